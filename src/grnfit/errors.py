@@ -1,0 +1,60 @@
+"""How grnfit tells its user that something is wrong, or was decided for them."""
+
+import difflib
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+# Notices are warnings on this logger, so that a script shows them without setting up logging.
+notices = logging.getLogger("grnfit")
+
+
+class InputError(ValueError):
+    """The user's input is at fault. Each fault says where it is and what to change."""
+
+    def __init__(self, *faults: str) -> None:
+        super().__init__(*faults)
+        self.faults = faults
+
+    def __str__(self) -> str:
+        return "\n".join(self.faults)
+
+
+class FitError(RuntimeError):
+    """The input was sound, but the computation failed."""
+
+
+class Faults:
+    """Gathers faults, so that one run reports them all."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def add(self, fault: str) -> None:
+        self.found.append(fault)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Keep the faults of an `InputError` raised in the block, and carry on after it."""
+        try:
+            yield
+        except InputError as error:
+            self.found.extend(error.faults)
+
+    def raise_if_any(self) -> None:
+        if self.found:
+            raise InputError(*dict.fromkeys(self.found))
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """Names for a message: 'A, B, C and 40 more'."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name closest to a mistyped one, or nothing."""
+    spellings = {candidate.casefold(): candidate for candidate in known}
+    close = difflib.get_close_matches(name.casefold(), spellings, n=1, cutoff=0.7)
+    return f" Did you mean {spellings[close[0]]}?" if close else ""

@@ -1,0 +1,27 @@
+"""Everything that a user supplies to a fit."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from grnfit.expression import Expression
+from grnfit.model import Parameter
+from grnfit.network import Network
+
+Objective = Literal["standard", "paper", "grnmap"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """A network, its data and what is known of the parameters, with every name already matched.
+
+    `expression.genes` equals `network.genes`, and every deleted gene is in the network.
+    """
+
+    network: Network
+    expression: Expression
+    parameters: tuple[Parameter, ...] = ()  # known degradation rates are fixed parameters
+    kinetics: str = "sigmoid"
+    objective: Objective = "standard"
+    alpha: float | None = None  # the penalty that the input asks for under its own objective
+    simulation_times: tuple[float, ...] = ()
+    checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input file

@@ -1,0 +1,63 @@
+"""Expression values, by condition, gene and sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+
+Scale = Literal["log2-ratio"]
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """A condition's values reduced to what least squares needs. Arrays are genes x distinct times."""
+
+    times: Floats
+    count: Ints
+    mean: Floats  # 0 where there is no value
+    scatter: Floats  # the sum of squared deviations from the mean
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """One time course. Samples that share a time are replicates; they may come in any order."""
+
+    name: str
+    times: Floats  # one per sample
+    values: Floats  # genes x samples, NaN where missing
+    deleted: tuple[str, ...] = ()
+    stimulus: tuple[float, float] | None = None  # the window in which a perturbation acts
+
+    @cached_property
+    def replicates(self) -> Replicates:
+        order = np.argsort(self.times, kind="stable")
+        times, first, sizes = np.unique(self.times[order], return_index=True, return_counts=True)
+        values = self.values[:, order]
+        seen = ~np.isnan(values)
+        count = np.add.reduceat(seen.astype(np.int64), first, axis=1)
+        mean = np.add.reduceat(np.where(seen, values, 0.0), first, axis=1) / np.maximum(count, 1)
+        deviations = np.where(seen, values - np.repeat(mean, sizes, axis=1), 0.0)
+        return Replicates(times, count, mean, np.add.reduceat(deviations**2, first, axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """Measurements of the same genes in one or more conditions."""
+
+    genes: tuple[str, ...]
+    conditions: tuple[Condition, ...]
+    scale: Scale = "log2-ratio"
+
+    def for_genes(self, genes: Sequence[str]) -> "Expression":
+        """The rows of these genes, in this order. A gene that was not measured gets a row of NaN."""
+        position = {gene: row for row, gene in enumerate(self.genes)}
+        rows = np.array([position.get(gene, -1) for gene in genes], dtype=np.int64)
+        conditions = tuple(
+            replace(condition, values=np.where(rows[:, None] >= 0, condition.values[rows], np.nan))
+            for condition in self.conditions
+        )
+        return replace(self, genes=tuple(genes), conditions=conditions)

@@ -1,0 +1,1 @@
+"""Reading and writing files. All variety in users' files ends here."""

@@ -1,0 +1,94 @@
+"""Which genes a study keeps, when its network and its data name different ones."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
+from grnfit.expression import Expression
+from grnfit.io.names import Spellings, repeats
+from grnfit.network import Network
+
+
+def in_network_spelling(expression: Expression, network: Network, faults: Faults) -> Expression:
+    spellings = Spellings(network.genes)
+    genes = spellings.respell(expression.genes)
+    if twice := [genes[row] for row in repeats(genes)]:
+        faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
+    conditions = []
+    for condition in expression.conditions:
+        for gene in condition.deleted:
+            if spellings.find(gene) is None:
+                faults.add(
+                    f"Gene {gene}, deleted in condition {condition.name}, is not in the network."
+                    f"{suggestion(gene, network.genes)}"
+                )
+        deleted = tuple(dict.fromkeys(spellings.respell(condition.deleted)))
+        conditions.append(replace(condition, deleted=deleted))
+    return replace(expression, genes=tuple(genes), conditions=tuple(conditions))
+
+
+def usable_network(network: Network, expression: Expression, rated: Collection[str] | None) -> Network:
+    """The measured genes and those upstream of them. `rated` has the genes of the rates table, if any."""
+    in_network, has_row = set(network.genes), set(expression.genes)
+    has_value = np.any(
+        [~np.isnan(condition.values).all(axis=1) for condition in expression.conditions], axis=0
+    )
+    measured = in_network.intersection(expression.genes[row] for row in np.flatnonzero(has_value))
+    if not measured:
+        raise InputError(
+            f"No gene of the network ({listing(network.genes, 3)}) has values in the expression data "
+            f"({listing(expression.genes, 3)}). Use the same kind of name in both."
+        )
+    extra = [gene for gene in expression.genes if gene not in in_network]
+    rowless = [gene for gene in network.genes if gene not in has_row]
+    _refuse_mistakes(rowless, extra, measured, rated)
+
+    kept = _with_ancestors(network, measured)
+    if extra:
+        notices.warning(f"Genes that are not in the network were left out of the data: {listing(extra)}.")
+    if hidden := [gene for gene in network.genes if gene in kept and gene not in measured]:
+        notices.warning(
+            f"Genes with no data stay in the network as unmeasured regulators: {listing(hidden)}."
+        )
+    if dropped := [gene for gene in network.genes if gene not in kept]:
+        notices.warning(
+            f"Genes with no data and no measured gene downstream were left out of the network: {listing(dropped)}."
+        )
+    return network.subnetwork(kept)
+
+
+def _refuse_mistakes(
+    rowless: list[str], extra: list[str], measured: set[str], rated: Collection[str] | None
+) -> None:
+    faults = Faults()
+    # Among many genes, some name is always close by chance.
+    few_extra = len(extra) <= min(max(3, len(measured) // 10), 20)
+    unknown = []
+    for gene in rowless:
+        if few_extra and (hint := suggestion(gene, extra)):
+            faults.add(
+                f"Gene {gene} is in the network but not in the expression data.{hint} Spell it the same in both, "
+                f"or if they are different genes, give {gene} an empty row in the expression table."
+            )
+        elif rated is not None and gene not in rated:
+            unknown.append(gene)
+    if unknown and rated is not None and all(gene in rated for gene in measured):
+        for gene in unknown[:20]:
+            faults.add(
+                f"Gene {gene} is in the network, but in neither the expression data nor the degradation table."
+                f"{suggestion(gene, measured)} To keep it unmeasured, give it a rate or an empty row of expression."
+            )
+        if unknown[20:]:
+            faults.add(f"The same holds for {listing(unknown[20:])}.")
+    faults.raise_if_any()
+
+
+def _with_ancestors(network: Network, genes: set[str]) -> set[str]:
+    found, pending = set(genes), list(genes)
+    while pending:
+        new = set(network.regulators[pending.pop()]) - found
+        found |= new
+        pending.extend(new)
+    return found

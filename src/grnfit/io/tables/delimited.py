@@ -1,0 +1,107 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from grnfit.errors import InputError, listing, notices
+from grnfit.io.formulas import unprotect
+from grnfit.io.tables.files import check_cells
+from grnfit.io.tables.numbers import TEXT, drop_ambiguous, parse_number
+from grnfit.io.tables.table import Table
+
+SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
+SAMPLE_LINES = 200
+BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
+
+
+def read_delimited(name: str, content: bytes) -> Table:
+    lines = _lines(name, content)
+    separator = _separator(lines)
+    if separator == " ":
+        lines = [line.strip() for line in lines]
+    starts: list[int] = []
+    lengths: list[int] = []
+    texts, values = [], []
+    for block in _blocks(name, lines, separator, starts):
+        lengths.extend(map(len, block))
+        cells = list(map(str.strip, chain.from_iterable(block)))
+        texts.append(np.array(cells, dtype=TEXT))
+        values.append(np.fromiter(map(parse_number, cells), float, len(cells)))
+        check_cells(name, len(lengths) * max(map(len, block)))
+    width = max(lengths, default=0)
+    check_cells(name, len(lengths) * width)
+
+    text, numbers = np.zeros((len(lengths), width), dtype=TEXT), np.full((len(lengths), width), np.nan)
+    present = np.arange(width) < np.array(lengths, dtype=np.int64)[:, None]
+    if lengths:
+        text[present], numbers[present] = np.concatenate(texts), np.concatenate(values)
+    del texts, values
+    drop_ambiguous(text, numbers, comma_expected=separator == ";")
+    protected = np.strings.startswith(text, "'")
+    text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
+    table = Table(name, "text", text, numbers, np.array(starts, dtype=np.int64), np.arange(1, width + 1))
+    _mention_short_rows(table, np.array(lengths))
+    return table
+
+
+def _lines(name: str, content: bytes) -> list[str]:
+    from charset_normalizer import from_bytes
+
+    decoded = from_bytes(content, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
+    return str(decoded).splitlines(keepends=True)
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that splits most lines into equally many cells. Spaces count only where no other does."""
+    sample = list(islice((line.strip("\r\n ") for line in lines if line.strip()), SAMPLE_LINES))
+    sample = [line[:100_000] for line in sample if not line.startswith("#")]
+
+    def widths(separator: str) -> Counter[int]:
+        rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in sample)
+        return Counter(len(row) for row in rows if len(row) > 1)
+
+    counts = {separator: widths(separator) for separator in SEPARATORS}
+    best = max(counts, key=lambda separator: max(counts[separator].values(), default=0))
+    spaced = max(widths(" ").values(), default=0)
+    return " " if 2 * counts[best].total() < spaced else best
+
+
+def _blocks(name: str, lines: list[str], separator: str, starts: list[int]) -> Iterator[list[list[str]]]:
+    """Rows that hold something, a block at a time. The line on which each starts is added to `starts`."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    block: list[list[str]] = []
+    size, start = 0, 1
+    try:
+        for row in reader:
+            if any(row):
+                block.append(row)
+                starts.append(start)
+                size += len(row)
+            if size > BLOCK_CELLS:
+                yield block
+                block, size = [], 0
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {start}: check the quotation marks ({error}).") from error
+    if block:
+        yield block
+
+
+def _mention_short_rows(table: Table, lengths: np.ndarray) -> None:
+    """A lost separator moves numbers to the wrong column, and nothing else would show it."""
+    if not len(table):
+        return
+    usual = np.bincount(lengths).argmax()
+    short = np.flatnonzero((lengths < usual) & (np.arange(len(table)) > np.argmax(lengths == usual)))
+    short = short[np.isfinite(table.numbers[short]).any(axis=1)]
+    if len(short):
+        notices.warning(
+            f"{table.name}: fewer cells than the usual {usual} on {listing(map(table.line, short), 4)}. "
+            "The last ones were taken to be empty."
+        )

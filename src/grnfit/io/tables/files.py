@@ -1,0 +1,50 @@
+"""The bytes of an input file, and the limits on their size."""
+
+import gzip
+import hashlib
+import zlib
+from pathlib import Path
+
+from grnfit.errors import InputError, suggestion
+
+MAX_BYTES = 1_000_000_000
+MAX_CELLS = 100_000_000
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is gzipped."""
+    if not path.exists():
+        beside = [file.name for file in path.parent.glob("*")]
+        raise InputError(f"{path}: there is no such file.{suggestion(path.name, beside)}")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    try:
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            content = bytearray()
+            while block := stream.read(1 << 24):
+                content += block
+                check_bytes(str(path), len(content))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read: {error}.") from error
+    return bytes(content)
+
+
+def check_bytes(name: str, count: int) -> None:
+    if count > MAX_BYTES:
+        raise InputError(
+            f"{name} holds over {MAX_BYTES:,} bytes, the limit. Keep only the rows that you need."
+        )
+
+
+def check_cells(name: str, count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(
+            f"{name} spans over {MAX_CELLS:,} cells, the limit. Keep only the rows that you need."
+        )
+
+
+def checksum(path: Path) -> tuple[str, str]:
+    """The file's name and SHA-256."""
+    with path.open("rb") as file:
+        return path.name, hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,40 @@
+"""Numbers as people spell them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from grnfit.arrays import Floats
+
+Texts = np.ndarray[Any, Any]  # of StringDType, which keeps a short cell in 16 bytes
+TEXT = np.dtypes.StringDType()
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "null", "none", "nd", "n.d.", "missing", ".", "?"}
+    | {"-", "--", "\N{MINUS SIGN}", "\N{EN DASH}", "\N{EM DASH}"}
+)
+
+
+def parse_number(text: str) -> float:
+    """The number, with a point or a comma as its decimal mark, or NaN."""
+    if not text or "_" in text:  # float() would read 15_1 as 151
+        return math.nan
+    if not text.isascii():
+        text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def drop_ambiguous(text: Texts, numbers: Floats, *, comma_expected: bool) -> None:
+    """Set to NaN each number like 1,234 whose mark, going by the rest of the table, may group thousands."""
+    commas = np.isfinite(numbers) & (np.strings.find(text, ",") >= 0)
+    if not commas.any():
+        return
+    points = np.isfinite(numbers) & (np.strings.find(text, ".") >= 0)
+    mark = np.where(commas, np.strings.find(text, ","), np.strings.find(text, "."))
+    groupable = (np.strings.str_len(text) - mark == 4) & (np.abs(numbers) >= 1) & (np.abs(numbers) < 1000)
+    comma_is_decimal = (comma_expected or (commas & ~groupable).any()) and not (points & ~groupable).any()
+    numbers[groupable & (points if comma_is_decimal else commas)] = np.nan

@@ -1,0 +1,64 @@
+"""Times as people write them: 15, '15 min', 't15', '2h', 'Heat.Shock.05.minutes.hs.1'."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from grnfit.io.tables.numbers import parse_number
+
+SECONDS = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0, "days": 86400.0}
+
+_UNIT = r"sec(?:ond)?s?|s|min(?:ute)?s?|m|h(?:ou)?rs?|h|days?|d"
+_NUMBER = r"(?P<number>\d+(?:[.,]\d+)?)"
+_GAP = r"[ ._-]"
+# In order of trust: a number with a unit, a number after 't' or 'time', a number and a replicate's mark.
+_PATTERNS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?:(?P<before>.*?){_GAP})??(?:(?:time|t|x)[ _=]*)?{_NUMBER}{_GAP}?\(?(?P<unit>{_UNIT})\)?"
+        r"(?P<after>[\W_].*)?",
+        rf"(?:(?P<before>.*){_GAP})?(?:time|t)[ _=]*{_NUMBER}(?P<after>[ _-].*|\.\d+|[a-z]\d*)?",
+        rf"x?{_NUMBER}(?P<after>[ _-]+\(?(?:rep(?:licate)?|r)?[ _.]?(?:\d+|[a-z])\)?|\.\d+)?",
+    )
+]
+_REPLICATE = re.compile(r"(?:^|[\W_]+)(?:(?:rep(?:licate)?|r)[\W_]?(?:\d+|[a-z])|\d+|[a-z])\W*$")
+
+
+class Time(NamedTuple):
+    value: float
+    unit: str | None = None  # a key of SECONDS
+    context: str = ""  # what else the label says, apart from which replicate it is
+
+
+def parse_time(label: str) -> Time | None:
+    if math.isfinite(value := parse_number(label)):
+        return Time(value)
+    if len(label) > 200 or re.search(r"(?:^|[t=\s])[-\u2212]\d+\s*[a-z]*$", label, re.IGNORECASE):
+        return None  # the dash may be a minus
+    for pattern in _PATTERNS:
+        if match := pattern.fullmatch(label):
+            parts = {name: (part or "").casefold() for name, part in match.groupdict().items()}
+            before = re.sub(r"rep(?:licate)?[\W_]?\d+", "", parts.get("before", ""))
+            context = " ".join(re.findall(r"[^\W_]+", f"{before} {_REPLICATE.sub('', parts['after'])}"))
+            return Time(parse_number(parts["number"]), _unit(parts.get("unit", "")), context)
+    return None
+
+
+def heading_unit(heading: str) -> str | None:
+    """The unit in a heading such as 'time (min)', 'half_life_h' or 'rate (1/h)'."""
+    match = re.search(rf"(?:^|[\W_])({_UNIT})(?:\^?-1)?\W*$", heading.casefold())
+    return _unit(match[1]) if match else None
+
+
+def without_unit(heading: str) -> str:
+    """Plain words, less a unit at their end: 'time in min' is 'time'."""
+    return re.sub(rf"(?: in| per| 1)? (?:{_UNIT})(?: 1)?$", "", heading)
+
+
+def finest(units: Iterable[str | None]) -> str | None:
+    return min(filter(None, units), key=SECONDS.__getitem__, default=None)
+
+
+def _unit(spelling: str) -> str | None:
+    return next((unit for unit in SECONDS if unit[0] == spelling[:1]), None)

@@ -54,7 +54,7 @@ def usable_network(network: Network, expression: Expression, rated: Collection[s
         )
     if dropped := [gene for gene in network.genes if gene not in kept]:
         notices.warning(
-            f"Genes with no data and no measured gene downstream were left out of the network: {listing(dropped)}."
+            f"Genes with no data, and no measured gene downstream, were left out: {listing(dropped)}."
         )
     return network.subnetwork(kept)
 
@@ -69,16 +69,17 @@ def _refuse_mistakes(
     for gene in rowless:
         if few_extra and (hint := suggestion(gene, extra)):
             faults.add(
-                f"Gene {gene} is in the network but not in the expression data.{hint} Spell it the same in both, "
-                f"or if they are different genes, give {gene} an empty row in the expression table."
+                f"Gene {gene} is in the network but not in the expression data.{hint} Spell it the same "
+                f"in both, or if they are different genes, give {gene} an empty row in the expression table."
             )
         elif rated is not None and gene not in rated:
             unknown.append(gene)
     if unknown and rated is not None and all(gene in rated for gene in measured):
         for gene in unknown[:20]:
             faults.add(
-                f"Gene {gene} is in the network, but in neither the expression data nor the degradation table."
-                f"{suggestion(gene, measured)} To keep it unmeasured, give it a rate or an empty row of expression."
+                f"Gene {gene} is in the network, but in neither the expression data nor the degradation "
+                f"table.{suggestion(gene, measured)} To keep it as an unmeasured gene, give it a rate, or an "
+                "empty row in the expression table."
             )
         if unknown[20:]:
             faults.add(f"The same holds for {listing(unknown[20:])}.")

@@ -1,5 +1,6 @@
 """When two spellings name the same gene."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from grnfit.errors import Faults
@@ -12,7 +13,7 @@ GENE_HEADINGS = (
 
 
 def name_key(name: str) -> str:
-    return "".join(name.split()).casefold()
+    return "".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 class Spellings:

@@ -46,10 +46,12 @@ def read_network(source: Source, *, orientation: Orientation | None = None) -> N
         row, regulator, target = header
         _settle(table, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
         network = _edge_list(table.starting_at(row).headed(), faults)
-    elif _is_matrix(table := _without_title(table)):
-        network = _matrix(table.headed(), orientation, faults)
+    elif _is_matrix(body := _without_title(table)):
+        network = _matrix(body.headed(), orientation, faults)
     else:
-        network = _unlabelled_edge_list(table, orientation, faults)
+        if stated := _commented_orientation(table):
+            orientation = _settle(table, stated, orientation)
+        network = _unlabelled_edge_list(body, orientation, faults)
     faults.raise_if_any()
     if not network.edges:
         raise InputError(f"{table.name} has no edges.")
@@ -88,6 +90,16 @@ def _edge_header(table: Table) -> tuple[int, int, int] | None:
     for row in range(min(len(table), TOP)):
         if roles := _roles(table.row(row)):
             return row, *roles
+    return None
+
+
+def _commented_orientation(table: Table) -> Orientation | None:
+    """What a header says that was typed as a comment, with spaces for separators: '# target regulator'."""
+    for cell in table.rows(slice(TOP)).column(0):
+        headings = cell.lstrip("#").split()[:2]
+        is_header = cell.startswith("#") and set(map(words, headings)) <= REGULATOR_WORDS | TARGET_WORDS
+        if is_header and (roles := _roles(headings)):
+            return "rows-are-regulators" if roles == (0, 1) else "rows-are-targets"
     return None
 
 
@@ -152,16 +164,19 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
     if _has_header(table):
         if asked is None:
             raise InputError(
-                f"{table.name}, {table.line(0)}: the headings {listing(table.row(0)[:2])} do not say which way "
-                f"the edges run. Change them to regulator and target, or say what the first column holds: {_ASK}."
+                f"{table.name}, {table.line(0)}: the headings {listing(table.row(0)[:2])} do not say which "
+                "way the edges run. Change them to regulator and target, or say what the first column holds: "
+                f"{_ASK}."
             )
         table = table.headed()
     else:
-        table = table.uncommented()
+        table = table.uncommented().compact()
+    if table.width < 2:
+        raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
     if table.width > 2:
         third = zip(table.column(2), np.isnan(table.numbers[:, 2]).tolist(), strict=True)
         odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not _is_sign(cell)]
-        problem = "'{cell}' is not a flag, a sign or a weight. Add a header that names the regulator and the target."
+        problem = "'{cell}' is not a flag, a sign or a weight. Add a header, such as regulator,target."
         table.report(faults, odd[:1], problem)
     regulator, target = (1, 0) if asked == "rows-are-targets" else (0, 1)
     return _edges(table, regulator, target, 2 if table.width > 2 else None, faults)

@@ -72,7 +72,7 @@ def read_rates(source: RateSource) -> Rates:
     faults = Faults()
     table.leave_out([other for other in range(table.width) if other not in (gene, column)], faults)
     genes, values = row_genes(table, gene, faults), table.columns([column]).values(faults)[:, 0]
-    table.report(faults, [(row, column) for row in np.flatnonzero(values <= 0)], "{cell} must be above zero.")
+    table.columns([column]).report(faults, np.argwhere(values[:, None] <= 0), "{cell} must be above zero.")
     faults.raise_if_any()
     rates = math.log(2) / values if headings[column] in HALF_LIFE_HEADINGS else values
     return Rates(

@@ -1,4 +1,4 @@
-"""A `Study` from separate tables, with their names matched and the faults of all of them reported together."""
+"""A `Study` from separate tables, with their names matched and all their faults reported together."""
 
 import math
 import statistics
@@ -103,7 +103,8 @@ def _respelled(
     def find(setting: Parameter, name: str | None, known: Spellings, where: str) -> str | None:
         if name is not None and known.find(name) is None:
             faults.add(
-                f"The setting for '{setting.label}' names {name}, which is not {where}.{suggestion(name, known.names)}"
+                f"The setting for '{setting.label}' names {name}, which is not {where}."
+                f"{suggestion(name, known.names)}"
             )
         return name and known.find(name)
 

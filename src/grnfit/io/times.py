@@ -22,6 +22,11 @@ _PATTERNS = [
         rf"x?{_NUMBER}(?P<after>[ _-]+\(?(?:rep(?:licate)?|r)?[ _.]?(?:\d+|[a-z])\)?|\.\d+)?",
     )
 ]
+# A dash that may be a minus, or a time in two parts such as '1h 30min'.
+_DOUBTFUL = re.compile(
+    rf"(?:^|(?<![a-z])t|[=\s])[-\u2212]\d|\d{_GAP}?(?:{_UNIT}){_GAP}?\d+{_GAP}?(?:{_UNIT})(?![a-z])",
+    re.IGNORECASE,
+)
 _REPLICATE = re.compile(r"(?:^|[\W_]+)(?:(?:rep(?:licate)?|r)[\W_]?(?:\d+|[a-z])|\d+|[a-z])\W*$")
 
 
@@ -34,8 +39,8 @@ class Time(NamedTuple):
 def parse_time(label: str) -> Time | None:
     if math.isfinite(value := parse_number(label)):
         return Time(value)
-    if len(label) > 200 or re.search(r"(?:^|[t=\s])[-\u2212]\d+\s*[a-z]*$", label, re.IGNORECASE):
-        return None  # the dash may be a minus
+    if len(label) > 200 or _DOUBTFUL.search(label):
+        return None
     for pattern in _PATTERNS:
         if match := pattern.fullmatch(label):
             parts = {name: (part or "").casefold() for name, part in match.groupdict().items()}

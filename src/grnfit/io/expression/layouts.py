@@ -1,11 +1,13 @@
 """The three shapes of an expression table."""
 
+import re
+
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.io.expression import samples
-from grnfit.io.expression.samples import DELETED_HEADINGS, REPLICATE_HEADINGS, Course
+from grnfit.io.expression.samples import DELETED_HEADINGS, REPLICATE_HEADINGS, TIME_HEADINGS, Course
 from grnfit.io.names import GENE_HEADINGS, Spellings, column_genes, row_genes
 from grnfit.io.tables import Table, words
 from grnfit.io.tables.files import check_cells
@@ -27,7 +29,7 @@ VALUE_HEADINGS = (
 
 
 def read_courses(table: Table, *, series_are_replicates: bool) -> list[Course]:
-    table = table.untitled().headed()
+    table = table.untitled(GENE_HEADINGS + TIME_HEADINGS).headed()
     if not table.headings[-1] and parse_time(table.headings[0]) and _is_text(table, 0):
         table = table.with_corner()
     faults = Faults()
@@ -45,8 +47,8 @@ def read_courses(table: Table, *, series_are_replicates: bool) -> list[Course]:
         courses = _row_per_gene(table, gene, faults)
     else:
         raise InputError(
-            f"{table.name}: found no times among the headings {listing(map(repr, table.headings), 5)}. Head each "
-            "column with its time (gene, 0, 15, 30), or give the table a column headed 'time'."
+            f"{table.name}: found no times among the headings {listing(map(repr, table.headings), 5)}. "
+            "Head each column with its time (gene, 0, 15, 30), or add a column headed 'time'."
         )
     faults.raise_if_any()
     if all(np.isnan(course.values).all() for course in courses):
@@ -60,9 +62,10 @@ def _mostly_times(labels: list[str]) -> bool:
 
 def _is_text(table: Table, column: int) -> bool:
     """Whether a column holds words and no numbers, so that it cannot be measurements."""
-    return bool(np.isnan(table.numbers[:, column]).all()) and any(
-        cell.casefold() not in MISSING for cell in table.column(column)
-    )
+    if not np.isnan(table.numbers[:, column]).all():
+        return False
+    cells = [cell for cell in table.column(column) if cell.casefold() not in MISSING]
+    return 2 * sum(not re.match(r"\W*\d", cell) for cell in cells) > len(cells)
 
 
 def _has_unlabelled_times(table: Table) -> bool:
@@ -96,7 +99,8 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults) -> list[Course
         gene = 1 if not headings[0] and not _is_text(table, 0) and _is_text(table, 1) else 0
         if headings[gene] and np.isfinite(table.header.numbers[0, gene] if table.header else np.nan):
             raise InputError(f"{table.name} has no column of gene names. Put one before the first time.")
-    rest = [column for column in range(table.width) if column not in {gene, *_sample_columns(table)}]
+    known = {gene, *_sample_columns(table)}
+    rest = [column for column in range(table.width) if column not in known]
     unused = [c for c in rest if not headings[c] or (not parse_time(headings[c]) and _is_text(table, c))]
     table.leave_out(unused, faults)
     measured = table.columns(np.setdiff1d(rest, unused).astype(np.int64))
@@ -142,8 +146,8 @@ def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults
         series = np.split(group.rows, [] if one_series else samples.series_starts(times[group.rows]))
         if len(series) > 1:
             notices.warning(
-                f"{table.name}: the time starts over on {table.line(series[1][0])}, so its {len(series)} series "
-                "are separate conditions. If they are replicates, add a column headed 'replicate'."
+                f"{table.name}: the time starts over on {table.line(series[1][0])}, so its {len(series)} "
+                "series are separate conditions. If they are replicates, add a column headed 'replicate'."
             )
         for number, rows in enumerate(series, start=1):
             numbered = number if len(series) > 1 else None

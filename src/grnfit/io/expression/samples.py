@@ -55,7 +55,7 @@ class Group:
 
 
 def time_column(table: Table) -> int | None:
-    headings = [without_unit(words(heading)) for heading in table.headings]
+    headings = [without_unit(words(heading.split("/")[0])) for heading in table.headings]
     return next((headings.index(heading) for heading in TIME_HEADINGS if heading in headings), None)
 
 
@@ -110,7 +110,7 @@ def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str
         for row, label in zip(rows, labels, strict=True):
             spelled[row] = parsed[label] or Time(np.nan, unit)
         times, unit = in_one_unit(table, spelled, faults)
-    cells = [(row, column) for row in np.flatnonzero(~(times >= 0))]
+    cells = [(row, column) for row in np.flatnonzero(~(times >= 0)).tolist()]
     table.report(faults, cells, "'{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min.")
     return times, unit
 
@@ -153,8 +153,8 @@ def _unnumbered(header: Table, faults: Faults) -> list[str]:
     base, label = next(iter(renamed.items()))
     if len(renamed) == 1 and parse_time(base) != parse_time(label):
         faults.add(
-            f"{header.name}: the heading {label} may be a time, or a replicate of {base} renamed by pandas or R. "
-            f"Write {label}0 for a time, or {base} for a replicate."
+            f"{header.name}: the heading {label} may be a time, or a replicate of {base} that pandas "
+            f"or R renamed. Write {label}0 for a time, or {base} for a replicate."
         )
     else:
         notices.warning(f"{header.name}: headings such as {label} were read as replicates of {base}.")

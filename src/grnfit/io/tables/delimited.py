@@ -1,6 +1,7 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -10,7 +11,7 @@ import numpy as np
 from grnfit.errors import InputError, listing, notices
 from grnfit.io.formulas import unprotect
 from grnfit.io.tables.files import check_cells
-from grnfit.io.tables.numbers import TEXT, drop_ambiguous, parse_number
+from grnfit.io.tables.numbers import TEXT, drop_ambiguous, parse_numbers
 from grnfit.io.tables.table import Table
 
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
@@ -22,7 +23,8 @@ def read_delimited(name: str, content: bytes) -> Table:
     lines = _lines(name, content)
     separator = _separator(lines)
     if separator == " ":
-        lines = [line.strip() for line in lines]
+        # A comment's mark and first word stay in one cell, as they do with any other separator.
+        lines = [re.sub(r'^# +([^\s"]+)', r'"# \1"', line.strip()) for line in lines]
     starts: list[int] = []
     lengths: list[int] = []
     texts, values = [], []
@@ -30,7 +32,7 @@ def read_delimited(name: str, content: bytes) -> Table:
         lengths.extend(map(len, block))
         cells = list(map(str.strip, chain.from_iterable(block)))
         texts.append(np.array(cells, dtype=TEXT))
-        values.append(np.fromiter(map(parse_number, cells), float, len(cells)))
+        values.append(parse_numbers(cells))
         check_cells(name, len(lengths) * max(map(len, block)))
     width = max(lengths, default=0)
     check_cells(name, len(lengths) * width)
@@ -49,12 +51,12 @@ def read_delimited(name: str, content: bytes) -> Table:
 
 
 def _lines(name: str, content: bytes) -> list[str]:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    decoded = from_bytes(content, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None or "\0" in str(decoded):
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if decoded is None or "\0" in decoded:
         raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
-    return str(decoded).splitlines(keepends=True)
+    return decoded.splitlines(keepends=True)
 
 
 def _separator(lines: list[str]) -> str:
@@ -101,7 +103,7 @@ def _mention_short_rows(table: Table, lengths: np.ndarray) -> None:
     short = np.flatnonzero((lengths < usual) & (np.arange(len(table)) > np.argmax(lengths == usual)))
     short = short[np.isfinite(table.numbers[short]).any(axis=1)]
     if len(short):
+        lines = listing(map(table.line, short.tolist()), 4)
         notices.warning(
-            f"{table.name}: fewer cells than the usual {usual} on {listing(map(table.line, short), 4)}. "
-            "The last ones were taken to be empty."
+            f"{table.name}: fewer cells than the usual {usual} on {lines}. The last were taken to be empty."
         )

@@ -20,6 +20,8 @@ def read_frame(name: str, frame: "pd.DataFrame") -> Table:
     columns = [column for _, column in frame.items()]
     levels = [level for level in range(frame.index.nlevels) if _holds_data(frame, level)]
     labels[:0] = [frame.index.names[level] for level in levels]
+    if len(levels) == 1 and labels[0] is not None and frame.columns.name is not None:
+        labels[0] = f"{labels[0]}/{frame.columns.name}"  # a pivot table's corner
     columns[:0] = [frame.index.get_level_values(level).to_series() for level in levels]
 
     shape = (len(frame) + 1, len(columns))

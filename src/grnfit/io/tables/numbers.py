@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from fastnumbers import try_array, try_float
 
 from grnfit.arrays import Floats
 
@@ -18,14 +19,14 @@ MISSING = frozenset(
 
 def parse_number(text: str) -> float:
     """The number, with a point or a comma as its decimal mark, or NaN."""
-    if not text or "_" in text:  # float() would read 15_1 as 151
-        return math.nan
     if not text.isascii():
         text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return math.nan
+    return try_float(text.replace(",", "."), on_fail=math.nan)
+
+
+def parse_numbers(cells: list[str]) -> Floats:
+    """`parse_number` for many cells, at compiled speed for those that are plainly spelled."""
+    return try_array(cells, dtype=np.float64, on_fail=parse_number)
 
 
 def drop_ambiguous(text: Texts, numbers: Floats, *, comma_expected: bool) -> None:

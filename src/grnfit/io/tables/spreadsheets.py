@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError
@@ -38,7 +39,7 @@ class Spreadsheet:
         with self._reading():
             cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
             check_cells(name, cells.height * cells.width)
-            rows = cells.to_python(preserve_errors=True)
+            rows: list[Any] = cells.to_python(preserve_errors=True)
         shape = (len(rows), len(rows[0]) if rows else 0)
         text, numbers = np.zeros(shape, dtype=TEXT), np.empty(shape)
         for index, row in enumerate(rows):
@@ -60,7 +61,7 @@ class Spreadsheet:
             yield
         except (CalamineError, zipfile.BadZipFile, OSError) as error:
             raise InputError(
-                f"{self.name} cannot be read as a spreadsheet ({error}). Save it again as .xlsx, with no password."
+                f"{self.name} is not a readable spreadsheet ({error}). Save it as .xlsx with no password."
             ) from error
 
 

@@ -67,7 +67,7 @@ class Table:
     def compact(self) -> "Table":
         """Without empty rows and columns."""
         filled = self.filled
-        rows, columns = filled.any(axis=1), filled.any(axis=0)
+        rows, columns = np.asarray(filled.any(axis=1)), np.asarray(filled.any(axis=0))
         table = self if rows.all() else self.rows(rows)
         return table if columns.all() else table.columns(columns)
 
@@ -113,9 +113,11 @@ class Table:
         notices.warning(f"{self.name}: skipped the text above {self.line(row)} as a title.")
         return self.rows(slice(row, None)).compact()
 
-    def untitled(self) -> "Table":
-        """Without the leading rows that are too short to belong to the table."""
-        filled = self.rows(slice(TOP)).filled
+    def untitled(self, corners: Collection[str] = ()) -> "Table":
+        """Without the leading rows that are too short, or are comments that start with none of `corners`."""
+        top = self.rows(slice(TOP))
+        comments = [cell.startswith("# ") and words(cell) not in corners for cell in top.column(0)]
+        filled = top.filled & ~np.array(comments)[:, None]
         counts = filled.sum(axis=1)
         # Labels spread over groups of columns are no title: they say something about the data.
         gapped = (filled[:, 1:] & ~filled[:, :-1]).sum(axis=1) + filled[:, 0] > 1
@@ -132,7 +134,7 @@ class Table:
         """The rows under the first, which becomes the header. Comments and repeats of the header go."""
         body = replace(self.rows(slice(1, None)), header=self.rows(slice(1))).uncommented()
         same_start = np.flatnonzero((body.text[:, 0] == self.text[0, 0]) & (self.text[0, 0] != ""))
-        repeats = [row for row in same_start if body.row(row) == body.headings]
+        repeats = [row for row in same_start.tolist() if body.row(row) == body.headings]
         if repeats:
             body = body.rows(np.delete(np.arange(len(body)), repeats))
         if not len(body):
@@ -164,7 +166,7 @@ class Table:
         return None
 
     def leave_out(self, columns: Iterable[int], faults: Faults) -> None:
-        """Say that these columns are not used. Cells under no heading are a fault: their row may have slipped."""
+        """Say that these columns are not used. Cells under no heading are a fault: a row may have slid."""
         headings = self.headings
         columns = list(columns)
         for column in columns:

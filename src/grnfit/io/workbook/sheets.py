@@ -19,7 +19,15 @@ TIME_TOLERANCE = 1e-6  # relative: Excel's filled series differ from typed numbe
 def read_network_sheet(table: Table) -> Network:
     faults = Faults()
     table = _matrix_sheet(table)
-    table = _gene_rows(table, Spellings(column_genes(table.columns(slice(1, None)), faults)).names, faults)
+    genes = Spellings(column_genes(table.columns(slice(1, None)), faults))
+    complete = np.asarray(np.isin(table.numbers[:, 1:], (0, 1)).all(axis=1))  # unlike scratch work
+    lone = [
+        (row, 0)
+        for row, name in enumerate(table.column(0))
+        if name and complete[row] and not genes.find(name)
+    ]
+    table.report(faults, lone, "gene {cell} has a row but no column. Add one, or delete the row.")
+    table = _gene_rows(table, genes.names, faults)
     matrix = read_matrix(table, "rows-are-targets", faults)
     odd = np.argwhere(~np.isin(np.nan_to_num(matrix.values), (0, 1))) + np.array([0, 1])
     table.report(faults, odd, "{cell} is neither 0 nor 1. Weights belong in the network_weights sheet.")
@@ -111,7 +119,7 @@ def _matrix_sheet(table: Table) -> Table:
     table = table.untitled().headed()
     if corner_orientation(table.headings[0]) == "rows-are-regulators":
         raise InputError(
-            f"{table.heading_place(0)} says that rows are regulators, but in a GRNmap workbook rows are targets. "
+            f"{table.heading_place(0)} says that rows are regulators, but GRNmap's rows are targets. "
             "Transpose the matrix if it needs it, and write 'cols regulators/rows targets' there."
         )
     return table.columns(
@@ -120,7 +128,7 @@ def _matrix_sheet(table: Table) -> Table:
 
 
 def _gene_rows(table: Table, genes: Sequence[str], faults: Faults) -> Table:
-    """The rows of these genes, in this order. Any other rows are scratch, or genes taken out of the network."""
+    """The rows of these genes, in this order. Others are scratch, or genes taken out of the network."""
     names = Spellings(genes).respell(table.column(0))
     wanted = set(genes)
     row_genes(table.rows([row for row, name in enumerate(names) if name in wanted]), 0, faults)

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
+
+from grnfit.cli import app
+from grnfit.io.examples import example_files
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -15,3 +19,20 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the reference data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def db5(shared):
+    return shared / "grnmap" / "15-genes_28-edges_db5_Dahlquist-data_input.xlsx"
+
+
+@pytest.fixture(scope="session")
+def cold_shock():
+    """The example's files, by the name of `fit`'s argument."""
+    return example_files("cold-shock")
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run a grnfit command in this process."""
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

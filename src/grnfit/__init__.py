@@ -1,0 +1,47 @@
+"""Fit models of gene regulatory networks to expression data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grnfit.api.fitting import fit as fit
+    from grnfit.api.result import Result as Result
+    from grnfit.api.result import load as load
+    from grnfit.errors import FitError as FitError
+    from grnfit.errors import InputError as InputError
+    from grnfit.expression import Condition as Condition
+    from grnfit.expression import Expression as Expression
+    from grnfit.io.expression import read_expression as read_expression
+    from grnfit.io.networks import read_network as read_network
+    from grnfit.io.rates import read_degradation as read_degradation
+    from grnfit.model import Parameter as Parameter
+    from grnfit.network import Network as Network
+
+# Each name is imported when it is first used, so that `grnfit --help` loads no numerical library.
+_HOMES = {
+    "Condition": "expression",
+    "Expression": "expression",
+    "FitError": "errors",
+    "InputError": "errors",
+    "Network": "network",
+    "Parameter": "model",
+    "Result": "api.result",
+    "fit": "api.fitting",
+    "load": "api.result",
+    "read_degradation": "io.rates",
+    "read_expression": "io.expression",
+    "read_network": "io.networks",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("grnfit")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'grnfit' has no attribute '{name}'")
+    return getattr(import_module(f"grnfit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -52,6 +52,16 @@ class Expression:
     conditions: tuple[Condition, ...]
     scale: Scale = "log2-ratio"
 
+    @property
+    def typical_rate(self) -> float:
+        """A rate that the sampling can see: its lifetime is the geometric mean of a step and the span."""
+        grids = [np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.conditions]
+        grids = [grid for grid in grids if grid.size > 1]
+        if not grids:
+            return 1.0
+        step, span = np.median([np.median(np.diff(grid)) for grid in grids]), max(grid[-1] for grid in grids)
+        return float(1.0 / np.sqrt(step * span))
+
     def for_genes(self, genes: Sequence[str]) -> "Expression":
         """The rows of these genes, in this order. A gene that was not measured gets a row of NaN."""
         position = {gene: row for row, gene in enumerate(self.genes)}

@@ -1,4 +1,4 @@
-"""Kinetics and the parameter table."""
+"""Kinetics, the parameter table, and simulation."""
 
 from grnfit.model.settings import Kind, Parameter
 

@@ -23,3 +23,9 @@ class Parameter:
     lower: float | None = None
     upper: float | None = None
     prior_mean: float | None = None
+
+    @property
+    def label(self) -> str:
+        source = f"{self.regulator} -> " if self.regulator else ""
+        where = f" in {self.condition}" if self.condition else ""
+        return f"{self.kind} {source}{self.gene or 'any gene'}{where}"

@@ -1,0 +1,3 @@
+from grnfit.cli import main
+
+main()

@@ -1,0 +1,42 @@
+"""The command line. Commands import the library when they run, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from grnfit.cli import example, fit, simulate
+from grnfit.cli.console import reporting
+
+app = typer.Typer(
+    help="Fit models of gene regulatory networks to expression data.",
+    epilog="Example: grnfit fit --example cold-shock -o result",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(no_args_is_help=True)(fit.fit)
+app.command(no_args_is_help=True)(simulate.simulate)
+app.command()(example.example)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"grnfit {version('grnfit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    context.with_resource(reporting())
+
+
+def main() -> None:
+    app(prog_name="grnfit")

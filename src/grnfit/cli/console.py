@@ -1,0 +1,78 @@
+"""Notices, progress and errors, all on standard error."""
+
+import logging
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from grnfit.errors import FitError, InputError, notices
+
+BAD_INPUT, FAILED = 2, 1
+_MOST_FAULTS = 100
+_SECONDS_BETWEEN_LINES = 10
+
+
+class _NoticeHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a progress bar replaces the stream in order to print above itself.
+        print(f"Note: {record.getMessage()}", file=sys.stderr)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show notices, and turn the errors that we expect into a message and an exit status."""
+    handler = _NoticeHandler()
+    notices.addHandler(handler)
+    try:
+        yield
+    except InputError as error:
+        for fault in error.faults[:_MOST_FAULTS]:
+            print(f"Error: {fault}", file=sys.stderr)
+        if len(error.faults) > _MOST_FAULTS:
+            print(f"... and {len(error.faults) - _MOST_FAULTS:,} more.", file=sys.stderr)
+        raise typer.Exit(BAD_INPUT) from None
+    except (FitError, MemoryError) as error:
+        print(f"Error: {str(error) or 'Out of memory.'}", file=sys.stderr)
+        raise typer.Exit(FAILED) from None
+    except KeyboardInterrupt:
+        print("Interrupted. No result was written.", file=sys.stderr)
+        raise typer.Exit(FAILED) from None
+    finally:
+        notices.removeHandler(handler)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal; elsewhere, such as in a log, a line now and then."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _progress_lines()
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("Preparing", total=None)
+        yield lambda work, done, total: bar.update(task, description=work, completed=done, total=total)
+
+
+def _progress_lines() -> Callable[[str, int, int], None]:
+    shown, last_work = -math.inf, ""
+
+    def show(work: str, done: int, total: int) -> None:
+        nonlocal shown, last_work
+        if work != last_work or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+            print(f"{work}: {done:,} of {total:,}" if done else f"{work} ({total:,})", file=sys.stderr)
+            shown, last_work = time.monotonic(), work
+
+    return show

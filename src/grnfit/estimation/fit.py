@@ -1,0 +1,62 @@
+"""The outcome of estimation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.estimation.problem import Problem
+from grnfit.estimation.search import Minimum
+from grnfit.estimation.weighting import Weighting
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    problem: Problem
+    weighting: Weighting
+    minima: tuple[Minimum, ...]  # the good ones, best first
+    starts: int
+    seed: int
+    simulation_times: tuple[float, ...] = ()  # where the user wants curves
+    checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input
+
+    @property
+    def objective(self) -> float:
+        return self.minima[0].objective
+
+    @property
+    def converged(self) -> bool:
+        return self.minima[0].converged
+
+    @property
+    def alpha(self) -> float:
+        return self.weighting.alpha
+
+    @cached_property
+    def values(self) -> Floats:
+        """The estimate, for each row of the parameter table."""
+        return self.problem.to_values(self.minima[0].point)
+
+    @cached_property
+    def squared_errors(self) -> Floats:
+        return self.problem.squared_errors(self.values)
+
+    @property
+    def lse(self) -> float:
+        """The mean squared error over the scored values."""
+        return float(self.squared_errors.sum() / self.problem.scored.sum())
+
+    @property
+    def min_lse(self) -> float:
+        """The lowest mean squared error that any model could reach, given how the replicates scatter."""
+        scored = self.problem.scored
+        return float(self.problem.cells.scatter[scored > 0].sum() / scored.sum())
+
+    @property
+    def penalty(self) -> float:
+        """What alpha multiplies in the objective."""
+        prior = self.problem.prior
+        return float(
+            np.sum((prior.base_precision * prior.deviations(self.minima[0].point) ** 2)[prior.scaled])
+        )

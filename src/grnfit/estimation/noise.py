@@ -1,0 +1,64 @@
+"""How noisy the data are, from replicates and from residuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats
+from grnfit.estimation.problem import Problem
+
+_LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
+_SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
+
+
+@dataclass(frozen=True, eq=False)
+class SumsOfSquares:
+    """Per gene, a sum of squares and its degrees of freedom."""
+
+    squares: Floats
+    df: Floats
+
+    @property
+    def pooled(self) -> float:
+        return float(self.squares.sum() / self.df.sum()) if self.df.sum() > 0 else 0.0
+
+    @property
+    def shrunk(self) -> Floats:
+        return (self.squares + _SHRINKAGE_DF * self.pooled) / (self.df + _SHRINKAGE_DF)
+
+
+def replicate_scatter(problem: Problem) -> SumsOfSquares:
+    """Scatter about each cell's own mean. A deleted gene's values are background, and never count."""
+    cells = problem.cells
+    counts = (cells.count > 0) & ~cells.deleted & ~_zero_by_definition(problem)
+    return SumsOfSquares(np.sum(cells.scatter * counts, axis=0), np.sum((cells.count - 1.0) * counts, axis=0))
+
+
+def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: Floats) -> SumsOfSquares:
+    """How far the model misses each cell's mean, scaled to a single value."""
+    cells = problem.cells
+    centred = (cells.time == 0)[:, None] & (np.abs(cells.mean) < 1e-6)
+    counts = (cells.count > 0) & ~cells.deleted & ~centred
+    squares = np.sum(cells.count * (predicted - cells.mean) ** 2, axis=0, where=counts)
+    number = counts.sum(axis=0)
+    # A model with a parameter per value leaves no freedom, and the estimate would be 0 / 0.
+    return SumsOfSquares(squares, np.maximum(number - effective_parameters, 0.05 * number))
+
+
+def noise_levels(problem: Problem, predicted: Floats, effective_parameters: Floats) -> Floats:
+    """Each gene's standard deviation: that of its replicates, or of its residuals where those are larger.
+
+    Only `standard` lets genes differ.
+    """
+    sources = replicate_scatter(problem), lack_of_fit(problem, predicted, effective_parameters)
+    if problem.objective == "standard":
+        variance = np.maximum(sources[0].shrunk, sources[1].shrunk)
+    else:
+        variance = np.full(len(problem.network.genes), max(source.pooled for source in sources))
+    return np.maximum(np.sqrt(variance), _LEAST_NOISE)
+
+
+def _zero_by_definition(problem: Problem) -> Flags:
+    """Cells at t = 0 that hold a ratio of a sample to itself, which says nothing of the noise."""
+    cells = problem.cells
+    return (cells.time == 0)[:, None] & (cells.mean == 0) & (cells.scatter == 0)

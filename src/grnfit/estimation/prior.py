@@ -1,0 +1,78 @@
+"""The penalty, as independent Gaussian terms that are linear in the unknowns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from grnfit.arrays import Flags, Floats
+from grnfit.model.kinetics import find_kinetics
+
+if TYPE_CHECKING:
+    from grnfit.estimation.problem import Problem
+
+# Under `standard`, the prior standard deviation of each unit-free quantity. That of the weights is chosen.
+_SPREAD = {
+    "weight": 1.0,
+    "threshold": 1.5,
+    "production": 1.0,
+    "degradation": 1.0,
+    "initial": 1.0,
+    "stimulus": 1.0,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Term k is (terms @ point - mean)[k], and belongs to unknown k."""
+
+    terms: sparse.csr_array
+    mean: Floats
+    base_precision: Floats
+    scaled: Flags  # alpha multiplies this term's precision
+
+    def precision(self, alpha: float) -> Floats:
+        return self.base_precision * np.where(self.scaled, alpha, 1.0)
+
+    def deviations(self, point: Floats) -> Floats:
+        return self.terms @ point - self.mean
+
+
+def build_prior(problem: "Problem") -> Prior:
+    table, rows = problem.table, problem.system.unknown_rows
+    kind, given = table.kind[rows], ~np.isnan(table.prior_mean[rows])
+    usual = np.select([kind == "degradation", kind == "initial"], [problem.expression.typical_rate, 1.0], 0.0)
+    mean = np.where(given, table.prior_mean[rows], usual)
+    mean[problem.logged] = np.log(np.where(mean > 0, mean, 1.0))[problem.logged]
+    identity = sparse.eye_array(rows.size, format="csr")
+    if problem.objective != "standard":
+        share = 1.0 / max(rows.size, 1) if problem.objective == "grnmap" else 1.0
+        return Prior(identity, mean, np.full(rows.size, share), np.ones(rows.size, dtype=bool))
+    offsets, constants = _unit_free_offsets(problem, ~given)
+    spread = np.array([_SPREAD[name] for name in kind.tolist()])
+    return Prior(sparse.csr_array(identity - offsets), mean + constants, spread**-2.0, kind == "weight")
+
+
+def _unit_free_offsets(problem: "Problem", chosen: Flags) -> tuple[sparse.csr_array, Floats]:
+    """What to take from b and log P to get the activation at rest, b - sum of w, and log (P / 2d).
+
+    It is returned as the part that is linear in the unknowns, and the part that is fixed.
+    """
+    table, rows = problem.table, problem.system.unknown_rows
+    gene = problem.system.row_gene
+
+    def links(term_kind: str, row_kind: str) -> sparse.csr_array:
+        """Terms x table rows: 1 where a term and a row of these kinds belong to one gene."""
+        genes = sparse.eye_array(len(problem.network.genes), format="csr")
+        of_term = sparse.diags_array(((table.kind[rows] == term_kind) & chosen) * 1.0) @ genes[gene[rows]]
+        return of_term @ (sparse.diags_array((table.kind == row_kind) * 1.0) @ genes[gene]).T
+
+    offsets = sparse.csr_array(links("threshold", "weight") + links("production", "degradation"))
+    held = np.where(table.free, 0.0, table.value)
+    is_rate = (table.kind == "degradation") & ~table.free
+    held[is_rate] = np.log(held[is_rate])
+    at_rest = -np.log(find_kinetics(problem.kinetics).resting_share) * (
+        (table.kind[rows] == "production") & chosen
+    )
+    return offsets[:, rows], offsets @ held + at_rest

@@ -1,0 +1,137 @@
+"""A search over many starts, which keeps every good minimum that it finds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.errors import FitError
+from grnfit.estimation.cost import EXPLORE, POLISH, Accuracy, Cost
+from grnfit.estimation.problem import Problem
+from grnfit.tasks import Runner, stream
+
+_ROUND = 16  # starts that run side by side; later rounds build on what earlier ones found
+_MOST_MINIMA = 24
+_WORTH_KEEPING = 25.0  # how far above the best, in units of -2 log likelihood
+_START_SPREAD = {"weight": 1.5, "threshold": 1.5}
+
+
+@dataclass(frozen=True, eq=False)
+class Minimum:
+    point: Floats
+    objective: float
+    converged: bool
+    iterations: int
+    hits: int = 1  # the number of starts that ended here
+
+
+def descend(cost: Cost, accuracy: Accuracy, start: Floats) -> Minimum:
+    solution = cost.minimise(start, accuracy)
+    return Minimum(solution.point, solution.cost + cost.constant, solution.converged, solution.iterations)
+
+
+def refine(cost: Cost, minimum: Minimum) -> Minimum:
+    polished = descend(cost, POLISH, minimum.point)
+    return replace(polished, hits=minimum.hits, iterations=minimum.iterations + polished.iterations)
+
+
+def local_fit(cost: Cost, start: Floats) -> Minimum:
+    """The minimum below one start: most of the way with long integration steps, the rest with short ones."""
+    return refine(cost, descend(cost, EXPLORE, start))
+
+
+def search(
+    problem: Problem, cost: Cost, first: Floats, starts: int, seed: int, runner: Runner
+) -> list[Minimum]:
+    """The good minima, best first.
+
+    The first start is the given one, and the first round is otherwise random. From then on, every other
+    start is a good minimum with a few neighbouring genes drawn anew: minima mostly differ in a few genes.
+    """
+    found: list[Minimum] = []
+    for done in range(0, starts, _ROUND):
+        batch = [
+            first
+            if index == 0
+            else _draw_start(problem, cost, found if index % 2 else [], stream(seed, "start", index))
+            for index in range(done, min(done + _ROUND, starts))
+        ]
+        reached = runner.map("Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts)
+        found = _distinct(problem, cost, found + reached)
+    return polish(problem, cost, found, runner)
+
+
+def polish(problem: Problem, cost: Cost, minima: list[Minimum], runner: Runner) -> list[Minimum]:
+    """Refine the good ones among minima that were found roughly, or under a slightly different cost."""
+    refined = runner.map("Refining", partial(refine, cost), _good(problem, minima))
+    return _good(problem, _distinct(problem, cost, refined))
+
+
+def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> Floats:
+    """Random weights, with each gene's sigmoid left unsaturated and its production near balance at rest."""
+    table, rows = problem.table, problem.system.unknown_rows
+    kind, gene = table.kind[rows], problem.system.unknown_gene
+    noise = random.normal(size=rows.size) * [_START_SPREAD.get(name, 0.5) for name in kind.tolist()]
+    given = problem.to_point(table.value)
+    start = np.where(
+        cost.space.relative, np.maximum(given, cost.space.typical) * np.exp(noise), given + noise
+    )
+    start[kind == "weight"] = noise[kind == "weight"]
+    weights = table.of_kind("weight")
+    resting = np.bincount(
+        problem.system.row_gene[weights], problem.to_values(start)[weights], len(problem.network.genes)
+    )
+    start[kind == "threshold"] = (resting[gene] + noise)[kind == "threshold"]
+    return start
+
+
+def _draw_start(problem: Problem, cost: Cost, known: list[Minimum], random: np.random.Generator) -> Floats:
+    fresh = random_start(problem, cost, random)
+    if not known or not fresh.size:
+        return fresh
+    parent = known[min(random.geometric(0.5), len(known)) - 1]
+    wiring, owner = problem.system.wiring, problem.system.unknown_gene
+    targets = np.repeat(np.arange(wiring.width.size), np.diff(wiring.edge_start))
+    centres = random.choice(owner, size=1 + wiring.width.size // 15)
+    neighbours = np.concatenate(
+        [targets[np.isin(wiring.regulator, centres)], wiring.regulator[np.isin(targets, centres)]]
+    )
+    redrawn = np.concatenate([centres, neighbours[random.random(neighbours.size) < 0.7]])
+    return np.where(np.isin(owner, redrawn), fresh, parent.point)
+
+
+def _distinct(problem: Problem, cost: Cost, minima: list[Minimum]) -> list[Minimum]:
+    """Merge ends that lie within a small part of a typical change of each other, at nearly one height."""
+    kept: list[Minimum] = []
+    for minimum in sorted(
+        (found for found in minima if np.isfinite(found.objective)), key=lambda m: m.objective
+    ):
+        scale = np.where(
+            cost.space.relative, np.maximum(cost.space.typical, minimum.point), cost.space.typical
+        )
+        for index, better in enumerate(kept):
+            distance = np.max(np.abs(minimum.point - better.point) / scale, initial=0.0)
+            rise = (minimum.objective - better.objective) / _likelihood_unit(problem, better)
+            if distance < 0.05 or (distance < 0.5 and rise < 0.05):
+                kept[index] = replace(better, hits=better.hits + minimum.hits)
+                break
+        else:
+            kept.append(minimum)
+    return kept
+
+
+def _good(problem: Problem, minima: list[Minimum]) -> list[Minimum]:
+    if not minima:
+        raise FitError(
+            "The model could not be integrated from any start. Check the fixed and starting values."
+        )
+    ceiling = minima[0].objective + _WORTH_KEEPING * _likelihood_unit(problem, minima[0])
+    return [minimum for minimum in minima[:_MOST_MINIMA] if minimum.objective <= ceiling]
+
+
+def _likelihood_unit(problem: Problem, minimum: Minimum) -> float:
+    """Roughly, the change in the objective that changes -2 log likelihood by one."""
+    return (
+        1.0 if problem.objective == "standard" else minimum.objective / max(problem.scored.sum(), 1) + 1e-300
+    )

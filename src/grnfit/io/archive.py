@@ -1,0 +1,83 @@
+"""`fit.json`: a few headline figures, and everything needed to load the fit again."""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cattrs
+import numpy as np
+
+from grnfit.arrays import Flags, Floats, Ints, Names
+from grnfit.errors import InputError
+from grnfit.estimation.fit import Fit
+
+FORMAT_VERSION = 1
+ARCHIVE = "fit.json"
+
+
+def _plain_float(number: float) -> float | str:
+    """JSON has no NaN or infinity, so these are spelt out."""
+    return float(number) if np.isfinite(number) else str(number)
+
+
+def _plain_array(array: Any) -> Any:
+    if array.dtype != float:
+        return array.tolist()
+    cells, special = array.astype(object), ~np.isfinite(array)
+    cells[special] = array[special].astype(str)
+    return cells.tolist()
+
+
+def _converter() -> cattrs.Converter:
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(float, _plain_float)
+    for hint, kind in ((Floats, float), (Ints, np.int64), (Flags, bool), (Names, str)):
+
+        def matches(candidate: Any, hint: Any = hint) -> bool:
+            return bool(candidate == hint)
+
+        def build(cells: Any, _: Any, kind: Any = kind) -> Any:
+            return np.array(cells, dtype=kind)
+
+        converter.register_structure_hook_func(matches, build)
+        converter.register_unstructure_hook_func(matches, _plain_array)
+    return converter
+
+
+def write_archive(fit: Fit, folder: Path) -> None:
+    libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
+    document = {
+        "format_version": FORMAT_VERSION,
+        "objective": _plain_float(fit.objective),
+        "objective_name": fit.problem.objective,
+        "converged": fit.converged,
+        "alpha": fit.alpha,
+        "lse": _plain_float(fit.lse),
+        "min_lse": fit.min_lse,
+        "penalty": fit.penalty,
+        "starts": fit.starts,
+        "starts_at_best": fit.minima[0].hits,
+        "seed": fit.seed,
+        "versions": libraries | {"python": platform.python_version()},
+        "checksums": dict(fit.checksums),
+        "fit": _converter().unstructure(fit, Fit),
+    }
+    lines = (f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
+    (folder / ARCHIVE).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def read_archive(folder: Path) -> Fit:
+    path = folder if folder.name == ARCHIVE else folder / ARCHIVE
+    try:
+        document = json.loads(path.read_bytes())
+        if (saved := document["format_version"]) <= FORMAT_VERSION:
+            return _converter().structure(document["fit"], Fit)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Name the folder that `grnfit fit` wrote."
+        ) from error
+    except (ValueError, LookupError, TypeError, cattrs.BaseValidationError) as error:
+        raise InputError(f"{path} is damaged, or was not written by `grnfit fit`.") from error
+    raise InputError(f"{path} has format version {saved}, from a newer grnfit. Upgrade grnfit to open it.")

@@ -1,0 +1,30 @@
+"""The examples that come with the package."""
+
+import shutil
+from pathlib import Path
+
+from grnfit.errors import InputError
+from grnfit.io.output import new_folder
+
+_FOLDER = Path(__file__).parents[1] / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(folder.name for folder in _FOLDER.iterdir() if folder.is_dir())
+
+
+def example_files(name: str) -> dict[str, Path]:
+    """The example's tables, by the option that takes each."""
+    if name not in example_names():
+        raise InputError(f"There is no example named {name}. Choose from: {', '.join(example_names())}.")
+    return {path.stem: path for path in sorted((_FOLDER / name).glob("*.csv"))}
+
+
+def example_credit(name: str) -> str:
+    return (_FOLDER / name / "README.txt").read_text(encoding="utf-8")
+
+
+def copy_example(name: str, folder: Path, overwrite: bool = False) -> None:
+    with new_folder(folder, overwrite) as staging:
+        for path in [*example_files(name).values(), _FOLDER / name / "README.txt"]:
+            shutil.copyfile(path, staging / path.name)

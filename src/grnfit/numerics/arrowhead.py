@@ -1,0 +1,134 @@
+"""Symmetric matrices with a dense core and small leaf blocks that couple only to the core.
+
+A row holds its entries in the core's columns, followed by those within its own leaf block. `block_start`
+gives the first row of each leaf block and ends with the number of rows, so its first entry is the size of
+the core. With no leaves this is a plain dense matrix. Only the lower triangle is read.
+"""
+
+import math
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
+
+
+@hot
+def dot(left: Floats, right: Floats, size: int) -> float:
+    total = 0.0
+    for index in range(size):
+        total += left[index] * right[index]
+    return total
+
+
+@routine
+def _cholesky(factor: Floats, first: int, last: int, offset: int) -> bool:
+    """Factor in place the block of rows `first` to `last`, whose columns begin at `offset`."""
+    for row in range(last - first):
+        entries = factor[first + row][offset:]
+        for column in range(row):
+            above = factor[first + column][offset:]
+            entries[column] = (entries[column] - dot(entries, above, column)) / above[column]
+        pivot = entries[row] - dot(entries, entries, row)
+        if not pivot > 0.0:
+            return False
+        entries[row] = math.sqrt(pivot)
+    return True
+
+
+@allocator
+def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats) -> bool:
+    """Cholesky-factor `matrix` plus `diagonal`, leaves first. Returns whether it is positive definite.
+
+    A leaf's rows of `factor` get L (its block's factor) and W = L^-1 times its border. The core's rows get
+    the factor of the Schur complement, core - W'W.
+    """
+    core = block_start[0]
+    for row in range(matrix.shape[0]):
+        for column in range(matrix.shape[1]):
+            factor[row, column] = matrix[row, column]
+    for row in range(core):
+        factor[row, row] += diagonal[row]
+    for block in range(block_start.size - 1):
+        first, last = block_start[block], block_start[block + 1]
+        for row in range(first, last):
+            factor[row, core + row - first] += diagonal[row]
+        if not _cholesky(factor, first, last, core):
+            return False
+        for row in range(first, last):
+            for earlier in range(first, row):
+                multiple = factor[row, core + earlier - first]
+                for column in range(core):
+                    factor[row, column] -= multiple * factor[earlier, column]
+            reciprocal = 1.0 / factor[row, core + row - first]
+            for column in range(core):
+                factor[row, column] *= reciprocal
+    if core > 0 and matrix.shape[0] > core:
+        removed = gram(factor[core:])
+        for row in range(core):
+            for column in range(row + 1):
+                factor[row, column] -= removed[row, column]
+    return _cholesky(factor, plain_int(0), core, plain_int(0))
+
+
+@allocator
+def gram(rows: Floats) -> Floats:
+    return np.dot(rows.T, rows)
+
+
+@routine
+def substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
+    """Replace `vector` by the solution of the factored system."""
+    core = block_start[0]
+    for block in range(block_start.size - 1):
+        first = block_start[block]
+        for row in range(first, block_start[block + 1]):
+            own = factor[row][core:]
+            solved = (vector[row] - dot(own, vector[first:], row - first)) / own[row - first]
+            vector[row] = solved
+            for column in range(core):
+                vector[column] -= factor[row, column] * solved
+    for row in range(core):
+        vector[row] = (vector[row] - dot(factor[row], vector, row)) / factor[row, row]
+    for row in range(core - 1, -1, -1):
+        solved = vector[row] / factor[row, row]
+        vector[row] = solved
+        for column in range(row):
+            vector[column] -= factor[row, column] * solved
+    for block in range(block_start.size - 1):
+        first = block_start[block]
+        for row in range(block_start[block + 1] - 1, first - 1, -1):
+            vector[row] = (vector[row] - dot(factor[row], vector, core)) / factor[row, core + row - first]
+            for earlier in range(first, row):
+                vector[earlier] -= factor[row, core + earlier - first] * vector[row]
+
+
+@allocator
+def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
+    """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
+    if not factorise(matrix, block_start, diagonal, factor):
+        return False
+    substitute(factor, block_start, vector)
+    return True
+
+
+@routine
+def quadratic_form(matrix: Floats, block_start: Ints, vector: Floats) -> float:
+    """vector' matrix vector."""
+    core, total = block_start[0], 0.0
+    for row in range(core):
+        total += vector[row] * (2.0 * dot(matrix[row], vector, row) + matrix[row, row] * vector[row])
+    for block in range(block_start.size - 1):
+        first = block_start[block]
+        for row in range(first, block_start[block + 1]):
+            own = matrix[row][core:]
+            below = dot(matrix[row], vector, core) + dot(own, vector[first:], row - first)
+            total += vector[row] * (2.0 * below + own[row - first] * vector[row])
+    return total
+
+
+@kernel
+def cholesky_factor(matrix: Floats, block_start: Ints, diagonal: Floats) -> tuple[Floats, bool]:
+    """The factor that `factorise` describes, and whether it exists."""
+    factor = np.zeros(matrix.shape)
+    return factor, factorise(matrix, block_start, diagonal, factor)

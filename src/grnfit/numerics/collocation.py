@@ -1,0 +1,176 @@
+"""The Radau IIA collocation scheme, and the linear systems of one of its steps.
+
+A step of length h looks for each gene's levels X at four nodes such that the polynomial through them and
+the starting level x obeys the differential equation at every node:
+
+    DERIVATIVE (X - x) / h = production(X) - d X
+
+Newton increments and sensitivities both solve the linearised form, for each gene i:
+
+    (DERIVATIVE / h + d - own slope) Y_i - sum over other regulators j of slope_ij Y_j = source_i
+
+Regulators come first, so one sweep over the genes solves it. In a feedback loop a sweep depends on the old
+values of a few torn genes; the small dense `closure` matrix gives the values that a sweep reproduces.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import Legendre
+
+from grnfit.arrays import Floats
+from grnfit.numerics.compiler import allocator, hot, routine
+from grnfit.numerics.wiring import Wiring
+
+NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
+
+
+def _differentiation_matrices() -> tuple[Floats, Floats]:
+    """Maps from the rise at the nodes to the slope at the nodes, and to the slope at the start."""
+    roots = np.array((Legendre.basis(NODES) - Legendre.basis(NODES - 1)).roots(), dtype=float)
+    positions = (np.sort(roots)[:, None] + 1) / 2
+    powers = np.arange(1, NODES + 1)
+    to_coefficients = np.linalg.inv(positions**powers)
+    return (powers * positions ** (powers - 1)) @ to_coefficients, to_coefficients[0].copy()
+
+
+DERIVATIVE, START_DERIVATIVE = _differentiation_matrices()
+CARRY = DERIVATIVE.sum(axis=1)  # how the starting value enters the source
+
+Quad = tuple[float, float, float, float]
+
+
+class Factors(NamedTuple):
+    inverse: Floats  # genes x nodes x nodes: the inverse of each gene's own block
+    closure: Floats  # per torn gene and node, a row of its group's closure matrix
+    probe: Floats  # a field in which to find the closure matrix
+    no_source: Floats
+    torn_values: Floats
+
+
+class Field(NamedTuple):
+    """Many right-hand sides and solutions, as genes x nodes x columns. All leaves share the last row."""
+
+    source: Floats
+    solution: Floats
+
+
+@allocator
+def new_field(wiring: Wiring, columns: int) -> Field:
+    shape = (wiring.core_genes + 1, NODES, columns)
+    return Field(np.zeros(shape), np.zeros(shape))
+
+
+@allocator
+def new_factors(wiring: Wiring) -> Factors:
+    size = 0
+    for group in range(wiring.torn_start.size - 1):
+        size = max(size, NODES * (wiring.torn_start[group + 1] - wiring.torn_start[group]))
+    probe = new_field(wiring, size)
+    inverse = np.zeros((wiring.width.size, NODES, NODES))
+    closure = np.zeros((NODES * wiring.torn.size, size))
+    return Factors(inverse, closure, probe.solution, probe.source, np.zeros(size))
+
+
+@hot
+def quad(rows: Floats, row: int) -> Quad:
+    """A row as a tuple, which stays in registers while a loop writes to other arrays."""
+    return rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
+
+
+@hot
+def dot(left: Quad, right: Quad) -> float:
+    return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3]
+
+
+@hot
+def invert(matrix: Floats, size: int) -> None:
+    """Gauss-Jordan in place. A tiny pivot arises only from too long a step, which is then rejected."""
+    for pivot in range(size):
+        reciprocal = 1.0 / matrix[pivot, pivot]
+        matrix[pivot, pivot] = 1.0
+        for column in range(size):
+            matrix[pivot, column] *= reciprocal
+        for row in range(size):
+            if row != pivot:
+                multiple = matrix[row, pivot]
+                matrix[row, pivot] = 0.0
+                for column in range(size):
+                    matrix[row, column] -= multiple * matrix[pivot, column]
+
+
+@routine
+def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, width: int) -> None:
+    source, solution = field
+    for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
+        row = min(gene, wiring.core_genes)
+        for column in range(width):
+            for node in range(NODES):
+                solution[row, node, column] = source[row, node, column]
+        for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+            regulator, slopes = wiring.regulator[edge], quad(slope, edge)
+            if regulator != gene:
+                for column in range(width):
+                    for node in range(NODES):
+                        solution[row, node, column] += slopes[node] * solution[regulator, node, column]
+        block = inverse[gene]
+        rows = quad(block, 0), quad(block, 1), quad(block, 2), quad(block, 3)
+        own = solution[row]
+        for column in range(width):
+            total = own[0, column], own[1, column], own[2, column], own[3, column]
+            for node in range(NODES):
+                own[node, column] = dot(rows[node], total)
+
+
+@routine
+def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> None:
+    """Find (I - T)^-1, where T is the effect of one sweep on the torn genes' values."""
+    first = wiring.torn_start[group]
+    size = NODES * (wiring.torn_start[group + 1] - first)
+    closure, probe = factors.closure[NODES * first :], factors.probe
+    for index in range(size):
+        probe[wiring.torn[first + index // NODES], index % NODES, index] = 1.0
+    _sweep(wiring, slope, factors.inverse, Field(factors.no_source, probe), group, size)
+    for index in range(size):
+        for column in range(size):
+            closure[index, column] = -probe[wiring.torn[first + index // NODES], index % NODES, column]
+        closure[index, index] += 1.0
+    invert(closure, size)
+    clear_group(wiring, probe, group, size)
+
+
+@hot
+def clear_group(wiring: Wiring, solution: Floats, group: int, width: int) -> None:
+    for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
+        for node in range(NODES):
+            for column in range(width):
+                solution[gene, node, column] = 0.0
+
+
+@hot
+def solve_group(
+    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, width: int
+) -> None:
+    """Solve the linearised equations of one group, given the solution for the groups before it."""
+    if wiring.torn_start[group + 1] > wiring.torn_start[group]:
+        _solve_torn_genes(wiring, slope, factors, field, group, width)
+    _sweep(wiring, slope, factors.inverse, field, group, width)
+
+
+@routine
+def _solve_torn_genes(
+    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, width: int
+) -> None:
+    first = wiring.torn_start[group]
+    size = NODES * (wiring.torn_start[group + 1] - first)
+    closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
+    clear_group(wiring, solution, group, width)
+    _sweep(wiring, slope, factors.inverse, field, group, width)
+    for column in range(width):
+        for index in range(size):
+            swept[index] = solution[wiring.torn[first + index // NODES], index % NODES, column]
+        for index in range(size):
+            total = 0.0
+            for other in range(size):
+                total += closure[index, other] * swept[other]
+            solution[wiring.torn[first + index // NODES], index % NODES, column] = total

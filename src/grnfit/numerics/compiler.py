@@ -1,0 +1,79 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import event
+
+from grnfit.errors import notices
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NaN and infinity must survive, since they are how a failed step is noticed.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+# Wraps a literal argument, for which Numba would compile the callee a second time.
+plain_int = cast(Callable[[int], int], np.int64)
+
+
+def _cache_folder() -> str:
+    """A folder named after all kernel sources: Numba alone misses an edit to a callee in another file."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("grnfit")
+    return str(Path(base) / hashlib.sha256(sources).hexdigest()[:16])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+    finally:
+        numba.config.CACHE_DIR = others_folder
+
+
+def allocator(function: Function) -> Function:
+    """Compile a function that only kernels call, and that may create arrays."""
+    return cast(Function, numba.njit(function, **_INTERNAL))
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that creates no arrays, and so is spared the cost of counting references."""
+    return cast(Function, numba.njit(function, _nrt=False, **_INTERNAL))
+
+
+def hot(function: Function) -> Function:
+    """A routine that is compiled into its callers' inner loops."""
+    return cast(Function, numba.njit(function, _nrt=False, forceinline=True, **_INTERNAL))
+
+
+def template(function: Function) -> Function:
+    """Paste a function that takes other functions into its caller, which can then still be cached."""
+    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+
+
+class _CompilationNotice(event.Listener):
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.announced = True
+            notices.warning(
+                "Compiling the solver for this machine. This happens once, and takes under a minute."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

@@ -1,0 +1,80 @@
+"""Production rates and their partial derivatives: dx_i/dt = production_i(x) - d_i x_i.
+
+Each kinetics returns the production of one gene at one node of a step, and writes its derivative with
+respect to each regulator's level into `slope[edge, node]`, and to each parameter into `partial[slot, node]`.
+"""
+
+import math
+from typing import NamedTuple
+
+from grnfit.arrays import Floats
+from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.wiring import PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
+
+SIGMOID, MICHAELIS_MENTEN = range(2)
+
+
+class Nodes(NamedTuple):
+    """The state at the nodes of one step."""
+
+    level: Floats  # genes x nodes
+    slope: Floats  # edges x nodes
+    partial: Floats  # slots x nodes
+
+
+@hot
+def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+    if wiring.kinetics == MICHAELIS_MENTEN:
+        return _michaelis_menten(wiring, values, drive, nodes, gene, node)
+    return _sigmoid(wiring, values, drive, nodes, gene, node)
+
+
+@hot
+def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+    """P / (1 + exp(-(sum_j w_j x_j - b + s u))), where u is the drive of a stimulus of strength s."""
+    threshold, stimulus = gene_slot(wiring, gene, THRESHOLD), gene_slot(wiring, gene, STIMULUS)
+    maximum = gene_slot(wiring, gene, PRODUCTION)
+    edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
+    activation = drive * values[stimulus] - values[threshold]
+    for edge in edges:
+        activation += values[edge] * nodes.level[wiring.regulator[edge], node]
+    tail = math.exp(-abs(activation))  # never overflows, however saturated
+    share = 1.0 / (1.0 + tail)
+    occupancy = share if activation >= 0.0 else tail * share
+    gain = values[maximum] * tail * share * share
+    for edge in edges:
+        nodes.slope[edge, node] = gain * values[edge]
+        nodes.partial[edge, node] = gain * nodes.level[wiring.regulator[edge], node]
+    nodes.partial[threshold, node] = -gain
+    nodes.partial[stimulus, node] = gain * drive
+    nodes.partial[maximum, node] = occupancy
+    return values[maximum] * occupancy
+
+
+@routine
+def _michaelis_menten(
+    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int
+) -> float:
+    """GRNmap's form, with a_j = |w_j x_j|: P exp(s u) (sum over activators of a_j^2 / (1 + a_j)) / sum_j a_j.
+
+    Repressors only enlarge the denominator. A gene with no activator present is produced at the full rate.
+    """
+    maximum, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
+    edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
+    active, total = 0.0, 0.0
+    for edge in edges:
+        amount = abs(values[edge] * nodes.level[wiring.regulator[edge], node])
+        total += amount
+        active += amount * amount / (1.0 + amount) if values[edge] > 0.0 else 0.0
+    boost = math.exp(drive * values[stimulus])
+    occupancy = active / total if active > 0.0 else 1.0
+    for edge in edges:
+        level = abs(nodes.level[wiring.regulator[edge], node])
+        amount = abs(values[edge]) * level
+        own = amount * (2.0 + amount) / (1.0 + amount) ** 2 if values[edge] > 0.0 else 0.0
+        gain = values[maximum] * boost * (own - occupancy) / total if active > 0.0 else 0.0
+        nodes.slope[edge, node] = gain * abs(values[edge])
+        nodes.partial[edge, node] = gain * math.copysign(level, values[edge])
+    nodes.partial[maximum, node] = boost * occupancy
+    nodes.partial[stimulus, node] = values[maximum] * boost * occupancy * drive
+    return values[maximum] * boost * occupancy

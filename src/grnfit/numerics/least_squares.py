@@ -1,0 +1,160 @@
+"""The least-squares driver: Levenberg-Marquardt within bounds."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics.arrowhead import dot
+from grnfit.numerics.compiler import hot, routine, template
+
+_PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the rest of its row says
+_PINNING_ROUNDS = 3
+
+
+class Space(NamedTuple):
+    """The unknowns of a problem."""
+
+    lower: Floats
+    upper: Floats
+    typical: Floats  # a typical change, so that damping does not depend on units
+    relative: Flags  # a typical change is the unknown's own size, where that is larger
+    layout: Ints  # the structure of the normal matrix, for its solver
+    diagonal_column: Ints  # where each row of the normal matrix keeps its diagonal entry
+    matrix_columns: int
+
+
+class Stopping(NamedTuple):
+    tolerance: float  # stop when a step can lower the cost by no more than this share of it
+    most_iterations: int
+
+
+class Solution(NamedTuple):
+    point: Floats
+    cost: float
+    iterations: int
+    converged: bool
+    gradient: Floats
+    matrix: Floats
+
+
+@template
+def levenberg_marquardt(
+    linearise: Callable[..., float],
+    solve: Callable[..., bool],
+    quadratic_form: Callable[..., float],
+    problem: Any,
+    space: Space,
+    start: Floats,
+    stopping: Stopping,
+) -> Solution:
+    """Minimise a cost whose local model is cost + 2 gradient'step + step'matrix step.
+
+    `linearise(problem, point, gradient, matrix)` returns the cost, or infinity, and fills in that model.
+    `solve` and `quadratic_form` are the linear algebra for the matrix's structure, as in `arrowhead`.
+    """
+    size, shape = start.size, (start.size, space.matrix_columns)
+    point, trial, step, diagonal = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
+    gradient, trial_gradient, target = np.zeros(size), np.zeros(size), np.zeros(size)
+    matrix, trial_matrix, factor = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+    _move(space, start, step, point)
+    cost = linearise(problem, point, gradient, matrix)
+    curvature, metric = np.zeros(size), np.zeros(size)
+    _update_metric(space, point, matrix, curvature, metric)
+    damping, growth = _first_damping(space, point, gradient, metric), 2.0
+    iterations, converged = 0, math.isfinite(cost) and damping == 0.0
+    while math.isfinite(cost) and not converged and iterations < stopping.most_iterations:
+        iterations += 1
+        _pin_at_bounds(space, point, gradient, target)
+        solved = False
+        for _ in range(_PINNING_ROUNDS):
+            _damped_system(metric, gradient, target, damping, diagonal, step)
+            solved = solve(matrix, space.layout, diagonal, factor, step)
+            if not solved or not _pin_overshoots(space, point, step, target):
+                break
+        _move(space, point, step, trial)
+        change = 2.0 * dot(gradient, step, size) + quadratic_form(matrix, space.layout, step)
+        predicted = -change if solved else -1.0
+        trial_cost = linearise(problem, trial, trial_gradient, trial_matrix) if predicted > 0.0 else math.inf
+        negligible = stopping.tolerance * cost + 1e-300
+        converged = 0.0 <= predicted <= negligible and not cost - trial_cost > negligible
+        if trial_cost < cost:
+            agreement = (cost - trial_cost) / predicted
+            damping, growth = damping * max(0.25, 1.0 - (2.0 * agreement - 1.0) ** 3), 2.0
+            point, trial, cost = trial, point, trial_cost
+            gradient, trial_gradient, matrix, trial_matrix = trial_gradient, gradient, trial_matrix, matrix
+            _update_metric(space, point, matrix, curvature, metric)
+        else:
+            damping, growth = damping * growth, growth * 2.0
+    return Solution(point, cost, iterations, converged, gradient, matrix)
+
+
+@hot
+def _typical(space: Space, point: Floats, index: int) -> float:
+    return max(space.typical[index], abs(point[index])) if space.relative[index] else space.typical[index]
+
+
+@routine
+def _update_metric(space: Space, point: Floats, matrix: Floats, curvature: Floats, metric: Floats) -> None:
+    """Damp by the geometric mean of Levenberg's scaling and Marquardt's (the largest curvature so far).
+
+    Levenberg's alone stalls on large residuals, and Marquardt's lets weights run into saturation.
+    """
+    for index in range(point.size):
+        curvature[index] = max(curvature[index], matrix[index, space.diagonal_column[index]], 1e-30)
+        metric[index] = math.sqrt(curvature[index]) / _typical(space, point, index)
+
+
+@routine
+def _first_damping(space: Space, point: Floats, gradient: Floats, metric: Floats) -> float:
+    """Damping under which the first step is about one typical change in each unknown, at most."""
+    total = 0.0
+    for index in range(gradient.size):
+        total += (gradient[index] / (metric[index] * _typical(space, point, index))) ** 2
+    return math.sqrt(total / max(gradient.size, 1))
+
+
+@routine
+def _pin_at_bounds(space: Space, point: Floats, gradient: Floats, target: Floats) -> None:
+    """Set `target`, the step imposed on each unknown, to 0 where a bound blocks descent, or else to NaN."""
+    for index in range(point.size):
+        blocked_below = point[index] <= space.lower[index] and gradient[index] > 0.0
+        blocked_above = point[index] >= space.upper[index] and gradient[index] < 0.0
+        target[index] = 0.0 if blocked_below or blocked_above else math.nan
+
+
+@routine
+def _pin_overshoots(space: Space, point: Floats, step: Floats, target: Floats) -> bool:
+    """Stop at its bound each unknown that would cross it. Clipping alone would leave a narrow valley."""
+    pinned = False
+    for index in range(point.size):
+        reached = point[index] + step[index]
+        if math.isnan(target[index]) and reached != _within(space, index, reached):
+            target[index], pinned = _within(space, index, reached) - point[index], True
+    return pinned
+
+
+@routine
+def _damped_system(
+    metric: Floats, gradient: Floats, target: Floats, damping: float, diagonal: Floats, right_side: Floats
+) -> None:
+    for index in range(gradient.size):
+        free = math.isnan(target[index])
+        diagonal[index] = damping * metric[index] if free else _PINNED
+        right_side[index] = -gradient[index] if free else _PINNED * target[index]
+
+
+@routine
+def _move(space: Space, point: Floats, step: Floats, moved: Floats) -> None:
+    """Take the step as far as the bounds allow, and shorten `step` to match."""
+    for index in range(point.size):
+        # The excess carries a pinned unknown onto its bound, which rounding could leave it just short of.
+        moved[index] = _within(space, index, point[index] + step[index] * (1.0 + 1e-12))
+        step[index] = moved[index] - point[index]
+
+
+@hot
+def _within(space: Space, index: int, value: float) -> float:
+    return min(max(value, space.lower[index]), space.upper[index])

@@ -1,0 +1,213 @@
+"""One collocation step: the levels, their error, and their exact derivatives by the parameters."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.numerics.collocation import (
+    CARRY,
+    DERIVATIVE,
+    NODES,
+    START_DERIVATIVE,
+    Factors,
+    Field,
+    clear_group,
+    close_loop,
+    dot,
+    invert,
+    new_factors,
+    new_field,
+    quad,
+    solve_group,
+)
+from grnfit.numerics.compiler import allocator, hot, plain_int, routine
+from grnfit.numerics.kinetics import Nodes, production
+from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
+
+NEGLIGIBLE_LEVEL = 1e-10  # errors are relative to the level, down to this
+_NEWTON_ITERATIONS = 10
+_ERROR_WEIGHT = 0.2
+
+
+class Setting(NamedTuple):
+    """What defines the equations of one condition."""
+
+    values: Floats  # per slot
+    stretch: Floats  # per slot: the derivative of its value by the unknown that fills it
+    held: Floats  # per gene: the level at which it is clamped (0 when deleted), or NaN
+
+
+class Scratch(NamedTuple):
+    nodes: Nodes
+    factors: Factors
+    newton: Field
+    sensitivity: Field
+    rate: Floats  # dx/dt at the start of the step
+
+
+@allocator
+def new_scratch(wiring: Wiring, columns: int) -> Scratch:
+    genes, edges, slots = wiring.width.size, wiring.regulator.size, wiring.column.size
+    nodes = Nodes(np.zeros((genes, NODES)), np.zeros((edges, NODES)), np.zeros((slots, NODES)))
+    return Scratch(
+        nodes, new_factors(wiring), new_field(wiring, 1), new_field(wiring, columns), np.zeros(genes)
+    )
+
+
+@routine
+def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, scratch: Scratch) -> None:
+    for gene in range(level.size):
+        scratch.nodes.level[gene, 0] = level[gene]
+    for gene in range(level.size):
+        decay = setting.values[gene_slot(wiring, gene, DEGRADATION)] * level[gene]
+        rate = production(wiring, setting.values, drive, scratch.nodes, gene, 0) - decay
+        scratch.rate[gene] = rate if math.isnan(setting.held[gene]) else 0.0
+
+
+@routine
+def try_step(
+    wiring: Wiring,
+    setting: Setting,
+    drive: float,
+    level: Floats,
+    step: float,
+    tolerance: float,
+    scratch: Scratch,
+) -> float:
+    """Find the levels at the nodes. Returns the estimated error over the tolerance, or infinity."""
+    nodes, factors, newton = scratch.nodes, scratch.factors, scratch.newton
+    for gene in range(level.size):
+        for node in range(NODES):
+            nodes.level[gene, node] = level[gene]
+    for group in range(wiring.group_start.size - 1):
+        genes = range(wiring.group_start[group], wiring.group_start[group + 1])
+        in_loop = wiring.torn_start[group + 1] > wiring.torn_start[group]
+        for iteration in range(_NEWTON_ITERATIONS + 1):
+            if iteration == _NEWTON_ITERATIONS:
+                return math.inf
+            nonlinear = in_loop
+            for gene in genes:
+                nonlinear |= _linearise(wiring, setting, drive, level[gene], step, scratch, gene)
+            if in_loop:
+                close_loop(wiring, nodes.slope, factors, group)
+                solve_group(wiring, nodes.slope, factors, newton, group, plain_int(1))
+            change = 0.0
+            for gene in genes:
+                change += _apply_increment(wiring, level[gene], scratch, gene, in_loop)
+            if in_loop:
+                clear_group(wiring, newton.solution, group, plain_int(1))
+            # Outside a loop a gene's equation is linear in its own level, and one iteration is exact.
+            if not nonlinear or change <= 0.1 * tolerance:
+                break
+    return _error(wiring, setting.values, level, step, scratch) / tolerance
+
+
+@hot
+def _linearise(
+    wiring: Wiring, setting: Setting, drive: float, start: float, step: float, scratch: Scratch, gene: int
+) -> bool:
+    """Write a gene's Newton residual and the inverse of its block. Returns whether it regulates itself."""
+    nodes, block = scratch.nodes, scratch.factors.inverse[gene]
+    residual = scratch.newton.source[min(gene, wiring.core_genes)]
+    if not math.isnan(setting.held[gene]):
+        for node in range(NODES):
+            residual[node, 0] = 0.0
+            for other in range(NODES):
+                block[node, other] = 0.0  # neither the level nor its sensitivities can move
+        return False
+    decay = setting.values[gene_slot(wiring, gene, DEGRADATION)]
+    levels = quad(nodes.level, gene)
+    rise = levels[0] - start, levels[1] - start, levels[2] - start, levels[3] - start
+    for node in range(NODES):
+        made = production(wiring, setting.values, drive, nodes, gene, node)
+        residual[node, 0] = made - decay * levels[node] - dot(quad(DERIVATIVE, node), rise) / step
+    for node in range(NODES):
+        for other in range(NODES):
+            block[node, other] = DERIVATIVE[node, other] / step
+        block[node, node] += decay
+    regulates_itself = False
+    for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+        if wiring.regulator[edge] == gene:
+            regulates_itself = True
+            for node in range(NODES):
+                block[node, node] -= nodes.slope[edge, node]
+    invert(block, NODES)
+    return regulates_itself
+
+
+@hot
+def _apply_increment(wiring: Wiring, start: float, scratch: Scratch, gene: int, in_loop: bool) -> float:
+    """Move a gene's levels by their Newton increment. Returns its relative size."""
+    source, level = scratch.newton.source[min(gene, wiring.core_genes)], scratch.nodes.level
+    residual = source[0, 0], source[1, 0], source[2, 0], source[3, 0]
+    change = 0.0
+    for node in range(NODES):
+        if in_loop:
+            increment = scratch.newton.solution[gene, node, 0]
+        else:
+            increment = dot(quad(scratch.factors.inverse[gene], node), residual)
+        level[gene, node] += increment
+        change += abs(increment)
+    return change / (NODES * (max(abs(start), abs(level[gene, NODES - 1])) + NEGLIGIBLE_LEVEL))
+
+
+@hot
+def _error(wiring: Wiring, values: Floats, level: Floats, step: float, scratch: Scratch) -> float:
+    """The largest relative error, from how far the polynomial misses the equation at the step's start.
+
+    Fast decay damps an error before the step ends, and the estimate is damped to match (Hairer and Wanner,
+    Solving Ordinary Differential Equations II, section IV.8).
+    """
+    worst, weight = 0.0, _ERROR_WEIGHT * step
+    for gene in range(level.size):
+        defect = scratch.rate[gene]
+        for node in range(NODES):
+            defect -= START_DERIVATIVE[node] * (scratch.nodes.level[gene, node] - level[gene]) / step
+        size = max(abs(level[gene]), abs(scratch.nodes.level[gene, NODES - 1])) + NEGLIGIBLE_LEVEL
+        error = abs(defect) * weight / ((1.0 + weight * values[gene_slot(wiring, gene, DEGRADATION)]) * size)
+        if not math.isfinite(error):
+            return math.inf
+        worst = max(worst, error)
+    return worst
+
+
+@hot
+def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
+    for gene in range(level.size):
+        rate = 0.0
+        for node in range(NODES):
+            rate += DERIVATIVE[NODES - 1, node] * (scratch.nodes.level[gene, node] - level[gene])
+        scratch.rate[gene] = rate / step
+        level[gene] = scratch.nodes.level[gene, NODES - 1]
+
+
+@routine
+def step_sensitivities(
+    wiring: Wiring, stretch: Floats, sensitivity: Floats, step: float, scratch: Scratch
+) -> None:
+    """Advance d level / d unknown (genes x columns) by differentiating the step just solved."""
+    nodes, field = scratch.nodes, scratch.sensitivity
+    carry = CARRY[0] / step, CARRY[1] / step, CARRY[2] / step, CARRY[3] / step
+    for group in range(wiring.group_start.size - 1):
+        genes = range(wiring.group_start[group], wiring.group_start[group + 1])
+        width = wiring.width[wiring.group_start[group]]
+        for gene in genes:
+            source = field.source[min(gene, wiring.core_genes)]
+            for column in range(width):
+                before = sensitivity[gene, column]
+                for node in range(NODES):
+                    source[node, column] = carry[node] * before
+            for node in range(NODES):
+                nodes.partial[gene_slot(wiring, gene, DEGRADATION), node] = -nodes.level[gene, node]
+            for index in range(own_slot_count(wiring, gene)):
+                slot = own_slot(wiring, gene, index)
+                if wiring.column[slot] >= 0:
+                    for node in range(NODES):
+                        source[node, wiring.column[slot]] += stretch[slot] * nodes.partial[slot, node]
+        solve_group(wiring, nodes.slope, scratch.factors, field, group, width)
+        for gene in genes:
+            solution = field.solution[min(gene, wiring.core_genes)]
+            for column in range(width):
+                sensitivity[gene, column] = solution[NODES - 1, column]

@@ -1,0 +1,210 @@
+"""Penalised least squares on trajectories: the cost, its Gauss-Newton model, and its local minimum."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics.arrowhead import gram, quadratic_form, solve
+from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
+from grnfit.numerics.integrator import advance
+from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
+from grnfit.numerics.step import NEGLIGIBLE_LEVEL, Scratch, Setting, new_scratch
+from grnfit.numerics.wiring import Wiring, own_slot, own_slot_count
+
+_MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
+
+
+class Design(NamedTuple):
+    """The conditions to simulate. Their time grids lie end to end, and a place on them is a `point`."""
+
+    grid_start: Ints
+    times: Floats
+    drive: Floats
+    held: Floats  # conditions x genes
+    values: Floats  # conditions x slots, used where the slot is fixed
+    unknown: Ints  # conditions x slots: the unknown that fills the slot, or -1
+    logged: Flags  # per unknown: it is the logarithm of its parameter
+    place: Ints  # per unknown: its column in the arrowhead normal matrix
+    columns: int  # of the sensitivities
+
+
+class Data(NamedTuple):
+    """Replicate means and their weights, as grid points x genes. The weight is 0 where there is no value."""
+
+    mean: Floats
+    weight: Floats
+    log2: bool  # compare log2 of the level, rather than the level
+
+
+class Penalty(NamedTuple):
+    """The sum over terms of precision * (a linear combination of one gene's unknowns - mean)^2."""
+
+    term_start: Ints
+    unknown: Ints
+    coefficient: Floats
+    mean: Floats
+    precision: Floats
+
+
+class Target(NamedTuple):
+    wiring: Wiring
+    design: Design
+    data: Data
+    penalty: Penalty
+    tolerance: float  # of the integrator
+
+
+class _Buffers(NamedTuple):
+    values: Floats
+    stretch: Floats
+    levels: Floats
+    jacobian: Floats  # with the residual as a last column, so that one product gives J'J and J'r
+    leaf_row: Floats
+    unknown: Ints  # per column, of the core and of the current leaf
+    scratch: Scratch
+
+
+@kernel
+def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) -> Solution:
+    """The local minimum below `start`. With no iterations allowed, this evaluates the cost there."""
+    problem = (target, _new_buffers(target))
+    return levenberg_marquardt(_linearise, solve, quadratic_form, problem, space, start, stopping)
+
+
+@allocator
+def _new_buffers(target: Target) -> _Buffers:
+    wiring, design, longest = target.wiring, target.design, 0
+    for condition in range(design.grid_start.size - 1):
+        longest = max(longest, design.grid_start[condition + 1] - design.grid_start[condition])
+    genes, slots = wiring.width.size, wiring.column.size
+    return _Buffers(
+        values=np.zeros(slots),
+        stretch=np.zeros(slots),
+        levels=np.zeros((longest, genes)),
+        jacobian=np.zeros((longest, genes, design.columns + 1)),
+        leaf_row=np.zeros(design.columns),
+        unknown=np.zeros(design.columns, dtype=np.int64),
+        scratch=new_scratch(wiring, design.columns),
+    )
+
+
+@allocator
+def _linearise(problem: tuple[Target, _Buffers], point: Floats, gradient: Floats, matrix: Floats) -> float:
+    target, buffers = problem
+    wiring, design = target.wiring, target.design
+    cost = _start_from_penalty(target.penalty, design.place, point, gradient, matrix)
+    for condition in range(design.grid_start.size - 1):
+        reached = _simulate(target, condition, point, buffers)
+        if reached == 0:
+            return math.inf
+        cost += _weigh_residuals(target.data, design.grid_start[condition], reached, buffers)
+        rows = buffers.jacobian[:reached].reshape(reached * wiring.width.size, design.columns + 1)
+        _add_condition(target, condition, buffers, gram(rows), gradient, matrix)
+    return cost if math.isfinite(cost) else math.inf
+
+
+@hot
+def _simulate(target: Target, condition: int, point: Floats, buffers: _Buffers) -> int:
+    """Fill the levels and their Jacobian. Returns the number of grid points, or 0 on failure."""
+    design, values = target.design, buffers.values
+    for slot in range(values.size):
+        unknown = design.unknown[condition, slot]
+        logged = unknown >= 0 and design.logged[unknown]
+        value = design.values[condition, slot] if unknown < 0 else point[unknown]
+        values[slot] = math.exp(value) if logged else value
+        buffers.stretch[slot] = values[slot] if logged else 1.0
+    first, last = design.grid_start[condition], design.grid_start[condition + 1]
+    reached = advance(
+        target.wiring,
+        Setting(values, buffers.stretch, design.held[condition]),
+        design.times[first:last],
+        design.drive[first:last],
+        target.tolerance,
+        plain_int(_MOST_STEPS),
+        buffers.levels,
+        buffers.jacobian,
+        buffers.scratch,
+    )
+    return reached if reached == last - first else 0
+
+
+@routine
+def _weigh_residuals(data: Data, first: int, points: int, buffers: _Buffers) -> float:
+    """Turn levels and sensitivities into weighted residuals and their Jacobian. Returns their cost."""
+    cost = 0.0
+    for index in range(points):
+        for gene in range(buffers.levels.shape[1]):
+            root = math.sqrt(data.weight[first + index, gene])
+            observed, slope = buffers.levels[index, gene], 1.0
+            if data.log2 and root > 0.0:
+                slope = 1.0 / (observed * math.log(2.0)) if observed > NEGLIGIBLE_LEVEL else 0.0
+                observed = math.log2(max(observed, NEGLIGIBLE_LEVEL))
+            residual = root * (observed - data.mean[first + index, gene])
+            cost += residual * residual
+            for column in range(buffers.jacobian.shape[2]):
+                buffers.jacobian[index, gene, column] *= root * slope
+            buffers.jacobian[index, gene, -1] = residual
+    return cost
+
+
+@routine
+def _add_condition(
+    target: Target, condition: int, buffers: _Buffers, products: Floats, gradient: Floats, matrix: Floats
+) -> None:
+    """Add J'r and J'J. `products` is J'J by column, which is right for the core but mixes up the leaves."""
+    wiring, design, unknown, jacobian = target.wiring, target.design, buffers.unknown, buffers.jacobian
+    points = design.grid_start[condition + 1] - design.grid_start[condition]
+    for gene in range(wiring.width.size):
+        for index in range(own_slot_count(wiring, gene)):
+            slot = own_slot(wiring, gene, index)
+            if wiring.column[slot] >= 0:
+                unknown[wiring.column[slot]] = design.unknown[condition, slot]
+        for column in range(wiring.core_columns, wiring.width[gene]):
+            row = buffers.leaf_row
+            for other in range(column + 1):
+                row[other] = 0.0
+            for index in range(points):
+                entry = jacobian[index, gene, column]
+                for other in range(column + 1):
+                    row[other] += entry * jacobian[index, gene, other]
+            _scatter(row, column, unknown, design.place, matrix)
+            for index in range(points if unknown[column] >= 0 else 0):
+                gradient[unknown[column]] += jacobian[index, gene, column] * jacobian[index, gene, -1]
+    for column in range(wiring.core_columns):
+        _scatter(products[column], column, unknown, design.place, matrix)
+        if unknown[column] >= 0:
+            gradient[unknown[column]] += products[-1, column]
+
+
+@hot
+def _scatter(row: Floats, column: int, unknown: Ints, place: Ints, matrix: Floats) -> None:
+    """Add a row of the lower triangle by column to the matrix by unknown. Both run in the same order."""
+    if unknown[column] >= 0:
+        for other in range(column + 1):
+            if unknown[other] >= 0:
+                matrix[unknown[column], place[unknown[other]]] += row[other]
+
+
+@routine
+def _start_from_penalty(
+    penalty: Penalty, place: Ints, point: Floats, gradient: Floats, matrix: Floats
+) -> float:
+    for row in range(point.size):
+        gradient[row] = 0.0
+        for column in range(matrix.shape[1]):
+            matrix[row, column] = 0.0
+    cost = 0.0
+    for term in range(penalty.mean.size):
+        entries = range(penalty.term_start[term], penalty.term_start[term + 1])
+        deviation = -penalty.mean[term]
+        for entry in entries:
+            deviation += penalty.coefficient[entry] * point[penalty.unknown[entry]]
+        cost += penalty.precision[term] * deviation * deviation
+        for entry in entries:
+            row, pull = penalty.unknown[entry], penalty.precision[term] * penalty.coefficient[entry]
+            gradient[row] += pull * deviation
+            for other in entries:
+                matrix[row, place[penalty.unknown[other]]] += pull * penalty.coefficient[other]
+    return cost

@@ -13,6 +13,8 @@ from grnfit.model import Kind, Parameter
 _NAMES = ("gene", "target", "regulator", "condition")
 _NUMBERS = ("value", "lower", "upper", "prior_mean")
 _COLUMNS = ("kind", *_NAMES, "fixed", *_NUMBERS)
+_PER_GENE = set(get_args(Kind)) - {"weight"}
+_REMARKS = ("note", "comment", "remark")
 _SWITCHES = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "fixed"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "free"), False),
@@ -45,7 +47,7 @@ def read_parameters(source: Source) -> tuple[Parameter, ...]:
         setting = Parameter(**{**given, "gene": given.get("gene") or target})
         problems = {
             "gene and target differ. Keep one": target and target != setting.gene,
-            "only a weight has a regulator": setting.regulator and setting.kind != "weight",
+            "only a weight has a regulator": setting.regulator and setting.kind in _PER_GENE,
             "the lower bound is above the upper one": _descending(setting.lower, setting.upper),
             "the value is outside its bounds": _descending(setting.lower, setting.value, setting.upper),
         }
@@ -79,7 +81,7 @@ def _columns(table: Table, faults: Faults) -> dict[str, int]:
     for column, heading in enumerate(table.headings):
         if not heading:
             table.leave_out([column], faults)
-        elif column not in found.values() and words(heading) not in ("note", "notes", "comment"):
+        elif column not in found.values() and words(heading).removesuffix("s") not in _REMARKS:
             hint = suggestion(heading, _COLUMNS) or f" Choose from: {', '.join(_COLUMNS)}, note."
             faults.add(f"{table.heading_place(column)}: unknown heading '{heading}'.{hint}")
     return found

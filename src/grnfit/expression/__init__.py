@@ -1,5 +1,5 @@
 """Measurements: conditions, replicates and their statistics."""
 
-from grnfit.expression.measurements import Condition, Expression, Replicates, Scale
+from grnfit.expression.measurements import Baseline, Condition, Expression, Replicates, Scale
 
-__all__ = ["Condition", "Expression", "Replicates", "Scale"]
+__all__ = ["Baseline", "Condition", "Expression", "Replicates", "Scale"]

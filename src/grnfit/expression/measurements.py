@@ -9,7 +9,8 @@ import numpy as np
 
 from grnfit.arrays import Floats, Ints
 
-Scale = Literal["log2-ratio"]
+Scale = Literal["log2-ratio", "log2", "linear", "counts"]
+Baseline = Literal["own", "wild-type"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Condition:
     values: Floats  # genes x samples, NaN where missing
     deleted: tuple[str, ...] = ()
     stimulus: tuple[float, float] | None = None  # the window in which a perturbation acts
+    baseline: Baseline = "own"  # whose time 0 the ratios are against
 
     @cached_property
     def replicates(self) -> Replicates:
@@ -51,6 +53,7 @@ class Expression:
     genes: tuple[str, ...]
     conditions: tuple[Condition, ...]
     scale: Scale = "log2-ratio"
+    time_unit: str | None = None  # where the input states one
 
     @property
     def typical_rate(self) -> float:

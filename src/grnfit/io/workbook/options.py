@@ -1,13 +1,12 @@
 """The optimization_parameters sheet: a key in the first column, its values to the right."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from grnfit.errors import Faults, notices, suggestion
 from grnfit.io.names import Spellings, name_key
 from grnfit.io.parameters import switches
 from grnfit.io.tables import Table
+from grnfit.io.workbook.settings import Limits
 
 _KEYS = (
     *("alpha", "kk_max", "MaxIter", "MaxFunEval", "TolFun", "TolX", "production_function", "L_curve"),
@@ -25,17 +24,6 @@ _OLDER_KEYS = {
 }
 _IGNORED_KEYS = {"optimization_parameter", "workbooktype", "sheet", "deletion", "b_or_tau"}
 _KINETICS = {"sigmoid": "sigmoid", "mm": "michaelis-menten"}
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What the workbook asks of GRNmap's optimiser. None where it says nothing."""
-
-    runs: int | None  # kk_max
-    iterations: int | None  # MaxIter
-    evaluations: int | None  # MaxFunEval
-    objective_tolerance: float | None  # TolFun
-    step_tolerance: float | None  # TolX
 
 
 class Options:

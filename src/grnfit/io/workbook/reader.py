@@ -11,7 +11,8 @@ from grnfit.io.names import Spellings, repeats
 from grnfit.io.tables import Table
 from grnfit.io.tables.files import checksum, read_bytes
 from grnfit.io.tables.spreadsheets import Spreadsheet, is_spreadsheet
-from grnfit.io.workbook.options import Limits, Options
+from grnfit.io.workbook.options import Options
+from grnfit.io.workbook.settings import WorkbookSettings
 from grnfit.io.workbook.sheets import read_gene_values, read_network_sheet, read_time_course, read_weights
 from grnfit.model import Kind, Parameter
 from grnfit.network import Network
@@ -23,14 +24,7 @@ EXPRESSION_SUFFIX = "_log2_expression"
 class Workbook:
     study: Study
     stored: tuple[Parameter, ...]  # the optimised values of an output workbook, to apply after the study's
-    estimate: bool  # False asks for a simulation at the workbook's values
-    l_curve: bool
-    make_graphs: bool
-    fix_production: bool
-    fix_thresholds: bool
-    limits: Limits
-    species: str | None
-    taxon_id: str | None
+    settings: WorkbookSettings
 
 
 class _Sheets:
@@ -102,14 +96,17 @@ def read_workbook(path: str | os.PathLike[str]) -> Workbook:
             checksums=(checksum(path),),
         ),
         _stored(sheets, network, kinetics, faults),
-        estimate=options.switch("estimate_params", default=True),
-        l_curve=options.switch("L_curve", default=False),
-        make_graphs=options.switch("make_graphs", default=True),
-        fix_production=fix_production,
-        fix_thresholds=fix_thresholds,
-        limits=options.limits(),
-        species=options.text("species"),
-        taxon_id=options.text("taxon_id"),
+        WorkbookSettings(
+            name=path.stem,
+            estimate=options.switch("estimate_params", default=True),
+            l_curve=options.switch("L_curve", default=False),
+            make_graphs=options.switch("make_graphs", default=True),
+            fix_production=fix_production,
+            fix_thresholds=fix_thresholds,
+            limits=options.limits(),
+            species=options.text("species"),
+            taxon_id=options.text("taxon_id"),
+        ),
     )
     faults.raise_if_any()
     if alpha is None:

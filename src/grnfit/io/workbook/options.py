@@ -6,12 +6,12 @@ from grnfit.errors import Faults, notices, suggestion
 from grnfit.io.names import Spellings, name_key
 from grnfit.io.parameters import switches
 from grnfit.io.tables import Table
-from grnfit.io.workbook.settings import Limits
+from grnfit.io.workbook.settings import Limits, WorkbookSettings
 
 _KEYS = (
     *("alpha", "kk_max", "MaxIter", "MaxFunEval", "TolFun", "TolX", "production_function", "L_curve"),
     *("estimate_params", "make_graphs", "fix_P", "fix_b", "expression_timepoints", "Strain"),
-    *("simulation_timepoints", "species", "taxon_id", "Sigmoid"),
+    *("simulation_timepoints", "species", "taxon_id", "Sigmoid", "b_or_tau"),
 )
 _OLDER_KEYS = {
     "model": "production_function",
@@ -22,17 +22,20 @@ _OLDER_KEYS = {
     "time": "expression_timepoints",
     "simtime": "simulation_timepoints",
 }
-_IGNORED_KEYS = {"optimization_parameter", "workbooktype", "sheet", "deletion", "b_or_tau"}
-_KINETICS = {"sigmoid": "sigmoid", "mm": "michaelis-menten"}
+_IGNORED_KEYS = {"optimization_parameter", "workbooktype", "sheet", "deletion"}
+KINETICS_NAMES = {"sigmoid": "Sigmoid", "michaelis-menten": "MM"}
+_KINETICS = {written.casefold(): name for name, written in KINETICS_NAMES.items()}
 
 
 class Options:
     """The sheet's values by key. Those that are at fault are reported, and read as if absent."""
 
-    def __init__(self, table: Table, faults: Faults) -> None:
-        self.name = table.name
+    def __init__(self, name: str, table: Table | None, faults: Faults) -> None:
+        self.name = name
         self._faults = faults
         self._rows: dict[str, Table] = {}
+        if table is None:
+            return
         keys = Spellings(_KEYS)
         for row, written in enumerate(table.column(0)):
             key = keys.find(written) or _OLDER_KEYS.get(name_key(written))
@@ -63,6 +66,11 @@ class Options:
         return default if value is None else value
 
     def kinetics(self) -> str:
+        if not self.switch("b_or_tau", default=True):
+            problem = (
+                "grnfit has one threshold per gene, not per edge. Set b_or_tau to 1, and fill network_b."
+            )
+            self._rows["b_or_tau"].report(self._faults, [(0, 0)], problem)
         written = self.text("production_function")
         if written is None:
             return _KINETICS["sigmoid" if self.switch("Sigmoid", default=True) else "mm"]
@@ -71,7 +79,21 @@ class Options:
             self._rows["production_function"].report(self._faults, [(0, 0)], problem)
         return _KINETICS.get(written.casefold(), "sigmoid")
 
-    def limits(self) -> Limits:
+    def settings(self, name: str) -> WorkbookSettings:
+        return WorkbookSettings(
+            name,
+            alpha=self.number("alpha"),
+            estimate=self.switch("estimate_params", default=True),
+            l_curve=self.switch("L_curve", default=False),
+            make_graphs=self.switch("make_graphs", default=True),
+            fix_production=self.switch("fix_P", default=False),
+            fix_thresholds=self.switch("fix_b", default=False),
+            limits=self._limits(),
+            species=self.text("species"),
+            taxon_id=self.text("taxon_id"),
+        )
+
+    def _limits(self) -> Limits:
         counts = map(self.number, ("kk_max", "MaxIter", "MaxFunEval"))
         runs, iterations, evaluations = (None if count is None else round(count) for count in counts)
         return Limits(runs, iterations, evaluations, self.number("TolFun"), self.number("TolX"))

@@ -17,6 +17,7 @@ class Limits:
 @dataclass(frozen=True)
 class WorkbookSettings:
     name: str  # the file's name without its extension
+    alpha: float | None  # None where the workbook sets none
     estimate: bool  # False asks for a simulation at the workbook's values
     l_curve: bool
     make_graphs: bool

@@ -1,7 +1,6 @@
 """The sheets that have a row per gene. Rows are matched to the network by name, never by position."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -11,14 +10,16 @@ from grnfit.io.expression.samples import heading_times
 from grnfit.io.matrices import corner_orientation, read_matrix
 from grnfit.io.names import Spellings, column_genes, row_genes
 from grnfit.io.tables import Table
+from grnfit.io.tables.table import words
+from grnfit.model import Kind, Parameter
 from grnfit.network import Network
 
 TIME_TOLERANCE = 1e-6  # relative: Excel's filled series differ from typed numbers in the last digits
 
 
-def read_network_sheet(table: Table) -> Network:
-    faults = Faults()
-    table = _matrix_sheet(table)
+def read_network_sheet(table: Table, faults: Faults) -> Network:
+    """As much of the network as can be read, so that the other sheets can be checked in the same pass."""
+    table = _matrix_sheet(table, faults)
     genes = Spellings(column_genes(table.columns(slice(1, None)), faults))
     complete = np.asarray(np.isin(table.numbers[:, 1:], (0, 1)).all(axis=1))  # unlike scratch work
     lone = [
@@ -31,16 +32,17 @@ def read_network_sheet(table: Table) -> Network:
     matrix = read_matrix(table, "rows-are-targets", faults)
     odd = np.argwhere(~np.isin(np.nan_to_num(matrix.values), (0, 1))) + np.array([0, 1])
     table.report(faults, odd, "{cell} is neither 0 nor 1. Weights belong in the network_weights sheet.")
-    faults.raise_if_any()
     if not matrix.edges:
-        raise InputError(f"{table.name} has no edges.")
-    return Network.from_edges(matrix.edges, matrix.targets)
+        faults.add(f"{table.name} has no edges.")
+    spelled = Spellings([*matrix.targets, *matrix.regulators])
+    edges = [(regulator, target) for regulator, target in map(spelled.respell, matrix.edges)]
+    return Network.from_edges(edges, spelled.names)
 
 
-def read_weights(table: Table, network: Network) -> list[float]:
+def read_weights(table: Table, network: Network) -> list[Parameter]:
     """The weight of each of the network's edges. Cells off the edges are not read."""
     faults = Faults()
-    table = _gene_rows(_matrix_sheet(table), network.genes, faults)
+    table = _gene_rows(_matrix_sheet(table, faults), network.genes, faults)
     cells = table.columns(slice(1, None))
     regulators = Spellings(network.genes).respell(column_genes(cells, faults))
     columns = {gene: column for column, gene in enumerate(regulators)}
@@ -48,77 +50,106 @@ def read_weights(table: Table, network: Network) -> list[float]:
         faults.add(
             f"{table.name} has no column for gene {gene}.{suggestion(gene, set(columns) - {*network.genes})}"
         )
-    faults.raise_if_any()
-    rows = {gene: row for row, gene in enumerate(network.genes)}
-    places = [(rows[target], columns[regulator]) for regulator, target in network.edges]
-    weights = [float(cells.numbers[place]) for place in places]
-    wrong = [place for place, weight in zip(places, weights, strict=True) if not np.isfinite(weight)]
+    rows = {gene: row for row, gene in enumerate(Spellings(network.genes).respell(table.column(0)))}
+    places = {
+        (regulator, target): (rows[target], columns[regulator])
+        for regulator, target in network.edges
+        if target in rows and regulator in columns
+    }
+    wrong = [place for place in places.values() if not np.isfinite(cells.numbers[place])]
     cells.report(faults, wrong, "this edge needs a number as its weight, not '{cell}'.")
     faults.raise_if_any()
-    return weights
+    return [
+        Parameter("weight", target, regulator, value=float(cells.numbers[place]))
+        for (regulator, target), place in places.items()
+    ]
 
 
-def read_gene_values(
-    table: Table, genes: Sequence[str], sign: Literal["any", "not negative", "positive"] = "any"
-) -> list[float]:
+def read_gene_values(table: Table, kind: Kind, genes: Sequence[str]) -> list[Parameter]:
     """The number beside each gene."""
+    table = _one_id_column(table, genes)
     if table.width < 2:
         raise InputError(f"{table.name} needs two columns: the gene and its value.")
     faults = Faults()
-    has_header = Spellings(genes).find(table.cell(0, 0)) is None
+    has_header = Spellings(genes).find(table.cell(0, 0)) is None or np.isnan(table.numbers[0, 1])
     cells = _gene_rows(table.headed() if has_header else table, genes, faults).columns([1])
     values = cells.values(faults, required=True)
-    if sign == "positive":
+    if kind == "degradation":
         cells.report(faults, np.argwhere(values <= 0), "{cell} must be above zero.")
-    elif sign == "not negative":
+    elif kind == "production":
         cells.report(faults, np.argwhere(values < 0), "{cell} cannot be negative.")
     faults.raise_if_any()
-    return values[:, 0].tolist()
+    return [
+        Parameter(kind, gene, value=value) for gene, value in zip(genes, values[:, 0].tolist(), strict=True)
+    ]
 
 
 def read_time_course(table: Table, genes: Sequence[str], listed: Sequence[float]) -> tuple[Floats, Floats]:
     """The times of the columns that expression_timepoints lists, and their values, genes x columns."""
     faults = Faults()
-    cells = _gene_rows(table.untitled().headed(), genes, faults).columns(slice(1, None))
+    table = _one_id_column(table, genes).untitled().headed()
+    cells = _gene_rows(table, genes, faults).columns(slice(1, None))
     headed = np.array([bool(heading) for heading in cells.headings], dtype=bool)
     cells = cells.columns(headed | cells.filled.any(axis=0))
     times, _ = heading_times(cells, faults)
     values = cells.values(faults)
-    faults.raise_if_any()
     if as_text := np.count_nonzero((cells.text != "") & ~np.isnan(values)):
         notices.warning(
             f"{table.name}: read {as_text:,} numbers that are stored as text. GRNmap leaves them out."
         )
-    if (np.diff(times) < -TIME_TOLERANCE * times[1:]).any():
-        notices.warning(f"{table.name}: the times are out of order. Each column was read at its own heading.")
+    matched = _listed_times(table.name, times, listed)
+    used = ~np.isnan(matched)
+    faults.raise_if_any()
+    if np.isnan(values[:, used]).all():
+        where = f" at the times in expression_timepoints ({_list(listed)})" if listed else ""
+        raise InputError(f"{table.name} has no values{where}.")
+    return matched[used], values[:, used]
 
-    close = np.isclose(times[:, None], np.array(listed or times), rtol=TIME_TOLERANCE, atol=0)
+
+def _listed_times(sheet: str, times: Floats, listed: Sequence[float]) -> Floats:
+    """The listed time that each heading stands for, or NaN. With no list, every heading counts."""
+    if (np.diff(times) < -TIME_TOLERANCE * times[1:]).any():
+        notices.warning(f"{sheet}: the times are out of order. Each column was read at its own heading.")
+    wanted = np.array(listed or np.unique(times))
+    if not wanted.size:
+        return times
+    close = np.isclose(times[:, None], wanted, rtol=TIME_TOLERANCE, atol=0)
     used = close.any(axis=1)
-    if not np.isfinite(values[:, used]).any():
-        raise InputError(
-            f"{table.name} has no values at the times in expression_timepoints ({_list(listed)})."
-        )
-    if not used.all():
+    if (omitted := times[~used & ~np.isnan(times)]).size:
         notices.warning(
-            f"{table.name}: the columns at times {_list(times[~used])} were left out, as in GRNmap. "
-            "To fit them, add those times to expression_timepoints."
+            f"{sheet}: the columns at times {_list(omitted)} were left out, because expression_timepoints "
+            "omits them. To fit them, add those times there, or correct their headings."
         )
     if listed and not close.any(axis=0).all():
-        notices.warning(
-            f"{table.name} has no column for times {_list(np.array(listed)[~close.any(axis=0)])}."
-        )
-    return np.array(listed or times)[close.argmax(axis=1)][used], values[:, used]
+        notices.warning(f"{sheet} has no column for times {_list(wanted[~close.any(axis=0)])}.")
+    return np.where(used, wanted[close.argmax(axis=1)], np.nan)
 
 
 def _list(times: Sequence[float] | Floats) -> str:
     return listing(dict.fromkeys(f"{time:g}" for time in times))
 
 
-def _matrix_sheet(table: Table) -> Table:
+def _one_id_column(table: Table, genes: Sequence[str]) -> Table:
+    """The older layouts give each gene a systematic and a standard name. Keep the one in the network."""
+    if table.width < 2:
+        return table
+    known = Spellings(genes)
+    first = sum(known.find(name) is not None for name in table.column(0))
+    second = sum(
+        known.find(name) is not None for name in table.text[np.isnan(table.numbers[:, 1]), 1].tolist()
+    )
+    if second > first:
+        return table.columns(slice(1, None))
+    if words(table.cell(0, 1)) in ("standard name", "systematic name"):
+        return table.columns([0, *range(2, table.width)])
+    return table
+
+
+def _matrix_sheet(table: Table, faults: Faults) -> Table:
     """The headed columns, without scratch cells beside them."""
     table = table.untitled().headed()
     if corner_orientation(table.headings[0]) == "rows-are-regulators":
-        raise InputError(
+        faults.add(
             f"{table.heading_place(0)} says that rows are regulators, but GRNmap's rows are targets. "
             "Transpose the matrix if it needs it, and write 'cols regulators/rows targets' there."
         )

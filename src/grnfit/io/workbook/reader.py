@@ -154,7 +154,7 @@ def _note_differences(workbook: Workbook, book: Book) -> None:
     elif book.is_oldest:
         notices.warning(
             f"{book.name} has the oldest layout. Its alpha is applied as in GRNmap 1.10, to mean squares. "
-            "For the plain sums of Dahlquist et al. (2015), add --objective paper."
+            f"For the plain sums of Dahlquist et al. (2015), add --objective paper --alpha {study.alpha:g}."
         )
     if settings.fix_thresholds and any(
         start.value for start in study.parameters if start.kind == "threshold"

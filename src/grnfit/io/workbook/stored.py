@@ -62,8 +62,8 @@ def verified(stored: tuple[Parameter, ...], study: Study, book: Book) -> tuple[P
         )
     elif not np.isnan(as_written):
         notices.warning(
-            f"{book.name}: its stored parameters miss its stored curves by up to {as_written:.2g} log2 units. "
-            "The workbook may have been edited since its run, or lack a sheet of estimates."
+            f"{book.name}: the stored values miss the stored curves by up to {as_written:.2g} log2 units. "
+            "It may have been edited since its run, or lack a sheet of estimates."
         )
     return stored
 

@@ -35,12 +35,15 @@ class Runner:
         """The outcomes in the items' order. `done` and `total` place this batch in a longer piece of work."""
         items = list(items)
         outcomes: dict[int, Outcome] = {}
-        report = self.progress or (lambda *_: None)
-        report(work, done, total or len(items))
+        self.report(work, done, total or len(items))
         for index, outcome in self._as_they_finish(function, items):
             outcomes[index] = outcome
-            report(work, done + len(outcomes), total or len(items))
+            self.report(work, done + len(outcomes), total or len(items))
         return [outcomes[index] for index in range(len(items))]
+
+    def report(self, work: str, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(work, done, total)
 
     def _as_they_finish(
         self, function: Callable[[Item], Outcome], items: list[Item]

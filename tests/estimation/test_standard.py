@@ -97,3 +97,17 @@ def test_extreme_rates_and_levels_give_finite_results(cold_shock, objective):
     result = fit(cold_shock["network"], expression, rates, objective=objective, starts=4)
     assert np.isfinite(result.objective)
     assert np.isfinite(result.trajectories.value).all()
+
+
+def test_a_mutant_measured_against_the_wild_types_start_gets_its_own_starting_levels():
+    network = Network(("A", "B"), (("A", "B"),))
+    times = np.array([0.0, 10, 20, 40, 80])
+    wild_type = grnfit.Condition("wt", times, np.zeros((2, 5)))
+    # Without A, B has long been resting at a quarter of its level in the wild type.
+    mutant = grnfit.Condition("dA", times, np.array([[np.nan] * 5, [-2.0] * 5]), ("A",), baseline="wild-type")
+    rates = {"A": 0.05, "B": 0.05}
+    result = fit(network, grnfit.Expression(network.genes, (wild_type, mutant)), rates)
+    assert_allclose(result.trajectories.query("condition == 'dA' and gene == 'B'").value, -2, atol=0.01)
+    assert result.edges.weight[0] > 1
+    own = fit(network, grnfit.Expression(network.genes, (wild_type, replace(mutant, baseline="own"))), rates)
+    assert own.trajectories.query("condition == 'dA' and gene == 'B' and time == 0").value.item() == 0

@@ -11,7 +11,7 @@ from benchmarks.simulated import Truth, random_truth
 from grnfit import Condition, Expression, Network, Parameter
 from grnfit.estimation.posing import pose
 from grnfit.estimation.study import Study
-from grnfit.model.kinetics import find_kinetics
+from grnfit.model.kinetics import KINETICS, find_kinetics
 from grnfit.model.scenario import Scenario, levels, sensitivities
 from grnfit.model.system import build_system
 from grnfit.numerics.integrator import FINE
@@ -25,10 +25,10 @@ truths = st.builds(
 )
 
 
-def model(truth, *settings):
+def model(truth, *settings, kinetics="sigmoid"):
     genes = truth.network.genes
     expression = Expression(genes, (Condition("wt", TIMES, np.zeros((len(genes), TIMES.size))),))
-    problem = pose(Study(truth.network, expression, (*truth.settings(), *settings)))
+    problem = pose(Study(truth.network, expression, (*truth.settings(), *settings), kinetics))
     return problem.system, problem.table.value
 
 
@@ -60,9 +60,9 @@ def test_levels_agree_with_scipy_at_the_tolerance_of_a_fit(truth, knock_out):
     assert_allclose(found, truth.levels(TIMES, deleted), rtol=1e-5, atol=1e-9)
 
 
-@given(truths, st.booleans())
-def test_sensitivities_agree_with_finite_differences(truth, knock_out):
-    system, values = model(truth, Parameter("initial", fixed=False))
+@given(truths, st.booleans(), st.sampled_from(list(KINETICS)))
+def test_sensitivities_agree_with_finite_differences(truth, knock_out, kinetics):
+    system, values = model(truth, Parameter("initial", fixed=False), kinetics=kinetics)
     scenario = Scenario(held=dict.fromkeys(truth.network.genes[:knock_out], 0.0))
     _, exact = sensitivities(system, values, scenario, TIMES)
     for unknown, row in enumerate(system.unknown_rows):

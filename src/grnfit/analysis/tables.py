@@ -5,6 +5,7 @@ import pandas as pd
 
 from grnfit.arrays import Floats
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.lcurve import LCurve
 from grnfit.model import Kind
 from grnfit.model.kinetics import find_kinetics
 from grnfit.model.scenario import Scenario
@@ -59,6 +60,11 @@ def minimum_table(fit: Fit) -> pd.DataFrame:
             "signs_changed": np.sum(signs * signs[0] < 0, axis=1),
         }
     )
+
+
+def l_curve_table(curve: LCurve) -> pd.DataFrame:
+    corner = np.arange(curve.alpha.size) == curve.corner
+    return pd.DataFrame({"alpha": curve.alpha, "lse": curve.lse, "penalty": curve.penalty, "corner": corner})
 
 
 def curve_times(fit: Fit) -> Floats:

@@ -5,94 +5,112 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
-from os import PathLike
 from typing import Any
 
+from grnfit.api.inputs import gather
 from grnfit.api.result import Result
-from grnfit.errors import InputError
-from grnfit.estimation.joint import fit_jointly
+from grnfit.errors import InputError, listing, notices
+from grnfit.estimation.fit import Fit
+from grnfit.estimation.joint import evaluate, fit_jointly
+from grnfit.estimation.lcurve import sweep
 from grnfit.estimation.posing import pose
 from grnfit.estimation.study import Objective, Study
-from grnfit.io.expression import Deletions
-from grnfit.io.matrices import Orientation
-from grnfit.io.study import read_study
-from grnfit.io.workbook import read_workbook
+from grnfit.io.workbook import Limits
 from grnfit.tasks import Progress, running
 
-_USUAL_ALPHA = {"standard": None, "paper": 0.01, "grnmap": 0.002}
+_USUAL_ALPHA = {"paper": 0.01, "grnmap": 0.002}
+_USUAL_TOLERANCE = 1e-5
 
 
 def fit(
     network: Any,
     expression: Any = None,
     *,
-    degradation: Any = None,
-    parameters: Any = None,
-    deleted: Deletions | None = None,
-    orientation: Orientation | None = None,
-    series_are_replicates: bool = False,
     objective: Objective | None = None,
     alpha: float | str | None = None,
     kinetics: str | None = None,
+    forward: bool | None = None,
     starts: int | None = None,
     seed: int = 0,
     uncertainty: bool = True,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    **inputs: Any,
 ) -> Result:
     """Fit a network to expression data, or fit a GRNmap workbook given as the only argument.
 
     Tables may be paths, data frames, or what `read_network` and `read_expression` return.
 
     Args:
-        degradation: Each gene's rate, as a table, mapping or Series. Rates are estimated without it.
-        parameters: A table, or `Parameter` objects, that hold, bound or start parameters.
-        deleted: The genes deleted in each file or condition.
         objective: "standard" (the default for tables), "paper" or "grnmap" (the default for a workbook).
-        alpha: The strength of the penalty, or "auto" to choose it from the data, as "standard" does.
+        alpha: The strength of the penalty, "auto" to choose it from the data, as "standard" does, or
+            "lcurve" for the corner of the L-curve.
+        forward: Fit nothing, and simulate the given values: for an output workbook, the ones that it stores.
+            By default a workbook's `estimate_params` decides.
         starts: How many local fits to run. The first begins at the given values.
         workers: How many threads to use, by default one per core. The result does not depend on it.
         executor: Runs the tasks in place of those threads.
         progress: Called with the name of the current work, the tasks done and their total.
+        **inputs: More tables, and how to read them: `degradation` (a table, mapping or Series of rates, which
+            are otherwise estimated), `parameters` (a table or `Parameter` objects), `deleted` (the genes
+            deleted in each file or condition) and the command's other input options, under the same names.
     """
     _check_counts(starts=(starts, 1), workers=(workers, 1), seed=(seed, 0))
-    if expression is not None:
-        study = read_study(
-            network,
-            expression,
-            degradation=degradation,
-            parameters=parameters,
-            deleted=deleted,
-            orientation=orientation,
-            series_are_replicates=series_are_replicates,
-        )
-    elif not isinstance(network, str | PathLike):
-        raise InputError(
-            "Give expression data as well as the network, or the path of a GRNmap workbook alone."
-        )
-    elif degradation is not None or parameters is not None or deleted:
-        raise InputError("A workbook holds its own rates, parameters and deletions. Change them there.")
-    else:
-        study = read_workbook(network).study
-    strength = _strength(alpha, objective or study.objective, study)
+    study, workbook = gather(network, expression, **inputs)
+    settings, stored = (workbook.settings, workbook.stored) if workbook else (None, ())
+    if forward is None:
+        forward = settings is not None and not settings.estimate
+    if alpha is None and settings and settings.l_curve and not forward:
+        alpha = "lcurve"
+    alpha = _strength(alpha, objective or study.objective, study)
     study = replace(study, objective=objective or study.objective, kinetics=kinetics or study.kinetics)
+    problem, curve = pose(study), None
+    earlier = pose(replace(study, parameters=study.parameters + stored)) if stored else problem
     with running(workers, executor, progress) as runner:
-        found = fit_jointly(pose(study), strength, starts, seed, runner)
-    return Result.of(replace(found, simulation_times=study.simulation_times, checksums=study.checksums))
+        if forward:
+            found = evaluate(earlier, None if isinstance(alpha, str) else alpha)
+        else:
+            hints = [problem.to_point(earlier.table.value)] if stored else []
+            if alpha == "lcurve":
+                curve = sweep(problem, runner)
+                alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
+            found = fit_jointly(
+                problem, None if isinstance(alpha, str) else alpha, starts, seed, runner, hints
+            )
+            if settings:
+                _note_unused_limits(settings.limits, found)
+    found = replace(found, simulation_times=study.simulation_times, checksums=study.checksums)
+    return Result.of(found, workbook=settings, sweep=curve)
 
 
-def _strength(alpha: float | str | None, objective: str, study: Study) -> float | None:
-    """The penalty's strength, or None to choose it. A workbook's own applies only to its own objective."""
+def _strength(alpha: float | str | None, objective: str, study: Study) -> float | str:
+    """A number, "auto" or "lcurve". A workbook's own alpha applies only to its own objective."""
+    if alpha is None and objective == study.objective and study.alpha is not None:
+        return study.alpha
     if alpha is None:
-        own = objective == study.objective and study.alpha is not None
-        return study.alpha if own else _USUAL_ALPHA.get(objective)
-    if str(alpha).lower() == "auto":
-        return None
+        return _USUAL_ALPHA.get(objective, "auto")
+    if str(alpha).lower() in ("auto", "lcurve"):
+        return str(alpha).lower()
     with suppress(ValueError):
         if 0 <= float(alpha) < math.inf:
             return float(alpha)
-    raise InputError(f"alpha must be a number that is zero or more, or auto, not {alpha}.")
+    raise InputError(f"alpha must be a number that is zero or more, auto or lcurve, not {alpha}.")
+
+
+def _note_unused_limits(limits: Limits, found: Fit) -> None:
+    """A workbook's limits were set for another optimiser. Say so where they would have cut the fit short."""
+    needed = found.minima[0].iterations
+    tight = {
+        "MaxIter": (limits.iterations or math.inf) < needed,
+        "MaxFunEval": (limits.evaluations or math.inf) < needed * found.problem.table.free.sum(),
+        "TolFun": (limits.objective_tolerance or 0) > _USUAL_TOLERANCE,
+        "TolX": (limits.step_tolerance or 0) > _USUAL_TOLERANCE,
+    }
+    if names := [name for name, binds in tight.items() if binds]:
+        notices.warning(
+            f"The workbook's {listing(names)} would stop the fit early, so it was run to convergence."
+        )
 
 
 def _check_counts(**counts: tuple[int | None, int]) -> None:

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from grnfit.analysis import simulation, tables
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.lcurve import LCurve
 from grnfit.io.archive import read_archive, write_archive
 from grnfit.io.output import new_folder, write_csv
+from grnfit.io.workbook import WorkbookSettings
 from grnfit.report.summary import summary
 
 if TYPE_CHECKING:
@@ -22,9 +24,12 @@ if TYPE_CHECKING:
 class Result(Fit):
     """What `grnfit.fit` and `grnfit.load` return. Tables are built when asked for."""
 
+    workbook: WorkbookSettings | None = None  # if the input was one
+    sweep: LCurve | None = None  # if the L-curve chose alpha
+
     @classmethod
-    def of(cls, fit: Fit) -> "Result":
-        return cls(**{field.name: getattr(fit, field.name) for field in fields(Fit)})
+    def of(cls, fit: Fit, **more: Any) -> "Result":
+        return cls(**{field.name: getattr(fit, field.name) for field in fields(Fit)}, **more)
 
     def __repr__(self) -> str:
         return summary(self)
@@ -45,6 +50,10 @@ class Result(Fit):
     def trajectories(self) -> pd.DataFrame:
         return tables.trajectory_table(self)
 
+    @property
+    def l_curve(self) -> pd.DataFrame | None:
+        return self.sweep and tables.l_curve_table(self.sweep)
+
     simulate = simulation.simulate
 
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
@@ -63,15 +72,30 @@ class Result(Fit):
         """Write the result folder. `report=False` leaves out the figures, and `inputs` are never replaced."""
         with new_folder(Path(folder), overwrite, inputs) as staging:
             write_archive(self, staging)
-            for name in ("edges", "genes", "parameters", "trajectories"):
-                write_csv(getattr(self, name), staging / f"{name}.csv")
-            write_csv(tables.minimum_table(self), staging / "minima.csv")
-            if report:
-                from grnfit.report.style import save_figure
+            named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
+            named |= {"lcurve": self.l_curve} if self.sweep else {}
+            for name, table in (
+                named | {"parameters": self.parameters, "trajectories": self.trajectories}
+            ).items():
+                write_csv(table, staging / f"{name}.csv")
+            if self.workbook:
+                from grnfit.io.workbook.writer import write_output_workbook
 
-                save_figure(self.plot_curves(), staging / "curves.png")
+                sheets = {f"grnfit_{name}": table for name, table in named.items()}
+                write_output_workbook(self, self.workbook, staging, sheets)
+            if report:
+                self._save_figures(staging)
+
+    def _save_figures(self, folder: Path) -> None:
+        from grnfit.report.lcurve import l_curve_figure
+        from grnfit.report.style import save_figure
+
+        if not self.workbook or self.workbook.make_graphs:
+            save_figure(self.plot_curves(), folder / "curves.png")
+        if self.sweep:
+            save_figure(l_curve_figure(self.problem, self.sweep), folder / "lcurve.png")
 
 
 def load(folder: str | PathLike[str]) -> Result:
     """Open a result that `Result.save` or `grnfit fit` wrote."""
-    return Result.of(read_archive(Path(folder)))
+    return read_archive(Path(folder), Result)

@@ -31,9 +31,19 @@ def fit(
         Option(help="standard (for tables), paper, or grnmap (for a workbook).", rich_help_panel=_MODEL),
     ] = None,
     alpha: Annotated[
-        str | None, Option(help="The penalty: a number, or auto.", rich_help_panel=_MODEL)
+        str | None, Option(help="The penalty: a number, auto or lcurve.", rich_help_panel=_MODEL)
     ] = None,
-    kinetics: Annotated[str | None, Option(help="sigmoid.", rich_help_panel=_MODEL)] = None,
+    kinetics: Annotated[
+        str | None, Option(help="sigmoid or michaelis-menten.", rich_help_panel=_MODEL)
+    ] = None,
+    forward: Annotated[
+        bool | None,
+        Option(
+            "--forward/--estimate",
+            help="Only simulate the given or stored values, or fit.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
     starts: Annotated[int | None, Option(min=1, help="Local fits to run.", rich_help_panel="Running")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
@@ -70,6 +80,7 @@ def fit(
             series_are_replicates=series_are_replicates,
             alpha=alpha,
             kinetics=kinetics,
+            forward=forward,
             starts=starts,
             seed=seed,
             workers=workers,

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Flags, Floats
 from grnfit.estimation.prior import Prior
 from grnfit.estimation.problem import Problem
+from grnfit.model.kinetics import find_kinetics
 from grnfit.numerics.integrator import FINE, ROUGH
 from grnfit.numerics.least_squares import Solution, Space, Stopping
 from grnfit.numerics.trajectory_fit import Data, Penalty, Target, minimise
@@ -19,8 +20,10 @@ class Accuracy:
 
 
 EXPLORE = Accuracy(ROUGH, Stopping(1e-6, 300))
-POLISH = Accuracy(FINE, Stopping(1e-9, 3000))
+POLISH = Accuracy(FINE, Stopping(1e-9, 500))
+PERSEVERE = Accuracy(FINE, Stopping(1e-8, 10_000))
 _EVALUATE = Accuracy(FINE, Stopping(0.0, 0))
+_BESIDE_KINK, _MOST_CROSSINGS = 1e-6, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,31 @@ class Cost:
     space: Space
     prior: Prior
     constant: float  # what no parameter can change, such as the scatter of replicates
+    kinked: Flags  # unknowns in which the cost has a corner or a jump at zero
 
     def minimise(self, start: Floats, accuracy: Accuracy = POLISH) -> Solution:
+        """A kink would stall the driver, so it is met as a bound, and then tried from its other side."""
+        best = self._minimise_on_side(start, accuracy)
+        for _ in range(_MOST_CROSSINGS if accuracy.stopping.most_iterations else 0):
+            on_kink = self.kinked & (np.abs(best.point) <= _BESIDE_KINK)
+            if not on_kink.any():
+                break
+            crossed = self._minimise_on_side(np.where(on_kink, -best.point, best.point), accuracy)
+            if not crossed.cost < best.cost * (1 - accuracy.stopping.tolerance):
+                break
+            best = crossed._replace(iterations=best.iterations + crossed.iterations)
+        return best
+
+    def _minimise_on_side(self, start: Floats, accuracy: Accuracy) -> Solution:
+        space = self.space
+        if self.kinked.any() and accuracy.stopping.most_iterations:
+            positive = np.clip(start, space.lower, space.upper) > 0
+            space = space._replace(
+                lower=np.where(self.kinked & positive, np.maximum(space.lower, _BESIDE_KINK), space.lower),
+                upper=np.where(self.kinked & ~positive, np.minimum(space.upper, -_BESIDE_KINK), space.upper),
+            )
         target = self.target._replace(tolerance=accuracy.integrator)
-        return minimise(target, self.space, np.ascontiguousarray(start), accuracy.stopping)
+        return minimise(target, space, np.ascontiguousarray(start), accuracy.stopping)
 
     def at(self, point: Floats) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""
@@ -72,7 +96,9 @@ def build_cost(problem: Problem, alpha: float, noise: Floats | None = None) -> C
         prior.mean,
         prior.precision(alpha),
     )
-    return Cost(Target(system.wiring, problem.design, data, penalty, FINE), _space(problem), prior, constant)
+    space, is_weight = _space(problem), problem.table.kind[system.unknown_rows] == "weight"
+    kinked = is_weight & (space.lower < 0) & (space.upper > 0) & find_kinetics(problem.kinetics).kinked
+    return Cost(Target(system.wiring, problem.design, data, penalty, FINE), space, prior, constant, kinked)
 
 
 def value_weight(problem: Problem) -> float:
@@ -87,7 +113,9 @@ def _space(problem: Problem) -> Space:
         zip(*(column[table.of_kind("degradation")] for column in (table.gene, table.value)), strict=True)
     )
     is_rate = (table.kind[rows] == "production") & ~problem.logged
-    typical = np.where(is_rate, [0.1 * decay[gene] for gene in table.gene[rows]], 1.0)
+    # Where its sign picks the formula, a weight is an inverse concentration, and acts by its ratio to others.
+    is_affinity = (table.kind[rows] == "weight") & find_kinetics(problem.kinetics).kinked
+    typical = np.select([is_rate, is_affinity], [[0.1 * decay[gene] for gene in table.gene[rows]], 0.01], 1.0)
     columns = int(system.place.max(initial=-1)) + 1
     lower, upper = problem.to_point(table.lower), problem.to_point(table.upper)
-    return Space(lower, upper, typical, is_rate, system.block_start, system.place, columns)
+    return Space(lower, upper, typical, is_rate | is_affinity, system.block_start, system.place, columns)

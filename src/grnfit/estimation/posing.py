@@ -20,6 +20,8 @@ def pose(study: Study) -> Problem:
         raise InputError(
             f"Unknown objective {study.objective}. Choose from: {', '.join(get_args(Objective))}."
         )
+    if study.expression.scale != "log2-ratio":
+        raise InputError("Only log2 ratios can be fitted. `grnfit prep` makes them.")
     kinetics = find_kinetics(study.kinetics)
     table = _default_table(study, kinetics).with_settings(study.parameters)
     # The threshold of a gene with no regulator would only repeat its production rate.
@@ -27,9 +29,6 @@ def pose(study: Study) -> Problem:
     idle = (table.kind == "threshold") & ~(np.isin(table.gene, regulated) & kinetics.has_threshold)
     table = replace(table, free=table.free & ~idle)
     table.check()
-    table = replace(
-        table, value=np.where(table.free, np.clip(table.value, table.lower, table.upper), table.value)
-    )
     return Problem(study.network, study.expression, study.kinetics, study.objective, table)
 
 
@@ -45,7 +44,7 @@ def _default_table(study: Study, kinetics: Kinetics) -> ParameterTable:
             rows(
                 "weight",
                 [target for _, target in edges],
-                kinetics.neutral_weight if study.objective == "standard" else 1.0,
+                0.0 if study.objective == "standard" and not kinetics.kinked else 1.0,
                 regulator=[regulator for regulator, _ in edges],
                 lower=-limit,
                 upper=limit,
@@ -54,5 +53,17 @@ def _default_table(study: Study, kinetics: Kinetics) -> ParameterTable:
             rows("production", genes, np.abs(rates) / kinetics.resting_share, lower=0.0, upper=limit),
             degradation,
             rows("initial", genes, 1.0, lower=0.0, free=False),
+            *(
+                rows(
+                    "initial",
+                    [gene for gene in genes if gene not in series.deleted],
+                    1.0,
+                    condition=series.name,
+                    lower=0.0,
+                )
+                for series in study.expression.conditions
+                # Against the wild type's time 0, a mutant starts wherever the deletion has left it.
+                if series.deleted and series.baseline == "wild-type"
+            ),
         ]
     )

@@ -1,5 +1,6 @@
 """A search over many starts, which keeps every good minimum that it finds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from grnfit.arrays import Floats
 from grnfit.errors import FitError
-from grnfit.estimation.cost import EXPLORE, POLISH, Accuracy, Cost
+from grnfit.estimation.cost import EXPLORE, PERSEVERE, POLISH, Accuracy, Cost
 from grnfit.estimation.problem import Problem
 from grnfit.tasks import Runner, stream
 
@@ -31,8 +32,8 @@ def descend(cost: Cost, accuracy: Accuracy, start: Floats) -> Minimum:
     return Minimum(solution.point, solution.cost + cost.constant, solution.converged, solution.iterations)
 
 
-def refine(cost: Cost, minimum: Minimum) -> Minimum:
-    polished = descend(cost, POLISH, minimum.point)
+def refine(cost: Cost, minimum: Minimum, accuracy: Accuracy = POLISH) -> Minimum:
+    polished = descend(cost, accuracy, minimum.point)
     return replace(polished, hits=minimum.hits, iterations=minimum.iterations + polished.iterations)
 
 
@@ -42,30 +43,41 @@ def local_fit(cost: Cost, start: Floats) -> Minimum:
 
 
 def search(
-    problem: Problem, cost: Cost, first: Floats, starts: int, seed: int, runner: Runner
+    problem: Problem, cost: Cost, given: Sequence[Floats], starts: int, seed: int, runner: Runner
 ) -> list[Minimum]:
     """The good minima, best first.
 
-    The first start is the given one, and the first round is otherwise random. From then on, every other
+    The given starts come first, and the first round is otherwise random. From then on, every other
     start is a good minimum with a few neighbouring genes drawn anew: minima mostly differ in a few genes.
     """
     found: list[Minimum] = []
+
+    def start(index: int) -> Floats:
+        if index < len(given):
+            return given[index]
+        return _draw_start(problem, cost, found if index % 2 else [], stream(seed, "start", index))
+
     for done in range(0, starts, _ROUND):
-        batch = [
-            first
-            if index == 0
-            else _draw_start(problem, cost, found if index % 2 else [], stream(seed, "start", index))
-            for index in range(done, min(done + _ROUND, starts))
-        ]
+        batch = map(start, range(done, min(done + _ROUND, starts)))
         reached = runner.map("Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts)
         found = _distinct(problem, cost, found + reached)
     return polish(problem, cost, found, runner)
 
 
 def polish(problem: Problem, cost: Cost, minima: list[Minimum], runner: Runner) -> list[Minimum]:
-    """Refine the good ones among minima that were found roughly, or under a slightly different cost."""
-    refined = runner.map("Refining", partial(refine, cost), _good(problem, minima))
-    return _good(problem, _distinct(problem, cost, refined))
+    """Refine the good ones among minima that were found roughly, or under a slightly different cost.
+
+    Those that converge come first. A descent may never end, as when a self-activating gene is balanced ever
+    more finely on its tipping point to delay its switch, and such a point is no estimate.
+    """
+    waiting, refined = _good(problem, minima), list[Minimum]()
+    while waiting and not any(minimum.converged for minimum in refined):
+        refined += runner.map("Refining", partial(refine, cost), waiting[:_MOST_MINIMA])
+        waiting = waiting[_MOST_MINIMA:]
+    good = _good(problem, _distinct(problem, cost, refined))
+    if not any(minimum.converged for minimum in good):
+        good[0] = refine(cost, good[0], PERSEVERE)
+    return sorted(good, key=lambda minimum: not minimum.converged)[:_MOST_MINIMA]
 
 
 def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> Floats:
@@ -108,7 +120,7 @@ def _distinct(problem: Problem, cost: Cost, minima: list[Minimum]) -> list[Minim
         (found for found in minima if np.isfinite(found.objective)), key=lambda m: m.objective
     ):
         scale = np.where(
-            cost.space.relative, np.maximum(cost.space.typical, minimum.point), cost.space.typical
+            cost.space.relative, np.maximum(cost.space.typical, np.abs(minimum.point)), cost.space.typical
         )
         for index, better in enumerate(kept):
             distance = np.max(np.abs(minimum.point - better.point) / scale, initial=0.0)
@@ -127,7 +139,7 @@ def _good(problem: Problem, minima: list[Minimum]) -> list[Minimum]:
             "The model could not be integrated from any start. Check the fixed and starting values."
         )
     ceiling = minima[0].objective + _WORTH_KEEPING * _likelihood_unit(problem, minima[0])
-    return [minimum for minimum in minima[:_MOST_MINIMA] if minimum.objective <= ceiling]
+    return [minimum for minimum in minima if minimum.objective <= ceiling]
 
 
 def _likelihood_unit(problem: Problem, minimum: Minimum) -> float:

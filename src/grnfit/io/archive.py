@@ -4,7 +4,7 @@ import json
 import platform
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cattrs
 import numpy as np
@@ -15,6 +15,8 @@ from grnfit.estimation.fit import Fit
 
 FORMAT_VERSION = 1
 ARCHIVE = "fit.json"
+
+Saved = TypeVar("Saved", bound=Fit)
 
 
 def _plain_float(number: float) -> float | str:
@@ -62,18 +64,18 @@ def write_archive(fit: Fit, folder: Path) -> None:
         "seed": fit.seed,
         "versions": libraries | {"python": platform.python_version()},
         "checksums": dict(fit.checksums),
-        "fit": _converter().unstructure(fit, Fit),
+        "fit": _converter().unstructure(fit),
     }
     lines = (f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
     (folder / ARCHIVE).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
-def read_archive(folder: Path) -> Fit:
+def read_archive(folder: Path, kind: type[Saved]) -> Saved:
     path = folder if folder.name == ARCHIVE else folder / ARCHIVE
     try:
         document = json.loads(path.read_bytes())
         if (saved := document["format_version"]) <= FORMAT_VERSION:
-            return _converter().structure(document["fit"], Fit)
+            return _converter().structure(document["fit"], kind)
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Name the folder that `grnfit fit` wrote."

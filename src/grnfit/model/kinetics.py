@@ -11,14 +11,12 @@ class Kinetics:
     code: int  # selects the production function in `numerics.kinetics`
     has_threshold: bool
     resting_share: float  # production over P in a gene at rest, with neutral parameters
-    neutral_weight: float  # a start that favours no outcome, and from which the fit can move
+    kinked: bool  # a weight's sign picks the formula, so production is not smooth where it is zero
 
 
 KINETICS = {
-    "sigmoid": Kinetics(codes.SIGMOID, has_threshold=True, resting_share=0.5, neutral_weight=0.0),
-    "michaelis-menten": Kinetics(
-        codes.MICHAELIS_MENTEN, has_threshold=False, resting_share=0.5, neutral_weight=1.0
-    ),
+    "sigmoid": Kinetics(codes.SIGMOID, has_threshold=True, resting_share=0.5, kinked=False),
+    "michaelis-menten": Kinetics(codes.MICHAELIS_MENTEN, has_threshold=False, resting_share=0.5, kinked=True),
 }
 
 

@@ -16,12 +16,16 @@ def summary(fit: Fit) -> str:
         f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
         f"Objective ({problem.objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}{floor}.",
-        f"{best.hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}",
+        f"{best.hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
+        if fit.starts
+        else "Nothing was fitted: these are the given values.",
     ]
     if not fit.converged:
         lines.append(
             f"The fit DID NOT CONVERGE in {best.iterations:,} iterations: do not rely on these estimates."
         )
+    elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
+        lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
     edges = edge_table(fit).sort_values("weight", key=abs, ascending=False).head(_EDGES_SHOWN)
     names = [f"{edge.regulator} -> {edge.target}" for edge in edges.itertuples()]
     if names:

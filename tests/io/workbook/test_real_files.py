@@ -113,8 +113,6 @@ def test_our_objective_is_no_higher_than_at_grnmaps_estimates(folder, name):
     theirs = grnfit.fit(folder / f"{name}_output.xlsx", forward=True, uncertainty=False)
     ours = grnfit.fit(folder / f"{name}.xlsx", uncertainty=False)
     assert ours.objective <= theirs.objective * (1 + SAME_MINIMUM)
-    if name == WITH_TEXT and not ours.converged:
-        pytest.xfail("the best minimum of this workbook is not reached within the limit on iterations")
     assert ours.converged
 
 

@@ -1,0 +1,24 @@
+"""The one place where `fit` and `check` read their input."""
+
+from os import PathLike
+from typing import Any
+
+from grnfit.errors import InputError, listing
+from grnfit.estimation.study import Study
+from grnfit.io.study import read_study
+from grnfit.io.workbook import Workbook, read_workbook
+
+
+def gather(network: Any, expression: Any = None, **inputs: Any) -> tuple[Study, Workbook | None]:
+    """Tables, with `read_study`'s options, or a workbook given as `network` alone."""
+    if expression is not None:
+        return read_study(network, expression, **inputs), None
+    if not isinstance(network, str | PathLike):
+        raise InputError(
+            "Give expression data as well as the network, or the path of a GRNmap workbook alone."
+        )
+    unset = (type(None), bool, dict)
+    if given := [name for name, value in inputs.items() if not isinstance(value, unset) or value]:
+        raise InputError(f"A workbook holds all of its own input, so leave out: {listing(given)}.")
+    workbook = read_workbook(network)
+    return workbook.study, workbook

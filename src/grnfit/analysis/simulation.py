@@ -1,44 +1,67 @@
-"""What the fitted network does when genes are deleted."""
+"""What the fitted network does when genes are deleted or overexpressed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from grnfit.analysis.bands import band
 from grnfit.analysis.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.estimation.fit import Fit
 from grnfit.model.scenario import Scenario
+from grnfit.tasks import Runner
+
+_MOST_ROWS = 50_000_000
 
 
 def simulate(
     fit: Fit,
-    knockout: str | Iterable[str] = (),
-    *,
-    each_knockout: bool = False,
-    steady_state: bool = False,
-    times: Sequence[float] | None = None,
+    knockout: Iterable[str],
+    overexpress: Mapping[str, float],
+    each_knockout: bool,
+    steady_state: bool,
+    times: Sequence[float] | None,
+    runner: Runner,
 ) -> pd.DataFrame:
-    """Curves of the unperturbed network, and of the network with all genes in `knockout` deleted together."""
-    problem, faults = fit.problem, Faults()
-    deleted = []
-    for name in [knockout] if isinstance(knockout, str) else knockout:
-        with faults.collecting():
-            deleted.append(problem.network.find(name))
-    faults.raise_if_any()
-    moments = (
-        np.array([] if steady_state else curve_times(fit)) if times is None else np.array(times, dtype=float)
-    )
-    if not np.all(moments >= 0):
+    """The unperturbed network; the one with all the named changes together; and each single knockout."""
+    if times is None:
+        times = [] if steady_state else list(curve_times(fit))
+    if not all(time >= 0 for time in times):
         raise InputError("Times to simulate must be zero or later.")
-    moments = np.union1d(moments, [np.inf] if steady_state else [])
-    strains = [[], deleted, *([gene] for gene in problem.network.genes if each_knockout)]
-    parts = {}
-    for genes in strains:
-        value = problem.observe(fit.values, Scenario(held=dict.fromkeys(genes, 0.0)), moments)
-        parts["+".join(dict.fromkeys(genes))] = curve_table(problem.network.genes, moments, value=value)
-    if unsettled := [
-        name or "the unperturbed network" for name, part in parts.items() if part.value.isna().any()
-    ]:
-        notices.warning(f"These do not settle, so their late values are left empty: {listing(unsettled)}.")
-    return pd.concat(parts, names=["knockout"]).reset_index(level=0).reset_index(drop=True)
+    moments = np.union1d(times, [np.inf] if steady_state else [])
+    genes = fit.problem.network.genes
+    strains = [
+        {},
+        _held_levels(fit, knockout, overexpress),
+        *({gene: 0.0} for gene in genes if each_knockout),
+    ]
+    scenarios = {_label(held): Scenario(held=held) for held in strains}
+    if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
+        raise InputError(
+            f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
+        )
+    found = runner.map("Simulating", partial(band, fit, times=moments), scenarios.values())
+    bands = dict(zip(scenarios, found, strict=True))
+    if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
+        notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
+    return curve_table(fit, "knockout", bands, moments)
+
+
+def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, float]) -> dict[str, float]:
+    held: dict[str, float] = {}
+    faults = Faults()
+    for name, fold in overexpress.items():
+        if not 0 < fold < np.inf:
+            faults.add(f"{name} cannot be overexpressed {fold:g}-fold. Give a number above zero.")
+    for name, level in [*((name, 0.0) for name in knockout), *overexpress.items()]:
+        with faults.collecting():
+            if held.setdefault(fit.problem.network.find(name), level) != level:
+                faults.add(f"{name} is given two different levels. Keep one.")
+    faults.raise_if_any()
+    return held
+
+
+def _label(held: Mapping[str, float]) -> str:
+    return "+".join(f"{gene}*{level:g}" if level else gene for gene, level in held.items())

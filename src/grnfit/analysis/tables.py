@@ -1,8 +1,12 @@
 """A fit as tables for people."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
+from grnfit.analysis.bands import Band, band
+from grnfit.analysis.verdicts import at_bounds, edge_verdicts
 from grnfit.arrays import Floats
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve
@@ -14,18 +18,19 @@ _CURVE_POINTS = 61
 
 
 def edge_table(fit: Fit) -> pd.DataFrame:
-    table = fit.problem.table
-    rows = table.of_kind("weight")
-    return pd.DataFrame(
-        {
-            "regulator": table.regulator[rows],
-            "target": table.gene[rows],
-            "weight": fit.values[rows],
-            "lower": np.nan,
-            "upper": np.nan,
-            "sign_confidence": np.nan,
-        }
-    )
+    parameters = parameter_table(fit).iloc[fit.problem.table.of_kind("weight")].reset_index(drop=True)
+    edges = parameters.rename(columns={"gene": "target", "estimate": "weight"})
+    edges["sign_confidence"] = _by_row(fit, "sign_confidence")[fit.problem.table.of_kind("weight")]
+    edges["verdict"] = edge_verdicts(fit)
+    return edges[["regulator", "target", "weight", "lower", "upper", "sign_confidence", "verdict"]]
+
+
+def _by_row(fit: Fit, quantity: str) -> Floats:
+    """Part of the uncertainty for each row of the parameter table: NaN where it is held, or there is none."""
+    found = np.full(len(fit.problem.table), np.nan)
+    if fit.uncertainty:
+        found[fit.problem.system.unknown_rows] = getattr(fit.uncertainty, quantity)
+    return found
 
 
 def gene_table(fit: Fit) -> pd.DataFrame:
@@ -39,13 +44,18 @@ def gene_table(fit: Fit) -> pd.DataFrame:
     count = problem.scored.sum(axis=0)
     genes["rmse"] = np.sqrt(fit.squared_errors.sum(axis=0) / np.where(count > 0, count, np.nan))
     genes["noise"] = np.where(count > 0, fit.weighting.noise, np.nan)
+    for kind in kinds:
+        for bound in ("lower", "upper"):
+            genes[f"{kind}_{bound}"] = _by_row(fit, bound)[problem.table.of_kind(kind)]
     return genes
 
 
 def parameter_table(fit: Fit) -> pd.DataFrame:
     table = fit.problem.table
     names = {name: getattr(table, name) for name in ("kind", "regulator", "gene", "condition")}
-    return pd.DataFrame(names | {"estimate": fit.values, "free": table.free})
+    bounds = {name: _by_row(fit, name) for name in ("lower", "upper", "informed")}
+    flags = {"free": table.free, "at_bound": np.isin(np.arange(len(table)), at_bounds(fit))}
+    return pd.DataFrame(names | {"estimate": fit.values} | bounds | flags)
 
 
 def minimum_table(fit: Fit) -> pd.DataFrame:
@@ -76,18 +86,22 @@ def curve_times(fit: Fit) -> Floats:
     return np.union1d(measured, even[~np.isclose(even[:, None], measured, atol=0).any(axis=1)])
 
 
-def curve_table(genes: tuple[str, ...], times: Floats, **columns: Floats) -> pd.DataFrame:
-    """Arrays of genes x times, in long form."""
-    index = {"gene": np.repeat(genes, times.size), "time": np.tile(times, len(genes))}
-    return pd.DataFrame(index | {name: values.ravel() for name, values in columns.items()})
+def curve_table(fit: Fit, label: str, bands: Mapping[str, Band], times: Floats) -> pd.DataFrame:
+    """Several bands in long form, told apart by a first column named `label`."""
+    genes = fit.problem.network.genes
+    index = pd.MultiIndex.from_product([list(bands), genes, times], names=[label, "gene", "time"])
+    parts = ("value", "lower", "upper")
+    columns = {part: np.ravel([getattr(found, part) for found in bands.values()]) for part in parts}
+    return pd.DataFrame(columns, index).reset_index()
 
 
 def trajectory_table(fit: Fit, times: Floats | None = None) -> pd.DataFrame:
-    problem, parts = fit.problem, {}
     times = curve_times(fit) if times is None else times
-    for condition in problem.expression.conditions:
-        value = problem.observe(fit.values, Scenario.of(condition), times)
-        if problem.objective != "standard":
-            value[np.isneginf(value)] = 0.0  # as these objectives score a deleted gene
-        parts[condition.name] = curve_table(problem.network.genes, times, value=value)
-    return pd.concat(parts, names=["condition"]).reset_index(level=0).reset_index(drop=True)
+    bands = {
+        series.name: band(fit, Scenario.of(series), times) for series in fit.problem.expression.conditions
+    }
+    table = curve_table(fit, "condition", bands, times)
+    if fit.problem.objective != "standard":
+        # As these objectives score a deleted gene.
+        table.loc[np.isneginf(table.value), ["value", "lower", "upper"]] = 0.0
+    return table

@@ -10,11 +10,13 @@ from typing import Any
 from grnfit.api.inputs import gather
 from grnfit.api.result import Result
 from grnfit.errors import InputError, listing, notices
+from grnfit.estimation.adequacy import find_adequacy
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.joint import evaluate, fit_jointly
 from grnfit.estimation.lcurve import sweep
 from grnfit.estimation.posing import pose
 from grnfit.estimation.study import Objective, Study
+from grnfit.estimation.uncertainty import find_uncertainty
 from grnfit.io.workbook import Limits
 from grnfit.tasks import Progress, running
 
@@ -49,6 +51,7 @@ def fit(
         forward: Fit nothing, and simulate the given values: for an output workbook, the ones that it stores.
             By default a workbook's `estimate_params` decides.
         starts: How many local fits to run. The first begins at the given values.
+        uncertainty: Find intervals and verdicts.
         workers: How many threads to use, by default one per core. The result does not depend on it.
         executor: Runs the tasks in place of those threads.
         progress: Called with the name of the current work, the tasks done and their total.
@@ -80,6 +83,10 @@ def fit(
             )
             if settings:
                 _note_unused_limits(settings.limits, found)
+            if uncertainty and found.converged:
+                found = replace(
+                    found, uncertainty=find_uncertainty(found, runner), adequacy=find_adequacy(found)
+                )
     found = replace(found, simulation_times=study.simulation_times, checksums=study.checksums)
     return Result.of(found, workbook=settings, sweep=curve)
 

@@ -1,6 +1,6 @@
 """A fit, with its tables, figures and files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ from grnfit.io.archive import read_archive, write_archive
 from grnfit.io.output import new_folder, write_csv
 from grnfit.io.workbook import WorkbookSettings
 from grnfit.report.summary import summary
+from grnfit.tasks import Progress, running
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +55,30 @@ class Result(Fit):
     def l_curve(self) -> pd.DataFrame | None:
         return self.sweep and tables.l_curve_table(self.sweep)
 
-    simulate = simulation.simulate
+    def simulate(
+        self,
+        knockout: str | Iterable[str] = (),
+        *,
+        overexpress: Mapping[str, float] | None = None,
+        each_knockout: bool = False,
+        steady_state: bool = False,
+        times: Sequence[float] | None = None,
+        workers: int | None = None,
+        progress: Progress | None = None,
+    ) -> pd.DataFrame:
+        """Curves with 95% bands. The unperturbed network is always included, with an empty `knockout`.
+
+        Args:
+            knockout: Genes to delete together.
+            overexpress: Genes to hold, in that same strain, at this many times their reference level.
+            each_knockout: Also delete every gene in turn.
+            steady_state: Give where each gene settles, as the time `inf`. It is NaN if it never does.
+        """
+        deleted = [knockout] if isinstance(knockout, str) else knockout
+        with running(workers, progress=progress) as runner:
+            return simulation.simulate(
+                self, deleted, overexpress or {}, each_knockout, steady_state, times, runner
+            )
 
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
         from grnfit.report.curves import curves_figure

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import typer
 
 from grnfit.errors import FitError, InputError, notices
+from grnfit.tasks.journal import keeping
 
 BAD_INPUT, FAILED = 2, 1
 _MOST_FAULTS = 100
@@ -28,7 +29,8 @@ def reporting() -> Iterator[None]:
     handler = _NoticeHandler()
     notices.addHandler(handler)
     try:
-        yield
+        with keeping():  # until the results are written
+            yield
     except InputError as error:
         for fault in error.faults[:_MOST_FAULTS]:
             print(f"Error: {fault}", file=sys.stderr)
@@ -39,7 +41,7 @@ def reporting() -> Iterator[None]:
         print(f"Error: {str(error) or 'Out of memory.'}", file=sys.stderr)
         raise typer.Exit(FAILED) from None
     except KeyboardInterrupt:
-        print("Interrupted. No result was written.", file=sys.stderr)
+        print("Interrupted. No result was written. Run the same command again to resume.", file=sys.stderr)
         raise typer.Exit(FAILED) from None
     finally:
         notices.removeHandler(handler)

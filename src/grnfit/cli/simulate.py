@@ -7,12 +7,26 @@ from typing import Annotated
 from typer import Option
 
 from grnfit.cli import options
+from grnfit.cli.console import progress_bar
+from grnfit.errors import InputError
+
+_USUAL_FOLD = 4
 
 
 def simulate(
     folder: options.Saved,
     knockout: Annotated[
         list[str] | None, Option(metavar="GENE", help="Delete a gene. Repeat it to delete several together.")
+    ] = None,
+    overexpress: Annotated[
+        list[str] | None,
+        Option(
+            metavar="GENE[=FOLD]",
+            help=f"Hold a gene at FOLD (by default {_USUAL_FOLD}) times its reference level.",
+        ),
+    ] = None,
+    times: Annotated[
+        list[float] | None, Option("--time", help="A time to give. Repeat it for several.")
     ] = None,
     each_knockout: Annotated[bool, Option("--each-knockout", help="Delete every gene in turn.")] = False,
     steady_state: Annotated[
@@ -21,18 +35,39 @@ def simulate(
     output: Annotated[
         Path | None, Option("--output", "-o", help="The CSV file to write.", show_default="standard output")
     ] = None,
+    workers: options.Workers = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Predict what the fitted network does when genes are deleted.
+    """Predict what the fitted network does when genes are deleted or overexpressed.
 
     Example: grnfit simulate result --knockout RAP1 -o rap1.csv
     """
     from grnfit.api.result import load
-    from grnfit.io.output import new_file, write_csv
+    from grnfit.io.output import check_file, new_file, write_csv
 
-    table = load(folder).simulate(knockout or (), each_knockout=each_knockout, steady_state=steady_state)
+    folds = dict(map(_gene_and_fold, overexpress or []))
+    if output:
+        check_file(output, overwrite)
+    with progress_bar() as progress:
+        table = load(folder).simulate(
+            knockout or (),
+            overexpress=folds,
+            each_knockout=each_knockout,
+            steady_state=steady_state,
+            times=times,
+            workers=workers,
+            progress=progress,
+        )
     if output is None:
         write_csv(table, sys.stdout)
     else:
         with new_file(output, overwrite, inputs=[folder / "fit.json"]) as staging:
             write_csv(table, staging)
+
+
+def _gene_and_fold(text: str) -> tuple[str, float]:
+    gene, _, fold = text.rpartition("=")
+    try:
+        return (gene, float(fold)) if gene else (text, _USUAL_FOLD)
+    except ValueError:
+        raise InputError(f"--overexpress takes GENE or GENE=FOLD, such as RAP1=4, not {text}.") from None

@@ -64,12 +64,18 @@ class Cost:
         """The cost at a point, with its gradient and normal matrix."""
         return self.minimise(point, _EVALUATE)
 
+    def with_prior_precision(self, precision: Floats) -> "Cost":
+        return replace(
+            self, target=self.target._replace(penalty=self.target.penalty._replace(precision=precision))
+        )
+
     def with_means(self, data: Floats, prior: Floats) -> "Cost":
         """The same cost, with other replicate means (in the kernels' layout) and prior means."""
-        target = self.target._replace(
-            data=self.target.data._replace(mean=data), penalty=self.target.penalty._replace(mean=prior)
+        target = self.target
+        moved = target._replace(
+            data=target.data._replace(mean=data), penalty=target.penalty._replace(mean=prior)
         )
-        return replace(self, target=target)
+        return replace(self, target=moved)
 
 
 def build_cost(problem: Problem, alpha: float, noise: Floats | None = None) -> Cost:

@@ -5,10 +5,33 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Floats, Packed
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum
 from grnfit.estimation.weighting import Weighting
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """Arrays have an entry per unknown, in the parameter's own units."""
+
+    method: str
+    lower: Floats
+    upper: Floats
+    sign_confidence: Floats
+    informed: Floats  # the share of the prior's variance that the data remove
+    draws: Packed  # plausible values, as draws x unknowns
+
+
+@dataclass(frozen=True)
+class Adequacy:
+    """The fit against the replicates' noise, and against the same model with no edges."""
+
+    effective_parameters: float
+    lack_of_fit: float  # the misses' variance over the replicates'; NaN without replicates
+    p_lack_of_fit: float
+    lse_without_edges: float
+    p_edges: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +43,8 @@ class Fit:
     seed: int
     simulation_times: tuple[float, ...] = ()  # where the user wants curves
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input
+    uncertainty: Uncertainty | None = None
+    adequacy: Adequacy | None = None
 
     @property
     def objective(self) -> float:
@@ -37,6 +62,15 @@ class Fit:
     def values(self) -> Floats:
         """The estimate, for each row of the parameter table."""
         return self.problem.to_values(self.minima[0].point)
+
+    @cached_property
+    def plausible_values(self) -> Floats:
+        """Draws x rows of the parameter table. There are none without `uncertainty`."""
+        if self.uncertainty is None:
+            return np.zeros((0, self.values.size))
+        values = np.tile(self.values, (len(self.uncertainty.draws), 1))
+        values[:, self.problem.system.unknown_rows] = self.uncertainty.draws
+        return values
 
     @cached_property
     def squared_errors(self) -> Floats:

@@ -24,7 +24,7 @@ def fit_jointly(
     runner: Runner = SERIAL,
     hints: Sequence[Floats] = (),
 ) -> Fit:
-    """An `alpha` of None is chosen from the data. `hints` are points to start from before the table's values."""
+    """An `alpha` of None is chosen from the data. `hints` are starts that precede the table's values."""
     starts = starts or DEFAULT_STARTS
     first, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
     if problem.objective != "standard" and alpha is not None:

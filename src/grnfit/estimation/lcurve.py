@@ -26,7 +26,7 @@ class LCurve:
 
     @property
     def corner(self) -> int:
-        """Where the curve bends most sharply, with both axes scaled to its extent, as the eye would see it."""
+        """Where the curve bends most sharply, with both axes scaled to its extent, as in a plot."""
         along = -np.log(self.alpha)
         error, penalty = (
             np.gradient(axis / (np.ptp(axis) or 1.0), along) for axis in (self.lse, self.penalty)
@@ -38,7 +38,7 @@ class LCurve:
 
 
 def sweep(problem: Problem, runner: Runner = SERIAL) -> LCurve:
-    """Each fit starts from the one before, and the first from the given values. Noise levels stay as they are."""
+    """Each fit starts from the one before, and the first from the given values. Noise levels stay put."""
     point, weighting = problem.to_point(problem.table.value), first_weighting(problem, None)
     alphas = _STANDARD_ALPHAS if problem.objective == "standard" else _GRNMAP_ALPHAS
     if problem.objective == "standard":

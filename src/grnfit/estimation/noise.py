@@ -9,6 +9,7 @@ from grnfit.estimation.problem import Problem
 
 _LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
 _SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
+_MOST_CORRELATION = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,7 @@ def replicate_scatter(problem: Problem) -> SumsOfSquares:
 def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: Floats) -> SumsOfSquares:
     """How far the model misses each cell's mean, scaled to a single value."""
     cells = problem.cells
-    centred = (cells.time == 0)[:, None] & (np.abs(cells.mean) < 1e-6)
-    counts = (cells.count > 0) & ~cells.deleted & ~centred
+    counts = _can_miss(problem)
     squares = np.sum(cells.count * (predicted - cells.mean) ** 2, axis=0, where=counts)
     number = counts.sum(axis=0)
     # A model with a parameter per value leaves no freedom, and the estimate would be 0 / 0.
@@ -56,6 +56,27 @@ def noise_levels(problem: Problem, predicted: Floats, effective_parameters: Floa
     else:
         variance = np.full(len(problem.network.genes), max(source.pooled for source in sources))
     return np.maximum(np.sqrt(variance), _LEAST_NOISE)
+
+
+def redundancy(problem: Problem, predicted: Floats, noise: Floats) -> Floats:
+    """Per gene, how many successive time points tell as much as one independent one.
+
+    A model that is wrong misses on the same side for a while. With lag-one correlation r, the variance of
+    an average grows by (1 + r) / (1 - r).
+    """
+    cells, counts = problem.cells, _can_miss(problem)
+    misses = np.where(counts, np.sqrt(cells.count) * (predicted - cells.mean) / noise, 0.0)
+    successive = (np.diff(cells.condition) == 0) & np.isfinite(cells.time[1:])
+    pairs = counts[1:] & counts[:-1] & successive[:, None]
+    products = SumsOfSquares(np.sum(misses[1:] * misses[:-1] * pairs, axis=0), pairs.sum(axis=0) * 1.0)
+    correlation = np.clip(products.shrunk, 0.0, _MOST_CORRELATION)
+    return (1 + correlation) / (1 - correlation)
+
+
+def _can_miss(problem: Problem) -> Flags:
+    cells = problem.cells
+    centred = (cells.time == 0)[:, None] & (np.abs(cells.mean) < 1e-6)
+    return (cells.count > 0) & ~cells.deleted & ~centred
 
 
 def _zero_by_definition(problem: Problem) -> Flags:

@@ -14,6 +14,7 @@ from grnfit.model.parameters import ParameterTable
 from grnfit.model.scenario import Scenario, levels
 from grnfit.model.system import System, build_system
 from grnfit.network import Network
+from grnfit.numerics.integrator import PRECISE
 from grnfit.numerics.step import NEGLIGIBLE_LEVEL
 from grnfit.numerics.trajectory_fit import Design
 
@@ -106,9 +107,11 @@ class Problem:
         which = np.repeat(np.arange(len(self._grids)), np.diff(design.grid_start))
         return Cells(which, time, count, mean, scatter, (design.held == 0)[which][:, self.system.position])
 
-    def observe(self, values: Floats, scenario: Scenario, times: Floats) -> Floats:
+    def observe(
+        self, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+    ) -> Floats:
         """The model's curves on the data's scale, as genes x times. A deleted gene is at log2 0 = -inf."""
-        found = levels(self.system, values, scenario, times)
+        found = levels(self.system, values, scenario, times, tolerance)
         observed = np.log2(np.maximum(found, NEGLIGIBLE_LEVEL))
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
             observed[self.network.genes.index(gene)] = -np.inf

@@ -11,7 +11,7 @@ from grnfit.estimation.noise import noise_levels, replicate_scatter
 from grnfit.estimation.problem import Problem
 
 # Before any data, weights are expected to be of this size, with the force of this many edges.
-_TYPICAL_WEIGHT, _PRIOR_EDGES = 1.0, 4.0
+_TYPICAL_WEIGHT, _PRIOR_EDGES = 1.25, 4.0
 _MOST_UPDATES, _SETTLED = 20, 0.01
 
 
@@ -19,6 +19,7 @@ _MOST_UPDATES, _SETTLED = 20, 0.01
 class Weighting:
     alpha: float
     noise: Floats  # each gene's standard deviation; only `standard` weighs the data by it
+    chosen: bool = False  # alpha came from the data
 
     def cost(self, problem: Problem) -> Cost:
         return build_cost(problem, self.alpha, self.noise if problem.objective == "standard" else None)
@@ -50,10 +51,13 @@ def informed_shares(cost: Cost, point: Floats) -> Floats:
     return np.clip(1.0 - left, 0.0, 1.0)
 
 
-def noise_at(problem: Problem, point: Floats, informed: Floats) -> Floats:
+def per_gene(problem: Problem, per_unknown: Floats) -> Floats:
     system = problem.system
-    per_gene = np.bincount(system.unknown_gene, informed, system.position.size).astype(float)[system.position]
-    return noise_levels(problem, problem.predict(problem.to_values(point)), per_gene)
+    return np.bincount(system.unknown_gene, per_unknown, system.position.size).astype(float)[system.position]
+
+
+def noise_at(problem: Problem, point: Floats, informed: Floats) -> Floats:
+    return noise_levels(problem, problem.predict(problem.to_values(point)), per_gene(problem, informed))
 
 
 def settle(
@@ -75,7 +79,7 @@ def settle(
             squares / (informed[scaled].sum() + _PRIOR_EDGES),
         )
         alpha = _alpha_for(problem, noise, float(variance)) if choose_alpha else weighting.alpha
-        before, weighting = weighting, Weighting(alpha, noise)
+        before, weighting = weighting, Weighting(alpha, noise, choose_alpha)
         moved = np.mean(np.abs(np.log(weighting.noise / before.noise))) > _SETTLED
         if not moved and abs(alpha - before.alpha) <= 2 * _SETTLED * alpha:
             break

@@ -1,5 +1,6 @@
 """`fit.json`: a few headline figures, and everything needed to load the fit again."""
 
+import base64
 import json
 import platform
 from importlib.metadata import version
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 import cattrs
 import numpy as np
 
-from grnfit.arrays import Flags, Floats, Ints, Names
+from grnfit.arrays import Flags, Floats, Ints, Names, Packed
 from grnfit.errors import InputError
 from grnfit.estimation.fit import Fit
 
@@ -32,6 +33,14 @@ def _plain_array(array: Any) -> Any:
     return cells.tolist()
 
 
+def _pack(array: Packed) -> dict[str, Any]:
+    return {"shape": array.shape, "float32_le": base64.b64encode(array.astype("<f4").tobytes()).decode()}
+
+
+def _unpack(packed: dict[str, Any], _: Any) -> Packed:
+    return np.frombuffer(base64.b64decode(packed["float32_le"]), "<f4").reshape(packed["shape"])
+
+
 def _converter() -> cattrs.Converter:
     converter = cattrs.Converter()
     converter.register_unstructure_hook(float, _plain_float)
@@ -45,6 +54,8 @@ def _converter() -> cattrs.Converter:
 
         converter.register_structure_hook_func(matches, build)
         converter.register_unstructure_hook_func(matches, _plain_array)
+    converter.register_unstructure_hook_func(lambda hint: hint == Packed, _pack)
+    converter.register_structure_hook_func(lambda hint: hint == Packed, _unpack)
     return converter
 
 

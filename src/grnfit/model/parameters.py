@@ -55,6 +55,9 @@ class ParameterTable:
             *(np.concatenate([getattr(table, field.name) for table in tables]) for field in fields(cls))
         )
 
+    def select(self, rows: Flags) -> "ParameterTable":
+        return ParameterTable(*(getattr(self, field.name)[rows] for field in fields(self)))
+
     def __len__(self) -> int:
         return len(self.kind)
 

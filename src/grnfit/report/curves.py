@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from grnfit.analysis.bands import band
 from grnfit.estimation.fit import Fit
 from grnfit.model.scenario import Scenario
 from grnfit.report.style import MARKERS, PALETTE, styled
 
-_MOST_PANELS, _MOST_CONDITIONS = 100, 12
+_MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS = 100, 12, 3
 _PANEL_WIDTH, _PANEL_HEIGHT = 2.3, 1.8  # inches
 
 
@@ -40,8 +41,8 @@ def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
     keys = []
     for index, condition in enumerate(conditions[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
-        times = np.linspace(0.0, condition.times[np.isfinite(condition.times)].max(), 121)
-        curves = problem.observe(fit.values, Scenario.of(condition), times)
+        times = np.linspace(0.0, condition.times[np.isfinite(condition.times)].max(), 61)
+        curves = band(fit, Scenario.of(condition), times)
         keys.append(Line2D([], [], color=colour, marker=marker, markersize=4))
         for panel, gene in zip(panels, shown, strict=True):
             if gene not in condition.deleted:
@@ -49,7 +50,11 @@ def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
                 panel.plot(
                     condition.times, condition.values[row], marker, color=colour, ms=3, alpha=0.6, mew=0
                 )
-                panel.plot(times, curves[row], color=colour, linewidth=1.4, zorder=3 - index / 100)
+                if index == 0 or len(conditions) <= _MOST_BANDS:
+                    panel.fill_between(
+                        times, curves.lower[row], curves.upper[row], color=colour, alpha=0.15, lw=0
+                    )
+                panel.plot(times, curves.value[row], color=colour, linewidth=1.4, zorder=3 - index / 100)
     for panel, gene in zip(panels, shown, strict=True):
         panel.set_title(gene, y=1.0, pad=3)
         low, high = panel.get_ylim()
@@ -59,6 +64,12 @@ def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
     part = f": {len(shown)} of {len(network.genes):,} genes" if len(shown) < len(network.genes) else ""
     if len(keys) < len(conditions):
         part += f" (the first {len(keys)} of {len(conditions)} conditions)"
+    if fit.uncertainty and conditions:
+        part = (
+            ", with 95% bands"
+            + (f" for {conditions[0].name}" if len(conditions) > _MOST_BANDS else "")
+            + part
+        )
     figure.suptitle(f"Measurements (points) and fitted curves{part}", y=1 - 0.08 / height, fontsize=11)
     if len(keys) > 1:
         names = [condition.name for condition in conditions[: len(keys)]]

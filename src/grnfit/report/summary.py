@@ -1,6 +1,7 @@
 """A fit in a few lines of text."""
 
 from grnfit.analysis.tables import edge_table, minimum_table
+from grnfit.analysis.verdicts import fit_verdicts, parameter_warnings
 from grnfit.estimation.fit import Fit
 
 _EDGES_SHOWN = 8
@@ -9,13 +10,12 @@ _EDGES_SHOWN = 8
 def summary(fit: Fit) -> str:
     problem, best = fit.problem, fit.minima[0]
     conditions = len(problem.expression.conditions)
-    floor = f" ({fit.lse / fit.min_lse:.2f} times the replicates' floor)" if fit.min_lse > 1e-12 else ""
     lines = [
         f"{len(problem.network.genes):,} genes, {len(problem.network.edges):,} edges, "
         f"{problem.scored.sum():,} values "
         f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
         f"Objective ({problem.objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
-        f"Mean squared error {fit.lse:.4g}{floor}.",
+        f"Mean squared error {fit.lse:.4g}.",
         f"{best.hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
         if fit.starts
         else "Nothing was fitted: these are the given values.",
@@ -26,15 +26,28 @@ def summary(fit: Fit) -> str:
         )
     elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
         lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
-    edges = edge_table(fit).sort_values("weight", key=abs, ascending=False).head(_EDGES_SHOWN)
-    names = [f"{edge.regulator} -> {edge.target}" for edge in edges.itertuples()]
-    if names:
-        lines.append("Largest weights:")
-        width = max(map(len, names))
-        lines += [
-            f"  {name:<{width}}  {weight:+.2f}" for name, weight in zip(names, edges.weight, strict=True)
-        ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *fit_verdicts(fit), *parameter_warnings(fit), *_edge_lines(fit)])
+
+
+def _edge_lines(fit: Fit) -> list[str]:
+    edges = edge_table(fit).sort_values("weight", key=abs, ascending=False)
+    heading = "Largest weights, with no intervals:"
+    if fit.uncertainty:
+        count = edges.verdict.value_counts()
+        heading = (
+            f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
+            f"{count.get('undetermined', 0):,} undetermined (95% intervals from {fit.uncertainty.method})."
+        )
+        edges = edges[edges.verdict.isin(["activates", "represses"])]
+    shown = edges.head(_EDGES_SHOWN)
+    names = [f"{edge.regulator} -> {edge.target}" for edge in shown.itertuples()]
+    lines = [
+        f"  {name:<{max(map(len, names))}}  {edge.weight:+.2f}"
+        + (f"  [{edge.lower:+.2f}, {edge.upper:+.2f}]  {edge.verdict}" if fit.uncertainty else "")
+        for name, edge in zip(names, shown.itertuples(), strict=True)
+    ]
+    more = [f"  and {len(edges) - len(shown):,} more in edges.csv"] if len(edges) > len(shown) else []
+    return [heading, *lines, *more] if fit.problem.network.edges else []
 
 
 def _other_minima(fit: Fit) -> str:

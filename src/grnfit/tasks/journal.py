@@ -1,0 +1,119 @@
+"""Finished tasks, kept on disk until their run ends well, so that a repeat of a broken run can skip them.
+
+An entry is named after the content of its task, so it can never stand in for a different one. Entries are
+pickles, and so live in the user's private cache rather than in a result folder that may be passed around.
+"""
+
+import dataclasses
+import hashlib
+import pickle
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import platformdirs
+
+from grnfit.errors import notices
+
+_KEPT_SECONDS = 30 * 24 * 3600
+_current: ContextVar["Journal | None"] = ContextVar("journal", default=None)
+
+
+class Journal:
+    """A full disk or a read-only cache costs only the ability to resume, so such errors are let pass."""
+
+    def __init__(self) -> None:
+        self._folder = platformdirs.user_cache_path("grnfit") / "unfinished"
+        self._touched: set[str] = set()
+        self._resumed = False
+        with suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for entry in self._folder.iterdir():
+                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    entry.unlink()
+
+    def recall(self, keys: list[str]) -> dict[int, Any]:
+        found = {}
+        for index, key in enumerate(keys):
+            with suppress(OSError, EOFError, pickle.UnpicklingError):
+                found[index] = pickle.loads((self._folder / key).read_bytes())
+        if not self._resumed and any(keys[index] not in self._touched for index in found):
+            self._resumed = True
+            notices.warning("Resuming an earlier run: its finished tasks are not repeated.")
+        self._touched.update(keys)
+        return found
+
+    def record(self, key: str, outcome: Any) -> None:
+        with suppress(OSError):
+            unfinished = self._folder / uuid4().hex
+            unfinished.write_bytes(pickle.dumps(outcome))
+            unfinished.replace(self._folder / key)
+
+    def clear(self) -> None:
+        for key in self._touched:
+            with suppress(OSError):
+                (self._folder / key).unlink()
+
+
+@contextmanager
+def keeping() -> Iterator[Journal]:
+    """A journal that is cleared when the outermost such block ends without an error."""
+    if outer := _current.get():
+        yield outer
+        return
+    journal = Journal()
+    token = _current.set(journal)
+    try:
+        yield journal
+        journal.clear()
+    finally:
+        _current.reset(token)
+
+
+def task_keys(function: Any, items: list[Any]) -> list[str]:
+    shared = fingerprint((_code_version(), function))
+    return [fingerprint((shared, item)) for item in items]
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of content alone. A pickle would also reflect caches, and which parts are the same object."""
+    digest = hashlib.sha256()
+    for piece in _pieces(value):
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def _pieces(value: Any) -> Iterator[bytes]:
+    if hasattr(value, "dtype") and hasattr(value, "tobytes"):
+        yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
+    elif isinstance(value, tuple | list):
+        yield b"(%d" % len(value)
+        for part in value:
+            yield from _pieces(part)
+    elif isinstance(value, str | int | float | None):
+        yield f"{value!r},".encode()
+    else:
+        yield from _pieces(_parts(value))
+
+
+def _parts(value: Any) -> tuple[Any, ...]:
+    if dataclasses.is_dataclass(value):
+        return tuple(getattr(value, field.name) for field in dataclasses.fields(value))
+    if isinstance(value, partial):
+        return value.func, value.args, value.keywords
+    if isinstance(value, Mapping):
+        return tuple(value.items())
+    if hasattr(value, "indptr"):
+        return value.indptr, value.indices, value.data
+    # A function pickles as its name. Lambdas and closures fail here, as they would on a cluster.
+    return (hashlib.sha256(pickle.dumps(value)).hexdigest(),)
+
+
+@cache
+def _code_version() -> str:
+    return fingerprint([path.stat().st_mtime_ns for path in sorted(Path(__file__).parents[1].rglob("*.py"))])

@@ -1,0 +1,121 @@
+"""Running tasks on an executor."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from grnfit.tasks.journal import Journal, keeping, task_keys
+
+if TYPE_CHECKING:
+    from numpy.random import Generator as Random
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Called with the name of the work, the number of its tasks that are done, and their total.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where tasks run, and who hears of their progress. With no executor they run here, one by one."""
+
+    executor: Executor | None = None
+    progress: Progress | None = None
+    journal: Journal | None = None
+
+    def map(
+        self,
+        work: str,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        *,
+        done: int = 0,
+        total: int | None = None,
+    ) -> list[Outcome]:
+        """The outcomes in the items' order. `done` and `total` place this batch in a longer piece of work.
+
+        `function` must be a module's function, or a `partial` of one, that depends on its arguments alone.
+        """
+        items = list(items)
+        keys = task_keys(function, items) if self.journal else []
+        outcomes: dict[int, Outcome] = self.journal.recall(keys) if self.journal else {}
+
+        def finish(index: int, outcome: Outcome) -> None:
+            outcomes[index] = outcome
+            if self.journal:
+                self.journal.record(keys[index], outcome)
+
+        self.report(work, done + len(outcomes), total or len(items))
+        waiting = {index: item for index, item in enumerate(items) if index not in outcomes}
+        with closing(self._run(function, waiting, finish)) as finishing:
+            for _ in finishing:
+                self.report(work, done + len(outcomes), total or len(items))
+        return [outcomes[index] for index in range(len(items))]
+
+    def report(self, work: str, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(work, done, total)
+
+    def _run(
+        self,
+        function: Callable[[Item], Outcome],
+        items: dict[int, Item],
+        finish: Callable[[int, Outcome], None],
+    ) -> Generator[None, None, None]:
+        """Yields after each task."""
+        if self.executor is None:
+            for index, item in items.items():
+                finish(index, function(item))
+                yield
+            return
+
+        def salvage(index: int, future: Future[Outcome]) -> None:
+            if not future.cancelled() and future.exception() is None:
+                finish(index, future.result())
+
+        futures = {self.executor.submit(function, item): index for index, item in items.items()}
+        try:
+            for future in as_completed(list(futures)):
+                finish(futures[future], future.result())
+                del futures[future]
+                yield
+        finally:
+            for future, index in futures.items():
+                future.cancel()
+                future.add_done_callback(partial(salvage, index))
+
+
+SERIAL = Runner()
+
+
+@contextmanager
+def running(
+    workers: int | None = None, executor: Executor | None = None, progress: Progress | None = None
+) -> Iterator[Runner]:
+    """A runner on the given executor, or else on threads: one per core unless `workers` says otherwise."""
+    import scipy.linalg  # noqa: F401  (loads the kernels' BLAS, so that the limit below reaches it)
+    from threadpoolctl import threadpool_limits
+
+    # BLAS's own threads would fight ours, and would make sums depend on the number of cores.
+    with threadpool_limits(1, user_api="blas"), keeping() as journal:
+        if executor is not None or workers == 1:
+            yield Runner(executor, progress, journal)
+        else:
+            with ThreadPoolExecutor(workers or _usable_cores()) as threads:
+                yield Runner(threads, progress, journal)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stream(seed: int, purpose: str, *task: int) -> "Random":
+    """A task's own random numbers, so that no result depends on which worker ran what."""
+    from numpy.random import default_rng
+
+    return default_rng([seed, int.from_bytes(purpose.encode()), *task])

@@ -1,11 +1,12 @@
 """From raw measurements to log2 ratios against time 0."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Flags, Floats
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression.measurements import Baseline, Condition, Expression
 from grnfit.expression.profiles import profiles, with_profiles, z_scores
@@ -65,15 +66,20 @@ def normalise_arrays(expression: Expression) -> Expression:
     return with_profiles(expression, np.where(varied, scores, values))
 
 
-def choose_baseline(expression: Expression, baseline: Baseline | None) -> Expression:
-    """Record whose time 0 the mutants are compared with. Where there are mutants, there is no default."""
+def choose_baseline(
+    expression: Expression, baseline: Baseline | None, stated: Collection[str] = ()
+) -> Expression:
+    """Record whose time 0 the mutants are compared with.
+
+    There is no default, but a table may have `stated` it.
+    """
     if baseline not in (None, *get_args(Baseline)):
         raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
     mutants = [condition for condition in expression.conditions if condition.deleted]
     if baseline == "wild-type" and not mutants:
         raise InputError("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
     if baseline is None:
-        if undecided := [mutant.name for mutant in mutants if mutant.baseline == "own"]:
+        if undecided := [m.name for m in mutants if m.baseline == "own" and m.name not in stated]:
             raise InputError(
                 f"Say whose time 0 the ratios of {listing(undecided)} are against: --baseline own keeps only "
                 "a mutant's response, and --baseline wild-type also keeps how it differs at the start."
@@ -115,9 +121,13 @@ def require_baselines(expression: Expression) -> list[Condition]:
 
 def log_ratios(expression: Expression, baseline: Baseline | None = None) -> Expression:
     """Log2 levels, less each gene's mean at time 0. `baseline` says whose time 0 that is for a mutant."""
+    return subtract_baselines(choose_baseline(expression, baseline))
+
+
+def subtract_baselines(expression: Expression) -> Expression:
+    """`log_ratios`, for conditions whose baselines have been chosen."""
     if expression.scale != "log2":
         raise InputError(f"Ratios are formed from log2 levels, and these data are {expression.scale}.")
-    expression = choose_baseline(expression, baseline)
     conditions = []
     for condition, reference in zip(expression.conditions, require_baselines(expression), strict=True):
         start = reference.replicates
@@ -155,5 +165,5 @@ def _mention_few_genes(what: str, count: int) -> None:
         )
 
 
-def _named(expression: Expression, chosen: np.ndarray) -> str:
+def _named(expression: Expression, chosen: Flags | np.bool_) -> str:
     return listing((expression.genes[row] for row in np.flatnonzero(chosen)), 5)

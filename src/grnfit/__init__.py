@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from grnfit.api.checking import check as check
+    from grnfit.api.checking import write_samples as write_samples
     from grnfit.api.fitting import fit as fit
+    from grnfit.api.prep import prep as prep
     from grnfit.api.result import Result as Result
     from grnfit.api.result import load as load
     from grnfit.errors import FitError as FitError
@@ -26,11 +29,14 @@ _HOMES = {
     "Network": "network",
     "Parameter": "model",
     "Result": "api.result",
+    "check": "api.checking",
     "fit": "api.fitting",
     "load": "api.result",
+    "prep": "api.prep",
     "read_degradation": "io.rates",
     "read_expression": "io.expression",
     "read_network": "io.networks",
+    "write_samples": "api.checking",
 }
 __all__ = list(_HOMES)
 

@@ -58,7 +58,7 @@ def test_the_order_of_a_long_table_does_not_matter(rows):
         ("15_2", Time(15)),
         ("dcin5_15min_rep2", Time(15, "minutes", "dcin5")),
         ("dcin5.15min", Time(15, "minutes", "dcin5")),
-        ("Heat.Shock.05.minutes.hs.1", Time(5, "minutes", "heat shock hs")),
+        ("Heat.Shock.05.minutes.hs.1", Time(5, "minutes", "heat shock hs 1")),
         *[(label, None) for label in ("3O", "1o", "-15 min", "YAP1", "GSM1234", "1h30", "1h 30min", "")],
     ],
 )

@@ -64,9 +64,9 @@ def test_genes_that_look_like_headings_or_numbers_are_genes(write, first):
 @pytest.mark.parametrize(
     ("text", "options", "expected"),
     [
-        ("target,regulator\nA,B\n", {"orientation": "rows-are-regulators"}, "headings say rows-are-targets"),
+        ("target,regulator\nA,B\n", {"orientation": "rows-are-regulators"}, "file says rows-are-targets"),
         ("regulator,target\nA,B\nC,\n", {}, "line 3, column 2 (under 'target'): the target is missing"),
-        ("A\tpd\tB\nB\tpd\tC\n", {}, "'B' is not a flag, a sign or a weight"),
+        ("A,pd,B\nB,pd,C\n", {}, "'B' is not a flag, a sign or a weight"),
         ("A,B,0\n", {}, "has no edges"),
         ("A\nB\n", {}, "needs two columns"),
         ("targets/regulators,A,B\nA,0,x\nB,1,0\n", {}, "'x' is not a number"),

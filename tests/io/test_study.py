@@ -17,7 +17,7 @@ NETWORK = Network.from_edges([("Rap1", "HSF1"), ("HSF1", "CIN5"), ("CIN5", "YAP6
 
 
 def data(*genes):
-    return pd.DataFrame([[index, index + 0.5] for index in range(len(genes))], genes, [10, 30])
+    return pd.DataFrame([[index / 10, -0.5] for index in range(len(genes))], genes, [10, 30])
 
 
 def test_rates_and_half_lives(write):
@@ -136,7 +136,8 @@ def test_a_genome_passes_as_it_is(shared):
     network, expression = shared / "yeast" / "balaji2006_network.tsv", shared / "yeast" / "gasch_hs1.tsv"
     whole = read_network(network)
     assert (len(whole.genes), len(whole.edges)) == (4441, 12873)
-    measured = set(pd.read_csv(expression, sep="\t", index_col=0).dropna(how="all").index) & set(whole.genes)
+    measured = set(pd.read_csv(expression, sep="\t", index_col=0).dropna(how="all").index)
+    measured = {gene.replace("-", "") for gene in measured} & set(whole.genes)
     kept = read_study(network, expression).network
     assert measured <= set(kept.genes)
     assert set(kept.genes) - measured <= {regulator for regulator, _ in kept.edges}

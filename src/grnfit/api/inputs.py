@@ -1,5 +1,6 @@
 """The one place where `fit` and `check` read their input."""
 
+from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
@@ -17,8 +18,13 @@ def gather(network: Any, expression: Any = None, **inputs: Any) -> tuple[Study, 
         raise InputError(
             "Give expression data as well as the network, or the path of a GRNmap workbook alone."
         )
-    unset = (type(None), bool, dict)
-    if given := [name for name, value in inputs.items() if not isinstance(value, unset) or value]:
-        raise InputError(f"A workbook holds all of its own input, so leave out: {listing(given)}.")
+    refuse_given(inputs, inputs, "A workbook holds all of its own input, so leave out")
     workbook = read_workbook(network)
     return workbook.study, workbook
+
+
+def refuse_given(inputs: dict[str, Any], names: Iterable[str], advice: str) -> None:
+    """An option that would do nothing is a mistake."""
+    unset = (type(None), bool, dict)
+    if given := [name for name in names if not isinstance(inputs.get(name), unset) or inputs.get(name)]:
+        raise InputError(f"{advice}: {listing(given)}.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grnfit.cli import example, fit, simulate
+from grnfit.cli import check, example, fit, prep, simulate
 from grnfit.cli.console import reporting
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(no_args_is_help=True)(fit.fit)
+app.command(no_args_is_help=True)(check.check)
+app.command(no_args_is_help=True)(prep.prep)
 app.command(no_args_is_help=True)(simulate.simulate)
 app.command()(example.example)
 

@@ -1,31 +1,21 @@
 """`grnfit fit`."""
 
-import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from grnfit.cli import options
 from grnfit.cli.console import progress_bar
+from grnfit.cli.inputs import Inputs, with_inputs
 from grnfit.errors import FitError, InputError
 
 _MODEL = "Model"
 
 
+@with_inputs
 def fit(
+    inputs: Inputs,
     output: options.OutputFolder,
-    workbook: options.Workbook = None,
-    network: options.NetworkFile = None,
-    expression: options.ExpressionFiles = None,
-    degradation: options.DegradationFile = None,
-    parameters: options.ParameterFile = None,
-    deleted: options.Deleted = None,
-    orientation: options.Orientation = None,
-    series_are_replicates: options.SeriesAreReplicates = False,
-    example: Annotated[
-        str | None, Option(help="A built-in example: cold-shock.", rich_help_panel="Input")
-    ] = None,
     objective: Annotated[
         str | None,
         Option(help="standard (for tables), paper, or grnmap (for a workbook).", rich_help_panel=_MODEL),
@@ -55,29 +45,14 @@ def fit(
     Example: grnfit fit --network edges.csv --expression wt.csv --degradation rates.csv -o result
     """
     from grnfit.api import fitting
-    from grnfit.io.examples import example_credit, example_files
     from grnfit.io.output import check_folder
 
-    if sum(map(bool, (workbook, example, network or expression))) != 1 or bool(network) != bool(expression):
-        raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
-    if example:
-        files = example_files(example)
-        network, expression, degradation = (
-            files["network"],
-            [files["expression"]],
-            degradation or files["degradation"],
-        )
-        print(example_credit(example), end="", file=sys.stderr)
+    if bool(inputs.network) != bool(inputs.expression):
+        raise InputError("Give --network with --expression: a fit needs both.")
     check_folder(output, overwrite)
-    choices: dict[str, Any] = {"objective": objective, "orientation": orientation}
+    choices: dict[str, Any] = {"objective": objective, **inputs.arguments()}
     with progress_bar() as progress:
         result = fitting.fit(
-            workbook or network,
-            expression,
-            degradation=degradation,
-            parameters=parameters,
-            deleted=options.deletions(deleted),
-            series_are_replicates=series_are_replicates,
             alpha=alpha,
             kinetics=kinetics,
             forward=forward,
@@ -87,8 +62,7 @@ def fit(
             progress=progress,
             **choices,
         )
-    inputs: list[Path | None] = [workbook, network, *(expression or []), degradation, parameters]
-    result.save(output, overwrite=overwrite, report=not no_report, inputs=filter(None, inputs))
+    result.save(output, overwrite=overwrite, report=not no_report, inputs=inputs.files)
     print(f"{result}\nResults are in {output}")
     if not result.converged:
         raise FitError("The fit did not converge. Try more --starts, or a larger --alpha.")

@@ -16,12 +16,18 @@ Saved = Annotated[Path, Argument(metavar="DIR", help="A folder that `grnfit fit`
 NetworkFile = Annotated[
     Path | None,
     Option(
-        "--network", help="An edge list (regulator, target) or a labelled matrix.", rich_help_panel=_INPUT
+        "--network",
+        help="An edge list (regulator, target), a matrix, SIF or GraphML.",
+        rich_help_panel=_INPUT,
     ),
 ]
 ExpressionFiles = Annotated[
     list[Path] | None,
-    Option("--expression", help="A wide or long table. Give it once per condition.", rich_help_panel=_INPUT),
+    Option(
+        "--expression",
+        help="A table, GEO series matrix or .h5ad. Give it once per file.",
+        rich_help_panel=_INPUT,
+    ),
 ]
 DegradationFile = Annotated[
     Path | None,
@@ -30,6 +36,40 @@ DegradationFile = Annotated[
 ParameterFile = Annotated[
     Path | None,
     Option("--parameters", help="Parameters to hold, bound or start from.", rich_help_panel=_INPUT),
+]
+SampleSheet = Annotated[
+    Path | None,
+    Option(
+        "--samples",
+        help="Each sample's time and condition. `grnfit check` writes a template.",
+        rich_help_panel=_INPUT,
+    ),
+]
+NamesFile = Annotated[
+    Path | None,
+    Option("--names", help="The gene that each alias or probe stands for.", rich_help_panel=_INPUT),
+]
+Scale = Annotated[
+    str | None,
+    Option(
+        "--scale",
+        help="log2-ratio, log2, linear or counts.",
+        show_default="log2-ratio",
+        rich_help_panel=_INPUT,
+    ),
+]
+Baseline = Annotated[
+    str | None,
+    Option(
+        "--baseline",
+        help="Whose time 0 a mutant's ratios are against: own or wild-type.",
+        show_default="own",
+        rich_help_panel=_INPUT,
+    ),
+]
+Layer = Annotated[str | None, Option("--layer", help="Of an AnnData, in place of X.", rich_help_panel=_INPUT)]
+Example = Annotated[
+    str | None, Option("--example", help="A built-in example: cold-shock.", rich_help_panel=_INPUT)
 ]
 Deleted = Annotated[
     list[str] | None,

@@ -1,32 +1,22 @@
 """Which genes a study keeps, when its network and its data name different ones."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Expression
-from grnfit.io.names import Spellings, repeats
 from grnfit.network import Network
 
 
-def in_network_spelling(expression: Expression, network: Network, faults: Faults) -> Expression:
-    spellings = Spellings(network.genes)
-    genes = spellings.respell(expression.genes)
-    if twice := [genes[row] for row in repeats(genes)]:
-        faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
-    conditions = []
+def check_deletions(expression: Expression, network: Network, faults: Faults) -> None:
     for condition in expression.conditions:
         for gene in condition.deleted:
-            if spellings.find(gene) is None:
+            if gene not in network.regulators:
                 faults.add(
                     f"Gene {gene}, deleted in condition {condition.name}, is not in the network."
                     f"{suggestion(gene, network.genes)}"
                 )
-        deleted = tuple(dict.fromkeys(spellings.respell(condition.deleted)))
-        conditions.append(replace(condition, deleted=deleted))
-    return replace(expression, genes=tuple(genes), conditions=tuple(conditions))
 
 
 def usable_network(network: Network, expression: Expression, rated: Collection[str] | None) -> Network:
@@ -39,7 +29,7 @@ def usable_network(network: Network, expression: Expression, rated: Collection[s
     if not measured:
         raise InputError(
             f"No gene of the network ({listing(network.genes, 3)}) has values in the expression data "
-            f"({listing(expression.genes, 3)}). Use the same kind of name in both."
+            f"({listing(expression.genes, 3)}). Use the same kind of name in both, or map them with --names."
         )
     extra = [gene for gene in expression.genes if gene not in in_network]
     rowless = [gene for gene in network.genes if gene not in has_row]

@@ -1,5 +1,6 @@
 """When two spellings name the same gene."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -11,9 +12,31 @@ GENE_HEADINGS = (
     *("standard name", "systematic name", "orf", "yorf", "uid", "id ref", "probe", "feature"),
 )
 
+_MONTH = "jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
+# As Excel shows, exports or stores what was OCT1 or SEPT2. Oct-4, with one digit, is a real name.
+_DATE = re.compile(
+    rf"\d\d?(-|\. ?| )({_MONTH})\.?(-\d+)?|({_MONTH})-\d\d"
+    r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.](19|20)\d\d",
+    re.IGNORECASE,
+)
+DATE_FAULT = (
+    "'{cell}' is a date. Excel does this to gene names such as OCT1, SEPT2 and MARCH1. "
+    "Format the cells as text, and type the name again."
+)
+
 
 def name_key(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).split()).casefold()
+
+
+def hyphenless_key(name: str) -> str:
+    return re.sub("[-\u2010-\u2013\u2212]", "", name_key(name))
+
+
+def dates(names: Sequence[str]) -> list[int]:
+    """The positions of names that a spreadsheet has turned into dates."""
+    found = set(filter(_DATE.fullmatch, set(names)))
+    return [index for index, name in enumerate(names) if name in found] if found else []
 
 
 class Spellings:
@@ -45,9 +68,16 @@ def repeats(names: Iterable[str]) -> list[int]:
     ]
 
 
+def gene_column(table: Table, column: int, faults: Faults, what: str = "gene") -> list[str]:
+    """A column that names a gene in every row."""
+    genes = table.names(column, faults, what)
+    table.report(faults, [(row, column) for row in dates(genes)], DATE_FAULT)
+    return genes
+
+
 def row_genes(table: Table, column: int, faults: Faults) -> list[str]:
     """A column that names each gene once."""
-    genes = table.names(column, faults)
+    genes = gene_column(table, column, faults)
     cells = [(row, column) for row in repeats(genes)]
     table.report(faults, cells, "gene {cell} already has a row above. Keep one of the two.")
     return genes
@@ -59,6 +89,7 @@ def column_genes(table: Table, faults: Faults) -> list[str]:
     genes = table.headings
     blank = [(0, column) for column, gene in enumerate(genes) if not gene]
     table.header.report(faults, blank, "this column has no gene name. Name it, or delete the column.")
+    table.header.report(faults, [(0, column) for column in dates(genes)], DATE_FAULT)
     cells = [(0, column) for column in repeats(genes)]
     table.header.report(faults, cells, "gene {cell} already has a column. Keep one of the two.")
     return genes

@@ -1,224 +1,62 @@
-"""Networks from edge lists and labelled matrices."""
+"""Networks from tables, SIF and GraphML."""
 
-import re
+from pathlib import Path
 from typing import get_args
 
-import numpy as np
-
-from grnfit.arrays import Flags
-from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.io.matrices import REGULATOR_WORDS, TARGET_WORDS, Orientation, corner_orientation, read_matrix
-from grnfit.io.names import Spellings, name_key
-from grnfit.io.tables import Source, Table, read_table, words
-from grnfit.io.tables.numbers import MISSING
-from grnfit.io.tables.table import TOP
+from grnfit.errors import Faults, InputError
+from grnfit.io.edge_tables import ASK_ORIENTATION, assemble, settle, table_network
+from grnfit.io.graphml import is_graphml, read_graphml
+from grnfit.io.matrices import Orientation
+from grnfit.io.names import DATE_FAULT, dates
+from grnfit.io.sif import is_sif, read_sif
+from grnfit.io.tables import Source, read_table
+from grnfit.io.tables.delimited import text_lines
+from grnfit.io.tables.files import check_counts, read_bytes
+from grnfit.io.tables.sources import path_of
+from grnfit.io.tables.spreadsheets import is_spreadsheet
 from grnfit.network import Network
-
-_ASK = "--orientation rows-are-targets or --orientation rows-are-regulators"
-# Words that may stand beside 'regulator' or 'target' in a heading, or head a column of genes alone.
-_FILLERS = frozenset(
-    {"gene", "genes", "name", "id", "symbol", "genesymbol", "orf", "node", "protein", "transcription"}
-    | {"systematic", "standard"}
-)
-_UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
-_FLAG_HEADINGS = ("edge", "is edge", "flag", "present", "exists", "weight", "sign", "value", "interaction")
-_NO = frozenset({"false", "no"})
-_SIGN = re.compile(
-    r"[-+?\u2212]+|true|false|yes|no|up|down|dual|unknown|(activ|repress|inhib|posit|negat)\w*"
-)
 
 
 def read_network(source: Source, *, orientation: Orientation | None = None) -> Network:
-    """Read an edge list or a labelled matrix.
+    """Read an edge list, a labelled matrix, SIF or GraphML.
 
     `orientation` says what the first column holds, where the table's own headings do not.
     """
     if orientation not in (None, *get_args(Orientation)):
-        raise InputError(f"Unknown orientation '{orientation}'. Use {_ASK}.")
-    table = read_table(source, "network")
-    if table.origin == "frame" and table.row(0) == [str(column) for column in range(table.width)]:
-        table = table.rows(slice(1, None))  # pandas numbers the columns that have no names
-    if table.width < 2 or not len(table):
-        raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
-
-    faults = Faults()
-    if (header := _edge_header(table)) is not None:
-        row, regulator, target = header
-        _settle(table, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
-        network = _edge_list(table.starting_at(row).headed(), faults)
-    elif _is_matrix(body := _without_title(table)):
-        network = _matrix(body.headed(), orientation, faults)
-    else:
-        if stated := _commented_orientation(table):
-            orientation = _settle(table, stated, orientation)
-        network = _unlabelled_edge_list(body, orientation, faults)
+        raise InputError(f"Unknown orientation '{orientation}'. Use {ASK_ORIENTATION}.")
+    faults, path = Faults(), path_of(source)
+    content = read_bytes(path) if path else b""
+    name = str(path)
+    network = (
+        _graph_file(path, content, orientation, faults) if path and not is_spreadsheet(content) else None
+    )
+    if network is None:
+        table = read_table(source, "network", content)
+        name, network = table.name, table_network(table, orientation, faults)
     faults.raise_if_any()
     if not network.edges:
-        raise InputError(f"{table.name} has no edges.")
+        raise InputError(f"{name} has no edges.")
+    check_counts(name, genes=len(network.genes), edges=len(network.edges))
     return network
 
 
-def _settle(table: Table, stated: Orientation | None, asked: Orientation | None) -> Orientation:
-    if stated and asked and stated != asked:
-        raise InputError(
-            f"{table.name}: its headings say {stated}, but --orientation says {asked}. Change one of the two."
-        )
-    if orientation := stated or asked:
-        return orientation
-    raise InputError(
-        f"{table.name} does not say whether its first column holds regulators or targets. Use {_ASK}."
-    )
-
-
-def _roles(headings: list[str]) -> tuple[int, int] | None:
-    """The regulator's and the target's column, if these cells are headings that tell them apart."""
-    said = {column: set(words(heading).split()) for column, heading in enumerate(headings) if words(heading)}
-    own = {column: found - _FILLERS for column, found in said.items()}
-    regulators = [column for column, found in own.items() if found and found <= REGULATOR_WORDS]
-    targets = [column for column, found in own.items() if found and found <= TARGET_WORDS]
-    if not regulators and not targets:
-        return None
-    others = [column for column, found in own.items() if not found]
-    # TF, SRC, TG and TO are genes too, so a short word settles nothing without a heading beside it.
-    if not others and len(said) == 2 and max(map(len, own[(regulators or targets)[0]])) > 3:
-        others = [column for column in said if column not in regulators + targets]
-    regulators, targets = regulators or others, targets or others
-    return (regulators[0], targets[0]) if regulators and targets else None
-
-
-def _edge_header(table: Table) -> tuple[int, int, int] | None:
-    for row in range(min(len(table), TOP)):
-        if roles := _roles(table.row(row)):
-            return row, *roles
-    return None
-
-
-def _commented_orientation(table: Table) -> Orientation | None:
-    """What a header says that was typed as a comment, with spaces for separators: '# target regulator'."""
-    for cell in table.rows(slice(TOP)).column(0):
-        headings = cell.lstrip("#").split()[:2]
-        is_header = cell.startswith("#") and set(map(words, headings)) <= REGULATOR_WORDS | TARGET_WORDS
-        if is_header and (roles := _roles(headings)):
-            return "rows-are-regulators" if roles == (0, 1) else "rows-are-targets"
-    return None
-
-
-def _without_title(table: Table) -> Table:
-    """A title may hold a separator, and so look like an edge. Its spaces give it away."""
-    table = table.untitled()
-    top = [table.row(row)[:2] for row in range(min(len(table), TOP))]
-    spaced = [" " in "".join(cells) or not cells[1] for cells in top]
-    first = spaced.index(False) if False in spaced else 0
-    is_prose = any(len(" ".join(cells).split()) > 3 for cells in top[:first])
-    return (
-        table.starting_at(first) if is_prose and not any(spaced[first:]) and not _is_matrix(table) else table
-    )
-
-
-def _is_matrix(table: Table) -> bool:
-    corner, *labels = table.row(0)
-    top = table.rows(slice(1, TOP)).columns(slice(1, None))
-    if not len(top) or 2 * np.isfinite(top.numbers).sum() <= top.filled.sum():
-        return bool(corner_orientation(corner)) or (not corner and len(top) > 0)
-    if not corner or corner_orientation(corner):
-        return True
-    if np.isfinite(table.numbers[0, 1]):  # an edge list of numbered genes, unless the numbers match
-        return table.width > 3 and sorted(labels) == sorted(table.column(0)[1:])
-    return bool(np.isfinite(top.numbers[:, 0]).any() or not top.filled[:, 0].any()) and not (
-        _UNDIRECTED.fullmatch(words(labels[0])) and np.isfinite(table.numbers[1:, 0]).all()
-    )
-
-
-def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Network:
-    if not table.headings[-1] and table.headings[0] in table.column(0):
-        table = table.with_corner()
-    orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
-    with faults.collecting():
-        orientation = _settle(table, corner_orientation(table.headings[0]), asked)
-    matrix = read_matrix(table, orientation, faults)
-    return Network.from_edges(matrix.edges, [*matrix.targets, *matrix.regulators])
-
-
-def _edge_list(table: Table, faults: Faults) -> Network:
-    roles = _roles(table.headings)
-    assert roles
-    rest = [column for column in range(table.width) if column not in roles]
-    flag = table.find_column(_FLAG_HEADINGS)
-    if flag is None:
-        flag = next((column for column in rest[-1:] if column > max(roles) and _is_flag(table, column)), None)
-    table.leave_out([column for column in rest if column != flag], faults)
-    return _edges(table, *roles, flag, faults)
-
-
-def _is_flag(table: Table, column: int) -> bool:
-    return table.width == 3 and {cell.casefold() for cell in table.column(column)} <= {
-        "0",
-        "1",
-        "true",
-        "false",
-    }
-
-
-def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> Network:
-    """Regulator first, as is the custom, unless a header that we cannot interpret may say otherwise."""
-    if _has_header(table):
-        if asked is None:
-            raise InputError(
-                f"{table.name}, {table.line(0)}: the headings {listing(table.row(0)[:2])} do not say which "
-                "way the edges run. Change them to regulator and target, or say what the first column holds: "
-                f"{_ASK}."
-            )
-        table = table.headed()
+def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: Faults) -> Network | None:
+    name = str(path)
+    if is_graphml(content):
+        graph = read_graphml(name, content)
+        genes, edges, directed = graph.genes, graph.edges, graph.directed
+    elif is_sif(path, lines := text_lines(name, content)):
+        (genes, edges), directed = read_sif(name, lines, faults), True
     else:
-        table = table.uncommented().compact()
-    if table.width < 2:
-        raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
-    if table.width > 2:
-        third = zip(table.column(2), np.isnan(table.numbers[:, 2]).tolist(), strict=True)
-        odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not _is_sign(cell)]
-        problem = "'{cell}' is not a flag, a sign or a weight. Add a header, such as regulator,target."
-        table.report(faults, odd[:1], problem)
-    regulator, target = (1, 0) if asked == "rows-are-targets" else (0, 1)
-    return _edges(table, regulator, target, 2 if table.width > 2 else None, faults)
-
-
-def _is_sign(cell: str) -> bool:
-    return cell.casefold() in MISSING or bool(_SIGN.fullmatch(cell.casefold()))
-
-
-def _has_header(table: Table) -> bool:
-    first = table.row(0)
-    if table.origin == "frame" and table.row_numbers[0] == 0:
-        return True
-    if table.width > 2 and np.isnan(table.numbers[0, 2]) and np.isfinite(table.numbers[1:, 2]).any():
-        return not _is_sign(first[2])
-    said = set(words(" ".join(first[:2])).split())
-    if not all(_UNDIRECTED.fullmatch(words(cell)) for cell in first[:2]) and not any(
-        len(word) > 3 for word in said & (REGULATOR_WORDS | TARGET_WORDS)
-    ):
-        return False
-    # Gene1 and Gene2 may be genes, but then one of them is likely to come up again.
-    below = {name_key(name) for name in {*table.column(0)[1:], *table.column(1)[1:]}}
-    return below.isdisjoint(map(name_key, first[:2]))
-
-
-def _edges(table: Table, regulator: int, target: int, flag: int | None, faults: Faults) -> Network:
-    regulators, targets = table.names(regulator, faults, "regulator"), table.names(target, faults, "target")
-    spellings = Spellings(gene for edge in zip(regulators, targets, strict=True) for gene in edge)
-    pairs = list(zip(spellings.respell(regulators), spellings.respell(targets), strict=True))
-    absent = np.zeros(len(table), dtype=bool) if flag is None else _absent(table, flag)
-    edges = [pairs[row] for row in np.flatnonzero(~absent).tolist()]
-    network = Network.from_edges(edges, spellings.names)
-    if absent.any():
-        notices.warning(
-            f"{table.name}: rows marked 0 or false are not edges ({absent.sum():,} of {len(table):,})."
+        return None
+    if not directed and asked is None:
+        raise InputError(
+            f"{name} has undirected edges. Export it as a directed graph or, if each edge's source is its "
+            "regulator, use --orientation rows-are-regulators."
         )
-    if len(network.edges) < len(edges):
-        notices.warning(
-            f"{table.name}: repeated edges count once ({len(edges) - len(network.edges):,} repeats)."
-        )
+    if settle(name, "rows-are-regulators" if directed else None, asked) == "rows-are-targets":
+        edges = [(target, source) for source, target in edges]
+    network = assemble(name, genes, edges)
+    for index in dates(network.genes):
+        faults.add(f"{name}: {DATE_FAULT.format(cell=network.genes[index])}")
     return network
-
-
-def _absent(table: Table, flag: int) -> Flags:
-    return (table.numbers[:, flag] == 0) | [cell.casefold() in _NO for cell in table.text[:, flag].tolist()]

@@ -8,12 +8,15 @@ from typing import Any
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.estimation.study import Study
-from grnfit.expression import Expression
+from grnfit.expression import Baseline, Expression, Scale
+from grnfit.io.aliases import read_aliases
 from grnfit.io.expression import Deletions, Sources
-from grnfit.io.expression.merge import Measurements, each_source, read_measurements, with_deletions
-from grnfit.io.matching import in_network_spelling, usable_network
+from grnfit.io.expression.merge import Measurements, each_source, read_measurements, with_mutants
+from grnfit.io.expression.scales import with_scale
+from grnfit.io.matching import check_deletions, usable_network
 from grnfit.io.matrices import Orientation
 from grnfit.io.names import Spellings
+from grnfit.io.naming import Naming
 from grnfit.io.networks import read_network
 from grnfit.io.parameters import read_parameters
 from grnfit.io.rates import Rates, RateSource, read_rates
@@ -31,35 +34,53 @@ def read_study(
     *,
     degradation: "RateSource | None" = None,
     parameters: "Source | Iterable[Parameter] | None" = None,
+    samples: "Source | None" = None,
+    names: "Source | None" = None,
+    scale: Scale | None = None,
     deleted: Deletions | None = None,
+    baseline: Baseline | None = None,
+    layer: str | None = None,
     orientation: Orientation | None = None,
     series_are_replicates: bool = False,
 ) -> Study:
     """Each argument is a file, a data frame, or what its own reader returns."""
     faults = Faults()
-    graph = data = rates = None
+    graph = data = rates = aliases = None
     settings: tuple[Parameter, ...] = ()
     with faults.collecting():
         graph = network if isinstance(network, Network) else read_network(network, orientation=orientation)
     with faults.collecting():
-        if isinstance(expression, Expression):
-            data = Measurements(expression)
+        if not isinstance(expression, Expression):
+            measurements = read_measurements(expression, samples, layer, series_are_replicates)
+        elif samples is None and layer is None:
+            measurements = Measurements(expression)
         else:
-            data = read_measurements(expression, series_are_replicates)
-        data = with_deletions(data, deleted or {})
+            raise InputError(
+                "The expression data are already read. Give samples and layer to read_expression."
+            )
+        data = measurements.expression  # kept for the checks below if an option is at fault
+        data = with_mutants(measurements, deleted or {}, baseline)
+        data = with_scale(data, scale)
+    with faults.collecting():
+        aliases = read_aliases(names)
     with faults.collecting():
         rates = None if degradation is None else read_rates(degradation)
     with faults.collecting():
         settings = _settings(parameters)
-    if graph is None or data is None:
+    if graph is None or aliases is None:
         raise InputError(*faults.found)
 
-    measured = in_network_spelling(data.expression, graph, faults)
-    settings = _respelled(settings, graph, measured, faults)
+    naming = Naming(aliases, faults, graph)
+    graph = naming.network(graph)
     known = None
     if rates:
         with faults.collecting():
-            known = _network_rates(rates, graph, data.time_unit)
+            known = _network_rates(rates, graph, naming, data)
+    settings = _respelled(settings, graph, naming, data, faults)
+    if data is None:
+        raise InputError(*dict.fromkeys(faults.found))
+    measured = naming.expression(data)
+    check_deletions(measured, graph, faults)
     with faults.collecting():
         graph = usable_network(graph, measured, known)
     faults.raise_if_any()
@@ -72,7 +93,7 @@ def read_study(
         replace(condition, deleted=tuple(gene for gene in condition.deleted if gene in kept))
         for condition in measured.conditions
     )
-    paths = map(path_of, [network, *each_source(expression), degradation, parameters])
+    paths = map(path_of, [network, *each_source(expression), degradation, parameters, samples, names])
     return Study(
         graph,
         replace(measured, conditions=conditions).for_genes(graph.genes),
@@ -93,48 +114,72 @@ def _settings(parameters: Any) -> tuple[Parameter, ...]:
 
 
 def _respelled(
-    settings: tuple[Parameter, ...], network: Network, expression: Expression, faults: Faults
+    settings: tuple[Parameter, ...], network: Network, naming: Naming, data: Expression | None, faults: Faults
 ) -> tuple[Parameter, ...]:
-    genes, conditions = (
-        Spellings(network.genes),
-        Spellings(condition.name for condition in expression.conditions),
+    given = list(
+        dict.fromkeys(name for setting in settings for name in (setting.gene, setting.regulator) if name)
     )
+    genes = dict(zip(given, naming.rename(given, "the parameter settings"), strict=True))
+    conditions = Spellings(condition.name for condition in data.conditions) if data else None
 
-    def find(setting: Parameter, name: str | None, known: Spellings, where: str) -> str | None:
-        if name is not None and known.find(name) is None:
+    def gene(setting: Parameter, name: str | None) -> str | None:
+        if name and genes[name] not in network.regulators:
             faults.add(
-                f"The setting for '{setting.label}' names {name}, which is not {where}."
-                f"{suggestion(name, known.names)}"
+                f"The setting for '{setting.label}' names {name}, which is not in the network."
+                f"{suggestion(name, network.genes)}"
             )
-        return name and known.find(name)
+        return name and genes[name]
+
+    def condition(setting: Parameter, name: str | None) -> str | None:
+        if name and conditions and conditions.find(name) is None:
+            faults.add(
+                f"The setting for '{setting.label}' names {name}, which is not a condition."
+                f"{suggestion(name, conditions.names)}"
+            )
+        return conditions.find(name) if name and conditions else name
 
     return tuple(
         replace(
             setting,
-            gene=find(setting, setting.gene, genes, "in the network"),
-            regulator=find(setting, setting.regulator, genes, "in the network"),
-            condition=find(setting, setting.condition, conditions, "a condition"),
+            gene=gene(setting, setting.gene),
+            regulator=gene(setting, setting.regulator),
+            condition=condition(setting, setting.condition),
         )
         for setting in settings
     )
 
 
-def _network_rates(rates: Rates, network: Network, time_unit: str | None) -> dict[str, float]:
+def _network_rates(
+    rates: Rates, network: Network, naming: Naming, data: Expression | None
+) -> dict[str, float]:
     """The rates of the network's genes, in its spelling and per unit of the data's time."""
+    time_unit = data.time_unit if data else rates.time_unit
     factor = 1.0
     if rates.time_unit and time_unit and rates.time_unit != time_unit:
         factor = SECONDS[time_unit] / SECONDS[rates.time_unit]
         notices.warning(f"{rates.name} is in {rates.time_unit}, and was converted to the data's {time_unit}.")
     elif rates.time_unit and not time_unit:
         notices.warning(f"{rates.name} is in {rates.time_unit}, so the data's times are taken to be too.")
-    spellings = Spellings(network.genes)
-    known = {gene: rate * factor for name, rate in rates.by_gene.items() if (gene := spellings.find(name))}
+    given: dict[str, list[float]] = {}
+    for gene, rate in zip(
+        naming.rename(list(rates.by_gene), rates.name), rates.by_gene.values(), strict=True
+    ):
+        given.setdefault(gene, []).extend([] if math.isnan(rate) else [rate * factor])
+    known = {
+        gene: statistics.mean(found or [math.nan])
+        for gene, found in given.items()
+        if gene in network.regulators
+    }
+    if several := [gene for gene in known if len(given[gene]) > 1]:
+        notices.warning(
+            f"{rates.name}: rates under several names of one gene were averaged: {listing(several)}."
+        )
     if all(map(math.isnan, known.values())):
         raise InputError(
             f"{rates.name} has a value for no gene of the network ({listing(network.genes, 3)}). "
-            "Use the same kind of name in both."
+            "Use the same kind of name in both, or map them with --names."
         )
-    if extra := [name for name in rates.by_gene if spellings.find(name) is None]:
+    if extra := [name for name in given if name not in known]:
         notices.warning(f"{rates.name}: genes that are not in the network were left out: {listing(extra)}.")
     return known
 

@@ -9,7 +9,8 @@ from grnfit.io.tables.numbers import parse_number
 
 SECONDS = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0, "days": 86400.0}
 
-_UNIT = r"sec(?:ond)?s?|s|min(?:ute)?s?|m|h(?:ou)?rs?|h|days?|d"
+# A capital M within a label is molar.
+_UNIT = r"sec(?:ond)?s?|s|min(?:ute)?s?|(?-i:m)|m$|h(?:ou)?rs?|h|days?|d"
 _NUMBER = r"(?P<number>\d+(?:[.,]\d+)?)"
 _GAP = r"[ ._-]"
 # In order of trust: a number with a unit, a number after 't' or 'time', a number and a replicate's mark.
@@ -22,12 +23,15 @@ _PATTERNS = [
         rf"x?{_NUMBER}(?P<after>[ _-]+\(?(?:rep(?:licate)?|r)?[ _.]?(?:\d+|[a-z])\)?|\.\d+)?",
     )
 ]
-# A dash that may be a minus, or a time in two parts such as '1h 30min'.
+# A dash that may be a minus, or two times, as in '1h 30min' and '2h.heat.15min'.
 _DOUBTFUL = re.compile(
-    rf"(?:^|(?<![a-z])t|[=\s])[-\u2212]\d|\d{_GAP}?(?:{_UNIT}){_GAP}?\d+{_GAP}?(?:{_UNIT})(?![a-z])",
+    rf"(?:^|(?<![a-z])t|[=\s])[-\u2212]\d|\d{_GAP}?(?:{_UNIT})(?:{_GAP}.*)?\d{_GAP}?(?:{_UNIT})(?![a-z])|\d(?:{_UNIT})\d+(?:{_UNIT})(?![a-z])",
     re.IGNORECASE,
 )
-_REPLICATE = re.compile(r"(?:^|[\W_]+)(?:(?:rep(?:licate)?|r)[\W_]?(?:\d+|[a-z])|\d+|[a-z])\W*$")
+# A number after a word, as in 'hs.2', may count experiments, so it is no replicate's mark.
+_REPLICATE = re.compile(
+    r"(?:(?:^|[\W_]+)(?:(?:rep(?:licate)?|r)[\W_]?(?:\d+|[a-z])|[a-z])|(?:^[\W_]*|(?<=\d)[\W_]+)\d+)\W*$"
+)
 
 
 class Time(NamedTuple):

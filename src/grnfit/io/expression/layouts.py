@@ -7,8 +7,8 @@ import numpy as np
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.io.expression import samples
-from grnfit.io.expression.samples import DELETED_HEADINGS, REPLICATE_HEADINGS, TIME_HEADINGS, Course
-from grnfit.io.names import GENE_HEADINGS, Spellings, column_genes, row_genes
+from grnfit.io.expression.samples import REPLICATE_HEADINGS, TIME_HEADINGS, Course
+from grnfit.io.names import GENE_HEADINGS, Spellings, column_genes, gene_column, row_genes
 from grnfit.io.tables import Table, words
 from grnfit.io.tables.files import check_cells
 from grnfit.io.tables.numbers import MISSING
@@ -28,9 +28,10 @@ VALUE_HEADINGS = (
 )
 
 
-def read_courses(table: Table, *, series_are_replicates: bool) -> list[Course]:
+def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> list[Course]:
+    """`advice` says how to get a sample sheet."""
     table = table.untitled(GENE_HEADINGS + TIME_HEADINGS).headed()
-    if not table.headings[-1] and parse_time(table.headings[0]) and _is_text(table, 0):
+    if not table.headings[-1] and parse_time(table.headings[0]) and is_text(table, 0):
         table = table.with_corner()
     faults = Faults()
     time, gene = samples.time_column(table), table.find_column(GENE_HEADINGS)
@@ -44,15 +45,14 @@ def read_courses(table: Table, *, series_are_replicates: bool) -> list[Course]:
         notices.warning(f"{table.name}: the first column has no heading, and was read as the time.")
         courses = _row_per_sample(table, 0, series_are_replicates, faults)
     elif any(map(parse_time, table.headings)):
-        courses = _row_per_gene(table, gene, faults)
+        courses = _row_per_gene(table, gene, faults, advice)
     else:
         raise InputError(
             f"{table.name}: found no times among the headings {listing(map(repr, table.headings), 5)}. "
-            "Head each column with its time (gene, 0, 15, 30), or add a column headed 'time'."
+            f"Head each column with its time (gene, 0, 15, 30), add a column headed 'time', or give a "
+            f"sample sheet. {advice}"
         )
     faults.raise_if_any()
-    if all(np.isnan(course.values).all() for course in courses):
-        raise InputError(f"{table.name} holds no expression values.")
     return courses
 
 
@@ -60,7 +60,7 @@ def _mostly_times(labels: list[str]) -> bool:
     return 2 * sum(parse_time(label) is not None for label in labels) > len(labels)
 
 
-def _is_text(table: Table, column: int) -> bool:
+def is_text(table: Table, column: int) -> bool:
     """Whether a column holds words and no numbers, so that it cannot be measurements."""
     if not np.isnan(table.numbers[:, column]).all():
         return False
@@ -76,16 +76,12 @@ def _has_unlabelled_times(table: Table) -> bool:
     )
 
 
-def _sample_columns(table: Table) -> set[int | None]:
-    return {*samples.condition_columns(table), table.find_column(DELETED_HEADINGS)}
-
-
 def _value_column(table: Table, gene: int, time: int) -> int | None:
     if (column := table.find_column(VALUE_HEADINGS)) is not None:
         return column
-    known = {gene, time, table.find_column(REPLICATE_HEADINGS), *_sample_columns(table)}
+    known = {gene, time, table.find_column(REPLICATE_HEADINGS), *samples.describing_columns(table)}
     rest = [column for column, heading in enumerate(table.headings) if heading and column not in known]
-    rest = [column for column in rest if not _is_text(table, column)]
+    rest = [column for column in rest if not is_text(table, column)]
     if len(rest) != 1 and words(table.headings[gene]) not in ("id", "name"):  # these may name samples
         raise InputError(
             f"{table.name} has a gene and a time column. Head the column of measurements 'value'."
@@ -93,18 +89,18 @@ def _value_column(table: Table, gene: int, time: int) -> int | None:
     return rest[0] if len(rest) == 1 else None
 
 
-def _row_per_gene(table: Table, gene: int | None, faults: Faults) -> list[Course]:
+def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[Course]:
     headings = table.headings
     if gene is None:
-        gene = 1 if not headings[0] and not _is_text(table, 0) and _is_text(table, 1) else 0
+        gene = 1 if not headings[0] and not is_text(table, 0) and is_text(table, 1) else 0
         if headings[gene] and np.isfinite(table.header.numbers[0, gene] if table.header else np.nan):
             raise InputError(f"{table.name} has no column of gene names. Put one before the first time.")
-    known = {gene, *_sample_columns(table)}
+    known = {gene, *samples.describing_columns(table)}
     rest = [column for column in range(table.width) if column not in known]
-    unused = [c for c in rest if not headings[c] or (not parse_time(headings[c]) and _is_text(table, c))]
+    unused = [c for c in rest if not headings[c] or (not parse_time(headings[c]) and is_text(table, c))]
     table.leave_out(unused, faults)
     measured = table.columns(np.setdiff1d(rest, unused).astype(np.int64))
-    times, unit = samples.heading_times(measured, faults)
+    times, unit = samples.heading_times(measured, faults, advice)
     if headings[gene] and words(headings[gene]) not in GENE_HEADINGS and _look_measured(times):
         raise InputError(
             f"{table.heading_place(gene)}: this row looks like measurements. Add a header above it "
@@ -113,14 +109,7 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults) -> list[Course
     values = measured.values(faults)
     names = table.columns([gene])
     return [
-        Course(
-            group.label,
-            row_genes(names.rows(group.rows), 0, faults),
-            times,
-            unit,
-            values[group.rows],
-            group.deleted,
-        )
+        group.course(row_genes(names.rows(group.rows), 0, faults), times, unit, values[group.rows])
         for group in samples.groups(table, faults)
     ]
 
@@ -132,9 +121,9 @@ def _look_measured(times: Floats) -> bool:
 
 def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults: Faults) -> list[Course]:
     replicate = table.find_column(REPLICATE_HEADINGS)
-    headings, known = table.headings, {time, replicate, *_sample_columns(table)}
+    headings, known = table.headings, {time, replicate, *samples.describing_columns(table)}
     rest = [column for column in range(table.width) if column not in known]
-    unused = [c for c in rest if words(headings[c]) in ("", "id", "sample") or _is_text(table, c)]
+    unused = [c for c in rest if words(headings[c]) in ("", "id", "sample") or is_text(table, c)]
     table.leave_out(unused, faults)
     measured = table.columns(np.setdiff1d(rest, unused).astype(np.int64))
     genes, values = column_genes(measured, faults), measured.values(faults)
@@ -151,22 +140,20 @@ def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults
             )
         for number, rows in enumerate(series, start=1):
             numbered = number if len(series) > 1 else None
-            courses.append(
-                Course(group.label, genes, times[rows], unit, values[rows].T, group.deleted, numbered)
-            )
+            courses.append(group.course(genes, times[rows], unit, values[rows].T, numbered))
     return courses
 
 
 def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[Course]:
     replicate = table.find_column(REPLICATE_HEADINGS)
-    known = {gene, time, value, replicate, *_sample_columns(table)}
+    known = {gene, time, value, replicate, *samples.describing_columns(table)}
     table.leave_out([column for column in range(table.width) if column not in known], faults)
-    genes, gene_codes = _coded(table.names(gene, faults))
+    genes, gene_codes = _coded(gene_column(table, gene, faults))
     times, unit = samples.column_times(table, time, faults)
     values = table.columns([value]).values(faults)[:, 0]
     replicates = None if replicate is None else _coded(table.column(replicate))[1]
 
-    courses = []
+    courses, width = [], 0
     for group in samples.groups(table, faults):
         rows = group.rows
         distinct, time_codes = np.unique(times[rows], return_inverse=True)
@@ -184,12 +171,11 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
             table.report(faults, [(row, gene) for row in again], problem)
         stride = repeat.max() + 1
         sample_codes, columns = np.unique(time_codes * stride + repeat, return_inverse=True)
-        check_cells(table.name, len(genes) * len(sample_codes))
+        width += len(sample_codes)
+        check_cells(table.name, len(genes) * width)
         grid = np.full((len(genes), len(sample_codes)), np.nan)
         grid[gene_codes[rows], columns] = values[rows]
-        courses.append(
-            Course(group.label, genes, distinct[sample_codes // stride], unit, grid, group.deleted)
-        )
+        courses.append(group.course(genes, distinct[sample_codes // stride], unit, grid))
     return courses
 
 

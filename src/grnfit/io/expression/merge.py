@@ -5,16 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Condition, Expression
+from grnfit.expression import Baseline, Condition, Expression, Scale
+from grnfit.io.aliases import read_aliases
+from grnfit.io.expression.datasets import Dataset, open_dataset
 from grnfit.io.expression.layouts import read_courses
 from grnfit.io.expression.samples import Course, split_genes
+from grnfit.io.expression.scales import on_scale
+from grnfit.io.expression.sheet import SampleSheet
 from grnfit.io.names import Spellings, name_key
+from grnfit.io.naming import Naming
 from grnfit.io.tables import Source, read_table
+from grnfit.io.tables.files import check_cells, check_counts
 from grnfit.io.tables.sources import path_of
 from grnfit.io.times import SECONDS, finest
 
@@ -27,41 +33,74 @@ class Measurements:
     """Expression, with what only its files know."""
 
     expression: Expression
-    time_unit: str | None = None
     files: tuple[tuple[Path, str], ...] = ()  # (file, a condition read from it)
+    with_baseline: frozenset[str] = frozenset()  # the conditions whose table states one
 
 
 def read_expression(
-    source: Sources, *, deleted: Deletions | None = None, series_are_replicates: bool = False
+    source: Sources,
+    *,
+    samples: "Source | None" = None,
+    names: "Source | None" = None,
+    scale: Scale | None = None,
+    deleted: Deletions | None = None,
+    baseline: Baseline | None = None,
+    layer: str | None = None,
+    series_are_replicates: bool = False,
 ) -> Expression:
-    """Read one or more expression tables, and merge them on their genes' names.
+    """Read expression tables, GEO series matrices or AnnData, and merge them on their genes' names.
 
-    `deleted` maps a file or a condition to the gene or genes deleted in it. Where a time column starts over,
-    each series is a condition of its own unless `series_are_replicates`.
+    Args:
+        samples: A sheet with the time and condition of each sample to use.
+        names: A table of aliases or probes. Genes take their systematic name, or else their standard one.
+        scale: What the values are. With None they are not judged here, and a fit refuses them if they cannot
+            be log2 ratios.
+        deleted: Maps a file or a condition to the gene or genes deleted in it.
+        baseline: Whose time 0 the mutants' ratios are against: their "own", or the "wild-type".
+        layer: The layer of an AnnData to read in place of X.
+        series_are_replicates: Where a time column starts over, a replicate begins, not a condition.
     """
-    return with_deletions(read_measurements(source, series_are_replicates), deleted or {}).expression
+    faults, aliases = Faults(), None
+    with faults.collecting():
+        aliases = read_aliases(names)
+    with faults.collecting():
+        measurements = read_measurements(source, samples, layer, series_are_replicates)
+        expression = with_mutants(measurements, deleted or {}, baseline)
+        if scale:
+            expression = on_scale(expression, scale)
+        if aliases and names is not None:
+            expression = Naming(aliases, faults).expression(expression)
+    faults.raise_if_any()
+    return expression
 
 
 def each_source(source: Any) -> list[Any]:
     return list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
 
 
-def read_measurements(source: Sources, series_are_replicates: bool) -> Measurements:
+def read_measurements(
+    source: Sources, samples: "Source | None", layer: str | None, series_are_replicates: bool
+) -> Measurements:
     sources = each_source(source)
     if not sources:
         raise InputError("No expression table was given.")
     faults = Faults()
+    sheet = None if samples is None else SampleSheet(read_table(samples, "samples"), faults)
     named: dict[str, list[Course]] = {}
-    files = []
+    spellings: dict[str, str] = {}
+    files, read = [], 0
     for one, stem in zip(sources, _stems(sources), strict=True):
         with faults.collecting():
-            table = read_table(one, "expression" if len(sources) == 1 else f"expression ({stem})")
-            for course in read_courses(table, series_are_replicates=series_are_replicates):
+            dataset = open_dataset(one, "expression" if len(sources) == 1 else f"expression ({stem})", layer)
+            for course in _courses(dataset, sheet, series_are_replicates, faults):
                 name = (course.label or stem) + (f" {course.series}" if course.series else "")
-                name = Spellings(named).find(name) or name
+                name = spellings.setdefault(name_key(name), name)
                 named.setdefault(name, []).append(course)
-                if path := path_of(one):
-                    files.append((path, name))
+                if dataset.path:
+                    files.append((dataset.path, name))
+            read += 1
+    if sheet and read == len(sources):
+        sheet.report_unmatched()
     faults.raise_if_any()
 
     courses = [course for parts in named.values() for course in parts]
@@ -74,8 +113,33 @@ def read_measurements(source: Sources, series_are_replicates: bool) -> Measureme
             )
         notices.warning(f"The expression tables use several units of time. All were converted to {unit}.")
     genes = Spellings(gene for course in courses for gene in course.genes)
+    width = sum(len(course.times) for course in courses)
+    check_counts("The expression input", genes=len(genes.names), samples=width)
+    check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
-    return Measurements(Expression(genes.names, conditions), unit, tuple(files))
+    stated = frozenset(name for name, parts in named.items() if any(part.baseline for part in parts))
+    return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
+
+
+def _courses(
+    dataset: Dataset, sheet: SampleSheet | None, series_are_replicates: bool, faults: Faults
+) -> list[Course]:
+    table = dataset.table
+    if sheet is None and dataset.sheet:
+        sheet = SampleSheet(dataset.sheet, faults)
+    if sheet:
+        courses = sheet.courses(table, dataset.path)
+    elif dataset.facts:
+        raise InputError(
+            f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
+        )
+    else:
+        courses = read_courses(
+            table, series_are_replicates=series_are_replicates, advice=dataset.sheet_advice
+        )
+    if all(np.isnan(course.values).all() for course in courses):
+        raise InputError(f"{table.name} holds no expression values.")
+    return courses
 
 
 def _stems(sources: list[Any]) -> list[str]:
@@ -99,6 +163,9 @@ def _stems(sources: list[Any]) -> list[str]:
 def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | None) -> Condition:
     if len({frozenset(map(name_key, part.deleted)) for part in parts}) > 1:
         raise InputError(f"The expression tables disagree on what is deleted in condition {name}.")
+    baselines = {part.baseline for part in parts if part.baseline}
+    if len(baselines) > 1:
+        raise InputError(f"The expression tables disagree on the baseline of condition {name}.")
     if len(parts) > 1:
         notices.warning(f"Condition {name} is in {len(parts)} tables. Their samples were pooled.")
     position = {gene: row for row, gene in enumerate(genes.names)}
@@ -107,10 +174,15 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
         times.append(part.times * (SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1))
         blocks.append(np.full((len(position), len(part.times)), np.nan))
         blocks[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
-    return Condition(name, np.concatenate(times), np.hstack(blocks), tuple(genes.respell(parts[0].deleted)))
+    deleted = tuple(genes.respell(parts[0].deleted))
+    baseline = baselines.pop() if baselines else "own"
+    return Condition(name, np.concatenate(times), np.hstack(blocks), deleted, baseline=baseline)
 
 
-def with_deletions(measurements: Measurements, deleted: Deletions) -> Measurements:
+def with_mutants(measurements: Measurements, deleted: Deletions, baseline: Baseline | None) -> Expression:
+    """The data with what the options say about deletions, and about whose time 0 the mutants are against."""
+    if baseline not in (None, *get_args(Baseline)):
+        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
     expression = measurements.expression
     conditions = {condition.name: condition for condition in expression.conditions}
     genes, faults = Spellings(expression.genes), Faults()
@@ -125,8 +197,18 @@ def with_deletions(measurements: Measurements, deleted: Deletions) -> Measuremen
         for name in names:
             together = tuple(dict.fromkeys([*conditions[name].deleted, *added]))
             conditions[name] = replace(conditions[name], deleted=together)
+    mutants = [condition for condition in conditions.values() if condition.deleted]
+    if baseline == "wild-type" and not mutants:
+        faults.add("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
+    for mutant in mutants:
+        if baseline and mutant.name in measurements.with_baseline and mutant.baseline != baseline:
+            faults.add(
+                f"The table gives {mutant.name} the baseline {mutant.baseline}, but --baseline says "
+                f"{baseline}. Change one of the two."
+            )
+        conditions[mutant.name] = replace(mutant, baseline=baseline or mutant.baseline)
     faults.raise_if_any()
-    return replace(measurements, expression=replace(expression, conditions=tuple(conditions.values())))
+    return replace(expression, conditions=tuple(conditions.values()))
 
 
 def _conditions_meant(key: str, measurements: Measurements) -> list[str]:

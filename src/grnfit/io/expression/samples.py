@@ -9,6 +9,7 @@ import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, listing, notices
+from grnfit.expression import Baseline
 from grnfit.io.names import Spellings
 from grnfit.io.tables import Table, words
 from grnfit.io.tables.numbers import MISSING
@@ -29,7 +30,8 @@ TIME_HEADINGS = (
 CONDITION_HEADINGS = ("condition", "strain", "genotype", "series", "experiment", "treatment")
 REPLICATE_HEADINGS = ("replicate", "rep", "repeat")
 DELETED_HEADINGS = ("deleted", "deletion", "knockout")
-_NO_DELETION = MISSING | {"wt", "wild type", "wild-type", "wildtype"}
+_WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
+_NO_DELETION = MISSING | _WILD_TYPE
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Course:
     unit: str | None
     values: Floats  # genes x samples
     deleted: tuple[str, ...] = ()
+    baseline: Baseline | None = None
     series: int | None = None  # its number, where the time column starts over
 
 
@@ -51,7 +54,13 @@ class Group:
 
     label: str
     deleted: tuple[str, ...]
+    baseline: Baseline | None
     rows: Ints
+
+    def course(
+        self, genes: list[str], times: Floats, unit: str | None, values: Floats, series: int | None = None
+    ) -> Course:
+        return Course(self.label, genes, times, unit, values, self.deleted, self.baseline, series)
 
 
 def time_column(table: Table) -> int | None:
@@ -64,8 +73,19 @@ def condition_columns(table: Table) -> list[int]:
     return [column for column, heading in enumerate(table.headings) if words(heading) in CONDITION_HEADINGS]
 
 
+def describing_columns(table: Table) -> set[int | None]:
+    """The columns that `groups` reads."""
+    return {*condition_columns(table), table.find_column(DELETED_HEADINGS), table.find_column(["baseline"])}
+
+
 def split_genes(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, re.split(r"[,;]|(?<=\w)\s*\+", text))))
+    """A semicolon always parts names. A comma or a plus does, except in a name such as ARG5,6."""
+    genes = []
+    for piece in text.split(";"):
+        first, *rest = map(str.strip, re.split(r",|(?<=\w)\s*\+", piece))
+        is_one = not first.isdigit() and all(map(str.isdigit, rest))
+        genes += [piece.strip()] if is_one else [first, *rest]
+    return tuple(filter(None, genes))
 
 
 def groups(table: Table, faults: Faults) -> list[Group]:
@@ -86,7 +106,7 @@ def groups(table: Table, faults: Faults) -> list[Group]:
     members: dict[str, list[int]] = {}
     for row, label in enumerate(labels):
         members.setdefault(label, []).append(row)
-    found = []
+    baselines, found = _baselines(table, faults), []
     for label, rows in members.items():
         # A deletion may be written on one row of its condition alone.
         stated = list(dict.fromkeys(deletions[cells[row]] for row in rows if cells[row]))
@@ -95,8 +115,26 @@ def groups(table: Table, faults: Faults) -> list[Group]:
                 f"{table.name}: the rows of condition {label} disagree on what is deleted "
                 f"({listing('+'.join(genes) or 'nothing' for genes in stated)}). Give each its own condition."
             )
-        found.append(Group(label, stated[0] if stated else (), np.array(rows)))
+        against = {baselines[row] for row in rows} - {None}
+        if len(against) > 1:
+            faults.add(f"{table.name}: the rows of condition {label} disagree on the baseline. Keep one.")
+        found.append(Group(label, stated[0] if stated else (), next(iter(against), None), np.array(rows)))
     return found
+
+
+def _baselines(table: Table, faults: Faults) -> list[Baseline | None]:
+    column = table.find_column(["baseline"])
+    if column is None:
+        return [None] * len(table)
+    cells = table.column(column)
+    known: dict[str, Baseline | None] = dict.fromkeys(
+        cell for cell in set(cells) if cell.casefold() in MISSING
+    )
+    known |= {cell: "wild-type" for cell in set(cells) if words(cell) in _WILD_TYPE}
+    known |= {cell: "own" for cell in set(cells) if words(cell) == "own"}
+    odd = [(row, column) for row, cell in enumerate(cells) if cell not in known]
+    table.report(faults, odd, "'{cell}' is not a baseline. Write own or wild-type.")
+    return list(map(known.get, cells))
 
 
 def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str | None]:
@@ -110,7 +148,10 @@ def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str
         for row, label in zip(rows, labels, strict=True):
             spelled[row] = parsed[label] or Time(np.nan, unit)
         times, unit = in_one_unit(table, spelled, faults)
-    cells = [(row, column) for row in np.flatnonzero(~(times >= 0)).tolist()]
+    wrong, filled = ~(times >= 0), table.columns([column]).filled[:, 0]
+    blank = [(row, column) for row in np.flatnonzero(~filled).tolist()]
+    table.report(faults, blank, "the time is missing. Fill it in, or delete the row.")
+    cells = [(row, column) for row in np.flatnonzero(wrong & filled).tolist()]
     table.report(faults, cells, "'{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min.")
     return times, unit
 
@@ -121,19 +162,22 @@ def _plain_time(label: str) -> Time | None:
     return time if time and not time.context and re.search(r"[^\d.,]", label) else None
 
 
-def heading_times(table: Table, faults: Faults) -> tuple[Floats, str | None]:
-    """The time of each column."""
+def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Floats, str | None]:
+    """The time of each column. `advice` says what else to do where the headings are not a plain series."""
     assert table.header
     parsed = [parse_time(label) for label in _unnumbered(table.header, faults)]
-    wrong = [(0, column) for column, time in enumerate(parsed) if time is None or time.value < 0]
-    problem = "the heading '{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
-    table.header.report(faults, wrong, problem)
     contexts = {time.context: label for time, label in zip(parsed, table.headings, strict=True) if time}
     if len(contexts) > 1:
         faults.add(
             f"{table.name}: the headings seem to mix experiments ({listing(contexts.values(), 3)}). "
-            "Give each its own file, or use a long table with a condition column."
+            f"{advice or 'Head each column with its time alone.'}"
         )
+        return np.full(len(parsed), np.nan), None
+    wrong = [(0, column) for column, time in enumerate(parsed) if time is None or time.value < 0]
+    problem = "the heading '{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
+    table.header.report(faults, wrong, problem)
+    if advice and (len(wrong) > 2 or (wrong and any(contexts))):
+        faults.add(f"{table.name}: to keep these headings, give a sample sheet. {advice}")
     return in_one_unit(table, [time or Time(np.nan) for time in parsed], faults)
 
 

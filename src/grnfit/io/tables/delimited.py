@@ -10,7 +10,7 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.io.formulas import unprotect
-from grnfit.io.tables.files import check_cells
+from grnfit.io.tables.files import check_cells, check_counts
 from grnfit.io.tables.numbers import TEXT, drop_ambiguous, parse_numbers
 from grnfit.io.tables.table import Table
 
@@ -20,7 +20,10 @@ BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
 
 
 def read_delimited(name: str, content: bytes) -> Table:
-    lines = _lines(name, content)
+    lines = text_lines(name, content)
+    if content.startswith(b"!Series_") and "\t" in lines[0]:
+        # GEO quotes its descriptions, but does not escape the quotation marks inside them.
+        lines = [line.replace('"', "") if line.startswith("!") else line for line in lines]
     separator = _separator(lines)
     if separator == " ":
         # A comment's mark and first word stay in one cell, as they do with any other separator.
@@ -50,9 +53,13 @@ def read_delimited(name: str, content: bytes) -> Table:
     return table
 
 
-def _lines(name: str, content: bytes) -> list[str]:
+def text_lines(name: str, content: bytes) -> list[str]:
     from bs4 import UnicodeDammit
 
+    # Counted in the bytes, so that a file past the limits is refused before it is taken apart.
+    check_counts(name, lines=max(content.count(b"\n"), content.count(b"\r")))
+    if len(content) > 1 << 24:
+        check_cells(name, max(content.count(mark.encode()) for mark in SEPARATORS + " "))
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if decoded is None or "\0" in decoded:
         raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
@@ -62,11 +69,13 @@ def _lines(name: str, content: bytes) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The mark that splits most lines into equally many cells. Spaces count only where no other does."""
     sample = list(islice((line.strip("\r\n ") for line in lines if line.strip()), SAMPLE_LINES))
-    sample = [line[:100_000] for line in sample if not line.startswith("#")]
+    sample = [re.sub(r'"[^"]*"', "x", line) for line in sample if not line.startswith("#")]
 
     def widths(separator: str) -> Counter[int]:
-        rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in sample)
-        return Counter(len(row) for row in rows if len(row) > 1)
+        marks = (
+            len(re.findall(" +", line)) if separator == " " else line.count(separator) for line in sample
+        )
+        return Counter(filter(None, marks))
 
     counts = {separator: widths(separator) for separator in SEPARATORS}
     best = max(counts, key=lambda separator: max(counts[separator].values(), default=0))

@@ -9,6 +9,7 @@ from grnfit.errors import InputError, suggestion
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
+MAX_COUNTS = {"lines": 20_000_000, "genes": 1_000_000, "samples": 100_000, "edges": 10_000_000}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,6 +43,14 @@ def check_cells(name: str, count: int) -> None:
         raise InputError(
             f"{name} spans over {MAX_CELLS:,} cells, the limit. Keep only the rows that you need."
         )
+
+
+def check_counts(name: str, **counts: int) -> None:
+    for what, count in counts.items():
+        if count > MAX_COUNTS[what]:
+            raise InputError(
+                f"{name} has {count:,} {what}, and the limit is {MAX_COUNTS[what]:,}. Keep fewer."
+            )
 
 
 def checksum(path: Path) -> tuple[str, str]:

@@ -21,10 +21,13 @@ def path_of(source: object) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
 
 
-def read_table(source: Source, what: str) -> Table:
-    """The cells of a source. `what` names a data frame in messages, and picks among several sheets."""
+def read_table(source: Source, what: str, content: bytes = b"") -> Table:
+    """The cells of a source. `what` names a data frame in messages, and picks among several sheets.
+
+    A caller that has read the file already passes its `content`.
+    """
     if path := path_of(source):
-        content = read_bytes(path)
+        content = content or read_bytes(path)
         if is_spreadsheet(content):
             table = _choose_sheet(Spreadsheet(str(path), content), what)
         else:

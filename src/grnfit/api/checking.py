@@ -1,0 +1,105 @@
+"""`grnfit.check`: read the input as a fit would, and say what is wrong with it or how it was understood."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grnfit.api.inputs import gather, refuse_given
+from grnfit.errors import InputError, listing
+from grnfit.estimation.posing import pose
+from grnfit.expression import Condition, Expression
+from grnfit.io.expression import Sources, read_expression
+from grnfit.io.expression.merge import each_source
+from grnfit.io.expression.scales import with_scale
+from grnfit.io.expression.template import sample_template
+from grnfit.io.networks import read_network
+from grnfit.io.output import new_file, write_csv
+from grnfit.io.tables.sources import path_of
+from grnfit.model.parameters import ParameterTable
+from grnfit.network import Network
+
+_MOST_CONDITIONS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Understood:
+    """Sound input, as it would be fitted. A part that was not given is None."""
+
+    network: Network | None = None
+    expression: Expression | None = None
+    parameters: ParameterTable | None = None
+
+    def __str__(self) -> str:
+        lines = []
+        if self.network:
+            edges = self.network.edges
+            lines += [
+                f"Network: {len(self.network.genes):,} genes and {len(edges):,} edges, "
+                f"from {len({regulator for regulator, _ in edges}):,} regulators",
+                *(f"  {regulator} regulates {target}" for regulator, target in edges[:3]),
+            ]
+        if data := self.expression:
+            lines.append(f"Expression: {len(data.genes):,} genes, on the scale {data.scale}")
+            lines += [_described(series, data.time_unit) for series in data.conditions[:_MOST_CONDITIONS]]
+            if more := data.conditions[_MOST_CONDITIONS:]:
+                lines.append(f"  and {len(more):,} more conditions")
+        if (table := self.parameters) is not None:
+            lines.append("Parameters:")
+            for kind in dict.fromkeys(table.kind.tolist()):
+                free = table.free[table.kind == kind]
+                lines.append(f"  {kind}: {free.sum():,} to estimate, {(~free).sum():,} held")
+        return "\n".join(lines)
+
+
+def check(
+    network: Any = None, expression: Any = None, *, kinetics: str | None = None, **inputs: Any
+) -> Understood:
+    """Take what `fit` takes, or expression data alone, and raise an `InputError` with every fault in it."""
+    if network is None:
+        refuse_given(inputs, ("degradation", "parameters", "orientation"), "Add --network, or leave out")
+        reading = {name: value for name, value in inputs.items() if value is not None}
+        return Understood(expression=with_scale(read_expression(expression, **reading), inputs.get("scale")))
+    study, _ = gather(network, expression, **inputs)
+    problem = pose(replace(study, kinetics=kinetics or study.kinetics))
+    return Understood(study.network, study.expression, problem.table)
+
+
+def check_network(network: Any, *, orientation: Any = None, **inputs: Any) -> Understood:
+    """A network with no data."""
+    refuse_given(inputs, inputs, "Add --expression, or leave out")
+    return Understood(read_network(network, orientation=orientation))
+
+
+def write_samples(
+    expression: Sources,
+    path: str | PathLike[str],
+    *,
+    layer: str | None = None,
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+) -> pd.DataFrame:
+    """Write a sample sheet as CSV, with what the samples' names and descriptions state filled in."""
+    path = Path(path)
+    if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".tsv", ".gz"):
+        raise InputError(f"The sample sheet is written as CSV. Name it {path.with_suffix('.csv')}.")
+    with new_file(
+        path, overwrite, [*inputs, *filter(None, map(path_of, each_source(expression)))]
+    ) as staging:
+        sheet = sample_template(expression, layer)
+        write_csv(sheet, staging)
+    return sheet
+
+
+def _described(condition: Condition, unit: str | None) -> str:
+    times = listing(f"{time:g}" for time in np.unique(condition.times))
+    parts = [f"{len(condition.times):,} samples at {f'{times} {unit}' if unit else f'times {times}'}"]
+    if missing := np.isnan(condition.values).sum():
+        parts.append(f"{missing:,} of {condition.values.size:,} values missing")
+    if condition.deleted:
+        parts.append(f"{listing(condition.deleted)} deleted; baseline {condition.baseline}")
+    return f"  {condition.name}: {'; '.join(parts)}"

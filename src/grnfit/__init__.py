@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from grnfit.api import analyze as analyze
     from grnfit.api.checking import check as check
     from grnfit.api.checking import write_samples as write_samples
     from grnfit.api.fitting import fit as fit
@@ -38,12 +39,14 @@ _HOMES = {
     "read_network": "io.networks",
     "write_samples": "api.checking",
 }
-__all__ = list(_HOMES)
+__all__ = ["analyze", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("grnfit")
+    if name == "analyze":
+        return import_module("grnfit.api.analyze")
     if name not in _HOMES:
         raise AttributeError(f"module 'grnfit' has no attribute '{name}'")
     return getattr(import_module(f"grnfit.{_HOMES[name]}"), name)

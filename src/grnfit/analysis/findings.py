@@ -13,7 +13,7 @@ class Findings:
     kind: str  # as on the command line, such as "random-networks"
     title: str
     summary: str  # the finding, in a few plain sentences
-    tables: Mapping[str, pd.DataFrame]  # by file name; the first is the main one
+    tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
     facts: Mapping[str, float | str] = field(default_factory=dict)  # headline numbers and settings
 
     @property

@@ -107,12 +107,20 @@ class Problem:
         which = np.repeat(np.arange(len(self._grids)), np.diff(design.grid_start))
         return Cells(which, time, count, mean, scatter, (design.held == 0)[which][:, self.system.position])
 
+    def fitting_scale(self, levels: Floats) -> Floats:
+        """Levels (genes x times) on the scale of `cells`, on which the noise is Gaussian."""
+        return np.log2(np.maximum(levels, NEGLIGIBLE_LEVEL))
+
+    def fitting_slope(self, levels: Floats) -> Floats:
+        """The derivative of `fitting_scale`."""
+        return 1.0 / (np.log(2) * np.maximum(levels, NEGLIGIBLE_LEVEL))
+
     def observe(
         self, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
     ) -> Floats:
         """The model's curves on the data's scale, as genes x times. A deleted gene is at log2 0 = -inf."""
         found = levels(self.system, values, scenario, times, tolerance)
-        observed = np.log2(np.maximum(found, NEGLIGIBLE_LEVEL))
+        observed = self.fitting_scale(found)
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
             observed[self.network.genes.index(gene)] = -np.inf
         return observed

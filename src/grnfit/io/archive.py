@@ -20,7 +20,7 @@ ARCHIVE = "fit.json"
 Saved = TypeVar("Saved", bound=Fit)
 
 
-def _plain_float(number: float) -> float | str:
+def plain_float(number: float) -> float | str:
     """JSON has no NaN or infinity, so these are spelt out."""
     return float(number) if np.isfinite(number) else str(number)
 
@@ -43,7 +43,7 @@ def _unpack(packed: dict[str, Any], _: Any) -> Packed:
 
 def _converter() -> cattrs.Converter:
     converter = cattrs.Converter()
-    converter.register_unstructure_hook(float, _plain_float)
+    converter.register_unstructure_hook(float, plain_float)
     for hint, kind in ((Floats, float), (Ints, np.int64), (Flags, bool), (Names, str)):
 
         def matches(candidate: Any, hint: Any = hint) -> bool:
@@ -63,11 +63,11 @@ def write_archive(fit: Fit, folder: Path) -> None:
     libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
     document = {
         "format_version": FORMAT_VERSION,
-        "objective": _plain_float(fit.objective),
+        "objective": plain_float(fit.objective),
         "objective_name": fit.problem.objective,
         "converged": fit.converged,
         "alpha": fit.alpha,
-        "lse": _plain_float(fit.lse),
+        "lse": plain_float(fit.lse),
         "min_lse": fit.min_lse,
         "penalty": fit.penalty,
         "starts": fit.starts,

@@ -1,0 +1,20 @@
+"""What every analysis command does."""
+
+from pathlib import Path
+from typing import Any
+
+from grnfit.cli.console import progress_bar
+
+
+def ask(kind: str, folder: Path, overwrite: bool, **options: Any) -> None:
+    from grnfit.api import analyze
+    from grnfit.api.result import load
+    from grnfit.io.analyses import analysis_folder
+    from grnfit.io.output import check_folder
+
+    result = load(folder)
+    folder = folder if folder.is_dir() else folder.parent
+    check_folder(analysis_folder(folder, kind), overwrite)
+    with progress_bar() as progress:
+        found = getattr(analyze, kind.replace("-", "_"))(result, progress=progress, **options)
+    print(f"{found}\nTables and a figure are in {found.save(folder, overwrite=overwrite)}")

@@ -1,0 +1,5 @@
+"""Analyses that check the fit itself."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+import grnfit
+from benchmarks.simulated import random_truth
+from grnfit import Condition, Expression, Network, Parameter
+
+
+def given(network, **values):
+    """The model at these values, with nothing fitted."""
+    data = Expression(network.genes, (Condition("wt", np.array([10.0]), np.zeros((len(network.genes), 1))),))
+    settings = [Parameter(kind, value=value) for kind, value in values.items()]
+    return grnfit.fit(network, data, parameters=settings, forward=True)
+
+
+def test_overexpression_and_deletion_settle_where_the_equation_says():
+    result = given(
+        Network(("A", "B"), (("A", "B"),)), weight=1.5, threshold=0, production=0.4, degradation=0.2
+    )
+    table = result.simulate(overexpress={"a": 3}, each_knockout=True, steady_state=True)
+    settled = table.query("gene == 'B' and knockout != 'B'")
+    assert list(settled.knockout) == ["", "A*3", "A"]
+    assert_allclose(2**settled.value, 2 * expit(1.5 * np.array([1, 3, 0])), rtol=1e-6)
+
+
+def test_an_oscillator_is_reported_as_not_settling(caplog):
+    genes = ("A", "B", "C")
+    ring = Network(genes, (("A", "B"), ("B", "C"), ("C", "A")))
+    data = Expression(genes, (Condition("wt", np.array([10.0]), np.zeros((3, 1))),))
+    values = {"weight": -12, "threshold": -10, "production": 0.2, "degradation": 0.1}
+    settings = [
+        *(Parameter(kind, value=value) for kind, value in values.items()),
+        Parameter("initial", "A", value=0.3),
+    ]
+    table = grnfit.fit(ring, data, parameters=settings, forward=True).simulate("A", steady_state=True)
+    assert table.query("knockout == ''").value.isna().all()
+    assert table.query("knockout == 'A'").value.notna().all()
+    assert "do not settle" in caplog.text
+
+
+def test_bands_hold_the_true_curves_of_knockouts_that_were_never_measured():
+    random, times, held = np.random.default_rng(8), np.array([5.0, 10, 20, 40, 60, 90]), []
+    for _ in range(6):
+        truth = random_truth(random, 8)
+        data = truth.measure(random, times, 0.2, replicates=3, knockouts=["G1", "G2"])
+        result = grnfit.fit(truth.network, data, degradation=truth.rates, starts=16)
+        for gene in truth.network.genes[2:5]:
+            bands = result.simulate(gene, times=times).query("knockout != ''")
+            true, others = truth.levels(times, [gene]).ravel(), bands.gene != gene
+            held += list(((2**bands.lower <= true) & (true <= 2**bands.upper))[others])
+            assert (bands.upper - bands.lower)[others].quantile(0.25) < 0.5
+    assert np.mean(held) >= 0.9
+
+
+def test_contradictory_changes_are_refused():
+    with pytest.raises(grnfit.InputError, match="two different levels"):
+        given(Network(("A",), ())).simulate("A", overexpress={"A": 2})

@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import grnfit
+from benchmarks.coverage import REGIMES, trial
+from benchmarks.simulated import random_truth
+from benchmarks.stability import thinned_weights
+from grnfit import Condition, Expression, Network, Parameter
+
+TIMES = np.array([5.0, 10, 20, 40, 60, 90])
+
+
+def trials(regime, objective, networks=4):
+    return pd.concat(trial(REGIMES[regime], objective, seed, size=10, starts=16) for seed in range(networks))
+
+
+@pytest.mark.parametrize("objective", ["standard", "grnmap"])
+def test_good_data_give_intervals_that_cover_and_calls_that_are_right(objective):
+    edges = trials("dense, noise 0.1, knockouts", objective).mean()
+    assert edges.covered >= 0.9
+    assert edges.right >= 0.95
+    assert edges.called > 0.5
+
+
+def test_poor_data_give_intervals_that_cover():
+    assert trials("sparse, noise 0.5, knockouts", "standard").covered.mean() >= 0.9
+
+
+def test_edges_that_do_nothing_are_hardly_ever_called():
+    assert trials("no edge has an effect", "standard").called.mean() <= 0.05
+
+
+def test_cold_shock_determines_next_to_nothing(cold_shock):
+    result = grnfit.fit(**cold_shock, starts=16)
+    assert (result.edges.verdict == "undetermined").sum() >= 29
+    assert "no better than chance" in str(result)
+    assert "Not informed by the data" in str(result)
+
+
+def test_the_edges_called_on_db5_keep_their_sign_when_values_are_left_out(db5):
+    edges = grnfit.fit(db5).edges
+    called = edges.verdict != "undetermined"
+    assert called.any()
+    assert (thinned_weights(db5, 0) * edges.weight > 0)[called].all()
+
+
+def test_an_interval_is_that_of_a_mean_where_the_model_is_one():
+    """A gene that settles at once has log2 (P / 2d) as its mean, with the error noise / sqrt(n)."""
+    values = 1 + 0.2 * np.random.default_rng(0).normal(size=(1, 400))
+    data = Expression(("A",), (Condition("wt", np.repeat([1.0, 2, 3, 4], 100), values),))
+    (gene,) = grnfit.fit(
+        Network(("A",), ()), data, degradation={"A": 100.0}, scale="log2-ratio"
+    ).genes.itertuples()
+    width = np.log2(gene.production_upper / gene.production_lower)
+    assert width == pytest.approx(2 * 1.96 * 0.2 / 20, rel=0.3)
+    assert gene.production_lower < 200 * 2 ** values.mean() < gene.production_upper
+
+
+@pytest.fixture(scope="module")
+def truth():
+    return random_truth(np.random.default_rng(5), 6)
+
+
+@pytest.fixture(scope="module")
+def data(truth):
+    return truth.measure(np.random.default_rng(6), TIMES, 0.1, replicates=3, knockouts=["G1", "G2"])
+
+
+@pytest.fixture(scope="module")
+def result(truth, data):
+    return grnfit.fit(truth.network, data, degradation=truth.rates, starts=16)
+
+
+def test_an_edge_is_called_exactly_when_its_interval_excludes_zero(result):
+    edges = result.edges
+    called = edges.verdict != "undetermined"
+    assert 0 < called.sum() < len(edges)
+    assert called.equals(edges.lower * edges.upper > 0)
+    assert called.equals(edges.sign_confidence >= 0.975)
+    assert "as good as their noise allows" in str(result)
+    assert "fits better than the same genes with no edges" in str(result)
+
+
+def test_intervals_widen_where_the_model_misses_by_more_than_the_replicates_do(truth, data, result):
+    random = np.random.default_rng(7)
+    shifts = np.repeat(0.4 * random.normal(size=(3, 6, TIMES.size)), 3, axis=2)  # shared by replicates
+    conditions = (
+        replace(c, values=c.values + shift) for c, shift in zip(data.conditions, shifts, strict=True)
+    )
+    missed = grnfit.fit(
+        truth.network, replace(data, conditions=tuple(conditions)), degradation=truth.rates, starts=16
+    )
+    called = result.edges.verdict != "undetermined"  # the others' widths are mostly the prior's
+    widths = [(fit.edges.upper - fit.edges.lower)[called].median() for fit in (result, missed)]
+    assert widths[1] > 2 * widths[0]
+    assert "misses by more than noise explains" in str(missed)
+
+
+@pytest.mark.parametrize("objective", ["paper", "grnmap"])
+def test_a_deleted_genes_values_are_not_noise(truth, data, objective):
+    wild_type, mutant, other = data.conditions
+    values = mutant.values.copy()
+    values[0] = 3 * np.random.default_rng(0).normal(size=values.shape[1])
+    spoilt = replace(data, conditions=(wild_type, replace(mutant, values=values), other))
+    fits = [
+        grnfit.fit(
+            truth.network, given, degradation=truth.rates, objective=objective, starts=1, uncertainty=False
+        )
+        for given in (data, spoilt)
+    ]
+    assert_allclose(fits[0].genes.noise, fits[1].genes.noise, rtol=1e-3)
+
+
+def test_a_parameter_at_its_bound_is_named(truth, data):
+    regulator, target = truth.network.edges[0]
+    bound = [Parameter("weight", target, regulator, lower=5.0)]
+    found = grnfit.fit(
+        truth.network, data, degradation=truth.rates, parameters=bound, starts=4, uncertainty=False
+    )
+    assert f"At a bound: weight {regulator} -> {target}" in str(found)

@@ -1,0 +1,66 @@
+import os
+import signal
+import subprocess
+import sys
+from functools import partial
+
+import pandas as pd
+import platformdirs
+import pytest
+
+import grnfit
+from grnfit.tasks import running
+
+KILLED_FIT = """
+import os, signal, grnfit
+from grnfit.io.examples import example_files
+
+def progress(work, done, total):
+    if work == "Finding intervals" and done >= 50:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+grnfit.fit(**example_files("cold-shock"), starts=16, progress=progress)
+"""
+
+
+@pytest.fixture(autouse=True)
+def journal(tmp_path, monkeypatch):
+    monkeypatch.setenv(
+        "NUMBA_CACHE_DIR", os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("grnfit")
+    )
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return tmp_path / "grnfit" / "unfinished"
+
+
+def square(log, number):
+    with log.open("a") as file:
+        print(number, file=file)
+    return number**2
+
+
+def interrupt(work, done, total):
+    if done == 5:
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_no_task_is_run_twice_after_an_interrupt(tmp_path, workers):
+    task = partial(square, tmp_path / "log")
+    with pytest.raises(KeyboardInterrupt), running(workers, progress=interrupt) as runner:
+        runner.map("Squaring", task, range(40))
+    with running(workers) as runner:
+        assert runner.map("Squaring", task, range(40)) == [number**2 for number in range(40)]
+    assert sorted(map(int, (tmp_path / "log").read_text().split())) == list(range(40))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+def test_a_killed_fit_resumes_to_the_same_result(cold_shock, journal):
+    assert subprocess.run([sys.executable, "-c", KILLED_FIT]).returncode == -signal.SIGKILL
+    first_seen = {}
+    resumed = grnfit.fit(
+        **cold_shock, starts=16, progress=lambda work, done, _: first_seen.setdefault(work, done)
+    )
+    assert first_seen["Searching"] == 16
+    assert first_seen["Finding intervals"] >= 50
+    assert not list(journal.iterdir())
+    pd.testing.assert_frame_equal(resumed.edges, grnfit.fit(**cold_shock, starts=16).edges, check_exact=True)

@@ -48,16 +48,18 @@ def test_the_edges_called_on_db5_keep_their_sign_when_values_are_left_out(db5):
     assert (thinned_weights(db5, 0) * edges.weight > 0)[called].all()
 
 
-def test_an_interval_is_that_of_a_mean_where_the_model_is_one():
-    """A gene that settles at once has log2 (P / 2d) as its mean, with the error noise / sqrt(n)."""
-    values = 1 + 0.2 * np.random.default_rng(0).normal(size=(1, 400))
-    data = Expression(("A",), (Condition("wt", np.repeat([1.0, 2, 3, 4], 100), values),))
-    (gene,) = grnfit.fit(
-        Network(("A",), ()), data, degradation={"A": 100.0}, scale="log2-ratio"
-    ).genes.itertuples()
-    width = np.log2(gene.production_upper / gene.production_lower)
-    assert width == pytest.approx(2 * 1.96 * 0.2 / 20, rel=0.3)
+@pytest.mark.parametrize("shared_noise", [0.0, 0.4])
+def test_an_interval_is_that_of_a_mean_where_the_model_is_one(shared_noise):
+    """A gene that settles at once stays at log2 (P / 2d). Noise that replicates share does not average out."""
+    random, times = np.random.default_rng(0), np.repeat(np.arange(1.0, 201), 4)
+    values = 1 + 0.2 * random.normal(size=800) + shared_noise * np.repeat(random.normal(size=200), 4)
+    data = Expression(("A",), (Condition("wt", times, values[None]),))
+    result = grnfit.fit(Network(("A",), ()), data, degradation={"A": 100.0}, scale="log2-ratio", starts=1)
+    (gene,) = result.genes.itertuples()
+    error = np.sqrt(0.2**2 / 800 + shared_noise**2 / 200)
+    assert np.log2(gene.production_upper / gene.production_lower) == pytest.approx(2 * 1.96 * error, rel=0.3)
     assert gene.production_lower < 200 * 2 ** values.mean() < gene.production_upper
+    assert ("misses by more than noise explains" in str(result)) == (shared_noise > 0)
 
 
 @pytest.fixture(scope="module")
@@ -83,21 +85,6 @@ def test_an_edge_is_called_exactly_when_its_interval_excludes_zero(result):
     assert called.equals(edges.sign_confidence >= 0.975)
     assert "as good as their noise allows" in str(result)
     assert "fits better than the same genes with no edges" in str(result)
-
-
-def test_intervals_widen_where_the_model_misses_by_more_than_the_replicates_do(truth, data, result):
-    random = np.random.default_rng(7)
-    shifts = np.repeat(0.4 * random.normal(size=(3, 6, TIMES.size)), 3, axis=2)  # shared by replicates
-    conditions = (
-        replace(c, values=c.values + shift) for c, shift in zip(data.conditions, shifts, strict=True)
-    )
-    missed = grnfit.fit(
-        truth.network, replace(data, conditions=tuple(conditions)), degradation=truth.rates, starts=16
-    )
-    called = result.edges.verdict != "undetermined"  # the others' widths are mostly the prior's
-    widths = [(fit.edges.upper - fit.edges.lower)[called].median() for fit in (result, missed)]
-    assert widths[1] > 2 * widths[0]
-    assert "misses by more than noise explains" in str(missed)
 
 
 @pytest.mark.parametrize("objective", ["paper", "grnmap"])

@@ -20,8 +20,8 @@ from grnfit.io.expression.scales import with_scale
 from grnfit.io.matrices import Orientation
 from grnfit.io.naming import Naming
 from grnfit.io.networks import read_network
-from grnfit.io.output import new_folder
-from grnfit.io.prepared import edge_table, long_table, write_large_csv
+from grnfit.io.output import new_folder, write_csv
+from grnfit.io.prepared import edge_table, long_table
 from grnfit.io.tables import Source
 from grnfit.io.tables.sources import path_of
 from grnfit.network import Network, cutting
@@ -47,7 +47,7 @@ class Prepared:
         """Write each part as a CSV file of its name."""
         with new_folder(Path(folder), overwrite, self.inputs) as staging:
             for name, table in self._tables():
-                write_large_csv(table, staging / f"{name}.csv")
+                write_csv(table, staging / f"{name}.csv", rounded=set(table.columns) - {"value", "time"})
 
     def _tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         if self.expression:

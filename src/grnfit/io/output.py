@@ -1,29 +1,58 @@
 """Writing files so that they appear whole or not at all, and never replace what is not grnfit's own."""
 
 import os
+import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
 from grnfit.errors import InputError, listing
 from grnfit.io.formulas import protect
 
 MANIFEST = "grnfit-files.txt"  # lists the files in a folder that grnfit wrote, and so may replace
+_BLOCK_ROWS = 50_000  # so few rows at a time are Python objects
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
-def write_csv(table: pd.DataFrame, destination: Path | TextIO) -> None:
-    """Text that a spreadsheet would run as a formula is marked as text."""
-    safe = table.rename(columns=lambda name: protect(name) if isinstance(name, str) else name)
-    for index, kind in enumerate(safe.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            column = safe.iloc[:, index]
-            marked = {text: protect(text) if isinstance(text, str) else text for text in column.unique()}
-            safe.isetitem(index, column.map(marked))
-    safe.to_csv(destination, index=False, lineterminator="\n")
+def write_csv(table: pd.DataFrame, destination: Path | TextIO, *, rounded: Collection[str] = ()) -> None:
+    """Text that a spreadsheet would run as a formula is marked as text.
+
+    Numbers keep every digit, except that the `rounded` columns keep ten, which is twice as fast.
+    """
+    if isinstance(destination, Path):
+        with destination.open("w", encoding="utf-8", newline="") as file:
+            return write_csv(table, file, rounded=rounded)
+    destination.write(",".join(map(_cell, table.columns)) + "\n")
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = table.iloc[start : start + _BLOCK_ROWS]
+        columns = [_cells(column, name in rounded) for name, column in block.items()]
+        if len(columns) == 1:  # readers skip a blank line
+            columns = [[cell or '""' for cell in columns[0]]]
+        destination.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+
+
+def _cells(column: pd.Series, rounded: bool) -> list[str]:
+    """Each distinct value is spelled once, which `DataFrame.to_csv` does not do."""
+    if pd.api.types.is_float_dtype(column):
+        # By their bits, since 0.0 equals -0.0.
+        codes, bits = pd.factorize(column.to_numpy(np.float64, na_value=np.nan).view(np.int64))
+        spelled = list(map("{:.10g}".format if rounded else repr, bits.view(np.float64).tolist()))
+    else:
+        codes, distinct = pd.factorize(column)
+        if column.dtype == object and not all(isinstance(value, str) for value in distinct):
+            codes, distinct = np.arange(len(column)), pd.Index(column, dtype=object)  # since 1 equals True
+        spelled = list(map(_cell, distinct.tolist()))
+    return np.array([*spelled, ""], dtype=object)[np.where(column.isna(), -1, codes)].tolist()
+
+
+def _cell(value: object) -> str:
+    text = protect(value) if isinstance(value, str) else str(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:

@@ -6,13 +6,19 @@ from itertools import chain, compress
 
 import numpy as np
 
-from grnfit.arrays import Flags
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.io.edge_marks import (
+    MARK_HEADINGS,
+    RELATION_HEADINGS,
+    absent_edges,
+    is_mark,
+    mark_column,
+    refuse_passive,
+)
 from grnfit.io.matrices import REGULATOR_WORDS, TARGET_WORDS, Orientation, corner_orientation, read_matrix
 from grnfit.io.names import Spellings, gene_column, name_key
 from grnfit.io.tables import Table, words
 from grnfit.io.tables.files import check_counts
-from grnfit.io.tables.numbers import MISSING
 from grnfit.io.tables.table import TOP
 from grnfit.network import Network
 
@@ -23,11 +29,8 @@ _FILLERS = frozenset(
     | {"systematic", "standard"}
 )
 _UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
-_FLAG_HEADINGS = ("edge", "is edge", "flag", "present", "exists", "weight", "sign", "value", "interaction")
-_NO = frozenset({"false", "no"})
-_SIGN = re.compile(
-    r"[-+?\u2212]+|true|false|yes|no|up|down|dual|unknown|(activ|repress|inhib|posit|negat)\w*"
-)
+_SEVERAL = re.compile(r".*(;|,(?!\d)).*")  # ARG5,6 is one name
+_NO_GENE = re.compile(r"NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]")  # in lower case, na and nan are fly genes
 
 
 def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> Network:
@@ -40,6 +43,10 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
         row, regulator, target = header
         settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
         network = _edge_list(table.starting_at(row).headed(), faults)
+    elif table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
+        raise InputError(
+            f"{table.name} looks like a matrix with no gene names. Add them as its first row and column."
+        )
     elif _is_matrix(body := _without_title(table)):
         network = _matrix(body.headed(), orientation, faults)
     else:
@@ -133,21 +140,18 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Network:
 def _edge_list(table: Table, faults: Faults) -> Network:
     roles = _roles(table.headings)
     assert roles
+    for role, column in zip(("regulator", "target"), roles, strict=True):
+        if words(table.headings[column]) in MARK_HEADINGS:
+            raise InputError(f"{table.name} has no column of {role}s. Add one, headed '{role}'.")
     rest = [column for column in range(table.width) if column not in roles]
-    flag = table.find_column(_FLAG_HEADINGS)
-    if flag is None:
-        flag = next((column for column in rest[-1:] if column > max(roles) and _is_flag(table, column)), None)
+    if roles[0] < roles[1]:
+        relations = [
+            c for c in rest if roles[0] < c < roles[1] or words(table.headings[c]) in RELATION_HEADINGS
+        ]
+        refuse_passive(table, relations, faults)
+    flag = mark_column(table, [column for column in rest if column > max(roles)])
     table.leave_out([column for column in rest if column != flag], faults)
     return _edges(table, *roles, flag, faults)
-
-
-def _is_flag(table: Table, column: int) -> bool:
-    return table.width == 3 and {cell.casefold() for cell in table.column(column)} <= {
-        "0",
-        "1",
-        "true",
-        "false",
-    }
 
 
 def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> Network:
@@ -168,15 +172,13 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
     if table.width > 2:
         third = zip(table.column(2), np.isnan(table.numbers[:, 2]).tolist(), strict=True)
-        odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not _is_sign(cell)]
+        odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not is_mark(cell)]
         problem = "'{cell}' is not a flag, a sign or a weight. Add a header, such as regulator,target."
         table.report(faults, odd[:1], problem)
+    if table.width > 3:
+        notices.warning(f"{table.name}: the columns after the third are not used.")
     regulator, target = (1, 0) if asked == "rows-are-targets" else (0, 1)
     return _edges(table, regulator, target, 2 if table.width > 2 else None, faults)
-
-
-def _is_sign(cell: str) -> bool:
-    return cell.casefold() in MISSING or bool(_SIGN.fullmatch(cell.casefold()))
 
 
 def _has_header(table: Table) -> bool:
@@ -184,7 +186,7 @@ def _has_header(table: Table) -> bool:
     if table.origin == "frame" and table.row_numbers[0] == 0:
         return True
     if table.width > 2 and np.isnan(table.numbers[0, 2]) and np.isfinite(table.numbers[1:, 2]).any():
-        return not _is_sign(first[2])
+        return not is_mark(first[2])
     said = set(words(" ".join(first[:2])).split())
     if not all(_UNDIRECTED.fullmatch(words(cell)) for cell in first[:2]) and not any(
         len(word) > 3 for word in said & (REGULATOR_WORDS | TARGET_WORDS)
@@ -199,12 +201,28 @@ def _edges(table: Table, regulator: int, target: int, flag: int | None, faults: 
     check_counts(table.name, edges=len(table))
     regulators = gene_column(table, regulator, faults, "regulator")
     pairs = list(zip(regulators, gene_column(table, target, faults, "target"), strict=True))
-    absent = np.zeros(len(table), dtype=bool) if flag is None else _absent(table, flag)
+    _refuse_non_genes(table, (regulator, target), pairs, faults)
+    absent = np.zeros(len(table), dtype=bool) if flag is None else absent_edges(table, flag, faults)
     if absent.any():
         notices.warning(
             f"{table.name}: rows marked 0 or false are not edges ({absent.sum():,} of {len(table):,})."
         )
     return assemble(table.name, chain.from_iterable(pairs), list(compress(pairs, (~absent).tolist())))
+
+
+def _refuse_non_genes(
+    table: Table, columns: tuple[int, int], pairs: list[tuple[str, str]], faults: Faults
+) -> None:
+    names = set(chain.from_iterable(pairs))
+    for pattern, problem in (
+        (_SEVERAL, "'{cell}' lists several genes. Give each edge a row of its own."),
+        (_NO_GENE, "'{cell}' stands for a missing name. Name the gene, or delete the row."),
+    ):
+        if odd := set(filter(pattern.fullmatch, names)):
+            cells = [
+                (row, columns[end]) for row, pair in enumerate(pairs) for end in (0, 1) if pair[end] in odd
+            ]
+            table.report(faults, cells, problem)
 
 
 def assemble(name: str, genes: Iterable[str], edges: list[tuple[str, str]]) -> Network:
@@ -215,7 +233,3 @@ def assemble(name: str, genes: Iterable[str], edges: list[tuple[str, str]]) -> N
     if len(network.edges) < len(edges):
         notices.warning(f"{name}: repeated edges count once ({len(edges) - len(network.edges):,} repeats).")
     return network
-
-
-def _absent(table: Table, flag: int) -> Flags:
-    return (table.numbers[:, flag] == 0) | [cell.casefold() in _NO for cell in table.text[:, flag].tolist()]

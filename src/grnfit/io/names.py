@@ -19,6 +19,7 @@ _DATE = re.compile(
     r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.](19|20)\d\d",
     re.IGNORECASE,
 )
+_DAYS = range(36_526, 51_136)  # Excel's numbers for the years 2000 to 2039
 DATE_FAULT = (
     "'{cell}' is a date. Excel does this to gene names such as OCT1, SEPT2 and MARCH1. "
     "Format the cells as text, and type the name again."
@@ -35,7 +36,12 @@ def hyphenless_key(name: str) -> str:
 
 def dates(names: Sequence[str]) -> list[int]:
     """The positions of names that a spreadsheet has turned into dates."""
-    found = set(filter(_DATE.fullmatch, set(names)))
+    distinct = set(names)
+    found = set(filter(_DATE.fullmatch, distinct))
+    # A date whose cell is then formatted as text becomes its day number. Numbered genes are not so alike.
+    numbered = set(filter(str.isdecimal, distinct))
+    if 2 * len(numbered) < len(distinct) and all(len(name) == 5 and int(name) in _DAYS for name in numbered):
+        found |= numbered
     return [index for index, name in enumerate(names) if name in found] if found else []
 
 

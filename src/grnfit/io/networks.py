@@ -48,6 +48,9 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
     elif is_sif(path, lines := text_lines(name, content)):
         (genes, edges), directed = read_sif(name, lines, faults), True
     else:
+        check_counts(
+            name, edges=sum(not line.isspace() for line in lines) - 1
+        )  # before the slow work on the cells
         return None
     if not directed and asked is None:
         raise InputError(

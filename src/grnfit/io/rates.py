@@ -81,7 +81,7 @@ def read_rates(source: RateSource) -> Rates:
 
 
 def _plain(heading: str) -> str:
-    return without_unit(words(heading))
+    return without_unit(words(heading)).removeprefix("m rna ").removeprefix("mrna ").removeprefix("rna ")
 
 
 def _header_row(table: Table) -> int:

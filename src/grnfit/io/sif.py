@@ -13,10 +13,10 @@ from grnfit.io.tables.numbers import parse_number
 from grnfit.io.tables.table import MOST_FAULTS
 
 _RELATION = re.compile(
-    r"p[dpr]|(activat|repress|inhibit|regulat|interact|control|induc|bind)[a-z _-]*|[-+]", re.I
+    r"p[dpr]|(activat|repress|inhibit|regulat|interact|control|induc|bind)[a-z _-]*|[-+]|-+[>|]|<-+", re.I
 )
 _HEADINGS = {"source", "target", "regulator", "from"}  # a file with a header is a table
-_PASSIVE = re.compile(r".*\b(by|target of)")
+_PASSIVE = re.compile(r"\w+( \w+)* by|(.* )?(target|downstream) of")
 
 
 def is_sif(path: Path, lines: list[str]) -> bool:
@@ -27,9 +27,9 @@ def is_sif(path: Path, lines: list[str]) -> bool:
         return False
     if all(_is_number(cells[2]) and not _is_number(cells[0]) for cells in edges[-3:]):
         return False  # weights, or the cells of a matrix
-    if ".sif" in map(str.casefold, path.suffixes):
-        return not any("," in cells[0] or ";" in cells[0] for cells in edges[:1])
-    return all(
+    if re.search(r";|,(?!\d)", edges[0][0]):
+        return False  # a table with spaces in its cells
+    return ".sif" in map(str.casefold, path.suffixes) or all(
         _RELATION.fullmatch(cells[1]) or (_is_number(cells[1]) and not _is_number(cells[2]))
         for cells in edges
     )
@@ -51,13 +51,18 @@ def read_sif(name: str, lines: list[str], faults: Faults) -> tuple[list[str], li
         faults.add(
             f"{name}, line {number}: a SIF line needs a source, a relation and a target, as in A pd B."
         )
-    if passive := sorted(relation for relation in relations if _PASSIVE.fullmatch(words(relation))):
+    if passive := sorted(filter(is_passive, relations)):
         faults.add(f"{name}: the relation {listing(passive)} puts the target first. Put the regulator first.")
     if "pp" in relations:
         notices.warning(
             f"{name}: the relation pp has no direction. The first gene was taken as the regulator."
         )
     return genes, edges
+
+
+def is_passive(relation: str) -> bool:
+    """Whether the target stands before this relation, as in 'A regulated by B' or 'A <- B'."""
+    return bool(_PASSIVE.fullmatch(words(relation)) or re.fullmatch("<-+", relation))
 
 
 def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:

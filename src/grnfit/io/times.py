@@ -54,6 +54,17 @@ def parse_time(label: str) -> Time | None:
     return None
 
 
+def are_ordinals(labels: Iterable[str]) -> bool:
+    """Whether labels such as T1, T2, T3 may only number the time points."""
+    values = set()
+    for label in labels:
+        time = parse_time(label)
+        if not time or time.unit or not re.match(r"[tx]\d", label, re.IGNORECASE):
+            return False
+        values.add(time.value)
+    return len(values) > 2 and any(values == set(range(first, first + len(values))) for first in (0, 1))
+
+
 def heading_unit(heading: str) -> str | None:
     """The unit in a heading such as 'time (min)', 'half_life_h' or 'rate (1/h)'."""
     match = re.search(rf"(?:^|[\W_])({_UNIT})(?:\^?-1)?\W*$", heading.casefold())

@@ -39,6 +39,11 @@ def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> l
         time = None if any(map(parse_time, table.headings)) else time  # a corner that heads the first row
     if time is not None and gene is not None and (value := _value_column(table, gene, time)) is not None:
         courses = _long(table, gene, time, value, faults)
+    elif time is not None and gene is None and (value := table.find_column(VALUE_HEADINGS)) is not None:
+        raise InputError(
+            f"{table.name} has the columns '{table.headings[time]}' and '{table.headings[value]}' of a long "
+            "table. Head its column of gene names 'gene'."
+        )
     elif time is not None:
         courses = _row_per_sample(table, time, series_are_replicates, faults)
     elif _has_unlabelled_times(table):

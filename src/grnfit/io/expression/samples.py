@@ -13,7 +13,7 @@ from grnfit.expression import Baseline
 from grnfit.io.names import Spellings
 from grnfit.io.tables import Table, words
 from grnfit.io.tables.numbers import MISSING
-from grnfit.io.times import SECONDS, Time, finest, heading_unit, parse_time, without_unit
+from grnfit.io.times import SECONDS, Time, are_ordinals, finest, heading_unit, parse_time, without_unit
 
 TIME_HEADINGS = (
     "time",
@@ -176,9 +176,30 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
     wrong = [(0, column) for column, time in enumerate(parsed) if time is None or time.value < 0]
     problem = "the heading '{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
     table.header.report(faults, wrong, problem)
+    _refuse_doubtful(table.header, parsed, faults, advice)
     if advice and (len(wrong) > 2 or (wrong and any(contexts))):
         faults.add(f"{table.name}: to keep these headings, give a sample sheet. {advice}")
     return in_one_unit(table, [time or Time(np.nan) for time in parsed], faults)
+
+
+def _refuse_doubtful(header: Table, times: list[Time | None], faults: Faults, advice: str) -> None:
+    """Headings that parse as times, but more likely count samples or hold a slip of the finger."""
+    labels = header.row(0)
+    counts = Counter(time.value for time in times if time)
+    if are_ordinals(labels):
+        faults.add(
+            f"{header.name}: the headings {listing(labels, 3)} may number the time points rather than give "
+            f"their times. Head each column with its time, such as 15 or 15 min. {advice}".strip()
+        )
+    # 't3O' and '3 0' read as replicates of time 3, but nothing else is at that time, or marked that way.
+    marked = [
+        (column, time)
+        for column, (label, time) in enumerate(zip(labels, times, strict=True))
+        if time and not time.unit and re.fullmatch(r"\D*\d+(?:[a-z]\d*| \d+)", label, re.IGNORECASE)
+    ]
+    if 2 * len(marked) <= len(labels):
+        lone = [(0, column) for column, time in marked if counts[time.value] == 1]
+        header.report(faults, lone, "the heading '{cell}' looks like a mistyped time. Write the time alone.")
 
 
 def _unnumbered(header: Table, faults: Faults) -> list[str]:

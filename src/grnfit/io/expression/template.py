@@ -8,7 +8,7 @@ from grnfit.io.expression.merge import each_source
 from grnfit.io.expression.samples import CONDITION_HEADINGS, DELETED_HEADINGS, TIME_HEADINGS
 from grnfit.io.expression.sheet import Wide
 from grnfit.io.tables import words
-from grnfit.io.times import Time, heading_unit, parse_time
+from grnfit.io.times import Time, are_ordinals, heading_unit, parse_time
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,11 +37,13 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
         for key, value in facts.items():
             values.setdefault(key, set()).add(value)
     rows = []
-    for sample in Wide.of(dataset.table).samples().values():
+    samples = Wide.of(dataset.table).samples().values()
+    may_count = bool(dataset.facts) or are_ordinals(samples)
+    for sample in samples:
         facts = dataset.facts.get(sample, {})
         telling = {key: value for key, value in facts.items() if value and len(values[key]) > 1}
         named = parse_time(facts.get("title", sample))
-        if dataset.facts and named and not named.unit:
+        if may_count and named and not named.unit:
             named = None  # a title such as T1 may only count the samples
         time = _stated_time(facts) or named
         condition = [

@@ -17,6 +17,11 @@ from grnfit.io.tables.table import Table
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200
 BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
+_OTHER_KINDS = {
+    "a web page": rb"\W*<(!doctype html|html|table)\b",
+    "a PDF": rb"%PDF-",
+    "rich text": rb"\{\\rtf",
+}
 
 
 def read_delimited(name: str, content: bytes) -> Table:
@@ -56,6 +61,9 @@ def read_delimited(name: str, content: bytes) -> Table:
 def text_lines(name: str, content: bytes) -> list[str]:
     from bs4 import UnicodeDammit
 
+    for kind, start in _OTHER_KINDS.items():
+        if re.match(start, content[:1000], re.IGNORECASE):
+            raise InputError(f"{name} is {kind}, not a table. Save the table as CSV (UTF-8) or as .xlsx.")
     # Counted in the bytes, so that a file past the limits is refused before it is taken apart.
     check_counts(name, lines=max(content.count(b"\n"), content.count(b"\r")))
     if len(content) > 1 << 24:

@@ -33,6 +33,8 @@ def check_extents(name: str, archive: ZipFile) -> None:
     parts = archive.namelist()
     if "xl/workbook.bin" in parts:
         raise InputError(f"{name} is a binary workbook (.xlsb). Save it as .xlsx.")
+    if not any(part == "content.xml" or part.startswith("xl/") for part in parts):
+        raise InputError(f"{name} is a zip archive, not a spreadsheet. Unpack it, and give the table in it.")
     extents = _ods_extents(archive) if "content.xml" in parts else _xlsx_extents(archive)
     for sheet, rows, columns, filled in extents:
         if rows * columns > max(MAX_SPARSE_CELLS, 10 * filled):

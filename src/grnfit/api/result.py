@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from grnfit.analysis import simulation, tables
+from grnfit.analysis.questions.lcurve import describe_sweep
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve
 from grnfit.io.archive import read_archive, write_archive
@@ -111,13 +112,13 @@ class Result(Fit):
                 self._save_figures(staging)
 
     def _save_figures(self, folder: Path) -> None:
-        from grnfit.report.lcurve import l_curve_figure
+        from grnfit.report.analyses import findings_figure
         from grnfit.report.style import save_figure
 
         if not self.workbook or self.workbook.make_graphs:
             save_figure(self.plot_curves(), folder / "curves.png")
         if self.sweep:
-            save_figure(l_curve_figure(self.problem, self.sweep), folder / "lcurve.png")
+            save_figure(findings_figure(describe_sweep(self, self.sweep)), folder / "lcurve.png")
 
 
 def load(folder: str | PathLike[str]) -> Result:

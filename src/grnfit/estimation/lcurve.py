@@ -1,6 +1,7 @@
 """The L-curve: error against penalty as the penalty weakens, and the corner where they balance."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -45,9 +46,9 @@ def sweep(problem: Problem, runner: Runner = SERIAL) -> LCurve:
         weighting, _ = settle(problem, weighting, point, choose_alpha=True)
     fits = []
     for done, alpha in enumerate(alphas):
-        runner.report("L-curve", done, alphas.size)
         weighting = replace(weighting, alpha=float(alpha))
-        minimum = local_fit(weighting.cost(problem), point)
+        descend = partial(local_fit, weighting.cost(problem))
+        (minimum,) = runner.map("L-curve", descend, [point], done=done, total=alphas.size)
         fits.append(Fit(problem, weighting, (minimum,), starts=1, seed=0))
         point = minimum.point
     errors, penalties = np.array([(fit.lse, fit.penalty) for fit in fits]).T

@@ -1,0 +1,67 @@
+"""What the analyses that check a fit have in common."""
+
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from grnfit.errors import Faults
+from grnfit.estimation.fit import Fit
+from grnfit.estimation.joint import fit_jointly
+from grnfit.estimation.problem import Problem
+from grnfit.model.kinetics import find_kinetics
+
+REFIT_STARTS = 16
+MOST_UNKNOWNS_TO_REFIT = 20_000
+_MOST_STARTS = 2_000
+
+
+def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:
+    """Fit a changed problem under the same rule for the penalty, knowing nothing of the earlier estimate."""
+    return fit_jointly(forget_starts(problem), None if like.weighting.chosen else like.alpha, starts, seed)
+
+
+def forget_starts(problem: Problem) -> Problem:
+    """The problem with neutral starting values, since the user's may be the outcome of an earlier fit."""
+    table, kinetics = problem.table, find_kinetics(problem.kinetics)
+    usual = problem.to_values(problem.prior.mean)
+    decay = dict(zip(*(part[table.of_kind("degradation")] for part in (table.gene, usual)), strict=True))
+    balanced = np.array([decay[gene] for gene in table.gene]) / kinetics.resting_share
+    neutral = np.select(
+        [table.kind == "weight", table.kind == "threshold", table.kind == "production"],
+        [1.0 if kinetics.kinked else 0.0, 0.0, balanced],
+        usual,
+    )
+    value = np.where(table.free, np.clip(neutral, table.lower, table.upper), table.value)
+    return replace(problem, table=replace(table, value=value))
+
+
+def first_faults(fit: Fit, most_unknowns: int, starts: int = 2, seed: int = 0) -> Faults:
+    """Faults in the problem's size and the common options, to which an analysis adds its own."""
+    faults, unknowns = Faults(), fit.problem.system.unknown_rows.size
+    if not unknowns:
+        faults.add("Every parameter of this fit is held, so there is no estimate to check.")
+    if unknowns > most_unknowns:
+        faults.add(
+            f"This fit has {unknowns:,} free parameters, above this analysis's limit of {most_unknowns:,}. "
+            "Fit the part of the network that matters, and analyse that."
+        )
+    if not (isinstance(starts, Integral) and 2 <= starts <= _MOST_STARTS):
+        faults.add(f"starts must be a whole number from 2 to {_MOST_STARTS:,}, not {starts}.")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        faults.add(f"seed must be a whole number that is zero or more, not {seed}.")
+    return faults
+
+
+def free_parameters(fit: Fit) -> pd.DataFrame:
+    """The name, kind and estimate of each free parameter, indexed by its row in the parameter table."""
+    table = fit.problem.table
+    rows = np.flatnonzero(table.free)
+    names = [table.name(row) for row in rows.tolist()]
+    return pd.DataFrame({"parameter": names, "kind": table.kind[rows], "estimate": fit.values[rows]}, rows)
+
+
+def last_time(times: np.ndarray) -> float:
+    """The end of a time course. Steady-state samples are no part of it."""
+    return float(times[np.isfinite(times)].max(initial=0.0))

@@ -147,10 +147,13 @@ def test_a_profile_goes_on_beyond_a_ridge_to_another_good_minimum(monkeypatch):
     assert profile._end(rungs, rungs[0], np.inf, 1)[0] == pytest.approx(10 + np.sqrt(1.96**2 - 1), abs=0.01)
 
 
-def test_as_in_the_paper_the_first_21_directions_of_cold_shock_are_production_rates(cold_shock):
+def test_at_the_published_fit_21_directions_are_production_rates_and_the_next_is_nrg1(cold_shock, shared):
+    rows = pd.read_csv(shared / "cold-shock" / "reference.csv", keep_default_na=False).itertuples()
+    given = [Parameter(row.kind, row.target, row.regulator or None, value=row.published_fit) for row in rows]
     tables = analyze.sensitivity(
-        grnfit.fit(**cold_shock, objective="paper", starts=2, uncertainty=False)
+        grnfit.fit(**cold_shock, objective="paper", parameters=given, forward=True)
     ).tables
+    assert all("NRG1" in name for name in tables["directions"].parameters[21].split(";"))
     shares = (tables["eigenvectors"].iloc[:, 1:] ** 2)[tables["parameters"].kind == "production"].sum()
     assert list(shares > 0.5) == [True] * 21 + [False] * 46
 

@@ -50,7 +50,7 @@ def test_the_edges_called_on_db5_keep_their_sign_when_values_are_left_out(db5):
 
 @pytest.mark.parametrize("shared_noise", [0.0, 0.4])
 def test_an_interval_is_that_of_a_mean_where_the_model_is_one(shared_noise):
-    """A gene that settles at once stays at log2 (P / 2d). Noise that replicates share does not average out."""
+    """A gene that settles at once stays at log2 (P / 2d). Noise that replicates share stays."""
     random, times = np.random.default_rng(0), np.repeat(np.arange(1.0, 201), 4)
     values = 1 + 0.2 * random.normal(size=800) + shared_noise * np.repeat(random.normal(size=200), 4)
     data = Expression(("A",), (Condition("wt", times, values[None]),))

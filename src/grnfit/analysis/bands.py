@@ -15,6 +15,7 @@ from grnfit.numerics.integrator import ROUGH
 class Band:
     """Genes x times, on the data's scale. The bounds are NaN for a fit without intervals."""
 
+    times: Floats
     value: Floats
     lower: Floats
     upper: Floats
@@ -24,10 +25,10 @@ def band(fit: Fit, scenario: Scenario, times: Floats) -> Band:
     """A draw that does not settle could be anywhere, so it counts as beyond both bounds."""
     value = fit.problem.observe(fit.values, scenario, times)
     if not len(fit.plausible_values):
-        return Band(value, np.full(value.shape, np.nan), np.full(value.shape, np.nan))
+        return Band(times, value, np.full(value.shape, np.nan), np.full(value.shape, np.nan))
     curves = np.array(
         [fit.problem.observe(values, scenario, times, ROUGH) for values in fit.plausible_values]
     )
     lower = central_interval(np.where(np.isnan(curves), -np.inf, curves))[0]
     upper = central_interval(np.where(np.isnan(curves), np.inf, curves))[1]
-    return Band(value, np.minimum(lower, value), np.maximum(upper, value))
+    return Band(times, value, np.minimum(lower, value), np.maximum(upper, value))

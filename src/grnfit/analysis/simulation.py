@@ -1,6 +1,7 @@
 """What the fitted network does when genes are deleted or overexpressed."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,9 +24,14 @@ def simulate(
     each_knockout: bool,
     steady_state: bool,
     times: Sequence[float] | None,
+    condition: str | None,
     runner: Runner,
 ) -> pd.DataFrame:
     """The unperturbed network; the one with all the named changes together; and each single knockout."""
+    if fit.method == "ridge" and "log2" in fit.problem.expression.scale:
+        raise InputError(
+            "A regression on logarithms has no level for a deleted gene. Fit linear data to simulate."
+        )
     if times is None:
         times = [] if steady_state else list(curve_times(fit))
     if not all(time >= 0 for time in times):
@@ -37,7 +43,11 @@ def simulate(
         _held_levels(fit, knockout, overexpress),
         *({gene: 0.0} for gene in genes if each_knockout),
     ]
-    scenarios = {_label(held): Scenario(held=held) for held in strains}
+    setting = usual_scenario(fit, condition)
+    scenarios = {
+        _label(held): replace(setting, held={**setting.held, **_in_model_units(fit, held)})
+        for held in strains
+    }
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
         raise InputError(
             f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
@@ -46,7 +56,28 @@ def simulate(
     bands = dict(zip(scenarios, found, strict=True))
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
-    return curve_table(fit, "knockout", bands, moments)
+    return curve_table(fit, "knockout", bands)
+
+
+def usual_scenario(fit: Fit, name: str | None = None) -> Scenario:
+    """The named condition, or else the start of the first wild-type series.
+
+    That has its stimulus too, unless several series each have their own.
+    """
+    conditions = {series.name: series for series in fit.problem.expression.conditions}
+    if name is not None:
+        if name not in conditions:
+            raise InputError(
+                f"There is no condition {name}. Choose from: {listing(conditions)}."
+            )
+        return Scenario.of(conditions[name])
+    wild_types = [
+        series for series in conditions.values() if not series.deleted and np.isfinite(series.times).any()
+    ]
+    if not wild_types:
+        return Scenario()
+    first = Scenario.of(wild_types[0])
+    return replace(first, stimulus=None) if fit.weighting.reach and len(wild_types) > 1 else first
 
 
 def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, float]) -> dict[str, float]:
@@ -61,6 +92,11 @@ def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, fl
                 faults.add(f"{name} is given two different levels. Keep one.")
     faults.raise_if_any()
     return held
+
+
+def _in_model_units(fit: Fit, folds: Mapping[str, float]) -> dict[str, float]:
+    typical, genes = fit.problem.observation.typical, fit.problem.network.genes
+    return {gene: fold and fold * typical[genes.index(gene)] for gene, fold in folds.items()}
 
 
 def _label(held: Mapping[str, float]) -> str:

@@ -8,13 +8,16 @@ import pandas as pd
 from grnfit.analysis.bands import Band, band
 from grnfit.analysis.verdicts import at_bounds, edge_verdicts
 from grnfit.arrays import Floats
+from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve
+from grnfit.estimation.stimulus import searched_rows
+from grnfit.expression import Condition
 from grnfit.model import Kind
 from grnfit.model.kinetics import find_kinetics
 from grnfit.model.scenario import Scenario
 
-_CURVE_POINTS = 61
+_CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
 
 
 def edge_table(fit: Fit) -> pd.DataFrame:
@@ -41,9 +44,10 @@ def gene_table(fit: Fit) -> pd.DataFrame:
     )
     if not find_kinetics(problem.kinetics).has_threshold:
         genes["threshold"] = np.nan
-    count = problem.scored.sum(axis=0)
-    genes["rmse"] = np.sqrt(fit.squared_errors.sum(axis=0) / np.where(count > 0, count, np.nan))
-    genes["noise"] = np.where(count > 0, fit.weighting.noise, np.nan)
+    count, unit = problem.scored.sum(axis=0), problem.observation.error_unit
+    genes["rmse"] = np.sqrt(fit.squared_errors.sum(axis=0) / np.where(count > 0, count, np.nan)) * unit
+    genes["noise"] = np.where(count > 0, fit.weighting.noise, np.nan) * unit
+    genes["reference"] = problem.observation.reference / problem.observation.typical
     for kind in kinds:
         for bound in ("lower", "upper"):
             genes[f"{kind}_{bound}"] = _by_row(fit, bound)[problem.table.of_kind(kind)]
@@ -56,6 +60,19 @@ def parameter_table(fit: Fit) -> pd.DataFrame:
     bounds = {name: _by_row(fit, name) for name in ("lower", "upper", "informed")}
     flags = {"free": table.free, "at_bound": np.isin(np.arange(len(table)), at_bounds(fit))}
     return pd.DataFrame(names | {"estimate": fit.values} | bounds | flags)
+
+
+def stimulus_table(fit: Fit) -> pd.DataFrame | None:
+    rows = fit.problem.table.of_kind("stimulus")
+    if not rows.size:
+        return None
+    table = parameter_table(fit).rename(columns={"estimate": "strength"})
+    table["probability"] = np.nan
+    if fit.weighting.reach:
+        table.loc[searched_rows(fit.problem), "probability"] = fit.weighting.reach.probability
+    return table.loc[rows, ["condition", "gene", "strength", "lower", "upper", "probability"]].reset_index(
+        drop=True
+    )
 
 
 def minimum_table(fit: Fit) -> pd.DataFrame:
@@ -77,31 +94,40 @@ def l_curve_table(curve: LCurve) -> pd.DataFrame:
     return pd.DataFrame({"alpha": curve.alpha, "lse": curve.lse, "penalty": curve.penalty, "corner": corner})
 
 
-def curve_times(fit: Fit) -> Floats:
+def curve_times(fit: Fit, series: Condition | None = None) -> Floats:
     """The times that the input asks for, or else the measured times and an even grid over them."""
     if fit.simulation_times:
         return np.array(fit.simulation_times)
-    measured = np.unique(fit.problem.cells.time)
-    even = np.linspace(0.0, measured[np.isfinite(measured)].max(), _CURVE_POINTS)
+    conditions = [series] if series else fit.problem.expression.conditions
+    measured = np.unique(np.concatenate([condition.times for condition in conditions]))
+    if np.isinf(measured).all():
+        return measured
+    points = _CURVE_POINTS_IF_LARGE if effort_for(fit.problem).large else _CURVE_POINTS
+    even = np.linspace(0.0, measured[np.isfinite(measured)].max(), points)
     return np.union1d(measured, even[~np.isclose(even[:, None], measured, atol=0).any(axis=1)])
 
 
-def curve_table(fit: Fit, label: str, bands: Mapping[str, Band], times: Floats) -> pd.DataFrame:
+def curve_table(fit: Fit, label: str, bands: Mapping[str, Band]) -> pd.DataFrame:
     """Several bands in long form, told apart by a first column named `label`."""
-    genes = fit.problem.network.genes
-    index = pd.MultiIndex.from_product([list(bands), genes, times], names=[label, "gene", "time"])
-    parts = ("value", "lower", "upper")
-    columns = {part: np.ravel([getattr(found, part) for found in bands.values()]) for part in parts}
-    return pd.DataFrame(columns, index).reset_index()
+    genes, parts = np.array(fit.problem.network.genes, dtype=object), []
+    for name, found in bands.items():
+        place = {
+            label: name,
+            "gene": genes.repeat(found.times.size),
+            "time": np.tile(found.times, genes.size),
+        }
+        parts.append(
+            pd.DataFrame(place | {part: getattr(found, part).ravel() for part in ("value", "lower", "upper")})
+        )
+    return pd.concat(parts, ignore_index=True)
 
 
 def trajectory_table(fit: Fit, times: Floats | None = None) -> pd.DataFrame:
-    times = curve_times(fit) if times is None else times
     bands = {
-        series.name: band(fit, Scenario.of(series), times) for series in fit.problem.expression.conditions
+        series.name: band(fit, Scenario.of(series), curve_times(fit, series) if times is None else times)
+        for series in fit.problem.expression.conditions
     }
-    table = curve_table(fit, "condition", bands, times)
-    if fit.problem.objective != "standard":
-        # As these objectives score a deleted gene.
+    table = curve_table(fit, "condition", bands)
+    if fit.problem.scores_deleted:
         table.loc[np.isneginf(table.value), ["value", "lower", "upper"]] = 0.0
     return table

@@ -7,17 +7,19 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+from grnfit.analysis.levels import compare_with_joint
 from grnfit.api.inputs import gather
 from grnfit.api.result import Result
 from grnfit.errors import InputError, listing, notices
-from grnfit.estimation.adequacy import find_adequacy
 from grnfit.estimation.fit import Fit
-from grnfit.estimation.joint import evaluate, fit_jointly
+from grnfit.estimation.joint import evaluate
 from grnfit.estimation.lcurve import sweep
+from grnfit.estimation.methods import choose_method, estimate, only_steady_states
 from grnfit.estimation.posing import pose
-from grnfit.estimation.study import Objective, Study
-from grnfit.estimation.uncertainty import find_uncertainty
-from grnfit.io.workbook import Limits
+from grnfit.estimation.ridge import fit_regression, pose_regression
+from grnfit.estimation.study import Loss, Objective, Study
+from grnfit.io.workbook import Limits, Workbook
+from grnfit.model import Parameter
 from grnfit.tasks import Progress, running
 
 _USUAL_ALPHA = {"paper": 0.01, "grnmap": 0.002}
@@ -28,9 +30,13 @@ def fit(
     network: Any,
     expression: Any = None,
     *,
+    method: str | None = None,
     objective: Objective | None = None,
     alpha: float | str | None = None,
     kinetics: str | None = None,
+    loss: Loss = "squared",
+    intercept: bool = True,
+    compare: bool = False,
     forward: bool | None = None,
     starts: int | None = None,
     seed: int = 0,
@@ -45,9 +51,14 @@ def fit(
     Tables may be paths, data frames, or what `read_network` and `read_expression` return.
 
     Args:
+        method: "joint" (the default), "hierarchical" or "ridge" (the default for steady states alone).
         objective: "standard" (the default for tables), "paper" or "grnmap" (the default for a workbook).
         alpha: The strength of the penalty, "auto" to choose it from the data, as "standard" does, or
             "lcurve" for the corner of the L-curve.
+        kinetics: "sigmoid" (the default), "michaelis-menten" or "linear".
+        loss: "squared" or "absolute".
+        intercept: Whether linear kinetics has a constant production.
+        compare: Set the joint fit beside a hierarchical one, in `result.levels`.
         forward: Fit nothing, and simulate the given values: for an output workbook, the ones that it stores.
             By default a workbook's `estimate_params` decides.
         starts: How many local fits to run. The first begins at the given values.
@@ -61,34 +72,64 @@ def fit(
     """
     _check_counts(starts=(starts, 1), workers=(workers, 1), seed=(seed, 0))
     study, workbook = gather(network, expression, **inputs)
-    settings, stored = (workbook.settings, workbook.stored) if workbook else (None, ())
-    if forward is None:
-        forward = settings is not None and not settings.estimate
-    if alpha is None and settings and settings.l_curve and not forward:
+    method = choose_method(study, method)
+    if workbook and forward is None:
+        forward = not workbook.settings.estimate
+    if workbook and alpha is None and workbook.settings.l_curve and not forward:
         alpha = "lcurve"
     alpha = _strength(alpha, objective or study.objective, study)
-    study = replace(study, objective=objective or study.objective, kinetics=kinetics or study.kinetics)
-    problem, curve = pose(study), None
-    earlier = pose(replace(study, parameters=study.parameters + stored)) if stored else problem
-    with running(workers, executor, progress) as runner:
-        if forward:
-            found = evaluate(earlier, None if isinstance(alpha, str) else alpha)
-        else:
-            hints = [problem.to_point(earlier.table.value)] if stored else []
-            if alpha == "lcurve":
-                curve = sweep(problem, runner)
-                alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
-            found = fit_jointly(
-                problem, None if isinstance(alpha, str) else alpha, starts, seed, runner, hints
+    kinetics = kinetics or ("linear" if method == "ridge" else study.kinetics)
+    study = replace(study, objective=objective or study.objective, kinetics=kinetics, loss=loss)
+    regression = method == "ridge" and only_steady_states(study)
+    _refuse_clashes(
+        {
+            "--method ridge has linear kinetics. Leave out --kinetics.": method == "ridge"
+            and kinetics != "linear",
+            "Only linear kinetics has an intercept to leave out.": not intercept and kinetics != "linear",
+            "--compare sets the joint fit beside --method hierarchical.": compare
+            and method != "hierarchical",
+            "A regression takes no --forward, --loss or --alpha lcurve.": regression
+            and (bool(forward) or loss != "squared" or alpha == "lcurve"),
+        }
+    )
+    more: dict[str, Any] = {"workbook": workbook and workbook.settings}
+    if regression:
+        found = fit_regression(pose_regression(study, intercept), _number(alpha), seed, uncertainty)
+    elif forward:
+        found = evaluate(pose(_with_stored(study, workbook)), _number(alpha))
+    else:
+        if not intercept:
+            study = replace(
+                study, parameters=(Parameter("production", value=0.0, fixed=True), *study.parameters)
             )
-            if settings:
-                _note_unused_limits(settings.limits, found)
-            if uncertainty and found.converged:
-                found = replace(
-                    found, uncertainty=find_uncertainty(found, runner), adequacy=find_adequacy(found)
-                )
-    found = replace(found, simulation_times=study.simulation_times, checksums=study.checksums)
-    return Result.of(found, workbook=settings, sweep=curve)
+        problem = pose(study)
+        stored = workbook and workbook.stored
+        hints = [problem.to_point(pose(_with_stored(study, workbook)).table.value)] if stored else []
+        with running(workers, executor, progress) as runner:
+            if alpha == "lcurve":
+                more["sweep"] = curve = sweep(problem, runner)
+                alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
+            found = estimate(problem, method, _number(alpha), starts, seed, uncertainty, runner, hints)
+            if compare:
+                more["comparison"] = compare_with_joint(found, runner)
+        if workbook:
+            _note_unused_limits(workbook.settings.limits, found)
+    return Result.of(
+        replace(found, simulation_times=study.simulation_times, checksums=study.checksums), **more
+    )
+
+
+def _with_stored(study: Study, workbook: Workbook | None) -> Study:
+    return replace(study, parameters=study.parameters + workbook.stored) if workbook else study
+
+
+def _number(alpha: float | str) -> float | None:
+    return None if isinstance(alpha, str) else alpha
+
+
+def _refuse_clashes(clashes: dict[str, bool]) -> None:
+    if faults := [fault for fault, found in clashes.items() if found]:
+        raise InputError(*faults)
 
 
 def _strength(alpha: float | str | None, objective: str, study: Study) -> float | str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from grnfit.analysis import simulation, tables
+from grnfit.analysis.levels import Comparison, level_table
 from grnfit.analysis.questions.lcurve import describe_sweep
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve
@@ -28,13 +29,14 @@ class Result(Fit):
 
     workbook: WorkbookSettings | None = None  # if the input was one
     sweep: LCurve | None = None  # if the L-curve chose alpha
+    comparison: Comparison | None = None  # the joint fit, beside a hierarchical one
 
     @classmethod
     def of(cls, fit: Fit, **more: Any) -> "Result":
         return cls(**{field.name: getattr(fit, field.name) for field in fields(Fit)}, **more)
 
     def __repr__(self) -> str:
-        return summary(self)
+        return summary(self, self.levels)
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -53,6 +55,16 @@ class Result(Fit):
         return tables.trajectory_table(self)
 
     @property
+    def levels(self) -> pd.DataFrame | None:
+        """The work and the errors at each level of a hierarchical fit."""
+        return level_table(self, self.comparison) if self.level_work else None
+
+    @property
+    def stimulus(self) -> pd.DataFrame | None:
+        """How strongly the stimulus acts on each gene and, where it was searched for, how likely it is to."""
+        return tables.stimulus_table(self)
+
+    @property
     def l_curve(self) -> pd.DataFrame | None:
         return self.sweep and tables.l_curve_table(self.sweep)
 
@@ -64,6 +76,7 @@ class Result(Fit):
         each_knockout: bool = False,
         steady_state: bool = False,
         times: Sequence[float] | None = None,
+        condition: str | None = None,
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> pd.DataFrame:
@@ -74,11 +87,12 @@ class Result(Fit):
             overexpress: Genes to hold, in that same strain, at this many times their reference level.
             each_knockout: Also delete every gene in turn.
             steady_state: Give where each gene settles, as the time `inf`. It is NaN if it never does.
+            condition: The series whose starting levels and stimulus apply: by default the first wild type.
         """
         deleted = [knockout] if isinstance(knockout, str) else knockout
         with running(workers, progress=progress) as runner:
             return simulation.simulate(
-                self, deleted, overexpress or {}, each_knockout, steady_state, times, runner
+                self, deleted, overexpress or {}, each_knockout, steady_state, times, condition, runner
             )
 
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
@@ -98,7 +112,8 @@ class Result(Fit):
         with new_folder(Path(folder), overwrite, inputs) as staging:
             write_archive(self, staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
-            named |= {"lcurve": self.l_curve} if self.sweep else {}
+            optional = {"lcurve": self.l_curve, "levels": self.levels, "stimulus": self.stimulus}
+            named |= {name: table for name, table in optional.items() if table is not None}
             for name, table in (
                 named | {"parameters": self.parameters, "trajectories": self.trajectories}
             ).items():

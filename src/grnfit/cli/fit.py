@@ -16,6 +16,9 @@ _MODEL = "Model"
 def fit(
     inputs: Inputs,
     output: options.OutputFolder,
+    method: Annotated[
+        str | None, Option(help="joint, hierarchical or ridge.", show_default="joint", rich_help_panel=_MODEL)
+    ] = None,
     objective: Annotated[
         str | None,
         Option(help="standard (for tables), paper, or grnmap (for a workbook).", rich_help_panel=_MODEL),
@@ -24,8 +27,15 @@ def fit(
         str | None, Option(help="The penalty: a number, auto or lcurve.", rich_help_panel=_MODEL)
     ] = None,
     kinetics: Annotated[
-        str | None, Option(help="sigmoid or michaelis-menten.", rich_help_panel=_MODEL)
+        str | None, Option(help="sigmoid, michaelis-menten or linear.", rich_help_panel=_MODEL)
     ] = None,
+    loss: Annotated[str, Option(help="squared or absolute.", rich_help_panel=_MODEL)] = "squared",
+    intercept: Annotated[
+        bool, Option(help="A constant production, in linear kinetics.", rich_help_panel=_MODEL)
+    ] = True,
+    compare: Annotated[
+        bool, Option("--compare", help="Set the joint fit beside a hierarchical one.", rich_help_panel=_MODEL)
+    ] = False,
     forward: Annotated[
         bool | None,
         Option(
@@ -37,6 +47,7 @@ def fit(
     starts: Annotated[int | None, Option(min=1, help="Local fits to run.", rich_help_panel="Running")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    no_intervals: Annotated[bool, Option("--no-intervals", help="Give estimates alone.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Write tables only.")] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -50,10 +61,14 @@ def fit(
     if bool(inputs.network) != bool(inputs.expression):
         raise InputError("Give --network with --expression: a fit needs both.")
     check_folder(output, overwrite)
-    choices: dict[str, Any] = {"objective": objective, **inputs.arguments()}
+    choices: dict[str, Any] = {"objective": objective, "loss": loss, **inputs.arguments()}
     with progress_bar() as progress:
         result = fitting.fit(
+            method=method,
             alpha=alpha,
+            intercept=intercept,
+            compare=compare,
+            uncertainty=not no_intervals,
             kinetics=kinetics,
             forward=forward,
             starts=starts,

@@ -28,6 +28,9 @@ def simulate(
     times: Annotated[
         list[float] | None, Option("--time", help="A time to give. Repeat it for several.")
     ] = None,
+    condition: Annotated[
+        str | None, Option(help="The series to start from.", show_default="the first wild type")
+    ] = None,
     each_knockout: Annotated[bool, Option("--each-knockout", help="Delete every gene in turn.")] = False,
     steady_state: Annotated[
         bool, Option("--steady-state", help="Give where each gene settles, as time inf.")
@@ -55,6 +58,7 @@ def simulate(
             each_knockout=each_knockout,
             steady_state=steady_state,
             times=times,
+            condition=condition,
             workers=workers,
             progress=progress,
         )

@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import fdtrc
 
+from grnfit.arrays import Floats
+from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Adequacy, Fit
 from grnfit.estimation.noise import lack_of_fit, redundancy, replicate_scatter
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import local_fit
+from grnfit.estimation.stimulus import first_reach
 from grnfit.estimation.weighting import informed_shares, per_gene
 from grnfit.network import Network
 
@@ -16,15 +19,17 @@ from grnfit.network import Network
 def find_adequacy(fit: Fit) -> Adequacy:
     """Both tests are F tests on effective degrees of freedom, and so approximate."""
     problem, noise = fit.problem, fit.weighting.noise
-    informed = informed_shares(fit.weighting.cost(problem), fit.minima[0].point)
+    informed = _informed(fit)
     predicted = problem.predict(fit.values)
     scatter, misses = replicate_scatter(problem), lack_of_fit(problem, predicted, per_gene(problem, informed))
     ratio = misses.pooled / scatter.pooled if scatter.pooled > 1e-12 else np.nan
 
     bare = without_edges(problem)
-    cost = fit.weighting.cost(bare)
-    rival = Fit(bare, fit.weighting, (local_fit(cost, bare.to_point(bare.table.value)),), starts=1, seed=0)
-    rival_informed = informed_shares(cost, rival.minima[0].point)
+    # Without edges, a stimulus has to reach other genes.
+    weighting = replace(fit.weighting, reach=first_reach(bare))
+    minimum = local_fit(weighting.cost(bare), bare.to_point(bare.table.value))
+    rival = Fit(bare, weighting, (minimum,), starts=1, seed=0)
+    rival_informed = _informed(rival)
     # By chance alone, a parameter with informed share s lowers chi-square by s (2 - s).
     extra_df = np.sum(informed * (2 - informed)) - np.sum(rival_informed * (2 - rival_informed))
     gain = np.sum(
@@ -38,6 +43,12 @@ def find_adequacy(fit: Fit) -> Adequacy:
         lse_without_edges=rival.lse,
         p_edges=float(fdtrc(max(extra_df, 1.0), error_df, max(gain, 0.0) / max(extra_df, 1.0))),
     )
+
+
+def _informed(fit: Fit) -> Floats:
+    if fit.uncertainty and effort_for(fit.problem).large:
+        return fit.uncertainty.informed  # nearly the same, and already paid for
+    return informed_shares(fit.weighting.cost(fit.problem.with_squared_loss), fit.minima[0].point)
 
 
 def without_edges(problem: Problem) -> Problem:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
+from grnfit.estimation.effort import Effort, effort_for
 from grnfit.estimation.prior import Prior
 from grnfit.estimation.problem import Problem
 from grnfit.model.kinetics import find_kinetics
 from grnfit.numerics.integrator import FINE, ROUGH
 from grnfit.numerics.least_squares import Solution, Space, Stopping
-from grnfit.numerics.trajectory_fit import Data, Penalty, Target, minimise
+from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Penalty, Target, minimise
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Cost:
     prior: Prior
     constant: float  # what no parameter can change, such as the scatter of replicates
     kinked: Flags  # unknowns in which the cost has a corner or a jump at zero
+    effort: Effort
 
     def minimise(self, start: Floats, accuracy: Accuracy = POLISH) -> Solution:
         """A kink would stall the driver, so it is met as a bound, and then tried from its other side."""
@@ -58,7 +60,8 @@ class Cost:
                 upper=np.where(self.kinked & ~positive, np.minimum(space.upper, -_BESIDE_KINK), space.upper),
             )
         target = self.target._replace(tolerance=accuracy.integrator)
-        return minimise(target, space, np.ascontiguousarray(start), accuracy.stopping)
+        stopping = accuracy.stopping._replace(tolerance=max(accuracy.stopping.tolerance, self.effort.slack))
+        return minimise(target, space, np.ascontiguousarray(start), stopping)
 
     def at(self, point: Floats) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""
@@ -80,20 +83,15 @@ class Cost:
 
 def build_cost(problem: Problem, alpha: float, noise: Floats | None = None) -> Cost:
     """`noise` is each gene's standard deviation. Given it, the error term is -2 log likelihood."""
-    cells, system, prior = problem.cells, problem.system, problem.prior
+    system, prior, squared = problem.system, problem.prior, problem.loss == "squared"
     if noise is None:
-        per_value = np.full(len(problem.network.genes), value_weight(problem))
-        constant = 0.0
+        per_value, constant = np.full(len(problem.network.genes), value_weight(problem)), 0.0
     else:
-        per_value = noise**-2.0
+        # An absolute loss is the likelihood of a Laplace distribution with this standard deviation.
+        per_value = noise**-2.0 if squared else np.sqrt(8) / noise
         constant = float(np.sum(problem.scored * np.log(noise**2)))
-    unreachable = (
-        np.where(problem.scored > 0, cells.scatter, 0.0) + cells.deleted * problem.scored * cells.mean**2
-    )
-    constant += float(np.sum(per_value * unreachable))
-    order = np.argsort(system.position)
-    weight = problem.scored * ~cells.deleted * per_value
-    data = Data(np.ascontiguousarray(cells.mean[:, order]), np.ascontiguousarray(weight[:, order]), log2=True)
+    constant += float(np.sum(per_value * _unreachable_error(problem)))
+    data = _data(problem, per_value)
     terms = prior.terms
     penalty = Penalty(
         terms.indptr.astype(np.int64),
@@ -104,7 +102,14 @@ def build_cost(problem: Problem, alpha: float, noise: Floats | None = None) -> C
     )
     space, is_weight = _space(problem), problem.table.kind[system.unknown_rows] == "weight"
     kinked = is_weight & (space.lower < 0) & (space.upper > 0) & find_kinetics(problem.kinetics).kinked
-    return Cost(Target(system.wiring, problem.design, data, penalty, FINE), space, prior, constant, kinked)
+    return Cost(
+        Target(system.wiring, problem.design, data, penalty, FINE),
+        space,
+        prior,
+        constant,
+        kinked,
+        effort_for(problem),
+    )
 
 
 def value_weight(problem: Problem) -> float:
@@ -112,16 +117,43 @@ def value_weight(problem: Problem) -> float:
     return 1.0 / max(problem.scored.sum(), 1) if problem.objective == "grnmap" else 1.0
 
 
+def _unreachable_error(problem: Problem) -> Floats:
+    """Per gene, the error that the kernels leave out: of deleted genes, and among replicates."""
+    cells, scored = problem.cells, problem.scored
+    if problem.loss == "squared":
+        return np.sum(
+            np.where(scored > 0, cells.scatter, 0.0) + cells.deleted * scored * cells.mean**2, axis=0
+        )
+    values, point = problem.samples
+    return np.sum(
+        np.hypot(values, SOFTNESS), axis=0, where=(cells.deleted * scored > 0)[point] & ~np.isnan(values)
+    )
+
+
+def _data(problem: Problem, per_value: Floats) -> Data:
+    cells, observation, order = problem.cells, problem.observation, np.argsort(problem.system.position)
+    mean, weight = (
+        np.ascontiguousarray(part[:, order])
+        for part in (cells.mean, problem.scored * ~cells.deleted * per_value)
+    )
+    value_start, values = np.zeros(0, dtype=np.int64), np.zeros(0)
+    if problem.loss == "absolute":
+        measured, point = problem.samples
+        sample, gene = np.nonzero(~np.isnan(measured[:, order]))
+        cell = point[sample] * order.size + gene
+        values = measured[sample, order[gene]][np.argsort(cell, kind="stable")]
+        value_start = np.searchsorted(np.sort(cell), np.arange(mean.size + 1))
+    gain, offset = 1.0 / observation.typical[order], observation.offset[order]
+    return Data(mean, weight, observation.logarithmic, gain, offset, value_start, values)
+
+
 def _space(problem: Problem) -> Space:
     table, system = problem.table, problem.system
     rows = system.unknown_rows
-    decay = dict(
-        zip(*(column[table.of_kind("degradation")] for column in (table.gene, table.value)), strict=True)
-    )
-    is_rate = (table.kind[rows] == "production") & ~problem.logged
+    is_rate = (table.kind[rows] == "production") & ~problem.logged & (table.lower[rows] >= 0)
     # Where its sign picks the formula, a weight is an inverse concentration, and acts by its ratio to others.
     is_affinity = (table.kind[rows] == "weight") & find_kinetics(problem.kinetics).kinked
-    typical = np.select([is_rate, is_affinity], [[0.1 * decay[gene] for gene in table.gene[rows]], 0.01], 1.0)
+    typical = np.select([is_rate, is_affinity], [0.1 * problem.decay, 0.01], problem.units)
     columns = int(system.place.max(initial=-1)) + 1
     lower, upper = problem.to_point(table.lower), problem.to_point(table.upper)
     return Space(lower, upper, typical, is_rate | is_affinity, system.block_start, system.place, columns)

@@ -10,6 +10,7 @@ from grnfit.arrays import Floats
 from grnfit.errors import FitError
 from grnfit.estimation.cost import Cost
 from grnfit.numerics.arrowhead import cholesky_factor
+from grnfit.numerics.least_squares import Solution
 
 _CHUNK = 2_000
 
@@ -27,13 +28,17 @@ class Curvature:
 
     @classmethod
     def at(cls, cost: Cost, point: Floats) -> "Curvature":
-        layout, matrix = cost.space.layout, cost.at(point).matrix
+        return cls.of(cost, cost.at(point))
+
+    @classmethod
+    def of(cls, cost: Cost, here: Solution) -> "Curvature":
+        layout, point, matrix = cost.space.layout, here.point, here.matrix
         # With no penalty, a direction that the data do not inform would make the matrix singular.
         jitter = (
             1e-11 * matrix[np.arange(point.size), cost.space.diagonal_column] + 1e-14 / cost.space.typical**2
         )
         factor, positive = cholesky_factor(matrix, layout, jitter)
-        if not positive:
+        if not (positive and np.isfinite(here.cost)):
             raise FitError("The fit ended where the model cannot be differentiated. Check the fixed values.")
         core, sizes = layout[0], np.diff(layout)
         core_root = solve_triangular(factor[:core, :core], np.eye(core), lower=True).T

@@ -34,6 +34,14 @@ class Adequacy:
     p_edges: float
 
 
+@dataclass(frozen=True)
+class LevelWork:
+    """What one level of a hierarchical fit took, over all passes."""
+
+    iterations: int
+    seconds: float
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     problem: Problem
@@ -41,6 +49,9 @@ class Fit:
     minima: tuple[Minimum, ...]  # the good ones, best first
     starts: int
     seed: int
+    method: str = "joint"
+    level_work: tuple[LevelWork, ...] = ()
+    regression_errors: Floats | None = None  # per cell, where measured regulators stood in for simulated ones
     simulation_times: tuple[float, ...] = ()  # where the user wants curves
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input
     uncertainty: Uncertainty | None = None
@@ -74,18 +85,22 @@ class Fit:
 
     @cached_property
     def squared_errors(self) -> Floats:
+        if self.regression_errors is not None:
+            return self.regression_errors
         return self.problem.squared_errors(self.values)
 
     @property
     def lse(self) -> float:
         """The mean squared error over the scored values."""
-        return float(self.squared_errors.sum() / self.problem.scored.sum())
+        return self._mean(self.squared_errors)
 
     @property
     def min_lse(self) -> float:
         """The lowest mean squared error that any model could reach, given how the replicates scatter."""
-        scored = self.problem.scored
-        return float(self.problem.cells.scatter[scored > 0].sum() / scored.sum())
+        return self._mean(self.problem.cells.scatter * (self.problem.scored > 0))
+
+    def _mean(self, squares: Floats) -> float:
+        return float(np.sum(squares * self.problem.observation.error_unit**2) / self.problem.scored.sum())
 
     @property
     def penalty(self) -> float:

@@ -7,13 +7,13 @@ import numpy as np
 
 from grnfit.arrays import Floats
 from grnfit.errors import FitError
+from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum, polish, search
 from grnfit.estimation.weighting import first_weighting, informed_shares, noise_at, settle
 from grnfit.tasks import SERIAL, Runner
-
-DEFAULT_STARTS = 128
 
 
 def fit_jointly(
@@ -25,19 +25,23 @@ def fit_jointly(
     hints: Sequence[Floats] = (),
 ) -> Fit:
     """An `alpha` of None is chosen from the data. `hints` are starts that precede the table's values."""
-    starts = starts or DEFAULT_STARTS
+    effort = effort_for(problem)
+    starts, choose_alpha = starts or effort.starts, alpha is None
     first, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
-    if problem.objective != "standard" and alpha is not None:
-        cost = weighting.cost(problem)
-        minima = search(problem, cost, [*hints, first], starts, seed, runner)
-        noise = noise_at(problem, minima[0].point, informed_shares(cost, minima[0].point))
-        return Fit(problem, replace(weighting, noise=noise), tuple(minima), starts, seed)
-    weighting, first = settle(problem, weighting, first, choose_alpha=alpha is None)
+    if effort.large:
+        staged = fit_hierarchically(problem, alpha, 1, seed, runner)
+        first, weighting, hints = staged.minima[0].point, staged.weighting, ()
+    if not weighting.depends_on_fit(problem, alpha):
+        minima = search(problem, weighting.cost(problem), [*hints, first], starts, seed, runner)
+        informed = informed_shares(weighting.cost(problem.with_squared_loss), minima[0].point)
+        weighting = replace(weighting, noise=noise_at(problem, minima[0].point, informed))
+        return Fit(problem, weighting, tuple(minima), starts, seed)
+    weighting, first = settle(problem, weighting, first, choose_alpha)
     minima = search(problem, weighting.cost(problem), [*hints, first], starts, seed, runner)
-    weighting, _ = settle(problem, weighting, minima[0].point, choose_alpha=alpha is None)
-    return Fit(
-        problem, weighting, tuple(polish(problem, weighting.cost(problem), minima, runner)), starts, seed
-    )
+    if starts > 1 or hints:
+        weighting, _ = settle(problem, weighting, minima[0].point, choose_alpha)
+        minima = polish(problem, weighting.cost(problem), minima, runner)
+    return Fit(problem, weighting, tuple(minima), starts, seed)
 
 
 def evaluate(problem: Problem, alpha: float | None) -> Fit:

@@ -19,8 +19,10 @@ _SPREAD = {
     "production": 1.0,
     "degradation": 1.0,
     "initial": 1.0,
-    "stimulus": 1.0,
+    "stimulus": 1.5,
 }
+_START_SPREAD = 2.0  # of a level that is not a ratio to time 0
+_INTERCEPT_SPREAD = 10.0  # of the production in additive kinetics, which has to offset the regulators
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +44,23 @@ class Prior:
 def build_prior(problem: "Problem") -> Prior:
     table, rows = problem.table, problem.system.unknown_rows
     kind, given = table.kind[rows], ~np.isnan(table.prior_mean[rows])
-    usual = np.select([kind == "degradation", kind == "initial"], [problem.expression.typical_rate, 1.0], 0.0)
+    additive = find_kinetics(problem.kinetics).additive
+    at_one_unit = (kind == "initial") | (
+        (kind == "production") & additive & (problem.objective == "standard")
+    )
+    usual = np.select(
+        [kind == "degradation", at_one_unit], [problem.expression.typical_rate, problem.units], 0.0
+    )
     mean = np.where(given, table.prior_mean[rows], usual)
     mean[problem.logged] = np.log(np.where(mean > 0, mean, 1.0))[problem.logged]
     identity = sparse.eye_array(rows.size, format="csr")
     if problem.objective != "standard":
         share = 1.0 / max(rows.size, 1) if problem.objective == "grnmap" else 1.0
         return Prior(identity, mean, np.full(rows.size, share), np.ones(rows.size, dtype=bool))
-    offsets, constants = _unit_free_offsets(problem, ~given)
-    spread = np.array([_SPREAD[name] for name in kind.tolist()])
+    offsets, constants = _unit_free_offsets(problem, ~given & (not additive))
+    spreads = _SPREAD | ({"production": _INTERCEPT_SPREAD} if additive else {})
+    spreads |= {} if problem.observation.scale == "log2-ratio" else {"initial": _START_SPREAD}
+    spread = np.array([spreads[name] for name in kind.tolist()]) * problem.units
     return Prior(sparse.csr_array(identity - offsets), mean + constants, spread**-2.0, kind == "weight")
 
 

@@ -1,13 +1,14 @@
 """A fitting problem: a network, its data, a kinetics, an objective and a parameter table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from grnfit.arrays import Flags, Floats, Ints
+from grnfit.estimation.observation import Observation
 from grnfit.estimation.prior import Prior, build_prior
-from grnfit.estimation.study import Objective
+from grnfit.estimation.study import Loss, Objective
 from grnfit.expression import Expression
 from grnfit.model.kinetics import find_kinetics
 from grnfit.model.parameters import ParameterTable
@@ -15,13 +16,12 @@ from grnfit.model.scenario import Scenario, levels
 from grnfit.model.system import System, build_system
 from grnfit.network import Network
 from grnfit.numerics.integrator import PRECISE
-from grnfit.numerics.step import NEGLIGIBLE_LEVEL
 from grnfit.numerics.trajectory_fit import Design
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """All replicate summaries, as the design's grid points x the network's genes."""
+    """All replicate summaries on the fitting scale, as the design's grid points x the network's genes."""
 
     condition: Ints  # per grid point
     time: Floats  # per grid point
@@ -40,6 +40,13 @@ class Problem:
     kinetics: str
     objective: Objective
     table: ParameterTable
+    observation: Observation
+    loss: Loss = "squared"
+
+    @cached_property
+    def with_squared_loss(self) -> "Problem":
+        """Noise, curvature and intervals are defined for this, whatever loss the estimate minimises."""
+        return self if self.loss == "squared" else replace(self, loss="squared")
 
     @cached_property
     def system(self) -> System:
@@ -48,8 +55,30 @@ class Problem:
     @cached_property
     def logged(self) -> Flags:
         """Per unknown: whether it is the logarithm of its parameter."""
-        kinds = ["degradation", "initial", *(["production"] if self.objective == "standard" else [])]
+        kinds = ["degradation"]
+        if not find_kinetics(self.kinetics).additive:
+            kinds += ["initial", "production"] if self.objective == "standard" else ["initial"]
         return np.isin(self.table.kind[self.system.unknown_rows], kinds)
+
+    @cached_property
+    def units(self) -> Floats:
+        """Per unknown, what to divide it by to make it free of units. Only additive kinetics needs to."""
+        table, rows = self.table, self.system.unknown_rows
+        if not find_kinetics(self.kinetics).additive:
+            return np.ones(rows.size)
+        level = dict(zip(self.network.genes, self.observation.typical, strict=True)) | {"": 1.0}
+        own, regulator = (
+            np.array([level[gene] for gene in names[rows]]) for names in (table.gene, table.regulator)
+        )
+        kind = table.kind[rows]
+        return np.select([kind == "degradation", kind == "initial"], [1.0, own], self.decay * own / regulator)
+
+    @cached_property
+    def decay(self) -> Floats:
+        """Per unknown, the given or starting degradation rate of its gene."""
+        rows, rates = self.table.of_kind("degradation"), np.zeros(len(self.network.genes))
+        rates[self.system.row_gene[rows]] = self.table.value[rows]
+        return rates[self.system.unknown_gene]
 
     @cached_property
     def prior(self) -> Prior:
@@ -72,7 +101,7 @@ class Problem:
     @cached_property
     def _grids(self) -> list[tuple[Floats, Floats, Ints]]:
         return [
-            Scenario.of(condition).grid(self.system, self.table.value, condition.replicates.times)
+            Scenario.of(condition).grid(self.system, self.table.value, np.unique(condition.times))
             for condition in self.expression.conditions
         ]
 
@@ -101,7 +130,8 @@ class Problem:
         for first, (_, _, where), condition in zip(
             design.grid_start, self._grids, self.expression.conditions, strict=False
         ):
-            summary, points = condition.replicates, first + where
+            values = self.observation.fitting_values(condition.values)
+            summary, points = replace(condition, values=values).replicates, first + where
             count[points], mean[points], scatter[points] = summary.count.T, summary.mean.T, summary.scatter.T
             time[points] = summary.times
         which = np.repeat(np.arange(len(self._grids)), np.diff(design.grid_start))
@@ -109,35 +139,55 @@ class Problem:
 
     def fitting_scale(self, levels: Floats) -> Floats:
         """Levels (genes x times) on the scale of `cells`, on which the noise is Gaussian."""
-        return np.log2(np.maximum(levels, NEGLIGIBLE_LEVEL))
+        return self.observation.fitting_scale(levels)
 
     def fitting_slope(self, levels: Floats) -> Floats:
         """The derivative of `fitting_scale`."""
-        return 1.0 / (np.log(2) * np.maximum(levels, NEGLIGIBLE_LEVEL))
+        return self.observation.fitting_slope(levels)
 
     def observe(
         self, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
     ) -> Floats:
-        """The model's curves on the data's scale, as genes x times. A deleted gene is at log2 0 = -inf."""
+        """The model's curves on the data's scale, as genes x times. A deleted gene is at 0, or log2 -inf."""
         found = levels(self.system, values, scenario, times, tolerance)
-        observed = self.fitting_scale(found)
+        observed = self.observation.measured_values(self.fitting_scale(found))
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
-            observed[self.network.genes.index(gene)] = -np.inf
+            observed[self.network.genes.index(gene)] = -np.inf if "log2" in self.observation.scale else 0.0
         return observed
 
     def predict(self, values: Floats) -> Floats:
-        """The model's value for each cell. `paper` and `grnmap` score a deleted gene as unchanged."""
+        """The model's value for each cell, on the fitting scale. A deleted gene is at 0."""
         cells = self.cells
         curves = [
-            self.observe(values, Scenario.of(condition), cells.time[cells.condition == index]).T
+            self.fitting_scale(
+                levels(self.system, values, Scenario.of(condition), cells.time[cells.condition == index])
+            ).T
             for index, condition in enumerate(self.expression.conditions)
         ]
         return np.where(cells.deleted, 0.0, np.concatenate(curves))
 
+    @property
+    def scores_deleted(self) -> bool:
+        """`paper` and `grnmap` score a deleted gene's ratios against "unchanged"."""
+        return self.objective != "standard" and self.observation.scale == "log2-ratio"
+
     @cached_property
     def scored(self) -> Ints:
         """How many values of each cell enter the objective."""
-        return self.cells.count * ~self.cells.deleted if self.objective == "standard" else self.cells.count
+        return self.cells.count if self.scores_deleted else self.cells.count * ~self.cells.deleted
+
+    @cached_property
+    def samples(self) -> tuple[Floats, Ints]:
+        """Every value on the fitting scale, as samples x genes, and each sample's grid point."""
+        conditions = self.expression.conditions
+        points = [
+            first + where[np.unique(series.times, return_inverse=True)[1]]
+            for first, (_, _, where), series in zip(
+                self.design.grid_start, self._grids, conditions, strict=False
+            )
+        ]
+        values = self.observation.fitting_values(np.hstack([series.values for series in conditions]))
+        return values.T, np.concatenate(points)
 
     def squared_errors(self, values: Floats) -> Floats:
         """Per cell, the sum over its scored values of (model - value)^2."""

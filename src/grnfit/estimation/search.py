@@ -12,7 +12,6 @@ from grnfit.estimation.cost import EXPLORE, PERSEVERE, POLISH, Accuracy, Cost
 from grnfit.estimation.problem import Problem
 from grnfit.tasks import Runner, stream
 
-_ROUND = 16  # starts that run side by side; later rounds build on what earlier ones found
 _MOST_MINIMA = 24
 _WORTH_KEEPING = 25.0  # how far above the best, in units of -2 log likelihood
 _START_SPREAD = {"weight": 1.5, "threshold": 1.5}
@@ -51,14 +50,15 @@ def search(
     start is a good minimum with a few neighbouring genes drawn anew: minima mostly differ in a few genes.
     """
     found: list[Minimum] = []
+    at_once = cost.effort.at_once
 
     def start(index: int) -> Floats:
         if index < len(given):
             return given[index]
         return _draw_start(problem, cost, found if index % 2 else [], stream(seed, "start", index))
 
-    for done in range(0, starts, _ROUND):
-        batch = map(start, range(done, min(done + _ROUND, starts)))
+    for done in range(0, starts, at_once):
+        batch = map(start, range(done, min(done + at_once, starts)))
         reached = runner.map("Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts)
         found = _distinct(problem, cost, found + reached)
     return polish(problem, cost, found, runner)
@@ -85,6 +85,7 @@ def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> F
     table, rows = problem.table, problem.system.unknown_rows
     kind, gene = table.kind[rows], problem.system.unknown_gene
     noise = random.normal(size=rows.size) * [_START_SPREAD.get(name, 0.5) for name in kind.tolist()]
+    noise *= problem.units
     given = problem.to_point(table.value)
     start = np.where(
         cost.space.relative, np.maximum(given, cost.space.typical) * np.exp(noise), given + noise

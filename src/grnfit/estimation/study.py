@@ -8,6 +8,7 @@ from grnfit.model import Parameter
 from grnfit.network import Network
 
 Objective = Literal["standard", "paper", "grnmap"]
+Loss = Literal["squared", "absolute"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Study:
     parameters: tuple[Parameter, ...] = ()  # known degradation rates are fixed parameters
     kinetics: str = "sigmoid"
     objective: Objective = "standard"
+    loss: Loss = "squared"
+    stimulated: tuple[str, ...] = ()  # the genes that a stimulus acts on; with none, they are searched for
     alpha: float | None = None  # the penalty that the input asks for under its own objective
     simulation_times: tuple[float, ...] = ()
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input file

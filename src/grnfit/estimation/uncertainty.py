@@ -2,24 +2,30 @@
 
 Each copy has noise added to its data and to its prior's mean. For a linear model the refits are exact
 posterior draws. Here they also follow curved valleys, and move to whichever minimum suits the copy best.
+A problem too large for that gets them from the curvature at its minimum.
 """
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtr
+from scipy import sparse
+from scipy.special import ndtr, ndtri
 
 from grnfit.arrays import Floats
-from grnfit.estimation.cost import EXPLORE, Cost, build_cost
+from grnfit.estimation.cost import EXPLORE, Cost
+from grnfit.estimation.curvature import Curvature
+from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit, Uncertainty
+from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.joint import fit_jointly
 from grnfit.estimation.noise import lack_of_fit, redundancy, replicate_scatter
-from grnfit.estimation.weighting import informed_shares, likelihood_unit, per_gene
+from grnfit.estimation.stage import cut_stage
+from grnfit.estimation.weighting import informed_shares, likelihood_unit, per_gene, shares_from
 from grnfit.tasks import Runner, stream
 
 # With 199 draws the 5th from each end bounds a 95% interval exactly, with no interpolation.
-DRAWS = 199
+DRAWS, DRAWS_IF_LARGE = 199, 79
 CALL_CONFIDENCE = 0.975  # the sign confidence at which a 95% interval excludes zero
 # A prior chosen at the best point is too narrow: a sigmoid hides large weights. Set by benchmarks/coverage.
 _PRIOR_WIDENING = 1.3
@@ -32,33 +38,30 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
     Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
     data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
     """
-    if fit.problem.objective == "standard" and fit.weighting.chosen:
+    problem, large = replace(fit.problem, objective="standard", loss="squared"), effort_for(fit.problem).large
+    as_asked = (fit.problem.objective, fit.problem.loss) == ("standard", "squared") and fit.weighting.chosen
+    if as_asked and (large or fit.method == "joint"):
         return fit
-    problem = replace(fit.problem, objective="standard")
+    if large:
+        estimator = fit_hierarchically if fit.method == "hierarchical" else fit_jointly
+        return estimator(problem, None, None, fit.seed, runner)
     hints = [problem.to_point(fit.problem.to_values(minimum.point)) for minimum in fit.minima[:_RIVAL_MINIMA]]
-    return fit_jointly(problem, None, _STARTS, fit.seed, runner, hints)
+    return fit_jointly(problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints)
 
 
 def posterior_cost(standard: Fit) -> Cost:
     """-2 log posterior, as the intervals see it: with a wider prior, and runs of misses counted as fewer."""
     problem, noise = standard.problem, standard.weighting.noise
     effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
-    cost = build_cost(problem, standard.alpha, effective_noise)
+    cost = replace(standard.weighting, noise=effective_noise).cost(problem)
     return cost.with_prior_precision(cost.target.penalty.precision / _PRIOR_WIDENING**2)
 
 
 def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:
-    standard = as_standard(fit, runner)
-    problem, best, cost = standard.problem, standard.minima[0].point, posterior_cost(standard)
-    rows, informed = problem.system.unknown_rows, informed_shares(cost, best)
-    misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
-    noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
-    minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
-    points = runner.map("Finding intervals", partial(_refit, cost, minima, noise_df, fit.seed), range(DRAWS))
-    draws = problem.to_values(np.array(points))[:, rows]
-    lower, upper = central_interval(draws)
-    sign = np.where(fit.values[rows] < 0, -1, 1)
-    confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
+    standard, rows = as_standard(fit, runner), fit.problem.system.unknown_rows
+    cost, sign = posterior_cost(standard), np.where(fit.values[rows] < 0, -1.0, 1.0)
+    found = (_from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
+    lower, upper, confidence = found.lower, found.upper, found.sign_confidence
     # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
     unit = likelihood_unit(fit.problem, fit.weighting.noise)
     for minimum in fit.minima:
@@ -67,9 +70,58 @@ def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:
             rival = fit.problem.to_values(minimum.point)[rows]
             lower, upper = np.minimum(lower, rival), np.maximum(upper, rival)
             confidence = np.where(rival * sign > 0, confidence, np.minimum(confidence, preference))
-    return Uncertainty(
-        f"{DRAWS} perturbed refits", lower, upper, confidence, informed, draws.astype(np.float32)
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence)
+
+
+def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
+    problem, informed = standard.problem, informed_shares(cost, standard.minima[0].point)
+    misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
+    noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
+    minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
+    points = runner.map(
+        "Finding intervals", partial(_refit, cost, minima, noise_df, standard.seed), range(DRAWS)
     )
+    draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
+    confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
+    return Uncertainty(
+        f"{DRAWS} perturbed refits", *central_interval(draws), confidence, informed, draws.astype(np.float32)
+    )
+
+
+def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
+    runner.report("Finding intervals", 0, 1)
+    problem, best = standard.problem, standard.minima[0].point
+    curvature = Curvature.at(cost, best)
+    if standard.method == "hierarchical":
+        curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
+    error = np.sqrt(curvature.variances(sparse.eye_array(best.size, format="csr")))
+    normals = stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))
+    reach = ndtri(CALL_CONFIDENCE) * error
+    points = np.clip(
+        best + np.vstack([-reach, reach, curvature.colour(normals)]), cost.space.lower, cost.space.upper
+    )
+    lower, upper, *draws = problem.to_values(points)[:, problem.system.unknown_rows]
+    confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
+    return Uncertainty(
+        "the curvature at the minimum",
+        lower,
+        upper,
+        confidence,
+        shares_from(cost, curvature),
+        np.array(draws, np.float32),
+    )
+
+
+def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
+    """A staged fit learns nothing of a regulator from its targets, so its intervals may not either."""
+    system = staged.problem.system
+    core = [gene for gene, number in system.number.items() if number < system.wiring.core_genes]
+    root = np.zeros((system.block_start[0],) * 2)
+    if root.size:
+        stage = cut_stage(staged.problem, cost, staged.minima[0].point, core, separate=False)
+        own = Curvature.at(stage.cost, staged.minima[0].point[stage.unknowns])
+        root[stage.unknowns] = own.colour(np.eye(len(root))).T
+    return root
 
 
 def central_interval(draws: Floats) -> tuple[Floats, Floats]:

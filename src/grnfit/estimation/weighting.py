@@ -1,18 +1,24 @@
 """The balance between data and penalty, and how it is chosen from the data."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from grnfit.arrays import Floats
+from grnfit.errors import FitError
 from grnfit.estimation.cost import EXPLORE, Cost, build_cost, value_weight
 from grnfit.estimation.curvature import Curvature
+from grnfit.estimation.effort import effort_for
 from grnfit.estimation.noise import noise_levels, replicate_scatter
 from grnfit.estimation.problem import Problem
+from grnfit.estimation.stimulus import Reach, first_reach, searched_unknowns, update_reach
 
 # Before any data, weights are expected to be of this size, with the force of this many edges.
 _TYPICAL_WEIGHT, _PRIOR_EDGES = 1.25, 4.0
-_MOST_UPDATES, _SETTLED = 20, 0.01
+_SETTLED = 0.01
+_BRIEFLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +26,20 @@ class Weighting:
     alpha: float
     noise: Floats  # each gene's standard deviation; only `standard` weighs the data by it
     chosen: bool = False  # alpha came from the data
+    reach: Reach | None = None  # of a stimulus whose genes are searched for
+
+    def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
+        return problem.objective == "standard" or alpha is None or self.reach is not None
 
     def cost(self, problem: Problem) -> Cost:
-        return build_cost(problem, self.alpha, self.noise if problem.objective == "standard" else None)
+        cost = build_cost(problem, self.alpha, self.noise if problem.objective == "standard" else None)
+        if self.reach is None:
+            return cost
+        precision, searched = cost.target.penalty.precision.copy(), searched_unknowns(problem)
+        precision[searched] = likelihood_unit(problem, self.noise) / (
+            self.reach.variance * problem.units[searched] ** 2
+        )
+        return cost.with_prior_precision(precision)
 
 
 def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
@@ -32,7 +49,11 @@ def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
         level = np.sum(cells.mean * problem.scored, axis=0) / np.maximum(problem.scored.sum(axis=0), 1)
         guess = (cells.mean + level) / 2
     noise = noise_levels(problem, guess, np.zeros(len(problem.network.genes)))
-    return Weighting(_alpha_for(problem, noise, _TYPICAL_WEIGHT**2) if alpha is None else alpha, noise)
+    return Weighting(
+        _alpha_for(problem, noise, _TYPICAL_WEIGHT**2) if alpha is None else alpha,
+        noise,
+        reach=first_reach(problem),
+    )
 
 
 def likelihood_unit(problem: Problem, noise: Floats) -> float:
@@ -41,13 +62,17 @@ def likelihood_unit(problem: Problem, noise: Floats) -> float:
 
 
 def _alpha_for(problem: Problem, noise: Floats, prior_variance: float) -> float:
-    base = problem.prior.base_precision[problem.prior.scaled]
+    base = (problem.prior.base_precision * problem.units**2)[problem.prior.scaled]
     return likelihood_unit(problem, noise) / (prior_variance * float(base[0] if base.size else 1.0))
 
 
 def informed_shares(cost: Cost, point: Floats) -> Floats:
     """Per unknown, the share of prior variance that the data remove. The sum is the effective parameters."""
-    left = Curvature.at(cost, point).variances(cost.prior.terms) * cost.target.penalty.precision
+    return shares_from(cost, Curvature.at(cost, point))
+
+
+def shares_from(cost: Cost, curvature: Curvature) -> Floats:
+    left = curvature.variances(cost.prior.terms) * cost.target.penalty.precision
     return np.clip(1.0 - left, 0.0, 1.0)
 
 
@@ -60,27 +85,57 @@ def noise_at(problem: Problem, point: Floats, informed: Floats) -> Floats:
     return noise_levels(problem, problem.predict(problem.to_values(point)), per_gene(problem, informed))
 
 
+def _descend(cost: Cost, point: Floats) -> tuple[Floats, Floats]:
+    # In a large problem the weighting moves on long before a fit under it would end.
+    solution = cost.minimise(point, _BRIEFLY if cost.effort.large else EXPLORE)
+    return solution.point, shares_from(cost, Curvature.of(cost, solution))
+
+
 def settle(
-    problem: Problem, weighting: Weighting, point: Floats, choose_alpha: bool
+    problem: Problem,
+    weighting: Weighting,
+    point: Floats,
+    choose_alpha: bool,
+    descend: Callable[[Cost, Floats], tuple[Floats, Floats]] = _descend,
+    most_updates: int | None = None,
 ) -> tuple[Weighting, Floats]:
     """Alternate between fitting and raising the marginal likelihood (MacKay's evidence updates).
 
-    The weights' prior variance becomes their sum of squares over their effective number.
+    `descend` improves a point, and gives the informed shares there.
     """
-    for _ in range(_MOST_UPDATES):
-        cost = weighting.cost(problem)
-        solution = cost.minimise(point, EXPLORE)
-        if not np.isfinite(solution.cost):
-            break
-        point, informed, scaled = solution.point, informed_shares(cost, solution.point), cost.prior.scaled
-        squares = np.sum(cost.prior.deviations(point)[scaled] ** 2) + _PRIOR_EDGES * _TYPICAL_WEIGHT**2
-        noise, variance = (
-            noise_at(problem, point, informed),
-            squares / (informed[scaled].sum() + _PRIOR_EDGES),
-        )
-        alpha = _alpha_for(problem, noise, float(variance)) if choose_alpha else weighting.alpha
-        before, weighting = weighting, Weighting(alpha, noise, choose_alpha)
-        moved = np.mean(np.abs(np.log(weighting.noise / before.noise))) > _SETTLED
-        if not moved and abs(alpha - before.alpha) <= 2 * _SETTLED * alpha:
+    problem = problem.with_squared_loss
+    for _ in range(most_updates or effort_for(problem).updates):
+        try:
+            point, informed = descend(weighting.cost(problem), point)
+        except FitError:
+            break  # another start may yet do better
+        before, weighting = weighting, _updated(problem, weighting, point, informed, choose_alpha)
+        if _change(before, weighting) <= _SETTLED:
             break
     return weighting, point
+
+
+def _updated(
+    problem: Problem, before: Weighting, point: Floats, informed: Floats, choose_alpha: bool
+) -> Weighting:
+    """The weights' prior variance becomes their sum of squares over their effective number."""
+    deviations, scaled = problem.prior.deviations(point) / problem.units, problem.prior.scaled
+    after = replace(before, noise=noise_at(problem, point, informed), chosen=choose_alpha)
+    if choose_alpha:
+        squares = np.sum(deviations[scaled] ** 2) + _PRIOR_EDGES * _TYPICAL_WEIGHT**2
+        variance = float(squares / (informed[scaled].sum() + _PRIOR_EDGES))
+        after = replace(after, alpha=_alpha_for(problem, after.noise, variance))
+    if before.reach:
+        searched = searched_unknowns(problem)
+        after = replace(after, reach=update_reach(before.reach, deviations[searched], informed[searched]))
+    return after
+
+
+def _change(before: Weighting, after: Weighting) -> float:
+    changes: list[Any] = [
+        np.mean(np.abs(np.log(after.noise / before.noise))),
+        abs(after.alpha - before.alpha) / (2 * after.alpha or 1),
+    ]
+    if before.reach and after.reach:
+        changes.append(np.mean(np.abs(after.reach.probability - before.reach.probability)) * 5)
+    return float(np.max(changes))

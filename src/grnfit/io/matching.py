@@ -35,7 +35,7 @@ def usable_network(network: Network, expression: Expression, rated: Collection[s
     rowless = [gene for gene in network.genes if gene not in has_row]
     _refuse_mistakes(rowless, extra, measured, rated)
 
-    kept = _with_ancestors(network, measured)
+    kept = network.with_ancestors(measured)
     if extra:
         notices.warning(f"Genes that are not in the network were left out of the data: {listing(extra)}.")
     if hidden := [gene for gene in network.genes if gene in kept and gene not in measured]:
@@ -74,12 +74,3 @@ def _refuse_mistakes(
         if unknown[20:]:
             faults.add(f"The same holds for {listing(unknown[20:])}.")
     faults.raise_if_any()
-
-
-def _with_ancestors(network: Network, genes: set[str]) -> set[str]:
-    found, pending = set(genes), list(genes)
-    while pending:
-        new = set(network.regulators[pending.pop()]) - found
-        found |= new
-        pending.extend(new)
-    return found

@@ -12,11 +12,13 @@ class Kinetics:
     has_threshold: bool
     resting_share: float  # production over P in a gene at rest, with neutral parameters
     kinked: bool  # a weight's sign picks the formula, so production is not smooth where it is zero
+    additive: bool = False  # a weight is a rate, in the data's own units, and levels may be negative
 
 
 KINETICS = {
     "sigmoid": Kinetics(codes.SIGMOID, has_threshold=True, resting_share=0.5, kinked=False),
     "michaelis-menten": Kinetics(codes.MICHAELIS_MENTEN, has_threshold=False, resting_share=0.5, kinked=True),
+    "linear": Kinetics(codes.LINEAR, has_threshold=False, resting_share=1.0, kinked=False, additive=True),
 }
 
 

@@ -106,9 +106,9 @@ class ParameterTable:
         columns["value"][pinched], columns["free"][pinched] = columns["lower"][pinched], False
         return replace(self, **columns)
 
-    def check(self) -> None:
+    def check(self, positive: list[Kind]) -> None:
         """Refuse values and bounds that the model cannot take."""
-        rate = np.isin(self.kind, ("production", "degradation", "initial"))
+        rate = np.isin(self.kind, positive)
         problems = {
             "has a lower bound above its upper bound": self.free & ~(self.lower <= self.upper),
             "needs a finite value": ~np.isfinite(self.value),

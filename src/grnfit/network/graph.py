@@ -41,6 +41,16 @@ class Network:
                 return gene
         raise InputError(f"Gene {name} is not in the network.{suggestion(name, self.genes)}")
 
+    def with_ancestors(self, genes: Iterable[str]) -> set[str]:
+        """These genes and all that are upstream of them."""
+        found = set(genes)
+        pending = list(found)
+        while pending:
+            new = set(self.regulators[pending.pop()]) - found
+            found |= new
+            pending.extend(new)
+        return found
+
     def subnetwork(self, genes: Iterable[str]) -> "Network":
         """These genes and the edges among them."""
         kept = set(genes)

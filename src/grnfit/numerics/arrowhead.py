@@ -10,7 +10,8 @@ import math
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
-from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
+from grnfit.numerics.blas import add_gram, cholesky
+from grnfit.numerics.compiler import allocator, hot, kernel, routine
 
 
 @hot
@@ -63,17 +64,8 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
             reciprocal = 1.0 / factor[row, core + row - first]
             for column in range(core):
                 factor[row, column] *= reciprocal
-    if core > 0 and matrix.shape[0] > core:
-        removed = gram(factor[core:])
-        for row in range(core):
-            for column in range(row + 1):
-                factor[row, column] -= removed[row, column]
-    return _cholesky(factor, plain_int(0), core, plain_int(0))
-
-
-@allocator
-def gram(rows: Floats) -> Floats:
-    return np.dot(rows.T, rows)
+    add_gram(factor[core:], core, -1.0, factor)
+    return cholesky(factor, core)
 
 
 @routine

@@ -49,15 +49,15 @@ class Factors(NamedTuple):
 
 
 class Field(NamedTuple):
-    """Many right-hand sides and solutions, as genes x nodes x columns. All leaves share the last row."""
+    """Many right-hand sides and solutions, as genes x nodes x columns."""
 
     source: Floats
     solution: Floats
 
 
 @allocator
-def new_field(wiring: Wiring, columns: int) -> Field:
-    shape = (wiring.core_genes + 1, NODES, columns)
+def new_field(genes: int, columns: int) -> Field:
+    shape = (genes, NODES, columns)
     return Field(np.zeros(shape), np.zeros(shape))
 
 
@@ -66,10 +66,12 @@ def new_factors(wiring: Wiring) -> Factors:
     size = 0
     for group in range(wiring.torn_start.size - 1):
         size = max(size, NODES * (wiring.torn_start[group + 1] - wiring.torn_start[group]))
-    probe = new_field(wiring, size)
+    probe = new_field(wiring.core_genes, size)
     inverse = np.zeros((wiring.width.size, NODES, NODES))
     closure = np.zeros((NODES * wiring.torn.size, size))
-    return Factors(inverse, closure, probe.solution, probe.source, np.zeros(size))
+    return Factors(
+        inverse, closure, probe.solution, probe.source, np.zeros((size, max(wiring.core_columns, 1)))
+    )
 
 
 @hot
@@ -103,19 +105,18 @@ def invert(matrix: Floats, size: int) -> None:
 def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, width: int) -> None:
     source, solution = field
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
-        row = min(gene, wiring.core_genes)
         for column in range(width):
             for node in range(NODES):
-                solution[row, node, column] = source[row, node, column]
+                solution[gene, node, column] = source[gene, node, column]
         for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
             regulator, slopes = wiring.regulator[edge], quad(slope, edge)
             if regulator != gene:
                 for column in range(width):
                     for node in range(NODES):
-                        solution[row, node, column] += slopes[node] * solution[regulator, node, column]
+                        solution[gene, node, column] += slopes[node] * solution[regulator, node, column]
         block = inverse[gene]
         rows = quad(block, 0), quad(block, 1), quad(block, 2), quad(block, 3)
-        own = solution[row]
+        own = solution[gene]
         for column in range(width):
             total = own[0, column], own[1, column], own[2, column], own[3, column]
             for node in range(NODES):
@@ -166,11 +167,21 @@ def _solve_torn_genes(
     closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
     clear_group(wiring, solution, group, width)
     _sweep(wiring, slope, factors.inverse, field, group, width)
-    for column in range(width):
-        for index in range(size):
-            swept[index] = solution[wiring.torn[first + index // NODES], index % NODES, column]
-        for index in range(size):
-            total = 0.0
-            for other in range(size):
-                total += closure[index, other] * swept[other]
-            solution[wiring.torn[first + index // NODES], index % NODES, column] = total
+    for index in range(size):
+        own = solution[wiring.torn[first + index // NODES], index % NODES]
+        for column in range(width):
+            swept[index, column], own[column] = own[column], 0.0
+    for index in range(size):
+        own = solution[wiring.torn[first + index // NODES], index % NODES]
+        for other in range(0, size, NODES):
+            multiples = (
+                closure[index, other],
+                closure[index, other + 1],
+                closure[index, other + 2],
+                closure[index, other + 3],
+            )
+            rows = swept[other : other + NODES]
+            for column in range(width):
+                own[column] += dot(
+                    multiples, (rows[0, column], rows[1, column], rows[2, column], rows[3, column])
+                )

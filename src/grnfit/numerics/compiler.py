@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -23,19 +24,20 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 plain_int = cast(Callable[[int], int], np.int64)
 
 
-def _cache_folder() -> str:
-    """A folder named after all kernel sources: Numba alone misses an edit to a callee in another file."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+def _cache_folder(module: str) -> str:
+    """Named after a kernel's source and all that it imports, since Numba misses an edit in another file."""
+    sources, waiting = {}, [module.rpartition(".")[2]]
+    while waiting:
+        if (name := waiting.pop()) not in sources:
+            sources[name] = Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+            waiting += re.findall(r"^from grnfit\.numerics\.(\w+) import", sources[name], re.MULTILINE)
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("grnfit")
-    return str(Path(base) / hashlib.sha256(sources).hexdigest()[:16])
-
-
-_CACHE_FOLDER = _cache_folder()
+    return str(Path(base) / hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:16])
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function.__module__)
     try:
         return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
     finally:

@@ -11,7 +11,7 @@ from grnfit.arrays import Floats
 from grnfit.numerics.compiler import hot, routine
 from grnfit.numerics.wiring import PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
 
-SIGMOID, MICHAELIS_MENTEN = range(2)
+SIGMOID, MICHAELIS_MENTEN, LINEAR = range(3)
 
 
 class Nodes(NamedTuple):
@@ -24,9 +24,19 @@ class Nodes(NamedTuple):
 
 @hot
 def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+    if wiring.kinetics == SIGMOID:
+        return _sigmoid(wiring, values, drive, nodes, gene, node)
+    return _other_production(wiring, values, drive, nodes, gene, node)
+
+
+@routine
+def _other_production(
+    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int
+) -> float:
+    """Kept out of the inner loop, which is then small for the usual kinetics."""
     if wiring.kinetics == MICHAELIS_MENTEN:
         return _michaelis_menten(wiring, values, drive, nodes, gene, node)
-    return _sigmoid(wiring, values, drive, nodes, gene, node)
+    return _linear(wiring, values, drive, nodes, gene, node)
 
 
 @hot
@@ -51,11 +61,11 @@ def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: i
     return values[maximum] * occupancy
 
 
-@routine
+@hot
 def _michaelis_menten(
     wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int
 ) -> float:
-    """GRNmap's form, with a_j = |w_j x_j|: P exp(s u) (sum over activators of a_j^2 / (1 + a_j)) / sum_j a_j.
+    """P exp(s u) (sum over activators of a_j^2 / (1 + a_j)) / sum_j a_j, with a_j = |w_j x_j|.
 
     Repressors only enlarge the denominator. A gene with no activator present is produced at the full rate.
     """
@@ -78,3 +88,16 @@ def _michaelis_menten(
     nodes.partial[maximum, node] = boost * occupancy
     nodes.partial[stimulus, node] = values[maximum] * boost * occupancy * drive
     return values[maximum] * boost * occupancy
+
+
+@hot
+def _linear(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+    """P + sum_j w_j x_j + s u."""
+    basal, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
+    rate = values[basal] + drive * values[stimulus]
+    for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+        level = nodes.level[wiring.regulator[edge], node]
+        rate += values[edge] * level
+        nodes.slope[edge, node], nodes.partial[edge, node] = values[edge], level
+    nodes.partial[basal, node], nodes.partial[stimulus, node] = 1.0, drive
+    return rate

@@ -13,6 +13,7 @@ from grnfit.numerics.collocation import (
     START_DERIVATIVE,
     Factors,
     Field,
+    Quad,
     clear_group,
     close_loop,
     dot,
@@ -52,7 +53,11 @@ def new_scratch(wiring: Wiring, columns: int) -> Scratch:
     genes, edges, slots = wiring.width.size, wiring.regulator.size, wiring.column.size
     nodes = Nodes(np.zeros((genes, NODES)), np.zeros((edges, NODES)), np.zeros((slots, NODES)))
     return Scratch(
-        nodes, new_factors(wiring), new_field(wiring, 1), new_field(wiring, columns), np.zeros(genes)
+        nodes,
+        new_factors(wiring),
+        new_field(genes, plain_int(1)),
+        new_field(wiring.core_genes, wiring.core_columns if columns else 0),
+        np.zeros(genes),
     )
 
 
@@ -95,7 +100,7 @@ def try_step(
                 solve_group(wiring, nodes.slope, factors, newton, group, plain_int(1))
             change = 0.0
             for gene in genes:
-                change += _apply_increment(wiring, level[gene], scratch, gene, in_loop)
+                change += _apply_increment(level[gene], scratch, gene, in_loop)
             if in_loop:
                 clear_group(wiring, newton.solution, group, plain_int(1))
             # Outside a loop a gene's equation is linear in its own level, and one iteration is exact.
@@ -110,7 +115,7 @@ def _linearise(
 ) -> bool:
     """Write a gene's Newton residual and the inverse of its block. Returns whether it regulates itself."""
     nodes, block = scratch.nodes, scratch.factors.inverse[gene]
-    residual = scratch.newton.source[min(gene, wiring.core_genes)]
+    residual = scratch.newton.source[gene]
     if not math.isnan(setting.held[gene]):
         for node in range(NODES):
             residual[node, 0] = 0.0
@@ -138,9 +143,9 @@ def _linearise(
 
 
 @hot
-def _apply_increment(wiring: Wiring, start: float, scratch: Scratch, gene: int, in_loop: bool) -> float:
+def _apply_increment(start: float, scratch: Scratch, gene: int, in_loop: bool) -> float:
     """Move a gene's levels by their Newton increment. Returns its relative size."""
-    source, level = scratch.newton.source[min(gene, wiring.core_genes)], scratch.nodes.level
+    source, level = scratch.newton.source[gene], scratch.nodes.level
     residual = source[0, 0], source[1, 0], source[2, 0], source[3, 0]
     change = 0.0
     for node in range(NODES):
@@ -190,24 +195,58 @@ def step_sensitivities(
     """Advance d level / d unknown (genes x columns) by differentiating the step just solved."""
     nodes, field = scratch.nodes, scratch.sensitivity
     carry = CARRY[0] / step, CARRY[1] / step, CARRY[2] / step, CARRY[3] / step
+    for gene in range(wiring.width.size):
+        for node in range(NODES):
+            nodes.partial[gene_slot(wiring, gene, DEGRADATION), node] = -nodes.level[gene, node]
     for group in range(wiring.group_start.size - 1):
-        genes = range(wiring.group_start[group], wiring.group_start[group + 1])
-        width = wiring.width[wiring.group_start[group]]
-        for gene in genes:
-            source = field.source[min(gene, wiring.core_genes)]
-            for column in range(width):
-                before = sensitivity[gene, column]
-                for node in range(NODES):
-                    source[node, column] = carry[node] * before
+        first = wiring.group_start[group]
+        genes, width = range(first, wiring.group_start[group + 1]), wiring.width[first]
+        if first >= wiring.core_genes:
+            _step_leaf(wiring, stretch, sensitivity[first], carry, scratch, first)
+        elif width > 0:
+            for gene in genes:
+                _fill_source(wiring, stretch, sensitivity[gene], carry, scratch, gene)
+            solve_group(wiring, nodes.slope, scratch.factors, field, group, width)
+            for gene in genes:
+                for column in range(width):
+                    sensitivity[gene, column] = field.solution[gene, NODES - 1, column]
+
+
+@hot
+def _fill_source(
+    wiring: Wiring, stretch: Floats, before: Floats, carry: Quad, scratch: Scratch, gene: int
+) -> None:
+    source = scratch.sensitivity.source[gene]
+    for column in range(wiring.width[gene]):
+        carried = before[column]
+        for node in range(NODES):
+            source[node, column] = carry[node] * carried
+    for index in range(own_slot_count(wiring, gene)):
+        slot = own_slot(wiring, gene, index)
+        if wiring.column[slot] >= 0:
             for node in range(NODES):
-                nodes.partial[gene_slot(wiring, gene, DEGRADATION), node] = -nodes.level[gene, node]
-            for index in range(own_slot_count(wiring, gene)):
-                slot = own_slot(wiring, gene, index)
-                if wiring.column[slot] >= 0:
-                    for node in range(NODES):
-                        source[node, wiring.column[slot]] += stretch[slot] * nodes.partial[slot, node]
-        solve_group(wiring, nodes.slope, scratch.factors, field, group, width)
-        for gene in genes:
-            solution = field.solution[min(gene, wiring.core_genes)]
-            for column in range(width):
-                sensitivity[gene, column] = solution[NODES - 1, column]
+                source[node, wiring.column[slot]] += stretch[slot] * scratch.nodes.partial[slot, node]
+
+
+@hot
+def _step_leaf(
+    wiring: Wiring, stretch: Floats, own: Floats, carry: Quad, scratch: Scratch, gene: int
+) -> None:
+    """No gene needs a leaf's values within the step, so only the last row of its system is formed."""
+    last = quad(scratch.factors.inverse[gene], NODES - 1)
+    kept = dot(last, carry)
+    for column in range(wiring.width[gene]):
+        own[column] *= kept
+    for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+        regulator, slope = wiring.regulator[edge], quad(scratch.nodes.slope, edge)
+        if regulator != gene:
+            effect = last[0] * slope[0], last[1] * slope[1], last[2] * slope[2], last[3] * slope[3]
+            above = scratch.sensitivity.solution[regulator]
+            for column in range(wiring.width[regulator]):
+                own[column] += dot(
+                    effect, (above[0, column], above[1, column], above[2, column], above[3, column])
+                )
+    for index in range(own_slot_count(wiring, gene)):
+        slot = own_slot(wiring, gene, index)
+        if wiring.column[slot] >= 0:
+            own[wiring.column[slot]] += stretch[slot] * dot(last, quad(scratch.nodes.partial, slot))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.arrays import Flags, Floats, Ints
-from grnfit.numerics.arrowhead import gram, quadratic_form, solve
+from grnfit.numerics.arrowhead import dot, quadratic_form, solve
+from grnfit.numerics.blas import add_gram
 from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
@@ -14,6 +15,7 @@ from grnfit.numerics.step import NEGLIGIBLE_LEVEL, Scratch, Setting, new_scratch
 from grnfit.numerics.wiring import Wiring, own_slot, own_slot_count
 
 _MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
+SOFTNESS = 1e-3  # an absolute error |r| is taken as sqrt(r^2 + this^2), which has a slope at zero
 
 
 class Design(NamedTuple):
@@ -35,7 +37,12 @@ class Data(NamedTuple):
 
     mean: Floats
     weight: Floats
-    log2: bool  # compare log2 of the level, rather than the level
+    log2: bool  # compare log2 (gain level + offset), rather than gain level
+    gain: Floats  # per gene
+    offset: Floats
+    # Only for an absolute-error loss, which means cannot stand in for: each cell's own values.
+    value_start: Ints
+    values: Floats
 
 
 class Penalty(NamedTuple):
@@ -60,8 +67,11 @@ class _Buffers(NamedTuple):
     values: Floats
     stretch: Floats
     levels: Floats
-    jacobian: Floats  # with the residual as a last column, so that one product gives J'J and J'r
-    leaf_row: Floats
+    residual: Floats
+    jacobian: Floats
+    products: Floats  # J'J among the core's columns
+    row: Floats  # per column: scratch space
+    pull: Floats  # per column: J'r
     unknown: Ints  # per column, of the core and of the current leaf
     scratch: Scratch
 
@@ -83,8 +93,11 @@ def _new_buffers(target: Target) -> _Buffers:
         values=np.zeros(slots),
         stretch=np.zeros(slots),
         levels=np.zeros((longest, genes)),
-        jacobian=np.zeros((longest, genes, design.columns + 1)),
-        leaf_row=np.zeros(design.columns),
+        residual=np.zeros((longest, genes)),
+        jacobian=np.zeros((longest, genes, design.columns)),
+        products=np.zeros((wiring.core_columns, wiring.core_columns)),
+        row=np.zeros(design.columns),
+        pull=np.zeros(design.columns),
         unknown=np.zeros(design.columns, dtype=np.int64),
         scratch=new_scratch(wiring, design.columns),
     )
@@ -100,9 +113,16 @@ def _linearise(problem: tuple[Target, _Buffers], point: Floats, gradient: Floats
         if reached == 0:
             return math.inf
         cost += _weigh_residuals(target.data, design.grid_start[condition], reached, buffers)
-        rows = buffers.jacobian[:reached].reshape(reached * wiring.width.size, design.columns + 1)
-        _add_condition(target, condition, buffers, gram(rows), gradient, matrix)
+        first = 0 if _any_weight(target.data.weight[design.grid_start[condition]]) else 1
+        rows = buffers.jacobian[first:reached].reshape((reached - first) * wiring.width.size, design.columns)
+        add_gram(rows, wiring.core_columns, 1.0, buffers.products)
+        _add_condition(target, condition, buffers, gradient, matrix)
     return cost if math.isfinite(cost) else math.inf
+
+
+@hot
+def _any_weight(weights: Floats) -> bool:
+    return dot(weights, weights, weights.size) > 0.0
 
 
 @hot
@@ -133,58 +153,82 @@ def _simulate(target: Target, condition: int, point: Floats, buffers: _Buffers) 
 @routine
 def _weigh_residuals(data: Data, first: int, points: int, buffers: _Buffers) -> float:
     """Turn levels and sensitivities into weighted residuals and their Jacobian. Returns their cost."""
-    cost = 0.0
+    cost, genes = 0.0, buffers.levels.shape[1]
     for index in range(points):
-        for gene in range(buffers.levels.shape[1]):
-            root = math.sqrt(data.weight[first + index, gene])
-            observed, slope = buffers.levels[index, gene], 1.0
-            if data.log2 and root > 0.0:
-                slope = 1.0 / (observed * math.log(2.0)) if observed > NEGLIGIBLE_LEVEL else 0.0
+        for gene in range(genes):
+            weight, mean = data.weight[first + index, gene], data.mean[first + index, gene]
+            observed, slope = data.gain[gene] * buffers.levels[index, gene], data.gain[gene]
+            if data.log2 and weight > 0.0:
+                observed += data.offset[gene]
+                slope = slope / (observed * math.log(2.0)) if observed > NEGLIGIBLE_LEVEL else 0.0
                 observed = math.log2(max(observed, NEGLIGIBLE_LEVEL))
-            residual = root * (observed - data.mean[first + index, gene])
-            cost += residual * residual
+            if data.values.size > 0 and weight > 0.0:
+                error, weight, mean = _absolute_loss(data, (first + index) * genes + gene, observed, weight)
+                cost += error
+            else:
+                cost += weight * (observed - mean) ** 2
+            buffers.residual[index, gene] = math.sqrt(weight) * (observed - mean)
+            slope *= math.sqrt(weight)
             for column in range(buffers.jacobian.shape[2]):
-                buffers.jacobian[index, gene, column] *= root * slope
-            buffers.jacobian[index, gene, -1] = residual
+                buffers.jacobian[index, gene, column] *= slope
     return cost
+
+
+@hot
+def _absolute_loss(data: Data, cell: int, observed: float, weight: float) -> tuple[float, float, float]:
+    """A cell's absolute errors, and the weight and centre of the square that touches them from above."""
+    first, last = data.value_start[cell], data.value_start[cell + 1]
+    error, total, centre = 0.0, 0.0, 0.0
+    for index in range(first, last):
+        size = math.sqrt((observed - data.values[index]) ** 2 + SOFTNESS**2)
+        error, total, centre = error + size, total + 0.5 / size, centre + 0.5 * data.values[index] / size
+    per_value = weight / (last - first)
+    return per_value * error, per_value * total, centre / total
 
 
 @routine
 def _add_condition(
-    target: Target, condition: int, buffers: _Buffers, products: Floats, gradient: Floats, matrix: Floats
+    target: Target, condition: int, buffers: _Buffers, gradient: Floats, matrix: Floats
 ) -> None:
-    """Add J'r and J'J. `products` is J'J by column, which is right for the core but mixes up the leaves."""
+    """Add J'r and J'J. Leaves share their columns, so each leaf is added before the next takes them over."""
     wiring, design, unknown, jacobian = target.wiring, target.design, buffers.unknown, buffers.jacobian
-    points = design.grid_start[condition + 1] - design.grid_start[condition]
+    points, row, pull = (
+        design.grid_start[condition + 1] - design.grid_start[condition],
+        buffers.row,
+        buffers.pull,
+    )
     for gene in range(wiring.width.size):
         for index in range(own_slot_count(wiring, gene)):
             slot = own_slot(wiring, gene, index)
             if wiring.column[slot] >= 0:
                 unknown[wiring.column[slot]] = design.unknown[condition, slot]
+        for index in range(points):
+            residual = buffers.residual[index, gene]
+            for column in range(wiring.width[gene]):
+                pull[column] += residual * jacobian[index, gene, column]
         for column in range(wiring.core_columns, wiring.width[gene]):
-            row = buffers.leaf_row
-            for other in range(column + 1):
-                row[other] = 0.0
             for index in range(points):
                 entry = jacobian[index, gene, column]
                 for other in range(column + 1):
                     row[other] += entry * jacobian[index, gene, other]
-            _scatter(row, column, unknown, design.place, matrix)
-            for index in range(points if unknown[column] >= 0 else 0):
-                gradient[unknown[column]] += jacobian[index, gene, column] * jacobian[index, gene, -1]
+            _scatter(row, pull, column, unknown, design.place, gradient, matrix)
     for column in range(wiring.core_columns):
-        _scatter(products[column], column, unknown, design.place, matrix)
-        if unknown[column] >= 0:
-            gradient[unknown[column]] += products[-1, column]
+        _scatter(buffers.products[column], pull, column, unknown, design.place, gradient, matrix)
 
 
 @hot
-def _scatter(row: Floats, column: int, unknown: Ints, place: Ints, matrix: Floats) -> None:
-    """Add a row of the lower triangle by column to the matrix by unknown. Both run in the same order."""
+def _scatter(
+    row: Floats, pull: Floats, column: int, unknown: Ints, place: Ints, gradient: Floats, matrix: Floats
+) -> None:
+    """Move one column's sums to its unknown, leaving zeros. Columns and unknowns run in the same order."""
     if unknown[column] >= 0:
+        gradient[unknown[column]] += pull[column]
         for other in range(column + 1):
             if unknown[other] >= 0:
                 matrix[unknown[column], place[unknown[other]]] += row[other]
+    pull[column] = 0.0
+    for other in range(column + 1):
+        row[other] = 0.0
 
 
 @routine

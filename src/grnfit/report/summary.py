@@ -1,25 +1,32 @@
 """A fit in a few lines of text."""
 
-from grnfit.analysis.tables import edge_table, minimum_table
+import pandas as pd
+
+from grnfit.analysis.tables import edge_table, gene_table, minimum_table
 from grnfit.analysis.verdicts import fit_verdicts, parameter_warnings
+from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
 
 _EDGES_SHOWN = 8
+_ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
 
 
-def summary(fit: Fit) -> str:
+def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
     problem, best = fit.problem, fit.minima[0]
     conditions = len(problem.expression.conditions)
+    objective = "ridge" if fit.method == "ridge" else problem.objective
     lines = [
         f"{len(problem.network.genes):,} genes, {len(problem.network.edges):,} edges, "
         f"{problem.scored.sum():,} values "
         f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
-        f"Objective ({problem.objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
+        f"Objective ({objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}.",
-        f"{best.hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
-        if fit.starts
-        else "Nothing was fitted: these are the given values.",
+        _how_found(fit),
     ]
+    if levels is not None:
+        lines.append(
+            levels.to_string(index=False, na_rep="", float_format="{:.6g}".format, formatters=_ROUNDED)
+        )
     if not fit.converged:
         lines.append(
             f"The fit DID NOT CONVERGE in {best.iterations:,} iterations: do not rely on these estimates."
@@ -27,6 +34,19 @@ def summary(fit: Fit) -> str:
     elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
         lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
     return "\n".join([*lines, *fit_verdicts(fit), *parameter_warnings(fit), *_edge_lines(fit)])
+
+
+def _how_found(fit: Fit) -> str:
+    if not fit.starts:
+        return "Nothing was fitted: these are the given values."
+    if fit.method == "ridge":
+        summed = (gene_table(fit).rmse ** 2).sum()
+        return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
+    if fit.method == "hierarchical":
+        return f"Fitted level by level, with {fit.starts} start{'s' * (fit.starts > 1)} for each part."
+    if fit.starts == 1 and effort_for(fit.problem).large:
+        return "At this size the search is one joint fit from the hierarchical one. Other minima may exist."
+    return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
 
 
 def _edge_lines(fit: Fit) -> list[str]:

@@ -1,0 +1,55 @@
+"""The estimators, and which of them suits a study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.errors import InputError
+from grnfit.estimation.adequacy import find_adequacy
+from grnfit.estimation.effort import refuse_if_too_large
+from grnfit.estimation.fit import Fit
+from grnfit.estimation.hierarchical import fit_hierarchically
+from grnfit.estimation.joint import fit_jointly
+from grnfit.estimation.problem import Problem
+from grnfit.estimation.study import Study
+from grnfit.estimation.uncertainty import find_uncertainty
+from grnfit.tasks import Runner
+
+METHODS = ("joint", "hierarchical", "ridge")
+
+
+def choose_method(study: Study, asked: str | None) -> str:
+    if asked not in (None, *METHODS):
+        raise InputError(f"Unknown method {asked}. Choose from: {', '.join(METHODS)}.")
+    # To the dynamic model, steady states with no deletion are all replicates of one state.
+    undisturbed = not any(series.deleted for series in study.expression.conditions)
+    return asked or ("ridge" if only_steady_states(study) and undisturbed else "joint")
+
+
+def only_steady_states(study: Study) -> bool:
+    return all(np.isinf(series.times).all() for series in study.expression.conditions)
+
+
+def estimate(
+    problem: Problem,
+    method: str,
+    alpha: float | None,
+    starts: int | None,
+    seed: int,
+    uncertainty: bool,
+    runner: Runner,
+    hints: Sequence[Floats] = (),
+) -> Fit:
+    """Fit the differential equations. On time courses, ridge is the joint fit of linear kinetics."""
+    if uncertainty or method != "hierarchical":
+        refuse_if_too_large(problem)
+    if method == "hierarchical":
+        fit = fit_hierarchically(problem, alpha, starts, seed, runner)
+    else:
+        fit = fit_jointly(problem, alpha, starts, seed, runner, hints)
+    if uncertainty and fit.converged:
+        fit = replace(fit, uncertainty=find_uncertainty(fit, runner))
+        fit = replace(fit, adequacy=find_adequacy(fit))
+    return fit

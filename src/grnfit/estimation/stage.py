@@ -1,0 +1,86 @@
+"""One stage of a hierarchical fit: a few genes, with everything upstream of them held."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.estimation.cost import EXPLORE, Cost, build_cost
+from grnfit.estimation.effort import refuse_if_too_large
+from grnfit.estimation.problem import Problem
+from grnfit.estimation.search import Minimum, descend, random_start, refine
+from grnfit.estimation.weighting import informed_shares, per_gene
+from grnfit.tasks import stream
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    problem: Problem
+    cost: Cost  # the part of the whole cost that belongs to these genes
+    unknowns: Ints  # where its unknowns are in the whole problem
+    separate: bool  # no gene of it regulates another
+
+
+def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separate: bool) -> Stage:
+    network = whole.network.subnetwork(whole.network.with_ancestors(genes))
+    kept, fitted = np.zeros((2, len(whole.network.genes)), dtype=bool)
+    numbers = [whole.system.number[gene] for gene in network.genes]
+    kept[numbers], fitted[[whole.system.number[gene] for gene in genes]] = True, True
+    owner = whole.system.row_gene
+    table = replace(whole.table, value=whole.to_values(point), free=whole.table.free & fitted[owner])
+    expression = whole.expression.for_genes(network.genes)
+    conditions = tuple(
+        replace(series, deleted=tuple(gene for gene in series.deleted if gene in network.regulators))
+        for series in expression.conditions
+    )
+    problem = replace(
+        whole,
+        network=network,
+        expression=replace(expression, conditions=conditions),
+        table=table.select(kept[owner]),
+        observation=whole.observation.select(np.flatnonzero(kept[whole.system.position])),
+    )
+    refuse_if_too_large(problem)
+    unknown_of_row = np.zeros(len(table), dtype=np.int64)
+    unknown_of_row[whole.system.unknown_rows] = np.arange(point.size)
+    unknowns = unknown_of_row[kept[owner]][problem.system.unknown_rows]
+    own = build_cost(problem, 1.0)
+    columns = np.array(numbers)[np.argsort(problem.system.position)]
+    data = own.target.data._replace(
+        weight=np.ascontiguousarray(cost.target.data.weight[:, columns] * fitted[columns])
+    )
+    whole_penalty = cost.target.penalty
+    penalty = own.target.penalty._replace(
+        mean=whole_penalty.mean[unknowns], precision=whole_penalty.precision[unknowns]
+    )
+    own = replace(
+        own,
+        target=own.target._replace(data=data, penalty=penalty),
+        constant=0.0,
+        effort=replace(own.effort, slack=max(own.effort.slack, cost.effort.slack / 10)),
+    )
+    return Stage(problem, own, unknowns, separate)
+
+
+def fit_stage(starts: int, seed: int, stage: Stage) -> tuple[Minimum, Floats]:
+    """The best of several starts, and its informed shares. Separate genes each keep their own best start."""
+    problem, cost = stage.problem, stage.cost
+    random = stream(seed, "stage", int(stage.unknowns.sum()))
+    first = problem.to_point(problem.table.value)
+    points = [first, *(random_start(problem, cost, random) for _ in range(starts - 1))]
+    ends = [descend(cost, EXPLORE, point) for point in points]
+    best = min(ends, key=lambda end: end.objective)
+    if stage.separate and starts > 1:
+        winner = np.argmin([_cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
+        chosen = winner[np.argsort(problem.system.position)][problem.system.unknown_gene]
+        best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(first.size)])
+    best = refine(cost, best)
+    return best, informed_shares(cost, best.point)
+
+
+def _cost_by_gene(problem: Problem, cost: Cost, point: Floats) -> Floats:
+    (values, at), predicted = problem.samples, problem.predict(problem.to_values(point))
+    weight = cost.target.data.weight[:, problem.system.position] / np.maximum(problem.cells.count, 1)
+    errors = np.abs(predicted[at] - values) ** (2 if problem.loss == "squared" else 1)
+    penalty = per_gene(problem, cost.target.penalty.precision * cost.prior.deviations(point) ** 2)
+    return np.nan_to_num(np.sum(weight[at] * errors, axis=0, where=~np.isnan(values)) + penalty, nan=np.inf)

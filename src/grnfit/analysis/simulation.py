@@ -67,9 +67,7 @@ def usual_scenario(fit: Fit, name: str | None = None) -> Scenario:
     conditions = {series.name: series for series in fit.problem.expression.conditions}
     if name is not None:
         if name not in conditions:
-            raise InputError(
-                f"There is no condition {name}. Choose from: {listing(conditions)}."
-            )
+            raise InputError(f"There is no condition {name}. Choose from: {listing(conditions)}.")
         return Scenario.of(conditions[name])
     wild_types = [
         series for series in conditions.values() if not series.deleted and np.isfinite(series.times).any()

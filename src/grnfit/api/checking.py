@@ -24,6 +24,16 @@ from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
 
 _MOST_CONDITIONS = 20
+_NEED_NETWORK = (
+    "steady_states",
+    "knockouts",
+    "stimulus",
+    "stimulated",
+    "signs",
+    "degradation",
+    "parameters",
+    "orientation",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +71,7 @@ def check(
 ) -> Understood:
     """Take what `fit` takes, or expression data alone, and raise an `InputError` with every fault in it."""
     if network is None:
-        refuse_given(inputs, ("degradation", "parameters", "orientation"), "Add --network, or leave out")
+        refuse_given(inputs, _NEED_NETWORK, "Add --network, or leave out")
         reading = {name: value for name, value in inputs.items() if value is not None}
         return Understood(expression=with_scale(read_expression(expression, **reading), inputs.get("scale")))
     study, _ = gather(network, expression, **inputs)
@@ -98,6 +108,10 @@ def write_samples(
 def _described(condition: Condition, unit: str | None) -> str:
     times = listing(f"{time:g}" for time in np.unique(condition.times))
     parts = [f"{len(condition.times):,} samples at {f'{times} {unit}' if unit else f'times {times}'}"]
+    if np.isinf(condition.times).all():
+        parts = [f"{len(condition.times):,} at steady state"]
+    if condition.stimulus:
+        parts.append("stimulus from {:g} to {:g}".format(*condition.stimulus))
     if missing := np.isnan(condition.values).sum():
         parts.append(f"{missing:,} of {condition.values.size:,} values missing")
     if condition.deleted:

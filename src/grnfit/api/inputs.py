@@ -12,7 +12,7 @@ from grnfit.io.workbook import Workbook, read_workbook
 
 def gather(network: Any, expression: Any = None, **inputs: Any) -> tuple[Study, Workbook | None]:
     """Tables, with `read_study`'s options, or a workbook given as `network` alone."""
-    if expression is not None:
+    if has_data(expression, **inputs):
         return read_study(network, expression, **inputs), None
     if not isinstance(network, str | PathLike):
         raise InputError(
@@ -21,6 +21,10 @@ def gather(network: Any, expression: Any = None, **inputs: Any) -> tuple[Study, 
     refuse_given(inputs, inputs, "A workbook holds all of its own input, so leave out")
     workbook = read_workbook(network)
     return workbook.study, workbook
+
+
+def has_data(expression: Any = None, steady_states: Any = None, knockouts: Any = None, **_: Any) -> bool:
+    return any(table is not None for table in (expression, steady_states, knockouts))
 
 
 def refuse_given(inputs: dict[str, Any], names: Iterable[str], advice: str) -> None:

@@ -27,7 +27,7 @@ def check(
     from grnfit.api import checking
 
     if write_samples is None:
-        if inputs.network and not inputs.expression:
+        if inputs.network and not inputs.has_data:
             print(checking.check_network(**inputs.arguments()))
         else:
             print(checking.check(kinetics=kinetics, **inputs.arguments()))

@@ -58,8 +58,10 @@ def fit(
     from grnfit.api import fitting
     from grnfit.io.output import check_folder
 
-    if bool(inputs.network) != bool(inputs.expression):
-        raise InputError("Give --network with --expression: a fit needs both.")
+    if bool(inputs.network) != inputs.has_data:
+        raise InputError(
+            "Give --network with --expression, --steady-states or --knockouts: a fit needs both."
+        )
     check_folder(output, overwrite)
     choices: dict[str, Any] = {"objective": objective, "loss": loss, **inputs.arguments()}
     with progress_bar() as progress:

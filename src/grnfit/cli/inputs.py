@@ -19,6 +19,10 @@ class Inputs:
     workbook: options.Workbook = None
     network: options.NetworkFile = None
     expression: options.ExpressionFiles = None
+    steady_states: options.SteadyStates = None
+    knockouts: options.Knockouts = None
+    stimulus: options.Stimulus = None
+    stimulated: options.Stimulated = None
     degradation: options.DegradationFile = None
     parameters: options.ParameterFile = None
     samples: options.SampleSheet = None
@@ -32,6 +36,10 @@ class Inputs:
     example: options.Example = None
 
     @property
+    def has_data(self) -> bool:
+        return bool(self.expression or self.steady_states or self.knockouts)
+
+    @property
     def files(self) -> list[Path]:
         return [
             given for given in (*vars(self).values(), *(self.expression or ())) if isinstance(given, Path)
@@ -43,6 +51,7 @@ class Inputs:
             **vars(self),
             "deleted": options.deletions(self.deleted),
             "expression": self.expression or None,
+            "stimulated": self.stimulated or None,
         }
         del given["example"]
         given["network"] = given.pop("workbook") or self.network
@@ -67,7 +76,7 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
 def _with_example(inputs: Inputs) -> Inputs:
     from grnfit.io.examples import example_credit, example_files
 
-    if sum(map(bool, (inputs.workbook, inputs.example, inputs.network or inputs.expression))) != 1:
+    if sum(map(bool, (inputs.workbook, inputs.example, inputs.network or inputs.has_data))) != 1:
         raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
     if not inputs.example:
         return inputs

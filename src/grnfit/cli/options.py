@@ -29,6 +29,33 @@ ExpressionFiles = Annotated[
         rich_help_panel=_INPUT,
     ),
 ]
+SteadyStates = Annotated[
+    Path | None,
+    Option("--steady-states", help="A row per sample and a column per gene.", rich_help_panel=_INPUT),
+]
+Knockouts = Annotated[
+    Path | None,
+    Option("--knockouts", help="Steady states with a column 'deleted'.", rich_help_panel=_INPUT),
+]
+Stimulus = Annotated[
+    str | None,
+    Option(
+        "--stimulus",
+        metavar="START:END",
+        help="When a perturbation acts on each time course.",
+        rich_help_panel=_INPUT,
+    ),
+]
+Stimulated = Annotated[
+    list[str] | None,
+    Option(
+        "--stimulated",
+        metavar="GENE",
+        help="A gene that the stimulus acts on. Give it once per gene.",
+        show_default="searched for",
+        rich_help_panel=_INPUT,
+    ),
+]
 DegradationFile = Annotated[
     Path | None,
     Option("--degradation", help="Columns gene and degradation, or half_life.", rich_help_panel=_INPUT),

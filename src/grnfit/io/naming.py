@@ -40,6 +40,11 @@ class Naming:
         found = self._wanted | self._across_hyphens(dict(zip(keys, genes, strict=True)), where)
         return [found.get(key, name) for key, name in zip(keys, names, strict=True)]
 
+    def knows(self, name: str) -> bool:
+        """Whether this may be a gene of the network. Unlike `rename`, it reports nothing."""
+        genes = self._aliases.meaning(name).genes if self._aliases.by_key else ()
+        return any(hyphenless_key(gene) in self._by_hyphenless for gene in (name, *genes))
+
     def network(self, network: Network) -> Network:
         """With one node for each gene."""
         renamed = dict(zip(network.genes, self.rename(network.genes, "the network"), strict=True))

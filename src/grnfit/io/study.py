@@ -2,9 +2,9 @@
 
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.estimation.study import Study
@@ -13,6 +13,7 @@ from grnfit.io.aliases import read_aliases
 from grnfit.io.expression import Deletions, Sources
 from grnfit.io.expression.merge import Measurements, each_source, read_measurements, with_mutants
 from grnfit.io.expression.scales import with_scale
+from grnfit.io.expression.states import joined, read_knockouts, read_steady_states
 from grnfit.io.matching import check_deletions, usable_network
 from grnfit.io.matrices import Orientation
 from grnfit.io.names import Spellings
@@ -20,6 +21,7 @@ from grnfit.io.naming import Naming
 from grnfit.io.networks import read_network
 from grnfit.io.parameters import read_parameters
 from grnfit.io.rates import Rates, RateSource, read_rates
+from grnfit.io.stimulus import Window, read_window, stimulated_genes, with_stimulus
 from grnfit.io.tables import Source
 from grnfit.io.tables.files import checksum
 from grnfit.io.tables.sources import path_of
@@ -27,11 +29,17 @@ from grnfit.io.times import SECONDS
 from grnfit.model import Parameter
 from grnfit.network import Network
 
+_Read = TypeVar("_Read")
+
 
 def read_study(
     network: "Source | Network",
-    expression: "Sources | Expression",
+    expression: "Sources | Expression | None" = None,
     *,
+    steady_states: "Source | None" = None,
+    knockouts: "Source | None" = None,
+    stimulus: Window | None = None,
+    stimulated: str | Iterable[str] | None = None,
     degradation: "RateSource | None" = None,
     parameters: "Source | Iterable[Parameter] | None" = None,
     samples: "Source | None" = None,
@@ -43,63 +51,115 @@ def read_study(
     orientation: Orientation | None = None,
     series_are_replicates: bool = False,
 ) -> Study:
-    """Each argument is a file, a data frame, or what its own reader returns."""
+    """Each table is a file, a data frame, or what its own reader returns."""
     faults = Faults()
-    graph = data = rates = aliases = None
-    settings: tuple[Parameter, ...] = ()
-    with faults.collecting():
-        graph = network if isinstance(network, Network) else read_network(network, orientation=orientation)
-    with faults.collecting():
-        if not isinstance(expression, Expression):
-            measurements = read_measurements(expression, samples, layer, series_are_replicates)
-        elif samples is None and layer is None:
-            measurements = Measurements(expression)
-        else:
-            raise InputError(
-                "The expression data are already read. Give samples and layer to read_expression."
-            )
-        data = measurements.expression  # kept for the checks below if an option is at fault
-        data = with_mutants(measurements, deleted or {}, baseline)
-        data = with_scale(data, scale)
-    with faults.collecting():
-        aliases = read_aliases(names)
-    with faults.collecting():
-        rates = None if degradation is None else read_rates(degradation)
-    with faults.collecting():
-        settings = _settings(parameters)
+    graph = _attempt(faults, _network, network, orientation)
+    data = _time_courses(expression, samples, layer, series_are_replicates, deleted, baseline, scale, faults)
+    aliases = _attempt(faults, read_aliases, names)
+    rates = None if degradation is None else _attempt(faults, read_rates, degradation)
+    settings = _attempt(faults, _settings, parameters) or ()
+    window = None if stimulus is None else _attempt(faults, read_window, stimulus)
     if graph is None or aliases is None:
         raise InputError(*faults.found)
 
     naming = Naming(aliases, faults, graph)
     graph = naming.network(graph)
-    known = None
-    if rates:
-        with faults.collecting():
-            known = _network_rates(rates, graph, naming, data)
-    settings = _respelled(settings, graph, naming, data, faults)
-    if data is None:
+    known = _attempt(faults, _network_rates, rates, graph, naming, data) if rates else None
+    targets = () if stimulated is None else _attempt(faults, stimulated_genes, stimulated, graph, naming)
+    if targets and stimulus is None:
+        faults.add("--stimulated needs --stimulus START:END, which says when the stimulus acts.")
+    parts = [] if expression is None else [data and naming.expression(data)]
+    if data and data.scale != "log2-ratio":
+        scale = data.scale
+    for source, reader in ((steady_states, read_steady_states), (knockouts, read_knockouts)):
+        if source is not None:
+            parts.append(_attempt(faults, reader, source, naming, scale))
+    if not parts:
+        faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
+    measured = joined(list(filter(None, parts))) if parts and all(parts) else None
+    settings = _respelled(settings, graph, naming, measured, faults)
+    if measured is None:
         raise InputError(*dict.fromkeys(faults.found))
-    measured = naming.expression(data)
     check_deletions(measured, graph, faults)
-    with faults.collecting():
-        graph = usable_network(graph, measured, known)
+    if window:
+        measured = _attempt(faults, with_stimulus, measured, window) or measured
+    graph = _attempt(faults, usable_network, graph, measured, known) or graph
+    if lost := [gene for gene in targets or () if gene not in graph.regulators]:
+        faults.add(f"--stimulated names genes with no data, and none downstream: {listing(lost)}.")
     faults.raise_if_any()
 
-    kept = {None, *graph.genes}
-    if idle := [setting.label for setting in settings if not {setting.gene, setting.regulator} <= kept]:
-        notices.warning(f"These settings are for genes that were left out, and do nothing: {listing(idle)}.")
-    settings = tuple(setting for setting in settings if {setting.gene, setting.regulator} <= kept)
-    conditions = tuple(
-        replace(condition, deleted=tuple(gene for gene in condition.deleted if gene in kept))
-        for condition in measured.conditions
-    )
-    paths = map(path_of, [network, *each_source(expression), degradation, parameters, samples, names])
+    sources = [network, *each_source(expression), steady_states, knockouts]
+    paths = dict.fromkeys(map(path_of, [*sources, degradation, parameters, samples, names]))
     return Study(
         graph,
-        replace(measured, conditions=conditions).for_genes(graph.genes),
-        (*_fixed_rates(known, graph), *settings) if known else settings,
+        _cut(measured, graph),
+        (*(_fixed_rates(known, graph) if known else ()), *_in_use(settings, graph)),
+        stimulated=targets or (),
         checksums=tuple(checksum(path) for path in paths if path),
     )
+
+
+def _network(source: "Source | Network", orientation: Orientation | None) -> Network:
+    return source if isinstance(source, Network) else read_network(source, orientation=orientation)
+
+
+def _time_courses(
+    source: "Sources | Expression | None",
+    samples: "Source | None",
+    layer: str | None,
+    series_are_replicates: bool,
+    deleted: Deletions | None,
+    baseline: Baseline | None,
+    scale: Scale | None,
+    faults: Faults,
+) -> Expression | None:
+    data = None
+    if source is None:
+        given = {
+            "--samples": samples is not None,
+            "--layer": layer,
+            "--series-are-replicates": series_are_replicates,
+            "--deleted": deleted,
+            "--baseline": baseline,
+        }
+        if idle := [option for option, value in given.items() if value]:
+            faults.add(f"These options describe --expression, so add that or leave out: {listing(idle)}.")
+        return None
+    with faults.collecting():
+        if not isinstance(source, Expression):
+            measurements = read_measurements(source, samples, layer, series_are_replicates)
+        elif samples is None and layer is None:
+            measurements = Measurements(source)
+        else:
+            raise InputError(
+                "The expression data are already read. Give samples and layer to read_expression."
+            )
+        data = measurements.expression  # kept for later checks if an option is at fault
+        data = with_mutants(measurements, deleted or {}, baseline)
+        data = with_scale(data, scale)
+    return data
+
+
+def _cut(data: Expression, network: Network) -> Expression:
+    conditions = tuple(
+        replace(condition, deleted=tuple(gene for gene in condition.deleted if gene in network.regulators))
+        for condition in data.conditions
+    )
+    return replace(data, conditions=conditions).for_genes(network.genes)
+
+
+def _in_use(settings: tuple[Parameter, ...], network: Network) -> list[Parameter]:
+    kept = {None, *network.genes}
+    if idle := [setting.label for setting in settings if not {setting.gene, setting.regulator} <= kept]:
+        notices.warning(f"These settings are for genes that were left out, and do nothing: {listing(idle)}.")
+    return [setting for setting in settings if {setting.gene, setting.regulator} <= kept]
+
+
+def _attempt(faults: Faults, step: Callable[..., _Read], *arguments: Any) -> _Read | None:
+    """What a step returns, or None with its faults kept."""
+    with faults.collecting():
+        return step(*arguments)
+    return None
 
 
 def _settings(parameters: Any) -> tuple[Parameter, ...]:

@@ -55,7 +55,8 @@ def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> l
         raise InputError(
             f"{table.name}: found no times among the headings {listing(map(repr, table.headings), 5)}. "
             f"Head each column with its time (gene, 0, 15, 30), add a column headed 'time', or give a "
-            f"sample sheet. {advice}"
+            f"sample sheet. {advice} If the samples have no time, give the table as --steady-states or "
+            "--knockouts."
         )
     faults.raise_if_any()
     return courses

@@ -88,6 +88,10 @@ def split_genes(text: str) -> tuple[str, ...]:
     return tuple(filter(None, genes))
 
 
+def deleted_genes(cell: str) -> tuple[str, ...]:
+    return () if cell.casefold() in _NO_DELETION else split_genes(cell)
+
+
 def groups(table: Table, faults: Faults) -> list[Group]:
     """The table's conditions, in order. Without a condition column, each deletion is a condition."""
     named = [table.names(column, faults, "condition") for column in condition_columns(table)]
@@ -96,7 +100,7 @@ def groups(table: Table, faults: Faults) -> list[Group]:
     column = table.find_column(DELETED_HEADINGS)
     cells = [""] * len(table) if column is None else table.column(column)
     cells = Spellings(cells).respell(cells)
-    deletions = {cell: () if cell.casefold() in _NO_DELETION else split_genes(cell) for cell in set(cells)}
+    deletions = {cell: deleted_genes(cell) for cell in set(cells)}
     if not named and any(deletions.values()):
         names = {
             cell: f"{'+'.join(genes)} deleted" if genes else "wild type" for cell, genes in deletions.items()

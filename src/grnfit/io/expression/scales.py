@@ -28,8 +28,8 @@ def on_scale(expression: Expression, scale: Scale) -> Expression:
             row, sample = np.argwhere(wrong)[0]
             faults.add(
                 f"Condition {condition.name} cannot be on the scale {scale}: {wrong.sum():,} values "
-                f"are {problem}, such as {values[row, sample]:g} for {expression.genes[row]} at time "
-                f"{condition.times[sample]:g}. Correct them, or change --scale."
+                f"are {problem}, such as {values[row, sample]:g} for {expression.genes[row]} "
+                f"{_when(condition, sample)}. Correct them, or change --scale."
             )
     faults.raise_if_any()
     return replace(expression, scale=scale)
@@ -49,6 +49,11 @@ def with_scale(expression: Expression, scale: Scale | None) -> Expression:
     return expression
 
 
+def _when(condition: Condition, sample: int | np.intp) -> str:
+    time = condition.times[sample]
+    return f"at time {time:g}" if np.isfinite(time) else f"in sample {sample + 1}"
+
+
 def _doubt(condition: Condition, expression: Expression) -> str | None:
     seen = np.isfinite(condition.values)
     values, start = condition.values[seen], condition.values[seen & (condition.times == 0)]
@@ -56,8 +61,7 @@ def _doubt(condition: Condition, expression: Expression) -> str | None:
         return None
     if np.abs(values).max() > LARGEST_LOG2:
         row, sample = np.unravel_index(np.nanargmax(np.abs(condition.values)), seen.shape)
-        value, time = condition.values[row, sample], condition.times[sample]
-        return f"{expression.genes[row]} is {value:g} at time {time:g}"
+        return f"{expression.genes[row]} is {condition.values[row, sample]:g} {_when(condition, sample)}"
     positive = values.min() >= 0
     if start.size and condition.baseline == "own":
         level = start.mean()

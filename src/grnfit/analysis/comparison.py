@@ -1,0 +1,71 @@
+"""What the analyses that set one network against another share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.errors import InputError
+from grnfit.estimation.cost import Cost
+from grnfit.estimation.curvature import Curvature
+from grnfit.estimation.fit import Fit
+from grnfit.estimation.noise import redundancy
+from grnfit.estimation.problem import Problem
+from grnfit.estimation.search import Minimum
+from grnfit.estimation.weighting import informed_shares
+
+_MOST_WORK = 3e9  # a few hours of one core
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How well one network accounts for the data."""
+
+    score: float  # -2 log evidence, up to a constant that the data set
+    lse: float
+    effective_parameters: float
+    converged: bool
+
+
+def standing(problem: Problem, cost: Cost, minima: Sequence[Minimum]) -> Standing:
+    """At the minimum with the most evidence, among those that converged if any did."""
+    usable = [minimum for minimum in minima if minimum.converged] or minima[:1]
+    scores = [minimum.objective + occam_charge(cost, minimum.point) for minimum in usable]
+    best = usable[int(np.argmin(scores))]
+    lse = problem.squared_errors(problem.to_values(best.point)).sum() / problem.scored.sum()
+    return Standing(min(scores), float(lse), float(informed_shares(cost, best.point).sum()), best.converged)
+
+
+def occam_charge(cost: Cost, point: Floats) -> float:
+    """What Laplace's approximation adds to the objective: log det of prior over posterior covariance."""
+    curvature = Curvature.at(cost, point)
+    roots = np.concatenate([curvature.core_root.diagonal(), curvature.leaf_root.diagonal()])
+    return float(-2 * np.log(roots).sum() - np.log(cost.target.penalty.precision).sum())
+
+
+def effective_noise(fit: Fit) -> Floats:
+    """Each gene's noise, raised where a run of misses on one side tells less than so many values."""
+    problem, noise = fit.problem, fit.weighting.noise
+    return noise * np.sqrt(redundancy(problem, problem.predict(fit.values), noise))
+
+
+def count_faults(**counts: tuple[int, int]) -> list[str]:
+    """Each option comes with its least value."""
+    return [
+        f"{name} must be a whole number that is {least} or more, not {count}."
+        for name, (count, least) in counts.items()
+        if not isinstance(count, Integral) or count < least
+    ]
+
+
+def check_work(problem: Problem, local_fits: int, remedy: str) -> None:
+    """A local fit integrates every gene's sensitivities to each time, and then multiplies them out."""
+    columns = max(problem.system.columns, 1)
+    work = local_fits * problem.cells.count.size * columns * (1 + columns / 300)
+    if work > _MOST_WORK:
+        raise InputError(
+            f"That is {local_fits:,} local fits of {len(problem.network.genes):,} genes, which would take "
+            f"hours, and is {work / _MOST_WORK:,.1f} times the limit. {remedy}"
+        )

@@ -1,0 +1,159 @@
+"""What to measure next."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnfit.analysis.comparison import count_faults, effective_noise
+from grnfit.analysis.findings import Findings
+from grnfit.analysis.information import Knowledge, plan_strain
+from grnfit.analysis.verdicts import edge_verdicts
+from grnfit.arrays import Floats, Ints
+from grnfit.errors import Faults, listing
+from grnfit.estimation.fit import Fit
+from grnfit.estimation.problem import Problem
+from grnfit.estimation.uncertainty import as_standard, posterior_cost
+from grnfit.estimation.weighting import first_weighting, noise_at
+from grnfit.model.scenario import Scenario
+from grnfit.tasks import Runner
+
+_MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
+_BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
+_SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
+
+
+def next_experiment(
+    fit: Fit,
+    *,
+    exclude: str | Iterable[str] = (),
+    times: Iterable[float] | None = None,
+    samples: int = 3,
+    runner: Runner,
+) -> Findings:
+    """Rank experiments by how much they would narrow the undetermined edges.
+
+    An experiment is one strain, either a new single knockout or one already measured, sampled at its best
+    few times with as many replicates as before. `narrowing` is the share by which the edges' root mean
+    square standard deviation should fall. If no edge is undetermined, or there are no intervals, all count.
+
+    Args:
+        exclude: Genes that cannot be deleted, such as essential ones.
+        times: The times to choose from. By default, eight from 1/16 of the last measured time to twice it.
+        samples: How many times each experiment samples.
+    """
+    problem, faults, excluded = fit.problem, Faults(), set()
+    faults.found += count_faults(samples=(samples, 1))
+    for name in [exclude] if isinstance(exclude, str) else exclude:
+        with faults.collecting():
+            excluded.add(problem.network.find(name))
+    moments = _usual_times(problem) if times is None else np.unique(np.array(list(times), dtype=float))
+    if not (0 < moments.size <= _MOST_TIMES and np.all(moments > 0)):
+        faults.add(f"Give from 1 to {_MOST_TIMES} times to choose from, each later than zero.")
+    unknowns = problem.system.unknown_rows
+    if unknowns.size > _MOST_UNKNOWNS:
+        faults.add(
+            f"Experiments can be ranked for up to {_MOST_UNKNOWNS:,} free parameters, and this fit has "
+            f"{unknowns.size:,}. Fit the part of the network that interests you."
+        )
+    rows, which = _edges_to_narrow(fit)
+    if not rows.size:
+        faults.add("The fit has no free weight for an experiment to narrow.")
+    faults.raise_if_any()
+
+    strains = {series.name: Scenario.of(series) for series in problem.expression.conditions}
+    genes = _knockouts(problem, rows, excluded)
+    affordable = int(_BUDGET / (moments.size * len(problem.network.genes) * unknowns.size**2))
+    shortlist = genes[: max(affordable - len(strains), _LEAST_KNOCKOUTS)]
+    reference = min(strains.values(), key=lambda scenario: len(scenario.held))
+    reference = replace(reference, condition="") if reference.held else reference
+    scenarios = [*strains.values(), *(replace(reference, held={gene: 0.0}) for gene in shortlist)]
+
+    standard = _standard_view(fit, runner)
+    draws = fit.plausible_values[: np.clip(affordable // len(scenarios), 1, _MOST_DRAWS)]
+    draws = draws if len(draws) > 1 else standard.values[None]
+    wanted = np.argsort(unknowns)[np.searchsorted(np.sort(unknowns), rows)]
+    knowledge = Knowledge.around(standard.problem, posterior_cost(standard), draws, wanted)
+    count = problem.cells.count
+    replicates = int(np.median(count[count > 0]))
+    error = np.where(count.any(axis=0), effective_noise(standard) / np.sqrt(replicates), np.inf)
+    planning = partial(plan_strain, standard.problem, knowledge, error, moments, samples)
+    plans = runner.map("Trying experiments", planning, scenarios)
+
+    names = [*(f"resample {name}" for name in strains), *(f"delete {gene}" for gene in shortlist)]
+    variance = knowledge.variance
+    table = pd.DataFrame(
+        {
+            "experiment": names,
+            "knockout": [""] * len(strains) + shortlist,
+            "times": ["; ".join(f"{time:g}" for time in np.sort(moments[plan.chosen])) for plan in plans],
+            "narrowing": [_narrowing(plan.removed.sum() / variance.sum()) for plan in plans],
+        }
+    ).sort_values("narrowing", ascending=False, kind="stable")
+    by_time = pd.DataFrame(
+        [
+            (names[index], time, _narrowing(removed / variance.sum()))
+            for index in table.index
+            for time, removed in zip(moments, plans[index].removed_by_one, strict=True)
+        ],
+        columns=["experiment", "time", "narrowing"],
+    )
+    edges = pd.DataFrame({"regulator": problem.table.regulator[rows], "target": problem.table.gene[rows]})
+    edges["narrowing"] = _narrowing(plans[table.index[0]].removed / variance)
+    edges = edges.sort_values("narrowing", ascending=False, kind="stable", ignore_index=True)
+    table = table.reset_index(drop=True)
+
+    best, helped = table.iloc[0], (edges.regulator + " -> " + edges.target)[:3]
+    summary = (
+        f"Best next experiment: {best.experiment}, at times {best.times.replace(';', ',')}. It should narrow "
+        f"the {rows.size} {which} by about {best.narrowing:.0%}, and most of all {listing(helped)}."
+    )
+    if len(table) > 1:
+        summary += f" Next best: {table.experiment[1]} ({table.narrowing[1]:.0%})."
+    if len(shortlist) < len(genes):
+        summary += f" Of {len(genes)} knockouts, the {len(shortlist)} with most of these edges were tried."
+    facts = {"best": best.experiment, "narrowing": best.narrowing, "edges": rows.size, "draws": len(draws)}
+    facts |= {"replicates": replicates, "excluded": ", ".join(sorted(excluded))}
+    tables = {"experiments": table, "times": by_time, "edges": edges}
+    return Findings("next-experiment", "What to measure next", summary, tables, facts)
+
+
+def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
+    """Their rows in the parameter table, and what to call them."""
+    rows, undetermined = fit.problem.table.of_kind("weight"), edge_verdicts(fit) == "undetermined"
+    if undetermined.any():
+        return rows[undetermined], "undetermined edges"
+    return rows[fit.problem.table.free[rows]], "edges"
+
+
+def _usual_times(problem: Problem) -> Floats:
+    """Round numbers, and the steady state if the data have one."""
+    measured = problem.cells.time
+    span = measured[np.isfinite(measured)].max(initial=0.0)
+    rounded = [float(f"{time:.2g}") for time in span * _SPAN_SHARES if time > 0]
+    return np.union1d(rounded, measured[np.isinf(measured)])
+
+
+def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
+    """Regulators of other genes that have no strain yet, those with most of the edges in `rows` first."""
+    done = {series.deleted[0] for series in problem.expression.conditions if len(series.deleted) == 1}
+    regulators = {regulator for regulator, target in problem.network.edges if regulator != target}
+    open_edges = Counter(problem.table.regulator[rows].tolist())
+    return sorted(regulators - done - excluded, key=lambda gene: (-open_edges[gene], gene))
+
+
+def _standard_view(fit: Fit, runner: Runner) -> Fit:
+    """Draws already come from `standard`. With them only its noise levels are missing, and need no search."""
+    if fit.uncertainty is None or (fit.problem.objective == "standard" and fit.weighting.chosen):
+        return as_standard(fit, runner)
+    problem = replace(fit.problem, objective="standard")
+    best = replace(fit.minima[0], point=problem.to_point(fit.values))
+    noise = noise_at(problem, best.point, fit.uncertainty.informed)
+    return Fit(problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, fit.seed)
+
+
+def _narrowing(share_of_variance: Floats) -> Floats:
+    return 1 - np.sqrt(np.maximum(1 - share_of_variance, 0.0))

@@ -1,0 +1,66 @@
+"""The same problem with other edges among its genes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats
+from grnfit.estimation.problem import Problem
+from grnfit.model.kinetics import find_kinetics
+from grnfit.model.parameters import ParameterTable
+from grnfit.network import Network
+
+
+def with_network(problem: Problem, network: Network, *, keep_weights: bool = True) -> Problem:
+    """The user's settings stay for all that remains, unless `keep_weights` is off: then every edge is new.
+
+    A new edge is free, within the widest bounds of the old ones. A threshold is freed with its gene's first
+    regulator, unless the user held all thresholds, and is held at zero once the last one is gone.
+    """
+    old, kinetics = problem.table, find_kinetics(problem.kinetics)
+    weights, rest = old.select(old.kind == "weight"), old.select(old.kind != "weight")
+    known = list(zip(weights.regulator.tolist(), weights.gene.tolist(), strict=True)) if keep_weights else []
+    row = {edge: index for index, edge in enumerate(known)}
+    new = [edge for edge in network.edges if edge not in row]
+    row |= {edge: len(weights) + index for index, edge in enumerate(new)}
+    added = ParameterTable.rows(
+        "weight",
+        [target for _, target in new],
+        float(kinetics.kinked),
+        regulator=[regulator for regulator, _ in new],
+        lower=weights.lower[weights.free].min() if weights.free.any() else -np.inf,
+        upper=weights.upper[weights.free].max() if weights.free.any() else np.inf,
+    )
+    order = np.array([row[edge] for edge in network.edges], dtype=np.int64)
+    weights = ParameterTable.join([weights, added]).select(order)  # type: ignore[arg-type]
+
+    before, after = _regulated_thresholds(rest, problem.network), _regulated_thresholds(rest, network)
+    all_held = before.any() and not rest.free[before].any()
+    gained = after & ~before & (rest.lower < rest.upper) & (kinetics.has_threshold and not all_held)
+    lost = before & ~after & rest.free
+    rest = replace(rest, free=(rest.free | gained) & ~lost, value=np.where(lost, 0.0, rest.value))
+    network = Network(problem.network.genes, network.edges)
+    return replace(problem, network=network, table=ParameterTable.join([weights, rest]))
+
+
+def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:
+    """Only that weight goes. The target keeps its threshold, so that no other freedom is lost with it."""
+    table = problem.table
+    gone = (table.kind == "weight") & (table.regulator == edge[0]) & (table.gene == edge[1])
+    network = replace(problem.network, edges=tuple(other for other in problem.network.edges if other != edge))
+    return replace(problem, network=network, table=table.select(~gone))
+
+
+def with_neutral_starts(problem: Problem) -> Problem:
+    """Starting values may come from an earlier fit, and would then favour the network that it was of."""
+    table, kinetics = problem.table, find_kinetics(problem.kinetics)
+    neutral: Floats = np.select(
+        [table.kind == "weight", table.kind == "threshold"], [float(kinetics.kinked), 0.0], table.value
+    )
+    neutral[table.of_kind("production")] = table.value[table.of_kind("degradation")] / kinetics.resting_share
+    value = np.where(table.free, np.clip(neutral, table.lower, table.upper), table.value)
+    return replace(problem, table=replace(table, value=value))
+
+
+def _regulated_thresholds(table: ParameterTable, network: Network) -> Flags:
+    return (table.kind == "threshold") & np.isin(table.gene, [target for _, target in network.edges])

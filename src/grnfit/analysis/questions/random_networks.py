@@ -52,6 +52,8 @@ def random_networks(
         return rewire(real, stream(seed, "network", index))
 
     remedy = "Lower --count or --starts, or fit a part of the network."
+    check_work(problem, (count + 1) * starts, remedy)
+    # Where more genes come to regulate, a control is far more work than the real network.
     check_work(with_network(problem, control(0), keep_weights=False), (count + 1) * starts, remedy)
     if all(control(index) == real for index in range(max(count, _LEAST_TRIES))):
         advice = " Try --keep edges." if keep == "degrees" else ""

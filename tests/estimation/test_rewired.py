@@ -4,8 +4,9 @@ import numpy as np
 
 from benchmarks.simulated import random_truth
 from grnfit import Network, Parameter
+from grnfit.analysis.checks import forget_starts
 from grnfit.estimation.posing import pose
-from grnfit.estimation.rewired import with_network, with_neutral_starts
+from grnfit.estimation.rewired import with_network
 from grnfit.estimation.study import Study
 
 DATA = random_truth(np.random.default_rng(0), 3).measure(np.random.default_rng(0), np.array([5, 10]), 0.1)
@@ -28,5 +29,5 @@ def test_it_is_the_problem_that_the_other_network_would_have_posed():
 
 def test_no_hint_survives_for_a_control():
     hints = Parameter("weight", "G2", "G1", value=0.7, fixed=True), Parameter("production", value=3.0)
-    control = with_neutral_starts(with_network(pose(Study(OLD, DATA, hints)), OLD, keep_weights=False))
+    control = forget_starts(with_network(pose(Study(OLD, DATA, hints)), OLD, keep_weights=False))
     assert_same_table(control, pose(Study(OLD, DATA)))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats
+from grnfit.arrays import Flags
 from grnfit.estimation.problem import Problem
 from grnfit.model.kinetics import find_kinetics
 from grnfit.model.parameters import ParameterTable
@@ -49,17 +49,6 @@ def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:
     gone = (table.kind == "weight") & (table.regulator == edge[0]) & (table.gene == edge[1])
     network = replace(problem.network, edges=tuple(other for other in problem.network.edges if other != edge))
     return replace(problem, network=network, table=table.select(~gone))
-
-
-def with_neutral_starts(problem: Problem) -> Problem:
-    """Starting values may come from an earlier fit, and would then favour the network that it was of."""
-    table, kinetics = problem.table, find_kinetics(problem.kinetics)
-    neutral: Floats = np.select(
-        [table.kind == "weight", table.kind == "threshold"], [float(kinetics.kinked), 0.0], table.value
-    )
-    neutral[table.of_kind("production")] = table.value[table.of_kind("degradation")] / kinetics.resting_share
-    value = np.where(table.free, np.clip(neutral, table.lower, table.upper), table.value)
-    return replace(problem, table=replace(table, value=value))
 
 
 def _regulated_thresholds(table: ParameterTable, network: Network) -> Flags:

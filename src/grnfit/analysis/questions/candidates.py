@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from grnfit.analysis.checks import forget_starts
 from grnfit.analysis.comparison import Standing, check_work, count_faults, effective_noise, standing
 from grnfit.analysis.findings import Findings
 from grnfit.errors import InputError, listing, notices, suggestion
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.joint import fit_jointly
-from grnfit.estimation.rewired import with_network, with_neutral_starts
+from grnfit.estimation.rewired import with_network
 from grnfit.estimation.search import polish
 from grnfit.estimation.weighting import Weighting
 from grnfit.network import Network
@@ -53,7 +54,7 @@ def candidates(
     if len(distinct) == 1:
         raise InputError("Every candidate has the fitted network's edges. Give one that differs.")
     standard = replace(fit.problem, objective="standard")
-    problems = [with_neutral_starts(with_network(standard, network)) for network in distinct]
+    problems = [forget_starts(with_network(standard, network)) for network in distinct]
     widest = max(problems, key=lambda problem: problem.system.columns)
     check_work(widest, len(problems) * starts, "Lower --starts, or compare fewer or smaller networks.")
 

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from grnfit.analysis.checks import forget_starts
 from grnfit.analysis.comparison import Standing, check_work, count_faults, standing
 from grnfit.analysis.findings import Findings
 from grnfit.errors import FitError, InputError
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
-from grnfit.estimation.rewired import with_network, with_neutral_starts
+from grnfit.estimation.rewired import with_network
 from grnfit.estimation.search import search
 from grnfit.estimation.weighting import Weighting, first_weighting
 from grnfit.network import Network
@@ -90,7 +91,7 @@ def random_networks(
 
 
 def _contest(problem: Problem, weighting: Weighting, starts: int, seed: int, network: Network) -> Standing:
-    problem = with_neutral_starts(with_network(problem, network, keep_weights=False))
+    problem = forget_starts(with_network(problem, network, keep_weights=False))
     cost, first = weighting.cost(problem), problem.to_point(problem.table.value)
     try:
         return standing(problem, cost, search(problem, cost, [first], starts, seed, SERIAL))

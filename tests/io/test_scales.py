@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import grnfit
 from grnfit.io.expression import read_expression
 from grnfit.io.study import read_study
 from grnfit.network import Network
@@ -45,7 +46,6 @@ def test_ratios_need_no_option(values):
     ("values", "scale", "expected"),
     [
         (RATIOS, "counts", "-1 for B at time 10"),
-        (-RATIOS, "linear", "negative"),
         (RATIOS * 100, "log2", "too large"),
         (RATIOS * 100, "log2-ratio", "too large"),
         (RATIOS, "tpm", "Unknown scale"),
@@ -53,6 +53,29 @@ def test_ratios_need_no_option(values):
 )
 def test_impossible_values_are_refused_on_a_stated_scale(faults, values, scale, expected):
     assert expected in faults(read_expression, table(values), scale=scale)
+
+
+def test_negative_levels_are_for_linear_kinetics_alone(faults):
+    data = read_expression(table(RATIOS - 1), scale="linear")
+    assert "--kinetics linear" in faults(grnfit.fit, NETWORK, data)
+    assert "negative" in faults(grnfit.prep, data)
+    assert "negative" in faults(grnfit.prep, table(RATIOS - 1), scale="linear")
+    assert grnfit.check(NETWORK, data, kinetics="linear").expression.scale == "linear"
+
+
+@pytest.mark.parametrize(("genes", "notice"), [(100, "size factor (0.5 to 2)"), (99, "already normalised")])
+def test_counts_of_enough_genes_come_to_equal_depth(caplog, genes, notice):
+    levels, depths = 10.0 * np.arange(1, genes + 1)[:, None], np.array([1, 2, 0.5, 1])
+    counts = pd.DataFrame(levels * depths, ["A", "B", *(f"G{k}" for k in range(2, genes))], [0, 10, 30, 60])
+    study = read_study(
+        NETWORK,
+        counts.iloc[:, :2],
+        steady_states=counts.iloc[:, 2:].set_axis(["x", "y"], axis=1),
+        scale="counts",
+    )
+    found = np.hstack([condition.values for condition in study.expression.conditions])
+    assert found == pytest.approx(levels[:2] * (np.ones(4) if genes == 100 else depths))
+    assert notice in caplog.text
 
 
 def test_baselines(write, faults):

@@ -11,11 +11,13 @@ import pandas as pd
 
 from grnfit.api.inputs import gather, refuse_given
 from grnfit.errors import InputError, listing
+from grnfit.estimation.methods import choose_method
 from grnfit.estimation.posing import pose
+from grnfit.estimation.ridge import pose_regression
 from grnfit.expression import Condition, Expression
 from grnfit.io.expression import Sources, read_expression
 from grnfit.io.expression.merge import each_source
-from grnfit.io.expression.scales import with_scale
+from grnfit.io.expression.scales import with_signed_scale
 from grnfit.io.expression.template import sample_template
 from grnfit.io.networks import read_network
 from grnfit.io.output import new_file, write_csv
@@ -73,9 +75,14 @@ def check(
     if network is None:
         refuse_given(inputs, _NEED_NETWORK, "Add --network, or leave out")
         reading = {name: value for name, value in inputs.items() if value is not None}
-        return Understood(expression=with_scale(read_expression(expression, **reading), inputs.get("scale")))
+        return Understood(
+            expression=with_signed_scale(read_expression(expression, **reading), inputs.get("scale"))
+        )
     study, _ = gather(network, expression, **inputs)
-    problem = pose(replace(study, kinetics=kinetics or study.kinetics))
+    if kinetics in (None, "linear") and choose_method(study, None) == "ridge":
+        problem = pose_regression(study, intercept=True)
+    else:
+        problem = pose(replace(study, kinetics=kinetics or study.kinetics))
     return Understood(study.network, study.expression, problem.table)
 
 
@@ -109,7 +116,7 @@ def _described(condition: Condition, unit: str | None) -> str:
     times = listing(f"{time:g}" for time in np.unique(condition.times))
     parts = [f"{len(condition.times):,} samples at {f'{times} {unit}' if unit else f'times {times}'}"]
     if np.isinf(condition.times).all():
-        parts = [f"{len(condition.times):,} at steady state"]
+        parts = [f"{len(condition.times):,} sample{'s' * (len(condition.times) > 1)} at steady state"]
     if condition.stimulus:
         parts.append("stimulus from {:g} to {:g}".format(*condition.stimulus))
     if missing := np.isnan(condition.values).sum():

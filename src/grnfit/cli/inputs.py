@@ -23,6 +23,7 @@ class Inputs:
     knockouts: options.Knockouts = None
     stimulus: options.Stimulus = None
     stimulated: options.Stimulated = None
+    signs: options.SignsFile = None
     degradation: options.DegradationFile = None
     parameters: options.ParameterFile = None
     samples: options.SampleSheet = None

@@ -56,6 +56,10 @@ Stimulated = Annotated[
         rich_help_panel=_INPUT,
     ),
 ]
+SignsFile = Annotated[
+    Path | None,
+    Option("--signs", help="Known signs: columns regulator, target and sign.", rich_help_panel=_INPUT),
+]
 DegradationFile = Annotated[
     Path | None,
     Option("--degradation", help="Columns gene and degradation, or half_life.", rich_help_panel=_INPUT),

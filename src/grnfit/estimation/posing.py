@@ -10,6 +10,7 @@ from grnfit.errors import InputError
 from grnfit.estimation.observation import Observation, observation_of
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.study import Loss, Objective, Study
+from grnfit.expression.negatives import require_levels
 from grnfit.model.kinetics import Kinetics, find_kinetics
 from grnfit.model.parameters import ParameterTable
 
@@ -21,6 +22,8 @@ def pose(study: Study) -> Problem:
         if getattr(study, name) not in choices:
             raise InputError(f"Unknown {name} {getattr(study, name)}. Choose from: {', '.join(choices)}.")
     kinetics = find_kinetics(study.kinetics)
+    if not kinetics.additive:
+        require_levels(study.expression, "Change --scale, or use --kinetics linear, which allows any sign.")
     observation = observation_of(study.expression, in_data_units=kinetics.additive)
     table = ParameterTable.join(
         [

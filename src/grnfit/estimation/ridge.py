@@ -23,6 +23,7 @@ from grnfit.model import Parameter
 from grnfit.tasks import stream
 
 _PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
+_FEWEST_SAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class _Regression:
     """One gene's samples, with its regulators' centred values as U diag(singular) V'."""
 
     gene: int
-    rows: Ints  # of its weights in the parameter table
+    rows: Ints  # in the parameter table: its weights, then its intercept
     used: Flags  # per sample
     response: Floats  # centred
     centres: Floats  # of the response, then of each regulator
@@ -39,17 +40,46 @@ class _Regression:
     right: Floats
     intercept: bool
 
+    @classmethod
+    def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, intercept: bool) -> "_Regression":
+        """`block` has a row per sample: the response, then the regulators."""
+        centres = block.mean(axis=0) * intercept
+        centred, count, width = block - centres, len(block), block.shape[1] - 1
+        # Empty rows give V all of its directions when there are more regulators than samples.
+        padded = np.vstack([centred[:, 1:], np.zeros((max(width - count, 0), width))])
+        left, singular, right = np.linalg.svd(padded, full_matrices=False)
+        singular[singular < 1e-12 * np.linalg.norm(block[:, 1:])] = 0.0  # only rounding error
+        return cls(gene, rows, used, centred[:, 0], centres, left[:count], singular, right, intercept)
+
     def kept(self, alpha: float) -> Floats:
-        return self.singular**2 / np.maximum(self.singular**2 + alpha, 1e-300)
+        return self.singular**2 / (self.singular**2 + alpha)
 
     def residuals(self, alpha: float) -> Floats:
         return self.response - self.left @ (self.kept(alpha) * (self.left.T @ self.response))
 
+    def estimate(self, alpha: float) -> Floats:
+        weights = self.right.T @ (self.singular / (self.singular**2 + alpha) * (self.left.T @ self.response))
+        return np.append(weights, self.centres[0] - self.centres[1:] @ weights)
+
+    def degrees_of_freedom(self, alpha: float) -> float:
+        return max(self.response.size - self.intercept - float(self.kept(alpha).sum()), 1e-3)
+
+    def noise(self, alpha: float) -> float:
+        return float(np.linalg.norm(self.residuals(alpha)) / np.sqrt(self.degrees_of_freedom(alpha)))
+
+    def covariance_root(self, alpha: float) -> Floats:
+        """R, where R R' is the posterior covariance of `estimate`."""
+        root = np.zeros((self.rows.size, self.rows.size))
+        root[:-1, :-1] = self.right.T / np.sqrt(self.singular**2 + alpha)
+        root[-1] = -self.centres[1:] @ root[:-1]
+        root[-1, -1] = self.intercept / np.sqrt(self.response.size)
+        return self.noise(alpha) * root
+
     def left_out_error(self, alpha: float) -> float:
-        """Over the gene's own variation, so that no one gene decides the penalty."""
+        """As a logarithm, since each gene has its own noise. The floor keeps an exact fit from deciding."""
         leverage = self.left**2 @ self.kept(alpha) + self.intercept / self.response.size
         errors = self.residuals(alpha) / np.maximum(1 - leverage, 1e-9)
-        return float(errors @ errors / (self.response @ self.response + 1e-300))
+        return float(np.log(errors @ errors + 1e-3 * self.response @ self.response + 1e-300))
 
 
 def pose_regression(study: Study, intercept: bool) -> Problem:
@@ -69,52 +99,50 @@ def pose_regression(study: Study, intercept: bool) -> Problem:
 
 def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty: bool) -> Fit:
     """An `alpha` of None is chosen by leave-one-out cross-validation."""
-    regressions, table = _regressions(problem), problem.table
-    chosen = alpha is None
-    if alpha is None:
-        sizes = [float(np.mean(part.singular**2)) for part in regressions if part.singular.any()]
-        candidates = _PENALTIES * np.median(sizes or [1.0])
-        alpha = float(
-            min(candidates, key=lambda trial: sum(part.left_out_error(trial) for part in regressions))
+    regressions, chosen = _regressions(problem), alpha is None
+    alpha = _best_penalty(regressions) if alpha is None else alpha
+    genes, at = problem.network.genes, problem.samples[1]
+    if alpha == 0 and (tied := [genes[part.gene] for part in regressions if not part.singular.all()]):
+        raise InputError(
+            f"The samples cannot tell apart the regulators of {listing(tied)}. Use an --alpha above 0."
         )
-    at, productions = problem.samples[1], table.of_kind("production")
-    values, errors, noise = table.value.copy(), np.zeros(problem.cells.mean.shape), np.zeros(productions.size)
-    error, df, informed = np.full(len(table), np.inf), np.ones(len(table)), np.zeros(len(table))
-    draws, random = np.zeros((DRAWS_IF_LARGE, len(table))), stream(seed, "ridge")
+    values, noise, objective = problem.table.value.copy(), np.zeros(len(genes)), 0.0
+    errors, scored = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0)
     for part in regressions:
-        inverse = 1.0 / np.maximum(part.singular**2 + alpha, 1e-300)
-        weights = part.right.T @ (part.singular * inverse * (part.left.T @ part.response))
-        rows, residuals, count = (
-            np.append(part.rows, productions[part.gene]),
-            part.residuals(alpha),
-            part.response.size,
-        )
-        values[rows] = np.append(weights, part.centres[0] - part.centres[1:] @ weights)
-        np.add.at(errors[:, part.gene], at[part.used], residuals**2)
-        df[rows] = free = max(count - part.intercept - part.kept(alpha).sum(), 1e-3)
-        noise[part.gene] = np.sqrt(residuals @ residuals / free)
-        # The posterior under the Gaussian prior that the penalty stands for.
-        root = np.zeros((rows.size, rows.size))
-        root[:-1, :-1] = part.right.T * np.sqrt(inverse)
-        root[-1] = -part.centres[1:] @ root[:-1] + np.eye(rows.size)[-1] * part.intercept / np.sqrt(count)
-        error[rows] = noise[part.gene] * np.linalg.norm(root, axis=1)
-        informed[rows] = np.append(part.right.T**2 @ part.kept(alpha), 1.0)
-        draws[:, rows] = noise[part.gene] * random.normal(size=(len(draws), rows.size)) @ root.T
-    objective = errors.sum() + alpha * np.sum(values[table.of_kind("weight")] ** 2)
+        values[part.rows] = estimate = part.estimate(alpha)
+        squares, noise[part.gene] = part.residuals(alpha) ** 2, part.noise(alpha)
+        objective += squares.sum() + alpha * np.sum(estimate[:-1] ** 2)
+        # Means are taken over all scored values, among them those that lack a regulator's and have no error.
+        np.add.at(errors[:, part.gene], at[part.used], squares * scored[part.gene] / squares.size)
     minimum = Minimum(problem.to_point(values), float(objective), converged=True, iterations=1, hits=0)
     fit = Fit(
         problem, Weighting(alpha, noise, chosen), (minimum,), 1, seed, "ridge", regression_errors=errors
     )
-    if not uncertainty:
-        return fit
-    rows = problem.system.unknown_rows
-    estimate, error = values[rows], np.maximum(error[rows], 1e-300)
-    reach, confidence = stdtrit(df[rows], CALL_CONFIDENCE) * error, stdtr(df[rows], np.abs(estimate) / error)
-    plausible = (values + draws)[:, rows].astype(np.float32)
-    found = Uncertainty(
-        "the regressions", estimate - reach, estimate + reach, confidence, informed[rows], plausible
+    return replace(fit, uncertainty=_uncertainty(fit, regressions)) if uncertainty else fit
+
+
+def _best_penalty(regressions: list[_Regression]) -> float:
+    sizes = [float(np.mean(part.singular**2)) for part in regressions if part.singular.any()]
+    candidates = _PENALTIES * np.median(sizes or [1.0])
+    return float(min(candidates, key=lambda alpha: sum(part.left_out_error(alpha) for part in regressions)))
+
+
+def _uncertainty(fit: Fit, regressions: list[_Regression]) -> Uncertainty:
+    """The posterior under the Gaussian prior that the penalty stands for."""
+    size, alpha, random = fit.values.size, fit.alpha, stream(fit.seed, "ridge")
+    error, df, informed = np.full(size, np.inf), np.ones(size), np.zeros(size)
+    draws = np.tile(fit.values.astype(np.float32), (DRAWS_IF_LARGE, 1))
+    for part in regressions:
+        root = part.covariance_root(alpha)
+        error[part.rows], df[part.rows] = np.linalg.norm(root, axis=1), part.degrees_of_freedom(alpha)
+        informed[part.rows] = np.append(part.right.T**2 @ part.kept(alpha), 1.0)
+        draws[:, part.rows] += random.normal(size=(len(draws), len(root))) @ root.T
+    rows = fit.problem.system.unknown_rows
+    estimate, error, df = fit.values[rows], np.maximum(error[rows], 1e-300), df[rows]
+    reach, confidence = stdtrit(df, CALL_CONFIDENCE) * error, stdtr(df, np.abs(estimate) / error)
+    return Uncertainty(
+        "the regressions", estimate - reach, estimate + reach, confidence, informed[rows], draws[:, rows]
     )
-    return replace(fit, uncertainty=found)
 
 
 def _regressions(problem: Problem) -> list[_Regression]:
@@ -124,41 +152,38 @@ def _regressions(problem: Problem) -> list[_Regression]:
     deleted, unmeasured = problem.cells.deleted[at], np.sum(~np.isnan(measured), axis=0) == 0
     if "log2" not in problem.expression.scale:
         measured = np.where(deleted, 0.0, measured)
-    column = {gene: index for index, gene in enumerate(genes)}
-    inputs: list[list[int]] = [[] for _ in genes]
-    left_out = []
-    for row in table.of_kind("weight").tolist():
-        if table.regulator[row] == table.gene[row] or unmeasured[column[table.regulator[row]]]:
-            left_out.append(table.name(row).removeprefix("weight "))
-        else:
-            inputs[column[table.gene[row]]].append(row)
-    if left_out:
-        notices.warning(
-            f"A regression cannot weigh self-regulation or an unmeasured regulator: {listing(left_out)}."
-        )
-    intercept, found, too_few = bool(table.free[table.of_kind("production")].all()), [], []
-    for gene in np.flatnonzero(~unmeasured).tolist():
-        block = measured[:, [gene, *(column[name] for name in table.regulator[inputs[gene]])]]
+    productions, found, too_few = table.of_kind("production"), [], []
+    for gene, inputs in enumerate(_inputs(problem, unmeasured)):
+        if unmeasured[gene]:
+            continue
+        block = measured[:, [gene, *inputs.values()]]
         used = ~np.isnan(block).any(axis=1) & ~deleted[:, gene]
-        if used.sum() < 3:
+        if used.sum() < _FEWEST_SAMPLES:
             too_few.append(genes[gene])
             continue
-        centres = block[used].mean(axis=0) * intercept
-        block = block[used] - centres
-        # Empty rows give V all of its directions when there are more regulators than samples.
-        padded = np.vstack(
-            [block[:, 1:], np.zeros((max(len(inputs[gene]) - len(block), 0), len(inputs[gene])))]
-        )
-        left, singular, right = np.linalg.svd(padded, full_matrices=False)
-        rows = np.array(inputs[gene], dtype=np.int64)
-        found.append(
-            _Regression(
-                gene, rows, used, block[:, 0], centres, left[: len(block)], singular, right, intercept
-            )
-        )
+        rows = np.array([*inputs, productions[gene]])
+        found.append(_Regression.of(gene, rows, used, block[used], bool(table.free[rows[-1]])))
     if too_few:
         raise InputError(
-            "A regression needs 3 samples with values for a gene and all its regulators. "
+            f"A regression needs {_FEWEST_SAMPLES} samples with values for a gene and all its regulators. "
             f"These have fewer: {listing(too_few)}. Add samples, or cut these genes from the network."
         )
     return found
+
+
+def _inputs(problem: Problem, unmeasured: Flags) -> list[dict[int, int]]:
+    """For each gene, the regulator's column by the row of its weight."""
+    table, column = problem.table, {gene: index for index, gene in enumerate(problem.network.genes)}
+    inputs: list[dict[int, int]] = [{} for _ in column]
+    left_out = []
+    for row in table.of_kind("weight").tolist():
+        regulator, target = column[table.regulator[row]], column[table.gene[row]]
+        if regulator == target or unmeasured[regulator] or unmeasured[target]:
+            left_out.append(table.name(row).removeprefix("weight "))
+        else:
+            inputs[target][row] = regulator
+    if left_out:
+        notices.warning(
+            f"A regression cannot weigh self-regulation or an unmeasured gene's edges: {listing(left_out)}."
+        )
+    return inputs

@@ -50,6 +50,24 @@ def absent_edges(table: Table, column: int, faults: Faults) -> Flags:
     return (numbers == 0) | [cell.casefold() in no for cell in cells]
 
 
+def refuse_unread_flags(table: Table, unused: list[int], mark: int | None, faults: Faults) -> None:
+    """A 0 in a column of flags may mean no edge, unless another column is there to say which are edges."""
+    if mark is not None and words(table.headings[mark]) in _FLAG_HEADINGS:
+        return
+    for column in unused:
+        heading, cells = table.headings[column], [cell.casefold() for cell in table.column(column)]
+        flags = _flags(table, column)
+        denied = (table.numbers[:, column] == 0) | [cell in _NO for cell in cells]
+        counts_rows = column == 0 and not heading
+        if not counts_rows and denied.any() and (flags | [cell in MISSING for cell in cells]).all():
+            name = f"'{heading}'" if heading else table.column_numbers[column]
+            faults.add(
+                f"{table.name}: column {name} holds only flags, so {table.line(int(denied.argmax()))} "
+                "may or may not be an edge. If 0 or false means no edge, head the column 'edge' (beside "
+                "'regulator' and 'target'). If not, delete it."
+            )
+
+
 def refuse_passive(table: Table, columns: list[int], faults: Faults) -> None:
     """Under 'source, relation, target', the row 'A, regulated by, B' runs against its headings."""
     for column in columns:

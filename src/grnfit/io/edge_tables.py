@@ -14,6 +14,7 @@ from grnfit.io.edge_marks import (
     is_mark,
     mark_column,
     refuse_passive,
+    refuse_unread_flags,
 )
 from grnfit.io.matrices import REGULATOR_WORDS, TARGET_WORDS, Orientation, corner_orientation, read_matrix
 from grnfit.io.names import Spellings, gene_column, name_key
@@ -39,7 +40,7 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
 
-    if (header := _edge_header(table)) is not None:
+    if (header := edge_header(table)) is not None:
         row, regulator, target = header
         settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
         network = _edge_list(table.starting_at(row).headed(), faults)
@@ -84,7 +85,7 @@ def _roles(headings: list[str]) -> tuple[int, int] | None:
     return (regulators[0], targets[0]) if regulators and targets else None
 
 
-def _edge_header(table: Table) -> tuple[int, int, int] | None:
+def edge_header(table: Table) -> tuple[int, int, int] | None:
     for row in range(min(len(table), TOP)):
         if roles := _roles(table.row(row)):
             return row, *roles
@@ -150,6 +151,7 @@ def _edge_list(table: Table, faults: Faults) -> Network:
         ]
         refuse_passive(table, relations, faults)
     flag = mark_column(table, [column for column in rest if column > max(roles)])
+    refuse_unread_flags(table, [column for column in rest if column != flag], flag, faults)
     table.leave_out([column for column in rest if column != flag], faults)
     return _edges(table, *roles, flag, faults)
 
@@ -176,6 +178,7 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
         problem = "'{cell}' is not a flag, a sign or a weight. Add a header, such as regulator,target."
         table.report(faults, odd[:1], problem)
     if table.width > 3:
+        refuse_unread_flags(table, list(range(3, table.width)), None, faults)
         notices.warning(f"{table.name}: the columns after the third are not used.")
     regulator, target = (1, 0) if asked == "rows-are-targets" else (0, 1)
     return _edges(table, regulator, target, 2 if table.width > 2 else None, faults)

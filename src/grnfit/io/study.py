@@ -11,8 +11,9 @@ from grnfit.estimation.study import Study
 from grnfit.expression import Baseline, Expression, Scale
 from grnfit.io.aliases import read_aliases
 from grnfit.io.expression import Deletions, Sources
+from grnfit.io.expression.depth import at_equal_depth
 from grnfit.io.expression.merge import Measurements, each_source, read_measurements, with_mutants
-from grnfit.io.expression.scales import with_scale
+from grnfit.io.expression.scales import with_signed_scale
 from grnfit.io.expression.states import joined, read_knockouts, read_steady_states
 from grnfit.io.matching import check_deletions, usable_network
 from grnfit.io.matrices import Orientation
@@ -21,6 +22,7 @@ from grnfit.io.naming import Naming
 from grnfit.io.networks import read_network
 from grnfit.io.parameters import read_parameters
 from grnfit.io.rates import Rates, RateSource, read_rates
+from grnfit.io.signs import read_signs
 from grnfit.io.stimulus import Window, read_window, stimulated_genes, with_stimulus
 from grnfit.io.tables import Source
 from grnfit.io.tables.files import checksum
@@ -40,6 +42,7 @@ def read_study(
     knockouts: "Source | None" = None,
     stimulus: Window | None = None,
     stimulated: str | Iterable[str] | None = None,
+    signs: "Source | None" = None,
     degradation: "RateSource | None" = None,
     parameters: "Source | Iterable[Parameter] | None" = None,
     samples: "Source | None" = None,
@@ -78,6 +81,11 @@ def read_study(
         faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
     measured = joined(list(filter(None, parts))) if parts and all(parts) else None
     settings = _respelled(settings, graph, naming, measured, faults)
+    if signs is not None:
+        # The network's --orientation says nothing of another file.
+        same = signs is network or (path_of(signs) is not None and path_of(signs) == path_of(network))
+        targets_first = same and orientation == "rows-are-targets"
+        settings = (*(_attempt(faults, read_signs, signs, graph, naming, targets_first) or ()), *settings)
     if measured is None:
         raise InputError(*dict.fromkeys(faults.found))
     check_deletions(measured, graph, faults)
@@ -88,11 +96,11 @@ def read_study(
         faults.add(f"--stimulated names genes with no data, and none downstream: {listing(lost)}.")
     faults.raise_if_any()
 
-    sources = [network, *each_source(expression), steady_states, knockouts]
+    sources = [network, *each_source(expression), steady_states, knockouts, signs]
     paths = dict.fromkeys(map(path_of, [*sources, degradation, parameters, samples, names]))
     return Study(
         graph,
-        _cut(measured, graph),
+        _cut(at_equal_depth(measured), graph),
         (*(_fixed_rates(known, graph) if known else ()), *_in_use(settings, graph)),
         stimulated=targets or (),
         checksums=tuple(checksum(path) for path in paths if path),
@@ -136,7 +144,7 @@ def _time_courses(
             )
         data = measurements.expression  # kept for later checks if an option is at fault
         data = with_mutants(measurements, deleted or {}, baseline)
-        data = with_scale(data, scale)
+        data = with_signed_scale(data, scale)
     return data
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing
 from grnfit.expression import Condition, Expression, Scale
+from grnfit.expression.negatives import require_levels
 
 LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
 _ENOUGH_SIGNS = 12  # so many ratios are seldom all positive
@@ -23,8 +24,7 @@ def on_scale(expression: Expression, scale: Scale) -> Expression:
             wrong, problem = np.abs(values) > LARGEST_LOG2, "too large for a logarithm"
         else:
             wrong, problem = values < 0, "negative"
-        # Noise, or subtracting a background, takes some linear levels below zero.
-        if wrong.sum() > (np.isfinite(values).sum() / 4 if scale == "linear" else 0):
+        if wrong.any() and scale != "linear":
             row, sample = np.argwhere(wrong)[0]
             faults.add(
                 f"Condition {condition.name} cannot be on the scale {scale}: {wrong.sum():,} values "
@@ -36,6 +36,13 @@ def on_scale(expression: Expression, scale: Scale) -> Expression:
 
 
 def with_scale(expression: Expression, scale: Scale | None) -> Expression:
+    """`with_signed_scale`, for uses in which linear values must be levels."""
+    expression = with_signed_scale(expression, scale)
+    require_levels(expression, "Correct them, or change --scale.")
+    return expression
+
+
+def with_signed_scale(expression: Expression, scale: Scale | None) -> Expression:
     """Where no scale is stated, the data are log2 ratios, and must look it."""
     if scale or expression.scale != "log2-ratio":
         return on_scale(expression, scale or expression.scale)

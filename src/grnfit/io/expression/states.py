@@ -9,7 +9,7 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Condition, Expression, Scale
 from grnfit.io.expression import samples
 from grnfit.io.expression.layouts import is_text
-from grnfit.io.expression.scales import with_scale
+from grnfit.io.expression.scales import with_signed_scale
 from grnfit.io.names import GENE_HEADINGS, Spellings, column_genes, name_key, row_genes
 from grnfit.io.naming import Naming
 from grnfit.io.tables import Source, Table, read_table, words
@@ -110,7 +110,7 @@ def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_d
         raise InputError(f"{table.name} holds no expression values.")
     check_counts(table.name, genes=len(genes), samples=values.shape[1])
     whole = Condition(name, np.full(values.shape[1], np.inf), values)
-    return _States(with_scale(Expression(tuple(genes), (whole,)), scale), deleted)
+    return _States(with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted)
 
 
 def _name_genes(labels: list[str], naming: Naming) -> bool:

@@ -1,0 +1,88 @@
+"""Known signs of edges, as bounds on their weights."""
+
+import re
+
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.io.edge_marks import RELATION_HEADINGS
+from grnfit.io.edge_tables import edge_header
+from grnfit.io.names import gene_column
+from grnfit.io.naming import Naming
+from grnfit.io.tables import Source, Table, read_table
+from grnfit.io.tables.numbers import MISSING
+from grnfit.model import Parameter
+from grnfit.network import Network
+
+_HEADINGS = ("sign", "effect", "mode", "mor", "regulation", *RELATION_HEADINGS)
+_ENDINGS = "(es?|s|ion|or|ing|ory)?"
+_SPELLINGS = {
+    1: re.compile(rf"\+|\+?1([.,]0+)?|->|up|positive|activat{_ENDINGS}"),
+    -1: re.compile(rf"[-\u2212\u2013](1([.,]0+)?)?|-\||down|negative|(repress|inhibit){_ENDINGS}"),
+    0: re.compile(r"0([.,]0+)?|unknown|dual|\+/?-|-/?\+"),
+}
+
+
+def read_signs(source: Source, network: Network, naming: Naming, targets_first: bool) -> list[Parameter]:
+    """`targets_first` is for a table whose header does not say."""
+    table, regulator, target, column = _layout(read_table(source, "signs"), targets_first)
+    faults, cells = Faults(), table.column(column)
+    signs = list(map(_sign, cells))
+    odd = [(row, column) for row, sign in enumerate(signs) if sign is None]
+    table.report(faults, odd, "'{cell}' is not a sign. Write + or -, or ? where it is not known.")
+    if set(table.numbers[:, column].tolist()) == {0, 1}:
+        faults.add(f"{table.name} has only 0 and 1, which may mark edges rather than signs. Write +, - or ?.")
+    names = gene_column(table, regulator, faults, "regulator") + gene_column(table, target, faults, "target")
+    genes = naming.rename(names, table.name)
+    known: dict[tuple[str, str], int] = {}
+    for row, (edge, sign) in enumerate(
+        zip(zip(genes, genes[len(table) :], strict=False), signs, strict=True)
+    ):
+        if sign and known.setdefault(edge, sign) != sign:
+            faults.add(
+                f"{table.name}, {table.line(row)}: {' -> '.join(edge)} has the other sign above. Keep one."
+            )
+    faults.raise_if_any()
+
+    edges = set(network.edges)
+    if edges.isdisjoint(known):
+        raise InputError(
+            f"{table.name} gives a sign to no edge of the network. "
+            "It needs the columns regulator, target and sign, with the network's names."
+        )
+    if extra := [" -> ".join(edge) for edge in known if edge not in edges]:
+        notices.warning(f"{table.name}: edges that are not in the network were left out: {listing(extra)}.")
+    return [
+        Parameter("weight", gene, by, lower=0.0 if sign > 0 else None, upper=0.0 if sign < 0 else None)
+        for (by, gene), sign in known.items()
+        if (by, gene) in edges
+    ]
+
+
+def _sign(cell: str) -> int | None:
+    cell = cell.casefold()
+    matches = (sign for sign, spelling in _SPELLINGS.items() if spelling.fullmatch(cell))
+    return next(matches, 0 if cell in MISSING else None)
+
+
+def _layout(table: Table, targets_first: bool) -> tuple[Table, int, int, int]:
+    """The rows of edges, and their columns of regulators, targets and signs."""
+    column = None
+    if header := edge_header(table):
+        row, regulator, target = header
+        headings = table.row(row)
+        table = table.starting_at(row).headed()
+        regulator, target = (table.headings.index(headings[role]) for role in (regulator, target))
+        rest = [other for other in range(table.width) if other not in (regulator, target)]
+        column = rest[0] if len(rest) == 1 else table.find_column(_HEADINGS)
+    else:
+        if table.origin == "frame" and table.row(0) == list(map(str, range(table.width))):
+            table = table.rows(slice(1, None))  # pandas numbers the columns that have no names
+        table = table.untitled().uncommented().compact()
+        regulator, target = 0, 1
+        if table.width == 3:
+            in_middle = all(_sign(cell) is not None for cell in table.column(1))  # as in SIF
+            target, column = (2, 1) if in_middle else (1, 2)
+        if targets_first:
+            regulator, target = target, regulator
+    if column is None:
+        raise InputError(f"{table.name} needs three columns, headed regulator, target and sign.")
+    return table, regulator, target, column

@@ -31,3 +31,8 @@ def test_no_hint_survives_for_a_control():
     hints = Parameter("weight", "G2", "G1", value=0.7, fixed=True), Parameter("production", value=3.0)
     control = forget_starts(with_network(pose(Study(OLD, DATA, hints)), OLD, keep_weights=False))
     assert_same_table(control, pose(Study(OLD, DATA)))
+
+
+def test_a_stimulus_keeps_a_threshold_free():
+    data = replace(DATA, conditions=(replace(DATA.conditions[0], stimulus=(0.0, 5.0)),))
+    assert_same_table(with_network(pose(Study(OLD, data)), NEW), pose(Study(NEW, data)))

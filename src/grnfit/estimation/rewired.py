@@ -15,7 +15,7 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     """The user's settings stay for all that remains, unless `keep_weights` is off: then every edge is new.
 
     A new edge is free, within the widest bounds of the old ones. A threshold is freed with its gene's first
-    regulator, unless the user held all thresholds, and is held at zero once the last one is gone.
+    input, unless the user held all thresholds, and is held at zero once the last one is gone.
     """
     old, kinetics = problem.table, find_kinetics(problem.kinetics)
     weights, rest = old.select(old.kind == "weight"), old.select(old.kind != "weight")
@@ -34,7 +34,7 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     order = np.array([row[edge] for edge in network.edges], dtype=np.int64)
     weights = ParameterTable.join([weights, added]).select(order)  # type: ignore[arg-type]
 
-    before, after = _regulated_thresholds(rest, problem.network), _regulated_thresholds(rest, network)
+    before, after = _driven_thresholds(rest, problem.network), _driven_thresholds(rest, network)
     all_held = before.any() and not rest.free[before].any()
     gained = after & ~before & (rest.lower < rest.upper) & (kinetics.has_threshold and not all_held)
     lost = before & ~after & rest.free
@@ -51,5 +51,6 @@ def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:
     return replace(problem, network=network, table=table.select(~gone))
 
 
-def _regulated_thresholds(table: ParameterTable, network: Network) -> Flags:
-    return (table.kind == "threshold") & np.isin(table.gene, [target for _, target in network.edges])
+def _driven_thresholds(table: ParameterTable, network: Network) -> Flags:
+    driven = [*(target for _, target in network.edges), *table.gene[table.kind == "stimulus"]]
+    return (table.kind == "threshold") & np.isin(table.gene, driven)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from grnfit.api.checking import check as check
     from grnfit.api.checking import write_samples as write_samples
     from grnfit.api.fitting import fit as fit
+    from grnfit.api.hierarchy import levels as levels
     from grnfit.api.prep import prep as prep
     from grnfit.api.result import Result as Result
     from grnfit.api.result import load as load
@@ -32,6 +33,7 @@ _HOMES = {
     "Result": "api.result",
     "check": "api.checking",
     "fit": "api.fitting",
+    "levels": "api.hierarchy",
     "load": "api.result",
     "prep": "api.prep",
     "read_degradation": "io.rates",

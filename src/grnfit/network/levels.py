@@ -1,42 +1,62 @@
 """Priority levels (Zhang et al. 2018), by an exact rule in place of the paper's genetic algorithm."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
 from grnfit.network.graph import Network
+from grnfit.network.measures import adjacency, components, edge_ends
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Component = tuple[str, ...]  # genes that all regulate one another, directly or not
 Wave = list[Component]  # components of which none regulates another
 
 
-def level_waves(network: Network) -> list[list[Wave]]:
-    """For each level, its components, with regulators in earlier waves than their targets.
+def gene_levels(network: Network) -> dict[str, int]:
+    """Each gene's level, from 1, in the network's order.
 
     Level 1 is the components that nothing outside regulates. Each further level is the unplaced targets of
     the one before, with their unplaced ancestors. So no gene has a regulator in a later level.
     """
-    import networkx as nx
+    ends, count = edge_ends(network), len(network.genes)
+    targets, regulators = adjacency(ends, count), adjacency(ends[::-1], count)
+    component = components(targets, "strong")
+    above, below = component[ends]
+    reached = set(np.flatnonzero(~np.isin(component, below[above != below])).tolist())
+    found, number = [0] * count, 0
 
-    graph = nx.condensation(network.to_networkx())
-    members = {node: tuple(sorted(genes)) for node, genes in graph.nodes(data="members")}
-    level = {node for node, regulators in graph.in_degree if regulators == 0}
-    placed, levels = set(level), []
-    while level:
-        waves = nx.topological_generations(nx.DiGraph(graph.subgraph(level)))
-        levels.append([sorted(members[node] for node in wave) for wave in waves])
-        reached = {target for node in level for target in graph.successors(node)} - placed
-        level = set()
+    def unplaced(graph: "csr_array", genes: Iterable[int]) -> set[int]:
+        rows = (graph.indices[graph.indptr[gene] : graph.indptr[gene + 1]].tolist() for gene in genes)
+        return {other for row in rows for other in row if not found[other]}
+
+    while reached:
+        number, level = number + 1, set()
         while reached:
             level |= reached
-            placed |= reached
-            reached = {above for node in reached for above in graph.predecessors(node)} - placed
-    return levels
+            for gene in reached:
+                found[gene] = number
+            reached = unplaced(regulators, reached)
+        reached = unplaced(targets, level)
+    return dict(zip(network.genes, found, strict=True))
 
 
-def gene_levels(network: Network) -> dict[str, int]:
-    """Each gene's level, from 1, in the network's order."""
-    found = {
-        gene: number
-        for number, waves in enumerate(level_waves(network), start=1)
-        for wave in waves
-        for component in wave
-        for gene in component
-    }
-    return {gene: found[gene] for gene in network.genes}
+def level_waves(network: Network) -> list[list[Wave]]:
+    """For each level, its components, with regulators in earlier waves than their targets."""
+    import networkx as nx
+
+    level, graph = gene_levels(network), nx.condensation(network.to_networkx())
+    members = {node: tuple(sorted(genes)) for node, genes in graph.nodes(data="members")}
+    nodes = defaultdict(list)
+    for node, genes in members.items():
+        nodes[level[genes[0]]].append(node)
+    return [
+        [
+            sorted(members[node] for node in wave)
+            for wave in nx.topological_generations(nx.DiGraph(graph.subgraph(nodes[number])))
+        ]
+        for number in sorted(nodes)
+    ]

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
+from grnfit.errors import InputError
 from grnfit.tasks.journal import Journal, keeping, task_keys
 
 if TYPE_CHECKING:
@@ -78,7 +79,8 @@ class Runner:
             if not future.cancelled() and future.exception() is None:
                 finish(index, future.result())
 
-        futures = {self.executor.submit(function, item): index for index, item in items.items()}
+        task = partial(_on_one_thread, function)
+        futures = {self.executor.submit(task, item): index for index, item in items.items()}
         try:
             for future in as_completed(list(futures)):
                 finish(futures[future], future.result())
@@ -95,19 +97,42 @@ SERIAL = Runner()
 
 @contextmanager
 def running(
-    workers: int | None = None, executor: Executor | None = None, progress: Progress | None = None
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
 ) -> Iterator[Runner]:
-    """A runner on the given executor, or else on threads: one per core unless `workers` says otherwise."""
-    import scipy.linalg  # noqa: F401  (loads the kernels' BLAS, so that the limit below reaches it)
+    """A runner on the executor or the Dask scheduler, or else on threads: by default one per core."""
+    if scheduler is not None and (workers is not None or executor is not None):
+        other = "an executor" if workers is None else "--workers"
+        raise InputError(f"Give --scheduler or {other}, not both: a cluster has its own workers.")
+    with _limit_blas(), keeping() as journal, ExitStack() as stack:
+        if scheduler is not None:
+            from grnfit.tasks.cluster import connected
+
+            executor = stack.enter_context(connected(scheduler))
+        elif executor is None and workers != 1:
+            executor = stack.enter_context(ThreadPoolExecutor(workers or _usable_cores()))
+        yield Runner(executor, progress, journal)
+
+
+def _limit_blas() -> AbstractContextManager[object]:
+    """BLAS's own threads would fight ours, and would make sums depend on the number of cores."""
+    import scipy.linalg  # noqa: F401  (loads the kernels' BLAS, so that the limit reaches it)
     from threadpoolctl import threadpool_limits
 
-    # BLAS's own threads would fight ours, and would make sums depend on the number of cores.
-    with threadpool_limits(1, user_api="blas"), keeping() as journal:
-        if executor is not None or workers == 1:
-            yield Runner(executor, progress, journal)
-        else:
-            with ThreadPoolExecutor(workers or _usable_cores()) as threads:
-                yield Runner(threads, progress, journal)
+    return threadpool_limits(1, user_api="blas")
+
+
+@cache
+def _limit_blas_for_good(process: int) -> None:
+    """The limit is shared by a worker's threads, so no task may lift it when it ends."""
+    _limit_blas()
+
+
+def _on_one_thread(function: Callable[[Item], Outcome], item: Item) -> Outcome:
+    _limit_blas_for_good(os.getpid())
+    return function(item)
 
 
 def _usable_cores() -> int:

@@ -50,7 +50,7 @@ class Analysis(Findings):
 
 
 def _public(question: Callable[..., Findings]) -> Callable[..., Analysis]:
-    """Give a question `fit`'s arguments `workers`, `executor` and `progress` in place of its `runner`."""
+    """Give a question `fit`'s `workers`, `executor`, `scheduler` and `progress` in place of its `runner`."""
 
     @wraps(question)
     def ask(
@@ -58,6 +58,7 @@ def _public(question: Callable[..., Findings]) -> Callable[..., Analysis]:
         *args: Any,
         workers: int | None = None,
         executor: Executor | None = None,
+        scheduler: str | None = None,
         progress: Progress | None = None,
         **options: Any,
     ) -> Analysis:
@@ -65,7 +66,7 @@ def _public(question: Callable[..., Findings]) -> Callable[..., Analysis]:
             raise InputError(
                 "This fit did not converge, so it cannot be analysed. Fit it with more --starts."
             )
-        with running(workers, executor, progress) as runner:
+        with running(workers, executor, progress, scheduler) as runner:
             return Analysis(
                 **vars(question(result, *args, runner=runner, **options)), of_fit=fit_identity(result)
             )

@@ -43,6 +43,7 @@ def fit(
     uncertainty: bool = True,
     workers: int | None = None,
     executor: Executor | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
     **inputs: Any,
 ) -> Result:
@@ -65,6 +66,7 @@ def fit(
         uncertainty: Find intervals and verdicts.
         workers: How many threads to use, by default one per core. The result does not depend on it.
         executor: Runs the tasks in place of those threads.
+        scheduler: The address of a Dask scheduler, whose workers then run them.
         progress: Called with the name of the current work, the tasks done and their total.
         **inputs: More tables, and how to read them: `degradation` (a table, mapping or Series of rates, which
             are otherwise estimated), `parameters` (a table or `Parameter` objects), `deleted` (the genes
@@ -105,7 +107,7 @@ def fit(
         problem = pose(study)
         stored = workbook and workbook.stored
         hints = [problem.to_point(pose(_with_stored(study, workbook)).table.value)] if stored else []
-        with running(workers, executor, progress) as runner:
+        with running(workers, executor, progress, scheduler) as runner:
             if alpha == "lcurve":
                 more["sweep"] = curve = sweep(problem, runner)
                 alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]

@@ -1,6 +1,7 @@
 """A fit, with its tables, figures and files."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
@@ -78,6 +79,8 @@ class Result(Fit):
         times: Sequence[float] | None = None,
         condition: str | None = None,
         workers: int | None = None,
+        executor: Executor | None = None,
+        scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> pd.DataFrame:
         """Curves with 95% bands. The unperturbed network is always included, with an empty `knockout`.
@@ -90,7 +93,7 @@ class Result(Fit):
             condition: The series whose starting levels and stimulus apply: by default the first wild type.
         """
         deleted = [knockout] if isinstance(knockout, str) else knockout
-        with running(workers, progress=progress) as runner:
+        with running(workers, executor, progress, scheduler) as runner:
             return simulation.simulate(
                 self, deleted, overexpress or {}, each_knockout, steady_state, times, condition, runner
             )

@@ -47,6 +47,7 @@ def fit(
     starts: Annotated[int | None, Option(min=1, help="Local fits to run.", rich_help_panel="Running")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     no_intervals: Annotated[bool, Option("--no-intervals", help="Give estimates alone.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Write tables only.")] = False,
     overwrite: options.Overwrite = False,
@@ -76,6 +77,7 @@ def fit(
             starts=starts,
             seed=seed,
             workers=workers,
+            scheduler=scheduler,
             progress=progress,
             **choices,
         )

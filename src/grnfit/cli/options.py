@@ -134,6 +134,10 @@ Workers = Annotated[
     int | None,
     Option("--workers", min=1, help="Threads to use.", show_default="one per core", rich_help_panel=_RUN),
 ]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.", rich_help_panel=_RUN),
+]
 
 
 def deletions(pairs: list[str] | None) -> dict[str, list[str]]:

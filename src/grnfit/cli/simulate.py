@@ -39,6 +39,7 @@ def simulate(
         Path | None, Option("--output", "-o", help="The CSV file to write.", show_default="standard output")
     ] = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Predict what the fitted network does when genes are deleted or overexpressed.
@@ -60,6 +61,7 @@ def simulate(
             times=times,
             condition=condition,
             workers=workers,
+            scheduler=scheduler,
             progress=progress,
         )
     if output is None:

@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from grnfit.cli.analyze.asking import ask
-from grnfit.cli.options import Overwrite, Saved, Seed, Workers
+from grnfit.cli.options import Overwrite, Saved, Scheduler, Seed, Workers
 
 app = typer.Typer()
 
@@ -14,12 +14,14 @@ RefitStarts = Annotated[int, Option("--starts", help="Local fits in each refit."
 
 
 @app.command()
-def lcurve(folder: Saved, workers: Workers = None, overwrite: Overwrite = False) -> None:
+def lcurve(
+    folder: Saved, workers: Workers = None, scheduler: Scheduler = None, overwrite: Overwrite = False
+) -> None:
     """See how the error and the weights change with the penalty.
 
     Example: grnfit analyze lcurve result
     """
-    ask("lcurve", folder, overwrite, workers=workers)
+    ask("lcurve", folder, overwrite, workers=workers, scheduler=scheduler)
 
 
 @app.command()
@@ -28,13 +30,14 @@ def starts(
     starts: Annotated[int, Option("--starts", help="How many to run.")] = 100,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """See whether independent random starts end at the same fit.
 
     Example: grnfit analyze starts result --starts 50
     """
-    ask("starts", folder, overwrite, starts=starts, seed=seed, workers=workers)
+    ask("starts", folder, overwrite, starts=starts, seed=seed, workers=workers, scheduler=scheduler)
 
 
 @app.command()
@@ -51,22 +54,34 @@ def recovery(
     starts: RefitStarts = 16,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Simulate data from the estimates, and see whether a new fit finds them again.
 
     Example: grnfit analyze recovery result --step 5 --step 30
     """
-    ask("recovery", folder, overwrite, steps=steps or None, starts=starts, seed=seed, workers=workers)
+    ask(
+        "recovery",
+        folder,
+        overwrite,
+        steps=steps or None,
+        starts=starts,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+    )
 
 
 @app.command()
-def sensitivity(folder: Saved, workers: Workers = None, overwrite: Overwrite = False) -> None:
+def sensitivity(
+    folder: Saved, workers: Workers = None, scheduler: Scheduler = None, overwrite: Overwrite = False
+) -> None:
     """Find which combinations of parameters move the curves, and which hardly do.
 
     Example: grnfit analyze sensitivity result
     """
-    ask("sensitivity", folder, overwrite, workers=workers)
+    ask("sensitivity", folder, overwrite, workers=workers, scheduler=scheduler)
 
 
 @app.command()
@@ -82,13 +97,14 @@ def profile(
         ),
     ] = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Find 95% intervals by moving one parameter and refitting the others.
 
     Example: grnfit analyze profile result --parameter "RAP1 -> RPH1"
     """
-    ask("profile", folder, overwrite, parameters=parameters, workers=workers)
+    ask("profile", folder, overwrite, parameters=parameters, workers=workers, scheduler=scheduler)
 
 
 @app.command()
@@ -98,10 +114,20 @@ def cross_validation(
     starts: RefitStarts = 16,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Predict each time point or strain from the others, with the network and with no edges.
 
     Example: grnfit analyze cross-validation result --by strain
     """
-    ask("cross-validation", folder, overwrite, by=by, starts=starts, seed=seed, workers=workers)
+    ask(
+        "cross-validation",
+        folder,
+        overwrite,
+        by=by,
+        starts=starts,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+    )

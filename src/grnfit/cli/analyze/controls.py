@@ -24,6 +24,7 @@ def random_networks(
     starts: Starts = 32,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Test whether the network explains the data better than random ones.
@@ -39,6 +40,7 @@ def random_networks(
         starts=starts,
         seed=seed,
         workers=workers,
+        scheduler=scheduler,
     )
 
 
@@ -48,13 +50,14 @@ def edge_deletion(
     starts: Annotated[int, Option(help="Random starts for each deletion, besides the fit's minima.")] = 8,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Delete each edge in turn, fit again, and rank the edges by the loss of fit.
 
     Example: grnfit analyze edge-deletion result
     """
-    ask("edge-deletion", folder, overwrite, starts=starts, seed=seed, workers=workers)
+    ask("edge-deletion", folder, overwrite, starts=starts, seed=seed, workers=workers, scheduler=scheduler)
 
 
 @app.command()
@@ -67,6 +70,7 @@ def candidates(
     starts: Starts = 48,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Rank other networks and the fitted one on the same data, charging for extra edges.
@@ -88,6 +92,7 @@ def next_experiment(
     ] = None,
     samples: Annotated[int, Option(help="How many times each experiment samples.")] = 3,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Rank knockouts and sampling times by how much they would narrow the undetermined edges.
@@ -102,4 +107,5 @@ def next_experiment(
         times=times,
         samples=samples,
         workers=workers,
+        scheduler=scheduler,
     )

@@ -1,0 +1,141 @@
+import os
+import socket
+import sys
+from functools import partial
+from operator import call, getitem
+
+import numpy as np
+import psutil
+import pytest
+import typer
+from distributed import Client, LocalCluster
+from pandas.testing import assert_frame_equal
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import grnfit
+from grnfit.cli import app
+from grnfit.tasks import running
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=str(tmp_path_factory.mktemp("dask")),
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def address(client):
+    return client.scheduler.address
+
+
+@pytest.fixture(scope="module")
+def fit(cold_shock):
+    network = grnfit.read_network(cold_shock["network"]).subnetwork(["RAP1", "HSF1", "REB1", "AFT1", "RPH1"])
+    return partial(grnfit.fit, **(cold_shock | {"network": network}), starts=4)
+
+
+@pytest.fixture(scope="module")
+def on_threads(fit):
+    return fit()
+
+
+def test_the_cluster_is_two_processes_on_loopback(client):
+    workers = set(client.run(os.getpid).values()) - {os.getpid()}
+    assert len(workers) == 2
+    sockets = [found for pid in (os.getpid(), *workers) for found in psutil.Process(pid).net_connections()]
+    assert {found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_a_fit_with_intervals_is_the_same(client, fit, address, on_threads):
+    tasks_run = partial(client.run, lambda dask_worker: dask_worker.state.executed_count)
+    before, found = tasks_run(), fit(scheduler=address)
+    assert all(count > before[worker] for worker, count in tasks_run().items())
+    assert found.edges.lower.notna().all()
+    assert_frame_equal(found.parameters, on_threads.parameters, check_exact=True)
+
+
+def test_a_hierarchical_fit_is_the_same(fit, address):
+    fit = partial(fit, method="hierarchical", uncertainty=False)
+    assert_frame_equal(fit(scheduler=address).parameters, fit().parameters, check_exact=True)
+
+
+def test_an_analysis_and_a_simulation_are_the_same(address, on_threads):
+    ask = partial(grnfit.analyze.starts, on_threads, starts=4)
+    assert_frame_equal(ask(scheduler=address).table, ask().table, check_exact=True)
+    simulate = partial(on_threads.simulate, "RAP1")
+    assert_frame_equal(simulate(scheduler=address), simulate(), check_exact=True)
+
+
+def test_workers_keep_blas_to_one_thread(client, address):
+
+    # Dask's own workers begin with one thread, so lift that, and forget that grnfit has set it.
+    client.run(lambda: __import__("scipy.linalg") and threadpool_limits(2) and None)
+    client.run(lambda: __import__("grnfit.tasks").tasks.runner._limit_blas_for_good.cache_clear())
+    with running(scheduler=address) as runner:
+        (pools,) = runner.map("Asking", call, [threadpool_info])
+    assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} == {1}
+
+
+def test_shared_arguments_are_sent_once(monkeypatch, address):
+    large, sizes, submit = np.arange(100_000.0), [], Client.submit
+
+    def measured(self, function, *args, **options):
+        sizes.append(sum(len(arg) for arg in args if isinstance(arg, bytes)))
+        return submit(self, function, *args, **options)
+
+    monkeypatch.setattr(Client, "submit", measured)
+    with running(scheduler=address) as runner:
+        assert runner.map("Picking", partial(getitem, large), range(10)) == list(range(10))
+    assert large.nbytes < sum(sizes) < 1.1 * large.nbytes
+
+
+def test_a_killed_worker_loses_nothing(client, address, on_threads):
+    workers, killed = client.run(os.getpid), []
+
+    def kill_a_busy_worker(work, done, total):
+        if done and not killed and (busy := [name for name, tasks in client.processing().items() if tasks]):
+            killed.append(workers[busy[0]])
+            psutil.Process(killed[0]).kill()
+
+    ask = partial(grnfit.analyze.starts, on_threads, starts=60)
+    found = ask(scheduler=address, progress=kill_a_busy_worker)
+    assert killed
+    assert_frame_equal(found.table, ask().table, check_exact=True)
+
+
+@pytest.fixture
+def refusal(command, tmp_path):
+    def run(*options):
+        done = command("fit", "--example", "cold-shock", "-o", tmp_path / "out", *options)
+        assert done.exit_code == 2
+        return done.stderr
+
+    return run
+
+
+def test_bad_schedulers_are_refused(refusal, monkeypatch):
+    monkeypatch.setattr("grnfit.tasks.cluster._CONNECT_SECONDS", 0.3)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))  # bound but not listening, so closed
+        closed = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        assert f"Cannot reach a Dask scheduler at {closed}" in refusal("--scheduler", closed)
+        assert "not both" in refusal("--scheduler", closed, "--workers", 2)
+        assert "needs an address" in refusal("--scheduler", "")
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert "pip install 'grnfit[dask]'" in refusal("--scheduler", closed)
+
+
+def test_fit_simulate_and_every_analysis_take_a_scheduler():
+    commands = typer.main.get_command(app).commands
+    for command in (commands["fit"], commands["simulate"], *commands["analyze"].commands.values()):
+        assert "scheduler" in [option.name for option in command.params], command.name

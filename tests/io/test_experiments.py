@@ -29,6 +29,7 @@ def by_deletion(found):
     [
         "A,B,C\n1,2,3\n4,5,6\n",
         "sample,c,b,a\n1,3,2,1\n2,6,5,4\n",
+        "sample,A,B,C\nunits,,,\nx,1,2,3\ny,4,5,6\n",
         "A,B,C\nx,1,2,3\ny,4,5,6\n",
         "gene,x,y\nA,1,4\nB,2,5\nC,3,6\n",
     ],
@@ -78,6 +79,8 @@ def test_aliases_hold_in_every_table(write):
         ("steady_states", "deleted,A,B\nA,0,2\n", "--knockouts"),
         ("steady_states", "X,Y\n1,2\n", "no gene of the network"),
         ("steady_states", "A,B,C\n1,2,3\n1,2x,3\n", "line 3, column 2"),
+        ("steady_states", "sample,A,B\nx,1,2\nTotal,1,2\n", "sum up"),
+        ("steady_states", "gene,x,Mean\nA,1,1\nB,2,2\n", "sum up"),
         ("knockouts", "A,B,C\n0,2,3\n", "headed 'deleted'"),
         ("knockouts", "deleted,A,B,C\nQ,0,2,3\n", "Gene Q, deleted"),
         ("knockouts", "gene,A,B\nA,0,1\nB,1,0\n", "genes both"),
@@ -127,7 +130,8 @@ def test_faulty_options(faults, inputs, expected):
     "text",
     [
         "A\tB\t+\nB\tC\t-\n",
-        "a,b,1\nb,c,-1\nA,C,\n",
+        "a,b,1\nb,c,-1E+00\nA,C,\n",
+        "A,1,B\nB,\u22121,C\n",
         "A activates B\nB inhibits C\n",
         "target,source,note,effect\nB,A,x,Activates\nC,B,y,represses\nC,A,z,?\nA,C,w,+\n",
     ],

@@ -15,20 +15,20 @@ from grnfit.network import Network
 _HEADINGS = ("sign", "effect", "mode", "mor", "regulation", *RELATION_HEADINGS)
 _ENDINGS = "(es?|s|ion|or|ing|ory)?"
 _SPELLINGS = {
-    1: re.compile(rf"\+|\+?1([.,]0+)?|->|up|positive|activat{_ENDINGS}"),
-    -1: re.compile(rf"[-\u2212\u2013](1([.,]0+)?)?|-\||down|negative|(repress|inhibit){_ENDINGS}"),
-    0: re.compile(r"0([.,]0+)?|unknown|dual|\+/?-|-/?\+"),
+    1: re.compile(rf"\+|->|up|positive|activat{_ENDINGS}"),
+    -1: re.compile(rf"[-\u2212\u2013]|-\||down|negative|(repress|inhibit){_ENDINGS}"),
+    0: re.compile(r"unknown|dual|\+/?-|-/?\+"),
 }
 
 
 def read_signs(source: Source, network: Network, naming: Naming, targets_first: bool) -> list[Parameter]:
     """`targets_first` is for a table whose header does not say."""
     table, regulator, target, column = _layout(read_table(source, "signs"), targets_first)
-    faults, cells = Faults(), table.column(column)
-    signs = list(map(_sign, cells))
+    faults, cells, numbers = Faults(), table.column(column), table.numbers[:, column].tolist()
+    signs = list(map(_sign, cells, numbers))
     odd = [(row, column) for row, sign in enumerate(signs) if sign is None]
     table.report(faults, odd, "'{cell}' is not a sign. Write + or -, or ? where it is not known.")
-    if set(table.numbers[:, column].tolist()) == {0, 1}:
+    if set(numbers) == {0, 1}:
         faults.add(f"{table.name} has only 0 and 1, which may mark edges rather than signs. Write +, - or ?.")
     names = gene_column(table, regulator, faults, "regulator") + gene_column(table, target, faults, "target")
     genes = naming.rename(names, table.name)
@@ -57,7 +57,9 @@ def read_signs(source: Source, network: Network, naming: Naming, targets_first: 
     ]
 
 
-def _sign(cell: str) -> int | None:
+def _sign(cell: str, number: float) -> int | None:
+    if number in (-1, 0, 1):
+        return int(number)
     cell = cell.casefold()
     matches = (sign for sign, spelling in _SPELLINGS.items() if spelling.fullmatch(cell))
     return next(matches, 0 if cell in MISSING else None)
@@ -79,7 +81,8 @@ def _layout(table: Table, targets_first: bool) -> tuple[Table, int, int, int]:
         table = table.untitled().uncommented().compact()
         regulator, target = 0, 1
         if table.width == 3:
-            in_middle = all(_sign(cell) is not None for cell in table.column(1))  # as in SIF
+            middle = zip(table.column(1), table.numbers[:, 1].tolist(), strict=True)  # as in SIF
+            in_middle = all(_sign(*cell) is not None for cell in middle)
             target, column = (2, 1) if in_middle else (1, 2)
         if targets_first:
             regulator, target = target, regulator

@@ -21,6 +21,7 @@ _SAMPLE_HEADINGS = (
     *samples.CONDITION_HEADINGS,
     *samples.REPLICATE_HEADINGS,
 )
+_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
 
@@ -104,13 +105,33 @@ def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_d
             column = next((label for label in labels if _name_genes(table.column(label), naming)), None)
         genes, values = column_genes(measured, faults), values.T
         deleted = None if column is None else table.column(column)
+    _refuse_summaries(table, None if in_rows else labels, naming, faults)
     table.leave_out([label for label in labels if label not in (0, column)], faults)
     faults.raise_if_any()
     if np.isnan(values).all():
         raise InputError(f"{table.name} holds no expression values.")
     check_counts(table.name, genes=len(genes), samples=values.shape[1])
+    empty = np.isnan(values).all(axis=0)
+    # Where nothing names the deletions, a sample's position does.
+    if np.any(empty) and (deleted or not labels_delete):
+        notices.warning(f"{table.name}: samples with no values were left out ({np.sum(empty):,}).")
+        kept = np.flatnonzero(~empty).tolist()
+        values, deleted = values[:, kept], deleted and [deleted[sample] for sample in kept]
     whole = Condition(name, np.full(values.shape[1], np.inf), values)
     return _States(with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted)
+
+
+def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, faults: Faults) -> None:
+    """A spreadsheet's totals would pass for a sample. With no columns of `labels`, the header has them."""
+    assert table.header
+    holder, columns = (table.header, range(1, table.width)) if labels is None else (table, labels)
+    cells = [
+        (row, column)
+        for column in columns
+        for row, cell in enumerate(holder.column(column))
+        if words(cell) in _SUMMARIES and not naming.knows(cell)
+    ]
+    holder.report(faults, cells, "'{cell}' seems to sum up other samples. Delete it, or rename the sample.")
 
 
 def _name_genes(labels: list[str], naming: Naming) -> bool:

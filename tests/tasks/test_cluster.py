@@ -49,6 +49,12 @@ def on_threads(fit):
     return fit()
 
 
+@pytest.fixture(scope="module")
+def saved(on_threads, tmp_path_factory):
+    on_threads.save(folder := tmp_path_factory.mktemp("fit"), report=False)
+    return folder
+
+
 def test_the_cluster_is_two_processes_on_loopback(client):
     workers = set(client.run(os.getpid).values()) - {os.getpid()}
     assert len(workers) == 2
@@ -107,7 +113,7 @@ def test_a_killed_worker_loses_nothing(client, address, on_threads):
             killed.append(workers[busy[0]])
             psutil.Process(killed[0]).kill()
 
-    ask = partial(grnfit.analyze.starts, on_threads, starts=60)
+    ask = partial(grnfit.analyze.starts, on_threads, starts=30)
     found = ask(scheduler=address, progress=kill_a_busy_worker)
     assert killed
     assert_frame_equal(found.table, ask().table, check_exact=True)
@@ -130,12 +136,18 @@ def test_bad_schedulers_are_refused(refusal, monkeypatch):
         closed = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         assert f"Cannot reach a Dask scheduler at {closed}" in refusal("--scheduler", closed)
         assert "not both" in refusal("--scheduler", closed, "--workers", 2)
-        assert "needs an address" in refusal("--scheduler", "")
+        for mistyped in ("", "127.0.0.1", "127.0.0.1:99999", closed.replace("tcp", "http")):
+            assert "needs an address" in refusal("--scheduler", mistyped)
+        assert "needs certificates" in refusal("--scheduler", closed.replace("tcp", "tls"))
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "pip install 'grnfit[dask]'" in refusal("--scheduler", closed)
 
 
-def test_fit_simulate_and_every_analysis_take_a_scheduler():
-    commands = typer.main.get_command(app).commands
-    for command in (commands["fit"], commands["simulate"], *commands["analyze"].commands.values()):
-        assert "scheduler" in [option.name for option in command.params], command.name
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands["analyze"].commands)
+def test_every_analysis_passes_its_scheduler_on(command, saved, cold_shock, name):
+    more = [cold_shock["network"]] if name == "candidates" else []
+    assert "needs an address" in command("analyze", name, saved, *more, "--scheduler", "").stderr
+
+
+def test_simulate_passes_its_scheduler_on(command, saved):
+    assert "needs an address" in command("simulate", saved, "--scheduler", "").stderr

@@ -174,7 +174,7 @@ def _spread(stops: dict[int, list[tuple[float, float, float]]]) -> dict[int, Flo
 
 def _loop(centre: Floats, box: tuple[float, float]) -> Floats:
     reach, half = LOOP_ROOM * 4 / 3, box[1] / 2
-    shape = np.array([(0, -0.6 * half), (reach, -1.8 * half), (reach, 0.9 * half), (0, 0.5 * half)])
+    shape = np.array([(0, -0.6 * half), (reach, -1.8 * half), (reach, 0.5 * half), (0, 0.5 * half)])
     return centre + shape + (box[0] / 2, 0)
 
 

@@ -1,17 +1,21 @@
 """Running tasks on the workers of a Dask scheduler."""
 
+import asyncio
+import logging
 import pickle
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 
 from grnfit.errors import FitError, InputError, notices
 
 _CONNECT_SECONDS = 5
+_LAST_PORT = 65_535
 _RESUME = "Run the same command again to resume."
 
 
@@ -22,7 +26,7 @@ class _Cluster(Executor):
     """
 
     def __init__(self, client: Any) -> None:
-        self._client, self._executor = client, client.get_executor(pure=False)
+        self._client = client
         self._function: Callable[..., Any] | None = None
         self._sent: Any = None
 
@@ -33,40 +37,81 @@ class _Cluster(Executor):
                 # A task's result can be made again when its worker dies. Scattered data cannot.
                 self._sent = self._client.submit(bytes, pickle.dumps(function), pure=False)
                 self._function = function
-            return self._executor.submit(_run_task, _version(), self._sent, pickle.dumps((args, kwargs)))
+            arguments = pickle.dumps((args, kwargs))
+            remote = self._client.submit(_run_task, _version(), self._sent, arguments, pure=False)
+        local: Future[Any] = Future()
+        remote.add_done_callback(partial(_fetch, local))
+        return local
+
+
+def _fetch(local: Future[Any], remote: Any) -> None:
+    """Dask's own executor leaves a future pending for ever if the scheduler is lost during this step."""
+    if local.set_running_or_notify_cancel():
+        try:
+            local.set_result(remote.result())
+        except BaseException as error:
+            local.set_exception(error)
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client, KilledWorker
+        from distributed import KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError("To use --scheduler, install Dask: pip install 'grnfit[dask]'") from error
 
-    advice = "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
-    if not isinstance(address, str) or not address.strip():  # Dask would start a cluster of its own
-        raise InputError(f"--scheduler needs an address. {advice}")
-    try:
-        client = Client(address.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        cause = f" ({error})" if isinstance(error, ValueError) else ""
-        raise InputError(f"Cannot reach a Dask scheduler at {address}{cause}. {advice}") from error
+    client, logs = _connect(str(address).strip()), list(logging.getLogger("distributed").handlers)
+    for log in logs:
+        log.addFilter(_worth_showing)
     try:
         if not client.nthreads():
             notices.warning(f"The scheduler at {address} has no workers yet. Waiting for one to join.")
         yield _Cluster(client)
     except KilledWorker as error:
         raise FitError(
-            f"Several workers died on the same task. Their logs say why: often too little memory. {_RESUME}"
+            "Several workers died on the same task. Their logs say why: often too little memory, "
+            f"or no grnfit. {_RESUME}"
         ) from error
     except Exception as error:
-        if isinstance(error, CancelledError) or client.status != "running":
+        if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
             raise FitError(
                 f"The scheduler at {address} was lost, or cancelled the work. {_RESUME}"
             ) from error
         raise
     finally:
         client.close()
+        for log in logs:
+            log.removeFilter(_worth_showing)
+
+
+def _worth_showing(record: logging.LogRecord) -> bool:
+    """Not the tracebacks of a lost connection, which one error explains."""
+    return not (record.exc_info and isinstance(record.exc_info[1], OSError | asyncio.CancelledError))
+
+
+def _connect(address: str) -> Any:
+    """Dask hangs on an address that it cannot use, and starts a cluster of its own on an empty one."""
+    from distributed import Client, Security
+
+    advice = "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+    form = re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})", address)
+    if not form or int(form[2]) > _LAST_PORT:
+        raise InputError(f"--scheduler needs an address, not '{address}'. {advice}")
+    try:
+        security = Security().get_connection_args("client")
+    except OSError as error:
+        raise InputError(f"Cannot read the TLS files in Dask's configuration: {error}") from error
+    if form[1] == "tls" and not security["ssl_context"]:
+        raise InputError(f"{address} needs certificates: set distributed.comm.tls in Dask's configuration.")
+    if form[1] == "tcp" and security["require_encryption"]:
+        raise InputError(
+            f"Dask's configuration requires encryption, so give a tls:// address, not {address}."
+        )
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}. {advice}") from error
 
 
 @cache

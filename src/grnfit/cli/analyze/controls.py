@@ -77,7 +77,7 @@ def candidates(
 
     Example: grnfit analyze candidates result sparse.csv dense.csv
     """
-    search = {"starts": starts, "seed": seed, "workers": workers}
+    search = {"starts": starts, "seed": seed, "workers": workers, "scheduler": scheduler}
     ask("candidates", folder, overwrite, networks=networks, orientation=orientation, **search)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import grnfit
 from grnfit.errors import InputError
@@ -124,3 +124,15 @@ def test_edges_without_a_weight_get_no_call_and_survive_saving(tmp_path, caplog)
     loaded = grnfit.load(tmp_path / "out")
     pd.testing.assert_frame_equal(loaded.edges, result.edges)
     pd.testing.assert_frame_equal(loaded.genes, result.genes)
+
+
+def test_known_signs_give_the_bounded_least_squares_solution():
+    data, signs = simulated(), pd.DataFrame(EDGES, columns=["regulator", "target"]).assign(sign="+")
+    centred = data - data.mean()
+    expected, distance = optimize.nnls(np.vstack([centred[["A", "B"]], np.eye(2)]), [*centred.C, 0, 0])
+    result = ridge(data, signs=signs, alpha=1)
+    assert expected[0] > expected[1] == 0
+    assert result.edges.weight.to_numpy() == pytest.approx(expected)
+    assert result.objective == pytest.approx(distance**2 + np.sum(centred[["A", "B"]].to_numpy() ** 2))
+    assert (result.edges.lower >= 0).all()
+    assert (result.edges.verdict == "sign given").all()

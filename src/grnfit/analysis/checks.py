@@ -8,6 +8,7 @@ import pandas as pd
 
 from grnfit.errors import Faults
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.joint import fit_jointly
 from grnfit.estimation.problem import Problem
 from grnfit.model.kinetics import find_kinetics
@@ -18,8 +19,9 @@ _MOST_STARTS = 2_000
 
 
 def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:
-    """Fit a changed problem under the same rule for the penalty, knowing nothing of the earlier estimate."""
-    return fit_jointly(forget_starts(problem), None if like.weighting.chosen else like.alpha, starts, seed)
+    """Fit a changed problem by the same method and penalty rule, knowing nothing of the earlier estimate."""
+    estimator = fit_hierarchically if like.method == "hierarchical" else fit_jointly
+    return estimator(forget_starts(problem), None if like.weighting.chosen else like.alpha, starts, seed)
 
 
 def forget_starts(problem: Problem) -> Problem:
@@ -27,7 +29,8 @@ def forget_starts(problem: Problem) -> Problem:
     table, kinetics = problem.table, find_kinetics(problem.kinetics)
     usual = problem.to_values(problem.prior.mean)
     decay = dict(zip(*(part[table.of_kind("degradation")] for part in (table.gene, usual)), strict=True))
-    balanced = np.array([decay[gene] for gene in table.gene]) / kinetics.resting_share
+    typical = dict(zip(problem.network.genes, problem.observation.typical, strict=True))
+    balanced = np.array([decay[gene] * typical[gene] for gene in table.gene]) / kinetics.resting_share
     neutral = np.select(
         [table.kind == "weight", table.kind == "threshold", table.kind == "production"],
         [1.0 if kinetics.kinked else 0.0, 0.0, balanced],

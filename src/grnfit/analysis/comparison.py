@@ -34,8 +34,14 @@ def standing(problem: Problem, cost: Cost, minima: Sequence[Minimum]) -> Standin
     usable = [minimum for minimum in minima if minimum.converged] or minima[:1]
     scores = [minimum.objective + occam_charge(cost, minimum.point) for minimum in usable]
     best = usable[int(np.argmin(scores))]
-    lse = problem.squared_errors(problem.to_values(best.point)).sum() / problem.scored.sum()
-    return Standing(min(scores), float(lse), float(informed_shares(cost, best.point).sum()), best.converged)
+    lse = mean_squared_error(problem, problem.to_values(best.point))
+    return Standing(min(scores), lse, float(informed_shares(cost, best.point).sum()), best.converged)
+
+
+def mean_squared_error(problem: Problem, values: Floats) -> float:
+    """In the units of a fit's own."""
+    squares = problem.squared_errors(values) * problem.observation.error_unit**2
+    return float(squares.sum() / problem.scored.sum())
 
 
 def occam_charge(cost: Cost, point: Floats) -> float:

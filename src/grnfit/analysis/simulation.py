@@ -11,6 +11,7 @@ from grnfit.analysis.bands import band
 from grnfit.analysis.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.observation import observation_of
 from grnfit.model.scenario import Scenario
 from grnfit.tasks import Runner
 
@@ -36,6 +37,11 @@ def simulate(
         times = [] if steady_state else list(curve_times(fit))
     if not all(time >= 0 for time in times):
         raise InputError("Times to simulate must be zero or later.")
+    if np.isfinite(times).any() and not _has_time_scale(fit):
+        raise InputError(
+            "Steady states alone do not show how fast the genes respond. Leave out --time, or fit with time "
+            "courses or known degradation rates."
+        )
     moments = np.union1d(times, [np.inf] if steady_state else [])
     genes = fit.problem.network.genes
     strains = [
@@ -57,6 +63,13 @@ def simulate(
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     return curve_table(fit, "knockout", bands)
+
+
+def _has_time_scale(fit: Fit) -> bool:
+    problem = fit.problem
+    if any(np.isfinite(series.times).any() for series in problem.expression.conditions):
+        return True
+    return fit.method != "ridge" and not problem.table.free[problem.table.of_kind("degradation")].any()
 
 
 def usual_scenario(fit: Fit, name: str | None = None) -> Scenario:
@@ -94,6 +107,8 @@ def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, fl
 
 def _in_model_units(fit: Fit, folds: Mapping[str, float]) -> dict[str, float]:
     typical, genes = fit.problem.observation.typical, fit.problem.network.genes
+    if fit.method == "ridge":  # a regression takes the data as they are, and keeps no reference
+        typical = observation_of(fit.problem.expression, in_data_units=True).typical
     return {gene: fold and fold * typical[genes.index(gene)] for gene, fold in folds.items()}
 
 

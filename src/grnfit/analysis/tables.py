@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.analysis.bands import Band, band
-from grnfit.analysis.verdicts import at_bounds, edge_verdicts
+from grnfit.analysis.verdicts import at_bounds, edge_verdicts, given_signs
 from grnfit.arrays import Floats
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
@@ -23,7 +23,8 @@ _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
 def edge_table(fit: Fit) -> pd.DataFrame:
     parameters = parameter_table(fit).iloc[fit.problem.table.of_kind("weight")].reset_index(drop=True)
     edges = parameters.rename(columns={"gene": "target", "estimate": "weight"})
-    edges["sign_confidence"] = _by_row(fit, "sign_confidence")[fit.problem.table.of_kind("weight")]
+    confidence = np.where(given_signs(fit), np.nan, _by_row(fit, "sign_confidence"))
+    edges["sign_confidence"] = confidence[fit.problem.table.of_kind("weight")]
     edges["verdict"] = edge_verdicts(fit)
     return edges[["regulator", "target", "weight", "lower", "upper", "sign_confidence", "verdict"]]
 
@@ -128,6 +129,10 @@ def trajectory_table(fit: Fit, times: Floats | None = None) -> pd.DataFrame:
         for series in fit.problem.expression.conditions
     }
     table = curve_table(fit, "condition", bands)
+    if fit.method == "ridge" and "log2" in fit.problem.expression.scale:
+        # A regression on logarithms has no level for a deleted gene, and so none for that strain.
+        mutants = [series.name for series in fit.problem.expression.conditions if series.deleted]
+        table.loc[table.condition.isin(mutants), ["value", "lower", "upper"]] = np.nan
     if fit.problem.scores_deleted:
         table.loc[np.isneginf(table.value), ["value", "lower", "upper"]] = 0.0
     return table

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grnfit.arrays import Names
+from grnfit.arrays import Flags, Names
 from grnfit.errors import listing
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.uncertainty import CALL_CONFIDENCE
@@ -11,21 +11,34 @@ _UNINFORMED = 0.1  # the data remove less than this share of the prior's varianc
 _SIGNIFICANT = 0.05
 
 
+def given_signs(fit: Fit) -> Flags:
+    """Per row of the parameter table: a free weight whose bounds allow one sign only."""
+    table = fit.problem.table
+    return (table.kind == "weight") & table.free & ((table.lower >= 0) | (table.upper <= 0))
+
+
 def edge_verdicts(fit: Fit) -> Names:
-    """Per edge: activates, represses or undetermined; fixed if the user held it; empty with no intervals."""
+    """Per edge: activates, represses or undetermined, or empty with no intervals.
+
+    What the user decided is no finding: that edge is "fixed" or "sign given".
+    """
     table = fit.problem.table
     verdicts = np.where(table.free, "", "fixed").astype("U12")
     if fit.uncertainty:
         rows = fit.problem.system.unknown_rows
         signs = np.where(fit.values[rows] > 0, "activates", "represses")
         verdicts[rows] = np.where(fit.uncertainty.sign_confidence >= CALL_CONFIDENCE, signs, "undetermined")
+    verdicts[given_signs(fit)] = "sign given"
     return verdicts[table.of_kind("weight")]
 
 
 def at_bounds(fit: Fit) -> list[int]:
     """Rows of the parameter table whose estimate lies on a bound."""
     table = fit.problem.table
-    pressed = [np.isclose(fit.values, bound, rtol=1e-9, atol=0) for bound in (table.lower, table.upper)]
+    # A weight may stop a rounding error short of a bound of zero.
+    margin = np.zeros(len(table))
+    margin[fit.problem.system.unknown_rows] = 1e-12 * fit.problem.units * ~fit.problem.logged
+    pressed = [np.isclose(fit.values, bound, rtol=1e-9, atol=margin) for bound in (table.lower, table.upper)]
     return np.flatnonzero(table.free & np.any(pressed, axis=0)).tolist() if fit.starts else []
 
 

@@ -4,13 +4,22 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import wraps
-from importlib import import_module
+from inspect import Signature, signature
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.questions import candidates as ranking
+from grnfit.analysis.questions.cross_validation import cross_validation as _cross_validation
+from grnfit.analysis.questions.edge_deletion import edge_deletion as _edge_deletion
+from grnfit.analysis.questions.lcurve import lcurve as _lcurve
+from grnfit.analysis.questions.next_experiment import next_experiment as _next_experiment
+from grnfit.analysis.questions.profile import profile as _profile
+from grnfit.analysis.questions.random_networks import random_networks as _random_networks
+from grnfit.analysis.questions.recovery import recovery as _recovery
+from grnfit.analysis.questions.sensitivity import sensitivity as _sensitivity
+from grnfit.analysis.questions.starts import starts as _starts
 from grnfit.errors import Faults, InputError
 from grnfit.estimation.fit import Fit
 from grnfit.io.aliases import read_aliases
@@ -25,6 +34,20 @@ from grnfit.tasks import Progress, running
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+__all__ = [
+    "Analysis",
+    "candidates",
+    "cross_validation",
+    "edge_deletion",
+    "lcurve",
+    "next_experiment",
+    "profile",
+    "random_networks",
+    "recovery",
+    "sensitivity",
+    "starts",
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +85,11 @@ def _public(question: Callable[..., Findings]) -> Callable[..., Analysis]:
         progress: Progress | None = None,
         **options: Any,
     ) -> Analysis:
+        if result.method == "ridge":
+            raise InputError(
+                "The analyses refit the dynamic model, and this fit is a regression on steady states. "
+                "Its intervals are in edges.csv. With knockouts or time courses, fit with --method joint."
+            )
         if not result.converged:
             raise InputError(
                 "This fit did not converge, so it cannot be analysed. Fit it with more --starts."
@@ -71,7 +99,23 @@ def _public(question: Callable[..., Findings]) -> Callable[..., Analysis]:
                 **vars(question(result, *args, runner=runner, **options)), of_fit=fit_identity(result)
             )
 
+    # So that `help` shows the arguments that a caller can give.
+    own, common = signature(question).parameters, signature(ask, follow_wrapped=False).parameters
+    shown = [common["result"], *(own[name] for name in list(own)[1:] if name != "runner")]
+    shown += [option for option in common.values() if option.kind is option.KEYWORD_ONLY]
+    vars(ask)["__signature__"] = Signature(shown, return_annotation=Analysis)
     return ask
+
+
+cross_validation = _public(_cross_validation)
+edge_deletion = _public(_edge_deletion)
+lcurve = _public(_lcurve)
+next_experiment = _public(_next_experiment)
+profile = _public(_profile)
+random_networks = _public(_random_networks)
+recovery = _public(_recovery)
+sensitivity = _public(_sensitivity)
+starts = _public(_starts)
 
 
 def candidates(
@@ -108,9 +152,3 @@ def _named(networks: Any) -> list[tuple[str, Any]]:
     is_one = path_of(networks) or hasattr(networks, "columns") or not isinstance(networks, Iterable)
     sources = enumerate([networks] if is_one else networks, 1)
     return [(str(path_of(source) or f"network {number}"), source) for number, source in sources]
-
-
-def __getattr__(name: str) -> Callable[..., Analysis]:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return _public(getattr(import_module(f"grnfit.analysis.questions.{name}"), name))

@@ -4,9 +4,9 @@ import math
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
+from grnfit.analysis.comparison import count_faults
 from grnfit.analysis.levels import compare_with_joint
 from grnfit.api.inputs import gather
 from grnfit.api.result import Result
@@ -52,7 +52,8 @@ def fit(
     Tables may be paths, data frames, or what `read_network` and `read_expression` return.
 
     Args:
-        method: "joint" (the default), "hierarchical" or "ridge" (the default for steady states alone).
+        method: "joint" (the default), "hierarchical" or "ridge" (the default for steady states alone,
+            with no knockouts).
         objective: "standard" (the default for tables), "paper" or "grnmap" (the default for a workbook).
         alpha: The strength of the penalty, "auto" to choose it from the data, as "standard" does, or
             "lcurve" for the corner of the L-curve.
@@ -68,11 +69,23 @@ def fit(
         executor: Runs the tasks in place of those threads.
         scheduler: The address of a Dask scheduler, whose workers then run them.
         progress: Called with the name of the current work, the tasks done and their total.
-        **inputs: More tables, and how to read them: `degradation` (a table, mapping or Series of rates, which
-            are otherwise estimated), `parameters` (a table or `Parameter` objects), `deleted` (the genes
-            deleted in each file or condition) and the command's other input options, under the same names.
+        **inputs: More tables, and how to read them, named as the command's input options. Among them:
+
+            - `degradation`: a table, mapping or Series of rates, which are otherwise estimated.
+            - `parameters`: a table or `Parameter` objects, to hold, bound or start from.
+            - `scale`: "log2-ratio", "log2", "linear" or "counts".
+            - `deleted`: the genes deleted in each file or condition.
+            - `steady_states`: a table with a row per sample, beside `expression` or in place of it.
+            - `knockouts`: steady states with a column "deleted".
+            - `stimulus`: (start, end), the window in which a perturbation acts on each time course.
+            - `stimulated`: the genes that it acts on. Without them, they are searched for in each series.
+            - `signs`: a table of regulator, target and sign, for edges whose sign is known.
     """
-    _check_counts(starts=(starts, 1), workers=(workers, 1), seed=(seed, 0))
+    given = {
+        name: (count, 1) for name, count in (("starts", starts), ("workers", workers)) if count is not None
+    }
+    if faults := count_faults(**given, seed=(seed, 0)):
+        raise InputError(*faults)
     study, workbook = gather(network, expression, **inputs)
     method = choose_method(study, method)
     if workbook and forward is None:
@@ -161,13 +174,3 @@ def _note_unused_limits(limits: Limits, found: Fit) -> None:
         notices.warning(
             f"The workbook's {listing(names)} would stop the fit early, so it was run to convergence."
         )
-
-
-def _check_counts(**counts: tuple[int | None, int]) -> None:
-    faults = [
-        f"{name} must be a whole number that is {least} or more, not {count}."
-        for name, (count, least) in counts.items()
-        if count is not None and not (isinstance(count, Integral) and count >= least)
-    ]
-    if faults:
-        raise InputError(*faults)

@@ -17,7 +17,12 @@ def fit(
     inputs: Inputs,
     output: options.OutputFolder,
     method: Annotated[
-        str | None, Option(help="joint, hierarchical or ridge.", show_default="joint", rich_help_panel=_MODEL)
+        str | None,
+        Option(
+            help="joint, hierarchical or ridge.",
+            show_default="joint; ridge for steady states alone with no knockouts",
+            rich_help_panel=_MODEL,
+        ),
     ] = None,
     objective: Annotated[
         str | None,

@@ -23,13 +23,16 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     row = {edge: index for index, edge in enumerate(known)}
     new = [edge for edge in network.edges if edge not in row]
     row |= {edge: len(weights) + index for index, edge in enumerate(new)}
+    lower = weights.lower[weights.free].min() if weights.free.any() else -np.inf
+    upper = weights.upper[weights.free].max() if weights.free.any() else np.inf
     added = ParameterTable.rows(
         "weight",
         [target for _, target in new],
         float(kinetics.kinked),
         regulator=[regulator for regulator, _ in new],
-        lower=weights.lower[weights.free].min() if weights.free.any() else -np.inf,
-        upper=weights.upper[weights.free].max() if weights.free.any() else np.inf,
+        # Signs given to the old edges say nothing of a new one.
+        lower=-upper if lower == 0 else lower,
+        upper=-lower if upper == 0 else upper,
     )
     order = np.array([row[edge] for edge in network.edges], dtype=np.int64)
     weights = ParameterTable.join([weights, added]).select(order)  # type: ignore[arg-type]

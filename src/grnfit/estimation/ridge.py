@@ -1,12 +1,14 @@
 """Ridge regression on steady states: each gene on its measured regulators, with one penalty for all.
 
 With degradation 1, the linear model's steady state is x_i = P_i + sum_j w_ij x_j. The data enter as they are
-given, on whichever scale, and the intercept P is not penalised.
+given, on whichever scale, and the intercept P is not penalised. Known signs bound the weights. The penalty
+and the intervals' widths are those of the regression without the bounds.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import lsq_linear
 from scipy.special import stdtr, stdtrit
 
 from grnfit.arrays import Flags, Floats, Ints
@@ -20,6 +22,7 @@ from grnfit.estimation.study import Study
 from grnfit.estimation.uncertainty import CALL_CONFIDENCE, DRAWS_IF_LARGE
 from grnfit.estimation.weighting import Weighting
 from grnfit.model import Parameter
+from grnfit.model.parameters import ParameterTable
 from grnfit.tasks import stream
 
 _PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
@@ -39,17 +42,19 @@ class _Regression:
     singular: Floats
     right: Floats
     intercept: bool
+    bounds: tuple[Floats, Floats]  # of the weights
 
     @classmethod
-    def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, intercept: bool) -> "_Regression":
+    def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, table: ParameterTable) -> "_Regression":
         """`block` has a row per sample: the response, then the regulators."""
+        intercept, bounds = bool(table.free[rows[-1]]), (table.lower[rows[:-1]], table.upper[rows[:-1]])
         centres = block.mean(axis=0) * intercept
         centred, count, width = block - centres, len(block), block.shape[1] - 1
         # Empty rows give V all of its directions when there are more regulators than samples.
         padded = np.vstack([centred[:, 1:], np.zeros((max(width - count, 0), width))])
         left, singular, right = np.linalg.svd(padded, full_matrices=False)
         singular[singular < 1e-12 * np.linalg.norm(block[:, 1:])] = 0.0  # only rounding error
-        return cls(gene, rows, used, centred[:, 0], centres, left[:count], singular, right, intercept)
+        return cls(gene, rows, used, centred[:, 0], centres, left[:count], singular, right, intercept, bounds)
 
     def kept(self, alpha: float) -> Floats:
         return self.singular**2 / (self.singular**2 + alpha)
@@ -59,7 +64,15 @@ class _Regression:
 
     def estimate(self, alpha: float) -> Floats:
         weights = self.right.T @ (self.singular / (self.singular**2 + alpha) * (self.left.T @ self.response))
+        if np.any(weights != np.clip(weights, *self.bounds)):
+            design = np.vstack([self.singular[:, None] * self.right, np.sqrt(alpha) * np.eye(weights.size)])
+            wanted = np.append(self.left.T @ self.response, np.zeros(weights.size))
+            size = np.linalg.norm(design)  # the solver's tolerance is absolute
+            weights = np.clip(lsq_linear(design / size, wanted / size, self.bounds, "bvls").x, *self.bounds)
         return np.append(weights, self.centres[0] - self.centres[1:] @ weights)
+
+    def misses(self, estimate: Floats) -> Floats:
+        return self.response - self.left @ (self.singular * (self.right @ estimate[:-1]))
 
     def degrees_of_freedom(self, alpha: float) -> float:
         return max(self.response.size - self.intercept - float(self.kept(alpha).sum()), 1e-3)
@@ -83,18 +96,33 @@ class _Regression:
 
 
 def pose_regression(study: Study, intercept: bool) -> Problem:
-    if unused := [setting.label for setting in study.parameters]:
+    if unused := [setting.label for setting in study.parameters if not _is_sign(setting)]:
         raise InputError(
-            f"Ridge regression on steady states takes no rates, signs or settings: {listing(unused, 3)}. "
+            f"Ridge regression on steady states takes no rates or settings but signs: {listing(unused, 3)}. "
             "Leave them out, or use --method joint."
         )
     settings = (
         Parameter("degradation", value=1.0, fixed=True),
         Parameter("production", value=0.0, fixed=not intercept),
+        *study.parameters,
     )
     problem = pose(replace(study, kinetics="linear", objective="paper", parameters=settings))
     ones = np.ones(len(study.network.genes))
     return replace(problem, observation=Observation("linear", ones, ones))
+
+
+def _is_sign(setting: Parameter) -> bool:
+    alone = replace(setting, gene=None, regulator=None)
+    return alone in (Parameter("weight", lower=0.0), Parameter("weight", upper=0.0))
+
+
+def regression_predictions(fit: Fit) -> Floats:
+    """Samples x genes: each gene from its measured regulators, and NaN where the sample was not used."""
+    measured = fit.problem.samples[0]
+    predicted = np.full(measured.shape, np.nan)
+    for part in _regressions(fit.problem, quiet=True):
+        predicted[part.used, part.gene] = measured[part.used, part.gene] - part.misses(fit.values[part.rows])
+    return predicted
 
 
 def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty: bool) -> Fit:
@@ -110,7 +138,7 @@ def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty
     errors, scored = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0)
     for part in regressions:
         values[part.rows] = estimate = part.estimate(alpha)
-        squares, noise[part.gene] = part.residuals(alpha) ** 2, part.noise(alpha)
+        squares, noise[part.gene] = part.misses(estimate) ** 2, part.noise(alpha)
         objective += squares.sum() + alpha * np.sum(estimate[:-1] ** 2)
         # Means are taken over all scored values, among them those that lack a regulator's and have no error.
         np.add.at(errors[:, part.gene], at[part.used], squares * scored[part.gene] / squares.size)
@@ -140,12 +168,13 @@ def _uncertainty(fit: Fit, regressions: list[_Regression]) -> Uncertainty:
     rows = fit.problem.system.unknown_rows
     estimate, error, df = fit.values[rows], np.maximum(error[rows], 1e-300), df[rows]
     reach, confidence = stdtrit(df, CALL_CONFIDENCE) * error, stdtr(df, np.abs(estimate) / error)
-    return Uncertainty(
-        "the regressions", estimate - reach, estimate + reach, confidence, informed[rows], draws[:, rows]
-    )
+    bounds = fit.problem.table.lower[rows], fit.problem.table.upper[rows]
+    lower, upper = np.clip([estimate - reach, estimate + reach], *bounds)
+    allowed = np.clip(draws[:, rows], *bounds).astype(np.float32)
+    return Uncertainty("the regressions", lower, upper, confidence, informed[rows], allowed)
 
 
-def _regressions(problem: Problem) -> list[_Regression]:
+def _regressions(problem: Problem, quiet: bool = False) -> list[_Regression]:
     """A sample counts for a gene where it and all of its measured regulators have a value."""
     table, genes = problem.table, problem.network.genes
     measured, at = problem.samples
@@ -153,7 +182,7 @@ def _regressions(problem: Problem) -> list[_Regression]:
     if "log2" not in problem.expression.scale:
         measured = np.where(deleted, 0.0, measured)
     productions, found, too_few = table.of_kind("production"), [], []
-    for gene, inputs in enumerate(_inputs(problem, unmeasured)):
+    for gene, inputs in enumerate(_inputs(problem, unmeasured, quiet)):
         if unmeasured[gene]:
             continue
         block = measured[:, [gene, *inputs.values()]]
@@ -162,7 +191,7 @@ def _regressions(problem: Problem) -> list[_Regression]:
             too_few.append(genes[gene])
             continue
         rows = np.array([*inputs, productions[gene]])
-        found.append(_Regression.of(gene, rows, used, block[used], bool(table.free[rows[-1]])))
+        found.append(_Regression.of(gene, rows, used, block[used], table))
     if too_few:
         raise InputError(
             f"A regression needs {_FEWEST_SAMPLES} samples with values for a gene and all its regulators. "
@@ -171,7 +200,7 @@ def _regressions(problem: Problem) -> list[_Regression]:
     return found
 
 
-def _inputs(problem: Problem, unmeasured: Flags) -> list[dict[int, int]]:
+def _inputs(problem: Problem, unmeasured: Flags, quiet: bool) -> list[dict[int, int]]:
     """For each gene, the regulator's column by the row of its weight."""
     table, column = problem.table, {gene: index for index, gene in enumerate(problem.network.genes)}
     inputs: list[dict[int, int]] = [{} for _ in column]
@@ -182,7 +211,7 @@ def _inputs(problem: Problem, unmeasured: Flags) -> list[dict[int, int]]:
             left_out.append(table.name(row).removeprefix("weight "))
         else:
             inputs[target][row] = regulator
-    if left_out:
+    if left_out and not quiet:
         notices.warning(
             f"A regression cannot weigh self-regulation or an unmeasured gene's edges: {listing(left_out)}."
         )

@@ -67,7 +67,7 @@ def network_figure(
 
     Args:
         weights: Of each edge. Its sign gives the head and the colour, and its size the width.
-        verdicts: Of each edge. An "undetermined" one is dashed and grey.
+        verdicts: Of each edge. An "undetermined" one is dashed and grey, and a given sign has no colour.
         stripes: Genes x times, shown under each name on a scale centred on 0. NaN is grey.
     """
     shown = select(network, None if weights is None else np.nan_to_num(abs(weights)))
@@ -83,7 +83,10 @@ def network_figure(
     signed = np.zeros(shown.edges.size) if weights is None else np.nan_to_num(weights[shown.edges])
     kinds = np.select([signed > 0, signed < 0], ["activates", "represses"], "regulates")
     if verdicts is not None:
-        kinds = np.where(np.asarray(verdicts)[shown.edges] == "undetermined", "undetermined", kinds)
+        said = np.asarray(verdicts)[shown.edges]
+        kinds = np.select(
+            [said == "undetermined", said == "sign given"], ["undetermined", "regulates"], kinds
+        )
     largest = abs(signed).max(initial=0)
     widths = _THINNEST + (_THICKEST - _THINNEST) * (abs(signed) / largest if largest else signed + 0.08)
     for edge, route, kind, weight, width in zip(

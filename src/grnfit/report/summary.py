@@ -54,9 +54,11 @@ def _edge_lines(fit: Fit) -> list[str]:
     heading = "Largest weights, with no intervals:"
     if fit.uncertainty:
         count = edges.verdict.value_counts()
+        given = f", {count['sign given']:,} with a given sign" if "sign given" in count else ""
         heading = (
             f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
-            f"{count.get('undetermined', 0):,} undetermined (95% intervals from {fit.uncertainty.method})."
+            f"{count.get('undetermined', 0):,} undetermined{given} "
+            f"(95% intervals from {fit.uncertainty.method})."
         )
         edges = edges[edges.verdict.isin(["activates", "represses"])]
     shown = edges.head(_EDGES_SHOWN)

@@ -53,7 +53,7 @@ def candidates(
     distinct = list(dict.fromkeys(entrants.values()))
     if len(distinct) == 1:
         raise InputError("Every candidate has the fitted network's edges. Give one that differs.")
-    standard = replace(fit.problem, objective="standard")
+    standard = replace(fit.problem, objective="standard", loss="squared")
     problems = [forget_starts(with_network(standard, network)) for network in distinct]
     widest = max(problems, key=lambda problem: problem.system.columns)
     check_work(widest, len(problems) * starts, "Lower --starts, or compare fewer or smaller networks.")

@@ -8,10 +8,12 @@ import pandas as pd
 
 from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, first_faults, refit
 from grnfit.analysis.findings import Findings
+from grnfit.arrays import Flags
 from grnfit.errors import listing
 from grnfit.estimation.adequacy import without_edges
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
+from grnfit.expression import Condition
 from grnfit.tasks import Runner
 
 _MOST_FOLDS = 12
@@ -53,6 +55,11 @@ def cross_validation(
         faults.add(f"by must be time, strain or both, not {by}.")
     ways = {way: _folds(fit.problem, way) for way in _WAYS if by in (way, "both")}
     impossible = [_TOO_FEW[way] for way, folds in ways.items() if not folds]
+    if ways.get("strain") and fit.weighting.reach:
+        del ways["strain"]
+        impossible.append(
+            "The stimulus reaches other genes in each series, so no series can be predicted from the rest."
+        )
     if not any(ways.values()):
         faults.found += impossible
     faults.raise_if_any()
@@ -70,6 +77,12 @@ def _folds(problem: Problem, by: str) -> list[Fold]:
     cells = problem.cells
     measured = (cells.count * ~cells.deleted).any(axis=1) & (cells.time > 0)
     names = [problem.expression.conditions[index].name for index in np.unique(cells.condition[measured])]
+    # One that is measured only at its own start has nothing left to predict.
+    names = [
+        name
+        for name in names
+        if without(problem, Fold(by, strains=(name,))).cells.count.sum() < cells.count.sum()
+    ]
     units = np.unique(cells.time[measured]).tolist() if by == "time" else names
     dealt = [tuple(units[first::_MOST_FOLDS]) for first in range(min(len(units), _MOST_FOLDS))]
     folds = [Fold(by, times=some) if by == "time" else Fold(by, strains=some) for some in dealt]
@@ -77,13 +90,17 @@ def _folds(problem: Problem, by: str) -> list[Fold]:
 
 
 def without(problem: Problem, fold: Fold) -> Problem:
+    """A strain with starting levels of its own keeps its first samples, and is predicted from there."""
+    table = problem.table
+    own_start = set(table.condition[(table.kind == "initial") & table.free].tolist())
+
+    def left_out(series: Condition) -> Flags:
+        if series.name not in fold.strains:
+            return np.isin(series.times, fold.times)
+        return series.times > (series.times.min() if series.name in own_start else -np.inf)
+
     conditions = tuple(
-        replace(
-            series,
-            values=np.where(
-                np.isin(series.times, fold.times) | (series.name in fold.strains), np.nan, series.values
-            ),
-        )
+        replace(series, values=np.where(left_out(series), np.nan, series.values))
         for series in problem.expression.conditions
     )
     return replace(problem, expression=replace(problem.expression, conditions=conditions))
@@ -92,10 +109,11 @@ def without(problem: Problem, fold: Fold) -> Problem:
 def _validate(fit: Fit, starts: int, seed: int, fold: Fold) -> dict[str, object]:
     cells, training = fit.problem.cells, without(fit.problem, fold)
     left_out = (cells.count > training.cells.count) & ~cells.deleted
-    count, scatter = cells.count[left_out], cells.scatter[left_out].sum()
+    unit = fit.problem.observation.error_unit
+    count, scatter = cells.count[left_out], (cells.scatter * unit**2)[left_out].sum()
 
     def error(found: Fit) -> float:
-        misses = (found.problem.predict(found.values) - cells.mean)[left_out]
+        misses = ((found.problem.predict(found.values) - cells.mean) * unit)[left_out]
         return float((count @ misses**2 + scatter) / count.sum())
 
     network, bare = (refit(fit, problem, starts, seed) for problem in (training, without_edges(training)))

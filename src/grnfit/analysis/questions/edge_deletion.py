@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.comparison import check_work, count_faults, effective_noise
+from grnfit.analysis.comparison import check_work, count_faults, effective_noise, mean_squared_error
 from grnfit.analysis.findings import Findings
 from grnfit.arrays import Floats
 from grnfit.errors import InputError, listing
@@ -48,7 +48,7 @@ def edge_deletion(fit: Fit, *, starts: int = 8, seed: int = 0, runner: Runner) -
     # A deletion may find a better valley than the fit did, so the whole network gets to try each of them.
     back = [*warm, *(problem.to_point(values) for _, values, _ in refits)]
     whole = search(problem, cost, back, len(back), seed, runner)[0]
-    whole_lse = _lse(problem, problem.to_values(whole.point))
+    whole_lse = mean_squared_error(problem, problem.to_values(whole.point))
 
     table = pd.DataFrame(edges, columns=["regulator", "target"])
     table["weight"] = fit.values[problem.table.of_kind("weight")]
@@ -81,8 +81,4 @@ def _refit_without(
     warm = [less.to_point(np.delete(values - values[row] * is_threshold, row)) for values in minima]
     best = search(less, weighting.cost(less), warm, len(warm) + starts, seed, SERIAL)[0]
     values = less.to_values(best.point)
-    return best, np.insert(values, row, 0.0), _lse(less, values)
-
-
-def _lse(problem: Problem, values: Floats) -> float:
-    return float(problem.squared_errors(values).sum() / problem.scored.sum())
+    return best, np.insert(values, row, 0.0), mean_squared_error(less, values)

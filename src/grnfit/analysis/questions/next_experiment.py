@@ -11,6 +11,7 @@ import pandas as pd
 from grnfit.analysis.comparison import count_faults, effective_noise
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.information import Knowledge, plan_strain
+from grnfit.analysis.simulation import usual_scenario
 from grnfit.analysis.verdicts import edge_verdicts
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, listing
@@ -64,12 +65,17 @@ def next_experiment(
         faults.add("The fit has no free weight for an experiment to narrow.")
     faults.raise_if_any()
 
-    strains = {series.name: Scenario.of(series) for series in problem.expression.conditions}
+    reference = _new_course(fit)
+    # A strain known only at steady state has no starting levels of its own.
+    strains = {
+        series.name: Scenario.of(series)
+        if np.isfinite(series.times).any()
+        else replace(reference, held=Scenario.of(series).held)
+        for series in problem.expression.conditions
+    }
     genes = _knockouts(problem, rows, excluded)
     affordable = int(_BUDGET / (moments.size * len(problem.network.genes) * unknowns.size**2))
     shortlist = genes[: max(affordable - len(strains), _LEAST_KNOCKOUTS)]
-    reference = min(strains.values(), key=lambda scenario: len(scenario.held))
-    reference = replace(reference, condition="") if reference.held else reference
     scenarios = [*strains.values(), *(replace(reference, held={gene: 0.0}) for gene in shortlist)]
 
     standard = _standard_view(fit, runner)
@@ -121,6 +127,14 @@ def next_experiment(
     return Findings("next-experiment", "What to measure next", summary, tables, facts)
 
 
+def _new_course(fit: Fit) -> Scenario:
+    """The start and stimulus of a new strain: those that `simulate` uses, or any that the mutants share."""
+    usual = usual_scenario(fit)
+    if usual.condition or fit.weighting.reach:
+        return usual
+    return Scenario(stimulus=fit.problem.expression.conditions[0].stimulus)
+
+
 def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
     """Their rows in the parameter table, and what to call them."""
     rows, undetermined = fit.problem.table.of_kind("weight"), edge_verdicts(fit) == "undetermined"
@@ -149,7 +163,7 @@ def _standard_view(fit: Fit, runner: Runner) -> Fit:
     """Draws already come from `standard`. With them only its noise levels are missing, and need no search."""
     if fit.uncertainty is None or (fit.problem.objective == "standard" and fit.weighting.chosen):
         return as_standard(fit, runner)
-    problem = replace(fit.problem, objective="standard")
+    problem = replace(fit.problem, objective="standard", loss="squared")
     best = replace(fit.minima[0], point=problem.to_point(fit.values))
     noise = noise_at(problem, best.point, fit.uncertainty.informed)
     return Fit(problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, fit.seed)

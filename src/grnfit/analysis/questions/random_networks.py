@@ -46,7 +46,7 @@ def random_networks(
         faults.append(f"keep must be edges or degrees, not {keep}.")
     if faults:
         raise InputError(*faults)
-    problem, (rewire, kept) = replace(fit.problem, objective="standard"), _NULLS[keep]
+    problem, (rewire, kept) = replace(fit.problem, objective="standard", loss="squared"), _NULLS[keep]
     real = replace(problem.network, edges=tuple(sorted(problem.network.edges)))
 
     def control(index: int) -> Network:

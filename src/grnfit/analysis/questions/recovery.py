@@ -16,7 +16,8 @@ from grnfit.analysis.checks import (
     refit,
 )
 from grnfit.analysis.findings import Findings
-from grnfit.arrays import Floats
+from grnfit.analysis.verdicts import given_signs
+from grnfit.arrays import Flags, Floats
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
 from grnfit.expression import Condition, Expression
@@ -64,10 +65,10 @@ def recovery(
     designs = [(step, noisy) for noisy in (False, True) for step in chosen]
     refits = runner.map("Recovering", partial(_recover, fit, starts, seed), designs)
     truth = free_parameters(fit).rename(columns={"estimate": "true"})
-    found, scores = [], []
+    found, scores, given = [], [], given_signs(fit)[truth.index]
     for (step, noisy), (values, converged) in zip(designs, refits, strict=True):
         found.append(truth.assign(recovered=values[truth.index], step=step, noise=noisy))
-        scores.append({"step": step, "noise": noisy} | _score(found[-1]) | {"converged": converged})
+        scores.append({"step": step, "noise": noisy} | _score(found[-1], given) | {"converged": converged})
     tables = {"recovery": pd.DataFrame(scores), "parameters": pd.concat(found, ignore_index=True)}
     unit = expression.time_unit or "time units"
     summary = _summary(tables["recovery"], truth.true[truth.kind == "weight"], unit)
@@ -99,7 +100,10 @@ def _resample(fit: Fit, series: Condition, step: float, random: np.random.Genera
     repeats = int(np.median(real.count[real.count > 0])) if real.count.any() else 1
     values = fit.problem.observe(fit.values, Scenario.of(series), distinct).repeat(repeats, axis=1)
     if random:
-        values += fit.weighting.noise[:, None] * random.normal(size=values.shape)
+        observation, noise = fit.problem.observation, fit.weighting.noise[:, None]
+        values = observation.measured_values(
+            observation.fitting_values(values) + noise * random.normal(size=values.shape)
+        )
     seen = real.count.any(axis=1, keepdims=True) & np.isfinite(values)
     return replace(series, times=distinct.repeat(repeats), values=np.where(seen, values, np.nan))
 
@@ -109,11 +113,12 @@ def _recover(fit: Fit, starts: int, seed: int, design: tuple[float, bool]) -> tu
     return found.values, found.converged
 
 
-def _score(found: pd.DataFrame) -> dict[str, float]:
+def _score(found: pd.DataFrame, sign_given: Flags) -> dict[str, float]:
     weights, rates = found[found.kind == "weight"], found[(found.kind == "production") & (found.true > 0)]
+    unsigned = found[(found.kind == "weight") & ~sign_given]
     return {
         "weight_rmse": np.sqrt(((weights.recovered - weights.true) ** 2).mean()),
-        "signs_right": (weights.recovered * weights.true > 0).mean(),
+        "signs_right": (unsigned.recovered * unsigned.true > 0).mean(),
         "production_error": (rates.recovered / rates.true - 1).abs().median(),
     }
 
@@ -125,10 +130,11 @@ def _summary(scores: pd.DataFrame, weights: pd.Series, unit: str) -> str:
     steps = ", ".join(f"{step:.3g}" for step in scores.step.unique())
     sentences = [f"Data were simulated from the estimates at steps of {steps} {unit}, and fitted afresh."]
     if len(weights):
+        any_sign = scores.signs_right.notna().any()
         sentences.append(f"The true weights have a typical size of {np.sqrt((weights**2).mean()):.2g}.")
         sentences += [
-            f"{'With' if noisy else 'Without'} noise they are missed by {extent(rows.weight_rmse, '.2g')}, "
-            f"and {extent(rows.signs_right, '.0%')} of the signs are right."
+            f"{'With' if noisy else 'Without'} noise they are missed by {extent(rows.weight_rmse, '.2g')}"
+            + (f", and {extent(rows.signs_right, '.0%')} of the signs are right." if any_sign else ".")
             for noisy, rows in scores.groupby("noise")
         ]
     if not scores.converged.all():

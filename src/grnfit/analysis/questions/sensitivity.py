@@ -82,7 +82,7 @@ def _integral(fit: Fit, series: Condition) -> Floats:
 
 
 def _covariance(fit: Fit) -> Floats:
-    problem, point = fit.problem, fit.minima[0].point
+    problem, point = fit.problem.with_squared_loss, fit.minima[0].point
     root = Curvature.at(fit.weighting.cost(problem), point).colour(np.eye(point.size))
     root = root * np.where(problem.logged, fit.values[problem.system.unknown_rows], 1.0)
     return likelihood_unit(problem, fit.weighting.noise) * root.T @ root

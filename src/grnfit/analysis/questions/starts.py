@@ -7,6 +7,7 @@ import pandas as pd
 
 from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, first_faults, free_parameters
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.verdicts import given_signs
 from grnfit.errors import FitError
 from grnfit.estimation.cost import Cost
 from grnfit.estimation.fit import Fit
@@ -52,29 +53,31 @@ def starts(fit: Fit, *, starts: int = 100, seed: int = 0, runner: Runner) -> Fin
         sd=values.std(axis=0, ddof=1),
         lowest=values.min(axis=0),
         highest=values.max(axis=0),
-        same_sign=1 - flipped[ended].mean(axis=0),
+        same_sign=np.where(given_signs(fit)[parameters.index], np.nan, 1 - flipped[ended].mean(axis=0)),
     )
     better = int(np.sum(runs.converged & (rise < -_SAME_HEIGHT)))
     facts = {"starts": int(starts), "reached_fit": int(runs.reached_fit.sum()), "objective": fit.objective}
     tables = {"parameters": spread, "runs": runs}
-    return Findings("starts", "Random starts", _summary(spread, runs, better), tables, facts)
+    return Findings("starts", "Random starts", _summary(spread, runs, better, fit.method), tables, facts)
 
 
 def _descend(problem: Problem, cost: Cost, seed: int, index: int) -> Minimum:
     return local_fit(cost, random_start(problem, cost, stream(seed, "spread", index)))
 
 
-def _summary(spread: pd.DataFrame, runs: pd.DataFrame, better: int) -> str:
+def _summary(spread: pd.DataFrame, runs: pd.DataFrame, better: int, method: str) -> str:
     weights, unfinished = spread[spread.kind == "weight"], int((~runs.converged).sum())
+    unsigned = weights.same_sign.dropna()
+    advice = "with --method joint, as these starts did" if method == "hierarchical" else "with more --starts"
     sentences = [
         f"{runs.reached_fit.sum()} of {len(runs)} random starts reached this fit's objective; the ends range "
         f"from {runs.objective.min():.6g} to {runs.objective.max():.6g}.",
         f"{unfinished} did not converge." if unfinished else "",
-        f"{better} ended lower than this fit, so fit again with more --starts." if better else "",
-        f"{(weights.same_sign == 1).sum()} of {len(weights)} weights keep their sign in every run, and the "
-        f"largest standard deviation of a weight is {weights.sd.max():.2g}."
-        if len(weights)
+        f"{better} ended lower than this fit, so fit again {advice}." if better else "",
+        f"{(unsigned == 1).sum()} of {len(unsigned)} weights keep their sign in every run."
+        if len(unsigned)
         else "",
+        f"The largest standard deviation of a weight is {weights.sd.max():.2g}." if len(weights) else "",
         "A small spread shows that the optimiser converges, not that the weights are known: "
         "for that, read their intervals.",
     ]

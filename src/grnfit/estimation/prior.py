@@ -22,6 +22,9 @@ _SPREAD = {
     "stimulus": 1.5,
 }
 _START_SPREAD = 2.0  # of a level that is not a ratio to time 0
+# A level that is no ratio to a resting state may lie anywhere on its sigmoid. Its ceiling P/d is kept near
+# the highest level seen, or else deleting a repressor would raise it to heights that no data support.
+_HEADROOM, _CEILING_SPREAD, _ACTIVATION_SPREAD = 1.1, 0.3, 2.5
 _INTERCEPT_SPREAD = 10.0  # of the production in additive kinetics, which has to offset the regulators
 
 
@@ -33,6 +36,7 @@ class Prior:
     mean: Floats
     base_precision: Floats
     scaled: Flags  # alpha multiplies this term's precision
+    restraint: Floats  # how many times narrower it is than a fair belief; intervals leave this out
 
     def precision(self, alpha: float) -> Floats:
         return self.base_precision * np.where(self.scaled, alpha, 1.0)
@@ -56,12 +60,35 @@ def build_prior(problem: "Problem") -> Prior:
     identity = sparse.eye_array(rows.size, format="csr")
     if problem.objective != "standard":
         share = 1.0 / max(rows.size, 1) if problem.objective == "grnmap" else 1.0
-        return Prior(identity, mean, np.full(rows.size, share), np.ones(rows.size, dtype=bool))
+        return Prior(
+            identity, mean, np.full(rows.size, share), np.ones(rows.size, dtype=bool), np.ones(rows.size)
+        )
     offsets, constants = _unit_free_offsets(problem, ~given & (not additive))
     spreads = _SPREAD | ({"production": _INTERCEPT_SPREAD} if additive else {})
-    spreads |= {} if problem.observation.scale == "log2-ratio" else {"initial": _START_SPREAD}
+    if problem.observation.scale != "log2-ratio":
+        spreads |= {"initial": _START_SPREAD, "threshold": _ACTIVATION_SPREAD}
     spread = np.array([spreads[name] for name in kind.tolist()]) * problem.units
-    return Prior(sparse.csr_array(identity - offsets), mean + constants, spread**-2.0, kind == "weight")
+    ceiling = _log_ceilings(problem)
+    capped = (kind == "production") & ~given & np.isfinite(ceiling)
+    constants[capped] += ceiling[capped] + np.log(find_kinetics(problem.kinetics).resting_share)
+    restraint = np.where(capped, spread / _CEILING_SPREAD, 1.0)
+    terms = sparse.csr_array(identity - offsets)
+    return Prior(terms, mean + constants, (restraint / spread) ** 2, kind == "weight", restraint)
+
+
+def _log_ceilings(problem: "Problem") -> Floats:
+    """Per unknown, its gene's expected log (P/d). NaN for ratios, and where the threshold is held."""
+    system, cells, table = problem.system, problem.cells, problem.table
+    ceilings = np.full(len(problem.network.genes), np.nan)
+    if problem.observation.scale != "log2-ratio":
+        seen = (cells.count > 0) & ~cells.deleted
+        measured = seen.any(axis=0)
+        # Not the very highest, which noise inflates in long series.
+        top = np.nanquantile(np.where(seen, cells.mean, np.nan)[:, measured], 0.98, axis=0)
+        level = np.maximum(2**top if problem.observation.logarithmic else top, 1.0)
+        ceilings[system.position[measured]] = np.log(_HEADROOM * level)
+    movable = system.row_gene[(table.kind == "threshold") & table.free]
+    return np.where(np.isin(system.unknown_gene, movable), ceilings[system.unknown_gene], np.nan)
 
 
 def _unit_free_offsets(problem: "Problem", chosen: Flags) -> tuple[sparse.csr_array, Floats]:

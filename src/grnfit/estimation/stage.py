@@ -82,5 +82,6 @@ def _cost_by_gene(problem: Problem, cost: Cost, point: Floats) -> Floats:
     (values, at), predicted = problem.samples, problem.predict(problem.to_values(point))
     weight = cost.target.data.weight[:, problem.system.position] / np.maximum(problem.cells.count, 1)
     errors = np.abs(predicted[at] - values) ** (2 if problem.loss == "squared" else 1)
-    penalty = per_gene(problem, cost.target.penalty.precision * cost.prior.deviations(point) ** 2)
+    prior = cost.target.penalty
+    penalty = per_gene(problem, prior.precision * (cost.prior.terms @ point - prior.mean) ** 2)
     return np.nan_to_num(np.sum(weight[at] * errors, axis=0, where=~np.isnan(values)) + penalty, nan=np.inf)

@@ -54,7 +54,9 @@ def posterior_cost(standard: Fit) -> Cost:
     problem, noise = standard.problem, standard.weighting.noise
     effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
     cost = replace(standard.weighting, noise=effective_noise).cost(problem)
-    return cost.with_prior_precision(cost.target.penalty.precision / _PRIOR_WIDENING**2)
+    return cost.with_prior_precision(
+        cost.target.penalty.precision / (_PRIOR_WIDENING * problem.prior.restraint) ** 2
+    )
 
 
 def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:

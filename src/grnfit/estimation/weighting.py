@@ -1,7 +1,7 @@
 """The balance between data and penalty, and how it is chosen from the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from grnfit.estimation.cost import EXPLORE, Cost, build_cost, value_weight
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.noise import noise_levels, replicate_scatter
+from grnfit.estimation.pooling import RatePrior, pooled_rates, update_rate_prior
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.stimulus import Reach, first_reach, searched_unknowns, update_reach
 
@@ -27,19 +28,23 @@ class Weighting:
     noise: Floats  # each gene's standard deviation; only `standard` weighs the data by it
     chosen: bool = False  # alpha came from the data
     reach: Reach | None = None  # of a stimulus whose genes are searched for
+    rates: RatePrior = field(default_factory=RatePrior)
 
     def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
         return problem.objective == "standard" or alpha is None or self.reach is not None
 
     def cost(self, problem: Problem) -> Cost:
         cost = build_cost(problem, self.alpha, self.noise if problem.objective == "standard" else None)
-        if self.reach is None:
-            return cost
-        precision, searched = cost.target.penalty.precision.copy(), searched_unknowns(problem)
-        precision[searched] = likelihood_unit(problem, self.noise) / (
-            self.reach.variance * problem.units[searched] ** 2
-        )
-        return cost.with_prior_precision(precision)
+        mean, precision = cost.target.penalty.mean.copy(), cost.target.penalty.precision.copy()
+        pooled = pooled_rates(problem)
+        mean[pooled] += self.rates.centre
+        precision[pooled] /= self.rates.variance
+        if self.reach:
+            searched = searched_unknowns(problem)
+            precision[searched] = likelihood_unit(problem, self.noise) / (
+                self.reach.variance * problem.units[searched] ** 2
+            )
+        return cost.with_means(cost.target.data.mean, mean).with_prior_precision(precision)
 
 
 def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
@@ -120,7 +125,9 @@ def _updated(
 ) -> Weighting:
     """The weights' prior variance becomes their sum of squares over their effective number."""
     deviations, scaled = problem.prior.deviations(point) / problem.units, problem.prior.scaled
-    after = replace(before, noise=noise_at(problem, point, informed), chosen=choose_alpha)
+    pooled = pooled_rates(problem)
+    rates = update_rate_prior(before.rates, deviations[pooled], informed[pooled])
+    after = replace(before, noise=noise_at(problem, point, informed), chosen=choose_alpha, rates=rates)
     if choose_alpha:
         squares = np.sum(deviations[scaled] ** 2) + _PRIOR_EDGES * _TYPICAL_WEIGHT**2
         variance = float(squares / (informed[scaled].sum() + _PRIOR_EDGES))
@@ -135,6 +142,7 @@ def _change(before: Weighting, after: Weighting) -> float:
     changes: list[Any] = [
         np.mean(np.abs(np.log(after.noise / before.noise))),
         abs(after.alpha - before.alpha) / (2 * after.alpha or 1),
+        abs(after.rates.centre - before.rates.centre) / 5,
     ]
     if before.reach and after.reach:
         changes.append(np.mean(np.abs(after.reach.probability - before.reach.probability)) * 5)

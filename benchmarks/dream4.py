@@ -1,0 +1,54 @@
+"""Signs and knockout effects on DREAM4's 100-gene networks, from the time series and the unsigned edges alone.
+
+python -m benchmarks.dream4
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import DATA, run_command
+
+FOLDER = DATA / "dream4" / "size100"
+
+
+def score(number, folder):
+    data = f"{FOLDER}/insilico_size100_{number}_"
+    network = FOLDER / f"DREAM4_GoldStandard_InSilico_Size100_{number}.tsv"
+    inputs = ["--network", network, "--expression", f"{data}timeseries.tsv"]
+    seconds, _ = run_command("fit", *inputs, "--scale", "linear", "--stimulus", "0:500", "-o", folder / "fit")
+    run_command("simulate", folder / "fit", "--each-knockout", "--steady-state", "-o", folder / "effects.csv")
+
+    truth = pd.read_csv(f"{data}signs.tsv", sep="\t", names=["regulator", "target", "sign"])
+    edges = pd.read_csv(folder / "fit" / "edges.csv").merge(truth)
+    right = (edges.weight > 0) == (edges.sign == "+")
+    called = edges.verdict != "undetermined"
+
+    measured = pd.read_csv(f"{data}knockouts.tsv", sep="\t")
+    genes = list(measured.columns)
+    settled = pd.read_csv(folder / "effects.csv").fillna({"knockout": ""})
+    settled = settled.pivot(index="knockout", columns="gene", values="value")[genes]
+    predicted = (settled.loc[genes] - settled.loc[""]).fillna(0.0).to_numpy()
+    others = ~np.eye(len(genes), dtype=bool)
+    return {
+        "signs right": right.mean(),
+        "called": called.mean(),
+        "called right": right[called].mean(),
+        "knockout r": np.corrcoef(predicted[others], (measured - measured.median()).to_numpy()[others])[0, 1],
+        "seconds": seconds,
+    }
+
+
+def main():
+    scores = {}
+    for number in (1, 2):
+        with tempfile.TemporaryDirectory() as folder:
+            scores[f"network {number}"] = score(number, Path(folder))
+    table = pd.DataFrame(scores)
+    print(table.assign(mean=table.mean(axis=1)).round(3))
+
+
+if __name__ == "__main__":
+    main()

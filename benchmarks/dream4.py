@@ -1,4 +1,4 @@
-"""Signs and knockout effects on DREAM4's 100-gene networks, from the time series and the unsigned edges alone.
+"""Signs and knockout effects on two 100-gene DREAM4 networks, from time series and unsigned edges alone.
 
 python -m benchmarks.dream4
 """

@@ -1,6 +1,7 @@
 """A fit as tables for people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from grnfit.model.kinetics import find_kinetics
 from grnfit.model.scenario import Scenario
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
+_BANDS: WeakKeyDictionary[Fit, dict[str, Band]] = WeakKeyDictionary()  # tables and figures need the same ones
 
 
 def edge_table(fit: Fit) -> pd.DataFrame:
@@ -95,11 +97,21 @@ def l_curve_table(curve: LCurve) -> pd.DataFrame:
     return pd.DataFrame({"alpha": curve.alpha, "lse": curve.lse, "penalty": curve.penalty, "corner": corner})
 
 
-def curve_times(fit: Fit, series: Condition | None = None) -> Floats:
+def curve_times(fit: Fit) -> Floats:
     """The times that the input asks for, or else the measured times and an even grid over them."""
     if fit.simulation_times:
         return np.array(fit.simulation_times)
-    conditions = [series] if series else fit.problem.expression.conditions
+    return _dense_times(fit, fit.problem.expression.conditions)
+
+
+def fitted_band(fit: Fit, series: Condition) -> Band:
+    known = _BANDS.setdefault(fit, {})
+    if series.name not in known:
+        known[series.name] = band(fit, Scenario.of(series), _dense_times(fit, [series]))
+    return known[series.name]
+
+
+def _dense_times(fit: Fit, conditions: Iterable[Condition]) -> Floats:
     measured = np.unique(np.concatenate([condition.times for condition in conditions]))
     if np.isinf(measured).all():
         return measured
@@ -123,9 +135,10 @@ def curve_table(fit: Fit, label: str, bands: Mapping[str, Band]) -> pd.DataFrame
     return pd.concat(parts, ignore_index=True)
 
 
-def trajectory_table(fit: Fit, times: Floats | None = None) -> pd.DataFrame:
+def trajectory_table(fit: Fit) -> pd.DataFrame:
+    asked = np.array(fit.simulation_times)
     bands = {
-        series.name: band(fit, Scenario.of(series), curve_times(fit, series) if times is None else times)
+        series.name: band(fit, Scenario.of(series), asked) if asked.size else fitted_band(fit, series)
         for series in fit.problem.expression.conditions
     }
     table = curve_table(fit, "condition", bands)

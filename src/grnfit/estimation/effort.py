@@ -19,7 +19,7 @@ _SMALL = 2e7  # operations per iteration, up to which a problem gets the full se
 @dataclass(frozen=True)
 class Effort:
     starts: int
-    updates: int  # of the noise levels and the penalty
+    updates: int  # of the noise levels and the penalty; with none, those of the hierarchical fit stand
     large: bool  # starts from the hierarchical fit, and gets intervals from the curvature
     slack: float  # a fit has converged once a step gains less than this share of the cost
     at_once: int  # starts that run side by side; later ones build on what they found
@@ -32,7 +32,7 @@ def effort_for(problem: Problem) -> Effort:
     if work <= 10 * _SMALL:
         return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
     # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.
-    return Effort(1, updates=20 if work <= 500 * _SMALL else 2, large=True, slack=3e-4, at_once=1)
+    return Effort(1, updates=20 if work <= 500 * _SMALL else 0, large=True, slack=3e-4, at_once=1)
 
 
 def iteration_work(problem: Problem) -> float:

@@ -13,7 +13,7 @@ from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit, LevelWork
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum
-from grnfit.estimation.stage import cut_stage, fit_stage
+from grnfit.estimation.stage import cut_stage, descend_stage, finish_stage
 from grnfit.estimation.weighting import first_weighting, noise_at, settle
 from grnfit.network.levels import Wave, level_waves
 from grnfit.tasks import SERIAL, Runner
@@ -36,12 +36,12 @@ def fit_hierarchically(
     passes = _Passes(level_waves(problem.network), seed, runner)
     point, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
     if weighting.depends_on_fit(problem, alpha):
-        quick = partial(passes.run, problem.with_squared_loss, 1)
+        quick = partial(passes.run, problem.with_squared_loss, 1, False)
         weighting, point = settle(
             problem, weighting, point, alpha is None, quick, _UPDATES_IF_LARGE if large else _UPDATES
         )
     cost = weighting.cost(problem)
-    point, informed = passes.run(problem, starts, cost, point)
+    point, informed = passes.run(problem, starts, True, cost, point)
     work = tuple(LevelWork(int(iterations), float(seconds)) for iterations, seconds in passes.work.values())
     minimum = Minimum(
         point,
@@ -65,7 +65,9 @@ class _Passes:
     work: dict[int, Floats] = field(default_factory=dict)
     minima: list[Minimum] = field(default_factory=list)  # of each stage, in the last pass
 
-    def run(self, problem: Problem, starts: int, cost: Cost, point: Floats) -> tuple[Floats, Floats]:
+    def run(
+        self, problem: Problem, starts: int, final: bool, cost: Cost, point: Floats
+    ) -> tuple[Floats, Floats]:
         """The new point, and each unknown's informed share given the levels above it."""
         point, informed, self.minima = point.copy(), np.zeros(point.size), []
         total = sum(len(list(_parts(wave))) for waves in self.levels for wave in waves)
@@ -73,8 +75,19 @@ class _Passes:
             began, iterations = time.perf_counter(), 0
             for wave in waves:
                 stages = [cut_stage(problem, cost, point, *part) for part in _parts(wave)]
-                task = partial(fit_stage, starts, self.seed)
-                found = self.runner.map("Fitting by level", task, stages, done=len(self.minima), total=total)
+                tasks, done = (
+                    [(stage, start) for stage in stages for start in range(starts)],
+                    len(self.minima),
+                )
+                work = partial(descend_stage, self.seed)
+                ends = self.runner.map(
+                    "Fitting by level", work, tasks, done=done * starts, total=total * starts
+                )
+                found = replace(self.runner, progress=None).map(
+                    "Refining",
+                    partial(finish_stage, final),
+                    [(stage, ends[index * starts :][:starts]) for index, stage in enumerate(stages)],
+                )
                 for stage, (minimum, shares) in zip(stages, found, strict=True):
                     point[stage.unknowns], informed[stage.unknowns] = minimum.point, shares
                     iterations += minimum.iterations

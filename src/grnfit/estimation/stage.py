@@ -62,19 +62,24 @@ def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separ
     return Stage(problem, own, unknowns, separate)
 
 
-def fit_stage(starts: int, seed: int, stage: Stage) -> tuple[Minimum, Floats]:
+def descend_stage(seed: int, task: tuple[Stage, int]) -> Minimum:
+    """Start 0 is the table's values, and the others are random."""
+    stage, start = task
+    problem, random = stage.problem, stream(seed, "stage", int(stage.unknowns.sum()), start)
+    point = random_start(problem, stage.cost, random) if start else problem.to_point(problem.table.value)
+    return descend(stage.cost, EXPLORE, point)
+
+
+def finish_stage(polished: bool, task: tuple[Stage, list[Minimum]]) -> tuple[Minimum, Floats]:
     """The best of several starts, and its informed shares. Separate genes each keep their own best start."""
+    stage, ends = task
     problem, cost = stage.problem, stage.cost
-    random = stream(seed, "stage", int(stage.unknowns.sum()))
-    first = problem.to_point(problem.table.value)
-    points = [first, *(random_start(problem, cost, random) for _ in range(starts - 1))]
-    ends = [descend(cost, EXPLORE, point) for point in points]
     best = min(ends, key=lambda end: end.objective)
-    if stage.separate and starts > 1:
+    if stage.separate and len(ends) > 1:
         winner = np.argmin([_cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
         chosen = winner[np.argsort(problem.system.position)][problem.system.unknown_gene]
-        best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(first.size)])
-    best = refine(cost, best)
+        best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(chosen.size)])
+    best = refine(cost, best) if polished else best
     return best, informed_shares(cost, best.point)
 
 

@@ -25,11 +25,12 @@ from grnfit.numerics.wiring import Wiring
 NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
 
 
+POSITION = (np.sort(np.real((Legendre.basis(NODES) - Legendre.basis(NODES - 1)).roots())) + 1) / 2
+
+
 def _differentiation_matrices() -> tuple[Floats, Floats]:
     """Maps from the rise at the nodes to the slope at the nodes, and to the slope at the start."""
-    roots = np.array((Legendre.basis(NODES) - Legendre.basis(NODES - 1)).roots(), dtype=float)
-    positions = (np.sort(roots)[:, None] + 1) / 2
-    powers = np.arange(1, NODES + 1)
+    positions, powers = POSITION[:, None], np.arange(1, NODES + 1)
     to_coefficients = np.linalg.inv(positions**powers)
     return (powers * positions ** (powers - 1)) @ to_coefficients, to_coefficients[0].copy()
 
@@ -83,6 +84,34 @@ def quad(rows: Floats, row: int) -> Quad:
 @hot
 def dot(left: Quad, right: Quad) -> float:
     return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3]
+
+
+@hot
+def invert_block(step: float, loss: Quad, inverse: Floats) -> None:
+    """Write (DERIVATIVE / step + diag(loss))^-1, by cofactors, which stay in registers."""
+    a, b, c, d = quad(DERIVATIVE, 0), quad(DERIVATIVE, 1), quad(DERIVATIVE, 2), quad(DERIVATIVE, 3)
+    a = a[0] + step * loss[0], a[1], a[2], a[3]
+    b = b[0], b[1] + step * loss[1], b[2], b[3]
+    c = c[0], c[1], c[2] + step * loss[2], c[3]
+    d = d[0], d[1], d[2], d[3] + step * loss[3]
+    columns = _normal(b, c, d), _normal(a, d, c), _normal(d, a, b), _normal(c, b, a)
+    scale = step / dot(a, columns[0])
+    for row in range(NODES):
+        for column in range(NODES):
+            inverse[row, column] = scale * columns[column][row]
+
+
+@hot
+def _normal(u: Quad, v: Quad, w: Quad) -> Quad:
+    """The cross product in four dimensions: its dot product with x is the determinant of (x, u, v, w)."""
+    m01, m02, m03 = v[0] * w[1] - v[1] * w[0], v[0] * w[2] - v[2] * w[0], v[0] * w[3] - v[3] * w[0]
+    m12, m13, m23 = v[1] * w[2] - v[2] * w[1], v[1] * w[3] - v[3] * w[1], v[2] * w[3] - v[3] * w[2]
+    return (
+        u[1] * m23 - u[2] * m13 + u[3] * m12,
+        u[2] * m03 - u[0] * m23 - u[3] * m02,
+        u[0] * m13 - u[1] * m03 + u[3] * m01,
+        u[1] * m02 - u[0] * m12 - u[2] * m01,
+    )
 
 
 @hot

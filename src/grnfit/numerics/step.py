@@ -10,6 +10,7 @@ from grnfit.numerics.collocation import (
     CARRY,
     DERIVATIVE,
     NODES,
+    POSITION,
     START_DERIVATIVE,
     Factors,
     Field,
@@ -17,7 +18,7 @@ from grnfit.numerics.collocation import (
     clear_group,
     close_loop,
     dot,
-    invert,
+    invert_block,
     new_factors,
     new_field,
     quad,
@@ -28,7 +29,8 @@ from grnfit.numerics.kinetics import Nodes, production
 from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
 
 NEGLIGIBLE_LEVEL = 1e-10  # errors are relative to the level, down to this
-_NEWTON_ITERATIONS = 10
+_MOST_ITERATIONS, _MOST_SWEEPS = 18, 10
+_SLOW_SWEEPS = 0.5  # each change is at least this share of the one before
 _ERROR_WEIGHT = 0.2
 
 
@@ -82,31 +84,63 @@ def try_step(
     scratch: Scratch,
 ) -> float:
     """Find the levels at the nodes. Returns the estimated error over the tolerance, or infinity."""
-    nodes, factors, newton = scratch.nodes, scratch.factors, scratch.newton
     for gene in range(level.size):
+        decay = setting.values[gene_slot(wiring, gene, DEGRADATION)]
         for node in range(NODES):
-            nodes.level[gene, node] = level[gene]
+            # A first guess, by implicit Euler with the production held.
+            ahead = POSITION[node] * step
+            scratch.nodes.level[gene, node] = level[gene] + scratch.rate[gene] * ahead / (1.0 + decay * ahead)
     for group in range(wiring.group_start.size - 1):
-        genes = range(wiring.group_start[group], wiring.group_start[group + 1])
-        in_loop = wiring.torn_start[group + 1] > wiring.torn_start[group]
-        for iteration in range(_NEWTON_ITERATIONS + 1):
-            if iteration == _NEWTON_ITERATIONS:
-                return math.inf
-            nonlinear = in_loop
-            for gene in genes:
-                nonlinear |= _linearise(wiring, setting, drive, level[gene], step, scratch, gene)
-            if in_loop:
-                close_loop(wiring, nodes.slope, factors, group)
-                solve_group(wiring, nodes.slope, factors, newton, group, plain_int(1))
-            change = 0.0
-            for gene in genes:
-                change += _apply_increment(level[gene], scratch, gene, in_loop)
-            if in_loop:
-                clear_group(wiring, newton.solution, group, plain_int(1))
-            # Outside a loop a gene's equation is linear in its own level, and one iteration is exact.
-            if not nonlinear or change <= 0.1 * tolerance:
-                break
+        if not _solve_levels(wiring, setting, drive, level, step, 0.1 * tolerance, scratch, group):
+            return math.inf
     return _error(wiring, setting.values, level, step, scratch) / tolerance
+
+
+@hot
+def _solve_levels(
+    wiring: Wiring,
+    setting: Setting,
+    drive: float,
+    level: Floats,
+    step: float,
+    tolerance: float,
+    scratch: Scratch,
+    group: int,
+) -> bool:
+    """Sweep over one group's genes until their levels settle. Returns whether they did.
+
+    Newton's method on a whole feedback loop costs far more than a sweep. It takes over where sweeps are slow,
+    and for the last iteration where sensitivities are going to need its matrix.
+    """
+    slope, factors, newton = scratch.nodes.slope, scratch.factors, scratch.newton
+    genes = range(wiring.group_start[group], wiring.group_start[group + 1])
+    in_loop = wiring.torn_start[group + 1] > wiring.torn_start[group]
+    differentiated = wiring.width[genes.start] > 0 and scratch.sensitivity.source.shape[2] > 0
+    whole_loop, before = False, math.inf
+    for iteration in range(_MOST_ITERATIONS):
+        nonlinear, change = in_loop, 0.0
+        for gene in genes:
+            nonlinear |= _linearise(wiring, setting, drive, level[gene], step, scratch, gene)
+            if not whole_loop:
+                change += _apply_increment(level[gene], scratch, gene, False)
+        if whole_loop:
+            close_loop(wiring, slope, factors, group)
+            solve_group(wiring, slope, factors, newton, group, plain_int(1))
+            for gene in genes:
+                change += _apply_increment(level[gene], scratch, gene, True)
+            clear_group(wiring, newton.solution, group, plain_int(1))
+        if whole_loop or not in_loop:
+            # Outside a loop a gene's equation is linear in its own level, and one iteration is exact.
+            if not nonlinear or change <= tolerance:
+                return True
+        elif not change < _SLOW_SWEEPS * before or iteration == _MOST_SWEEPS:
+            whole_loop = True
+        elif iteration > 0 and change * change <= tolerance * before * (1.0 if differentiated else 0.1):
+            if not differentiated:
+                return True
+            whole_loop = True
+        before = change
+    return False
 
 
 @hot
@@ -128,17 +162,12 @@ def _linearise(
     for node in range(NODES):
         made = production(wiring, setting.values, drive, nodes, gene, node)
         residual[node, 0] = made - decay * levels[node] - dot(quad(DERIVATIVE, node), rise) / step
-    for node in range(NODES):
-        for other in range(NODES):
-            block[node, other] = DERIVATIVE[node, other] / step
-        block[node, node] += decay
-    regulates_itself = False
+    loss, regulates_itself = (decay, decay, decay, decay), False
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         if wiring.regulator[edge] == gene:
-            regulates_itself = True
-            for node in range(NODES):
-                block[node, node] -= nodes.slope[edge, node]
-    invert(block, NODES)
+            own, regulates_itself = quad(nodes.slope, edge), True
+            loss = decay - own[0], decay - own[1], decay - own[2], decay - own[3]
+    invert_block(step, loss, block)
     return regulates_itself
 
 

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from grnfit.analysis.bands import band
+from grnfit.analysis.tables import fitted_band
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.ridge import regression_predictions
 from grnfit.expression import Condition
-from grnfit.model.scenario import Scenario
 from grnfit.report.style import GREY, MARKERS, PALETTE, styled
 
 _MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
@@ -100,8 +99,8 @@ def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Ax
     genes, keys = fit.problem.network.genes, []
     for index, series in enumerate(courses[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
-        times = np.linspace(0.0, series.times[np.isfinite(series.times)].max(), 61)
-        curves = band(fit, Scenario.of(series), times)
+        curves = fitted_band(fit, series)
+        times = curves.times
         keys.append(Line2D([], [], color=colour, marker=marker, markersize=4))
         for gene, panel in panels:
             if gene not in series.deleted:

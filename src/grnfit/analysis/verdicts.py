@@ -5,6 +5,7 @@ import numpy as np
 from grnfit.arrays import Flags, Names
 from grnfit.errors import listing
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.stimulus import searched_rows
 from grnfit.estimation.uncertainty import CALL_CONFIDENCE
 
 _UNINFORMED = 0.1  # the data remove less than this share of the prior's variance
@@ -46,7 +47,9 @@ def uninformed(fit: Fit) -> list[int]:
     """Rows of the parameter table about which the data say next to nothing."""
     if fit.uncertainty is None:
         return []
-    return sorted(fit.problem.system.unknown_rows[fit.uncertainty.informed < _UNINFORMED].tolist())
+    rows = fit.problem.system.unknown_rows
+    # The sparsity prior holds most searched stimuli at zero, because the data show none.
+    return sorted(rows[(fit.uncertainty.informed < _UNINFORMED) & ~searched_rows(fit.problem)[rows]].tolist())
 
 
 def fit_verdicts(fit: Fit) -> list[str]:

@@ -61,8 +61,30 @@ def parameter_table(fit: Fit) -> pd.DataFrame:
     table = fit.problem.table
     names = {name: getattr(table, name) for name in ("kind", "regulator", "gene", "condition")}
     bounds = {name: _by_row(fit, name) for name in ("lower", "upper", "informed")}
+    if fit.profiled:
+        bounds["delta_se"] = np.full(len(table), np.nan)
+        bounds["delta_se"][fit.problem.system.unknown_rows] = fit.profiled.errors
     flags = {"free": table.free, "at_bound": np.isin(np.arange(len(table)), at_bounds(fit))}
     return pd.DataFrame(names | {"estimate": fit.values} | bounds | flags)
+
+
+def spline_table(fit: Fit) -> pd.DataFrame | None:
+    """The splines of a profiled fit, with the delta method's standard errors, on the data's scale."""
+    if not fit.profiled:
+        return None
+    problem, parts = fit.problem, []
+    for series, smooth in zip(problem.expression.conditions, fit.profiled.curves, strict=True):
+        value, above = (
+            problem.observation.measured_values(problem.fitting_scale(level))
+            for level in (smooth.level, smooth.level + 1e-4 * smooth.error)
+        )
+        place = {
+            "gene": np.repeat(problem.network.genes, smooth.times.size),
+            "time": np.resize(smooth.times, value.size),
+        }
+        numbers = {"value": value.ravel(), "delta_se": (above - value).ravel() / 1e-4}
+        parts.append(pd.DataFrame({"condition": series.name} | place | numbers))
+    return pd.concat(parts).dropna(subset="value").reset_index(drop=True)
 
 
 def stimulus_table(fit: Fit) -> pd.DataFrame | None:

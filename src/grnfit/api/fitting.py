@@ -34,6 +34,9 @@ def fit(
     objective: Objective | None = None,
     alpha: float | str | None = None,
     kinetics: str | None = None,
+    exponent: float | None = None,
+    smoothing: float | None = None,
+    knots: int | None = None,
     loss: Loss = "squared",
     intercept: bool = True,
     compare: bool = False,
@@ -52,12 +55,15 @@ def fit(
     Tables may be paths, data frames, or what `read_network` and `read_expression` return.
 
     Args:
-        method: "joint" (the default), "hierarchical" or "ridge" (the default for steady states alone,
-            with no knockouts).
+        method: "joint" (the default), "hierarchical", "profiling" or "ridge" (the default for steady
+            states alone, with no knockouts).
         objective: "standard" (the default for tables), "paper" or "grnmap" (the default for a workbook).
         alpha: The strength of the penalty, "auto" to choose it from the data, as "standard" does, or
             "lcurve" for the corner of the L-curve.
-        kinetics: "sigmoid" (the default), "michaelis-menten" or "linear".
+        kinetics: "sigmoid" (the default), "michaelis-menten", "hill" (an AND gate), "hill-or" or "linear".
+        exponent: Of Hill kinetics, by default 2.
+        smoothing: Profiling's lambda, in the data's unit of time. By default it is chosen from the data.
+        knots: Profiling's equally spaced knots in each series. By default they are refined as needed.
         loss: "squared" or "absolute".
         intercept: Whether linear kinetics has a constant production.
         compare: Set the joint fit beside a hierarchical one, in `result.levels`.
@@ -80,10 +86,10 @@ def fit(
             - `stimulus`: (start, end), the window in which a perturbation acts on each time course.
             - `stimulated`: the genes that it acts on. Without them, they are searched for in each series.
             - `signs`: a table of regulator, target and sign, for edges whose sign is known.
+            - `given`: regulators that follow their smoothed measurements, and have no equation.
     """
-    given = {
-        name: (count, 1) for name, count in (("starts", starts), ("workers", workers)) if count is not None
-    }
+    counts = (("starts", starts, 1), ("workers", workers, 1), ("knots", knots, 2))
+    given = {name: (count, least) for name, count, least in counts if count is not None}
     if faults := count_faults(**given, seed=(seed, 0)):
         raise InputError(*faults)
     study, workbook = gather(network, expression, **inputs)
@@ -95,6 +101,7 @@ def fit(
     alpha = _strength(alpha, objective or study.objective, study)
     kinetics = kinetics or ("linear" if method == "ridge" else study.kinetics)
     study = replace(study, objective=objective or study.objective, kinetics=kinetics, loss=loss)
+    study = study if exponent is None else replace(study, exponent=exponent)
     regression = method == "ridge" and only_steady_states(study)
     _refuse_clashes(
         {
@@ -103,8 +110,11 @@ def fit(
             "Only linear kinetics has an intercept to leave out.": not intercept and kinetics != "linear",
             "--compare sets the joint fit beside --method hierarchical.": compare
             and method != "hierarchical",
-            "A regression takes no --forward, --loss or --alpha lcurve.": regression
-            and (bool(forward) or loss != "squared" or alpha == "lcurve"),
+            "--exponent belongs to Hill kinetics.": exponent is not None and "hill" not in kinetics,
+            "--lambda and --knots belong to --method profiling.": method != "profiling"
+            and (smoothing is not None or knots is not None),
+            "A regression takes no --forward, --loss, --given or --alpha lcurve.": regression
+            and (bool(forward or study.inputs) or loss != "squared" or alpha == "lcurve"),
         }
     )
     more: dict[str, Any] = {"workbook": workbook and workbook.settings}
@@ -124,7 +134,9 @@ def fit(
             if alpha == "lcurve":
                 more["sweep"] = curve = sweep(problem, runner)
                 alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
-            found = estimate(problem, method, _number(alpha), starts, seed, uncertainty, runner, hints)
+            found = estimate(
+                problem, method, _number(alpha), starts, seed, uncertainty, runner, hints, smoothing, knots
+            )
             if compare:
                 more["comparison"] = compare_with_joint(found, runner)
         if workbook:

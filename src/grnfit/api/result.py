@@ -66,6 +66,11 @@ class Result(Fit):
         return tables.stimulus_table(self)
 
     @property
+    def splines(self) -> pd.DataFrame | None:
+        """The splines of a profiled fit, with standard errors."""
+        return tables.spline_table(self)
+
+    @property
     def l_curve(self) -> pd.DataFrame | None:
         return self.sweep and tables.l_curve_table(self.sweep)
 
@@ -115,7 +120,12 @@ class Result(Fit):
         with new_folder(Path(folder), overwrite, inputs) as staging:
             write_archive(self, staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
-            optional = {"lcurve": self.l_curve, "levels": self.levels, "stimulus": self.stimulus}
+            optional = {
+                "lcurve": self.l_curve,
+                "levels": self.levels,
+                "stimulus": self.stimulus,
+                "splines": self.splines,
+            }
             named |= {name: table for name, table in optional.items() if table is not None}
             for name, table in (
                 named | {"parameters": self.parameters, "trajectories": self.trajectories}

@@ -19,7 +19,7 @@ def fit(
     method: Annotated[
         str | None,
         Option(
-            help="joint, hierarchical or ridge.",
+            help="joint, hierarchical, profiling or ridge.",
             show_default="joint; ridge for steady states alone with no knockouts",
             rich_help_panel=_MODEL,
         ),
@@ -32,7 +32,26 @@ def fit(
         str | None, Option(help="The penalty: a number, auto or lcurve.", rich_help_panel=_MODEL)
     ] = None,
     kinetics: Annotated[
-        str | None, Option(help="sigmoid, michaelis-menten or linear.", rich_help_panel=_MODEL)
+        str | None,
+        Option(
+            help="sigmoid, michaelis-menten, hill (an AND gate), hill-or or linear.", rich_help_panel=_MODEL
+        ),
+    ] = None,
+    exponent: Annotated[
+        float | None, Option(help="Of Hill kinetics.", show_default="2", rich_help_panel=_MODEL)
+    ] = None,
+    smoothing: Annotated[
+        float | None,
+        Option(
+            "--lambda",
+            help="Profiling's weight on the equations.",
+            show_default="chosen",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    knots: Annotated[
+        int | None,
+        Option(help="Profiling's knots in a series.", show_default="refined", rich_help_panel=_MODEL),
     ] = None,
     loss: Annotated[str, Option(help="squared or absolute.", rich_help_panel=_MODEL)] = "squared",
     intercept: Annotated[
@@ -78,6 +97,9 @@ def fit(
             compare=compare,
             uncertainty=not no_intervals,
             kinetics=kinetics,
+            exponent=exponent,
+            smoothing=smoothing,
+            knots=knots,
             forward=forward,
             starts=starts,
             seed=seed,

@@ -24,6 +24,7 @@ class Inputs:
     stimulus: options.Stimulus = None
     stimulated: options.Stimulated = None
     signs: options.SignsFile = None
+    given: options.Given = None
     degradation: options.DegradationFile = None
     parameters: options.ParameterFile = None
     samples: options.SampleSheet = None
@@ -53,6 +54,7 @@ class Inputs:
             "deleted": options.deletions(self.deleted),
             "expression": self.expression or None,
             "stimulated": self.stimulated or None,
+            "given": self.given or None,
         }
         del given["example"]
         given["network"] = given.pop("workbook") or self.network

@@ -56,6 +56,15 @@ Stimulated = Annotated[
         rich_help_panel=_INPUT,
     ),
 ]
+Given = Annotated[
+    list[str] | None,
+    Option(
+        "--given",
+        metavar="GENE",
+        help="A regulator to take as measured, smoothed, with no equation. Give it once per gene.",
+        rich_help_panel=_INPUT,
+    ),
+]
 SignsFile = Annotated[
     Path | None,
     Option("--signs", help="Known signs: columns regulator, target and sign.", rich_help_panel=_INPUT),

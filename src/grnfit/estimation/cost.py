@@ -1,6 +1,7 @@
 """An objective with its penalty strength and noise levels settled, ready to be minimised."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from grnfit.estimation.effort import Effort, effort_for
 from grnfit.estimation.prior import Prior
 from grnfit.estimation.problem import Problem
 from grnfit.model.kinetics import find_kinetics
+from grnfit.numerics.inputs import Curves
 from grnfit.numerics.integrator import FINE, ROUGH
 from grnfit.numerics.least_squares import Solution, Space, Stopping
-from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Penalty, Target, minimise
+from grnfit.numerics.terms import Penalty
+from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Target, minimise
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Cost:
         """A kink would stall the driver, so it is met as a bound, and then tried from its other side."""
         best = self._minimise_on_side(start, accuracy)
         for _ in range(_MOST_CROSSINGS if accuracy.stopping.most_iterations else 0):
-            on_kink = self.kinked & (np.abs(best.point) <= _BESIDE_KINK)
+            on_kink = self.on_kink(best.point)
             if not on_kink.any():
                 break
             crossed = self._minimise_on_side(np.where(on_kink, -best.point, best.point), accuracy)
@@ -50,6 +53,9 @@ class Cost:
                 break
             best = crossed._replace(iterations=best.iterations + crossed.iterations)
         return best
+
+    def on_kink(self, point: Floats) -> Flags:
+        return self.kinked & (np.abs(point) <= _BESIDE_KINK)
 
     def _minimise_on_side(self, start: Floats, accuracy: Accuracy) -> Solution:
         space = self.space
@@ -61,18 +67,24 @@ class Cost:
             )
         target = self.target._replace(tolerance=accuracy.integrator)
         stopping = accuracy.stopping._replace(tolerance=max(accuracy.stopping.tolerance, self.effort.slack))
-        return minimise(target, space, np.ascontiguousarray(start), stopping)
+        return self._drive(target, space, np.ascontiguousarray(start), stopping)
+
+    def _drive(self, target: Target, space: Space, start: Floats, stopping: Stopping) -> Solution:
+        return minimise(target, space, start, stopping)
 
     def at(self, point: Floats) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""
         return self.minimise(point, _EVALUATE)
 
-    def with_prior_precision(self, precision: Floats) -> "Cost":
+    def with_prior_precision(self, precision: Floats) -> Self:
         return replace(
             self, target=self.target._replace(penalty=self.target.penalty._replace(precision=precision))
         )
 
-    def with_means(self, data: Floats, prior: Floats) -> "Cost":
+    def with_curves(self, curves: Curves) -> Self:
+        return replace(self, target=self.target._replace(design=self.target.design._replace(curves=curves)))
+
+    def with_means(self, data: Floats, prior: Floats) -> Self:
         """The same cost, with other replicate means (in the kernels' layout) and prior means."""
         target = self.target
         moved = target._replace(

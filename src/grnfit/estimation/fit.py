@@ -43,6 +43,25 @@ class LevelWork:
 
 
 @dataclass(frozen=True, eq=False)
+class Smooth:
+    """The splines of one condition, as genes x times, in the model's units. NaN for a gene that has none."""
+
+    times: Floats
+    level: Floats
+    error: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Profiled:
+    """What generalised profiling adds. Errors are the delta method's."""
+
+    smoothing: float  # lambda, in the data's unit of time
+    knots: tuple[int, ...]  # per condition
+    errors: Floats  # per unknown, in the parameter's own units
+    curves: tuple[Smooth, ...]  # per condition
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     problem: Problem
     weighting: Weighting
@@ -51,6 +70,7 @@ class Fit:
     seed: int
     method: str = "joint"
     level_work: tuple[LevelWork, ...] = ()
+    profiled: Profiled | None = None
     regression_errors: Floats | None = None  # per cell, where measured regulators stood in for simulated ones
     simulation_times: tuple[float, ...] = ()  # where the user wants curves
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input

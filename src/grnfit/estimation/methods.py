@@ -17,7 +17,7 @@ from grnfit.estimation.study import Study
 from grnfit.estimation.uncertainty import find_uncertainty
 from grnfit.tasks import Runner
 
-METHODS = ("joint", "hierarchical", "ridge")
+METHODS = ("joint", "hierarchical", "profiling", "ridge")
 
 
 def choose_method(study: Study, asked: str | None) -> str:
@@ -41,11 +41,20 @@ def estimate(
     uncertainty: bool,
     runner: Runner,
     hints: Sequence[Floats] = (),
+    smoothing: float | None = None,
+    knots: int | None = None,
 ) -> Fit:
     """Fit the differential equations. On time courses, ridge is the joint fit of linear kinetics."""
     if uncertainty or method != "hierarchical":
         refuse_if_too_large(problem)
-    if method == "hierarchical":
+    if method == "profiling":
+        # Imported here, since SciPy's splines take a while to load.
+        from grnfit.estimation.profiling.choices import check_profiling
+        from grnfit.estimation.profiling.estimator import profile_from
+
+        check_profiling(problem, smoothing, knots)
+        fit = profile_from(fit_jointly(problem, alpha, starts, seed, runner, hints), smoothing, knots, runner)
+    elif method == "hierarchical":
         fit = fit_hierarchically(problem, alpha, starts, seed, runner)
     else:
         fit = fit_jointly(problem, alpha, starts, seed, runner, hints)

@@ -7,7 +7,7 @@ import numpy as np
 from grnfit.arrays import Floats, Ints
 from grnfit.expression import Expression
 from grnfit.expression.measurements import Scale
-from grnfit.numerics.step import NEGLIGIBLE_LEVEL
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 
 # log2 (count + this) has about the same variance at any count, given the usual biological dispersion.
 _PSEUDOCOUNT = 5.0

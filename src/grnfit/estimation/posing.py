@@ -11,7 +11,7 @@ from grnfit.estimation.observation import Observation, observation_of
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.study import Loss, Objective, Study
 from grnfit.expression.negatives import require_levels
-from grnfit.model.kinetics import Kinetics, find_kinetics
+from grnfit.model.kinetics import LARGEST_EXPONENT, Kinetics, find_kinetics
 from grnfit.model.parameters import ParameterTable
 
 _GRNMAP_LIMIT = 10.0  # GRNmap keeps w and b within plus or minus this, and P below it
@@ -22,6 +22,8 @@ def pose(study: Study) -> Problem:
         if getattr(study, name) not in choices:
             raise InputError(f"Unknown {name} {getattr(study, name)}. Choose from: {', '.join(choices)}.")
     kinetics = find_kinetics(study.kinetics)
+    if not 1 <= study.exponent <= LARGEST_EXPONENT:
+        raise InputError(f"The Hill exponent must be from 1 to {LARGEST_EXPONENT:g}, not {study.exponent:g}.")
     if not kinetics.additive:
         require_levels(study.expression, "Change --scale, or use --kinetics linear, which allows any sign.")
     observation = observation_of(study.expression, in_data_units=kinetics.additive)
@@ -35,10 +37,23 @@ def pose(study: Study) -> Problem:
     # The threshold of a gene with no input would only repeat its production rate.
     has_input = np.isin(table.gene, table.gene[np.isin(table.kind, ("weight", "stimulus"))])
     idle = (table.kind == "threshold") & ~(has_input & kinetics.has_threshold)
-    table = replace(table, free=table.free & ~idle)
+    given = np.isin(table.gene, study.inputs)
+    table = replace(
+        table,
+        free=table.free & ~idle & ~given,
+        value=np.where(given & (table.kind == "weight"), 0.0, table.value),
+    )
     table.check(["degradation"] if kinetics.additive else ["production", "degradation", "initial"])
     return Problem(
-        study.network, study.expression, study.kinetics, study.objective, table, observation, study.loss
+        study.network,
+        study.expression,
+        study.kinetics,
+        study.objective,
+        table,
+        observation,
+        study.loss,
+        study.exponent,
+        study.inputs,
     )
 
 

@@ -1,22 +1,27 @@
 """A fitting problem: a network, its data, a kinetics, an objective and a parameter table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from grnfit.arrays import Flags, Floats, Ints
+from grnfit.errors import InputError
 from grnfit.estimation.observation import Observation
 from grnfit.estimation.prior import Prior, build_prior
 from grnfit.estimation.study import Loss, Objective
 from grnfit.expression import Expression
-from grnfit.model.kinetics import find_kinetics
+from grnfit.model.inputs import Input
+from grnfit.model.kinetics import USUAL_EXPONENT, find_kinetics
 from grnfit.model.parameters import ParameterTable
 from grnfit.model.scenario import Scenario, levels
 from grnfit.model.system import System, build_system
 from grnfit.network import Network
 from grnfit.numerics.integrator import PRECISE
-from grnfit.numerics.trajectory_fit import Design
+from grnfit.numerics.terms import Design
+
+_EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,9 @@ class Problem:
     table: ParameterTable
     observation: Observation
     loss: Loss = "squared"
+    exponent: float = USUAL_EXPONENT
+    inputs: tuple[str, ...] = ()  # genes that follow their smoothed measurements, and are not fitted
+    input_smoothing: tuple[float | None, int | None] = (None, None)  # the penalty and knots of `Input`
 
     @cached_property
     def with_squared_loss(self) -> "Problem":
@@ -50,7 +58,36 @@ class Problem:
 
     @cached_property
     def system(self) -> System:
-        return build_system(self.network, find_kinetics(self.kinetics), self.table)
+        kinetics, inputs = find_kinetics(self.kinetics), tuple(self._measured_inputs())
+        return build_system(
+            self.network, kinetics, self.table, self.exponent, inputs, self.observation.logarithmic
+        )
+
+    def _measured_inputs(self) -> Iterator[Input]:
+        observation = self.observation
+        for series in self.expression.conditions if self.inputs else ():
+            summary = replace(series, values=observation.fitting_values(series.values)).replicates
+            for row in np.flatnonzero(self.is_input & ~np.isin(self.network.genes, series.deleted)):
+                # A steady state sets the level only where there is no time course.
+                seen = (summary.count[row] > 0) & (np.isfinite(summary.times) | np.isinf(summary.times[0]))
+                times = np.nan_to_num(summary.times[seen], posinf=0.0)
+                count, mean = summary.count[row, seen] * 1.0, summary.mean[row, seen]
+                if not times.size:
+                    gene = self.network.genes[row]
+                    raise InputError(f"The input {gene} has no values in the condition {series.name}.")
+                if observation.scale == "log2-ratio" and series.baseline == "own" and times[0] > 0:
+                    times, count, mean = np.append(0.0, times), np.append(_EXACT, count), np.append(0.0, mean)
+                scaling = float(observation.typical[row]), float(observation.offset[row])
+                yield Input(
+                    self.network.genes[row], series.name, times, count, mean, *scaling, *self.input_smoothing
+                )
+
+    @cached_property
+    def is_input(self) -> Flags:
+        return np.isin(self.network.genes, self.inputs)
+
+    def _fitted_values(self, measured: Floats) -> Floats:
+        return np.where(self.is_input[:, None], np.nan, self.observation.fitting_values(measured))
 
     @cached_property
     def logged(self) -> Flags:
@@ -113,6 +150,8 @@ class Problem:
             times=np.concatenate([times for times, _, _ in self._grids]),
             drive=np.concatenate([drive for _, drive, _ in self._grids]),
             held=np.array([Scenario.of(condition).held_levels(system) for condition in conditions]),
+            curve=np.array([Scenario.of(condition).curve_numbers(system) for condition in conditions]),
+            curves=system.curves,
             values=np.array(
                 [system.slot_values(self.table.value, condition.name) for condition in conditions]
             ),
@@ -130,7 +169,7 @@ class Problem:
         for first, (_, _, where), condition in zip(
             design.grid_start, self._grids, self.expression.conditions, strict=False
         ):
-            values = self.observation.fitting_values(condition.values)
+            values = self._fitted_values(condition.values)
             summary, points = replace(condition, values=values).replicates, first + where
             count[points], mean[points], scatter[points] = summary.count.T, summary.mean.T, summary.scatter.T
             time[points] = summary.times
@@ -186,7 +225,7 @@ class Problem:
                 self.design.grid_start, self._grids, conditions, strict=False
             )
         ]
-        values = self.observation.fitting_values(np.hstack([series.values for series in conditions]))
+        values = self._fitted_values(np.hstack([series.values for series in conditions]))
         return values.T, np.concatenate(points)
 
     def squared_errors(self, values: Floats) -> Floats:

@@ -25,10 +25,12 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     row |= {edge: len(weights) + index for index, edge in enumerate(new)}
     lower = weights.lower[weights.free].min() if weights.free.any() else -np.inf
     upper = weights.upper[weights.free].max() if weights.free.any() else np.inf
+    fitted = ~np.isin([target for _, target in new], problem.inputs)
     added = ParameterTable.rows(
         "weight",
         [target for _, target in new],
-        float(kinetics.kinked),
+        np.where(fitted, float(kinetics.kinked), 0.0),
+        free=fitted,
         regulator=[regulator for regulator, _ in new],
         # Signs given to the old edges say nothing of a new one.
         lower=-upper if lower == 0 else lower,

@@ -60,7 +60,7 @@ def search(
     for done in range(0, starts, at_once):
         batch = map(start, range(done, min(done + at_once, starts)))
         reached = runner.map("Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts)
-        found = _distinct(problem, cost, found + reached)
+        found = distinct(problem, cost, found + reached)
     return polish(problem, cost, found, runner)
 
 
@@ -74,7 +74,7 @@ def polish(problem: Problem, cost: Cost, minima: list[Minimum], runner: Runner) 
     while waiting and not any(minimum.converged for minimum in refined):
         refined += runner.map("Refining", partial(refine, cost), waiting[:_MOST_MINIMA])
         waiting = waiting[_MOST_MINIMA:]
-    good = _good(problem, _distinct(problem, cost, refined))
+    good = _good(problem, distinct(problem, cost, refined))
     if not any(minimum.converged for minimum in good):
         good[0] = refine(cost, good[0], PERSEVERE)
     return sorted(good, key=lambda minimum: not minimum.converged)[:_MOST_MINIMA]
@@ -114,7 +114,7 @@ def _draw_start(problem: Problem, cost: Cost, known: list[Minimum], random: np.r
     return np.where(np.isin(owner, redrawn), fresh, parent.point)
 
 
-def _distinct(problem: Problem, cost: Cost, minima: list[Minimum]) -> list[Minimum]:
+def distinct(problem: Problem, cost: Cost, minima: list[Minimum]) -> list[Minimum]:
     """Merge ends that lie within a small part of a typical change of each other, at nearly one height."""
     kept: list[Minimum] = []
     for minimum in sorted(

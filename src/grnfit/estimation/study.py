@@ -5,6 +5,7 @@ from typing import Literal
 
 from grnfit.expression import Expression
 from grnfit.model import Parameter
+from grnfit.model.kinetics import USUAL_EXPONENT
 from grnfit.network import Network
 
 Objective = Literal["standard", "paper", "grnmap"]
@@ -22,6 +23,8 @@ class Study:
     expression: Expression
     parameters: tuple[Parameter, ...] = ()  # known degradation rates are fixed parameters
     kinetics: str = "sigmoid"
+    exponent: float = USUAL_EXPONENT
+    inputs: tuple[str, ...] = ()  # regulators that are taken as measured
     objective: Objective = "standard"
     loss: Loss = "squared"
     stimulated: tuple[str, ...] = ()  # the genes that a stimulus acts on; with none, they are searched for

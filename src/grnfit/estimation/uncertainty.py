@@ -22,6 +22,7 @@ from grnfit.estimation.joint import fit_jointly
 from grnfit.estimation.noise import lack_of_fit, redundancy, replicate_scatter
 from grnfit.estimation.stage import cut_stage
 from grnfit.estimation.weighting import informed_shares, likelihood_unit, per_gene, shares_from
+from grnfit.model.inputs import Input, pack_curves
 from grnfit.tasks import Runner, stream
 
 # With 199 draws the 5th from each end bounds a 95% interval exactly, with no interpolation.
@@ -80,8 +81,10 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
     misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
     noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
     minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
+    noise = dict(zip(problem.network.genes, standard.weighting.noise, strict=True))
+    inputs = [(given, float(noise[given.gene])) for given in problem.system.inputs]
     points = runner.map(
-        "Finding intervals", partial(_refit, cost, minima, noise_df, standard.seed), range(DRAWS)
+        "Finding intervals", partial(_refit, cost, inputs, minima, noise_df, standard.seed), range(DRAWS)
     )
     draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
     confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
@@ -132,7 +135,9 @@ def central_interval(draws: Floats) -> tuple[Floats, Floats]:
     return ordered[tail - 1], ordered[-tail]
 
 
-def _refit(cost: Cost, minima: Floats, noise_df: float, seed: int, draw: int) -> Floats:
+def _refit(
+    cost: Cost, inputs: list[tuple[Input, float]], minima: Floats, noise_df: float, seed: int, draw: int
+) -> Floats:
     random, data, penalty = stream(seed, "draw", draw), cost.target.data, cost.target.penalty
     doubt = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate
     spread = np.where(data.weight > 0, data.weight, np.inf) ** -0.5
@@ -140,5 +145,8 @@ def _refit(cost: Cost, minima: Floats, noise_df: float, seed: int, draw: int) ->
         data.mean + doubt * spread * random.normal(size=spread.shape),
         penalty.mean + penalty.precision**-0.5 * random.normal(size=penalty.mean.size),
     )
+    if inputs:
+        means = [random.normal(given.mean, doubt * noise / np.sqrt(given.count)) for given, noise in inputs]
+        copy = copy.with_curves(pack_curves([given for given, _ in inputs], data.log2, means))
     start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
     return copy.minimise(start, EXPLORE).point

@@ -47,14 +47,14 @@ def with_stimulus(data: Expression, window: tuple[float, float]) -> Expression:
     return replace(data, conditions=conditions)
 
 
-def stimulated_genes(given: str | Iterable[str], network: Network, naming: Naming) -> tuple[str, ...]:
+def named_genes(option: str, given: str | Iterable[str], network: Network, naming: Naming) -> tuple[str, ...]:
     texts = [given] if isinstance(given, str) else given
     names = [name for text in texts for name in split_genes(str(text))]
-    genes = tuple(dict.fromkeys(naming.rename(names, "--stimulated")))
+    genes = tuple(dict.fromkeys(naming.rename(names, option)))
     if unknown := [gene for gene in genes if gene not in network.regulators]:
         raise InputError(
             *(
-                f"--stimulated names {gene}, which is not in the network.{suggestion(gene, network.genes)}"
+                f"{option} names {gene}, which is not in the network.{suggestion(gene, network.genes)}"
                 for gene in unknown
             )
         )

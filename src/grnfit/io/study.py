@@ -23,7 +23,7 @@ from grnfit.io.networks import read_network
 from grnfit.io.parameters import read_parameters
 from grnfit.io.rates import Rates, RateSource, read_rates
 from grnfit.io.signs import read_signs
-from grnfit.io.stimulus import Window, read_window, stimulated_genes, with_stimulus
+from grnfit.io.stimulus import Window, named_genes, read_window, with_stimulus
 from grnfit.io.tables import Source
 from grnfit.io.tables.files import checksum
 from grnfit.io.tables.sources import path_of
@@ -43,6 +43,7 @@ def read_study(
     stimulus: Window | None = None,
     stimulated: str | Iterable[str] | None = None,
     signs: "Source | None" = None,
+    given: str | Iterable[str] | None = None,
     degradation: "RateSource | None" = None,
     parameters: "Source | Iterable[Parameter] | None" = None,
     samples: "Source | None" = None,
@@ -68,7 +69,10 @@ def read_study(
     naming = Naming(aliases, faults, graph)
     graph = naming.network(graph)
     known = _attempt(faults, _network_rates, rates, graph, naming, data) if rates else None
-    targets = () if stimulated is None else _attempt(faults, stimulated_genes, stimulated, graph, naming)
+    targets = (
+        () if stimulated is None else _attempt(faults, named_genes, "--stimulated", stimulated, graph, naming)
+    )
+    inputs = () if given is None else _attempt(faults, named_genes, "--given", given, graph, naming) or ()
     if targets and stimulus is None:
         faults.add("--stimulated needs --stimulus START:END, which says when the stimulus acts.")
     parts = [] if expression is None else [data and naming.expression(data)]
@@ -94,7 +98,11 @@ def read_study(
     graph = _attempt(faults, usable_network, graph, measured, known) or graph
     if lost := [gene for gene in targets or () if gene not in graph.regulators]:
         faults.add(f"--stimulated names genes with no data, and none downstream: {listing(lost)}.")
+    if inputs and set(inputs) >= set(graph.genes):
+        faults.add("--given names every gene, which leaves none to fit.")
     faults.raise_if_any()
+    if into := [f"{source} -> {target}" for source, target in graph.edges if target in inputs]:
+        notices.warning(f"A given gene has no equation, so these edges are held at zero: {listing(into)}.")
 
     sources = [network, *each_source(expression), steady_states, knockouts, signs]
     paths = dict.fromkeys(map(path_of, [*sources, degradation, parameters, samples, names]))
@@ -102,6 +110,7 @@ def read_study(
         graph,
         _cut(at_equal_depth(measured), graph),
         (*(_fixed_rates(known, graph) if known else ()), *_in_use(settings, graph)),
+        inputs=inputs,
         stimulated=targets or (),
         checksums=tuple(checksum(path) for path in paths if path),
     )

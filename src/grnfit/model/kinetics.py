@@ -15,9 +15,12 @@ class Kinetics:
     additive: bool = False  # a weight is a rate, in the data's own units, and levels may be negative
 
 
+USUAL_EXPONENT, LARGEST_EXPONENT = 2.0, 20.0  # of Hill kinetics
 KINETICS = {
     "sigmoid": Kinetics(codes.SIGMOID, has_threshold=True, resting_share=0.5, kinked=False),
     "michaelis-menten": Kinetics(codes.MICHAELIS_MENTEN, has_threshold=False, resting_share=0.5, kinked=True),
+    "hill": Kinetics(codes.HILL_AND, has_threshold=False, resting_share=0.5, kinked=True),
+    "hill-or": Kinetics(codes.HILL_OR, has_threshold=False, resting_share=0.5, kinked=True),
     "linear": Kinetics(codes.LINEAR, has_threshold=False, resting_share=1.0, kinked=False, additive=True),
 }
 

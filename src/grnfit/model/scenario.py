@@ -31,13 +31,29 @@ class Scenario:
 
     def held_levels(self, system: System) -> Floats:
         levels = np.full(len(system.number), np.nan)
+        levels[self.curve_numbers(system) >= 0] = 1.0
         levels[[system.number[gene] for gene in self.held]] = list(self.held.values())
         return levels
+
+    def curve_numbers(self, system: System) -> Ints:
+        """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
+        numbers = np.full(len(system.number), -1)
+        for index, given in enumerate(system.inputs):
+            gene = system.number[given.gene]
+            if given.gene not in self.held and (given.condition == self.condition or numbers[gene] < 0):
+                numbers[gene] = index
+        return numbers
+
+    def setting(self, system: System, values: Floats) -> Setting:
+        filled = system.slot_values(values, self.condition)
+        held, curve = self.held_levels(system), self.curve_numbers(system)
+        return Setting(filled, np.ones(filled.size), held, curve, system.curves)
 
     def grid(self, system: System, values: Floats, times: Floats) -> tuple[Floats, Floats, Ints]:
         """The integrator's times (from 0, with the break points), its drive, and where `times` lie in it."""
         start, end = self.stimulus or (0.0, 0.0)
-        breaks = [moment for moment in (start, end) if 0 < moment < times.max(initial=0.0)]
+        moments = np.append([start, end], system.curves.breaks)
+        breaks = moments[(moments > 0) & (moments < times.max(initial=0.0))]
         grid = np.unique(np.concatenate([[0.0], breaks, times]))
         drive = ((grid > start) & (grid <= end)).astype(float)
         where = np.searchsorted(grid, times)
@@ -72,8 +88,7 @@ def _run(
     system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float, columns: int
 ) -> tuple[Floats, Floats]:
     grid, drive, where = scenario.grid(system, values, np.asarray(times, dtype=float))
-    filled = system.slot_values(values, scenario.condition)
-    setting = Setting(filled, np.ones(filled.size), scenario.held_levels(system))
+    setting = scenario.setting(system, values)
     found, derivatives, reached = integrate(
         system.wiring, setting, grid, drive, tolerance, _MOST_STEPS, columns
     )

@@ -6,11 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
-from grnfit.model.kinetics import Kinetics
+from grnfit.model.inputs import Input, pack_curves
+from grnfit.model.kinetics import USUAL_EXPONENT, Kinetics
 from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
 from grnfit.network.order import solving_order
 from grnfit.numerics import wiring as slots
+from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
 
 _OFFSETS = {
@@ -35,6 +37,8 @@ class System:
     unknown_rows: Ints  # the row of each unknown
     block_start: Ints  # the arrowhead layout of the unknowns
     place: Ints
+    inputs: tuple[Input, ...]
+    curves: Curves  # one for each input
 
     @property
     def columns(self) -> int:
@@ -61,7 +65,14 @@ class System:
         return unknown[self.slot_rows(condition)]
 
 
-def build_system(network: Network, kinetics: Kinetics, table: ParameterTable) -> System:
+def build_system(
+    network: Network,
+    kinetics: Kinetics,
+    table: ParameterTable,
+    exponent: float = USUAL_EXPONENT,
+    inputs: tuple[Input, ...] = (),
+    log2_inputs: bool = True,
+) -> System:
     number, edge_number, graph = _number_graph(network)
     genes, edges = len(number), len(edge_number)
     row_gene = np.array([number[gene] for gene in table.gene.tolist()])
@@ -92,10 +103,28 @@ def build_system(network: Network, kinetics: Kinetics, table: ParameterTable) ->
     width = np.repeat(first_column[graph.group_start[1:]], np.diff(graph.group_start))
     width[graph.core_genes :] = core_columns + np.diff(first_column[graph.core_genes :])
 
-    wiring = graph._replace(kinetics=kinetics.code, core_columns=core_columns, column=column, width=width)
+    wiring = graph._replace(
+        kinetics=kinetics.code,
+        exponent=float(exponent),
+        core_columns=core_columns,
+        column=column,
+        width=width,
+    )
     position = np.array([number[gene] for gene in network.genes])
     block_start = np.unique(first_unknown[graph.core_genes :])
-    return System(table, wiring, number, position, slot, row_gene, unknown_rows, block_start, place)
+    return System(
+        table,
+        wiring,
+        number,
+        position,
+        slot,
+        row_gene,
+        unknown_rows,
+        block_start,
+        place,
+        inputs,
+        pack_curves(inputs, log2_inputs),
+    )
 
 
 def _share_leaf_columns(owner: Ints, genes: int, core_genes: int) -> tuple[Ints, Ints]:
@@ -118,6 +147,7 @@ def _number_graph(network: Network) -> tuple[dict[str, int], dict[tuple[str, str
     group_start = np.cumsum([0, *map(len, groups)])
     wiring = Wiring(
         kinetics=0,
+        exponent=0.0,
         edge_start=np.cumsum([0, *(len(network.regulators[gene]) for gene in number)]),
         regulator=np.array([number[regulator] for regulator, _ in edges], dtype=np.int64),
         group_start=group_start,

@@ -20,8 +20,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
-# Wraps a literal argument, for which Numba would compile the callee a second time.
+# These wrap a literal argument, for which Numba would compile the callee a second time.
 plain_int = cast(Callable[[int], int], np.int64)
+plain_bool = cast(Callable[[bool], bool], np.bool_)
 
 
 def _cache_folder(module: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.numerics.collocation import NODES
 from grnfit.numerics.compiler import kernel, routine
+from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.step import (
     Scratch,
     Setting,
@@ -39,7 +40,7 @@ def advance(
     `drive[k]` is the input between times k - 1 and k. Returns how many of the times were reached: fewer than
     all when an interval needs more than `most_steps`.
     """
-    fastest = _start(wiring, setting, levels[0], sensitivities[0])
+    fastest = _start(wiring, setting, times[0], levels[0], sensitivities[0])
     proposal, elapsed = math.inf, 0.0
     for index in range(1, times.size):
         level, sensitivity = levels[index], sensitivities[index]
@@ -59,7 +60,8 @@ def advance(
             longest = min(proposal, max(3.0 / fastest, 3.0 * elapsed))
             # Equal parts keep the mesh fixed under small changes, and so keep the objective smooth.
             step = remaining / np.ceil(remaining / longest)
-            error = try_step(wiring, setting, drive[index], level, step, tolerance, scratch)
+            now = times[index] - remaining
+            error = try_step(wiring, setting, drive[index], level, now, step, tolerance, scratch)
             factor = max(0.1, 0.9 * (error + 1e-30) ** (-1.0 / (NODES + 1)))
             proposal = step * factor
             if error <= 1.0:
@@ -72,12 +74,14 @@ def advance(
 
 
 @routine
-def _start(wiring: Wiring, setting: Setting, level: Floats, sensitivity: Floats) -> float:
+def _start(wiring: Wiring, setting: Setting, time: float, level: Floats, sensitivity: Floats) -> float:
     """Write the starting levels and their sensitivities. Returns the fastest degradation rate."""
     fastest = 0.0
     for gene in range(level.size):
         slot, free = gene_slot(wiring, gene, INITIAL), math.isnan(setting.held[gene])
         level[gene] = setting.values[slot] if free else setting.held[gene]
+        if setting.curve[gene] >= 0:
+            level[gene] = curve_level(setting.curves, setting.curve[gene], time)
         for column in range(sensitivity.shape[1]):
             sensitivity[gene, column] = (
                 setting.stretch[slot] if free and column == wiring.column[slot] else 0.0

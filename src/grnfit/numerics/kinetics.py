@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from grnfit.arrays import Floats
 from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
 
-SIGMOID, MICHAELIS_MENTEN, LINEAR = range(3)
+SIGMOID, MICHAELIS_MENTEN, LINEAR, HILL_AND, HILL_OR = range(5)
 
 
 class Nodes(NamedTuple):
@@ -36,7 +37,9 @@ def _other_production(
     """Kept out of the inner loop, which is then small for the usual kinetics."""
     if wiring.kinetics == MICHAELIS_MENTEN:
         return _michaelis_menten(wiring, values, drive, nodes, gene, node)
-    return _linear(wiring, values, drive, nodes, gene, node)
+    if wiring.kinetics == LINEAR:
+        return _linear(wiring, values, drive, nodes, gene, node)
+    return _hill(wiring, values, drive, nodes, gene, node)
 
 
 @hot
@@ -85,6 +88,36 @@ def _michaelis_menten(
         gain = values[maximum] * boost * (own - occupancy) / total if active > 0.0 else 0.0
         nodes.slope[edge, node] = gain * abs(values[edge])
         nodes.partial[edge, node] = gain * math.copysign(level, values[edge])
+    nodes.partial[maximum, node] = boost * occupancy
+    nodes.partial[stimulus, node] = values[maximum] * boost * occupancy * drive
+    return values[maximum] * boost * occupancy
+
+
+@hot
+def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+    """P exp(s u) U under an AND gate, and P exp(s u) (1 - U) under OR, with U = prod_j 1 / (1 + |w_j| x_j^p).
+
+    Under AND, p is -n for an activator (w > 0) and n for a repressor; under OR, the reverse. These are the
+    usual Hill functions with |w| = K^-p, written so that a weight of zero has no effect.
+    """
+    maximum, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
+    first, last = wiring.edge_start[gene], wiring.edge_start[gene + 1]
+    either, product = wiring.kinetics == HILL_OR and last - first > 1, 1.0
+    for edge in range(first, last):
+        level = max(nodes.level[wiring.regulator[edge], node], NEGLIGIBLE_LEVEL)
+        power = level * level if wiring.exponent == 2.0 else level**wiring.exponent
+        rising = (values[edge] > 0.0) == either
+        power = power if rising else 1.0 / power
+        factor = 1.0 / (1.0 + abs(values[edge]) * power)
+        product *= factor
+        # Of -log U.
+        nodes.partial[edge, node] = factor * (power if values[edge] > 0.0 else -power)
+        nodes.slope[edge, node] = (1.0 - factor) / level * (wiring.exponent if rising else -wiring.exponent)
+    boost = math.exp(drive * values[stimulus]) if drive != 0.0 else 1.0
+    occupancy, gain = (1.0 - product, product) if either else (product, -product)
+    for edge in range(first, last):
+        nodes.partial[edge, node] *= values[maximum] * boost * gain
+        nodes.slope[edge, node] *= values[maximum] * boost * gain
     nodes.partial[maximum, node] = boost * occupancy
     nodes.partial[stimulus, node] = values[maximum] * boost * occupancy * drive
     return values[maximum] * boost * occupancy

@@ -10,7 +10,7 @@ from grnfit.arrays import Flags, Floats, Ints
 from grnfit.numerics.arrowhead import dot
 from grnfit.numerics.compiler import hot, routine, template
 
-_PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the rest of its row says
+PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the rest of its row says
 _PINNING_ROUNDS = 3
 
 
@@ -29,6 +29,7 @@ class Space(NamedTuple):
 class Stopping(NamedTuple):
     tolerance: float  # stop when a step can lower the cost by no more than this share of it
     most_iterations: int
+    caution: float = 1.0  # scales the first damping: small for a start that is known to be close
 
 
 class Solution(NamedTuple):
@@ -63,7 +64,7 @@ def levenberg_marquardt(
     cost = linearise(problem, point, gradient, matrix)
     curvature, metric = np.zeros(size), np.zeros(size)
     _update_metric(space, point, matrix, curvature, metric)
-    damping, growth = _first_damping(space, point, gradient, metric), 2.0
+    damping, growth = stopping.caution * _first_damping(space, point, gradient, metric), 2.0
     iterations, converged = 0, math.isfinite(cost) and damping == 0.0
     while math.isfinite(cost) and not converged and iterations < stopping.most_iterations:
         iterations += 1
@@ -142,8 +143,8 @@ def _damped_system(
 ) -> None:
     for index in range(gradient.size):
         free = math.isnan(target[index])
-        diagonal[index] = damping * metric[index] if free else _PINNED
-        right_side[index] = -gradient[index] if free else _PINNED * target[index]
+        diagonal[index] = damping * metric[index] if free else PINNED
+        right_side[index] = -gradient[index] if free else PINNED * target[index]
 
 
 @routine

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Floats, Ints
 from grnfit.numerics.collocation import (
     CARRY,
     DERIVATIVE,
@@ -25,10 +25,11 @@ from grnfit.numerics.collocation import (
     solve_group,
 )
 from grnfit.numerics.compiler import allocator, hot, plain_int, routine
+from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import Nodes, production
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
 
-NEGLIGIBLE_LEVEL = 1e-10  # errors are relative to the level, down to this
 _MOST_ITERATIONS, _MOST_SWEEPS = 18, 10
 _SLOW_SWEEPS = 0.5  # each change is at least this share of the one before
 _ERROR_WEIGHT = 0.2
@@ -40,6 +41,8 @@ class Setting(NamedTuple):
     values: Floats  # per slot
     stretch: Floats  # per slot: the derivative of its value by the unknown that fills it
     held: Floats  # per gene: the level at which it is clamped (0 when deleted), or NaN
+    curve: Ints  # per gene: the curve that it follows instead of its clamped level, or -1
+    curves: Curves
 
 
 class Scratch(NamedTuple):
@@ -79,6 +82,7 @@ def try_step(
     setting: Setting,
     drive: float,
     level: Floats,
+    time: float,
     step: float,
     tolerance: float,
     scratch: Scratch,
@@ -90,10 +94,14 @@ def try_step(
             # A first guess, by implicit Euler with the production held.
             ahead = POSITION[node] * step
             scratch.nodes.level[gene, node] = level[gene] + scratch.rate[gene] * ahead / (1.0 + decay * ahead)
+            if setting.curve[gene] >= 0:
+                scratch.nodes.level[gene, node] = curve_level(
+                    setting.curves, setting.curve[gene], time + ahead
+                )
     for group in range(wiring.group_start.size - 1):
         if not _solve_levels(wiring, setting, drive, level, step, 0.1 * tolerance, scratch, group):
             return math.inf
-    return _error(wiring, setting.values, level, step, scratch) / tolerance
+    return _error(wiring, setting, level, step, scratch) / tolerance
 
 
 @hot
@@ -188,14 +196,16 @@ def _apply_increment(start: float, scratch: Scratch, gene: int, in_loop: bool) -
 
 
 @hot
-def _error(wiring: Wiring, values: Floats, level: Floats, step: float, scratch: Scratch) -> float:
+def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch: Scratch) -> float:
     """The largest relative error, from how far the polynomial misses the equation at the step's start.
 
     Fast decay damps an error before the step ends, and the estimate is damped to match (Hairer and Wanner,
     Solving Ordinary Differential Equations II, section IV.8).
     """
-    worst, weight = 0.0, _ERROR_WEIGHT * step
+    worst, weight, values = 0.0, _ERROR_WEIGHT * step, setting.values
     for gene in range(level.size):
+        if setting.curve[gene] >= 0:
+            continue
         defect = scratch.rate[gene]
         for node in range(NODES):
             defect -= START_DERIVATIVE[node] * (scratch.nodes.level[gene, node] - level[gene]) / step

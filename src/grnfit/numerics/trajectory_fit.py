@@ -5,31 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.arrays import Floats, Ints
 from grnfit.numerics.arrowhead import dot, quadratic_form, solve
 from grnfit.numerics.blas import add_gram
 from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
-from grnfit.numerics.step import NEGLIGIBLE_LEVEL, Scratch, Setting, new_scratch
+from grnfit.numerics.step import Scratch, Setting, new_scratch
+from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots, observe
 from grnfit.numerics.wiring import Wiring, own_slot, own_slot_count
 
 _MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
 SOFTNESS = 1e-3  # an absolute error |r| is taken as sqrt(r^2 + this^2), which has a slope at zero
-
-
-class Design(NamedTuple):
-    """The conditions to simulate. Their time grids lie end to end, and a place on them is a `point`."""
-
-    grid_start: Ints
-    times: Floats
-    drive: Floats
-    held: Floats  # conditions x genes
-    values: Floats  # conditions x slots, used where the slot is fixed
-    unknown: Ints  # conditions x slots: the unknown that fills the slot, or -1
-    logged: Flags  # per unknown: it is the logarithm of its parameter
-    place: Ints  # per unknown: its column in the arrowhead normal matrix
-    columns: int  # of the sensitivities
 
 
 class Data(NamedTuple):
@@ -43,16 +30,6 @@ class Data(NamedTuple):
     # Only for an absolute-error loss, which means cannot stand in for: each cell's own values.
     value_start: Ints
     values: Floats
-
-
-class Penalty(NamedTuple):
-    """The sum over terms of precision * (a linear combination of one gene's unknowns - mean)^2."""
-
-    term_start: Ints
-    unknown: Ints
-    coefficient: Floats
-    mean: Floats
-    precision: Floats
 
 
 class Target(NamedTuple):
@@ -107,7 +84,8 @@ def _new_buffers(target: Target) -> _Buffers:
 def _linearise(problem: tuple[Target, _Buffers], point: Floats, gradient: Floats, matrix: Floats) -> float:
     target, buffers = problem
     wiring, design = target.wiring, target.design
-    cost = _start_from_penalty(target.penalty, design.place, point, gradient, matrix)
+    clear(gradient, matrix)
+    cost = add_penalty(target.penalty, design.place, point, gradient, matrix)
     for condition in range(design.grid_start.size - 1):
         reached = _simulate(target, condition, point, buffers)
         if reached == 0:
@@ -129,16 +107,11 @@ def _any_weight(weights: Floats) -> bool:
 def _simulate(target: Target, condition: int, point: Floats, buffers: _Buffers) -> int:
     """Fill the levels and their Jacobian. Returns the number of grid points, or 0 on failure."""
     design, values = target.design, buffers.values
-    for slot in range(values.size):
-        unknown = design.unknown[condition, slot]
-        logged = unknown >= 0 and design.logged[unknown]
-        value = design.values[condition, slot] if unknown < 0 else point[unknown]
-        values[slot] = math.exp(value) if logged else value
-        buffers.stretch[slot] = values[slot] if logged else 1.0
+    fill_slots(design, condition, point, values, buffers.stretch)
     first, last = design.grid_start[condition], design.grid_start[condition + 1]
     reached = advance(
         target.wiring,
-        Setting(values, buffers.stretch, design.held[condition]),
+        Setting(values, buffers.stretch, design.held[condition], design.curve[condition], design.curves),
         design.times[first:last],
         design.drive[first:last],
         target.tolerance,
@@ -157,11 +130,8 @@ def _weigh_residuals(data: Data, first: int, points: int, buffers: _Buffers) -> 
     for index in range(points):
         for gene in range(genes):
             weight, mean = data.weight[first + index, gene], data.mean[first + index, gene]
-            observed, slope = data.gain[gene] * buffers.levels[index, gene], data.gain[gene]
-            if data.log2 and weight > 0.0:
-                observed += data.offset[gene]
-                slope = slope / (observed * math.log(2.0)) if observed > NEGLIGIBLE_LEVEL else 0.0
-                observed = math.log2(max(observed, NEGLIGIBLE_LEVEL))
+            level, log2 = buffers.levels[index, gene], data.log2 and weight > 0.0
+            observed, slope = observe(level, data.gain[gene], data.offset[gene], log2)
             if data.values.size > 0 and weight > 0.0:
                 error, weight, mean = _absolute_loss(data, (first + index) * genes + gene, observed, weight)
                 cost += error
@@ -229,26 +199,3 @@ def _scatter(
     pull[column] = 0.0
     for other in range(column + 1):
         row[other] = 0.0
-
-
-@routine
-def _start_from_penalty(
-    penalty: Penalty, place: Ints, point: Floats, gradient: Floats, matrix: Floats
-) -> float:
-    for row in range(point.size):
-        gradient[row] = 0.0
-        for column in range(matrix.shape[1]):
-            matrix[row, column] = 0.0
-    cost = 0.0
-    for term in range(penalty.mean.size):
-        entries = range(penalty.term_start[term], penalty.term_start[term + 1])
-        deviation = -penalty.mean[term]
-        for entry in entries:
-            deviation += penalty.coefficient[entry] * point[penalty.unknown[entry]]
-        cost += penalty.precision[term] * deviation * deviation
-        for entry in entries:
-            row, pull = penalty.unknown[entry], penalty.precision[term] * penalty.coefficient[entry]
-            gradient[row] += pull * deviation
-            for other in entries:
-                matrix[row, place[penalty.unknown[other]]] += pull * penalty.coefficient[other]
-    return cost

@@ -18,6 +18,7 @@ class Wiring(NamedTuple):
     """
 
     kinetics: int
+    exponent: float  # of Hill kinetics
     edge_start: Ints  # gene i is the target of edges edge_start[i] to edge_start[i + 1]
     regulator: Ints  # per edge
     group_start: Ints  # the genes of each strongly connected component

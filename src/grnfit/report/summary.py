@@ -44,6 +44,11 @@ def _how_found(fit: Fit) -> str:
         return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
     if fit.method == "hierarchical":
         return f"Fitted level by level, with {fit.starts} start{'s' * (fit.starts > 1)} for each part."
+    if fit.profiled:
+        return (
+            f"Profiled with lambda {fit.profiled.smoothing:.3g} and up to {max(fit.profiled.knots)} knots "
+            f"a series, from the best minima of the joint fit.{_other_minima(fit)}"
+        )
     if fit.starts == 1 and effort_for(fit.problem).large:
         return "At this size the search is one joint fit from the hierarchical one. Other minima may exist."
     return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"

@@ -1,0 +1,82 @@
+"""What every cost is made of: parameters, their penalty, and levels as they are observed."""
+
+import math
+from typing import NamedTuple
+
+from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.inputs import Curves
+
+NEGLIGIBLE_LEVEL = 1e-10  # errors are relative to the level, down to this
+
+
+class Design(NamedTuple):
+    """The conditions to simulate. Their time grids lie end to end, and a place on them is a `point`."""
+
+    grid_start: Ints
+    times: Floats
+    drive: Floats
+    held: Floats  # conditions x genes: see `step.Setting`
+    curve: Ints  # conditions x genes
+    curves: Curves
+    values: Floats  # conditions x slots, used where the slot is fixed
+    unknown: Ints  # conditions x slots: the unknown that fills the slot, or -1
+    logged: Flags  # per unknown: it is the logarithm of its parameter
+    place: Ints  # per unknown: its column in the arrowhead normal matrix
+    columns: int  # of the sensitivities
+
+
+class Penalty(NamedTuple):
+    """The sum over terms of precision * (a linear combination of one gene's unknowns - mean)^2."""
+
+    term_start: Ints
+    unknown: Ints
+    coefficient: Floats
+    mean: Floats
+    precision: Floats
+
+
+@routine
+def fill_slots(design: Design, condition: int, point: Floats, values: Floats, stretch: Floats) -> None:
+    """Write each slot's value, and its derivative by the unknown that fills it."""
+    for slot in range(values.size):
+        unknown = design.unknown[condition, slot]
+        logged = unknown >= 0 and design.logged[unknown]
+        value = design.values[condition, slot] if unknown < 0 else point[unknown]
+        values[slot] = math.exp(value) if logged else value
+        stretch[slot] = values[slot] if logged else 1.0
+
+
+@hot
+def observe(level: float, gain: float, offset: float, log2: bool) -> tuple[float, float]:
+    """gain level, or log2 (gain level + offset); and its derivative."""
+    if not log2:
+        return gain * level, gain
+    observed = gain * level + offset
+    slope = gain / (observed * math.log(2.0)) if observed > NEGLIGIBLE_LEVEL else 0.0
+    return math.log2(max(observed, NEGLIGIBLE_LEVEL)), slope
+
+
+@routine
+def clear(gradient: Floats, matrix: Floats) -> None:
+    for row in range(gradient.size):
+        gradient[row] = 0.0
+        for column in range(matrix.shape[1]):
+            matrix[row, column] = 0.0
+
+
+@routine
+def add_penalty(penalty: Penalty, place: Ints, point: Floats, gradient: Floats, matrix: Floats) -> float:
+    cost = 0.0
+    for term in range(penalty.mean.size):
+        entries = range(penalty.term_start[term], penalty.term_start[term + 1])
+        deviation = -penalty.mean[term]
+        for entry in entries:
+            deviation += penalty.coefficient[entry] * point[penalty.unknown[entry]]
+        cost += penalty.precision[term] * deviation * deviation
+        for entry in entries:
+            row, pull = penalty.unknown[entry], penalty.precision[term] * penalty.coefficient[entry]
+            gradient[row] += pull * deviation
+            for other in entries:
+                matrix[row, place[penalty.unknown[other]]] += pull * penalty.coefficient[other]
+    return cost

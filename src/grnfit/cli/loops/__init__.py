@@ -1,0 +1,12 @@
+"""`grnfit loops`."""
+
+import typer
+
+from grnfit.cli.loops import scan
+
+app = typer.Typer(
+    help="Feed-forward loops: X regulates Y, and both regulate Z.",
+    epilog="Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan",
+    no_args_is_help=True,
+)
+app.command(no_args_is_help=True)(scan.scan)

@@ -1,0 +1,36 @@
+"""Options that the loop commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+MODEL, TEST = "Model", "Test"
+
+Types = Annotated[
+    list[str] | None,
+    Option(
+        "--type",
+        help="The loop types to try: C1 to C4, I1 to I4, coherent or incoherent.",
+        show_default="all",
+        rich_help_panel=MODEL,
+    ),
+]
+Gate = Annotated[
+    str, Option("--gate", metavar="and|or", help="How X and Y combine at Z.", rich_help_panel=MODEL)
+]
+Exponent = Annotated[float, Option("--exponent", help="Of the Hill functions.", rich_help_panel=MODEL)]
+Complete = Annotated[
+    float,
+    Option(
+        "--complete", help="The share of the time points at which a gene needs a value.", rich_help_panel=TEST
+    ),
+]
+Pseudocount = Annotated[
+    float | None,
+    Option(
+        "--pseudocount",
+        help="Added to linear values or counts before their logarithm.",
+        show_default="0.5 for counts",
+        rich_help_panel="Input",
+    ),
+]

@@ -1,0 +1,77 @@
+"""`grnfit loops scan`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from grnfit.cli import options
+from grnfit.cli.console import progress_bar
+from grnfit.cli.loops import options as loop
+from grnfit.errors import InputError
+
+
+def scan(
+    output: options.OutputFolder,
+    network: options.NetworkFile = None,
+    expression: options.ExpressionFiles = None,
+    samples: options.SampleSheet = None,
+    names: options.NamesFile = None,
+    scale: options.Scale = None,
+    pseudocount: loop.Pseudocount = None,
+    deleted: options.Deleted = None,
+    layer: options.Layer = None,
+    orientation: options.Orientation = None,
+    series_are_replicates: options.SeriesAreReplicates = False,
+    types: loop.Types = None,
+    gate: loop.Gate = "and",
+    exponent: loop.Exponent = 2.0,
+    fdr: Annotated[float, Option(help="The false discovery rate.", rich_help_panel=loop.TEST)] = 0.1,
+    null_pairs: Annotated[
+        int | None,
+        Option(
+            help="Random pairs of regulators to rank each loop against.",
+            show_default="loops / fdr, from 999 to 99,999",
+            rich_help_panel=loop.TEST,
+        ),
+    ] = None,
+    complete: loop.Complete = 0.75,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Rank every feed-forward loop of a network against random regulators from the same experiment.
+
+    Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan
+    """
+    from grnfit.api import loops
+    from grnfit.io.output import check_folder
+
+    if not network or not expression:
+        raise InputError("Give --network and --expression.")
+    check_folder(output, overwrite)
+    with progress_bar() as progress:
+        found = loops.scan(
+            network,
+            expression,
+            types=types,
+            gate=gate,
+            exponent=exponent,
+            fdr=fdr,
+            null_pairs=null_pairs,
+            complete=complete,
+            pseudocount=pseudocount,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+            samples=samples,
+            names=names,
+            scale=scale,
+            deleted=options.deletions(deleted),
+            layer=layer,
+            orientation=orientation,
+            series_are_replicates=series_are_replicates,
+        )
+    found.save(output, overwrite=overwrite)
+    print(f"{found}\nResults are in {output}")

@@ -1,0 +1,191 @@
+"""The rank test's statistic: how closely regulators can drive a target, over a grid of rates and thresholds.
+
+A target's curve is start * decay + production * response. Only the response depends on the regulators, so it
+is computed once for all targets, and the two factors follow from three inner products. Single precision
+halves the time, and is ample for a ranking.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.special import exprel
+
+from grnfit.arrays import Floats, Ints, Packed
+from grnfit.loops.pool import Course, Pool
+from grnfit.loops.types import Gate
+
+THRESHOLDS = (1 / 8, 1 / 2, 1, 2, 8)  # times the regulator's geometric mean
+_BLOCK = 128  # regulator sets, and targets, at a time
+_CACHED = 4 * _BLOCK**2  # elements in an array that stays in the processor's cache
+_ROUNDING = 2e-6
+
+
+def rate_grid(pool: Pool) -> Floats:
+    """Degradation rates, from one that spans the longest course to one too fast for the sampling to see."""
+    spans = np.array([np.ptp(course.times) for course in pool.courses])
+    steps = spans / [len(course.times) - 1 for course in pool.courses]
+    slowest, fastest = 2.25 / spans.max(), 16 / steps.min()
+    return np.geomspace(slowest, fastest, max(5, 1 + int(np.ceil(np.log(fastest / slowest) / np.log(4)))))
+
+
+@dataclass(frozen=True, eq=False)
+class _Targets:
+    """One course's weights for the three inner products, as rates x targets x times."""
+
+    wanted: Packed  # what the decay leaves unexplained
+    decay: Packed
+    size: Packed  # targets x times
+    unexplained: Floats  # rates x targets: the error with no production
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Regulators are given as rows of the pool, with a column for each of the one or two signs in a choice.
+
+    Courses share the signs, the rate and the thresholds. Each has its own start and production.
+    """
+
+    pool: Pool
+    signs: tuple[tuple[int, ...], ...]  # the choices to try
+    gate: Gate
+    exponent: float
+
+    @cached_property
+    def rates(self) -> Floats:
+        return rate_grid(self.pool)
+
+    def errors(self, regulators: Ints, targets: Ints) -> Floats:
+        """The least error of each row of regulators on its own target: rows x choices of signs."""
+        least = np.empty((len(targets), len(self.signs)))
+        for rows in self._blocks(len(targets)):
+            error: Floats = np.zeros(1)
+            for response, terms in zip(
+                self._responses(regulators[rows]), self._targets(targets[rows]), strict=True
+            ):
+                wanted, decay = (
+                    np.einsum("crtp,rtp->crp", response, weights.transpose(0, 2, 1).copy())
+                    for weights in (terms.wanted, terms.decay)
+                )
+                size = np.einsum("crtp,tp->crp", response**2, terms.size.T.copy())
+                error = error + terms.unexplained - _explained(wanted, decay, size)
+            least[rows] = error.reshape(len(self.signs), -1, error.shape[-1]).min(axis=1).T
+        return least
+
+    def all_errors(self, regulators: Ints, targets: Ints) -> Floats:
+        """The least error, over all choices, of every row of regulators on every target: targets x rows."""
+        least = np.empty((len(targets), len(regulators)))
+        groups = [slice(start, start + _BLOCK) for start in range(0, len(targets), _BLOCK)]
+        terms = [self._targets(targets[group]) for group in groups]
+        for rows in self._blocks(len(regulators)):
+            responses = self._responses(regulators[rows])
+            squares = [response**2 for response in responses]
+            for group, courses in zip(groups, terms, strict=True):
+                by_rate = [_least(responses, squares, courses, rate) for rate in range(len(self.rates))]
+                least[group, rows] = np.min(by_rate, axis=0)
+        return least
+
+    def tolerance(self, targets: Ints) -> Floats:
+        """Errors on a target that differ by less than this are ties."""
+        return _ROUNDING * np.sum([course.count.sum(axis=1)[targets] for course in self.pool.courses], axis=0)
+
+    def _blocks(self, count: int) -> Iterator[slice]:
+        times = sum(len(course.times) for course in self.pool.courses)
+        size = int(np.clip(64 * _BLOCK // times, 8, _BLOCK))
+        return (slice(start, start + size) for start in range(0, count, size))
+
+    @cached_property
+    def _quadratures(self) -> list[tuple[Packed, Packed]]:
+        return [_quadrature(course.times, self.rates) for course in self.pool.courses]
+
+    def _responses(self, regulators: Ints) -> list[Packed]:
+        """For each course: (signs and thresholds) x rates x times x rows of regulators."""
+        responses = []
+        for course, (spline, integrals) in zip(self.pool.courses, self._quadratures, strict=True):
+            logs = [spline @ course.smooth[column].T.astype(np.float32) for column in regulators.T]
+            production = self._production(logs)
+            production /= production.max(axis=1, keepdims=True)
+            response = integrals @ production + np.float32(1e-8)  # so that no square underflows
+            responses.append(response.reshape(len(production), len(self.rates), -1, len(regulators)))
+        return responses
+
+    def _production(self, logs: list[Packed]) -> Packed:
+        thresholds = np.log(THRESHOLDS, dtype=np.float32)[:, None, None]
+        factors = []
+        for level, signs in zip(logs, np.transpose(self.signs), strict=True):
+            odds = np.exp(np.clip(float(self.exponent) * (level - thresholds), -20, 20))
+            hill = {1: odds / (1 + odds), -1: 1 / (1 + odds)}
+            factors.append(np.stack([hill[sign] for sign in signs]))
+        if len(factors) == 1:
+            return factors[0].reshape(-1, *logs[0].shape)
+        x, y = factors[0][:, :, None], factors[1][:, None]
+        return (x * y if self.gate == "and" else x + (1 - x) * y).reshape(-1, *logs[0].shape)
+
+    def _targets(self, targets: Ints) -> list[_Targets]:
+        return [_target_terms(course, targets, self.rates) for course in self.pool.courses]
+
+
+def _least(responses: list[Packed], squares: list[Packed], courses: list[_Targets], rate: int) -> Floats:
+    """Targets x rows of regulators."""
+    best = np.zeros((len(courses[0].size), responses[0].shape[-1]), dtype=np.float32)
+    step = max(1, _CACHED // best.size)
+    for start in range(0, len(responses[0]), step):
+        part = slice(start, start + step), rate
+        explained = [
+            _explained(
+                terms.wanted[rate] @ response[part],
+                terms.decay[rate] @ response[part],
+                terms.size @ square[part],
+            )
+            for response, square, terms in zip(responses, squares, courses, strict=True)
+        ]
+        np.maximum(best, sum(explained[1:], explained[0]).max(axis=0), out=best)
+    return np.sum([terms.unexplained[rate] for terms in courses], axis=0)[:, None] - best
+
+
+def _explained(wanted: Packed, decay: Packed, size: Packed) -> Packed:
+    """The fall in error that the best production, which cannot be negative, brings. Overwrites its input."""
+    size -= np.square(decay, out=decay)
+    doubled = np.add(wanted, np.abs(wanted, out=decay), out=wanted)  # twice its positive part
+    return np.divide(np.square(doubled, out=doubled), size, out=doubled)
+
+
+def _target_terms(course: Course, targets: Ints, rates: Floats) -> _Targets:
+    count = course.count[targets]
+    used = (count > 0).sum(axis=1, keepdims=True) > 2  # any curve passes through two values
+    goal = np.sqrt(count * used)
+    weight = goal * np.exp(-np.clip(course.measured[targets], -7, 7))  # errors are relative to the level
+    since = np.maximum(course.times - course.times[np.argmax(count > 0, axis=1), None], 0)
+    decay = weight * np.exp(-np.minimum(rates[:, None, None] * since, 30))
+    decay /= np.where(used, np.linalg.norm(decay, axis=2, keepdims=True), 1)
+    rest = goal - decay * (decay * goal).sum(axis=2, keepdims=True)
+    return _Targets(
+        wanted=(rest * weight / 2).astype(np.float32),
+        # Shortened a little, so that a response along the decay cannot divide by a rounding error.
+        decay=(decay * weight * (1 - _ROUNDING)).astype(np.float32),
+        size=np.where(used, weight**2, 1).astype(np.float32),
+        unexplained=(rest**2).sum(axis=2),
+    )
+
+
+def _quadrature(times: Floats, rates: Floats) -> tuple[Packed, Packed]:
+    """Matrices that take a spline's values to finer nodes, and production there to (rates x times) responses.
+
+    The integral is exact for production that is straight between nodes, so it is stable at any rate.
+    """
+    parts = max(2, -(-42 // (len(times) - 1)))
+    nodes = np.interp(np.arange((len(times) - 1) * parts + 1) / parts, np.arange(len(times)), times)
+    spline = CubicSpline(times, np.eye(len(times)), bc_type="natural")(nodes)
+    integrals = np.zeros((len(rates), len(times), len(nodes)))
+    weights = np.zeros((len(rates), len(nodes)))
+    for node, step in enumerate(np.diff(nodes), start=1):
+        kept, mean = np.exp(-rates * step), exprel(-rates * step)
+        weights *= kept[:, None]
+        weights[:, node - 1] += mean - kept
+        weights[:, node] += 1 - mean
+        if node % parts == 0:
+            integrals[:, node // parts] = weights
+    integrals[integrals < 1e-12] = 0  # subnormal products are slow
+    return spline.astype(np.float32), integrals.reshape(-1, len(nodes)).astype(np.float32)

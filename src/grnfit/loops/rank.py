@@ -1,0 +1,194 @@
+"""The rank test: do X and Y explain Z better than two genes drawn at random from the same experiment?
+
+A null pair is any two genes but Z, so it may hold X or Y. The real pair is then one draw among equals, and
+the p-value holds however small the pool. Were they kept out, a lucky X would beat every pair in it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnfit.arrays import Floats, Ints
+from grnfit.errors import Faults, InputError
+from grnfit.expression import Expression
+from grnfit.loops.grid import Grid
+from grnfit.loops.pool import COMPLETE, Pool, build_pool
+from grnfit.loops.types import TYPES, Gate, LoopType, parse_gate, parse_types
+from grnfit.tasks import SERIAL, Runner, stream
+
+FEWEST_PAIRS, MOST_PAIRS = 19, 10_000_000
+_EDGE_GENES = 999  # random regulators for the rank of an edge
+_PAIRS_AT_ONCE = 256
+_MOST_TASKS = 64
+
+
+@dataclass(frozen=True)
+class RankModel:
+    """What every pair of regulators, real or null, may try."""
+
+    types: tuple[LoopType, ...] = TYPES
+    gate: Gate = "and"
+    exponent: float = 2.0
+
+    @classmethod
+    def parse(
+        cls, types: str | Iterable[str | LoopType] | None = None, gate: str = "and", exponent: float = 2.0
+    ) -> "RankModel":
+        faults = Faults()
+        with faults.collecting():
+            kinds = parse_types(types)
+        with faults.collecting():
+            logic = parse_gate(gate)
+        if not 0 < exponent < np.inf:
+            faults.add(f"The Hill exponent must be a number above 0, such as 2, not {exponent:g}.")
+        faults.raise_if_any()
+        return cls(kinds, logic, float(exponent))
+
+    def of_z(self, pool: Pool) -> Grid:
+        return Grid(pool, tuple(sorted({(t.xz, t.yz) for t in self.types})), self.gate, self.exponent)
+
+    def of_y(self, pool: Pool) -> Grid:
+        return Grid(pool, tuple(sorted({(t.xy,) for t in self.types})), self.gate, self.exponent)
+
+
+@dataclass(frozen=True)
+class Rank:
+    """A small p-value is evidence for the regulation."""
+
+    p_support: float  # X and Y together on Z, against random pairs
+    p_xy: float  # X on Y, against random genes
+    p_xz: float  # X on Z, against random genes beside Y
+    p_yz: float  # Y on Z, against random genes beside X
+    type: LoopType  # the best of those tried
+    error: float  # the root mean square of Z's relative errors
+    null_pairs: int
+    pool_genes: int
+
+
+def rank_loop(
+    expression: Expression,
+    genes: Sequence[str],
+    model: RankModel = RankModel(),
+    *,
+    null_pairs: int = 9999,
+    complete: float = COMPLETE,
+    seed: int = 0,
+    runner: Runner = SERIAL,
+) -> Rank:
+    """Rank the loop of `genes` (X, Y, Z), spelt as in `expression`, which holds the whole experiment."""
+    if len(genes) != 3 or len(set(genes)) != 3:
+        raise InputError(f"A loop has three different genes, X, Y and Z, not: {', '.join(genes)}.")
+    check_settings(null_pairs, complete)
+    pool = build_pool(expression, complete)
+    loops = pool.rows_of(genes)[None]
+    p_support = support(pool, loops, model, null_pairs, seed, runner)
+    row = describe(pool, loops, model, seed, runner).iloc[0]
+    edges = {name: float(row[name]) for name in ("p_xy", "p_xz", "p_yz", "error")}
+    best = parse_types(row["type"])[0]
+    return Rank(float(p_support[0]), type=best, null_pairs=null_pairs, pool_genes=len(pool.genes), **edges)
+
+
+def check_settings(null_pairs: int | None, complete: float) -> None:
+    faults = Faults()
+    if null_pairs is not None and not FEWEST_PAIRS <= null_pairs <= MOST_PAIRS:
+        faults.add(f"--null-pairs takes {FEWEST_PAIRS} to {MOST_PAIRS:,}, not {null_pairs:,}.")
+    if not 0 < complete <= 1:
+        faults.add(f"--complete takes a share above 0 and up to 1, such as 0.75, not {complete:g}.")
+    faults.raise_if_any()
+
+
+def smallest_p(pool: Pool, null_pairs: int) -> float:
+    """More draws than there are pairs cannot make a rank finer."""
+    return 1 / min(null_pairs + 1, (len(pool.genes) - 1) * (len(pool.genes) - 2))
+
+
+def support(pool: Pool, loops: Ints, model: RankModel, null_pairs: int, seed: int, runner: Runner) -> Floats:
+    """`p_support` of each row (X, Y, Z) of the pool's genes. It does not depend on the other rows."""
+    grid = model.of_z(pool)
+    pieces = np.array_split(loops, min(_MOST_TASKS, -(-len(loops) // 2048)))
+    bars = np.concatenate(runner.map("Fitting loops", partial(_bars, grid), pieces))
+    batches = np.arange(-(-null_pairs // _PAIRS_AT_ONCE))
+    count = partial(_pairs_as_good, grid, loops[:, 2], bars, null_pairs, seed)
+    counts = runner.map(
+        "Fitting random pairs", count, np.array_split(batches, min(_MOST_TASKS, len(batches)))
+    )
+    return np.maximum((1 + sum(counts)) / (1 + null_pairs), smallest_p(pool, null_pairs))
+
+
+def _bars(grid: Grid, loops: Ints) -> Floats:
+    """The error at or below which other regulators are as good."""
+    return grid.errors(loops[:, :-1], loops[:, -1]).min(axis=1) + grid.tolerance(loops[:, -1])
+
+
+def _pairs_as_good(
+    grid: Grid, z: Ints, bars: Floats, null_pairs: int, seed: int, batches: Ints
+) -> np.ndarray:
+    targets, which = np.unique(z, return_inverse=True)
+    counts = np.zeros(len(z), dtype=np.int32)
+    for batch in batches.tolist():
+        size = min(_PAIRS_AT_ONCE, null_pairs - batch * _PAIRS_AT_ONCE)
+        drawn = _three_genes(len(grid.pool.genes), size, stream(seed, "null pairs", batch))
+        errors = grid.all_errors(drawn[:, :2], targets)
+        # All targets share the pairs. Where a pair holds the target itself, the third gene stands in.
+        pair, place = np.nonzero(np.isin(drawn[:, :2], targets))
+        own, mended = drawn[pair, place], drawn[pair, :2]
+        mended[np.arange(len(pair)), place] = drawn[pair, 2]
+        errors[np.searchsorted(targets, own), pair] = grid.errors(mended, own).min(axis=1)
+        for start in range(0, len(z), 4096):
+            rows = slice(start, start + 4096)
+            counts[rows] += np.count_nonzero(errors[which[rows]] <= bars[rows, None], axis=1)
+    return counts
+
+
+def _three_genes(genes: int, size: int, random: np.random.Generator) -> Ints:
+    first, second, third = random.integers([genes, genes - 1, genes - 2], size=(size, 3)).T
+    second += second >= first
+    third += third >= np.minimum(first, second)
+    third += third >= np.maximum(first, second)
+    return np.column_stack([first, second, third])
+
+
+def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runner) -> pd.DataFrame:
+    """Each loop's best type, its error, and the ranks of its edges."""
+    of_z, of_y = model.of_z(pool), model.of_y(pool)
+    z_errors, y_errors = of_z.errors(loops[:, :2], loops[:, 2]), of_y.errors(loops[:, :1], loops[:, 1])
+    # Z decides the signs of its own edges. Y then decides between the two types that have those.
+    keys = (
+        y_errors[:, [of_y.signs.index((kind.xy,)) for kind in model.types]],
+        z_errors[:, [of_z.signs.index((kind.xz, kind.yz)) for kind in model.types]],
+    )
+    values = np.sum([course.count.sum(axis=1)[loops[:, 2]] for course in pool.courses], axis=0)
+    table = pd.DataFrame(
+        {
+            "type": [model.types[best].name for best in np.lexsort(keys)[:, 0]],
+            "error": np.sqrt(np.maximum(z_errors.min(axis=1), 0) / values),
+        }
+    )
+    edges = [("p_xy", np.arange(len(loops)))]
+    for name, partner in (("p_xz", 1), ("p_yz", 0)):
+        edges += [(name, rows) for rows in table.groupby(loops[:, partner]).indices.values()]
+    others = stream(seed, "null genes").permutation(len(pool.genes))[:_EDGE_GENES]
+    tasks = [(name, loops[rows]) for name, rows in edges]
+    ranks = {name: np.empty(len(loops)) for name in ("p_xy", "p_xz", "p_yz")}
+    found = runner.map("Ranking edges", partial(_edge_ranks, of_y, of_z, others), tasks)
+    for (name, rows), p in zip(edges, found, strict=True):
+        ranks[name][rows] = p
+    return table.assign(**ranks)
+
+
+def _edge_ranks(of_y: Grid, of_z: Grid, others: Ints, task: tuple[str, Ints]) -> Floats:
+    """Swap one regulator for each of `others`. The loops of a task share the regulator that stays."""
+    edge, loops = task
+    grid, real = (of_y, loops[:, :2]) if edge == "p_xy" else (of_z, loops)
+    swapped = np.tile(real[0, :-1], (len(others), 1))
+    swapped[:, int(edge == "p_yz")] = others
+    targets, which = np.unique(real[:, -1], return_inverse=True)
+    errors, bars = grid.all_errors(swapped, targets), _bars(grid, real)
+    ranks = np.empty(len(loops))
+    for row, (x, y, z) in enumerate(loops):
+        null = errors[which[row], (others != x) & (others != y) & (others != z)]
+        ranks[row] = (1 + np.count_nonzero(null <= bars[row])) / (1 + len(null))
+    return ranks

@@ -1,0 +1,115 @@
+"""Every feed-forward loop of a network under the rank test, and the same with its targets shuffled."""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from grnfit.arrays import Ints
+from grnfit.errors import InputError, listing
+from grnfit.expression.statistics import benjamini_hochberg
+from grnfit.loops.pool import Pool
+from grnfit.loops.rank import RankModel, describe, smallest_p, support
+from grnfit.network import Network
+from grnfit.network.motifs import feed_forward_loops
+from grnfit.tasks import SERIAL, Runner, stream
+
+MOST_LOOPS = 500_000
+_DEFAULT_PAIRS = (999, 99_999)
+_SHUFFLES = (3, 20)
+_SHUFFLED_LOOPS = 30_000  # enough in all, so that a large network needs few shuffles
+_SHUFFLED_TARGETS = 200  # where the loops have fewer, the network's other targets join them
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    loops: pd.DataFrame  # x, y, z, type, p_support, q, discovery, p_xy, p_xz, p_yz, error; the best first
+    untested: pd.DataFrame  # x, y, z, reason
+    shuffled: pd.DataFrame  # shuffle, x, y, z, p_support, q
+    fdr: float
+    null_pairs: int
+    smallest_p: float
+
+
+def default_pairs(loops: int, fdr: float) -> int:
+    """Enough for one loop to be a discovery on its own, if it beats them all."""
+    return int(np.clip(math.ceil(loops / fdr), *_DEFAULT_PAIRS))
+
+
+def scan_loops(
+    network: Network,
+    pool: Pool,
+    model: RankModel,
+    *,
+    fdr: float = 0.1,
+    null_pairs: int | None = None,
+    seed: int = 0,
+    runner: Runner = SERIAL,
+) -> Scan:
+    loops, untested = _testable(network, pool)
+    null_pairs = default_pairs(len(loops), fdr) if null_pairs is None else null_pairs
+    shuffle, decoys = shuffled_targets(network, pool, loops, seed)
+    p = support(pool, np.vstack([loops, decoys]), model, null_pairs, seed, runner)
+
+    def named(rows: Ints) -> pd.DataFrame:
+        return pd.DataFrame(np.array(pool.genes, dtype=object)[rows], columns=["x", "y", "z"])
+
+    details = describe(pool, loops, model, seed, runner)
+    q = benjamini_hochberg(p[: len(loops)])
+    table = named(loops).assign(type=details["type"], p_support=p[: len(loops)], q=q, discovery=q <= fdr)
+    table = table.join(details[["p_xy", "p_xz", "p_yz", "error"]])
+    shuffled = named(decoys).assign(p_support=p[len(loops) :])
+    shuffled.insert(0, "shuffle", shuffle)
+    shuffled["q"] = shuffled.groupby("shuffle")["p_support"].transform(lambda p: benjamini_hochberg(p.values))
+    table = table.sort_values("p_support", kind="stable", ignore_index=True)
+    return Scan(table, untested, shuffled, fdr, null_pairs, smallest_p(pool, null_pairs))
+
+
+def _testable(network: Network, pool: Pool) -> tuple[Ints, pd.DataFrame]:
+    found = list(islice(feed_forward_loops(network), MOST_LOOPS + 1))
+    if len(found) > MOST_LOOPS:
+        raise InputError(
+            f"The network has over {MOST_LOOPS:,} feed-forward loops, the limit. Keep its surer edges."
+        )
+    if not found:
+        raise InputError(
+            "The network has no feed-forward loop (X regulates Y, and both regulate Z): nothing to scan."
+        )
+    loops, untested = [], []
+    for loop in found:
+        if reasons := [pool.lack(gene) for gene in loop if gene not in pool.rows]:
+            untested.append((*loop, "; ".join(reasons)))
+        else:
+            loops.append([pool.rows[gene] for gene in loop])
+    if not loops:
+        lacks = dict.fromkeys(pool.lack(gene) for loop in found for gene in loop if gene not in pool.rows)
+        raise InputError(
+            f"No loop of the network's {len(found):,} can be tested: {listing(lacks, 3)}. Where names "
+            "differ, map them with --names. Where values are missing, lower --complete."
+        )
+    return np.array(loops, dtype=np.int64), pd.DataFrame(untested, columns=["x", "y", "z", "reason"])
+
+
+def shuffled_targets(network: Network, pool: Pool, loops: Ints, seed: int) -> tuple[Ints, Ints]:
+    """Each shuffle's number, and its loops: every real X and Y, with a target that has no edge to either."""
+    random = stream(seed, "shuffled targets")
+    shuffles = int(np.clip(_SHUFFLED_LOOPS // len(loops), *_SHUFFLES))
+    near: dict[int, set[int]] = {row: {row} for row in np.unique(loops[:, :2]).tolist()}
+    for edge in network.edges:
+        a, b = (pool.rows.get(gene, -1) for gene in edge)
+        for one, other in ((a, b), (b, a)):
+            if one in near:
+                near[one].add(other)
+    targets = np.unique(loops[:, 2])
+    regulated = [row for row, gene in enumerate(pool.genes) if network.regulators.get(gene)]
+    spare = random.permutation(np.setdiff1d(regulated, targets))
+    targets = np.concatenate([targets, spare[: max(0, _SHUFFLED_TARGETS - len(targets))]])
+
+    decoys = np.tile(loops, (shuffles, 1, 1))
+    for (x, y), rows in pd.DataFrame(loops).groupby([0, 1]).indices.items():
+        free = targets[~np.isin(targets, list(near[x] | near[y]))]
+        decoys[:, rows, 2] = random.choice(free, (shuffles, len(rows))) if len(free) else -1
+    kept = decoys[:, :, 2] >= 0
+    return np.nonzero(kept)[0] + 1, decoys[kept]

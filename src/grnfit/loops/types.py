@@ -1,0 +1,80 @@
+"""The eight types of feed-forward loop (Mangan and Alon 2003), and the two gates at Z."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from grnfit.errors import InputError
+
+Gate = Literal["and", "or"]
+
+
+@dataclass(frozen=True)
+class LoopType:
+    """The sign of each edge: 1 activates and -1 represses."""
+
+    name: str
+    xy: int
+    xz: int
+    yz: int
+
+    @property
+    def coherent(self) -> bool:
+        """Whether X's direct effect on Z has the sign of its effect through Y."""
+        return self.xz == self.xy * self.yz
+
+    @property
+    def description(self) -> str:
+        verb = {1: "activates", -1: "represses"}
+        return f"X {verb[self.xy]} Y, X {verb[self.xz]} Z, Y {verb[self.yz]} Z"
+
+
+TYPES = (
+    LoopType("C1", xy=1, xz=1, yz=1),
+    LoopType("C2", xy=-1, xz=-1, yz=1),
+    LoopType("C3", xy=1, xz=-1, yz=-1),
+    LoopType("C4", xy=-1, xz=1, yz=-1),
+    LoopType("I1", xy=1, xz=1, yz=-1),
+    LoopType("I2", xy=-1, xz=-1, yz=-1),
+    LoopType("I3", xy=1, xz=-1, yz=1),
+    LoopType("I4", xy=-1, xz=1, yz=1),
+)
+
+_FILLER = re.compile(r"[\s_.\-\u2010-\u2014]|type|ffl")
+_SPELLING = re.compile(r"(?P<family>c|i|coherent|incoherent)(?P<number>[1-4])?")
+
+
+def parse_types(given: str | LoopType | Iterable[str | LoopType] | None) -> tuple[LoopType, ...]:
+    """The types named, in the order of `TYPES`; all of them if none is.
+
+    A name is such as C1, i1-FFL, 'coherent type 2', 'incoherent' or 'all'. Commas separate names.
+    """
+    parts = [given] if isinstance(given, str | LoopType) else list(given or ())
+    names = [
+        name.strip()
+        for part in parts
+        for name in re.split("[,;]", part.name if isinstance(part, LoopType) else str(part))
+    ]
+    meant = {name: _meant(name) for name in names if name}
+    if unknown := [name for name, types in meant.items() if not types]:
+        advice = "Use C1 to C4, I1 to I4, coherent, incoherent or all, with commas between several."
+        raise InputError(*(f"Unknown loop type '{name}'. {advice}" for name in unknown))
+    return tuple(kind for kind in TYPES if not meant or any(kind in types for types in meant.values()))
+
+
+def _meant(name: str) -> tuple[LoopType, ...]:
+    bare = _FILLER.sub("", name.casefold())
+    if bare == "all":
+        return TYPES
+    if not (match := _SPELLING.fullmatch(bare)):
+        return ()
+    start = match["family"][0].upper() + (match["number"] or "")
+    return tuple(kind for kind in TYPES if kind.name.startswith(start))
+
+
+def parse_gate(given: str) -> Gate:
+    gates: dict[str, Gate] = {"and": "and", "or": "or"}
+    if (gate := gates.get(str(given).strip().casefold())) is None:
+        raise InputError(f"Unknown gate '{given}'. Use --gate and, or --gate or.")
+    return gate

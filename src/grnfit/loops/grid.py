@@ -21,6 +21,7 @@ THRESHOLDS = (1 / 8, 1 / 2, 1, 2, 8)  # times the regulator's geometric mean
 _BLOCK = 128  # regulator sets, and targets, at a time
 _CACHED = 4 * _BLOCK**2  # elements in an array that stays in the processor's cache
 _ROUNDING = 2e-6
+_FLOOR = 1e-5  # added to the error of each value, so that rounding cannot take a perfect fit below 0
 
 
 def rate_grid(pool: Pool) -> Floats:
@@ -57,9 +58,8 @@ class Grid:
     def rates(self) -> Floats:
         return rate_grid(self.pool)
 
-    def errors(self, regulators: Ints, targets: Ints) -> Floats:
-        """The least error of each row of regulators on its own target: rows x choices of signs."""
-        least = np.empty((len(targets), len(self.signs)))
+    def errors(self, regulators: Ints, targets: Ints) -> Iterator[Floats]:
+        """Each row of regulators on its own target, in blocks: choices of signs x grid points x rows."""
         for rows in self._blocks(len(targets)):
             error: Floats = np.zeros(1)
             for response, terms in zip(
@@ -71,24 +71,27 @@ class Grid:
                 )
                 size = np.einsum("crtp,tp->crp", response**2, terms.size.T.copy())
                 error = error + terms.unexplained - _explained(wanted, decay, size)
-            least[rows] = error.reshape(len(self.signs), -1, error.shape[-1]).min(axis=1).T
-        return least
+            yield error.reshape(len(self.signs), -1, error.shape[-1])
 
-    def all_errors(self, regulators: Ints, targets: Ints) -> Floats:
-        """The least error, over all choices, of every row of regulators on every target: targets x rows."""
-        least = np.empty((len(targets), len(regulators)))
+    def scores(self, regulators: Ints, targets: Ints) -> Floats:
+        """The score of each row of regulators on its own target. Lower is better."""
+        return np.concatenate([soft_least(block, (0, 1)) for block in self.errors(regulators, targets)])
+
+    def all_scores(self, regulators: Ints, targets: Ints) -> Floats:
+        """The score of every row of regulators on every target: targets x rows."""
+        scores = np.empty((len(targets), len(regulators)))
         groups = [slice(start, start + _BLOCK) for start in range(0, len(targets), _BLOCK)]
         terms = [self._targets(targets[group]) for group in groups]
         for rows in self._blocks(len(regulators)):
             responses = self._responses(regulators[rows])
             squares = [response**2 for response in responses]
             for group, courses in zip(groups, terms, strict=True):
-                by_rate = [_least(responses, squares, courses, rate) for rate in range(len(self.rates))]
-                least[group, rows] = np.min(by_rate, axis=0)
-        return least
+                by_rate = [_likelihood(responses, squares, courses, rate) for rate in range(len(self.rates))]
+                scores[group, rows] = 1 / np.cbrt(np.mean(by_rate, axis=0, dtype=float))
+        return scores
 
     def tolerance(self, targets: Ints) -> Floats:
-        """Errors on a target that differ by less than this are ties."""
+        """Scores on a target that differ by less than this are ties."""
         return _ROUNDING * np.sum([course.count.sum(axis=1)[targets] for course in self.pool.courses], axis=0)
 
     def _blocks(self, count: int) -> Iterator[slice]:
@@ -127,22 +130,30 @@ class Grid:
         return [_target_terms(course, targets, self.rates) for course in self.pool.courses]
 
 
-def _least(responses: list[Packed], squares: list[Packed], courses: list[_Targets], rate: int) -> Floats:
-    """Targets x rows of regulators."""
-    best = np.zeros((len(courses[0].size), responses[0].shape[-1]), dtype=np.float32)
-    step = max(1, _CACHED // best.size)
+def soft_least(errors: Floats, axis: int | tuple[int, ...]) -> Floats:
+    """The power mean of order -3, which is near the least error but also rewards fitting well at many points.
+
+    At eight times it ranks like the likelihood averaged over the grid and the noise level. That has more
+    power than the least error, which a random pair can reach at one lucky point.
+    """
+    return 1 / np.cbrt(np.mean(1 / (errors * errors * errors), axis=axis))
+
+
+def _likelihood(responses: list[Packed], squares: list[Packed], courses: list[_Targets], rate: int) -> Packed:
+    """The mean of error ** -3 at one rate: targets x rows of regulators."""
+    total = np.zeros((len(courses[0].size), responses[0].shape[-1]), dtype=np.float32)
+    unexplained = total.copy()  # at full size, which is quicker to subtract from
+    for terms in courses:
+        unexplained += terms.unexplained[rate, :, None].astype(np.float32)
+    step = max(1, _CACHED // total.size)
     for start in range(0, len(responses[0]), step):
-        part = slice(start, start + step), rate
-        explained = [
-            _explained(
-                terms.wanted[rate] @ response[part],
-                terms.decay[rate] @ response[part],
-                terms.size @ square[part],
-            )
-            for response, square, terms in zip(responses, squares, courses, strict=True)
-        ]
-        np.maximum(best, sum(explained[1:], explained[0]).max(axis=0), out=best)
-    return np.sum([terms.unexplained[rate] for terms in courses], axis=0)[:, None] - best
+        part, error = (slice(start, start + step), rate), unexplained
+        for response, square, terms in zip(responses, squares, courses, strict=True):
+            wanted, decay = terms.wanted[rate] @ response[part], terms.decay[rate] @ response[part]
+            error = np.subtract(error, _explained(wanted, decay, terms.size @ square[part]), out=wanted)
+        cube = np.multiply(np.square(error, out=decay), error, out=decay)
+        total += np.divide(1, cube, out=cube).sum(axis=0)
+    return total / np.float32(len(responses[0]))
 
 
 def _explained(wanted: Packed, decay: Packed, size: Packed) -> Packed:
@@ -166,7 +177,7 @@ def _target_terms(course: Course, targets: Ints, rates: Floats) -> _Targets:
         # Shortened a little, so that a response along the decay cannot divide by a rounding error.
         decay=(decay * weight * (1 - _ROUNDING)).astype(np.float32),
         size=np.where(used, weight**2, 1).astype(np.float32),
-        unexplained=(rest**2).sum(axis=2),
+        unexplained=(rest**2).sum(axis=2) + _FLOOR * count.sum(axis=1),
     )
 
 

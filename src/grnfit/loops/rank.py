@@ -14,7 +14,7 @@ import pandas as pd
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, InputError
 from grnfit.expression import Expression
-from grnfit.loops.grid import Grid
+from grnfit.loops.grid import Grid, soft_least
 from grnfit.loops.pool import COMPLETE, Pool, build_pool
 from grnfit.loops.types import TYPES, Gate, LoopType, parse_gate, parse_types
 from grnfit.tasks import SERIAL, Runner, stream
@@ -119,8 +119,8 @@ def support(pool: Pool, loops: Ints, model: RankModel, null_pairs: int, seed: in
 
 
 def _bars(grid: Grid, loops: Ints) -> Floats:
-    """The error at or below which other regulators are as good."""
-    return grid.errors(loops[:, :-1], loops[:, -1]).min(axis=1) + grid.tolerance(loops[:, -1])
+    """The score at or below which other regulators are as good."""
+    return grid.scores(loops[:, :-1], loops[:, -1]) + grid.tolerance(loops[:, -1])
 
 
 def _pairs_as_good(
@@ -131,15 +131,16 @@ def _pairs_as_good(
     for batch in batches.tolist():
         size = min(_PAIRS_AT_ONCE, null_pairs - batch * _PAIRS_AT_ONCE)
         drawn = _three_genes(len(grid.pool.genes), size, stream(seed, "null pairs", batch))
-        errors = grid.all_errors(drawn[:, :2], targets)
+        scores = grid.all_scores(drawn[:, :2], targets)
         # All targets share the pairs. Where a pair holds the target itself, the third gene stands in.
         pair, place = np.nonzero(np.isin(drawn[:, :2], targets))
         own, mended = drawn[pair, place], drawn[pair, :2]
         mended[np.arange(len(pair)), place] = drawn[pair, 2]
-        errors[np.searchsorted(targets, own), pair] = grid.errors(mended, own).min(axis=1)
+        if len(pair):
+            scores[np.searchsorted(targets, own), pair] = grid.scores(mended, own)
         for start in range(0, len(z), 4096):
             rows = slice(start, start + 4096)
-            counts[rows] += np.count_nonzero(errors[which[rows]] <= bars[rows, None], axis=1)
+            counts[rows] += np.count_nonzero(scores[which[rows]] <= bars[rows, None], axis=1)
     return counts
 
 
@@ -154,17 +155,17 @@ def _three_genes(genes: int, size: int, random: np.random.Generator) -> Ints:
 def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runner) -> pd.DataFrame:
     """Each loop's best type, its error, and the ranks of its edges."""
     of_z, of_y = model.of_z(pool), model.of_y(pool)
-    z_errors, y_errors = of_z.errors(loops[:, :2], loops[:, 2]), of_y.errors(loops[:, :1], loops[:, 1])
+    (z_scores, least), (y_scores, _) = _by_signs(of_z, loops), _by_signs(of_y, loops[:, :2])
     # Z decides the signs of its own edges. Y then decides between the two types that have those.
     keys = (
-        y_errors[:, [of_y.signs.index((kind.xy,)) for kind in model.types]],
-        z_errors[:, [of_z.signs.index((kind.xz, kind.yz)) for kind in model.types]],
+        y_scores[:, [of_y.signs.index((kind.xy,)) for kind in model.types]],
+        z_scores[:, [of_z.signs.index((kind.xz, kind.yz)) for kind in model.types]],
     )
     values = np.sum([course.count.sum(axis=1)[loops[:, 2]] for course in pool.courses], axis=0)
     table = pd.DataFrame(
         {
             "type": [model.types[best].name for best in np.lexsort(keys)[:, 0]],
-            "error": np.sqrt(np.maximum(z_errors.min(axis=1), 0) / values),
+            "error": np.sqrt(least / values),
         }
     )
     edges = [("p_xy", np.arange(len(loops)))]
@@ -179,6 +180,13 @@ def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runne
     return table.assign(**ranks)
 
 
+def _by_signs(grid: Grid, loops: Ints) -> tuple[Floats, Floats]:
+    """Each loop's score with each choice of signs, and its least error."""
+    blocks = grid.errors(loops[:, :-1], loops[:, -1])
+    scores, least = zip(*((soft_least(block, 1).T, block.min(axis=(0, 1))) for block in blocks), strict=True)
+    return np.vstack(scores), np.concatenate(least)
+
+
 def _edge_ranks(of_y: Grid, of_z: Grid, others: Ints, task: tuple[str, Ints]) -> Floats:
     """Swap one regulator for each of `others`. The loops of a task share the regulator that stays."""
     edge, loops = task
@@ -186,9 +194,9 @@ def _edge_ranks(of_y: Grid, of_z: Grid, others: Ints, task: tuple[str, Ints]) ->
     swapped = np.tile(real[0, :-1], (len(others), 1))
     swapped[:, int(edge == "p_yz")] = others
     targets, which = np.unique(real[:, -1], return_inverse=True)
-    errors, bars = grid.all_errors(swapped, targets), _bars(grid, real)
+    scores, bars = grid.all_scores(swapped, targets), _bars(grid, real)
     ranks = np.empty(len(loops))
     for row, (x, y, z) in enumerate(loops):
-        null = errors[which[row], (others != x) & (others != y) & (others != z)]
+        null = scores[which[row], (others != x) & (others != y) & (others != z)]
         ranks[row] = (1 + np.count_nonzero(null <= bars[row])) / (1 + len(null))
     return ranks

@@ -69,8 +69,8 @@ def _discoveries(scan: Scan) -> str:
     if found.empty:
         return (
             f"No loop is a discovery at a false discovery rate of {scan.fdr:g} (the best q is "
-            f"{scan.loops['q'].min():.2g}). That is a fair result, and usual with few time points: these "
-            "data cannot single out a loop, which does not show that the loops are inactive."
+            f"{scan.loops['q'].min():.2g}). That is a fair result, and usual with few time points. It "
+            "does not show that the loops are inactive."
         )
     names = listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in found.itertuples()), 3)
     count = "1 loop is a discovery" if len(found) == 1 else f"{len(found):,} loops are discoveries"
@@ -81,14 +81,14 @@ def _discoveries(scan: Scan) -> str:
 
 
 def _resolution(scan: Scan) -> str:
-    text = f"The smallest attainable q is {_smallest_q(scan):.2g} for a loop that stands out alone"
+    text = f"For a loop that stands out alone, the smallest attainable q is {_smallest_q(scan):.2g}"
     together = math.ceil(len(scan.loops) * scan.smallest_p / scan.fdr - 1e-9)
     if together <= 1:
         return f"{text}."
     cure = "More --null-pairs" if scan.smallest_p * (scan.null_pairs + 1) < 1.001 else "A table of more genes"
     if together > len(scan.loops):
         return f"{text}, and no discovery was possible. {cure} would lower it."
-    return f"{text}, so a discovery takes at least {together:,} strong loops together. {cure} would lower it."
+    return f"{text}. Several together can go lower: a discovery takes {together:,}. {cure} would help."
 
 
 def _shuffles(scan: Scan) -> str:
@@ -96,7 +96,7 @@ def _shuffles(scan: Scan) -> str:
     if check == "unchecked":
         return "The null could not be checked: the network has too few other targets to shuffle."
     verdict = {
-        "sound": "So random genes are a fair null for these regulators.",
+        "sound": "That is near enough for random genes to be a fair null for these regulators.",
         "liberal": "So these regulators fit unrelated targets better than random genes do: the p- and "
         "q-values are too small, and a discovery may be false more often than stated.",
         "conservative": "So these regulators fit unrelated targets worse than random genes do: the p- and "

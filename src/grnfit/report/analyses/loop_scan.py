@@ -32,6 +32,9 @@ def draw(findings: Findings) -> Figure:
     )
     tail.set(xscale="log", yscale="log", xlabel="rank, as a share of the loops", ylabel="p_support")
     tail.set(xlim=(ends[0], 1.1), ylim=(float(findings.facts["smallest_p"]) / 2, 1.3))
+    for axis in (tail.xaxis, tail.yaxis):  # the default labels are formulas, which our style shows as typed
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
     tail.set_title(f"Discoveries: {found:,} of {len(real):,}")
     figure.legend(loc="outside lower center", ncols=5)
     return figure

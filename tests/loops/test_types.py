@@ -12,7 +12,7 @@ from grnfit.network.motifs import feed_forward_loops
 
 
 def test_the_types_are_those_of_mangan_and_alon():
-    # Their Tables 1 and 2, as the signs of X to Y, Y to Z and X to Z.
+    # The signs of X to Y, Y to Z and X to Z.
     expected = ["+++", "-+-", "+--", "--+", "+-+", "---", "++-", "-++"]
     assert ["".join("+-"[sign < 0] for sign in (t.xy, t.yz, t.xz)) for t in TYPES] == expected
     assert [t.coherent for t in TYPES] == [t.name.startswith("C") for t in TYPES]

@@ -57,7 +57,7 @@ def _smallest_q(scan: Scan) -> float:
 
 def _coverage(scan: Scan) -> str:
     tested, untested = len(scan.loops), len(scan.untested)
-    rest = f" The other {untested:,} lack usable data for a gene (untested.csv)." if untested else ""
+    rest = f" Left out for want of data on a gene: {untested:,} (untested.csv)." if untested else ""
     return (
         f"Ranked {tested:,} of the network's {tested + untested:,} feed-forward loops against "
         f"{scan.null_pairs:,} random pairs of regulators.{rest}"

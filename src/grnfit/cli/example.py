@@ -7,10 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from grnfit.cli import options
+from grnfit.cli.loops.example import EXAMPLE as LOOP_EXAMPLE
 
 
 def example(
-    name: Annotated[str, Argument(help="Which example.")] = "cold-shock",
+    name: Annotated[str, Argument(help=f"cold-shock or {LOOP_EXAMPLE}.")] = "cold-shock",
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="DIR", help="The folder to write.", show_default="its name"),
@@ -25,7 +26,12 @@ def example(
 
     folder = output or Path(name)
     copy_example(name, folder, overwrite)
-    tables = (
-        f"--{option} {shlex.quote(str(folder / path.name))}" for option, path in example_files(name).items()
-    )
-    print(f"{example_credit(name)}\nFit it with:\n  grnfit fit {' '.join(tables)} -o {name}-fit")
+    tables = {
+        option: f"--{option} {shlex.quote(str(folder / path.name))}"
+        for option, path in example_files(name).items()
+    }
+    commands = [f"fit {' '.join(tables.values())} -o {name}-fit"]
+    if name == LOOP_EXAMPLE:
+        commands = [f"loops {verb} X Y Z {tables['expression']} -o loop-{verb}" for verb in ("fit", "test")]
+        commands.append(f"loops scan {tables['network']} {tables['expression']} -o loop-scan")
+    print(f"{example_credit(name)}\nFit it with:", *(f"  grnfit {command}" for command in commands), sep="\n")

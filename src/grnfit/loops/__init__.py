@@ -5,7 +5,7 @@ from typing import Any
 
 # Users call these as `grnfit.loops.NAME`. They read and write files, and so live in `api.loops`.
 # A module of this package with one of these names would hide it.
-__all__ = ["LoopFindings", "scan"]
+__all__ = ["LoopFindings", "fit", "scan", "test"]
 
 
 def __getattr__(name: str) -> Any:

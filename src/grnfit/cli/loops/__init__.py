@@ -2,11 +2,13 @@
 
 import typer
 
-from grnfit.cli.loops import scan
+from grnfit.cli.loops import scan, triple
+from grnfit.cli.loops.example import with_example
 
 app = typer.Typer(
     help="Feed-forward loops: X regulates Y, and both regulate Z.",
     epilog="Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan",
     no_args_is_help=True,
 )
-app.command(no_args_is_help=True)(scan.scan)
+for command in (triple.fit, triple.test, scan.scan):
+    app.command(no_args_is_help=True)(with_example(command))

@@ -1,0 +1,83 @@
+"""The minima of a loop's error, for each type, from many starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import fdtri
+
+from grnfit.arrays import Floats
+from grnfit.errors import FitError
+from grnfit.estimation.cost import EXPLORE, PERSEVERE, Cost
+from grnfit.loops.model import EDGES, LoopModel, clock, seen_levels
+from grnfit.numerics.least_squares import Solution
+from grnfit.tasks import SERIAL, Runner, stream
+
+STARTS = 32
+_MOST_MINIMA = 6
+_SAME = 2e-3  # errors closer than this share belong to one minimum, or one flat valley
+
+
+@dataclass(frozen=True, eq=False)
+class Searched:
+    model: LoopModel
+    minima: tuple[Solution, ...]  # the best first
+
+    @property
+    def error(self) -> float:
+        return self.minima[0].cost + self.model.scatter
+
+    @property
+    def limit(self) -> float:
+        """The highest cost that an F test on one parameter does not reject at 95%."""
+        freedom = self.model.freedom
+        return self.minima[0].cost + self.error * float(fdtri(1, freedom, 0.95)) / freedom
+
+
+def search_types(
+    models: Sequence[LoopModel], starts: int = STARTS, seed: int = 0, runner: Runner = SERIAL
+) -> list[Searched]:
+    """The best type first. All have as many parameters, so their errors compare directly."""
+    minima = runner.map("Fitting loop types", partial(_minima, starts, seed), models)
+    found = [Searched(model, own) for model, own in zip(models, minima, strict=True) if own]
+    if not found:
+        raise FitError("The loop's equations could not be solved from any start. Check --scale.")
+    return sorted(found, key=lambda searched: searched.error)
+
+
+def settle(cost: Cost, start: Floats) -> Solution:
+    found = cost.minimise(start)
+    return found if found.converged else cost.minimise(found.point, PERSEVERE)
+
+
+def _minima(starts: int, seed: int, model: LoopModel) -> tuple[Solution, ...]:
+    ends = [model.cost.minimise(start, EXPLORE) for start in _starts(model, starts, seed)]
+    return _distinct([settle(model.cost, end.point) for end in _distinct(ends)])
+
+
+def _distinct(ends: list[Solution]) -> tuple[Solution, ...]:
+    kept: list[Solution] = []
+    for end in sorted((end for end in ends if np.isfinite(end.cost)), key=lambda end: end.cost):
+        if not kept or end.cost > kept[-1].cost * (1 + _SAME):
+            kept.append(end)
+    return tuple(kept[:_MOST_MINIMA])
+
+
+def _starts(model: LoopModel, count: int, seed: int) -> list[Floats]:
+    """Rates that the sampling can see, thresholds about the regulator's range, and beta to suit them."""
+    problem, rows, random = model.problem, model.rows, stream(seed, "loop starts")
+    logs, (step, span) = np.log(seen_levels(problem)), clock(problem)
+    values = np.tile(problem.table.value, (count, 1))
+    share = {}
+    for name, (source, _) in EDGES.items():
+        threshold = random.uniform(np.nanmin(logs[source]) - 1, np.nanmax(logs[source]) + 1, count)
+        values[:, rows[name]] *= np.exp(threshold * model.power[rows[name]])
+        sign = problem.table.value[rows[name]]
+        share[name] = 1 / (1 + np.exp(sign * problem.exponent * (threshold - np.nanmean(logs[source]))))
+    both = share["K_xz"] * share["K_yz"]
+    gated = both if problem.kinetics == "hill" else share["K_xz"] + share["K_yz"] - both
+    for gene, occupancy in (("y", share["K_xy"]), ("z", gated)):
+        rate = np.exp(random.uniform(np.log(1 / span), np.log(5 / step), count))
+        values[:, rows[f"alpha_{gene}"]], values[:, rows[f"beta_{gene}"]] = rate, rate / occupancy
+    return [np.clip(problem.to_point(own), model.cost.space.lower, model.cost.space.upper) for own in values]

@@ -43,10 +43,10 @@ def iteration_work(problem: Problem) -> float:
 
 
 def memory_needed(problem: Problem) -> float:
-    """Bytes for one fit: the normal matrix, a trial one and a factor; the Jacobian; and the copies around."""
+    """Bytes for one fit: the normal matrix and its factor; the Jacobian; and the copies around."""
     system, longest = problem.system, int(np.diff(problem.design.grid_start).max())
     matrix = system.unknown_rows.size * (int(system.place.max(initial=0)) + 1)
-    return 8.0 * (4 * matrix + (longest + 8) * len(problem.network.genes) * system.columns)
+    return 8.0 * (3 * matrix + (longest + 8) * len(problem.network.genes) * system.columns)
 
 
 def refuse_if_too_large(problem: Problem) -> None:

@@ -11,7 +11,7 @@ from grnfit.numerics.arrowhead import dot
 from grnfit.numerics.compiler import hot, routine, template
 
 PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the rest of its row says
-_PINNING_ROUNDS = 3
+_PINNING_ROUNDS, _MOST_RESTRAINT = 3, 1000.0
 
 
 class Space(NamedTuple):
@@ -41,6 +41,15 @@ class Solution(NamedTuple):
     matrix: Floats
 
 
+class _Scaling(NamedTuple):
+    """Per unknown."""
+
+    curvature: Floats  # the largest so far
+    restraint: Floats
+    last_step: Floats
+    metric: Floats  # what the damping multiplies
+
+
 @template
 def levenberg_marquardt(
     linearise: Callable[..., float],
@@ -53,17 +62,19 @@ def levenberg_marquardt(
 ) -> Solution:
     """Minimise a cost whose local model is cost + 2 gradient'step + step'matrix step.
 
-    `linearise(problem, point, gradient, matrix)` returns the cost, or infinity, and fills in that model.
+    `linearise(problem, point, ceiling, gradient, matrix)` returns the cost and fills in that model. It gives
+    infinity on failure, and may do so as soon as it knows that the cost is above `ceiling`.
     `solve` and `quadratic_form` are the linear algebra for the matrix's structure, as in `arrowhead`.
     """
     size, shape = start.size, (start.size, space.matrix_columns)
     point, trial, step, diagonal = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
     gradient, trial_gradient, target = np.zeros(size), np.zeros(size), np.zeros(size)
-    matrix, trial_matrix, factor = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+    matrix, spare = np.zeros(shape), np.zeros(shape)  # the spare holds a factor, and then the trial's matrix
     _move(space, start, step, point)
-    cost = linearise(problem, point, gradient, matrix)
-    curvature, metric = np.zeros(size), np.zeros(size)
-    _update_metric(space, point, matrix, curvature, metric)
+    cost = linearise(problem, point, math.inf, gradient, matrix)
+    scaling = _Scaling(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size))
+    metric = scaling.metric
+    _update_metric(space, point, diagonal, matrix, scaling)
     damping, growth = stopping.caution * _first_damping(space, point, gradient, metric), 2.0
     iterations, converged = 0, math.isfinite(cost) and damping == 0.0
     while math.isfinite(cost) and not converged and iterations < stopping.most_iterations:
@@ -72,21 +83,21 @@ def levenberg_marquardt(
         solved = False
         for _ in range(_PINNING_ROUNDS):
             _damped_system(metric, gradient, target, damping, diagonal, step)
-            solved = solve(matrix, space.layout, diagonal, factor, step)
+            solved = solve(matrix, space.layout, diagonal, spare, step)
             if not solved or not _pin_overshoots(space, point, step, target):
                 break
         _move(space, point, step, trial)
         change = 2.0 * dot(gradient, step, size) + quadratic_form(matrix, space.layout, step)
         predicted = -change if solved else -1.0
-        trial_cost = linearise(problem, trial, trial_gradient, trial_matrix) if predicted > 0.0 else math.inf
+        trial_cost = linearise(problem, trial, cost, trial_gradient, spare) if predicted > 0.0 else math.inf
         negligible = stopping.tolerance * cost + 1e-300
         converged = 0.0 <= predicted <= negligible and not cost - trial_cost > negligible
         if trial_cost < cost:
             agreement = (cost - trial_cost) / predicted
             damping, growth = damping * max(0.25, 1.0 - (2.0 * agreement - 1.0) ** 3), 2.0
             point, trial, cost = trial, point, trial_cost
-            gradient, trial_gradient, matrix, trial_matrix = trial_gradient, gradient, trial_matrix, matrix
-            _update_metric(space, point, matrix, curvature, metric)
+            gradient, trial_gradient, matrix, spare = trial_gradient, gradient, spare, matrix
+            _update_metric(space, point, step, matrix, scaling)
         else:
             damping, growth = damping * growth, growth * 2.0
     return Solution(point, cost, iterations, converged, gradient, matrix)
@@ -98,14 +109,19 @@ def _typical(space: Space, point: Floats, index: int) -> float:
 
 
 @routine
-def _update_metric(space: Space, point: Floats, matrix: Floats, curvature: Floats, metric: Floats) -> None:
+def _update_metric(space: Space, point: Floats, step: Floats, matrix: Floats, scaling: _Scaling) -> None:
     """Damp by the geometric mean of Levenberg's scaling and Marquardt's (the largest curvature so far).
 
-    Levenberg's alone stalls on large residuals, and Marquardt's lets weights run into saturation.
+    Levenberg's alone stalls on large residuals, and Marquardt's lets weights run into saturation. An
+    unknown that zigzags is damped more, so that a few genes cannot shorten the steps of all the others.
     """
+    curvature, restraint, last_step, metric = scaling
     for index in range(point.size):
         curvature[index] = max(curvature[index], matrix[index, space.diagonal_column[index]], 1e-30)
-        metric[index] = math.sqrt(curvature[index]) / _typical(space, point, index)
+        turned = step[index] * last_step[index] < 0.0
+        restraint[index] = min(max(restraint[index] * (2.0 if turned else 0.7), 1.0), _MOST_RESTRAINT)
+        last_step[index] = step[index]
+        metric[index] = restraint[index] * math.sqrt(curvature[index]) / _typical(space, point, index)
 
 
 @routine

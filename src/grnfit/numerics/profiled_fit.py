@@ -61,7 +61,7 @@ def minimise_profiled(
 
 @allocator
 def _linearise_outer(
-    problem: tuple[Profile, Inner, Splines], point: Floats, gradient: Floats, matrix: Floats
+    problem: tuple[Profile, Inner, Splines], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
 ) -> float:
     profile, inner, best = problem
     for condition in range(inner.values.shape[0]):
@@ -87,7 +87,9 @@ def _linearise_outer(
 
 
 @routine
-def _linearise_inner(inner: Inner, coefficients: Floats, gradient: Floats, band: Floats) -> float:
+def _linearise_inner(
+    inner: Inner, coefficients: Floats, ceiling: float, gradient: Floats, band: Floats
+) -> float:
     return linearise(inner, coefficients, gradient, band, plain_bool(False))
 
 

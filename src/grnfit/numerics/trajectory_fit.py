@@ -81,7 +81,9 @@ def _new_buffers(target: Target) -> _Buffers:
 
 
 @allocator
-def _linearise(problem: tuple[Target, _Buffers], point: Floats, gradient: Floats, matrix: Floats) -> float:
+def _linearise(
+    problem: tuple[Target, _Buffers], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
+) -> float:
     target, buffers = problem
     wiring, design = target.wiring, target.design
     clear(gradient, matrix)
@@ -91,6 +93,8 @@ def _linearise(problem: tuple[Target, _Buffers], point: Floats, gradient: Floats
         if reached == 0:
             return math.inf
         cost += _weigh_residuals(target.data, design.grid_start[condition], reached, buffers)
+        if cost > ceiling:
+            return math.inf
         first = 0 if _any_weight(target.data.weight[design.grid_start[condition]]) else 1
         rows = buffers.jacobian[first:reached].reshape((reached - first) * wiring.width.size, design.columns)
         add_gram(rows, wiring.core_columns, 1.0, buffers.products)

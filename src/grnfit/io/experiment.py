@@ -11,7 +11,7 @@ from grnfit.io.expression.merge import each_source
 from grnfit.io.matrices import Orientation
 from grnfit.io.naming import Naming
 from grnfit.io.networks import read_network
-from grnfit.io.study import _time_courses
+from grnfit.io.study import time_courses
 from grnfit.io.tables import Source
 from grnfit.io.tables.sources import path_of
 from grnfit.network import Network
@@ -39,7 +39,7 @@ def read_experiment(
     faults, aliases = Faults(), Aliases()
     with faults.collecting():
         graph = network if isinstance(network, Network) else read_network(network, orientation=orientation)
-    data = _time_courses(expression, samples, layer, series_are_replicates, deleted, None, scale, faults)
+    data = time_courses(expression, samples, layer, series_are_replicates, deleted, None, scale, faults)
     if expression is None:
         faults.add("Give --expression as well as the network.")
     with faults.collecting():

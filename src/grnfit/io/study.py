@@ -58,7 +58,7 @@ def read_study(
     """Each table is a file, a data frame, or what its own reader returns."""
     faults = Faults()
     graph = _attempt(faults, _network, network, orientation)
-    data = _time_courses(expression, samples, layer, series_are_replicates, deleted, baseline, scale, faults)
+    data = time_courses(expression, samples, layer, series_are_replicates, deleted, baseline, scale, faults)
     aliases = _attempt(faults, read_aliases, names)
     rates = None if degradation is None else _attempt(faults, read_rates, degradation)
     settings = _attempt(faults, _settings, parameters) or ()
@@ -120,7 +120,7 @@ def _network(source: "Source | Network", orientation: Orientation | None) -> Net
     return source if isinstance(source, Network) else read_network(source, orientation=orientation)
 
 
-def _time_courses(
+def time_courses(
     source: "Sources | Expression | None",
     samples: "Source | None",
     layer: str | None,

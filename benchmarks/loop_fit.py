@@ -102,9 +102,9 @@ def coverage(runs=200, noise=0.25):
     return pd.concat(results).drop(columns="estimate").groupby(level=0).mean()
 
 
-def p_values(runs, design, refits=39):
+def p_values(runs, design, refits=39, seed=2):
     """Of lack of fit, at 8 points and noise 0.25. With 39 refits, a level of 0.05 is exact."""
-    random, found = np.random.default_rng(2), []
+    random, found = np.random.default_rng(seed), []
     for run in range(runs):
         curves, _ = random_loop(random, kind := TYPES[run % 8])
         series = as_loop(measure(curves, random, 0.25, np.repeat(TIMES, 2 if design == "replicates" else 1)))

@@ -22,7 +22,7 @@ REFITS, FEWEST_REFITS, MOST_REFITS = 999, 19, 1_000_000
 _BATCH = 50
 _RIVALS = 4  # minima, of any type, that each refit starts from
 _REFIT = Accuracy(ROUGH, Stopping(1e-4, 100))
-_POOLED_WORTH = 4  # degrees of freedom, in a gene's own noise level
+_POOLED_WORTH = 10  # degrees of freedom, in a gene's own noise level
 _FEWEST_FREEDOM = 3
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.estimation.cost import PERSEVERE
 from grnfit.estimation.fit import Profiled
-from grnfit.estimation.profiling.choices import Choice, check_profiling, choose_profile
+from grnfit.estimation.profiling.choices import Choice, choose_profile
 from grnfit.estimation.profiling.delta import spline_levels
 from grnfit.estimation.profiling.estimator import describe_profile
 from grnfit.estimation.search import Minimum
@@ -61,7 +61,6 @@ def profile_loop(
     problem = model.problem
     if model.paper:
         smoothing, knots = PAPER_LAMBDA if smoothing is None else smoothing, knots or PAPER_KNOTS
-    check_profiling(problem, smoothing, knots)
     variance = (model.cost.at(start).cost + model.scatter) / model.freedom
     choice = choose_profile(problem, model.cost, start, smoothing, knots, variance, runner)
     if not choice.solution.converged:

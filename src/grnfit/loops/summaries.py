@@ -22,7 +22,7 @@ def fit_summary(tables: Mapping[str, pd.DataFrame], facts: Mapping[str, float | 
     lines = [f"{genes}, as type {facts['type']} ({types.edges[0]}; {str(facts['gate']).upper()} gate)."]
     if facts["settings"] == "paper":
         lines.append(
-            "These are the paper's settings, which serve to reproduce it: levels are exp of the log2 ratios, "
+            "These are the paper's settings, which serve to reproduce it: log2 ratios become levels by exp, "
             "beta is 1, and the estimate comes from one start, with every parameter at 1."
         )
     if len(types) > 1:

@@ -7,6 +7,7 @@ from typing import Any
 from grnfit.api.loops.findings import LoopFindings, provenance
 from grnfit.api.loops.triple import read_triple
 from grnfit.errors import Faults, notices
+from grnfit.estimation.profiling.choices import check_profiling
 from grnfit.expression import Expression
 from grnfit.io.expression import Sources
 from grnfit.loops import fit_tables
@@ -67,6 +68,7 @@ def fit(
     faults.raise_if_any()
 
     models = [loop_model(series, kind, form.gate, form.exponent, paper) for kind in form.types]
+    check_profiling(models[0].problem, smoothing, knots)
     with running(workers, executor, progress, scheduler) as runner:
         found = search_types(models, starts, seed, runner)
         best, model = found[0], found[0].model

@@ -71,11 +71,11 @@ def network_figure(
         stripes: Genes x times, shown under each name on a scale centred on 0. NaN is grey.
     """
     shown = select(network, None if weights is None else np.nan_to_num(abs(weights)))
-    labels = [_shortened(network.genes[gene]) for gene in shown.genes]
+    labels = [shortened(network.genes[gene]) for gene in shown.genes]
     if shown.targets is not None:
         labels = [f"{label}\n{count:,}" for label, count in zip(labels, shown.targets, strict=True)]
     text_height = _LINE * (1 if shown.targets is None else 2) + 6
-    box = (_widest(labels) + 8, text_height + (0 if stripes is None else _STRIPE))
+    box = (widest(labels) + 8, text_height + (0 if stripes is None else _STRIPE))
     layout = lay_out(shown, box)
     notes = textwrap.wrap(shown.note, int(max(layout.width, _NARROWEST) / 5.2))
     axes = _canvas(layout, notes, _FOOTER * ((weights is not None) + 1.5 * (stripes is not None)))
@@ -109,13 +109,13 @@ def network_figure(
     return axes.figure
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
     """Long names often differ only at their end, so the middle goes."""
     name, half = " ".join(name.split()), _LONGEST_LABEL // 2
     return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
 
 
-def _widest(labels: list[str]) -> float:
+def widest(labels: list[str]) -> float:
     font, measure = FontProperties(size=_FONT), text_to_path.get_text_width_height_descent
     return max([22.0, *(measure(line, font, False)[0] for label in labels for line in label.split("\n"))])
 

@@ -65,7 +65,8 @@ class Cost:
                 lower=np.where(self.kinked & positive, np.maximum(space.lower, _BESIDE_KINK), space.lower),
                 upper=np.where(self.kinked & ~positive, np.minimum(space.upper, -_BESIDE_KINK), space.upper),
             )
-        target = self.target._replace(tolerance=accuracy.integrator)
+        # A large fit stops long before the integrator's error could matter.
+        target = self.target._replace(tolerance=ROUGH if self.effort.large else accuracy.integrator)
         stopping = accuracy.stopping._replace(tolerance=max(accuracy.stopping.tolerance, self.effort.slack))
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 

@@ -57,7 +57,9 @@ def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separ
         own,
         target=own.target._replace(data=data, penalty=penalty),
         constant=0.0,
-        effort=replace(own.effort, slack=max(own.effort.slack, cost.effort.slack / 10)),
+        effort=replace(
+            own.effort, large=cost.effort.large, slack=max(own.effort.slack, cost.effort.slack / 10)
+        ),
     )
     return Stage(problem, own, unknowns, separate)
 

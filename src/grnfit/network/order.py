@@ -1,5 +1,6 @@
 """An order in which to solve a network's equations."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,13 @@ def solving_order(network: Network) -> SolvingOrder:
         for generation in nx.topological_generations(groups)
         for group in sorted(generation, key=lambda group: min(members[group]))
     )
-    return SolvingOrder(core, tuple(sorted(set(network.genes) - regulating)))
+    # Neighbours that share regulators find their sensitivities still in the processor's cache.
+    targets = Counter(regulator for regulator, _ in network.edges)
+    leaves = sorted(
+        set(network.genes) - regulating,
+        key=lambda leaf: (sorted((-targets[gene], gene) for gene in network.regulators[leaf]), leaf),
+    )
+    return SolvingOrder(core, tuple(leaves))
 
 
 def _mostly_forward(graph: "nx.DiGraph", genes: set[str]) -> tuple[str, ...]:

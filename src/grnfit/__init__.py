@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from grnfit.api import analyze as analyze
     from grnfit.api import loops as loops
+    from grnfit.api import sem as sem
     from grnfit.api.checking import check as check
     from grnfit.api.checking import write_samples as write_samples
     from grnfit.api.fitting import fit as fit
@@ -42,7 +43,7 @@ _HOMES = {
     "read_network": "io.networks",
     "write_samples": "api.checking",
 }
-__all__ = ["analyze", "loops", *_HOMES]
+__all__ = ["analyze", "loops", "sem", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
@@ -50,8 +51,8 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version("grnfit")
     if name == "analyze":
         return import_module("grnfit.api.analyze")
-    if name == "loops":
-        return import_module("grnfit.loops")
+    if name in ("loops", "sem"):
+        return import_module(f"grnfit.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'grnfit' has no attribute '{name}'")
     return getattr(import_module(f"grnfit.{_HOMES[name]}"), name)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grnfit.cli import analyze, check, example, fit, levels, loops, prep, simulate
+from grnfit.cli import analyze, check, example, fit, levels, loops, prep, sem, simulate
 from grnfit.cli.console import reporting
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command(no_args_is_help=True)(simulate.simulate)
 app.command(no_args_is_help=True)(levels.levels)
 app.add_typer(analyze.app, name="analyze")
 app.add_typer(loops.app, name="loops")
+app.add_typer(sem.app, name="sem")
 app.command()(example.example)
 
 

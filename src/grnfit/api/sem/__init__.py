@@ -1,0 +1,1 @@
+"""`grnfit.sem`: structural equation models, with unmeasured proteins between measured genes."""

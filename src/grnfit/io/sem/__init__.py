@@ -1,0 +1,1 @@
+"""Reading what a structural equation model is fitted to."""

@@ -1,0 +1,108 @@
+"""A structural equation model as a list of parameters."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from grnfit.sem.ram import Cells, Layout
+
+Key = tuple[str, str, str]
+
+
+class Parameter(NamedTuple):
+    """A line of lavaan's syntax: `F =~ y` and `y ~ F` are both the path F -> y; `a ~~ b` is a covariance."""
+
+    lhs: str
+    op: str
+    rhs: str
+    value: float | None = None  # at which it is fixed; None if it is free
+    label: str = ""  # free parameters with one label are equal
+    start: float | None = None
+
+    @property
+    def free(self) -> bool:
+        return self.value is None
+
+    @property
+    def key(self) -> Key:
+        """The same however it is written: (source, "->", target), or (a, "~~", b) in alphabetical order."""
+        if self.op == "~~":
+            return (self.lhs, "~~", self.rhs) if self.lhs <= self.rhs else (self.rhs, "~~", self.lhs)
+        return (self.lhs, "->", self.rhs) if self.op == "=~" else (self.rhs, "->", self.lhs)
+
+    @property
+    def is_path(self) -> bool:
+        return self.op != "~~"
+
+    @property
+    def is_variance(self) -> bool:
+        return self.op == "~~" and self.lhs == self.rhs
+
+    @property
+    def name(self) -> str:
+        return f"{self.lhs} {self.op} {self.rhs}"
+
+
+@dataclass(frozen=True)
+class Model:
+    """Whatever `parameters` does not list is zero, variances too."""
+
+    observed: tuple[str, ...]
+    latents: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
+
+    @classmethod
+    def build(cls, parameters: Iterable[Parameter], observed: Iterable[str]) -> "Model":
+        """Names that are not `observed` are latent. A variable with no variance listed gets a free one."""
+        parameters, observed = tuple(parameters), tuple(observed)
+        names = dict.fromkeys([*observed, *(name for row in parameters for name in (row.lhs, row.rhs))])
+        varied = {row.lhs for row in parameters if row.is_variance}
+        variances = tuple(Parameter(name, "~~", name) for name in names if name not in varied)
+        return cls(observed, tuple(names)[len(observed) :], parameters + variances)
+
+    def adding(self, *parameters: Parameter) -> "Model":
+        """With these between its variables, each in place of any with the same key."""
+        return replace(self, parameters=self.without(*parameters).parameters + parameters)
+
+    def without(self, *parameters: Parameter) -> "Model":
+        gone = {row.key for row in parameters}
+        kept = tuple(row for row, key in zip(self.parameters, self.keys, strict=True) if key not in gone)
+        return replace(self, parameters=kept)
+
+    def path(self, source: str, target: str) -> Parameter:
+        """A free path, written as a loading if it leads from a latent to a gene."""
+        if source in self.latents and target not in self.latents:
+            return Parameter(source, "=~", target)
+        return Parameter(target, "~", source)
+
+    @cached_property
+    def keys(self) -> tuple[Key, ...]:
+        return tuple(row.key for row in self.parameters)
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.observed + self.latents)}
+
+    @cached_property
+    def layout(self) -> Layout:
+        unknowns: dict[str | int, int] = {}
+        numbers = [
+            unknowns.setdefault(row.label or index, len(unknowns)) if row.value is None else -1
+            for index, row in enumerate(self.parameters)
+        ]
+        fixed = [row.value or 0.0 for row in self.parameters]
+        return Layout(len(self.observed), len(self.position), self.cells(self.keys), numbers, fixed)
+
+    def cells(self, keys: Iterable[Key]) -> Cells:
+        at = self.position
+        return Cells.of([(at[target], at[source], op == "->") for source, op, target in keys], len(at))
+
+    @property
+    def npar(self) -> int:
+        return self.layout.unknowns
+
+    @property
+    def df(self) -> int:
+        genes = len(self.observed)
+        return genes * (genes + 1) // 2 - self.npar

@@ -1,0 +1,251 @@
+"""A fitted model. Whatever a search does not need of every fit is worked out when it is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from grnfit.arrays import Flags, Floats
+from grnfit.errors import listing
+from grnfit.sem.indices import Baseline, fit_indices
+from grnfit.sem.model import Key, Model, Parameter
+from grnfit.sem.moments import Moments
+from grnfit.sem.ram import Cells, Implied, precision_products, residual_products
+
+_FLAT = 1e-10  # an eigenvalue of the information, once its diagonal is 1
+_REDUNDANT = 1e-8  # the share of a candidate's information that the model leaves to it
+_BLOCK = 2000  # candidates at a time
+
+UNSETTLED, UNIDENTIFIED = "did not converge", "not identified"
+NEGATIVE, BEYOND_ONE = "negative variance", "impossible correlation"
+
+
+class Curvature(NamedTuple):
+    inverse: Floats  # of the information, in the directions that have any
+    flat: Flags  # the unknowns that take part in the other directions
+
+    @classmethod
+    def of(cls, information: Floats) -> "Curvature":
+        diagonal = information.diagonal()
+        scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, np.inf))
+        sizes, directions = np.linalg.eigh(np.nan_to_num(information * scale * scale[:, None]))
+        kept = sizes > _FLAT
+        root = directions[:, kept] * scale[:, None] / np.sqrt(sizes[kept])
+        return cls(root @ root.T, (directions[:, ~kept] ** 2).sum(axis=1) > 1e-6)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Arrays follow the order of `model.parameters`."""
+
+    model: Model
+    moments: Moments
+    unknowns: Floats
+    implied: Implied
+    discrepancy: float
+    converged: bool
+    iterations: int
+    lower: Floats | None = None  # bounds on the unknowns
+
+    @property
+    def chisq(self) -> float:
+        return self.moments.weight * self.discrepancy
+
+    @property
+    def df(self) -> int:
+        return self.model.df
+
+    @property
+    def npar(self) -> int:
+        return self.model.npar
+
+    @property
+    def unrestricted_logl(self) -> float:
+        """With divisor N under either convention, since only that maximises the normal likelihood."""
+        data, genes = self.moments, len(self.moments.genes)
+        return float(
+            -data.n / 2 * (data.log_determinant + genes * np.log(2 * np.pi * np.e * data.weight / data.n))
+        )
+
+    @property
+    def logl(self) -> float:
+        return self.unrestricted_logl - self.moments.n * self.discrepancy / 2
+
+    @property
+    def bic(self) -> float:
+        return float(-2 * self.logl + self.npar * np.log(self.moments.n))
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.model.layout.values(self.unknowns)
+
+    @cached_property
+    def by_key(self) -> dict[Key, float]:
+        return dict(zip(self.model.keys, self.values.tolist(), strict=True))
+
+    @cached_property
+    def curvature(self) -> Curvature:
+        """Of the expected information in one profile."""
+        return Curvature.of(self.model.layout.information(self.implied))
+
+    @property
+    def sampling_covariance(self) -> Floats:
+        return self.curvature.inverse / self.moments.weight
+
+    def _named(self, unknowns: Flags) -> tuple[Parameter, ...]:
+        layout = self.model.layout
+        return tuple(self.model.parameters[at] for at in layout.free[unknowns[layout.unknown]])
+
+    @property
+    def unidentified(self) -> tuple[Parameter, ...]:
+        return self._named(self.curvature.flat)
+
+    @property
+    def negative_variances(self) -> tuple[Parameter, ...]:
+        negative = (self.model.layout.cells.factor < 1) & (self.values < 0)
+        return tuple(self.model.parameters[at] for at in np.flatnonzero(negative))
+
+    @property
+    def impossible_covariances(self) -> tuple[Parameter, ...]:
+        """Those among errors whose variances are positive, but whose matrix is not a covariance matrix."""
+        cells = self.model.layout.cells
+        pairs = np.flatnonzero(~cells.is_path & (cells.row != cells.column))
+        if not len(pairs) or self.negative_variances:
+            return ()
+        errors = self.model.layout.matrices(self.unknowns)[1]
+        spread = np.sqrt(np.maximum(errors.diagonal(), 1e-100))
+        sizes, directions = np.linalg.eigh(errors / spread / spread[:, None])
+        involved = (directions[:, sizes < -1e-8] ** 2).sum(axis=1) > 0.01
+        pairs = pairs[involved[cells.row[pairs]] & involved[cells.column[pairs]]]
+        return tuple(self.model.parameters[at] for at in pairs)
+
+    @property
+    def at_bound(self) -> tuple[Parameter, ...]:
+        return () if self.lower is None else self._named(self.unknowns <= self.lower)
+
+    @property
+    def unsettled(self) -> tuple[Parameter, ...]:
+        """If the fit did not converge, the parameters that one more step would move the most."""
+        if self.converged:
+            return ()
+        layout = self.model.layout
+        step = self.curvature.inverse @ layout.score(self.implied, self.moments.covariance)
+        moves = np.abs(step) * np.sqrt(np.abs(layout.information(self.implied).diagonal()))
+        return self._named(~(moves < moves.max() / 3) | self.curvature.flat)
+
+    @cached_property
+    def proper(self) -> bool:
+        """Converged and identified, with valid variances and covariances."""
+        return self.converged and not (
+            self.negative_variances or self.impossible_covariances or self.unidentified
+        )
+
+    @cached_property
+    def problems(self) -> dict[str, tuple[Parameter, ...]]:
+        """What makes the fit improper, and the parameters concerned."""
+        found = {
+            UNSETTLED: self.unsettled,
+            UNIDENTIFIED: self.unidentified if self.converged or self.df < 0 else (),
+            NEGATIVE: self.negative_variances,
+            BEYOND_ONE: self.impossible_covariances,
+        }
+        return {problem: rows for problem, rows in found.items() if rows}
+
+    @property
+    def diagnosis(self) -> str:
+        """The problems in words; empty for a proper fit."""
+        return " ".join(
+            f"{problem.capitalize()}: {listing(row.name for row in rows)}."
+            for problem, rows in self.problems.items()
+        )
+
+    @cached_property
+    def standard_errors(self) -> Floats:
+        """Zero for a fixed parameter. NaN for every free one of an improper fit."""
+        layout = self.model.layout
+        errors = np.zeros(len(self.values))
+        errors[layout.free] = (
+            np.sqrt(self.sampling_covariance.diagonal())[layout.unknown] if self.proper else np.nan
+        )
+        return errors
+
+    @property
+    def z(self) -> Floats:
+        return self.values / np.where(self.standard_errors > 0, self.standard_errors, np.nan)
+
+    @property
+    def p_values(self) -> Floats:
+        return 2 * ndtr(-np.abs(self.z))
+
+    @cached_property
+    def standardised(self) -> Floats:
+        """lavaan's std.all, in which a covariance becomes the correlation of the two errors."""
+        cells = self.model.layout.cells
+        errors = self.model.layout.matrices(self.unknowns)[1].diagonal()
+        with np.errstate(all="ignore"):
+            total, own = np.sqrt(self.implied.covariance.diagonal()), np.sqrt(errors)
+            shared = np.where(cells.factor < 1, total[cells.row] ** 2, own[cells.row] * own[cells.column])
+            return self.values * np.where(cells.is_path, total[cells.column] / total[cells.row], 1 / shared)
+
+    @property
+    def baseline(self) -> Baseline:
+        """The model in which all genes are independent."""
+        data, genes = self.moments, len(self.moments.genes)
+        discrepancy = np.log(data.covariance.diagonal()).sum() - data.log_determinant
+        return Baseline(float(data.weight * discrepancy), genes * (genes - 1) // 2)
+
+    @cached_property
+    def indices(self) -> dict[str, float]:
+        """Under lavaan's names. An improper fit has no p-value and no interval."""
+        return fit_indices(self)
+
+    def modification_indices(self, candidates: Sequence[Parameter]) -> tuple[Floats, Floats]:
+        """For each, the score test of freeing it and its expected change; NaN if it is not identified."""
+        cells = self.model.cells(row.key for row in candidates)
+        scores = cells.scores(residual_products(self.implied, self.moments.covariance))
+        own, taken = np.empty((2, len(candidates)))
+        for first in range(0, len(candidates), _BLOCK):
+            block = slice(first, first + _BLOCK)
+            own[block], joint = self._candidate_information(cells.take(block))
+            joint = self.model.layout.pooled(joint)
+            taken[block] = np.einsum("uc,uc->c", self._movable_inverse @ joint, joint)
+        left = np.where(own - taken > _REDUNDANT * own, own - taken, np.nan)
+        return self.moments.n * scores**2 / left, scores / left
+
+    def _candidate_information(self, cells: Cells) -> tuple[Floats, Floats]:
+        """Of each candidate alone, and with each free parameter."""
+        products = precision_products(self.implied)
+        return cells.own_information(products), self.model.layout.free_cells.information(cells, products)
+
+    @cached_property
+    def _movable_inverse(self) -> Floats:
+        """A variance at its bound counts as fixed."""
+        if self.lower is None or (movable := self.unknowns > self.lower).all():
+            return self.curvature.inverse
+        return Curvature.of(self.model.layout.information(self.implied) * movable * movable[:, None]).inverse
+
+    def table(self) -> pd.DataFrame:
+        """A row for each parameter, under lavaan's column names."""
+        rows = self.model.parameters
+        problem = {row: name for name, concerned in self.problems.items() for row in concerned}
+        return pd.DataFrame(
+            {
+                "lhs": [row.lhs for row in rows],
+                "op": [row.op for row in rows],
+                "rhs": [row.rhs for row in rows],
+            }
+            | {"est": self.values, "se": self.standard_errors, "std_all": self.standardised}
+            | wald_columns(self.values, self.standard_errors)
+            | {"free": [row.free for row in rows], "label": [row.label for row in rows]}
+            | {"problem": [problem.get(row, "") for row in rows]}
+        )
+
+
+def wald_columns(values: Floats, errors: Floats) -> dict[str, Floats]:
+    errors = np.where(errors > 0, errors, np.nan)
+    z, reach = values / errors, ndtri(0.975) * errors
+    return {"z": z, "pvalue": 2 * ndtr(-np.abs(z)), "ci_lower": values - reach, "ci_upper": values + reach}

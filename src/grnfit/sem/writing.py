@@ -1,0 +1,53 @@
+"""A model in lavaan's syntax."""
+
+from grnfit.sem.model import Model, Parameter
+
+
+def lavaan_syntax(model: Model) -> str:
+    """Text that gives this very model: whatever lavaan's defaults would add or fix is written out."""
+    loadings: dict[str, list[str]] = {name: [] for name in model.latents}
+    regressions: dict[str, list[str]] = {}
+    rows = _declaring(model)
+    for row in rows:
+        if row.op == "=~":
+            loadings[row.lhs].append(_term(row, first=not loadings[row.lhs]))
+        elif row.op == "~":
+            regressions.setdefault(row.lhs, []).append(_term(row))
+    lines = [f"{name} =~ {' + '.join(terms) or '0'}" for name, terms in loadings.items()]
+    lines += [f"{name} ~ {' + '.join(terms)}" for name, terms in regressions.items()]
+    lines += [f"{row.lhs} ~~ {_term(row)}" for row in rows if row.op == "~~"]
+    lines += [f"{row.lhs} ~~ 0*{row.rhs}" for row in default_covariances(rows, model.latents)]
+    return "\n".join(lines) + "\n"
+
+
+def _declaring(model: Model) -> list[Parameter]:
+    """Only `=~` declares a latent, so one that has no loading gets its paths written as loadings."""
+    bare = set(model.latents) - {row.lhs for row in model.parameters if row.op == "=~"}
+    return [
+        row._replace(lhs=row.rhs, op="=~", rhs=row.lhs) if row.op == "~" and row.rhs in bare else row
+        for row in model.parameters
+    ]
+
+
+def _term(row: Parameter, first: bool = False) -> str:
+    if row.value is not None:
+        modifiers = [repr(float(row.value)).removesuffix(".0")]
+    else:
+        modifiers = ["NA"] * first + [f"start({row.start!r})"] * (row.start is not None)
+    modifiers += [row.label] * bool(row.label)
+    return " + ".join(f"{modifier}*{row.rhs}" for modifier in modifiers) or row.rhs
+
+
+def default_covariances(rows: list[Parameter], latents: tuple[str, ...]) -> list[Parameter]:
+    """Those that lavaan's `sem` frees unasked: among outside latents, outside genes, and final outcomes."""
+    indicators = {row.rhs for row in rows if row.op == "=~"}
+    outcomes = dict.fromkeys(row.lhs for row in rows if row.op == "~")
+    predictors = dict.fromkeys(row.rhs for row in rows if row.op == "~")
+    groups = (
+        [name for name in latents if name not in outcomes and name not in indicators],
+        [name for name in outcomes if name not in predictors and name not in indicators],
+        [name for name in predictors if not (name in outcomes or name in indicators or name in latents)],
+    )
+    written = {row.key for row in rows}
+    pairs = (Parameter(a, "~~", b) for group in groups for at, a in enumerate(group) for b in group[at + 1 :])
+    return [pair for pair in pairs if pair.key not in written]

@@ -4,6 +4,7 @@ python -m benchmarks.genome [MULTIPLE OF THE TARGET GENES ...]
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -45,10 +46,18 @@ def measure(method, multiple):
         folder = Path(name)
         network, expression = scaled_inputs(multiple, folder)
         inputs = ["--network", network, "--expression", expression]
+        before = os.times().children_user
         seconds, megabytes = run_command("fit", *inputs, "--method", method, "-o", folder / "fit")
         objective = json.loads((folder / "fit" / "fit.json").read_text())["objective"]
         genes = len(pd.read_csv(folder / "fit" / "genes.csv"))
-    return {"method": method, "genes": genes, "seconds": seconds, "MB": megabytes, "objective": objective}
+    return {
+        "method": method,
+        "genes": genes,
+        "seconds": seconds,
+        "CPU seconds": os.times().children_user - before,
+        "MB": megabytes,
+        "objective": objective,
+    }
 
 
 def main(multiples):

@@ -85,12 +85,19 @@ def read_archive(folder: Path, kind: type[Saved]) -> Saved:
     path = folder if folder.name == ARCHIVE else folder / ARCHIVE
     try:
         document = json.loads(path.read_bytes())
+        if str(document.get("kind")).startswith("sem"):
+            raise InputError(
+                f"{path.parent} holds a structural equation model, and this needs a result of `grnfit fit`. "
+                "Read its parameters.csv and fit.json directly."
+            )
         if (saved := document["format_version"]) <= FORMAT_VERSION:
             return _converter().structure(document["fit"], kind)
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Name the folder that `grnfit fit` wrote."
         ) from error
-    except (ValueError, LookupError, TypeError, cattrs.BaseValidationError) as error:
+    except InputError:
+        raise
+    except (ValueError, LookupError, AttributeError, TypeError, cattrs.BaseValidationError) as error:
         raise InputError(f"{path} is damaged, or was not written by `grnfit fit`.") from error
     raise InputError(f"{path} has format version {saved}, from a newer grnfit. Upgrade grnfit to open it.")

@@ -51,6 +51,8 @@ class Model:
     observed: tuple[str, ...]
     latents: tuple[str, ...]
     parameters: tuple[Parameter, ...]
+    covariates: tuple[str, ...] = ()  # outside genes, which covary freely in the baseline model too
+    intercepts: bool = False  # whether the genes' means are asked for
 
     @classmethod
     def build(cls, parameters: Iterable[Parameter], observed: Iterable[str]) -> "Model":

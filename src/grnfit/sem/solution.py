@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ NEGATIVE, BEYOND_ONE = "negative variance", "impossible correlation"
 class Curvature(NamedTuple):
     inverse: Floats  # of the information, in the directions that have any
     flat: Flags  # the unknowns that take part in the other directions
+    root: Floats  # times its transpose, the inverse
 
     @classmethod
     def of(cls, information: Floats) -> "Curvature":
@@ -35,7 +37,7 @@ class Curvature(NamedTuple):
         sizes, directions = np.linalg.eigh(np.nan_to_num(information * scale * scale[:, None]))
         kept = sizes > _FLAT
         root = directions[:, kept] * scale[:, None] / np.sqrt(sizes[kept])
-        return cls(root @ root.T, (directions[:, ~kept] ** 2).sum(axis=1) > 1e-6)
+        return cls(root @ root.T, (directions[:, ~kept] ** 2).sum(axis=1) > 1e-6, root)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +95,11 @@ class Estimate:
         return Curvature.of(self.model.layout.information(self.implied))
 
     @property
+    def scatter(self) -> Floats:
+        """The covariance that the scores compare the model's with."""
+        return self.moments.covariance
+
+    @property
     def sampling_covariance(self) -> Floats:
         return self.curvature.inverse / self.moments.weight
 
@@ -133,7 +140,7 @@ class Estimate:
         if self.converged:
             return ()
         layout = self.model.layout
-        step = self.curvature.inverse @ layout.score(self.implied, self.moments.covariance)
+        step = self.curvature.inverse @ layout.score(self.implied, self.scatter)
         moves = np.abs(step) * np.sqrt(np.abs(layout.information(self.implied).diagonal()))
         return self._named(~(moves < moves.max() / 3) | self.curvature.flat)
 
@@ -193,10 +200,12 @@ class Estimate:
 
     @property
     def baseline(self) -> Baseline:
-        """The model in which all genes are independent."""
-        data, genes = self.moments, len(self.moments.genes)
-        discrepancy = np.log(data.covariance.diagonal()).sum() - data.log_determinant
-        return Baseline(float(data.weight * discrepancy), genes * (genes - 1) // 2)
+        """The model in which all genes are independent, except the covariates among themselves."""
+        data, covariates = self.moments, self.model.covariates
+        alone = [gene not in covariates for gene in data.genes]
+        together = data.select(covariates).log_determinant if covariates else 0.0
+        discrepancy = np.log(data.covariance.diagonal()[alone]).sum() + together - data.log_determinant
+        return Baseline(float(data.weight * discrepancy), comb(len(alone), 2) - comb(len(covariates), 2))
 
     @cached_property
     def indices(self) -> dict[str, float]:
@@ -206,7 +215,7 @@ class Estimate:
     def modification_indices(self, candidates: Sequence[Parameter]) -> tuple[Floats, Floats]:
         """For each, the score test of freeing it and its expected change; NaN if it is not identified."""
         cells = self.model.cells(row.key for row in candidates)
-        scores = cells.scores(residual_products(self.implied, self.moments.covariance))
+        scores = cells.scores(residual_products(self.implied, self.scatter))
         own, taken = np.empty((2, len(candidates)))
         for first in range(0, len(candidates), _BLOCK):
             block = slice(first, first + _BLOCK)

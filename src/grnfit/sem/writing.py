@@ -1,5 +1,7 @@
 """A model in lavaan's syntax."""
 
+from itertools import combinations
+
 from grnfit.sem.model import Model, Parameter
 
 
@@ -15,8 +17,11 @@ def lavaan_syntax(model: Model) -> str:
             regressions.setdefault(row.lhs, []).append(_term(row))
     lines = [f"{name} =~ {' + '.join(terms) or '0'}" for name, terms in loadings.items()]
     lines += [f"{name} ~ {' + '.join(terms)}" for name, terms in regressions.items()]
-    lines += [f"{row.lhs} ~~ {_term(row)}" for row in rows if row.op == "~~"]
-    lines += [f"{row.lhs} ~~ 0*{row.rhs}" for row in default_covariances(rows, model.latents)]
+    # A gene named beside ~~ or ~ 1 would no longer be a covariate.
+    covariates = set(model.covariates)
+    lines += [f"{row.lhs} ~~ {_term(row)}" for row in rows if row.op == "~~" and row.lhs not in covariates]
+    lines += [f"{gene} ~ 1" for gene in model.observed if model.intercepts and gene not in covariates]
+    lines += [f"{row.lhs} ~~ 0*{row.rhs}" for row in default_covariances(rows, model.latents, ())]
     return "\n".join(lines) + "\n"
 
 
@@ -38,16 +43,24 @@ def _term(row: Parameter, first: bool = False) -> str:
     return " + ".join(f"{modifier}*{row.rhs}" for modifier in modifiers) or row.rhs
 
 
-def default_covariances(rows: list[Parameter], latents: tuple[str, ...]) -> list[Parameter]:
-    """Those that lavaan's `sem` frees unasked: among outside latents, outside genes, and final outcomes."""
+def outside_genes(rows: list[Parameter], latents: tuple[str, ...]) -> list[str]:
+    """The regulators that nothing regulates."""
+    explained = {row.key[2] for row in rows if row.is_path}.union(latents)
+    return list(dict.fromkeys(row.rhs for row in rows if row.op == "~" and row.rhs not in explained))
+
+
+def default_covariances(
+    rows: list[Parameter], latents: tuple[str, ...], covariates: tuple[str, ...]
+) -> list[Parameter]:
+    """Those that lavaan's `sem` frees unasked: among outside latents, final outcomes, and covariates."""
     indicators = {row.rhs for row in rows if row.op == "=~"}
     outcomes = dict.fromkeys(row.lhs for row in rows if row.op == "~")
-    predictors = dict.fromkeys(row.rhs for row in rows if row.op == "~")
+    predictors = {row.rhs for row in rows if row.op == "~"}
     groups = (
         [name for name in latents if name not in outcomes and name not in indicators],
         [name for name in outcomes if name not in predictors and name not in indicators],
-        [name for name in predictors if not (name in outcomes or name in indicators or name in latents)],
+        covariates,
     )
     written = {row.key for row in rows}
-    pairs = (Parameter(a, "~~", b) for group in groups for at, a in enumerate(group) for b in group[at + 1 :])
+    pairs = (Parameter(a, "~~", b) for group in groups for a, b in combinations(group, 2))
     return [pair for pair in pairs if pair.key not in written]

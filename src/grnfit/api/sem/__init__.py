@@ -1,1 +1,5 @@
 """`grnfit.sem`: structural equation models, with unmeasured proteins between measured genes."""
+
+from grnfit.api.sem.fit import SemFit, fit
+
+__all__ = ["SemFit", "fit"]

@@ -2,8 +2,11 @@
 
 import typer
 
+from grnfit.cli.sem import fit
+
 app = typer.Typer(
     help="Structural equation models: unmeasured proteins between measured genes.",
     epilog="Example: grnfit sem fit --model model.lav --data profiles.csv -o sem",
     no_args_is_help=True,
 )
+app.command(no_args_is_help=True)(fit.fit)

@@ -1,0 +1,86 @@
+"""Structural equation models on one thread: 15 genes beside semopy, 150 genes, and 12,000 raw profiles."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import semopy
+
+import grnfit
+from benchmarks.common import DATA, median_time
+from grnfit.io.sem.data import read_covariance
+from grnfit.io.sem.models import read_model
+from grnfit.sem.fitting import fit_model
+from grnfit.tasks import running
+
+GAL, GAL_N = DATA / "sem" / "gal", 4013
+
+
+def beside_semopy():
+    """Both go from the model's text and a covariance in memory to the estimates."""
+    text, cov = (GAL / "model.lav").read_text(), pd.read_csv(GAL / "cov.csv", index_col=0)
+    moments = read_covariance(cov, list(cov), GAL_N)
+    # semopy takes NA* for a label, so it gets the same 37 parameters with each latent scaled by a loading.
+    their_text = text.replace("NA*", "").replace("~~ 1*", "~~ ")
+
+    def theirs():
+        model = semopy.Model(their_text)
+        return GAL_N * model.fit(cov=cov, n_samples=GAL_N).fun, model
+
+    def theirs_whole():
+        model = theirs()[1]
+        return model.inspect(std_est=True), semopy.calc_stats(model)
+
+    ours, chisq = median_time(lambda: fit_model(read_model(text), moments).best.chisq, 50)
+    peer, (their_chisq, _) = median_time(theirs, 10)
+    print(f"15 genes, the fit: grnfit {ours * 1e3:.1f} ms (chi-square {chisq:.3f}), ", end="")
+    print(f"semopy {peer * 1e3:.1f} ms ({their_chisq:.3f}): {peer / ours:.1f} times as long")
+    ours, peer = (
+        median_time(lambda: grnfit.sem.fit(text, cov=cov, n=GAL_N), 20)[0],
+        median_time(theirs_whole, 5)[0],
+    )
+    print(
+        f"15 genes, with errors and indices: grnfit {ours * 1e3:.1f} ms (with modification indices), ", end=""
+    )
+    print(f"semopy {peer * 1e3:.1f} ms: {peer / ours:.1f} times as long")
+
+
+def cascade(latents, targets, n):
+    """The model and simulated profiles of a chain of proteins, each with its own targets."""
+    random, protein = np.random.default_rng(0), np.zeros(n)
+    lines, columns = [f"P{at} ~ P{at - 1}" for at in range(1, latents)], {}
+    for at in range(latents):
+        protein = 0.5 * protein + random.normal(size=n)
+        genes = [f"g{at}_{target}" for target in range(targets)]
+        columns |= {gene: random.uniform(0.4, 1) * protein + random.normal(size=n) for gene in genes}
+        lines.append(f"P{at} =~ {' + '.join(genes)}")
+    return "\n".join(lines), pd.DataFrame(columns)
+
+
+def report(what, work):
+    seconds, found = median_time(work, 3)
+    fit = "chi-square {chisq:.0f} on {df} df, proper: {proper}".format(**found.facts)
+    print(f"{what}: {seconds:.2f} s ({fit})")
+
+
+def main():
+    logging.disable(logging.WARNING)
+    with running(workers=1), tempfile.TemporaryDirectory() as folder:
+        beside_semopy()
+        model, profiles = cascade(15, 10, 4000)
+        cov = profiles.cov()
+        report("150 genes, from a covariance", lambda: grnfit.sem.fit(model, cov=cov, n=4000))
+        model, profiles = cascade(3, 5, 12_000)
+        path = Path(folder) / "profiles.csv"
+        for share in (0, 0.05, 0.3):
+            profiles.mask(np.random.default_rng(1).random(profiles.shape) < share).to_csv(path, index=False)
+            report(
+                f"15 genes, a file of 12,000 profiles, {share:.0%} missing",
+                lambda: grnfit.sem.fit(model, path),
+            )
+
+
+if __name__ == "__main__":
+    main()

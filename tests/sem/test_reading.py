@@ -119,6 +119,7 @@ def test_any_text_gives_a_model_or_a_message(text):
         "a,b,c\n1,2,0\n3,,0\n5,6,0\n",
         "sample;B;A\ns1;2,0;1\ns2;NA;3\ns3;6;5\n",
         "a\tb\ns1\t1\t2\ns2\t3\tNA\ns3\t5\t6\n",
+        "s1,s2,s3,Mean,gene\n1,3,5,3,a\n2,,6,4,b\n",
         "ORF,NAME,GWEIGHT,s1,s2,s3\nb,two,1,2,,6\nc,three,1,0,0,0\na,one,1,1,3,5\n",
     ],
 )
@@ -134,6 +135,7 @@ def test_profiles_either_way_round(tmp_path, text):
         ",a,b,c\na,4,1,2\nb,1,5,3\nc,2,3,6\n",
         ",a,b,c\na,4\nb,1,5\nc,2,3,6\n",
         "gene,a,b,c\na,4,1,2\nb,,5,3\nc,,,6\n",
+        "c,b,a,\n2,1,4,a\n3,5,1,b\n6,3,2,c\n",
         "a b c\na 4 1 2\nb 1 5 3\nc 2 3 6\n",
         "a,b,c\n4,1,2\n1,5,3\n2,3,6\n",
         ",a,b,c\nc,2,3,6\na,4,1,2\nb,1,5,3\n",

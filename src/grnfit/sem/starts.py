@@ -18,7 +18,8 @@ def starting_values(
     layout = model.layout
     given = [(known or {}).get(key, row.start) for key, row in zip(model.keys, model.parameters, strict=True)]
     values = np.array(given, dtype=float)
-    values[np.isnan(values) & (layout.cells.factor == 1) & _among(model, known)] = 0.0
+    if known:
+        values[np.isnan(values) & (layout.cells.factor == 1) & _among(model, known)] = 0.0
     if random is not None:
         values = _guess(model, sample, random)
     elif np.isnan(values[layout.free]).any():
@@ -26,9 +27,9 @@ def starting_values(
     return layout.pooled(values[layout.free]) / np.bincount(layout.unknown, minlength=layout.unknowns)
 
 
-def _among(model: Model, known: Mapping[Key, float] | None) -> list[bool]:
+def _among(model: Model, known: Mapping[Key, float]) -> list[bool]:
     """Whether each parameter joins variables that the like model had, where it was zero."""
-    names = {key[0] for key in known or ()}
+    names = {key[0] for key in known}
     return [source in names and target in names for source, _, target in model.keys]
 
 
@@ -44,7 +45,7 @@ def _guess(model: Model, sample: Floats, random: np.random.Generator | None) -> 
     if random is not None:
         weights = weights * random.uniform(0.2, 1.3, len(weights)) + random.normal(0, 0.25, len(weights))
         left = left * random.uniform(0.5, 1.5, len(left))
-    caused = np.isin(np.arange(layout.size), cells.row[paths])
+    caused = np.bincount(cells.row[paths], minlength=layout.size) > 0
     shared = np.where(caused[cells.row] | caused[cells.column], 0.0, 0.3 * standard)
     errors = np.where(cells.row == cells.column, left, shared) * spread[cells.row] * spread[cells.column]
     return np.where(paths, weights * spread[cells.row] / spread[cells.column], errors)
@@ -63,7 +64,7 @@ def _stand_ins(model: Model, sample: Floats) -> tuple[Floats, Floats]:
         if not len(paths):
             continue
         targets = cells.row[paths]
-        loadings = _first_axis(correlation[np.ix_(targets, targets)])
+        loadings = _first_axis(correlation[targets[:, None], targets])
         markers = np.flatnonzero(layout.fixed[paths])
         lead = markers[0] if len(markers) else 0
         loadings *= -1 if loadings[lead] * (layout.fixed[paths[lead]] or 1) < 0 else 1

@@ -16,6 +16,7 @@ from grnfit.sem.moments import Moments, Profiles
 
 MOST_GENES = 500
 _ANNOTATIONS = ("gweight", "eweight", "gorder", "eorder")  # numbers that clustering programs add
+_SUMMARIES = ("total", "sum", "mean", "average", "median", "stdev")
 _ASYMMETRY = 1e-4  # as a correlation
 
 
@@ -65,8 +66,11 @@ def read_profiles(
     table, finder = read_table(source, "expression"), _Finder(genes, names, skip_absent)
     table = read_series_matrix(table)[0] if is_series_matrix(table) else table.untitled()
     body = _headed(table)
-    counts = [finder.count(body.column(column)) for column in range(min(body.width, 3))]
-    across, down, label = finder.count(body.headings), max(counts), int(np.argmax(counts))
+    counts = {
+        at: finder.count(body.column(at)) for at in range(body.width) if not at or not _has_numbers(body, at)
+    }
+    label = max(counts, key=counts.__getitem__)
+    across, down = finder.count(body.headings), counts[label]
     if across == down > 1:
         raise InputError(
             f"{table.name} names the genes in both its rows and its columns. If it is a covariance matrix, "
@@ -91,13 +95,16 @@ def read_profiles(
     if not used.all():
         empty = listing(samples[at] for at in np.flatnonzero(~used))
         notices.warning(f"{table.name}: profiles with no value for these genes were left out: {empty}.")
+    if summaries := [at for at, sample in enumerate(samples) if sample.casefold() in _SUMMARIES]:
+        used[summaries] = False
+        notices.warning(f"{table.name}: left out as summaries: {listing(samples[at] for at in summaries)}.")
     return Profiles(tuple(places), tuple(samples[at] for at in np.flatnonzero(used)), values[used])
 
 
 def _headed(table: Table) -> Table:
     body = table.headed()
     lacks_corner = body.headings[0] and not body.headings[-1] and body.filled[:, -1].mean() > 0.5
-    return body.with_corner() if lacks_corner else body
+    return body.with_corner() if lacks_corner and _has_numbers(body, -1) else body
 
 
 def _has_numbers(table: Table, column: int) -> bool:
@@ -108,7 +115,7 @@ def _sample_columns(body: Table, label: int, faults: Faults) -> list[int]:
     headings, numeric = body.headings, np.asarray(np.isfinite(body.numbers).any(axis=0))
     columns = [
         at
-        for at in range(label + 1, body.width)
+        for at in (range(label + 1, body.width) if numeric[label + 1 :].any() else range(label))
         if numeric[at] and headings[at] and words(headings[at]) not in _ANNOTATIONS
     ]
     body.leave_out(sorted(set(range(body.width)) - {label, *columns}), faults)
@@ -163,6 +170,8 @@ def _square(table: Table) -> Table:
     """The cells of the matrix, with its rows in the order of its columns."""
     body = table.headed()
     labelled = body.width == len(body) + 1
+    if labelled and _has_numbers(body, 0) and not _has_numbers(body, -1):  # the names stand on the right
+        body = body.columns(np.roll(np.arange(body.width), 1))
     if labelled and body.headings[0] and not body.headings[-1]:
         body = body.with_corner()
     if not labelled:

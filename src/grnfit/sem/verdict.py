@@ -23,7 +23,7 @@ def verdict(search: Search, modifications: pd.DataFrame) -> str:
         lines += [f"The fit is improper, so it has no standard errors or p-values. {fit.diagnosis}"]
         if fit.df < 0:
             lines += [
-                f"The model has {model.npar} parameters, and the data can settle at most {model.npar + fit.df}."
+                f"The model has {model.npar} parameters, and the data can settle only {model.npar + fit.df}."
             ]
         lines += [_ADVICE[problem] for problem in fit.problems]
         if search.worse_proper is not None:

@@ -91,7 +91,7 @@ def read_profiles(
         samples = body.columns(columns).headings
     finder.faults.raise_if_any()
     values = _probe_means(values, places)
-    used = ~np.isnan(values).all(axis=1)
+    used = np.asarray(~np.isnan(values).all(axis=1))
     if not used.all():
         empty = listing(samples[at] for at in np.flatnonzero(~used))
         notices.warning(f"{table.name}: profiles with no value for these genes were left out: {empty}.")

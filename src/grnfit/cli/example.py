@@ -8,10 +8,11 @@ from typer import Argument, Option
 
 from grnfit.cli import options
 from grnfit.cli.loops.example import EXAMPLE as LOOP_EXAMPLE
+from grnfit.cli.sem import options as sem
 
 
 def example(
-    name: Annotated[str, Argument(help=f"cold-shock or {LOOP_EXAMPLE}.")] = "cold-shock",
+    name: Annotated[str, Argument(help=f"cold-shock, {LOOP_EXAMPLE} or {sem.EXAMPLE}.")] = "cold-shock",
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="DIR", help="The folder to write.", show_default="its name"),
@@ -34,4 +35,6 @@ def example(
     if name == LOOP_EXAMPLE:
         commands = [f"loops {verb} X Y Z {tables['expression']} -o loop-{verb}" for verb in ("fit", "test")]
         commands.append(f"loops scan {tables['network']} {tables['expression']} -o loop-scan")
+    elif name == sem.EXAMPLE:
+        commands = [f"sem discover {' '.join(tables.values())} --n {sem.EXAMPLE_PROFILES} -o {name}-factors"]
     print(f"{example_credit(name)}\nFit it with:", *(f"  grnfit {command}" for command in commands), sep="\n")

@@ -83,9 +83,9 @@ def _with_example(inputs: Inputs) -> Inputs:
         raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
     if not inputs.example:
         return inputs
-    files = example_files(inputs.example)
+    files = example_files(inputs.example, needing="expression")
     print(example_credit(inputs.example), end="", file=sys.stderr)
-    degradation = inputs.degradation or files["degradation"]
+    degradation = inputs.degradation or files.get("degradation")
     return replace(
         inputs, network=files["network"], expression=[files["expression"]], degradation=degradation
     )

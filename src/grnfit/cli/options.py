@@ -109,7 +109,8 @@ Baseline = Annotated[
 ]
 Layer = Annotated[str | None, Option("--layer", help="Of an AnnData, in place of X.", rich_help_panel=_INPUT)]
 Example = Annotated[
-    str | None, Option("--example", help="A built-in example: cold-shock.", rich_help_panel=_INPUT)
+    str | None,
+    Option("--example", help="A built-in example: cold-shock or feed-forward.", rich_help_panel=_INPUT),
 ]
 Deleted = Annotated[
     list[str] | None,

@@ -13,10 +13,15 @@ def example_names() -> list[str]:
     return sorted(folder.name for folder in _FOLDER.iterdir() if folder.is_dir())
 
 
-def example_files(name: str) -> dict[str, Path]:
-    """The example's tables, by the option that takes each."""
-    if name not in example_names():
-        raise InputError(f"There is no example named {name}. Choose from: {', '.join(example_names())}.")
+def example_files(name: str, needing: str = "network") -> dict[str, Path]:
+    """The example's tables, by the option that takes each. A command names the one it is `needing`."""
+    suitable = [other for other in example_names() if (_FOLDER / other / f"{needing}.csv").exists()]
+    if name not in suitable:
+        known = name in example_names()
+        problem = (
+            f"The example {name} is for another command" if known else f"There is no example named {name}"
+        )
+        raise InputError(f"{problem}. Choose from: {', '.join(suitable)}.")
     return {path.stem: path for path in sorted((_FOLDER / name).glob("*.csv"))}
 
 

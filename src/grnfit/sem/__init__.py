@@ -5,7 +5,7 @@ from typing import Any
 
 # Users call these as `grnfit.sem.NAME`. They read and write files, and so live in `api.sem`.
 # A module of this package with one of these names would hide it.
-__all__ = ["SemFit", "fit"]
+__all__ = ["Discovery", "FactorAnalysis", "SemFit", "discover", "efa", "fit"]
 
 
 def __getattr__(name: str) -> Any:

@@ -26,7 +26,7 @@ def with_example(command: Callable[..., None]) -> Callable[..., None]:
 
             if values["expression"] or values.get("network"):
                 raise InputError("Give your own files or --example, not both.")
-            files = example_files(example)
+            files = example_files(example, needing="expression")
             print(example_credit(example), end="", file=sys.stderr)
             values["expression"] = [files["expression"]]
             if "network" in values:

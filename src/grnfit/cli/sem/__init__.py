@@ -2,7 +2,7 @@
 
 import typer
 
-from grnfit.cli.sem import fit
+from grnfit.cli.sem import discover, efa, fit
 
 app = typer.Typer(
     help="Structural equation models: unmeasured proteins between measured genes.",
@@ -10,3 +10,5 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 app.command(no_args_is_help=True)(fit.fit)
+app.command(no_args_is_help=True)(discover.discover)
+app.command(no_args_is_help=True)(efa.efa)

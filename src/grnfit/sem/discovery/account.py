@@ -1,0 +1,195 @@
+"""What a search found, as tables and in words."""
+
+import numpy as np
+import pandas as pd
+
+from grnfit.errors import listing
+from grnfit.sem.discovery.search import COVARIANCES_PER_GENE, NEAR, Outcome, Procedure, meets_thresholds
+from grnfit.sem.discovery.space import Space, spelled
+from grnfit.sem.discovery.trials import FLOOR, TIE
+from grnfit.sem.factors import above_one, correlation
+from grnfit.sem.solution import Estimate
+
+_MEASURES = ("chisq", "df", "pvalue", "gfi", "agfi", "cfi", "rmsea", "srmr", "bic")
+_ROLES = {
+    (False, False): "no factor",
+    (True, False): "one factor",
+    (False, True): "complex",
+    (True, True): "both",
+}
+
+
+def tables(space: Space, found: Outcome) -> dict[str, pd.DataFrame]:
+    fits = {"network": found.network.fit, "network and error covariances": found.final}
+    return {
+        "paths": _paths(found),
+        "targets": _targets(space, found),
+        "stages": _stages(space, found),
+        "steps": pd.DataFrame(found.steps),
+        "alternatives": _alternatives(space, found),
+        "fits": pd.DataFrame(
+            [{"model": name} | {key: fit.indices[key] for key in _MEASURES} for name, fit in fits.items()]
+        ),
+    }
+
+
+def fits_well(fit: Estimate) -> bool:
+    """By the two of the paper's thresholds that have force, unless the misfit is within chance."""
+    indices = fit.indices
+    return indices["pvalue"] > 0.05 or (indices["cfi"] > 0.9 and indices["rmsea"] < 0.05)
+
+
+def _paths(found: Outcome) -> pd.DataFrame:
+    """Weights are those of the network alone, which error covariances have not yet bent."""
+    fit = found.network.fit
+    rows = zip(fit.model.keys, fit.values, fit.standard_errors, fit.standardised, strict=True)
+    return pd.DataFrame(
+        [(source, target, *numbers) for (source, op, target), *numbers in rows if op == "->"],
+        columns=["source", "target", "weight", "se", "standardised"],
+    )
+
+
+def _targets(space: Space, found: Outcome) -> pd.DataFrame:
+    graph, rows = found.network.graph, []
+    complexes = space.complexes(graph)
+    for gene in space.genes[1:]:
+        parents = sorted(source for source, target in graph if target == gene)
+        kinds = any(name not in complexes for name in parents), any(name in complexes for name in parents)
+        listed = [stage.regulator for stage in space.stages if gene in stage.targets]
+        role = "several factors" if kinds == (True, False) and len(parents) > 1 else _ROLES[kinds]
+        rows.append((gene, role, "; ".join(parents), "; ".join(listed)))
+    return pd.DataFrame(rows, columns=["gene", "under", "factors", "listed_regulators"])
+
+
+def _stages(space: Space, found: Outcome) -> pd.DataFrame:
+    present, moments = set(space.present(found.network.graph)), found.final.moments
+    return pd.DataFrame(
+        {
+            "regulator": stage.regulator,
+            "targets": "; ".join(stage.targets),
+            "eigenvalues_above_1": above_one(correlation(moments.select(stage.targets).covariance)),
+            "factors": len(present.intersection(pair)),
+        }
+        for stage, pair in zip(space.stages, space.factors, strict=True)
+    )
+
+
+def _alternatives(space: Space, found: Outcome) -> pd.DataFrame:
+    own, rows = found.network, []
+    for graph, fit in found.rivals.items():
+        change = fit.bic - own.fit.bic
+        kind = "equivalent" if abs(change) < TIE and fit.df == own.fit.df else "near tie"
+        kind = "lower BIC" if change < -NEAR else kind
+        differences = spelled(graph - own.graph), spelled(own.graph - graph)
+        rows.append((kind, round(change, 3), fit.chisq, fit.df, bool(space.complexes(graph)), *differences))
+    columns = ["kind", "bic_change", "chisq", "df", "has_complex", "added", "deleted"]
+    return pd.DataFrame(rows, columns=columns).sort_values(
+        ["bic_change", "added", "deleted"], ignore_index=True
+    )
+
+
+def summary(space: Space, found: Outcome, procedure: Procedure) -> list[str]:
+    fit, graph = found.network.fit, found.network.graph
+    chain = " > ".join(stage.regulator for stage in space.stages)
+    verdict = "fits well" if fits_well(fit) else "has a poor fit, so treat its paths as leads at best"
+    lines = [
+        f"Chain {chain}: {len(space.genes)} genes, {fit.moments.n:,} profiles. "
+        f"Factors found: {len(space.present(graph))}; paths: {len(graph)}.",
+        f"The network {verdict}: {_measures(fit)}.",
+        *(_factor(space, found, factor) for factor in space.present(graph)),
+        _complexes(space, found),
+    ]
+    kinds = _alternatives(space, found)["kind"]
+    lines.append(
+        f"Other models met that are equivalent: {(kinds == 'equivalent').sum()}; "
+        f"nearly tied (within {NEAR:g} in BIC): {(kinds != 'equivalent').sum()} (alternatives.csv)."
+    )
+    outgoing = [source for source, _ in graph]
+    if thin := [factor for factor in space.present(graph) if outgoing.count(factor) == 2]:
+        lines.append(
+            f"With only two targets, direct paths and a covariance would fit as well as {listing(thin)}."
+        )
+    if bound := dict.fromkeys(row.lhs for row in (*fit.at_bound, *found.final.at_bound)):
+        lines.append(
+            f"The error variance of {listing(bound)} is at its floor, {FLOOR:.1%} of the gene's own: "
+            "the data do not tell the gene from its factors."
+        )
+    count = len(found.covariances)
+    capped = " (the most allowed)" * (count == COVARIANCES_PER_GENE * len(space.genes))
+    lines.append(
+        f"Error covariances added: {count}{capped}, giving {_measures(found.final)}. "
+        "They are no support for the network."
+        if count
+        else "No error covariance was added."
+    )
+    if procedure == "paper":
+        indices = found.final.indices
+        lines.append(
+            f"The final model {'meets' if meets_thresholds(indices) else 'misses'} the paper's "
+            f"four thresholds (GFI {indices['gfi']:.3f}, AGFI {indices['agfi']:.3f}). "
+            "With enough error covariances, a model with no paths meets them too."
+        )
+    return lines
+
+
+def _measures(fit: Estimate) -> str:
+    indices = fit.indices
+    return (
+        f"chi-square {fit.chisq:.1f} on {fit.df} df, CFI {indices['cfi']:.3f}, RMSEA {indices['rmsea']:.3f}"
+    )
+
+
+def _factor(space: Space, found: Outcome, factor: str) -> str:
+    paths = _paths(found)
+    parents = paths.loc[paths["target"] == factor, "source"]
+    own = paths[paths["source"] == factor].sort_values("standardised", key=np.abs, ascending=False)
+    targets = [
+        f"{name} {weight:+.2f}" for name, weight in zip(own["target"], own["standardised"], strict=True)
+    ]
+    origin = f"from {' and '.join(parents)}" if len(parents) else "tied to no regulator's mRNA"
+    return f"  {factor}, {origin}: {listing(targets)}"
+
+
+def _complexes(space: Space, found: Outcome) -> str:
+    complexes, bic = space.complexes(found.network.graph), found.network.fit.bic
+    other = [
+        fit.bic for graph, fit in found.rivals.items() if bool(space.complexes(graph)) != bool(complexes)
+    ]
+    named = "; ".join(f"{factor}, of {' and '.join(genes)}" for factor, genes in complexes.items())
+    line = f"Complex: {named}." if complexes else "No complex was found."
+    if complexes and not fits_well(found.network.fit):
+        line += " In a model that fits so poorly, a shared response can look the same."
+    if other:
+        line += (
+            f" This is not settled: a model {'without' if complexes else 'with'} one "
+            f"differs by {min(other) - bic:+.1f} in BIC."
+        )
+    return line
+
+
+def facts(space: Space, found: Outcome) -> dict[str, float | str]:
+    graph, fit = found.network.graph, found.network.fit
+    return {
+        "chain": " > ".join(stage.regulator for stage in space.stages),
+        "factors": len(space.present(graph)),
+        "complexes": "; ".join(" + ".join(genes) for genes in space.complexes(graph).values()),
+        "error_covariances": len(found.covariances),
+        "models_fitted": found.fitted,
+        "network_fit": "good" if fits_well(fit) else "poor",
+        **{f"network_{key}": fit.indices[key] for key in _MEASURES},
+    }
+
+
+def on_bootstrap(table: pd.DataFrame, complex_share: float, by_experiment: bool) -> str:
+    own = table.loc[table["in_model"] & (table["kind"] == "path"), "frequency"]
+    return (
+        f"Resampling {'experiments' if by_experiment else 'profiles'}: {(own >= 0.8).sum()} of the "
+        f"{len(own)} paths came back in at least 80% of searches, and a complex in {complex_share:.0%}."
+    )
+
+
+def on_held_out(table: pd.DataFrame) -> str:
+    sums = table.assign(total=table["deviance"] * table["profiles"]).groupby("model", sort=False).sum()
+    means = sums["total"] / sums["profiles"]
+    each = "; ".join(f"{model} {mean:.2f}" for model, mean in means.items())
+    return f"Deviance per profile of held-out experiments (lower is better): {each}."

@@ -10,7 +10,7 @@ from scipy.special import chdtri
 
 from grnfit.errors import FitError
 from grnfit.network.chain import Stage
-from grnfit.sem.discovery.space import Graph, Space
+from grnfit.sem.discovery.space import Graph, Path, Space
 from grnfit.sem.discovery.stages import joined_models
 from grnfit.sem.discovery.trials import Step, Trial, Trials, best, quick_fit
 from grnfit.sem.factors import above_one, correlation
@@ -24,6 +24,7 @@ NEAR = 2.0  # in BIC
 COVARIANCES_PER_GENE = 2
 _LEVEL, _PAPER_INDEX = 0.05, 4.0
 _SWAPPED_MODELS, _SWAPS_PER_PATH = 2, 3
+_MOST_DOUBTED = 30  # paths, so that a round of swaps in a large model stays affordable
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,14 +102,19 @@ def _single_moves(trials: Trials, current: Trial) -> list[Graph]:
     return [graph for _, graph in sorted(moves, key=lambda move: -round(move[0], 4))]
 
 
+def _weakest(current: Trial) -> list[Path]:
+    evidence = current.evidence()
+    return sorted(sorted(evidence, key=evidence.__getitem__)[:_MOST_DOUBTED])
+
+
 def _deletions(trials: Trials, current: Trial) -> list[Graph]:
-    return [trials.space.tidy(current.graph - {path}) for path in sorted(current.graph)]
+    return [trials.space.tidy(current.graph - {path}) for path in _weakest(current)]
 
 
 def _swaps(trials: Trials, current: Trial) -> Iterator[Graph]:
     """Each path deleted, alone or for one of those that could best make up for it."""
     space = trials.space
-    for path in sorted(current.graph):
+    for path in _weakest(current):
         yield space.tidy(current.graph - {path})
         without = trials.move(current, current.graph - {path})
         loss = without.fit.chisq - current.fit.chisq

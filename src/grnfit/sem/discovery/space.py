@@ -120,6 +120,11 @@ class Space:
             for gene, stage in entering
         )
 
+    def doubts(self, graph: Graph) -> int:
+        """The features that chance often favours: listed edges turned round, and second factors."""
+        present = set(self.present(graph))
+        return self.reversals(graph) + sum(map(present.issuperset, self.factors))
+
     def complexes(self, graph: Graph) -> dict[str, list[str]]:
         found = {factor: self.regulators(graph, factor) for factor in self.present(graph)}
         return {factor: genes for factor, genes in found.items() if len(genes) > 1}

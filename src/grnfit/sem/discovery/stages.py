@@ -27,9 +27,11 @@ def joined_models(trials: Trials, counts: Callable[[Stage], Sequence[int]]) -> l
                     fit = quick_fit(space.model(paths, genes), trials.moments)
                     detail = f"{stage.regulator}, with {count} factor{'s' * (count != 1)}: "
                     detail += spelled([*way, *loadings]) or "no path"
-                    ways.append(Trial(paths, fit, (*steps, Step.of("join stage", detail, fit))))
+                    ways.append(
+                        Trial(paths, fit, (*steps, Step.of("join stage", detail, fit)), space.doubts(paths))
+                    )
                 grown.append(best(ways))
-        built = sorted(grown, key=lambda trial: trial.fit.bic)[:_MOST_STARTS]
+        built = sorted(grown, key=lambda trial: trial.score)[:_MOST_STARTS]
     trials.seen |= {trial.graph: trial.fit for trial in built}
     return built
 

@@ -14,8 +14,8 @@ from grnfit.sem.solution import Estimate
 
 FLOOR = 0.005  # the least share of a gene's variance that is its own
 TIE = 1e-3  # in BIC
-# Data barely tell a path from its reverse, and a listed edge turned round by chance looks like a complex.
-_REVERSAL = 6.0  # in BIC: what is commonly called strong evidence
+# A listed edge turned round looks like a complex, and of the many ways to split targets, one fits by chance.
+_DOUBT = 6.0  # in BIC: what is commonly called strong evidence
 
 
 class Step(NamedTuple):
@@ -36,11 +36,11 @@ class Trial:
     graph: Graph
     fit: Estimate
     steps: tuple[Step, ...] = ()
-    reversals: int = 0
+    doubts: int = 0
 
     @property
     def score(self) -> float:
-        return self.fit.bic + _REVERSAL * self.reversals
+        return self.fit.bic + _DOUBT * self.doubts
 
     @property
     def rank(self) -> tuple[bool, float]:
@@ -99,4 +99,4 @@ class Trials:
             ("swap", f"{new} for {gone}") if gone and new else ("add", new) if new else ("delete", gone)
         )
         steps = (*origin.steps, Step.of(action, detail, self.seen[graph]))
-        return Trial(graph, self.seen[graph], steps, self.space.reversals(graph))
+        return Trial(graph, self.seen[graph], steps, self.space.doubts(graph))

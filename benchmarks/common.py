@@ -22,14 +22,21 @@ def median_time(work, repeats):
     return statistics.median(seconds), outcome
 
 
-def run_command(*arguments):
-    """The seconds and peak megabytes of a grnfit command in a process of its own (on Linux)."""
+def run_command(*arguments, **environment):
+    """The seconds and peak megabytes of a grnfit command in a process of its own."""
+    return run_module("grnfit", *arguments, **environment)[:2]
+
+
+def run_module(module, *arguments, **environment):
+    """Its seconds, peak megabytes (on Linux) and last line of output."""
     with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
-        command = [sys.executable, "-m", "grnfit", *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=log, stderr=log)
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
         _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            raise RuntimeError(log.read())
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+        seconds = time.perf_counter() - began
+        log.seek(0)
+        output = log.read()
+    if status:
+        raise RuntimeError(output)
+    return seconds, usage.ru_maxrss / 1024, output.strip().rpartition("\n")[2]

@@ -4,7 +4,6 @@ python -m benchmarks.genome [MULTIPLE OF THE TARGET GENES ...]
 """
 
 import json
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -46,25 +45,23 @@ def measure(method, multiple):
         folder = Path(name)
         network, expression = scaled_inputs(multiple, folder)
         inputs = ["--network", network, "--expression", expression]
-        before = os.times().children_user
         seconds, megabytes = run_command("fit", *inputs, "--method", method, "-o", folder / "fit")
         objective = json.loads((folder / "fit" / "fit.json").read_text())["objective"]
         genes = len(pd.read_csv(folder / "fit" / "genes.csv"))
     return {
-        "method": method,
-        "genes": genes,
-        "seconds": seconds,
-        "CPU seconds": os.times().children_user - before,
-        "MB": megabytes,
-        "objective": objective,
+        "Method": method,
+        "Genes": genes,
+        "Seconds": seconds,
+        "Peak MB": megabytes,
+        "Objective": objective,
     }
 
 
-def main(multiples):
-    for multiple in multiples or [1]:
-        for method in ("hierarchical", "joint"):
-            print(measure(method, multiple), flush=True)
+def table(multiples=(1,)):
+    return pd.DataFrame(
+        measure(method, multiple) for multiple in multiples for method in ("hierarchical", "joint")
+    )
 
 
 if __name__ == "__main__":
-    main([float(word) for word in sys.argv[1:]])
+    print(table([float(word) for word in sys.argv[1:]] or [1]).to_string(index=False))

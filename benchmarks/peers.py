@@ -1,7 +1,11 @@
 """The same local fit in other tools. Each returns a function that fits, and returns the objective."""
 
+import tempfile
+
 import numpy as np
+from scipy.integrate import odeint
 from scipy.optimize import least_squares
+from scipy.special import expit
 
 PEER_TOLERANCE = 1e-6
 
@@ -43,8 +47,8 @@ class Statement:
             activation[target] += weight * level[source]
         return [present[i] * p[i] / (1 + exp(-activation[i])) - d[i] * level[i] for i in range(self.size)]
 
-    def solve(self, residuals, jacobian):
-        found = least_squares(residuals, self.start, jacobian, self.bounds)
+    def solve(self, residuals, jacobian, **options):
+        found = least_squares(residuals, self.start, jacobian, self.bounds, **options)
         return 2 * found.cost + self.constant
 
 
@@ -72,3 +76,74 @@ def casadi_fit(statement):
     residuals = ca.Function("residuals", [unknowns], [stacked])
     jacobian = ca.Function("jacobian", [unknowns], [ca.jacobian(stacked, unknowns)])
     return lambda: statement.solve(lambda p: residuals(p).full().ravel(), lambda p: jacobian(p).full())
+
+
+def scipy_fit(statement):
+    """LSODA on a vectorised right-hand side, with `least_squares`' own finite differences."""
+    table, size = statement.table, statement.size
+    source, target = np.array(statement.edges).T
+    rows = [table.of_kind(kind) for kind in ("weight", "threshold", "production", "degradation")]
+
+    def residuals(unknowns):
+        values, matrix = table.value.copy(), np.zeros((size, size))
+        values[statement.free] = unknowns
+        matrix[target, source], b, p, d = (values[kind] for kind in rows)
+        parts = [statement.ridge * unknowns]
+        for present, times, mean, root in statement.conditions:
+
+            def rate(level, _, top=present * p):
+                return top * expit(matrix @ level - b) - d * level
+
+            # odeint is LSODA without solve_ivp's Python loop over the steps.
+            levels = odeint(rate, present, np.append(0, times), rtol=PEER_TOLERANCE, atol=1e-8)[1:].T
+            parts.append((root * (np.log2(np.maximum(levels, 1e-10)) - mean)).ravel())
+        return np.concatenate(parts)
+
+    # The step must stand above the integrator's error.
+    return lambda: statement.solve(residuals, "2-point", diff_step=PEER_TOLERANCE**0.75)
+
+
+def amici_fit(statement):
+    """A model compiled from SBML, with CVODES' forward sensitivities."""
+    import amici
+    import sympy
+    from amici.importers.antimony import antimony2amici
+    from amici.sim import sundials
+
+    genes, unknowns = range(statement.size), [f"p{index}" for index in range(statement.free.size)]
+    levels, switches = [f"x{gene}" for gene in genes], [f"on{gene}" for gene in genes]
+    rates = statement.rates(*map(sympy.symbols, (levels, unknowns, switches)), sympy.exp)
+    text = [f"{name} = 1" for name in (*unknowns, *switches)]
+    text += [
+        f"species {x} = {on}; {x}' = {rate}" for x, on, rate in zip(levels, switches, rates, strict=True)
+    ]
+    folder = tempfile.TemporaryDirectory()
+    antimony2amici(
+        "\n".join(text), "network", folder.name, fixed_parameters=switches, compute_conservation_laws=False
+    )
+    model = amici.import_model_module("network", folder.name).get_model()
+    solver = model.create_solver()
+    solver.set_relative_tolerance(PEER_TOLERANCE)
+    solver.set_absolute_tolerance(1e-8)
+    solver.set_sensitivity_method(sundials.SensitivityMethod.forward)
+
+    def evaluate(point, order):
+        solver.set_sensitivity_order(order)
+        model.set_free_parameter_by_id(dict(zip(unknowns, point, strict=True)))
+        parts, slopes = [statement.ridge * point], [statement.ridge * np.eye(point.size)]
+        columns = [model.get_free_parameter_ids().index(name) for name in unknowns]
+        for present, times, mean, root in statement.conditions:
+            model.set_fixed_parameter_by_id(dict(zip(switches, present, strict=True)))
+            model.set_timepoints(times)
+            run = sundials.run_simulation(model, solver)
+            found = np.maximum(run.x.T, 1e-10)
+            parts.append((root * (np.log2(found) - mean)).ravel())
+            if order == sundials.SensitivityOrder.first:
+                by_unknown = run.sx[:, columns].transpose(2, 0, 1) * (root / (np.log(2) * found))[..., None]
+                slopes.append(by_unknown.reshape(-1, point.size))
+        return np.concatenate(parts), np.vstack(slopes)
+
+    orders = sundials.SensitivityOrder
+    return lambda keep=folder: statement.solve(
+        lambda point: evaluate(point, orders.none)[0], lambda point: evaluate(point, orders.first)[1]
+    )

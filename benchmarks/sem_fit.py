@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import semopy
 
 import grnfit
 from benchmarks.common import DATA, median_time
@@ -20,6 +19,8 @@ GAL, GAL_N = DATA / "sem" / "gal", 4013
 
 def beside_semopy():
     """Both go from the model's text and a covariance in memory to the estimates."""
+    import semopy
+
     text, cov = (GAL / "model.lav").read_text(), pd.read_csv(GAL / "cov.csv", index_col=0)
     moments = read_covariance(cov, list(cov), GAL_N)
     # semopy takes NA* for a label, so it gets the same 37 parameters with each latent scaled by a loading.
@@ -35,16 +36,12 @@ def beside_semopy():
 
     ours, chisq = median_time(lambda: fit_model(read_model(text), moments).best.chisq, 50)
     peer, (their_chisq, _) = median_time(theirs, 10)
-    print(f"15 genes, the fit: grnfit {ours * 1e3:.1f} ms (chi-square {chisq:.3f}), ", end="")
-    print(f"semopy {peer * 1e3:.1f} ms ({their_chisq:.3f}): {peer / ours:.1f} times as long")
+    yield "15 genes, the fit", ours, f"{chisq:.2f}", f"{peer / ours:.1f} times (chi-square {their_chisq:.2f})"
     ours, peer = (
         median_time(lambda: grnfit.sem.fit(text, cov=cov, n=GAL_N), 20)[0],
         median_time(theirs_whole, 5)[0],
     )
-    print(
-        f"15 genes, with errors and indices: grnfit {ours * 1e3:.1f} ms (with modification indices), ", end=""
-    )
-    print(f"semopy {peer * 1e3:.1f} ms: {peer / ours:.1f} times as long")
+    yield "15 genes, with errors and indices", ours, f"{chisq:.2f}", f"{peer / ours:.1f} times"
 
 
 def cascade(latents, targets, n):
@@ -59,28 +56,26 @@ def cascade(latents, targets, n):
     return "\n".join(lines), pd.DataFrame(columns)
 
 
-def report(what, work):
+def timed(what, work):
     seconds, found = median_time(work, 3)
-    fit = "chi-square {chisq:.0f} on {df} df, proper: {proper}".format(**found.facts)
-    print(f"{what}: {seconds:.2f} s ({fit})")
+    return what, seconds, "{chisq:,.0f} on {df:,} df".format(**found.facts), ""
 
 
-def main():
+def table():
     logging.disable(logging.WARNING)
     with running(workers=1), tempfile.TemporaryDirectory() as folder:
-        beside_semopy()
+        rows = list(beside_semopy())
         model, profiles = cascade(15, 10, 4000)
         cov = profiles.cov()
-        report("150 genes, from a covariance", lambda: grnfit.sem.fit(model, cov=cov, n=4000))
+        rows.append(timed("150 genes", lambda: grnfit.sem.fit(model, cov=cov, n=4000)))
         model, profiles = cascade(3, 5, 12_000)
         path = Path(folder) / "profiles.csv"
         for share in (0, 0.05, 0.3):
             profiles.mask(np.random.default_rng(1).random(profiles.shape) < share).to_csv(path, index=False)
-            report(
-                f"15 genes, a file of 12,000 profiles, {share:.0%} missing",
-                lambda: grnfit.sem.fit(model, path),
-            )
+            what = f"15 genes, a file of 12,000 profiles, {share:.0%} missing"
+            rows.append(timed(what, lambda: grnfit.sem.fit(model, path)))
+    return pd.DataFrame(rows, columns=["Model", "Seconds", "Chi-square", "semopy takes"])
 
 
 if __name__ == "__main__":
-    main()
+    print(table().to_string(index=False))

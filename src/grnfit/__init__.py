@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from grnfit.api import sem as sem
     from grnfit.api.checking import check as check
     from grnfit.api.checking import write_samples as write_samples
+    from grnfit.api.export import export as export
     from grnfit.api.fitting import fit as fit
     from grnfit.api.hierarchy import levels as levels
     from grnfit.api.prep import prep as prep
@@ -34,6 +35,7 @@ _HOMES = {
     "Parameter": "model",
     "Result": "api.result",
     "check": "api.checking",
+    "export": "api.export",
     "fit": "api.fitting",
     "levels": "api.hierarchy",
     "load": "api.result",

@@ -46,6 +46,15 @@ class Faults:
             raise InputError(*dict.fromkeys(self.found))
 
 
+@contextmanager
+def needing_extra(extra: str, advice: str) -> Iterator[None]:
+    """Answer a failed import in the block with the line that installs the extra."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f"{advice}: pip install 'grnfit[{extra}]'") from error
+
+
 def listing(names: Iterable[str], most: int = 8) -> str:
     """Names for a message: 'A, B, C and 40 more'."""
     names = list(names)

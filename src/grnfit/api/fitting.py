@@ -22,7 +22,7 @@ from grnfit.io.workbook import Limits, Workbook
 from grnfit.model import Parameter
 from grnfit.tasks import Progress, running
 
-_USUAL_ALPHA = {"paper": 0.01, "grnmap": 0.002}
+USUAL_ALPHA = {"paper": 0.01, "grnmap": 0.002}
 _USUAL_TOLERANCE = 1e-5
 
 
@@ -164,7 +164,7 @@ def _strength(alpha: float | str | None, objective: str, study: Study) -> float 
     if alpha is None and objective == study.objective and study.alpha is not None:
         return study.alpha
     if alpha is None:
-        return _USUAL_ALPHA.get(objective, "auto")
+        return USUAL_ALPHA.get(objective, "auto")
     if str(alpha).lower() in ("auto", "lcurve"):
         return str(alpha).lower()
     with suppress(ValueError):

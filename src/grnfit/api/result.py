@@ -21,6 +21,7 @@ from grnfit.report.summary import summary
 from grnfit.tasks import Progress, running
 
 if TYPE_CHECKING:
+    import networkx as nx
     from matplotlib.figure import Figure
 
 
@@ -102,6 +103,12 @@ class Result(Fit):
             return simulation.simulate(
                 self, deleted, overexpress or {}, each_knockout, steady_state, times, condition, runner
             )
+
+    def to_networkx(self) -> "nx.DiGraph":
+        """The network, with the columns of `genes` on its nodes and those of `edges` on its edges."""
+        from grnfit.io.export.graphs import fitted_graph
+
+        return fitted_graph(self)
 
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
         from grnfit.report.curves import curves_figure

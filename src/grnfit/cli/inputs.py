@@ -61,14 +61,20 @@ class Inputs:
         return given
 
 
-def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `Inputs`, which it receives together as its argument `inputs`."""
-    shared = inspect.signature(Inputs).parameters
+def with_inputs(
+    command: Callable[..., None], argument: Any = options.Workbook, called: str = "a GRNmap workbook"
+) -> Callable[..., None]:
+    """Give a command the options of `Inputs`, which it receives together as its argument `inputs`.
+
+    `argument` and `called` describe the path that may stand in place of the tables.
+    """
+    shared = dict(inspect.signature(Inputs).parameters)
+    shared["workbook"] = shared["workbook"].replace(annotation=argument)
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "inputs"]
 
     @wraps(command)
     def run(**values: Any) -> None:
-        command(inputs=_with_example(Inputs(**{name: values.pop(name) for name in shared})), **values)
+        command(inputs=_with_example(Inputs(**{name: values.pop(name) for name in shared}), called), **values)
 
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*shared.values(), *own)]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -76,11 +82,11 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _with_example(inputs: Inputs) -> Inputs:
+def _with_example(inputs: Inputs, called: str) -> Inputs:
     from grnfit.io.examples import example_credit, example_files
 
     if sum(map(bool, (inputs.workbook, inputs.example, inputs.network or inputs.has_data))) != 1:
-        raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
+        raise InputError(f"Give one of: {called}; --network with --expression; or --example.")
     if not inputs.example:
         return inputs
     files = example_files(inputs.example, needing="expression")

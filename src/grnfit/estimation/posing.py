@@ -14,7 +14,7 @@ from grnfit.expression.negatives import require_levels
 from grnfit.model.kinetics import LARGEST_EXPONENT, Kinetics, find_kinetics
 from grnfit.model.parameters import ParameterTable
 
-_GRNMAP_LIMIT = 10.0  # GRNmap keeps w and b within plus or minus this, and P below it
+GRNMAP_LIMIT = 10.0  # GRNmap keeps w and b within plus or minus this, and P below it
 
 
 def pose(study: Study) -> Problem:
@@ -59,7 +59,7 @@ def pose(study: Study) -> Problem:
 
 def _equation_rows(study: Study, kinetics: Kinetics, typical: Floats) -> list[ParameterTable]:
     genes, edges, rows = study.network.genes, study.network.edges, ParameterTable.rows
-    limit = _GRNMAP_LIMIT if study.objective == "grnmap" and not kinetics.additive else np.inf
+    limit = GRNMAP_LIMIT if study.objective == "grnmap" and not kinetics.additive else np.inf
     degradation = rows("degradation", genes, study.expression.typical_rate, lower=0.0)
     rates: Floats = degradation.with_settings(
         setting for setting in study.parameters if degradation.matching(setting)

@@ -12,7 +12,7 @@ from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 
-from grnfit.errors import FitError, InputError, notices
+from grnfit.errors import FitError, InputError, needing_extra, notices
 
 _CONNECT_SECONDS = 5
 _LAST_PORT = 65_535
@@ -55,11 +55,9 @@ def _fetch(local: Future[Any], remote: Any) -> None:
 
 @contextmanager
 def connected(address: str) -> Iterator[Executor]:
-    try:
+    with needing_extra("dask", "To use --scheduler, install Dask"):
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
-    except ImportError as error:
-        raise InputError("To use --scheduler, install Dask: pip install 'grnfit[dask]'") from error
 
     client, logs = _connect(str(address).strip()), list(logging.getLogger("distributed").handlers)
     for log in logs:

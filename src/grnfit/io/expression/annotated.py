@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.errors import InputError, listing, notices
+from grnfit.errors import InputError, listing, needing_extra, notices
 from grnfit.io.tables import Table
 from grnfit.io.tables.files import check_cells
 from grnfit.io.tables.frames import read_frame
@@ -20,11 +20,9 @@ def is_anndata(source: object) -> bool:
 
 def read_h5ad(name: str, content: bytes, layer: str | None) -> tuple[Table, Table]:
     """Only the one matrix is unpacked, and only once its size is known to be within the limit."""
-    try:
+    with needing_extra("anndata", f"To read {name}, install AnnData"):
         import h5py
         from anndata.io import read_elem
-    except ImportError as error:
-        raise InputError(f"To read {name}, install AnnData: pip install 'grnfit[anndata]'") from error
     try:
         with h5py.File(io.BytesIO(content)) as file:
             matrix = _matrix(name, file.get("X"), file.get("layers", {}), layer)

@@ -41,7 +41,7 @@ def write_output_workbook(
     """
     problem, path = fit.problem, folder / f"{settings.name}_output.xlsx"
     genes, conditions, times = problem.network.genes, problem.expression.conditions, curve_times(fit)
-    ran = replace(settings, estimate=fit.starts > 0, l_curve=False, alpha=_grnmap_alpha(fit, settings))
+    ran = replace(settings, estimate=fit.starts > 0, l_curve=False, alpha=grnmap_alpha(fit, settings.alpha))
     sheets = input_sheets(problem, ran, times.tolist())
     for condition in conditions:
         curves = problem.observe(fit.values, Scenario.of(condition), times)
@@ -71,11 +71,11 @@ def _theta(fit: Fit) -> Floats:
     return fit.values[table.free & np.isin(table.kind, ("weight", "threshold", "production"))]
 
 
-def _grnmap_alpha(fit: Fit, settings: WorkbookSettings) -> float | None:
-    """The fit's alpha on GRNmap's scale. That of `standard` has no counterpart, so the workbook's stays."""
+def grnmap_alpha(fit: Fit, otherwise: float | None) -> float | None:
+    """The fit's alpha on GRNmap's scale. That of `standard` has no counterpart, so `otherwise` stands."""
     if fit.problem.objective == "paper":
         return float(fit.alpha * _theta(fit).size / fit.problem.cells.count.sum())
-    return fit.alpha if fit.problem.objective == "grnmap" else settings.alpha
+    return fit.alpha if fit.problem.objective == "grnmap" else otherwise
 
 
 def _sigmas(condition: Condition) -> tuple[Floats, Floats]:

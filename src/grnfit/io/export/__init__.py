@@ -1,0 +1,1 @@
+"""A fit or a problem in other tools' formats."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grnfit.api.fitting import fit as fit
     from grnfit.api.hierarchy import levels as levels
     from grnfit.api.prep import prep as prep
+    from grnfit.api.reporting import write_report as write_report
     from grnfit.api.result import Result as Result
     from grnfit.api.result import load as load
     from grnfit.errors import FitError as FitError
@@ -43,6 +44,7 @@ _HOMES = {
     "read_degradation": "io.rates",
     "read_expression": "io.expression",
     "read_network": "io.networks",
+    "write_report": "api.reporting",
     "write_samples": "api.checking",
 }
 __all__ = ["analyze", "loops", "sem", *_HOMES]

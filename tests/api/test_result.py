@@ -63,7 +63,7 @@ def test_overwriting_touches_only_grnfits_own_files(result, tmp_path):
         result.save(tmp_path)
     result.save(tmp_path, overwrite=True, report=False)
     assert (tmp_path / "notes.txt").read_text() == "mine"
-    assert not (tmp_path / "curves.png").exists()
+    assert not (tmp_path / "report.html").exists()
 
 
 def test_a_users_file_of_the_same_name_is_never_replaced(result, tmp_path):

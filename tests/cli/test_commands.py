@@ -35,7 +35,7 @@ def test_the_example_fits_and_simulates(command, tmp_path):
         "trajectories": "condition,gene,time,value",
     }.items():
         assert (tmp_path / f"{name}.csv").read_text().startswith(columns)
-    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "report.html").read_bytes().startswith(b"<!DOCTYPE html>")
 
     assert (
         command(

@@ -19,5 +19,5 @@ def test_the_l_curve_trades_error_for_penalty_and_the_fit_is_at_its_corner(cold_
     assert 84 * curve.lse[0.01] + 0.01 * curve.penalty[0.01] == pytest.approx(8.50861, abs=1e-4)
     assert curve.corner[result.alpha]
     result.save(tmp_path)
-    assert (tmp_path / "lcurve.png").exists()
+    assert "L-curve</h2>" in (tmp_path / "report.html").read_text(encoding="utf-8")
     pd.testing.assert_frame_equal(grnfit.load(tmp_path).l_curve, result.l_curve)

@@ -5,7 +5,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Signature, signature
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +19,7 @@ from grnfit.analysis.questions.random_networks import random_networks as _random
 from grnfit.analysis.questions.recovery import recovery as _recovery
 from grnfit.analysis.questions.sensitivity import sensitivity as _sensitivity
 from grnfit.analysis.questions.starts import starts as _starts
+from grnfit.api.findings import Presented
 from grnfit.errors import Faults, InputError
 from grnfit.estimation.fit import Fit
 from grnfit.io.aliases import read_aliases
@@ -27,7 +27,6 @@ from grnfit.io.analyses import analysis_folder, fit_identity, write_findings
 from grnfit.io.matrices import Orientation
 from grnfit.io.naming import Naming
 from grnfit.io.networks import read_network
-from grnfit.io.output import new_folder
 from grnfit.io.tables.sources import path_of
 from grnfit.network import Network
 from grnfit.tasks import Progress, running
@@ -51,25 +50,19 @@ __all__ = [
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Findings):
-    """A summary in words, tables (`table` is the main one) and a figure."""
+class Analysis(Presented):
+    """An answer about a fit. `save` takes the fit's folder, and writes to `analyses/KIND` in it."""
 
     of_fit: str = ""
 
-    def plot(self) -> "Figure":
-        from grnfit.report.analyses import findings_figure
+    def _place(self, folder: Path) -> Path:
+        return analysis_folder(folder, self.kind)
 
-        return findings_figure(self)
+    def _write_tables(self, folder: Path) -> None:
+        write_findings(self, self.of_fit, folder)
 
-    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
-        """Write it to `analyses/KIND` in a result folder, and return that place."""
-        from grnfit.report.style import save_figure
-
-        place = analysis_folder(Path(folder), self.kind)
-        with new_folder(place, overwrite) as staging:
-            write_findings(self, self.of_fit, staging)
-            save_figure(self.plot(), staging / "figure.png")
-        return place
+    def _write_report(self, folder: Path, figure: "Figure") -> None:
+        """It has no page of its own: `grnfit report` adds it to that of its fit."""
 
 
 def _public(question: Callable[..., Findings]) -> Callable[..., Analysis]:

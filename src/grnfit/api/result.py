@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from grnfit.analysis import simulation, tables
+from grnfit.analysis.findings import Findings
 from grnfit.analysis.levels import Comparison, level_table
 from grnfit.analysis.questions.lcurve import describe_sweep
 from grnfit.estimation.fit import Fit
@@ -17,6 +18,7 @@ from grnfit.estimation.lcurve import LCurve
 from grnfit.io.archive import read_archive, write_archive
 from grnfit.io.output import new_folder, write_csv
 from grnfit.io.workbook import WorkbookSettings
+from grnfit.report.formats import REPORT, check_format
 from grnfit.report.summary import summary
 from grnfit.tasks import Progress, running
 
@@ -110,6 +112,16 @@ class Result(Fit):
 
         return fitted_graph(self)
 
+    def plot_network(self) -> "Figure":
+        from grnfit.report.fitted_network import fitted_network_figure
+
+        return fitted_network_figure(self)
+
+    def plot_weights(self) -> "Figure":
+        from grnfit.report.weights import weights_figure
+
+        return weights_figure(self)
+
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
         from grnfit.report.curves import curves_figure
 
@@ -121,9 +133,17 @@ class Result(Fit):
         *,
         overwrite: bool = False,
         report: bool = True,
+        figures: str | None = None,
         inputs: Iterable[Path] = (),
     ) -> None:
-        """Write the result folder. `report=False` leaves out the figures, and `inputs` are never replaced."""
+        """Write the result folder.
+
+        Args:
+            report: Whether to write `report.html`.
+            figures: Also save the network, the weights and the curves as "svg", "pdf" or "png".
+            inputs: Files that must never be replaced.
+        """
+        figures = check_format(figures)
         with new_folder(Path(folder), overwrite, inputs) as staging:
             write_archive(self, staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
@@ -144,16 +164,43 @@ class Result(Fit):
                 sheets = {f"grnfit_{name}": table for name, table in named.items()}
                 write_output_workbook(self, self.workbook, staging, sheets)
             if report:
-                self._save_figures(staging)
+                self._write_report(staging)
+            if figures:
+                self._write_figures(staging, figures)
 
-    def _save_figures(self, folder: Path) -> None:
+    def _with_sweep(self, analyses: Sequence[Findings]) -> Sequence[Findings]:
+        if self.sweep and all(found.kind != "lcurve" for found in analyses):
+            return [describe_sweep(self, self.sweep), *analyses]
+        return analyses
+
+    def _write_report(
+        self, folder: Path, analyses: Sequence[Findings] = (), left_out: Sequence[str] = ()
+    ) -> None:
+        from grnfit.report.page.fit import fit_page
+        from grnfit.report.page.parts import page_html
+
+        optional = {"levels": self.levels, "stimulus": self.stimulus}
+        more = {name: table for name, table in optional.items() if table is not None}
+        page = fit_page(self, more, self._with_sweep(analyses), left_out)
+        (folder / REPORT).write_text(page_html(page), encoding="utf-8")
+
+    def _write_figures(self, folder: Path, suffix: str, analyses: Sequence[Findings] = ()) -> None:
         from grnfit.report.analyses import findings_figure
         from grnfit.report.style import save_figure
 
-        if not self.workbook or self.workbook.make_graphs:
-            save_figure(self.plot_curves(), folder / "curves.png")
-        if self.sweep:
-            save_figure(findings_figure(describe_sweep(self, self.sweep)), folder / "lcurve.png")
+        figures = {
+            "network": self.plot_network(),
+            "weights": self.plot_weights(),
+            "curves": self.plot_curves(),
+        }
+        figures |= {found.kind: findings_figure(found) for found in self._with_sweep(analyses)}
+        for name, figure in figures.items():
+            save_figure(figure, folder / f"{name}.{suffix}")
+
+    def _repr_html_(self) -> str:
+        from grnfit.report.page.fit import fit_in_notebook
+
+        return fit_in_notebook(self)
 
 
 def load(folder: str | PathLike[str]) -> Result:

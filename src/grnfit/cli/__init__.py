@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grnfit.cli import analyze, check, example, export, fit, levels, loops, prep, sem, simulate
+from grnfit.cli import analyze, check, example, export, fit, levels, loops, prep, report, sem, simulate
 from grnfit.cli.console import reporting
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command(no_args_is_help=True)(fit.fit)
 app.command(no_args_is_help=True)(check.check)
 app.command(no_args_is_help=True)(prep.prep)
 app.command(no_args_is_help=True)(simulate.simulate)
+app.command(no_args_is_help=True)(report.report)
 app.command(no_args_is_help=True)(levels.levels)
 app.command(no_args_is_help=True)(export.export)
 app.add_typer(analyze.app, name="analyze")

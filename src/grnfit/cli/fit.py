@@ -73,7 +73,8 @@ def fit(
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     no_intervals: Annotated[bool, Option("--no-intervals", help="Give estimates alone.")] = False,
-    no_report: Annotated[bool, Option("--no-report", help="Write tables only.")] = False,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit a network to expression data.
@@ -108,7 +109,7 @@ def fit(
             progress=progress,
             **choices,
         )
-    result.save(output, overwrite=overwrite, report=not no_report, inputs=inputs.files)
+    result.save(output, overwrite=overwrite, report=not no_report, figures=figures, inputs=inputs.files)
     print(f"{result}\nResults are in {output}")
     if not result.converged:
         raise FitError("The fit did not converge. Try more --starts, or a larger --alpha.")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from grnfit.errors import InputError
+from grnfit.report.formats import check_format
 
 _INPUT, _RUN = "Input", "Running"
 
@@ -137,6 +138,13 @@ SeriesAreReplicates = Annotated[
 ]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
+NoReport = Annotated[bool, Option("--no-report", help="Write tables only.")]
+Figures = Annotated[
+    str | None,
+    Option(
+        "--figures", metavar="svg|pdf|png", callback=check_format, help="Also save each figure as a file."
+    ),
+]
 Seed = Annotated[
     int, Option("--seed", min=0, help="The same seed gives the same result.", rich_help_panel=_RUN)
 ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from grnfit.arrays import Flags, Floats, Ints
 from grnfit.expression.measurements import Condition, Expression
@@ -45,6 +45,19 @@ def time_statistics(expression: Expression) -> pd.DataFrame:
     return _stacked(expression, [_time_columns(comparison) for comparison in _comparisons(expression)])
 
 
+@np.errstate(invalid="ignore", divide="ignore")
+def change_tests(expression: Expression) -> tuple[Floats, Floats, Floats]:
+    """The first condition's times, with `time_statistics`' `mean` and `p_moderated` as genes x times."""
+    data = _comparisons(expression)[0]
+    variances, df = moderated_variances(*data.residual)
+    t = data.change / np.sqrt(variances[:, None] * (1 / data.count + data.baseline_weight))
+    return (
+        data.times,
+        data.change,
+        np.where(data.is_baseline, np.nan, 2 * special.stdtr(df[:, None], -abs(t))),
+    )
+
+
 def any_change(expression: Expression) -> pd.DataFrame:
     """For each condition and gene: an F test of whether the log2 ratio differs from 0 at any time."""
     return _stacked(expression, [_any_change_columns(comparison) for comparison in _comparisons(expression)])
@@ -70,6 +83,8 @@ def significance_counts(statistics: pd.DataFrame) -> pd.DataFrame:
 
 def benjamini_hochberg(p: Floats) -> Floats:
     """Adjusted p-values. A NaN is no test, and stays NaN."""
+    from scipy import stats  # slow to load, and a report does without it
+
     q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
     q[tested] = stats.false_discovery_control(p[tested])
     return q

@@ -3,13 +3,17 @@
 import json
 from pathlib import Path
 
+import pandas as pd
+
 from grnfit.analysis.findings import Findings
+from grnfit.errors import InputError
 from grnfit.estimation.fit import Fit
 from grnfit.io.archive import FORMAT_VERSION, plain_float
+from grnfit.io.formulas import unprotect
 from grnfit.io.output import write_csv
 from grnfit.tasks.journal import fingerprint
 
-_RECORD = "analysis.json"
+RECORD = "analysis.json"
 
 
 def analysis_folder(result: Path, kind: str) -> Path:
@@ -28,6 +32,63 @@ def write_findings(findings: Findings, of_fit: str, folder: Path) -> None:
         name: fact if isinstance(fact, str | int) else plain_float(fact)
         for name, fact in findings.facts.items()
     }
-    record = vars(findings) | {"tables": list(findings.tables), "facts": facts, "of_fit": of_fit}
-    text = json.dumps({"format_version": FORMAT_VERSION} | record, indent=1)
-    (folder / _RECORD).write_text(text + "\n", encoding="utf-8")
+    record = {
+        "format_version": FORMAT_VERSION,
+        "kind": findings.kind,
+        "title": findings.title,
+        "summary": findings.summary,
+        "tables": list(findings.tables),
+        "text_columns": {name: _text_columns(table) for name, table in findings.tables.items()},
+        "facts": facts,
+        "of_fit": of_fit,
+    }
+    (folder / RECORD).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+
+def read_findings(folder: Path) -> tuple[Findings, str]:
+    """The findings, and the identity of the fit that they are about, if any."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        if record["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder} was written by a newer grnfit. Upgrade grnfit to open it.")
+        tables = {
+            name: _read_table(folder / f"{name}.csv", record["text_columns"][name])
+            for name in record["tables"]
+        }
+        facts = {
+            name: float(fact) if fact in ("nan", "inf", "-inf") else fact
+            for name, fact in record["facts"].items()
+        }
+        return Findings(record["kind"], record["title"], record["summary"], tables, facts), record["of_fit"]
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    except InputError:
+        raise
+    except (ValueError, LookupError, AttributeError, TypeError) as error:
+        raise InputError(f"The files in {folder} are damaged, or were not written by grnfit.") from error
+
+
+def read_analyses(result: Path, of_fit: str) -> tuple[list[Findings], list[str]]:
+    """The analyses of this fit, and a sentence on each other one in its folder."""
+    found, left_out = [], []
+    for record in sorted(result.glob(f"analyses/*/{RECORD}")):
+        try:
+            findings, about = read_findings(record.parent)
+            if about != of_fit:
+                raise InputError("It is of an earlier fit.")
+            found.append(findings)
+        except InputError as error:
+            left_out.append(
+                f"The analysis {record.parent.name} is left out. {error} Run it again with --overwrite."
+            )
+    return found, left_out
+
+
+def _text_columns(table: pd.DataFrame) -> list[str]:
+    """So that a gene named NA or 007 is read back as it was."""
+    return [str(name) for name, column in table.items() if pd.api.types.infer_dtype(column) == "string"]
+
+
+def _read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
+    text = dict.fromkeys(text_columns, unprotect)
+    return pd.read_csv(path, converters=text, float_precision="round_trip").rename(columns=unprotect)

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from grnfit.analysis.tables import fitted_band
+from grnfit.arrays import Flags, Floats
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.ridge import regression_predictions
 from grnfit.expression import Condition
@@ -124,16 +125,26 @@ def _widened(low: float, high: float, scale: str) -> tuple[float, float]:
     return min(low, middle - 0.5), max(high, middle + 0.5)
 
 
-def _draw_steady_states(fit: Fit, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
+def steady_states(fit: Fit) -> tuple[Floats, Floats, Flags]:
+    """Measured and fitted, as genes x samples with NaN for a deleted gene; and which samples are mutants."""
     problem, cells = fit.problem, fit.problem.cells
     values, at = problem.samples
     predicted = regression_predictions(fit) if fit.method == "ridge" else problem.predict(fit.values)[at]
-    measured, fitted = (problem.observation.measured_values(part.T) for part in (values, predicted))
-    mutant = np.array([bool(series.deleted) for series in problem.expression.conditions])[cells.condition[at]]
-    keys = {}
+    steady = np.isinf(cells.time[at])
+    measured, fitted = (
+        problem.observation.measured_values(np.where(cells.deleted[at], np.nan, part)[steady].T)
+        for part in (values, predicted)
+    )
+    mutant = np.array([bool(series.deleted) for series in problem.expression.conditions])
+    return measured, fitted, mutant[cells.condition[at[steady]]]
+
+
+def _draw_steady_states(fit: Fit, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
+    problem, keys = fit.problem, {}
+    measured, fitted, mutant = steady_states(fit)
     for gene, panel in panels:
         row = problem.network.genes.index(gene)
-        usable = np.isinf(cells.time[at]) & ~cells.deleted[at, row] & np.isfinite(measured[row] + fitted[row])
+        usable = np.isfinite(measured[row] + fitted[row])
         if not usable.any():
             panel.text(0.5, 0.5, "nothing to compare", ha="center", color=GREY, transform=panel.transAxes)
             panel.set(xticks=[], yticks=[])

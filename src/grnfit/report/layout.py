@@ -40,13 +40,13 @@ class Layout:
     height: float
 
 
-def select(network: Network, strengths: Floats | None = None) -> Selection:
+def select(network: Network, strengths: Floats | None = None, most: int = MOST_REGULATORS) -> Selection:
     """All of a small network. Of a large one, the regulators with most targets, and the strongest edges."""
     ends, count = edge_ends(network), len(network.genes)
     genes, targets, notes = np.arange(count), np.bincount(ends[0], minlength=count), []
     if large := count > MOST_GENES:
         regulators = np.count_nonzero(targets)
-        genes = np.sort(np.argsort(-targets, kind="stable")[: min(regulators, MOST_REGULATORS)])
+        genes = np.sort(np.argsort(-targets, kind="stable")[: min(regulators, most)])
         which = "" if genes.size == regulators else f"{genes.size} largest of the "
         notes.append(
             f"Of {count:,} genes, only the {which}{regulators:,} regulators are shown, "

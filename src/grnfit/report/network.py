@@ -23,7 +23,7 @@ from matplotlib.textpath import text_to_path
 
 from grnfit.arrays import Floats, Names
 from grnfit.network import Network
-from grnfit.report.layout import Layout, lay_out, select
+from grnfit.report.layout import MOST_REGULATORS, Layout, lay_out, select
 from grnfit.report.style import GREY, PALETTE, styled
 
 _INK, _BAND, _MISSING = "#444444", "#F1F3F5", "#BBBBBB"
@@ -62,6 +62,7 @@ def network_figure(
     verdicts: Sequence[str] | Names | None = None,
     stripes: Floats | None = None,
     stripe_label: str = "log2 ratio, first to last time",
+    most_regulators: int = MOST_REGULATORS,
 ) -> Figure:
     """The network by level. The figure's size follows from its content.
 
@@ -69,8 +70,9 @@ def network_figure(
         weights: Of each edge. Its sign gives the head and the colour, and its size the width.
         verdicts: Of each edge. An "undetermined" one is dashed and grey, and a given sign has no colour.
         stripes: Genes x times, shown under each name on a scale centred on 0. NaN is grey.
+        most_regulators: How many to show of a network too large to show whole.
     """
-    shown = select(network, None if weights is None else np.nan_to_num(abs(weights)))
+    shown = select(network, None if weights is None else np.nan_to_num(abs(weights)), most_regulators)
     labels = [shortened(network.genes[gene]) for gene in shown.genes]
     if shown.targets is not None:
         labels = [f"{label}\n{count:,}" for label, count in zip(labels, shown.targets, strict=True)]

@@ -1,7 +1,8 @@
 """The look that all figures share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from io import BytesIO
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -34,9 +35,17 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     @wraps(draw)
     def within_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
         with mpl.rc_context(_STYLE):
-            return draw(*args, **kwargs)
+            drawn = draw(*args, **kwargs)
+        if isinstance(drawn, Figure):  # a notebook shows figures by itself only once pyplot has drawn one
+            vars(drawn)["_repr_png_"] = partial(_png, drawn)
+        return drawn
 
     return within_style
+
+
+def _png(figure: Figure) -> bytes:
+    figure.savefig(image := BytesIO(), format="png")
+    return image.getvalue()
 
 
 @styled

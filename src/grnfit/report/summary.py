@@ -21,7 +21,7 @@ def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
         f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
         f"Objective ({objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}.",
-        _how_found(fit),
+        how_found(fit),
     ]
     if levels is not None:
         lines.append(
@@ -36,7 +36,7 @@ def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
     return "\n".join([*lines, *fit_verdicts(fit), *parameter_warnings(fit), *_edge_lines(fit)])
 
 
-def _how_found(fit: Fit) -> str:
+def how_found(fit: Fit) -> str:
     if not fit.starts:
         return "Nothing was fitted: these are the given values."
     if fit.method == "ridge":

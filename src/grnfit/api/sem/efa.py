@@ -2,20 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.findings import Findings
+from grnfit.api.findings import Presented
 from grnfit.api.loops.findings import provenance
 from grnfit.api.sem.sources import check_sources, files_among
 from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.io.analyses import write_findings
-from grnfit.io.output import new_folder
 from grnfit.io.sem.data import MOST_GENES, read_covariance, read_profiles
 from grnfit.io.sem.labels import all_genes
 from grnfit.io.tables import Source
@@ -30,37 +25,18 @@ from grnfit.sem.factors import (
 from grnfit.sem.moments import Moments
 from grnfit.tasks import running
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _RULES = ("parallel", "eigenvalue")
 _FEWEST_GENES = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FactorAnalysis(Findings):
+class FactorAnalysis(Presented):
     """A summary in words; the tables loadings, unrotated and eigenvalues; and a scree plot."""
-
-    inputs: tuple[Path, ...] = ()
 
     @property
     def loadings(self) -> pd.DataFrame:
         """Genes by factors, after rotation."""
         return self.table.set_index("gene").drop(columns="communality")
-
-    def plot(self) -> "Figure":
-        from grnfit.report.analyses import findings_figure
-
-        return findings_figure(self)
-
-    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the tables, `analysis.json` and the scree plot, `figure.png`."""
-        from grnfit.report.style import save_figure
-
-        plain = Findings(self.kind, self.title, self.summary, self.tables, self.facts)
-        with new_folder(Path(folder), overwrite, self.inputs) as staging:
-            write_findings(plain, "", staging)
-            save_figure(self.plot(), staging / "figure.png")
 
 
 def efa(

@@ -4,14 +4,12 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.findings import Findings
+from grnfit.api.findings import Presented
 from grnfit.errors import Faults, InputError, notices
-from grnfit.io.output import new_folder
 from grnfit.io.sem.data import read_covariance, read_profiles
 from grnfit.io.sem.models import model_path, read_model
 from grnfit.io.sem.results import write_results
@@ -27,18 +25,14 @@ from grnfit.sem.verdict import verdict
 from grnfit.sem.writing import lavaan_syntax
 from grnfit.tasks import running
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 MOST_STARTS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SemFit(Findings):
+class SemFit(Presented):
     """A summary in words, `parameters`, `modification_indices`, and fit indices among the `facts`."""
 
     syntax: str = field(kw_only=True)  # the model, with lavaan's defaults written out
-    inputs: tuple[Path, ...] = ()
 
     @property
     def parameters(self) -> pd.DataFrame:
@@ -48,19 +42,8 @@ class SemFit(Findings):
     def modification_indices(self) -> pd.DataFrame:
         return self.tables["modification_indices"]
 
-    def plot(self) -> "Figure":
-        """The path diagram."""
-        from grnfit.report.analyses import findings_figure
-
-        return findings_figure(self)
-
-    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the tables, `fit.json`, `model.lav`, `analysis.json` and `figure.png`."""
-        from grnfit.report.style import save_figure
-
-        with new_folder(Path(folder), overwrite, self.inputs) as staging:
-            write_results(self, self.syntax, staging)
-            save_figure(self.plot(), staging / "figure.png")
+    def _write_tables(self, folder: Path) -> None:
+        write_results(self, self.syntax, folder)
 
 
 def fit(

@@ -18,3 +18,4 @@ def ask(kind: str, folder: Path, overwrite: bool, **options: Any) -> None:
     with progress_bar() as progress:
         found = getattr(analyze, kind.replace("-", "_"))(result, progress=progress, **options)
     print(f"{found}\nTables and a figure are in {found.save(folder, overwrite=overwrite)}")
+    print(f"To add it to the report, run: grnfit report {folder}")

@@ -38,6 +38,8 @@ def scan(
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Rank every feed-forward loop of a network against random regulators from the same experiment.
@@ -73,5 +75,5 @@ def scan(
             orientation=orientation,
             series_are_replicates=series_are_replicates,
         )
-    found.save(output, overwrite=overwrite)
+    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found}\nResults are in {output}")

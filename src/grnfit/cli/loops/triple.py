@@ -54,6 +54,8 @@ def fit(
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit one loop: its type, its rates and thresholds with their intervals, and its curves.
@@ -101,6 +103,8 @@ def test(
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Test one loop: against random regulators and, given a noise level, for lack of fit.
@@ -110,7 +114,9 @@ def test(
     _run("test", **locals())
 
 
-def _run(function: str, output: Path, overwrite: bool, **given: Any) -> None:
+def _run(
+    function: str, output: Path, overwrite: bool, no_report: bool, figures: str | None, **given: Any
+) -> None:
     """The other options are the library function's arguments of the same names."""
     from grnfit.api import loops
     from grnfit.io.output import check_folder
@@ -121,5 +127,5 @@ def _run(function: str, output: Path, overwrite: bool, **given: Any) -> None:
     given["deleted"] = options.deletions(given["deleted"])
     with progress_bar() as progress:
         found = getattr(loops, function)(**given, progress=progress)
-    found.save(output, overwrite=overwrite)
+    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found}\nResults are in {output}")

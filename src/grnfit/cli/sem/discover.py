@@ -55,6 +55,8 @@ def discover(
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find the unmeasured proteins and complexes between a chain of regulators and their targets.
@@ -94,5 +96,5 @@ def discover(
             scheduler=scheduler,
             progress=progress,
         )
-    found.save(output, overwrite=overwrite)
+    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found}\nResults are in {output}")

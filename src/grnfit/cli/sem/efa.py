@@ -22,6 +22,8 @@ def efa(
         str, Option(metavar="N|parallel|eigenvalue", help="How many factors, or the rule that chooses.")
     ] = "parallel",
     seed: options.Seed = 0,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Count the factors behind a set of genes, and find which genes load on each.
@@ -33,5 +35,5 @@ def efa(
 
     check_folder(output, overwrite)
     found = sem.efa(data, cov=cov, n=n, factors=factors, genes=gene, names=names, seed=seed)
-    found.save(output, overwrite=overwrite)
+    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found}\nResults are in {output}")

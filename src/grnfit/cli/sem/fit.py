@@ -36,6 +36,8 @@ def fit(
         Option(help="Starting points to try.", show_default="up to 10, as needed", rich_help_panel=_FIT),
     ] = None,
     seed: options.Seed = 0,
+    no_report: options.NoReport = False,
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit a model that you have written: weights, standard errors, fit indices and a path diagram.
@@ -47,5 +49,5 @@ def fit(
 
     check_folder(output, overwrite)
     found = sem.fit(model, data, cov=cov, n=n, names=names, likelihood=likelihood, starts=starts, seed=seed)
-    found.save(output, overwrite=overwrite)
+    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found}\nResults are in {output}")

@@ -11,8 +11,7 @@ from grnfit.io.archive import ARCHIVE, FORMAT_VERSION
 
 def write_results(findings: Findings, syntax: str, folder: Path) -> None:
     """The tables, `analysis.json`, `model.lav`, and `fit.json`, in which a figure with no value is null."""
-    plain = Findings(findings.kind, findings.title, findings.summary, findings.tables, findings.facts)
-    write_findings(plain, "", folder)
+    write_findings(findings, "", folder)
     for name, table in findings.tables.items():
         if "op" in table:  # scripts match on lavaan's operator, which is not the user's text
             path = folder / f"{name}.csv"

@@ -1,0 +1,22 @@
+"""`grnfit report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from grnfit.cli import options
+
+
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a fit, a loop analysis or an SEM.")],
+    figures: options.Figures = None,
+) -> None:
+    """Rebuild report.html, with any analyses run since.
+
+    Example: grnfit report result --figures pdf
+    """
+    from grnfit.api.reporting import write_report
+
+    page = write_report(folder, figures=figures)
+    print(f"The report is {page}" + (f", with the {figures} figures beside it" if figures else ""))

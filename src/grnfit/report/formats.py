@@ -1,0 +1,13 @@
+"""The files that a report can be. Nothing here loads Matplotlib."""
+
+from grnfit.errors import InputError
+
+REPORT = "report.html"
+
+
+def check_format(figures: str | None) -> str | None:
+    """The suffix of the figures that were asked for."""
+    suffix = None if figures is None else str(figures).lower().lstrip(".")
+    if suffix not in (None, "svg", "pdf", "png"):
+        raise InputError(f"--figures is svg, pdf or png, not {figures}.")
+    return suffix

@@ -1,0 +1,113 @@
+"""What a page is made of, and its HTML. Users' text reaches it only through Jinja's escaping or as JSON."""
+
+import base64
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+MOST_ROWS, _NOTEBOOK_ROWS = 50_000, 12
+_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "grnfit"}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    frame: pd.DataFrame
+    note: str = ""
+    folded: bool = False
+    role: str = ""  # "edges" is drawn with its intervals, and feeds the chosen gene's panel
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Its parts appear in the order of these fields."""
+
+    title: str
+    text: Sequence[str] = ()
+    widget: str = ""  # "genes" or "curves", which genes.js fills
+    figure: Figure | None = None
+    tables: Sequence[Table] = ()
+    references: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    title: str
+    headline: str
+    cards: Mapping[str, Sequence[str]]  # the opening: a heading and its sentences
+    sections: Sequence[Section] = ()
+    warnings: Sequence[str] = ()
+    data: Mapping[str, Any] = field(default_factory=dict)  # for genes.js
+
+
+def page_html(page: Page) -> str:
+    tables = [table for section in page.sections for table in section.tables]
+    data = {"tables": list(map(_table_data, tables)), **page.data}
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    template = _templates().get_template("page.html")
+    return template.render(page=page, tables=tables, data=Markup(text), version=version("grnfit"))
+
+
+def notebook_html(page: Page, figure: Figure | None, table: pd.DataFrame) -> str:
+    """The opening, a figure and the top of a table, with no script and no style that could leak."""
+    rows = table.head(_NOTEBOOK_ROWS).to_html(index=False, na_rep="", float_format="{:.3g}".format, border=0)
+    more = max(len(table) - _NOTEBOOK_ROWS, 0)
+    template = _templates().get_template("notebook.html")
+    return template.render(page=page, figure=figure, table=Markup(rows), more=more)
+
+
+def rounded(number: float, digits: int = 4) -> float | None:
+    """JSON has no NaN or infinity, and more digits would only fill the page."""
+    return float(f"{number:.{digits}g}") if math.isfinite(number) else None
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader(__package__, "assets")
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"svg": _svg, "data_url": _data_url}
+    templates.globals["asset"] = lambda name: Markup(loader.get_source(templates, name)[0])
+    return templates
+
+
+def _svg(figure: Figure) -> Markup:
+    """Matplotlib escapes the text in it."""
+    drawn = io.StringIO()
+    with mpl.rc_context(_SVG):
+        figure.savefig(drawn, format="svg", metadata=_NO_METADATA)
+    text = drawn.getvalue()
+    return Markup(text[text.index("<svg") :])
+
+
+def _data_url(figure: Figure) -> str:
+    """As an image, a figure keeps its ids to itself."""
+    return "data:image/svg+xml;base64," + base64.b64encode(_svg(figure).encode()).decode()
+
+
+def _table_data(table: Table) -> dict[str, Any]:
+    frame = table.frame if table.role else table.frame.head(MOST_ROWS)
+    columns = [[_cell(value) for value in column.tolist()] for _, column in frame.items()]
+    names = list(map(str, frame.columns))
+    return {"names": names, "columns": columns, "total": len(table.frame), "role": table.role}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return str(value) if math.isinf(value) else rounded(value, 6)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value if isinstance(value, str | int) else None if pd.isna(value) else str(value)

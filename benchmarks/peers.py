@@ -119,7 +119,11 @@ def amici_fit(statement):
     ]
     folder = tempfile.TemporaryDirectory()
     antimony2amici(
-        "\n".join(text), "network", folder.name, fixed_parameters=switches, compute_conservation_laws=False
+        "\n".join(text),
+        model_name="network",
+        output_dir=folder.name,
+        fixed_parameters=switches,
+        compute_conservation_laws=False,
     )
     model = amici.import_model_module("network", folder.name).get_model()
     solver = model.create_solver()
@@ -127,19 +131,26 @@ def amici_fit(statement):
     solver.set_absolute_tolerance(1e-8)
     solver.set_sensitivity_method(sundials.SensitivityMethod.forward)
 
+    states = [model.get_state_ids().index(name) for name in levels]
+    columns = [model.get_free_parameter_ids().index(name) for name in unknowns]
+
     def evaluate(point, order):
         solver.set_sensitivity_order(order)
         model.set_free_parameter_by_id(dict(zip(unknowns, point, strict=True)))
         parts, slopes = [statement.ridge * point], [statement.ridge * np.eye(point.size)]
-        columns = [model.get_free_parameter_ids().index(name) for name in unknowns]
         for present, times, mean, root in statement.conditions:
-            model.set_fixed_parameter_by_id(dict(zip(switches, present, strict=True)))
+            model.set_fixed_parameters(
+                present[[switches.index(name) for name in model.get_fixed_parameter_ids()]]
+            )
             model.set_timepoints(times)
             run = sundials.run_simulation(model, solver)
-            found = np.maximum(run.x.T, 1e-10)
+            found = np.maximum(run.x.T[states], 1e-10)
             parts.append((root * (np.log2(found) - mean)).ravel())
             if order == sundials.SensitivityOrder.first:
-                by_unknown = run.sx[:, columns].transpose(2, 0, 1) * (root / (np.log(2) * found))[..., None]
+                by_unknown = (
+                    run.sx[:, columns][:, :, states].transpose(2, 0, 1)
+                    * (root / (np.log(2) * found))[..., None]
+                )
                 slopes.append(by_unknown.reshape(-1, point.size))
         return np.concatenate(parts), np.vstack(slopes)
 

@@ -52,6 +52,15 @@ def test_methods_follow_the_fit(awkward, tmp_path, options, words, authors):
     assert [paper.split()[0] for paper in fit_methods(result).references] == authors
 
 
+def test_a_given_sign_is_no_finding(awkward, tmp_path):
+    regulator, target = awkward[0].edges[0]
+    sign = grnfit.Parameter("weight", gene=target, regulator=regulator, lower=0)
+    grnfit.fit(*awkward, parameters=[sign], starts=2).save(tmp_path)
+    text = text_of(tmp_path)
+    assert "of the 2 edges left open" in text and "The sign of 1 edge was given." in text
+    assert f"{regulator} activates {target}" not in text
+
+
 def test_an_unconverged_fit_shows_no_intervals(fitted, tmp_path):
     replace(fitted, minima=(replace(fitted.minima[0], converged=False),)).save(tmp_path)
     text = text_of(tmp_path)

@@ -63,4 +63,9 @@ def stripes_of(fit: Fit) -> Stripes | None:
         if np.isfinite(p).any()
         else "There are no replicates to test these changes. Grey is not measured."
     )
-    return Stripes(np.where(p >= _SIGNIFICANT, np.nan, change), caption)
+    change = np.where(p >= _SIGNIFICANT, np.nan, change)
+    # A few extreme changes would leave all the others pale.
+    sizes = abs(change[np.isfinite(change)])
+    if sizes.size and (limit := max(np.ceil(np.quantile(sizes, 0.95)), 2)) < sizes.max():
+        change, caption = change.clip(-limit, limit), f"{caption} The colours stop at ±{limit:g}."
+    return Stripes(change, caption)

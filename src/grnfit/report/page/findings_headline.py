@@ -10,6 +10,8 @@ from grnfit.sem.fitting import REJECTED
 
 
 def is_sound(findings: Findings) -> bool:
+    if findings.kind == "sem-efa" and (findings.table.communality >= 1).any():
+        return False
     return all(findings.facts.get(name) not in (False, "no") for name in ("proper", "converged"))
 
 

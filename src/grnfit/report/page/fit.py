@@ -105,7 +105,7 @@ def _weights(fit: Fit, edges: pd.DataFrame) -> Section:
 def _on_curves(fit: Fit, courses: int, steady: bool) -> list[str]:
     text = []
     if courses:
-        bands = " Bands hold the curve with 95% probability." + (
+        bands = " Shaded bands are 95% intervals of the curves." + (
             " With all conditions shown, only the first has its band: choose one to see its own."
         ) * (courses > 3)
         text.append(f"Points are single measurements, and lines the model.{bands if fit.uncertainty else ''}")

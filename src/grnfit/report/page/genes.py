@@ -49,7 +49,7 @@ def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
         "genes": network.genes,
         "order": by_targets.tolist() if count > MOST_GENES else list(range(count)),
         "ends": ends.tolist(),
-        "scale": expression.scale.replace("-", " "),
+        "scale": expression.scale.replace("-", " ").replace("linear", "level"),
         "time": f"time ({expression.time_unit})" if expression.time_unit else "time",
         "palette": PALETTE[:-1],  # yellow is too faint for a line
         "courses": courses,

@@ -8,6 +8,7 @@ from grnfit.analysis.verdicts import fit_verdicts
 from grnfit.errors import FitError, InputError, listing
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.report.page.parts import Page
 from grnfit.tasks import running
 
@@ -64,7 +65,7 @@ def _warnings(fit: Fit) -> list[str]:
     if not fit.converged:
         return ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
     if fit.adequacy and fit.problem.network.edges and fit.adequacy.p_edges >= _SIGNIFICANT:
-        return ["The same genes with no edges fit about as well, so these data do not support the network."]
+        return ["The same genes with no edges fit about as well: the data give no evidence for the edges."]
     return []
 
 
@@ -81,14 +82,22 @@ def _quality(fit: Fit) -> list[str]:
 def _determined(edges: pd.DataFrame) -> list[str]:
     called = edges[edges.verdict.isin(DETERMINED)]
     if called.empty:
-        return ["None."]
+        lines = ["None. An edge is determined when the data put its whole 95% interval on one side of zero."]
+        if (nearest := edges.dropna(subset="sign_confidence").nlargest(1, "sign_confidence")).size:
+            edge = nearest.iloc[0]
+            lines.append(
+                f"The nearest is {edge.regulator} → {edge.target}, whose sign is right with a probability of "
+                f"{edge.sign_confidence:.2f}. A call takes {CALL_CONFIDENCE}."
+            )
+        return lines
     names = called.regulator + " " + called.verdict + " " + called.target
     leading = (f"{gene} ({count:,})" for gene, count in called.regulator.value_counts().items())
     return [
         f"{'Strongest first: ' * (len(called) > 1)}{listing(names, _NAMED)}."
         + f" By regulator: {listing(leading, 4)}." * (len(called) > _MANY),
         "Each one's 95% interval excludes zero. That holds if the network is right, and if a regulator's "
-        "mRNA stands for its activity.",
+        "mRNA stands for its activity."
+        + " Among so many edges, some calls will be wrong by chance." * (len(edges) > 3 * _MANY),
     ]
 
 
@@ -111,7 +120,7 @@ def _next_step(fit: Fit) -> str:
     if not fit.converged:
         return "Fit again first, with more --starts or a larger --alpha."
     if fit.method == "ridge":
-        return "Experiments are not ranked for a regression. With time courses or knockouts, they can be."
+        return "Experiments are not ranked for a regression. With knockouts, try --method joint."
     if not fit.uncertainty:
         return "Fit with intervals, or run “grnfit analyze next-experiment” on the result folder."
     if effort_for(fit.problem).large:

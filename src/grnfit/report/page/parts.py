@@ -16,7 +16,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-MOST_ROWS, _NOTEBOOK_ROWS = 50_000, 12
+_MOST_CELLS, _NOTEBOOK_ROWS = 200_000, 12
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "grnfit"}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
@@ -99,7 +99,7 @@ def _data_url(figure: Figure) -> str:
 
 
 def _table_data(table: Table) -> dict[str, Any]:
-    frame = table.frame if table.role else table.frame.head(MOST_ROWS)
+    frame = table.frame if table.role else table.frame.head(_MOST_CELLS // max(table.frame.shape[1], 1))
     columns = [[_cell(value) for value in column.tolist()] for _, column in frame.items()]
     names = list(map(str, frame.columns))
     return {"names": names, "columns": columns, "total": len(table.frame), "role": table.role}

@@ -97,7 +97,8 @@ def _determined(edges: pd.DataFrame) -> list[str]:
         + f" By regulator: {listing(leading, 4)}." * (len(called) > _MANY),
         "Each one's 95% interval excludes zero. That holds if the network is right, and if a regulator's "
         "mRNA stands for its activity."
-        + " Among so many edges, some calls will be wrong by chance." * (len(edges) > 3 * _MANY),
+        + " Among so many edges, some calls will be wrong by chance."
+        * (len(edges) > 3 * _MANY),
     ]
 
 

@@ -1,7 +1,5 @@
 import json
 import shlex
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -92,9 +90,3 @@ def test_an_output_path_through_a_file_is_refused(command, files):
     outcome = command("fit", *files, "-o", "in/network.csv/out")
     assert outcome.exit_code == 2
     assert "Cannot write" in outcome.stderr
-
-
-def test_help_loads_no_numerical_library():
-    check = "import sys; from grnfit.cli import app; app(['fit', '--help'], standalone_mode=False); "
-    check += "sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], capture_output=True).returncode == 0

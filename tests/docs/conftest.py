@@ -1,4 +1,4 @@
-"""Files under the names that the manual uses: the tutorial's study, and others simulated or from the examples."""
+"""Files under the names that the manual uses: the tutorial's study, and more simulated data."""
 
 import shutil
 

@@ -25,8 +25,8 @@ def blocks(page):
     found, before = [], ""
     for token in tokens(page):
         if token.type in ("fence", "code_block") and not before.startswith("<!-- not run: "):
-            if token.info in ("sh", "python", "output"):
-                found.append(Block(token.info, token.content))
+            if (language := token.info.replace("bash", "sh")) in ("sh", "python", "output"):
+                found.append(Block(language, token.content))
             else:
                 assert not re.search(r"^grnfit |grnfit\.\w+\(", token.content, re.MULTILINE), (
                     f"{page.name}, line {token.map[0] + 1}: fence this as sh or python, so that it is run"

@@ -46,11 +46,12 @@ def read_anndata(name: str, data: Any, layer: str | None) -> tuple[Table, Table]
 
 def _matrix(name: str, main: Any, layers: Any, layer: str | None) -> Any:
     matrix = layers.get(layer) if layer else main
+    named = [key for key in layers if key is not None]  # newer AnnData lists X as the layer None
     if matrix is None:
         wanted = f"layer {layer}" if layer else "X"
-        raise InputError(f"{name} has no {wanted}. Its layers, for --layer: {listing(layers) or 'none'}.")
-    if not layer and len(layers):
-        notices.warning(f"{name}: the values are those of X. --layer chooses another: {listing(layers)}.")
+        raise InputError(f"{name} has no {wanted}. Its layers, for --layer: {listing(named) or 'none'}.")
+    if not layer and named:
+        notices.warning(f"{name}: the values are those of X. --layer chooses another: {listing(named)}.")
     return matrix
 
 

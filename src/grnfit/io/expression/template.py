@@ -28,7 +28,8 @@ def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
         with faults.collecting():
             rows += _rows(open_dataset(one, "expression", layer))
     faults.raise_if_any()
-    return pd.DataFrame(rows, columns=_COLUMNS if len(sources) > 1 else _COLUMNS[:-1]).fillna("")
+    sheet = pd.DataFrame(rows, columns=_COLUMNS if len(sources) > 1 else _COLUMNS[:-1], dtype=object)
+    return sheet.where(sheet.notna(), "")
 
 
 def _rows(dataset: Dataset) -> list[dict[str, str]]:

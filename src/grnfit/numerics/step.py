@@ -72,7 +72,7 @@ def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, s
         scratch.nodes.level[gene, 0] = level[gene]
     for gene in range(level.size):
         decay = setting.values[gene_slot(wiring, gene, DEGRADATION)] * level[gene]
-        rate = production(wiring, setting.values, drive, scratch.nodes, gene, 0) - decay
+        rate = production(wiring, setting.values, drive, scratch.nodes, gene, plain_int(0)) - decay
         scratch.rate[gene] = rate if math.isnan(setting.held[gene]) else 0.0
 
 

@@ -13,7 +13,7 @@ from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit, LevelWork
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum
-from grnfit.estimation.stage import cut_stage, descend_stage, finish_stage
+from grnfit.estimation.stage import cut_stage, descend_stage, finish_stage, stage_starts
 from grnfit.estimation.weighting import first_weighting, noise_at, settle
 from grnfit.network.levels import Wave, level_waves
 from grnfit.tasks import SERIAL, Runner
@@ -75,14 +75,9 @@ class _Passes:
             began, iterations = time.perf_counter(), 0
             for wave in waves:
                 stages = [cut_stage(problem, cost, point, *part) for part in _parts(wave)]
-                tasks, done = (
-                    [(stage, start) for stage in stages for start in range(starts)],
-                    len(self.minima),
-                )
-                work = partial(descend_stage, self.seed)
-                ends = self.runner.map(
-                    "Fitting by level", work, tasks, done=done * starts, total=total * starts
-                )
+                tasks = [start for stage in stages for start in stage_starts(stage, starts, self.seed)]
+                place = {"done": len(self.minima) * starts, "total": total * starts}
+                ends = self.runner.map("Fitting by level", descend_stage, tasks, **place)
                 found = replace(self.runner, progress=None).map(
                     "Refining",
                     partial(finish_stage, final),

@@ -64,12 +64,15 @@ def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separ
     return Stage(problem, own, unknowns, separate)
 
 
-def descend_stage(seed: int, task: tuple[Stage, int]) -> Minimum:
-    """Start 0 is the table's values, and the others are random."""
-    stage, start = task
-    problem, random = stage.problem, stream(seed, "stage", int(stage.unknowns.sum()), start)
-    point = random_start(problem, stage.cost, random) if start else problem.to_point(problem.table.value)
-    return descend(stage.cost, EXPLORE, point)
+def stage_starts(stage: Stage, count: int, seed: int) -> list[tuple[Cost, Floats]]:
+    """The table's values, and then random ones."""
+    problem, random = stage.problem, stream(seed, "stage", int(stage.unknowns.sum()))
+    drawn = (random_start(problem, stage.cost, random) for _ in range(count - 1))
+    return [(stage.cost, point) for point in (problem.to_point(problem.table.value), *drawn)]
+
+
+def descend_stage(start: tuple[Cost, Floats]) -> Minimum:
+    return descend(start[0], EXPLORE, start[1])
 
 
 def finish_stage(polished: bool, task: tuple[Stage, list[Minimum]]) -> tuple[Minimum, Floats]:

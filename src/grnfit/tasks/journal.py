@@ -91,6 +91,8 @@ def fingerprint(value: Any) -> str:
 def _pieces(value: Any) -> Iterator[bytes]:
     if hasattr(value, "dtype") and hasattr(value, "tobytes"):
         yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
+    elif isinstance(value, tuple) and all(isinstance(part, str) for part in value):
+        yield repr(value).encode()  # at once, since a genome has many names
     elif isinstance(value, tuple | list):
         yield b"(%d" % len(value)
         for part in value:

@@ -90,5 +90,10 @@ def _text_columns(table: pd.DataFrame) -> list[str]:
 
 
 def _read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
+    # pandas 3 looks for missing values even in what a converter returns, so only other columns may have any.
+    gaps = {name: [""] for name in pd.read_csv(path, nrows=0).columns if name not in text_columns}
     text = dict.fromkeys(text_columns, unprotect)
-    return pd.read_csv(path, converters=text, float_precision="round_trip").rename(columns=unprotect)
+    table = pd.read_csv(
+        path, converters=text, keep_default_na=False, na_values=gaps, float_precision="round_trip"
+    )
+    return table.rename(columns=unprotect)

@@ -41,6 +41,8 @@ def kernel(function: Function) -> Function:
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function.__module__)
     try:
         return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+    except RuntimeError:  # Numba found no folder that it can write, as in some containers
+        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
     finally:
         numba.config.CACHE_DIR = others_folder
 

@@ -3,7 +3,6 @@
 import typer
 
 from grnfit.cli.loops import scan, triple
-from grnfit.cli.loops.example import with_example
 
 app = typer.Typer(
     help="Feed-forward loops: X regulates Y, and both regulate Z.",
@@ -11,4 +10,4 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 for command in (triple.fit, triple.test, scan.scan):
-    app.command(no_args_is_help=True)(with_example(command))
+    app.command(no_args_is_help=True)(command)

@@ -4,8 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
+from grnfit.cli.loops.example import EXAMPLE
+
 MODEL, TEST = "Model", "Test"
 
+Example = Annotated[
+    str | None, Option("--example", help=f"A built-in example: {EXAMPLE}.", rich_help_panel="Input")
+]
 Types = Annotated[
     list[str] | None,
     Option(

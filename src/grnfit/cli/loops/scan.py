@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from grnfit.cli import options
-from grnfit.cli.console import progress_bar
 from grnfit.cli.loops import options as loop
-from grnfit.errors import InputError
+from grnfit.cli.loops.running import run
 
 
 def scan(
@@ -41,39 +40,10 @@ def scan(
     no_report: options.NoReport = False,
     figures: options.Figures = None,
     overwrite: options.Overwrite = False,
+    example: loop.Example = None,
 ) -> None:
     """Rank every feed-forward loop of a network against random regulators from the same experiment.
 
     Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan
     """
-    from grnfit.api import loops
-    from grnfit.io.output import check_folder
-
-    if not network or not expression:
-        raise InputError("Give --network and --expression.")
-    check_folder(output, overwrite)
-    with progress_bar() as progress:
-        found = loops.scan(
-            network,
-            expression,
-            types=types,
-            gate=gate,
-            exponent=exponent,
-            fdr=fdr,
-            null_pairs=null_pairs,
-            complete=complete,
-            pseudocount=pseudocount,
-            seed=seed,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-            samples=samples,
-            names=names,
-            scale=scale,
-            deleted=options.deletions(deleted),
-            layer=layer,
-            orientation=orientation,
-            series_are_replicates=series_are_replicates,
-        )
-    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
-    print(f"{found}\nResults are in {output}")
+    run("scan", **locals())

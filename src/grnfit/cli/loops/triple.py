@@ -1,14 +1,12 @@
 """`grnfit loops fit` and `grnfit loops test`, which take one loop's three genes."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from grnfit.cli import options
-from grnfit.cli.console import progress_bar
 from grnfit.cli.loops import options as loop
-from grnfit.errors import InputError
+from grnfit.cli.loops.running import run
 
 _FIT = "Fit"
 Genes = Annotated[
@@ -57,12 +55,13 @@ def fit(
     no_report: options.NoReport = False,
     figures: options.Figures = None,
     overwrite: options.Overwrite = False,
+    example: loop.Example = None,
 ) -> None:
     """Fit one loop: its type, its rates and thresholds with their intervals, and its curves.
 
     Example: grnfit loops fit GCN4 LEU3 ILV5 --expression genome.csv -o loop
     """
-    _run("fit", **locals())
+    run("fit", **locals())
 
 
 def test(
@@ -106,26 +105,10 @@ def test(
     no_report: options.NoReport = False,
     figures: options.Figures = None,
     overwrite: options.Overwrite = False,
+    example: loop.Example = None,
 ) -> None:
     """Test one loop: against random regulators and, given a noise level, for lack of fit.
 
     Example: grnfit loops test GCN4 LEU3 ILV5 --expression genome.csv --noise 0.25 -o loop-test
     """
-    _run("test", **locals())
-
-
-def _run(
-    function: str, output: Path, overwrite: bool, no_report: bool, figures: str | None, **given: Any
-) -> None:
-    """The other options are the library function's arguments of the same names."""
-    from grnfit.api import loops
-    from grnfit.io.output import check_folder
-
-    if not given["genes"] or not given["expression"]:
-        raise InputError("Give the genes X Y Z and --expression, or --example feed-forward.")
-    check_folder(output, overwrite)
-    given["deleted"] = options.deletions(given["deleted"])
-    with progress_bar() as progress:
-        found = getattr(loops, function)(**given, progress=progress)
-    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
-    print(f"{found}\nResults are in {output}")
+    run("test", **locals())

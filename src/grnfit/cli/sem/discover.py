@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from grnfit.cli import options
-from grnfit.cli.console import progress_bar
+from grnfit.cli.findings import find_and_save
 from grnfit.cli.sem import options as shared
 from grnfit.errors import InputError
 
@@ -63,38 +63,20 @@ def discover(
 
     Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
     """
+    given = {name: value for name, value in locals().items() if name != "example"}
     from grnfit.api import sem
     from grnfit.io.examples import example_credit, example_files
-    from grnfit.io.output import check_folder
 
     if example:
         if network or expression or cov:
             raise InputError("Give your own files or --example, not both.")
         files = example_files(example, needing="cov")
         print(example_credit(example), end="", file=sys.stderr)
-        network, cov, n = files["network"], files["cov"], shared.EXAMPLE_PROFILES if n is None else n
-    if not network:
+        given |= {
+            "network": files["network"],
+            "cov": files["cov"],
+            "n": shared.EXAMPLE_PROFILES if n is None else n,
+        }
+    elif not network:
         raise InputError(f"Give --network, a list of regulators and targets; or --example {shared.EXAMPLE}.")
-    check_folder(output, overwrite)
-    with progress_bar() as progress:
-        found = sem.discover(
-            network,
-            expression,
-            cov=cov,
-            n=n,
-            regulator=regulator,
-            stages=stages,
-            procedure=procedure,
-            outliers=outliers,
-            bootstrap=bootstrap,
-            held_out=held_out,
-            experiments=experiments,
-            names=names,
-            orientation=orientation,
-            seed=seed,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
-    print(f"{found}\nResults are in {output}")
+    find_and_save(sem.discover, **given)

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from grnfit.cli import options
+from grnfit.cli.findings import find_and_save
 from grnfit.cli.sem import options as shared
 
 
@@ -13,9 +14,14 @@ def efa(
     data: shared.Profiles = None,
     cov: shared.Covariance = None,
     n: shared.Count = None,
-    gene: Annotated[
+    genes: Annotated[
         list[str] | None,
-        Option(help="A gene to include. Repeat for each.", show_default="all", rich_help_panel=shared.INPUT),
+        Option(
+            "--gene",
+            help="A gene to include. Repeat for each.",
+            show_default="all",
+            rich_help_panel=shared.INPUT,
+        ),
     ] = None,
     names: options.NamesFile = None,
     factors: Annotated[
@@ -30,10 +36,7 @@ def efa(
 
     Example: grnfit sem efa --data profiles.csv -o factors
     """
+    given = dict(locals())
     from grnfit.api import sem
-    from grnfit.io.output import check_folder
 
-    check_folder(output, overwrite)
-    found = sem.efa(data, cov=cov, n=n, factors=factors, genes=gene, names=names, seed=seed)
-    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
-    print(f"{found}\nResults are in {output}")
+    find_and_save(sem.efa, **given)

@@ -6,22 +6,18 @@ from typing import Annotated
 from typer import Option
 
 from grnfit.cli import options
+from grnfit.cli.findings import find_and_save
+from grnfit.cli.sem import options as shared
 
-_INPUT, _FIT = "Input", "Fit"
+_FIT = "Fit"
 
 
 def fit(
     output: options.OutputFolder,
-    model: Annotated[Path, Option(help="A text file in lavaan's syntax.", rich_help_panel=_INPUT)],
-    data: Annotated[
-        Path | None, Option(help="Profiles, with the genes in rows or in columns.", rich_help_panel=_INPUT)
-    ] = None,
-    cov: Annotated[
-        Path | None, Option(help="A labelled covariance matrix, in place of --data.", rich_help_panel=_INPUT)
-    ] = None,
-    n: Annotated[
-        int | None, Option("--n", help="The number of profiles behind --cov.", rich_help_panel=_INPUT)
-    ] = None,
+    model: Annotated[Path, Option(help="A text file in lavaan's syntax.", rich_help_panel=shared.INPUT)],
+    data: shared.Profiles = None,
+    cov: shared.Covariance = None,
+    n: shared.Count = None,
     names: options.NamesFile = None,
     likelihood: Annotated[
         str,
@@ -44,10 +40,7 @@ def fit(
 
     Example: grnfit sem fit --model model.lav --data profiles.csv -o sem
     """
+    given = dict(locals())
     from grnfit.api import sem
-    from grnfit.io.output import check_folder
 
-    check_folder(output, overwrite)
-    found = sem.fit(model, data, cov=cov, n=n, names=names, likelihood=likelihood, starts=starts, seed=seed)
-    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
-    print(f"{found}\nResults are in {output}")
+    find_and_save(sem.fit, **given)

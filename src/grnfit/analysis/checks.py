@@ -1,12 +1,10 @@
 """What the analyses that check a fit have in common."""
 
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from grnfit.errors import Faults
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.joint import fit_jointly
@@ -15,7 +13,6 @@ from grnfit.model.kinetics import find_kinetics
 
 REFIT_STARTS = 16
 MOST_UNKNOWNS_TO_REFIT = 20_000
-_MOST_STARTS = 2_000
 
 
 def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:
@@ -38,23 +35,6 @@ def forget_starts(problem: Problem) -> Problem:
     )
     value = np.where(table.free, np.clip(neutral, table.lower, table.upper), table.value)
     return replace(problem, table=replace(table, value=value))
-
-
-def first_faults(fit: Fit, most_unknowns: int, starts: int = 2, seed: int = 0) -> Faults:
-    """Faults in the problem's size and the common options, to which an analysis adds its own."""
-    faults, unknowns = Faults(), fit.problem.system.unknown_rows.size
-    if not unknowns:
-        faults.add("Every parameter of this fit is held, so there is no estimate to check.")
-    if unknowns > most_unknowns:
-        faults.add(
-            f"This fit has {unknowns:,} free parameters, above this analysis's limit of {most_unknowns:,}. "
-            "Fit the part of the network that matters, and analyse that."
-        )
-    if not (isinstance(starts, Integral) and 2 <= starts <= _MOST_STARTS):
-        faults.add(f"starts must be a whole number from 2 to {_MOST_STARTS:,}, not {starts}.")
-    if not (isinstance(seed, Integral) and seed >= 0):
-        faults.add(f"seed must be a whole number that is zero or more, not {seed}.")
-    return faults
 
 
 def free_parameters(fit: Fit) -> pd.DataFrame:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
 from grnfit.arrays import Floats
-from grnfit.errors import InputError
 from grnfit.estimation.cost import Cost
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.fit import Fit
@@ -15,8 +13,6 @@ from grnfit.estimation.noise import redundancy
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum
 from grnfit.estimation.weighting import informed_shares
-
-_MOST_WORK = 3e9  # a few hours of one core
 
 
 @dataclass(frozen=True)
@@ -55,23 +51,3 @@ def effective_noise(fit: Fit) -> Floats:
     """Each gene's noise, raised where a run of misses on one side tells less than so many values."""
     problem, noise = fit.problem, fit.weighting.noise
     return noise * np.sqrt(redundancy(problem, problem.predict(fit.values), noise))
-
-
-def count_faults(**counts: tuple[int, int]) -> list[str]:
-    """Each option comes with its least value."""
-    return [
-        f"{name} must be a whole number that is {least} or more, not {count}."
-        for name, (count, least) in counts.items()
-        if not isinstance(count, Integral) or count < least
-    ]
-
-
-def check_work(problem: Problem, local_fits: int, remedy: str) -> None:
-    """A local fit integrates every gene's sensitivities to each time, and then multiplies them out."""
-    columns = max(problem.system.columns, 1)
-    work = local_fits * problem.cells.count.size * columns * (1 + columns / 300)
-    if work > _MOST_WORK:
-        raise InputError(
-            f"That is {local_fits:,} local fits of {len(problem.network.genes):,} genes, which would take "
-            f"hours, and is {work / _MOST_WORK:,.1f} times the limit. {remedy}"
-        )

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from grnfit.analysis.comparison import count_faults
 from grnfit.analysis.levels import compare_with_joint
+from grnfit.analysis.limits import count_faults
 from grnfit.api.inputs import gather
 from grnfit.api.result import Result
 from grnfit.errors import InputError, listing, notices

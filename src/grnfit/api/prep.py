@@ -8,6 +8,8 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from grnfit.api.inputs import refuse_given
+from grnfit.api.provenance import files_among
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Baseline, Expression, Scale, normalisation
 from grnfit.expression.outliers import Among, remove_outliers
@@ -23,7 +25,6 @@ from grnfit.io.networks import read_network
 from grnfit.io.output import new_folder, write_csv
 from grnfit.io.prepared import edge_table, long_table
 from grnfit.io.tables import Source
-from grnfit.io.tables.sources import path_of
 from grnfit.network import Network, cutting
 
 SCALES = (*get_args(Scale), "ratio")  # "ratio" is fold changes, which need a logarithm and nothing more
@@ -113,7 +114,7 @@ def prep(
         "outliers": outliers,
         "z_scores": z_scores,
     }
-    cuts: dict[str, Any] = {"genes": genes, "neighbours": neighbours, "largest_part": largest_part}
+    cuts = {"genes": genes or None, "neighbours": neighbours or None, "largest_part": largest_part}
     if expression is None and network is None:
         raise InputError("Give --expression, --network or both.")
 
@@ -139,16 +140,13 @@ def prep(
                 _mention_mismatches(data, graph)
             prepared = _prepare(data, scale == "ratio", **steps)
     faults.raise_if_any()
-    paths = map(path_of, [*each_source(expression), network, samples, names])
-    return replace(prepared, network=graph, inputs=tuple(filter(None, paths)))
+    inputs = files_among(*each_source(expression), network, samples, names)
+    return replace(prepared, network=graph, inputs=inputs)
 
 
 def _refuse(reason: str, **options: Any) -> None:
-    unset = (type(None), bool, int, dict, list)
-    if given := [name for name, value in options.items() if not isinstance(value, unset) or value]:
-        raise InputError(
-            f"These options {reason}: {listing('--' + name.replace('_', '-') for name in given)}."
-        )
+    flags = {"--" + name.replace("_", "-"): value for name, value in options.items()}
+    refuse_given(flags, flags, f"These options {reason}")
 
 
 def _read(

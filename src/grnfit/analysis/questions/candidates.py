@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.special import softmax
 
 from grnfit.analysis.checks import forget_starts
-from grnfit.analysis.comparison import Standing, check_work, count_faults, effective_noise, standing
+from grnfit.analysis.comparison import Standing, effective_noise, standing
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import check_work, count_faults
 from grnfit.errors import InputError, listing, notices, suggestion
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.joint import fit_jointly

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, first_faults, refit
+from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, refit
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import first_faults
 from grnfit.arrays import Flags
 from grnfit.errors import listing
 from grnfit.estimation.adequacy import without_edges

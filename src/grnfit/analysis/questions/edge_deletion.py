@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.comparison import check_work, count_faults, effective_noise, mean_squared_error
+from grnfit.analysis.comparison import effective_noise, mean_squared_error
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import check_work, count_faults
 from grnfit.arrays import Floats
 from grnfit.errors import InputError, listing
 from grnfit.estimation.fit import Fit

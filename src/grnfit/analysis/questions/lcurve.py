@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, first_faults, free_parameters
+from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, free_parameters
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import first_faults
 from grnfit.analysis.tables import l_curve_table
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve, sweep

@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.comparison import count_faults, effective_noise
+from grnfit.analysis.comparison import effective_noise
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.information import Knowledge, plan_strain
+from grnfit.analysis.limits import count_faults
 from grnfit.analysis.simulation import usual_scenario
 from grnfit.analysis.verdicts import edge_verdicts
 from grnfit.arrays import Floats, Ints

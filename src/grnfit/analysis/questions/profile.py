@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 
-from grnfit.analysis.checks import first_faults, free_parameters
+from grnfit.analysis.checks import free_parameters
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import first_faults
 from grnfit.arrays import Floats
 from grnfit.errors import Faults, listing, suggestion
 from grnfit.estimation.cost import EXPLORE, Cost

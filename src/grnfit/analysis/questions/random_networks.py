@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from grnfit.analysis.checks import forget_starts
-from grnfit.analysis.comparison import Standing, check_work, count_faults, standing
+from grnfit.analysis.comparison import Standing, standing
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import check_work, count_faults
 from grnfit.errors import FitError, InputError
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem

@@ -7,15 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.checks import (
-    MOST_UNKNOWNS_TO_REFIT,
-    REFIT_STARTS,
-    first_faults,
-    free_parameters,
-    last_time,
-    refit,
-)
+from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, free_parameters, last_time, refit
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import first_faults
 from grnfit.analysis.verdicts import given_signs
 from grnfit.arrays import Flags, Floats
 from grnfit.estimation.fit import Fit

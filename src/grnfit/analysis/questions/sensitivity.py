@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.checks import first_faults, free_parameters, last_time
+from grnfit.analysis.checks import free_parameters, last_time
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import first_faults
 from grnfit.arrays import Floats
 from grnfit.errors import FitError, listing
 from grnfit.estimation.curvature import Curvature

@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, first_faults, free_parameters
+from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, free_parameters
 from grnfit.analysis.findings import Findings
+from grnfit.analysis.limits import first_faults
 from grnfit.analysis.verdicts import given_signs
 from grnfit.errors import FitError
 from grnfit.estimation.cost import Cost

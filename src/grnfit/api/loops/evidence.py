@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grnfit.api.loops.findings import LoopFindings, provenance
+from grnfit.api.loops.findings import LoopFindings
 from grnfit.api.loops.triple import read_triple
+from grnfit.api.provenance import provenance
 from grnfit.errors import Faults, InputError, notices
 from grnfit.expression import Expression
 from grnfit.io.expression import Sources

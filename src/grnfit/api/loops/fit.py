@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from grnfit.api.loops.findings import LoopFindings, provenance
+from grnfit.api.loops.findings import LoopFindings
 from grnfit.api.loops.triple import read_triple
+from grnfit.api.provenance import provenance
 from grnfit.errors import Faults, notices
 from grnfit.estimation.profiling.choices import check_profiling
 from grnfit.expression import Expression

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import Any
 
-from grnfit.api.loops.findings import LoopFindings, provenance
+from grnfit.api.loops.findings import LoopFindings
+from grnfit.api.provenance import provenance
 from grnfit.errors import Faults, listing, notices
 from grnfit.expression import Expression
 from grnfit.expression.negatives import require_levels

@@ -7,10 +7,10 @@ from typing import cast, get_args
 import numpy as np
 import pandas as pd
 
-from grnfit.api.loops.findings import provenance
+from grnfit.api.provenance import files_among, provenance
 from grnfit.api.sem.chain import read_chain
-from grnfit.api.sem.fit import SemFit
-from grnfit.api.sem.sources import check_sources, files_among
+from grnfit.api.sem.fit import SemFit, fit_facts
+from grnfit.api.sem.sources import check_sources
 from grnfit.errors import Faults, InputError, notices
 from grnfit.expression.outliers import grubbs
 from grnfit.io.matrices import Orientation
@@ -22,7 +22,6 @@ from grnfit.sem.discovery import account, checks
 from grnfit.sem.discovery.final import written_model
 from grnfit.sem.discovery.search import Procedure, search
 from grnfit.sem.discovery.space import Space
-from grnfit.sem.fiml import FullInformation
 from grnfit.sem.fitting import fit_model, modification_table
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.writing import lavaan_syntax
@@ -115,17 +114,7 @@ def discover(
         final = fit_model(model, data, starts=1).best
         if not final.proper:
             lines.append(f"The final fit is improper, and so has no p-values. {final.diagnosis}")
-        facts: dict[str, float | str] = {
-            **final.indices,
-            "n": final.moments.n,
-            "converged": final.converged,
-            "proper": final.proper,
-            "problems": final.diagnosis,
-            "estimator": "FIML" if isinstance(final, FullInformation) else "ML",
-            "likelihood": "normal",
-            "procedure": procedure,
-            **account.facts(space, found),
-        }
+        facts = fit_facts(final, "normal") | {"procedure": procedure, **account.facts(space, found)}
         extra["modification_indices"] = modification_table(found.final)
         if bootstrap:
             table, share = checks.bootstrap(space, data, method, found, groups, int(bootstrap), seed, runner)
@@ -136,7 +125,7 @@ def discover(
             extra["held_out"] = checks.held_out_fit(space, data, method, groups, runner)
             lines.append(account.on_held_out(extra["held_out"]))
 
-    files = files_among(None if isinstance(network, Network) else network, source, names, experiments)
+    files = files_among(network, source, names, experiments)
     tables = {"parameters": final.table(), **account.tables(space, found), **extra}
     title, facts = "Unmeasured factors of a serial regulation", facts | provenance(files, seed)
     return Discovery(

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from grnfit.api.findings import Presented
-from grnfit.api.loops.findings import provenance
-from grnfit.api.sem.sources import check_sources, files_among
+from grnfit.api.provenance import files_among, provenance
+from grnfit.api.sem.sources import check_sources
 from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.io.sem.data import MOST_GENES, read_covariance, read_profiles

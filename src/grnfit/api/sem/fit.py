@@ -1,7 +1,6 @@
 """Fitting a model that the user has written."""
 
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from grnfit.api.findings import Presented
+from grnfit.api.provenance import files_among, provenance
+from grnfit.api.sem.sources import check_sources
 from grnfit.errors import Faults, InputError, notices
 from grnfit.io.sem.data import read_covariance, read_profiles
 from grnfit.io.sem.models import model_path, read_model
 from grnfit.io.sem.results import write_results
 from grnfit.io.tables import Source
-from grnfit.io.tables.files import checksum
-from grnfit.io.tables.sources import path_of
 from grnfit.sem.fiml import MOST_GENES_FOR_INDICES, FullInformation
 from grnfit.sem.fitting import MODIFICATION_COLUMNS, fit_model, modification_table
 from grnfit.sem.model import Model
@@ -63,7 +62,12 @@ def fit(
     `likelihood` is "normal" (chi-square is N F, as in lavaan) or "wishart" (N - 1, as in AMOS).
     Unless `starts` is given, up to 10 are tried if the first fit is improper or rejected.
     """
-    faults = _option_faults(data is not None, cov is not None, n, likelihood, starts, seed)
+    faults = Faults()
+    check_sources("--data", data, cov, n, seed, faults)
+    if likelihood not in ("normal", "wishart"):
+        faults.add(f"--likelihood is normal or wishart, not {likelihood}.")
+    if starts is not None and starts not in range(1, MOST_STARTS + 1):
+        faults.add(f"--starts must be a whole number from 1 to {MOST_STARTS:,}, not {starts}.")
     with faults.collecting():
         parsed = read_model(model)
     faults.raise_if_any()
@@ -83,44 +87,24 @@ def fit(
         search = fit_model(parsed, sample, starts, seed, wishart)
         best = search.best
         tables = {"parameters": best.table(), "modification_indices": _modifications(best)}
-    files = tuple(path for path in (model_path(model), *map(path_of, (data, cov, names))) if path)
-    facts: dict[str, float | str] = {
-        **best.indices,
-        "n": best.moments.n,
-        "converged": best.converged,
-        "proper": best.proper,
-        "problems": best.diagnosis,
-        "estimator": "FIML" if isinstance(best, FullInformation) else "ML",
-        "likelihood": likelihood,
-        "iterations": best.iterations,
-        "starts": search.starts,
-        "starts_at_best": search.starts_at_best,
-        "seed": int(seed),
-        "version": version("grnfit"),
-        "inputs": "; ".join(f"{name} (SHA-256 {digest})" for name, digest in map(checksum, files)),
-    }
+    files = files_among(model_path(model), data, cov, names)
+    effort = {"iterations": best.iterations, "starts": search.starts, "starts_at_best": search.starts_at_best}
+    facts = fit_facts(best, likelihood) | effort | provenance(files, seed)
     summary = verdict(search, tables["modification_indices"])
     title = "Structural equation model"
     return SemFit("sem-fit", title, summary, tables, facts, syntax=lavaan_syntax(parsed), inputs=files)
 
 
-def _option_faults(
-    data: bool, cov: bool, n: int | None, likelihood: str, starts: int | None, seed: int
-) -> Faults:
-    faults = Faults()
-    if data == cov:
-        faults.add("Give either --data, or --cov with --n.")
-    elif cov and n is None:
-        faults.add("--cov needs --n, the number of profiles behind the matrix.")
-    elif data and n is not None:
-        faults.add("--n goes with --cov. The profiles of --data are counted.")
-    if likelihood not in ("normal", "wishart"):
-        faults.add(f"--likelihood is normal or wishart, not {likelihood}.")
-    if starts is not None and starts not in range(1, MOST_STARTS + 1):
-        faults.add(f"--starts must be a whole number from 1 to {MOST_STARTS:,}, not {starts}.")
-    if seed < 0:
-        faults.add(f"--seed must not be negative, and is {seed}.")
-    return faults
+def fit_facts(estimate: Estimate, likelihood: str) -> dict[str, float | str]:
+    return {
+        **estimate.indices,
+        "n": estimate.moments.n,
+        "converged": estimate.converged,
+        "proper": estimate.proper,
+        "problems": estimate.diagnosis,
+        "estimator": "FIML" if isinstance(estimate, FullInformation) else "ML",
+        "likelihood": likelihood,
+    }
 
 
 def _profiles(data: Source, model: Model, names: "Source | None", wishart: bool) -> Profiles:

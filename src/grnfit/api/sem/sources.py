@@ -1,10 +1,7 @@
 """The choice between profiles and a covariance matrix."""
 
-from pathlib import Path
-
+from grnfit.analysis.limits import count_faults
 from grnfit.errors import Faults
-from grnfit.io.tables import Source
-from grnfit.io.tables.sources import path_of
 
 
 def check_sources(option: str, data: object, cov: object, n: int | None, seed: int, faults: Faults) -> None:
@@ -15,9 +12,4 @@ def check_sources(option: str, data: object, cov: object, n: int | None, seed: i
         faults.add("--cov needs --n, the number of profiles behind the matrix.")
     elif data is not None and n is not None:
         faults.add(f"--n goes with --cov. The profiles of {option} are counted.")
-    if seed < 0:
-        faults.add(f"--seed must not be negative, and is {seed}.")
-
-
-def files_among(*sources: "Source | None") -> tuple[Path, ...]:
-    return tuple(path for path in map(path_of, sources) if path)
+    faults.found += count_faults(seed=(seed, 0))

@@ -38,6 +38,12 @@ def test_each_time_is_the_best_by_the_gaussian_posterior(seed, samples):
     np.testing.assert_allclose(plan.removed, removed(expected))
 
 
+def test_the_readings_of_an_unstable_model_settle_what_they_measure():
+    readings = np.zeros((1, 3, 4, 2))
+    readings[..., 0] = np.array([1e9, 1e12, 1e200])[:, None]
+    np.testing.assert_allclose(choose_times(readings, np.eye(2)[None], 3).removed, [1, 0], atol=1e-4)
+
+
 def test_the_best_experiment_reduces_the_error_more_than_a_random_one():
     first, best, any_other = np.mean([trial(seed, 6, starts=4) for seed in range(12)], axis=0)
     assert best < any_other < first

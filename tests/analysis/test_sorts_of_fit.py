@@ -18,6 +18,7 @@ SORTS = {
     "stimulus": lambda: fit([series(str(start), start, push=(0, 1, 0), until=20) for start in STARTS]),
     "counts": lambda: fit(changed(courses(), np.round), "counts"),
     "hierarchical": lambda: fit(courses(), method="hierarchical"),
+    "given": lambda: fit(courses(), given="A", method="hierarchical"),
     "linear kinetics": lambda: fit(courses(), kinetics="linear"),
     "mixed": lambda: fit([*courses(), *steady_states()]),
     "steady": lambda: fit(steady_states(), degradation=None),
@@ -83,6 +84,24 @@ def test_a_series_is_predicted_from_its_own_start_but_not_under_an_unknown_stimu
     assert by_strain["count"] == courses()[0].values[:, 2:].size
     assert by_strain.error < by_strain.error_without_edges / 10
     assert set(asked("stimulus", "cross_validation").table.by) == {"time"}
+
+
+def test_a_given_gene_drives_the_series_that_is_left_out():
+    by_strain = asked("given", "cross_validation").table.set_index("left_out").loc["course 0"]
+    assert by_strain["count"] == courses()[0].values[1:, 2:].size
+    assert by_strain.error < by_strain.error_without_edges
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_level_of_given_genes_has_no_error():
+    assert fitted("given").levels.mae.isna().tolist() == [True, False, False, False]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_small_weight_is_not_printed_as_zero():
+    result = fit(changed(courses(), lambda values: values * [[1], [100], [1]]), kinetics="linear")
+    printed = str(result).split("B -> C")[-1].split()[0]
+    assert float(printed) == pytest.approx(result.edges.weight[1], rel=0.05)
 
 
 @pytest.mark.parametrize("sort", ["linear", "counts"])

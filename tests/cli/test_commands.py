@@ -45,6 +45,13 @@ def test_the_example_fits_and_simulates(command, tmp_path):
     unknown = command("simulate", tmp_path, "--knockout", "RAP11")
     assert unknown.exit_code == 2
     assert "RAP11" in unknown.stderr
+    twice = command("simulate", tmp_path, "--overexpress", "RAP1=2", "--overexpress", "RAP1=3")
+    assert "two different levels" in twice.stderr
+
+
+def test_endless_starts_are_refused(command, tmp_path):
+    refused = command("fit", "--example", "cold-shock", "--starts", 10**11, "-o", tmp_path)
+    assert "above the limit of 100,000" in refused.stderr
 
 
 def test_the_command_that_example_prints_works(command, tmp_path, monkeypatch):

@@ -117,6 +117,7 @@ def test_a_stimulus_acts_on_time_courses_alone(given, end):
         ({"stimulus": "nan:5"}, "a later end"),
         ({"stimulus": "30:40"}, "No sample can show"),
         ({"stimulated": "A"}, "needs --stimulus"),
+        ({"stimulus": "0:5", "stimulated": "A", "given": "A"}, "both name A"),
         ({"stimulus": "0:5", "stimulated": "Q"}, "Q, which is not in the network"),
         ({"expression": None, "steady_states": STATES, "stimulus": "0:5"}, "there is none"),
         ({"expression": None, "steady_states": STATES, "deleted": {"x": "A"}}, "--deleted"),

@@ -68,6 +68,7 @@ def test_genes_that_look_like_headings_or_numbers_are_genes(write, first):
         ("regulator,target\nA,B\nC,\n", {}, "line 3, column 2 (under 'target'): the target is missing"),
         ("A,pd,B\nB,pd,C\n", {}, "'B' is not a flag, a sign or a weight"),
         ("A,B,0\n", {}, "has no edges"),
+        ("gene,0,10\nA,0.1,-0.5\nB,-0.2,1\n", {}, "measurements in its second column"),
         ("A\nB\n", {}, "needs two columns"),
         ("targets/regulators,A,B\nA,0,x\nB,1,0\n", {}, "'x' is not a number"),
         ("targets/regulators,A,B\nA,0,1\na,1,0\n", {}, "gene a already has a row"),

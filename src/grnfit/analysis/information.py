@@ -11,6 +11,8 @@ from grnfit.estimation.problem import Problem
 from grnfit.model.scenario import Scenario, sensitivities
 from grnfit.numerics.integrator import ROUGH
 
+_SHARPEST = 1e5  # a reading's spread over its noise
+
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
@@ -67,6 +69,8 @@ def choose_times(readings: Floats, wanted: Floats, samples: int) -> Plan:
     `readings` (draws x times x genes x n) and `wanted` (draws x unknowns x n) are linear in the same n
     standard normal variables. A reading also has standard normal noise of its own.
     """
+    # An unstable draw's readings grow without bound, and their own noise would be lost to rounding.
+    readings = readings / np.maximum(np.abs(readings).max(axis=3, keepdims=True) / _SHARPEST, 1.0)
     own = readings @ _turned(readings) + np.eye(readings.shape[2])
     shared = readings @ _turned(wanted)[:, None]
     chosen: list[int] = []

@@ -50,7 +50,7 @@ def level_table(fit: Fit, joint: Comparison | None) -> pd.DataFrame:
         )
     rows = []
     for name, genes, errors, iterations, seconds, objective in parts:
-        sizes = pd.Series(np.abs(errors[:, genes]).ravel())
+        sizes = pd.Series(np.abs(errors[:, genes]).ravel()).dropna()
         counts = {"level": name, "genes": genes.sum(), "parameters": int(parameters[genes].sum())}
         work = {"iterations": iterations, "seconds": seconds}
         rows.append(counts | work | {"mse": (sizes**2).mean(), "mae": sizes.median(), "objective": objective})

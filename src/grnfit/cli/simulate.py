@@ -49,7 +49,11 @@ def simulate(
     from grnfit.api.result import load
     from grnfit.io.output import check_file, new_file, write_csv
 
-    folds = dict(map(_gene_and_fold, overexpress or []))
+    folds: dict[str, float] = {}
+    for gene, fold in map(_gene_and_fold, overexpress or []):
+        if gene in folds and folds[gene] != fold:
+            raise InputError(f"{gene} is given two different levels. Keep one.")
+        folds[gene] = fold
     if output:
         check_file(output, overwrite)
     with progress_bar() as progress:

@@ -18,6 +18,7 @@ from grnfit.estimation.uncertainty import find_uncertainty
 from grnfit.tasks import Runner
 
 METHODS = ("joint", "hierarchical", "profiling", "ridge")
+_MOST_STARTS = 100_000
 
 
 def choose_method(study: Study, asked: str | None) -> str:
@@ -45,6 +46,8 @@ def estimate(
     knots: int | None = None,
 ) -> Fit:
     """Fit the differential equations. On time courses, ridge is the joint fit of linear kinetics."""
+    if starts and starts > _MOST_STARTS:
+        raise InputError(f"starts is {starts:,}, above the limit of {_MOST_STARTS:,}.")
     if uncertainty or method != "hierarchical":
         refuse_if_too_large(problem)
     if method == "profiling":

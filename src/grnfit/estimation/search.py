@@ -87,9 +87,8 @@ def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> F
     noise = random.normal(size=rows.size) * [_START_SPREAD.get(name, 0.5) for name in kind.tolist()]
     noise *= problem.units
     given = problem.to_point(table.value)
-    start = np.where(
-        cost.space.relative, np.maximum(given, cost.space.typical) * np.exp(noise), given + noise
-    )
+    start, relative = given + noise, cost.space.relative
+    start[relative] = np.maximum(given, cost.space.typical)[relative] * np.exp(noise[relative])
     start[kind == "weight"] = noise[kind == "weight"]
     weights = table.of_kind("weight")
     resting = np.bincount(

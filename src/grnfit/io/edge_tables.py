@@ -172,6 +172,11 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
             notices.warning(f"{table.name} has no header, so its first column was read as the regulators.")
     if table.width < 2:
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
+    if np.isfinite(second := table.numbers[1:, 1]).all() and np.any(second % 1):
+        raise InputError(
+            f"{table.name} has measurements in its second column, where a network has the targets' names. "
+            "Is it a table of expression or of rates?"
+        )
     if table.width > 2:
         third = zip(table.column(2), np.isnan(table.numbers[:, 2]).tolist(), strict=True)
         odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not is_mark(cell)]

@@ -75,6 +75,11 @@ def read_study(
     inputs = () if given is None else _attempt(faults, named_genes, "--given", given, graph, naming) or ()
     if targets and stimulus is None:
         faults.add("--stimulated needs --stimulus START:END, which says when the stimulus acts.")
+    if both := [gene for gene in targets or () if gene in inputs]:
+        faults.add(
+            f"--given and --stimulated both name {listing(both)}. A given gene follows its measurements, "
+            "so a stimulus cannot act on it. Keep one."
+        )
     parts = [] if expression is None else [data and naming.expression(data)]
     if data and data.scale != "log2-ratio":
         scale = data.scale

@@ -69,12 +69,17 @@ def _edge_lines(fit: Fit) -> list[str]:
     shown = edges.head(_EDGES_SHOWN)
     names = [f"{edge.regulator} -> {edge.target}" for edge in shown.itertuples()]
     lines = [
-        f"  {name:<{max(map(len, names))}}  {edge.weight:+.2f}"
-        + (f"  [{edge.lower:+.2f}, {edge.upper:+.2f}]  {edge.verdict}" if fit.uncertainty else "")
+        f"  {name:<{max(map(len, names))}}  {_signed(edge.weight)}"
+        + (f"  [{_signed(edge.lower)}, {_signed(edge.upper)}]  {edge.verdict}" if fit.uncertainty else "")
         for name, edge in zip(names, shown.itertuples(), strict=True)
     ]
     more = [f"  and {len(edges) - len(shown):,} more in edges.csv"] if len(edges) > len(shown) else []
     return [heading, *lines, *more] if fit.problem.network.edges else []
+
+
+def _signed(weight: float) -> str:
+    """Linear kinetics has weights in the data's units, which two decimals can round to nothing."""
+    return f"{weight:+.2g}" if 0 < abs(weight) < 0.01 else f"{weight:+.2f}"
 
 
 def _other_minima(fit: Fit) -> str:

@@ -91,7 +91,10 @@ def _folds(problem: Problem, by: str) -> list[Fold]:
 
 
 def without(problem: Problem, fold: Fold) -> Problem:
-    """A strain with starting levels of its own keeps its first samples, and is predicted from there."""
+    """A strain with starting levels of its own keeps its first samples, and is predicted from there.
+
+    Given genes keep all of their values, which drive the prediction and are no part of it.
+    """
     table = problem.table
     own_start = set(table.condition[(table.kind == "initial") & table.free].tolist())
 
@@ -101,7 +104,7 @@ def without(problem: Problem, fold: Fold) -> Problem:
         return series.times > (series.times.min() if series.name in own_start else -np.inf)
 
     conditions = tuple(
-        replace(series, values=np.where(left_out(series), np.nan, series.values))
+        replace(series, values=np.where(left_out(series) & ~problem.is_input[:, None], np.nan, series.values))
         for series in problem.expression.conditions
     )
     return replace(problem, expression=replace(problem.expression, conditions=conditions))

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from benchmarks import simulated_loops as simulated
+from benchmarks import simulated_scan as simulated
 from benchmarks.common import DATA
 from grnfit.expression.statistics import benjamini_hochberg
 from grnfit.loops.pool import build_pool

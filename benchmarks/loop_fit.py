@@ -11,7 +11,7 @@ import pandas as pd
 
 import grnfit
 from benchmarks.common import DATA, median_time
-from benchmarks.loop_simulation import FINE, TIMES, as_loop, measure, random_loop, solve
+from benchmarks.simulated_loop import FINE, TIMES, as_loop, measure, random_loop, solve
 from grnfit.expression import Condition
 from grnfit.loops.bootstrap import Noise, lack_of_fit, paper_bootstrap, replicate_noise
 from grnfit.loops.estimate import paper_start, profile_loop

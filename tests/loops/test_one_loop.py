@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import grnfit
 from benchmarks.loop_fit import coverage, p_values
-from benchmarks.loop_simulation import TIMES, as_loop, measure, random_course, random_loop, solve
+from benchmarks.simulated_loop import TIMES, as_loop, measure, random_course, random_loop, solve
 from grnfit.expression import Condition
 from grnfit.io.examples import example_files
 from grnfit.loops.bootstrap import replicate_noise

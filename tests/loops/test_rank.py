@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline, make_smoothing_spline
 from scipy.optimize import lsq_linear
 
 import grnfit
-from benchmarks import simulated_loops as simulated
+from benchmarks import simulated_scan as simulated
 from benchmarks.loop_calibration import one_scan
 from grnfit.loops.grid import THRESHOLDS
 from grnfit.loops.pool import build_pool, smoothed

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import grnfit
-from benchmarks import simulated_loops as simulated
+from benchmarks import simulated_scan as simulated
 from grnfit.analysis.findings import Findings
 from grnfit.loops.rank import rank_loop
 from grnfit.loops.scanning import default_pairs

@@ -1,4 +1,4 @@
-"""Simulated feed-forward loops, solved by Runge-Kutta steps and so independently of the rank test's grid."""
+"""Many simulated loops for a scan, solved by Runge-Kutta steps, independently of the rank test's grid."""
 
 import numpy as np
 from scipy.interpolate import make_smoothing_spline

@@ -1,6 +1,6 @@
-"""Simulated feed-forward loops, solved without grnfit's integrator.
+"""One simulated feed-forward loop with known parameters, solved without grnfit's integrator.
 
-python -m benchmarks.loop_simulation writes the package's example again.
+python -m benchmarks.simulated_loop writes the package's example again.
 """
 
 from pathlib import Path

@@ -4,8 +4,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from grnfit import Condition, Expression, InputError
-from grnfit.expression.normalisation import log_ratios, log_transform, normalise_arrays, size_factors
+from grnfit.expression.normalisation import log_transform, normalise_arrays, size_factors
 from grnfit.expression.profiles import profiles
+from tests.expression.ratios import log_ratios
 
 
 def data(values, scale, times=(0, 0, 5), mutant=None):

@@ -10,8 +10,9 @@ from scipy import stats
 
 from grnfit import Condition, Expression
 from grnfit.expression.moderation import variance_prior
-from grnfit.expression.normalisation import log_ratios, log_transform
+from grnfit.expression.normalisation import log_transform
 from grnfit.expression.statistics import any_change, significance_counts, time_statistics
+from tests.expression.ratios import log_ratios
 
 TIMES = np.repeat([0.0, 10, 30, 120], [3, 7, 6, 4])
 

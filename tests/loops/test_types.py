@@ -15,7 +15,7 @@ def test_the_types_are_those_of_mangan_and_alon():
     # The signs of X to Y, Y to Z and X to Z.
     expected = ["+++", "-+-", "+--", "--+", "+-+", "---", "++-", "-++"]
     assert ["".join("+-"[sign < 0] for sign in (t.xy, t.yz, t.xz)) for t in TYPES] == expected
-    assert [t.coherent for t in TYPES] == [t.name.startswith("C") for t in TYPES]
+    assert [t.xz == t.xy * t.yz for t in TYPES] == [t.name.startswith("C") for t in TYPES]
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_a_fit_cut_short_is_not_converged():
         iterations=1,
     )
     assert found.diagnosis.startswith("Did not converge")
-    assert np.isnan(found.p_values).all()
+    assert found.table().pvalue.isna().all()
 
 
 def test_a_floor_holds_a_variance():

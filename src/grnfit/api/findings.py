@@ -59,12 +59,16 @@ class Presented(Findings):
         write_findings(self, "", folder)
 
     def _write_report(self, folder: Path, figure: "Figure") -> None:
-        from grnfit.report.page.findings import findings_page
-        from grnfit.report.page.parts import page_html
-
-        (folder / REPORT).write_text(page_html(findings_page(self, figure)), encoding="utf-8")
+        write_findings_page(self, figure, folder)
 
     def _repr_html_(self) -> str:
         from grnfit.report.page.findings import findings_in_notebook
 
         return findings_in_notebook(self)
+
+
+def write_findings_page(findings: Findings, figure: "Figure", folder: Path) -> None:
+    from grnfit.report.page.findings import findings_page
+    from grnfit.report.page.parts import page_html
+
+    (folder / REPORT).write_text(page_html(findings_page(findings, figure)), encoding="utf-8")

@@ -10,20 +10,17 @@ from grnfit.analysis.levels import compare_with_joint
 from grnfit.analysis.limits import count_faults
 from grnfit.api.inputs import gather
 from grnfit.api.result import Result
-from grnfit.errors import InputError, listing, notices
-from grnfit.estimation.fit import Fit
+from grnfit.api.workbook_settings import note_unused_limits, stored_starts, with_defaults, with_stored
+from grnfit.errors import InputError
 from grnfit.estimation.joint import evaluate
 from grnfit.estimation.lcurve import sweep
 from grnfit.estimation.methods import choose_method, estimate, only_steady_states
 from grnfit.estimation.posing import pose
-from grnfit.estimation.ridge import fit_regression, pose_regression
 from grnfit.estimation.study import Loss, Objective, Study
-from grnfit.io.workbook import Limits, Workbook
 from grnfit.model import Parameter
 from grnfit.tasks import Progress, running
 
 USUAL_ALPHA = {"paper": 0.01, "grnmap": 0.002}
-_USUAL_TOLERANCE = 1e-5
 
 
 def fit(
@@ -94,10 +91,8 @@ def fit(
         raise InputError(*faults)
     study, workbook = gather(network, expression, **inputs)
     method = choose_method(study, method)
-    if workbook and forward is None:
-        forward = not workbook.settings.estimate
-    if workbook and alpha is None and workbook.settings.l_curve and not forward:
-        alpha = "lcurve"
+    if workbook:
+        forward, alpha = with_defaults(workbook, forward, alpha)
     alpha = _strength(alpha, objective or study.objective, study)
     kinetics = kinetics or ("linear" if method == "ridge" else study.kinetics)
     study = replace(study, objective=objective or study.objective, kinetics=kinetics, loss=loss)
@@ -119,17 +114,15 @@ def fit(
     )
     more: dict[str, Any] = {"workbook": workbook and workbook.settings}
     if regression:
+        from grnfit.estimation.ridge import fit_regression, pose_regression  # loads scipy.optimize
+
         found = fit_regression(pose_regression(study, intercept), _number(alpha), seed, uncertainty)
     elif forward:
-        found = evaluate(pose(_with_stored(study, workbook)), _number(alpha))
+        found = evaluate(pose(with_stored(study, workbook)), _number(alpha))
     else:
-        if not intercept:
-            study = replace(
-                study, parameters=(Parameter("production", value=0.0, fixed=True), *study.parameters)
-            )
+        study = study if intercept else _without_intercept(study)
         problem = pose(study)
-        stored = workbook and workbook.stored
-        hints = [problem.to_point(pose(_with_stored(study, workbook)).table.value)] if stored else []
+        hints = stored_starts(problem, study, workbook)
         with running(workers, executor, progress, scheduler) as runner:
             if alpha == "lcurve":
                 more["sweep"] = curve = sweep(problem, runner)
@@ -140,14 +133,14 @@ def fit(
             if compare:
                 more["comparison"] = compare_with_joint(found, runner)
         if workbook:
-            _note_unused_limits(workbook.settings.limits, found)
+            note_unused_limits(workbook.settings.limits, found)
     return Result.of(
         replace(found, simulation_times=study.simulation_times, checksums=study.checksums), **more
     )
 
 
-def _with_stored(study: Study, workbook: Workbook | None) -> Study:
-    return replace(study, parameters=study.parameters + workbook.stored) if workbook else study
+def _without_intercept(study: Study) -> Study:
+    return replace(study, parameters=(Parameter("production", value=0.0, fixed=True), *study.parameters))
 
 
 def _number(alpha: float | str) -> float | None:
@@ -171,18 +164,3 @@ def _strength(alpha: float | str | None, objective: str, study: Study) -> float 
         if 0 <= float(alpha) < math.inf:
             return float(alpha)
     raise InputError(f"alpha must be a number that is zero or more, auto or lcurve, not {alpha}.")
-
-
-def _note_unused_limits(limits: Limits, found: Fit) -> None:
-    """A workbook's limits were set for another optimiser. Say so where they would have cut the fit short."""
-    needed = found.minima[0].iterations
-    tight = {
-        "MaxIter": (limits.iterations or math.inf) < needed,
-        "MaxFunEval": (limits.evaluations or math.inf) < needed * found.problem.table.free.sum(),
-        "TolFun": (limits.objective_tolerance or 0) > _USUAL_TOLERANCE,
-        "TolX": (limits.step_tolerance or 0) > _USUAL_TOLERANCE,
-    }
-    if names := [name for name, binds in tight.items() if binds]:
-        notices.warning(
-            f"The workbook's {listing(names)} would stop the fit early, so it was run to convergence."
-        )

@@ -3,12 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
-from grnfit.api.findings import Presented
-from grnfit.api.result import load
+from grnfit.api.findings import write_findings_page
+from grnfit.api.result import load, write_figures, write_fit_page
 from grnfit.errors import InputError, notices
 from grnfit.io.additions import adding_to
 from grnfit.io.analyses import RECORD, fit_identity, read_analyses, read_findings
 from grnfit.io.archive import ARCHIVE
+from grnfit.report.analyses import findings_figure
 from grnfit.report.formats import REPORT, check_format
 from grnfit.report.style import save_figure
 
@@ -35,9 +36,9 @@ def _rebuild_fit(folder: Path, figures: str | None) -> None:
     for sentence in left_out:
         notices.warning(sentence)
     with adding_to(folder) as staging:
-        result._write_report(staging, analyses, left_out)
+        write_fit_page(result, staging, analyses, left_out)
         if figures:
-            result._write_figures(staging, figures, analyses)
+            write_figures(result, staging, figures, analyses)
 
 
 def _rebuild_findings(folder: Path, figures: str | None) -> None:
@@ -46,9 +47,8 @@ def _rebuild_findings(folder: Path, figures: str | None) -> None:
         raise InputError(
             f"{folder} is an analysis, which appears in its fit's report. Name the fit's folder."
         )
-    presented = Presented(**vars(findings))
-    figure = presented.plot()
+    figure = findings_figure(findings)
     with adding_to(folder) as staging:
         if figures:
             save_figure(figure, staging / f"figure.{figures}")
-        presented._write_report(staging, figure)
+        write_findings_page(findings, figure, staging)

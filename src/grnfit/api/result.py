@@ -164,38 +164,9 @@ class Result(Fit):
                 sheets = {f"grnfit_{name}": table for name, table in named.items()}
                 write_output_workbook(self, self.workbook, staging, sheets)
             if report:
-                self._write_report(staging)
+                write_fit_page(self, staging)
             if figures:
-                self._write_figures(staging, figures)
-
-    def _with_sweep(self, analyses: Sequence[Findings]) -> Sequence[Findings]:
-        if self.sweep and all(found.kind != "lcurve" for found in analyses):
-            return [describe_sweep(self, self.sweep), *analyses]
-        return analyses
-
-    def _write_report(
-        self, folder: Path, analyses: Sequence[Findings] = (), left_out: Sequence[str] = ()
-    ) -> None:
-        from grnfit.report.page.fit import fit_page
-        from grnfit.report.page.parts import page_html
-
-        optional = {"levels": self.levels, "stimulus": self.stimulus}
-        more = {name: table for name, table in optional.items() if table is not None}
-        page = fit_page(self, more, self._with_sweep(analyses), left_out)
-        (folder / REPORT).write_text(page_html(page), encoding="utf-8")
-
-    def _write_figures(self, folder: Path, suffix: str, analyses: Sequence[Findings] = ()) -> None:
-        from grnfit.report.analyses import findings_figure
-        from grnfit.report.style import save_figure
-
-        figures = {
-            "network": self.plot_network(),
-            "weights": self.plot_weights(),
-            "curves": self.plot_curves(),
-        }
-        figures |= {found.kind: findings_figure(found) for found in self._with_sweep(analyses)}
-        for name, figure in figures.items():
-            save_figure(figure, folder / f"{name}.{suffix}")
+                write_figures(self, staging, figures)
 
     def _repr_html_(self) -> str:
         from grnfit.report.page.fit import fit_in_notebook
@@ -206,3 +177,35 @@ class Result(Fit):
 def load(folder: str | PathLike[str]) -> Result:
     """Open a result that `Result.save` or `grnfit fit` wrote."""
     return read_archive(Path(folder), Result)
+
+
+def _with_sweep(result: Result, analyses: Sequence[Findings]) -> Sequence[Findings]:
+    if result.sweep and all(found.kind != "lcurve" for found in analyses):
+        return [describe_sweep(result, result.sweep), *analyses]
+    return analyses
+
+
+def write_fit_page(
+    result: Result, folder: Path, analyses: Sequence[Findings] = (), left_out: Sequence[str] = ()
+) -> None:
+    from grnfit.report.page.fit import fit_page
+    from grnfit.report.page.parts import page_html
+
+    optional = {"levels": result.levels, "stimulus": result.stimulus}
+    more = {name: table for name, table in optional.items() if table is not None}
+    page = fit_page(result, more, _with_sweep(result, analyses), left_out)
+    (folder / REPORT).write_text(page_html(page), encoding="utf-8")
+
+
+def write_figures(result: Result, folder: Path, suffix: str, analyses: Sequence[Findings] = ()) -> None:
+    from grnfit.report.analyses import findings_figure
+    from grnfit.report.style import save_figure
+
+    figures = {
+        "network": result.plot_network(),
+        "weights": result.plot_weights(),
+        "curves": result.plot_curves(),
+    }
+    figures |= {found.kind: findings_figure(found) for found in _with_sweep(result, analyses)}
+    for name, figure in figures.items():
+        save_figure(figure, folder / f"{name}.{suffix}")

@@ -119,13 +119,8 @@ def require_baselines(expression: Expression) -> list[Condition]:
     return found
 
 
-def log_ratios(expression: Expression, baseline: Baseline | None = None) -> Expression:
-    """Log2 levels, less each gene's mean at time 0. `baseline` says whose time 0 that is for a mutant."""
-    return subtract_baselines(choose_baseline(expression, baseline))
-
-
 def subtract_baselines(expression: Expression) -> Expression:
-    """`log_ratios`, for conditions whose baselines have been chosen."""
+    """Log2 levels, less each gene's mean at time 0. A mutant's baseline must have been chosen."""
     if expression.scale != "log2":
         raise InputError(f"Ratios are formed from log2 levels, and these data are {expression.scale}.")
     conditions = []

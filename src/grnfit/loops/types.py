@@ -20,11 +20,6 @@ class LoopType:
     yz: int
 
     @property
-    def coherent(self) -> bool:
-        """Whether X's direct effect on Z has the sign of its effect through Y."""
-        return self.xz == self.xy * self.yz
-
-    @property
     def description(self) -> str:
         verb = {1: "activates", -1: "represses"}
         return f"X {verb[self.xy]} Y, X {verb[self.xz]} Z, Y {verb[self.yz]} Z"

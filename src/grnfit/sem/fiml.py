@@ -12,8 +12,9 @@ from grnfit.sem.indices import Baseline
 from grnfit.sem.means import WithMeans
 from grnfit.sem.missing import Expected, Gaps
 from grnfit.sem.moments import Profiles
+from grnfit.sem.precision import Curvature
 from grnfit.sem.ram import Cells, Implied, Layout, invert
-from grnfit.sem.solution import Curvature, Estimate
+from grnfit.sem.solution import Estimate
 
 MOST_GENES_FOR_INDICES = 50  # modification indices take memory as the fourth power of the genes
 _ROUNDS, _STEPS = 5, 100

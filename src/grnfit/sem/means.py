@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from grnfit.arrays import Floats
-from grnfit.sem.solution import Estimate, wald_columns
+from grnfit.sem.precision import wald_columns
+from grnfit.sem.solution import Estimate
 
 
 @dataclass(frozen=True, eq=False)

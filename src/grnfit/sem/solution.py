@@ -4,40 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from grnfit.arrays import Flags, Floats
 from grnfit.errors import listing
 from grnfit.sem.indices import Baseline, fit_indices
 from grnfit.sem.model import Key, Model, Parameter
 from grnfit.sem.moments import Moments
+from grnfit.sem.precision import Curvature, wald_columns
 from grnfit.sem.ram import Cells, Implied, precision_products, residual_products
 
-_FLAT = 1e-10  # an eigenvalue of the information, once its diagonal is 1
 _REDUNDANT = 1e-8  # the share of a candidate's information that the model leaves to it
 _BLOCK = 2000  # candidates at a time
 
 UNSETTLED, UNIDENTIFIED = "did not converge", "not identified"
 NEGATIVE, BEYOND_ONE = "negative variance", "impossible correlation"
-
-
-class Curvature(NamedTuple):
-    inverse: Floats  # of the information, in the directions that have any
-    flat: Flags  # the unknowns that take part in the other directions
-    root: Floats  # times its transpose, the inverse
-
-    @classmethod
-    def of(cls, information: Floats) -> "Curvature":
-        diagonal = information.diagonal()
-        scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, np.inf))
-        sizes, directions = np.linalg.eigh(np.nan_to_num(information * scale * scale[:, None]))
-        kept = sizes > _FLAT
-        root = directions[:, kept] * scale[:, None] / np.sqrt(sizes[kept])
-        return cls(root @ root.T, (directions[:, ~kept] ** 2).sum(axis=1) > 1e-6, root)
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,14 +163,6 @@ class Estimate:
         )
         return errors
 
-    @property
-    def z(self) -> Floats:
-        return self.values / np.where(self.standard_errors > 0, self.standard_errors, np.nan)
-
-    @property
-    def p_values(self) -> Floats:
-        return 2 * ndtr(-np.abs(self.z))
-
     @cached_property
     def standardised(self) -> Floats:
         """lavaan's std.all, in which a covariance becomes the correlation of the two errors."""
@@ -252,9 +227,3 @@ class Estimate:
             | {"free": [row.free for row in rows], "label": [row.label for row in rows]}
             | {"problem": [problem.get(row, "") for row in rows]}
         )
-
-
-def wald_columns(values: Floats, errors: Floats) -> dict[str, Floats]:
-    errors = np.where(errors > 0, errors, np.nan)
-    z, reach = values / errors, ndtri(0.975) * errors
-    return {"z": z, "pvalue": 2 * ndtr(-np.abs(z)), "ci_lower": values - reach, "ci_upper": values + reach}

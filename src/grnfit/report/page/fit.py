@@ -12,7 +12,7 @@ from grnfit.errors import listing
 from grnfit.estimation.fit import Fit
 from grnfit.report.fitted_network import fitted_network_figure, stripes_of
 from grnfit.report.layout import MOST_GENES
-from grnfit.report.page.findings import findings_section
+from grnfit.report.page.findings_section import findings_section
 from grnfit.report.page.genes import gene_data
 from grnfit.report.page.methods import fit_methods
 from grnfit.report.page.opening import opening

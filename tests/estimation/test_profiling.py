@@ -140,6 +140,7 @@ def test_the_delta_method_agrees_with_refits():
         ({"method": "profiling", "loss": "absolute"}, "squared loss"),
         ({"knots": 40}, "belong to --method profiling"),
         ({"exponent": 3}, "belongs to Hill"),
+        ({"method": "profiling", "forward": True}, "fits nothing"),
         ({"kinetics": "hill", "exponent": 0}, "from 1 to 20"),
         ({"given": "RAP2"}, "Did you mean RAP1"),
     ],

@@ -105,6 +105,8 @@ def fit(
             "Only linear kinetics has an intercept to leave out.": not intercept and kinetics != "linear",
             "--compare sets the joint fit beside --method hierarchical.": compare
             and method != "hierarchical",
+            "--forward fits nothing, so it takes no --method hierarchical or profiling.": bool(forward)
+            and method in ("hierarchical", "profiling"),
             "--exponent belongs to Hill kinetics.": exponent is not None and "hill" not in kinetics,
             "--lambda and --knots belong to --method profiling.": method != "profiling"
             and (smoothing is not None or knots is not None),

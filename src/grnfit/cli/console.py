@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import typer
 
 from grnfit.errors import FitError, InputError, notices
+from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import keeping
 
 BAD_INPUT, FAILED = 2, 1
@@ -29,7 +30,7 @@ def reporting() -> Iterator[None]:
     handler = _NoticeHandler()
     notices.addHandler(handler)
     try:
-        with keeping():  # until the results are written
+        with safe_interrupts(), keeping():  # the journal stays until the results are written
             yield
     except InputError as error:
         for fault in error.faults[:_MOST_FAULTS]:

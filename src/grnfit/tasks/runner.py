@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from grnfit.errors import InputError
+from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import Journal, keeping, task_keys
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def running(
     if scheduler is not None and (workers is not None or executor is not None):
         other = "an executor" if workers is None else "--workers"
         raise InputError(f"Give --scheduler or {other}, not both: a cluster has its own workers.")
-    with _limit_blas(), keeping() as journal, ExitStack() as stack:
+    with safe_interrupts(), _limit_blas(), keeping() as journal, ExitStack() as stack:
         if scheduler is not None:
             from grnfit.tasks.cluster import connected
 

@@ -116,6 +116,7 @@ def test_a_stimulus_acts_on_time_courses_alone(given, end):
         ({"stimulus": "9:5"}, "a later end"),
         ({"stimulus": "nan:5"}, "a later end"),
         ({"stimulus": "30:40"}, "No sample can show"),
+        ({"expression": COURSE.assign(A=np.nan), "given": "A"}, "A follow its measurements, but it has none"),
         ({"stimulated": "A"}, "needs --stimulus"),
         ({"stimulus": "0:5", "stimulated": "A", "given": "A"}, "both name A"),
         ({"stimulus": "0:5", "stimulated": "Q"}, "Q, which is not in the network"),

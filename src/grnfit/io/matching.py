@@ -19,6 +19,20 @@ def check_deletions(expression: Expression, network: Network, faults: Faults) ->
                 )
 
 
+def check_given(expression: Expression, given: Collection[str], faults: Faults) -> None:
+    for gene in given:
+        row = np.isin(expression.genes, gene)
+        if lacking := [
+            condition.name
+            for condition in expression.conditions
+            if gene not in condition.deleted and np.isnan(condition.values[row]).all()
+        ]:
+            faults.add(
+                f"--given makes {gene} follow its measurements, but it has none in {listing(lacking)}. "
+                "If it is deleted there, say so with --deleted."
+            )
+
+
 def usable_network(network: Network, expression: Expression, rated: Collection[str] | None) -> Network:
     """The measured genes and those upstream of them. `rated` has the genes of the rates table, if any."""
     in_network, has_row = set(network.genes), set(expression.genes)

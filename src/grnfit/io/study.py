@@ -15,7 +15,7 @@ from grnfit.io.expression.depth import at_equal_depth
 from grnfit.io.expression.merge import Measurements, each_source, read_measurements, with_mutants
 from grnfit.io.expression.scales import with_signed_scale
 from grnfit.io.expression.states import joined, read_knockouts, read_steady_states
-from grnfit.io.matching import check_deletions, usable_network
+from grnfit.io.matching import check_deletions, check_given, usable_network
 from grnfit.io.matrices import Orientation
 from grnfit.io.names import Spellings
 from grnfit.io.naming import Naming
@@ -98,6 +98,7 @@ def read_study(
     if measured is None:
         raise InputError(*dict.fromkeys(faults.found))
     check_deletions(measured, graph, faults)
+    check_given(measured, inputs, faults)
     if window:
         measured = _attempt(faults, with_stimulus, measured, window) or measured
     graph = _attempt(faults, usable_network, graph, measured, known) or graph

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,11 +10,12 @@ from scipy.optimize import least_squares
 
 from benchmarks.simulated import random_truth
 from grnfit import Parameter
-from grnfit.estimation.cost import build_cost
+from grnfit.estimation.cost import Accuracy, build_cost
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.posing import pose
 from grnfit.estimation.search import local_fit
 from grnfit.estimation.study import Study
+from grnfit.numerics.least_squares import Stopping
 
 seeds = st.integers(0, 10**6)
 
@@ -69,3 +72,14 @@ def test_scipy_cannot_improve_a_bounded_minimum(seed):
     assert found.converged
     assert np.isin(found.point, [-0.4, 0.6]).any()
     assert found.objective - cost.constant == pytest.approx(2 * theirs.cost, rel=1e-5)
+
+
+def test_a_crawl_ends_after_the_first_ten_iterations_that_gain_little():
+    problem = simulated_problem(1, "paper", size=12)
+    cost, start = build_cost(problem, 1e-6), problem.to_point(problem.table.value)
+    costs = np.array([cost.minimise(start, Accuracy(1e-4, Stopping(0.0, n))).cost for n in range(0, 100, 10)])
+    expected = 10 * (1 + np.flatnonzero(-np.diff(costs) < 0.01 * costs[1:])[0])
+    crawling = replace(cost, effort=replace(cost.effort, crawl=0.01))
+    found = crawling.minimise(start, Accuracy(1e-4, Stopping(0.0, 100)))
+    assert (found.iterations, found.converged) == (expected, True)
+    assert found.cost > costs[-1]

@@ -67,7 +67,9 @@ class Cost:
             )
         # A large fit stops long before the integrator's error could matter.
         target = self.target._replace(tolerance=ROUGH if self.effort.large else accuracy.integrator)
-        stopping = accuracy.stopping._replace(tolerance=max(accuracy.stopping.tolerance, self.effort.slack))
+        stopping = accuracy.stopping._replace(
+            tolerance=max(accuracy.stopping.tolerance, self.effort.slack), crawl=self.effort.crawl
+        )
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
     def _drive(self, target: Target, space: Space, start: Floats, stopping: Stopping) -> Solution:

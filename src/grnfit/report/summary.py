@@ -50,7 +50,9 @@ def how_found(fit: Fit) -> str:
             f"a series, from the best minima of the joint fit.{_other_minima(fit)}"
         )
     if fit.starts == 1 and effort_for(fit.problem).large:
-        return "At this size the search is one joint fit from the hierarchical one. Other minima may exist."
+        end = ", until ten iterations gain under 1%" if effort_for(fit.problem).crawl else ""
+        search = f"At this size the search is one joint fit from the hierarchical one{end}."
+        return f"{search} Other minima may exist."
     return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
 
 

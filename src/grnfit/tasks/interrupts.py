@@ -1,7 +1,8 @@
 """Ctrl-C during a compiled kernel.
 
-Python acts on the signal in the next Python code that runs. That is Numba's own, as it hands back the kernel's
-result, and an exception there crashes the process. So the interrupt waits until grnfit's code runs again.
+Python acts on the signal in the next Python code that runs. That is Numba's own, as it hands back the
+kernel's result, and an exception there crashes the process. So the interrupt waits until grnfit's code runs
+again.
 """
 
 import signal

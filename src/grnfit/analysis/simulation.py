@@ -31,7 +31,7 @@ def simulate(
     """The unperturbed network; the one with all the named changes together; and each single knockout."""
     if fit.method == "ridge" and "log2" in fit.problem.expression.scale:
         raise InputError(
-            "A regression on logarithms has no level for a deleted gene. Fit linear data to simulate."
+            "A regression on logarithms cannot be simulated. Fit linear data, or use --method joint."
         )
     if times is None:
         times = [] if steady_state else list(curve_times(fit))
@@ -97,7 +97,8 @@ def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, fl
     for name, fold in overexpress.items():
         if not 0 < fold < np.inf:
             faults.add(f"{name} cannot be overexpressed {fold:g}-fold. Give a number above zero.")
-    for name, level in [*((name, 0.0) for name in knockout), *overexpress.items()]:
+    levels = [(name, fold) for name, fold in overexpress.items() if 0 < fold < np.inf]
+    for name, level in [*((name, 0.0) for name in knockout), *levels]:
         with faults.collecting():
             if held.setdefault(fit.problem.network.find(name), level) != level:
                 faults.add(f"{name} is given two different levels. Keep one.")

@@ -132,7 +132,7 @@ def candidates(
         if name in read or name == ranking.FITTED:
             faults.add(f"Two of the networks are called {name}. Give each once, under its own name.")
         with faults.collecting():
-            given = source if isinstance(source, Network) else read_network(source, orientation=orientation)
+            given = read_network(source, orientation=orientation)
             genes = dict(zip(given.genes, naming.rename(given.genes, name), strict=True))
             read[name] = Network.from_edges(((genes[a], genes[b]) for a, b in given.edges), genes.values())
     faults.raise_if_any()

@@ -125,9 +125,7 @@ def prep(
         if network is None:
             _refuse("need --network", orientation=orientation, **cuts)
         else:
-            whole = (
-                network if isinstance(network, Network) else read_network(network, orientation=orientation)
-            )
+            whole = read_network(network, orientation=orientation)
             naming = Naming(aliases, faults, whole)
             graph = _cut(naming.network(whole), naming.rename(genes, "--genes"), neighbours, largest_part)
     with faults.collecting():

@@ -83,6 +83,8 @@ def write_archive(fit: Fit, folder: Path) -> None:
 
 def read_archive(folder: Path, kind: type[Saved]) -> Saved:
     path = folder if folder.name == ARCHIVE else folder / ARCHIVE
+    if not path.exists() and (folder / "analysis.json").exists():
+        raise InputError(f"{folder} holds an analysis, and this needs a folder that `grnfit fit` wrote.")
     try:
         document = json.loads(path.read_bytes())
         if str(document.get("kind")).startswith("sem"):

@@ -38,7 +38,7 @@ def read_experiment(
 ) -> Experiment:
     faults, aliases = Faults(), Aliases()
     with faults.collecting():
-        graph = network if isinstance(network, Network) else read_network(network, orientation=orientation)
+        graph = read_network(network, orientation=orientation)
     data = time_courses(expression, samples, layer, series_are_replicates, deleted, None, scale, faults)
     if expression is None:
         faults.add("Give --expression as well as the network.")

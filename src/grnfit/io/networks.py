@@ -17,11 +17,13 @@ from grnfit.io.tables.spreadsheets import is_spreadsheet
 from grnfit.network import Network
 
 
-def read_network(source: Source, *, orientation: Orientation | None = None) -> Network:
+def read_network(source: "Source | Network", *, orientation: Orientation | None = None) -> Network:
     """Read an edge list, a labelled matrix, SIF or GraphML.
 
     `orientation` says what the first column holds, where the table's own headings do not.
     """
+    if isinstance(source, Network):
+        return source
     if orientation not in (None, *get_args(Orientation)):
         raise InputError(f"Unknown orientation '{orientation}'. Use {ASK_ORIENTATION}.")
     faults, path = Faults(), path_of(source)

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
@@ -57,7 +58,7 @@ def read_study(
 ) -> Study:
     """Each table is a file, a data frame, or what its own reader returns."""
     faults = Faults()
-    graph = _attempt(faults, _network, network, orientation)
+    graph = _attempt(faults, partial(read_network, orientation=orientation), network)
     data = time_courses(expression, samples, layer, series_are_replicates, deleted, baseline, scale, faults)
     aliases = _attempt(faults, read_aliases, names)
     rates = None if degradation is None else _attempt(faults, read_rates, degradation)
@@ -120,10 +121,6 @@ def read_study(
         stimulated=targets or (),
         checksums=tuple(checksum(path) for path in paths if path),
     )
-
-
-def _network(source: "Source | Network", orientation: Orientation | None) -> Network:
-    return source if isinstance(source, Network) else read_network(source, orientation=orientation)
 
 
 def time_courses(

@@ -1,6 +1,7 @@
 """Hill kinetics and given regulators, on a feed-forward loop that SciPy integrates."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from scipy.integrate import solve_ivp
 from scipy.interpolate import make_smoothing_spline
 
 import grnfit
+from benchmarks.coverage import REGIMES, trial
 from grnfit import Condition, Expression, Network, Parameter
 
 LOOP = Network(("X", "Y", "Z"), (("X", "Y"), ("X", "Z"), ("Y", "Z")))
@@ -82,3 +84,12 @@ def test_a_given_gene_can_be_deleted():
     )
     curves = fit.simulate(knockout="X", times=[10.0]).set_index(["knockout", "gene"]).value
     assert curves["X", "Y"] == pytest.approx(-0.3 * 10 / np.log(2), abs=1e-4)  # pure decay
+
+
+def test_edges_without_effect_are_not_called_and_real_ones_are():
+    regime = REGIMES["no edge has an effect"]
+    null = pd.concat(trial(regime, "standard", seed, size=5, kinetics="hill", starts=8) for seed in range(3))
+    assert null.called.mean() <= 0.05
+    data = measured(solved((1, 1, -1)) + np.random.default_rng(0).normal(0, 0.02, (2, TIMES.size)))
+    fit = grnfit.fit(LOOP, data, given="X", kinetics="hill", degradation=RATES, starts=16)
+    assert list(fit.edges.verdict[:2]) == ["activates", "activates"]

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from grnfit.arrays import Floats
+from grnfit.errors import notices
 from grnfit.estimation.cost import EXPLORE, Cost
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.effort import effort_for
@@ -64,6 +65,7 @@ def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:
     standard, rows = as_standard(fit, runner), fit.problem.system.unknown_rows
     cost, sign = posterior_cost(standard), np.where(fit.values[rows] < 0, -1.0, 1.0)
     found = (_from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
+    found = _allowing_for_other_signs(found, standard, cost, runner) if cost.kinked.any() else found
     lower, upper, confidence = found.lower, found.upper, found.sign_confidence
     # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
     unit = likelihood_unit(fit.problem, fit.weighting.noise)
@@ -74,6 +76,42 @@ def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:
             lower, upper = np.minimum(lower, rival), np.maximum(upper, rival)
             confidence = np.where(rival * sign > 0, confidence, np.minimum(confidence, preference))
     return replace(found, lower=lower, upper=upper, sign_confidence=confidence)
+
+
+def _allowing_for_other_signs(found: Uncertainty, standard: Fit, cost: Cost, runner: Runner) -> Uncertainty:
+    """Where a weight's sign picks the formula, each sign has its own minimum, and no refit crosses over.
+
+    So each weight is also fitted at zero and with the other sign, which stand unless the data reject them.
+    """
+    kinked, best = np.flatnonzero(cost.kinked), standard.minima[0].point
+    if cost.effort.large:
+        notices.warning("At this size, signs are not tested under this kinetics, so no edge is called.")
+        rivals, rises = -best[kinked], np.zeros(kinked.size)
+    else:
+        base = cost.minimise(best, EXPLORE)
+        ends = np.array(
+            runner.map("Trying other signs", partial(_reversed, cost, base.point), kinked.tolist())
+        )
+        rivals, rises = ends[:, 0], ends[:, 1] - base.cost
+    preference = ndtr(np.sqrt(np.maximum(rises, 0.0)))
+    lower, upper, confidence = found.lower.copy(), found.upper.copy(), found.sign_confidence.copy()
+    confidence[kinked] = np.minimum(confidence[kinked], preference)
+    doubted, rivals = kinked[preference < CALL_CONFIDENCE], rivals[preference < CALL_CONFIDENCE]
+    lower[doubted], upper[doubted] = np.minimum(lower[doubted], rivals), np.maximum(upper[doubted], rivals)
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence)
+
+
+def _reversed(cost: Cost, point: Floats, unknown: int) -> tuple[float, float]:
+    """The best value of one weight at zero or beyond, and the cost there. The cost may jump at zero."""
+    others, ends = cost.kinked & (np.arange(point.size) != unknown), []
+    beyond = (cost.space.lower[unknown], -1e-6) if point[unknown] > 0 else (1e-6, cost.space.upper[unknown])
+    for least, most in ((0.0, 0.0), beyond):
+        lower, upper, start = cost.space.lower.copy(), cost.space.upper.copy(), point.copy()
+        lower[unknown], upper[unknown], start[unknown] = least, most, -point[unknown]
+        held = replace(cost, space=cost.space._replace(lower=lower, upper=upper), kinked=others)
+        ends.append(held.minimise(start, EXPLORE))
+    best = min(ends, key=lambda end: end.cost)
+    return float(best.point[unknown]), best.cost
 
 
 def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:

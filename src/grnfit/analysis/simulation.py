@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from grnfit.analysis.bands import band
+from grnfit.analysis.bands import perturbed_band
 from grnfit.analysis.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.observation import observation_of
+from grnfit.estimation.study import Deletion
 from grnfit.model.scenario import Scenario
 from grnfit.tasks import Runner
 
@@ -26,6 +28,7 @@ def simulate(
     steady_state: bool,
     times: Sequence[float] | None,
     condition: str | None,
+    deletion: str | None,
     runner: Runner,
 ) -> pd.DataFrame:
     """The unperturbed network; the one with all the named changes together; and each single knockout."""
@@ -33,6 +36,8 @@ def simulate(
         raise InputError(
             "A regression on logarithms cannot be simulated. Fit linear data, or use --method joint."
         )
+    if deletion not in (None, *get_args(Deletion)):
+        raise InputError(f"Unknown deletion {deletion}. Choose from: {listing(get_args(Deletion))}.")
     if times is None:
         times = [] if steady_state else list(curve_times(fit))
     if not all(time >= 0 for time in times):
@@ -49,16 +54,15 @@ def simulate(
         _held_levels(fit, knockout, overexpress),
         *({gene: 0.0} for gene in genes if each_knockout),
     ]
-    setting = usual_scenario(fit, condition)
-    scenarios = {
-        _label(held): replace(setting, held={**setting.held, **_in_model_units(fit, held)})
-        for held in strains
-    }
+    usual, settled = usual_scenario(fit, condition), (deletion or fit.problem.deletion) == "settled"
+    scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
         raise InputError(
             f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
         )
-    found = runner.map("Simulating", partial(band, fit, times=moments), scenarios.values())
+    found = runner.map(
+        "Simulating", partial(perturbed_band, fit, usual, moments, settled), scenarios.values()
+    )
     bands = dict(zip(scenarios, found, strict=True))
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.analysis.bands import Band, band
-from grnfit.analysis.verdicts import at_bounds, edge_verdicts, given_signs
+from grnfit.analysis.verdicts import associations, at_bounds, edge_reasons, edge_verdicts, sign_confidence
 from grnfit.arrays import Floats
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
@@ -25,10 +25,13 @@ _BANDS: WeakKeyDictionary[Fit, dict[str, Band]] = WeakKeyDictionary()  # tables 
 def edge_table(fit: Fit) -> pd.DataFrame:
     parameters = parameter_table(fit).iloc[fit.problem.table.of_kind("weight")].reset_index(drop=True)
     edges = parameters.rename(columns={"gene": "target", "estimate": "weight"})
-    confidence = np.where(given_signs(fit), np.nan, _by_row(fit, "sign_confidence"))
-    edges["sign_confidence"] = confidence[fit.problem.table.of_kind("weight")]
-    edges["verdict"] = edge_verdicts(fit)
-    return edges[["regulator", "target", "weight", "lower", "upper", "sign_confidence", "verdict"]]
+    return edges[["regulator", "target", "weight", "lower", "upper"]].assign(
+        sign_confidence=sign_confidence(fit),
+        verdict=edge_verdicts(fit),
+        association=associations(fit),
+        association_confidence=fit.association_confidence,
+        reason=edge_reasons(fit),
+    )
 
 
 def _by_row(fit: Fit, quantity: str) -> Floats:
@@ -54,6 +57,8 @@ def gene_table(fit: Fit) -> pd.DataFrame:
     for kind in kinds:
         for bound in ("lower", "upper"):
             genes[f"{kind}_{bound}"] = _by_row(fit, bound)[problem.table.of_kind(kind)]
+    genes["follows_data"] = problem.is_input | problem.is_followed
+    genes["badly_fitted"] = fit.calls.badly_fitted if fit.calls else False
     return genes
 
 

@@ -6,17 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from grnfit.analysis.levels import compare_with_joint
 from grnfit.analysis.limits import count_faults
 from grnfit.api.inputs import gather
 from grnfit.api.result import Result
 from grnfit.api.workbook_settings import note_unused_limits, stored_starts, with_defaults, with_stored
-from grnfit.errors import InputError
+from grnfit.errors import InputError, listing
 from grnfit.estimation.joint import evaluate
 from grnfit.estimation.lcurve import sweep
 from grnfit.estimation.methods import choose_method, estimate, only_steady_states
 from grnfit.estimation.posing import pose
-from grnfit.estimation.study import Loss, Objective, Study
+from grnfit.estimation.study import Deletion, Loss, Objective, Study
 from grnfit.model import Parameter
 from grnfit.tasks import Progress, running
 
@@ -35,6 +37,8 @@ def fit(
     smoothing: float | None = None,
     knots: int | None = None,
     loss: Loss = "squared",
+    deletion: Deletion = "settled",
+    trust_mrna: bool = False,
     intercept: bool = True,
     compare: bool = False,
     forward: bool | None = None,
@@ -62,6 +66,9 @@ def fit(
         smoothing: Profiling's lambda, in the data's unit of time. By default it is chosen from the data.
         knots: Profiling's equally spaced knots in each series. By default they are refined as needed.
         loss: "squared" or "absolute".
+        deletion: "settled" if the mutants were grown without their gene, or "sudden" if they lose it at
+            time 0. Estimates under "paper" and "grnmap" always take it as sudden, as those works do.
+        trust_mrna: Take every regulator's mRNA to stand for its activity, so that associations become calls.
         intercept: Whether linear kinetics has a constant production.
         compare: Set the joint fit beside a hierarchical one, in `result.levels`.
         forward: Fit nothing, and simulate the given values: for an output workbook, the ones that it stores.
@@ -84,6 +91,7 @@ def fit(
             - `stimulated`: the genes that it acts on. Without them, they are searched for in each series.
             - `signs`: a table of regulator, target and sign, for edges whose sign is known.
             - `given`: regulators that follow their smoothed measurements, and have no equation.
+            - `trust`: the regulators whose mRNA stands for their activity.
     """
     counts = (("starts", starts, 1), ("workers", workers, 1), ("knots", knots, 2))
     given = {name: (count, least) for name, count, least in counts if count is not None}
@@ -95,7 +103,9 @@ def fit(
         forward, alpha = with_defaults(workbook, forward, alpha)
     alpha = _strength(alpha, objective or study.objective, study)
     kinetics = kinetics or ("linear" if method == "ridge" else study.kinetics)
-    study = replace(study, objective=objective or study.objective, kinetics=kinetics, loss=loss)
+    study = replace(
+        study, objective=objective or study.objective, kinetics=kinetics, loss=loss, deletion=deletion
+    )
     study = study if exponent is None else replace(study, exponent=exponent)
     regression = method == "ridge" and only_steady_states(study)
     _refuse_clashes(
@@ -107,6 +117,7 @@ def fit(
             and method != "hierarchical",
             "--forward fits nothing, so it takes no --method hierarchical or profiling.": bool(forward)
             and method in ("hierarchical", "profiling"),
+            "--trust-mrna covers every regulator, so leave out --trust.": trust_mrna and bool(study.trusted),
             "--exponent belongs to Hill kinetics.": exponent is not None and "hill" not in kinetics,
             "--lambda and --knots belong to --method profiling.": method != "profiling"
             and (smoothing is not None or knots is not None),
@@ -114,6 +125,7 @@ def fit(
             and (bool(forward or study.inputs) or loss != "squared" or alpha == "lcurve"),
         }
     )
+    trusted = study.network.genes if trust_mrna else _checked_trust(study)
     more: dict[str, Any] = {"workbook": workbook and workbook.settings}
     if regression:
         from grnfit.estimation.ridge import fit_regression, pose_regression  # loads scipy.optimize
@@ -130,15 +142,40 @@ def fit(
                 more["sweep"] = curve = sweep(problem, runner)
                 alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
             found = estimate(
-                problem, method, _number(alpha), starts, seed, uncertainty, runner, hints, smoothing, knots
+                problem,
+                method,
+                _number(alpha),
+                starts,
+                seed,
+                uncertainty,
+                runner,
+                hints,
+                smoothing,
+                knots,
+                trusted,
             )
             if compare:
                 more["comparison"] = compare_with_joint(found, runner)
         if workbook:
             note_unused_limits(workbook.settings.limits, found)
     return Result.of(
-        replace(found, simulation_times=study.simulation_times, checksums=study.checksums), **more
+        replace(found, simulation_times=study.simulation_times, checksums=study.checksums, trusted=trusted),
+        **more,
     )
+
+
+def _checked_trust(study: Study) -> tuple[str, ...]:
+    """Trust in a gene that regulates nothing, or that has no values, could have no effect."""
+    network = study.network
+    seen = np.any([~np.isnan(series.values).all(axis=1) for series in study.expression.conditions], axis=0)
+    usable = {
+        gene for gene, measured in zip(network.genes, seen, strict=True) if measured and network.targets[gene]
+    }
+    if idle := [gene for gene in study.trusted if gene not in usable]:
+        raise InputError(
+            f"--trust takes regulators whose mRNA was measured, and these are not: {listing(idle)}."
+        )
+    return study.trusted
 
 
 def _without_intercept(study: Study) -> Study:

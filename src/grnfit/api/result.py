@@ -13,6 +13,7 @@ from grnfit.analysis import simulation, tables
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.levels import Comparison, level_table
 from grnfit.analysis.questions.lcurve import describe_sweep
+from grnfit.analysis.verdicts import is_supported
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve
 from grnfit.io.archive import read_archive, write_archive
@@ -45,6 +46,11 @@ class Result(Fit):
     @property
     def edges(self) -> pd.DataFrame:
         return tables.edge_table(self)
+
+    @property
+    def supported(self) -> bool | None:
+        """Whether the whole fit passed its control. It is None if the control could not be run."""
+        return is_supported(self)
 
     @property
     def genes(self) -> pd.DataFrame:
@@ -86,6 +92,7 @@ class Result(Fit):
         steady_state: bool = False,
         times: Sequence[float] | None = None,
         condition: str | None = None,
+        deletion: str | None = None,
         workers: int | None = None,
         executor: Executor | None = None,
         scheduler: str | None = None,
@@ -99,11 +106,21 @@ class Result(Fit):
             each_knockout: Also delete every gene in turn.
             steady_state: Give where each gene settles, as the time `inf`. It is NaN if it never does.
             condition: The series whose starting levels and stimulus apply: by default the first wild type.
+            deletion: "settled" if the strain is grown with the change, or "sudden" if it is made at time 0.
+                By default, as in the fit.
         """
         deleted = [knockout] if isinstance(knockout, str) else knockout
         with running(workers, executor, progress, scheduler) as runner:
             return simulation.simulate(
-                self, deleted, overexpress or {}, each_knockout, steady_state, times, condition, runner
+                self,
+                deleted,
+                overexpress or {},
+                each_knockout,
+                steady_state,
+                times,
+                condition,
+                deletion,
+                runner,
             )
 
     def to_networkx(self) -> "nx.DiGraph":

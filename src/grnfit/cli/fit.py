@@ -54,6 +54,27 @@ def fit(
         Option(help="Profiling's knots in a series.", show_default="refined", rich_help_panel=_MODEL),
     ] = None,
     loss: Annotated[str, Option(help="squared or absolute.", rich_help_panel=_MODEL)] = "squared",
+    deletion: Annotated[
+        str,
+        Option(
+            help="settled: the mutants were grown without their gene. sudden: they lose it at time 0.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = "settled",
+    trust_mrna: Annotated[
+        bool,
+        Option(
+            "--trust-mrna", help="Every regulator's mRNA stands for its activity.", rich_help_panel=_MODEL
+        ),
+    ] = False,
+    trust: Annotated[
+        list[str] | None,
+        Option(
+            metavar="GENE",
+            help="This regulator's mRNA stands for its activity. Give it once per gene.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
     intercept: Annotated[
         bool, Option(help="A constant production, in linear kinetics.", rich_help_panel=_MODEL)
     ] = True,
@@ -89,11 +110,18 @@ def fit(
             "Give --network with --expression, --steady-states or --knockouts: a fit needs both."
         )
     check_folder(output, overwrite)
-    choices: dict[str, Any] = {"objective": objective, "loss": loss, **inputs.arguments()}
+    choices: dict[str, Any] = {
+        "objective": objective,
+        "loss": loss,
+        "deletion": deletion,
+        **inputs.arguments(),
+    }
     with progress_bar() as progress:
         result = fitting.fit(
             method=method,
             alpha=alpha,
+            trust_mrna=trust_mrna,
+            trust=trust or None,
             intercept=intercept,
             compare=compare,
             uncertainty=not no_intervals,

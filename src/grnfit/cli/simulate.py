@@ -31,6 +31,13 @@ def simulate(
     condition: Annotated[
         str | None, Option(help="The series to start from.", show_default="the first wild type")
     ] = None,
+    deletion: Annotated[
+        str | None,
+        Option(
+            help="settled: the strain is grown with the change. sudden: the change is made at time 0.",
+            show_default="as in the fit",
+        ),
+    ] = None,
     each_knockout: Annotated[bool, Option("--each-knockout", help="Delete every gene in turn.")] = False,
     steady_state: Annotated[
         bool, Option("--steady-state", help="Give where each gene settles, as time inf.")
@@ -64,6 +71,7 @@ def simulate(
             steady_state=steady_state,
             times=times,
             condition=condition,
+            deletion=deletion,
             workers=workers,
             scheduler=scheduler,
             progress=progress,

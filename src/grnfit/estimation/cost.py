@@ -146,19 +146,18 @@ def _unreachable_error(problem: Problem) -> Floats:
 
 
 def _data(problem: Problem, per_value: Floats) -> Data:
-    cells, observation, order = problem.cells, problem.observation, np.argsort(problem.system.position)
-    mean, weight = (
-        np.ascontiguousarray(part[:, order])
-        for part in (cells.mean, problem.scored * ~cells.deleted * per_value)
-    )
+    cells, observation, arrange = problem.cells, problem.observation, problem.system.to_kernels
+    mean = arrange(cells.mean)
+    weight = arrange(problem.scored * ~cells.deleted * ~problem.is_divisor * per_value)
     value_start, values = np.zeros(0, dtype=np.int64), np.zeros(0)
     if problem.loss == "absolute":
         measured, point = problem.samples
-        sample, gene = np.nonzero(~np.isnan(measured[:, order]))
-        cell = point[sample] * order.size + gene
-        values = measured[sample, order[gene]][np.argsort(cell, kind="stable")]
+        measured = arrange(measured, np.nan)
+        sample, gene = np.nonzero(~np.isnan(measured))
+        cell = point[sample] * mean.shape[1] + gene
+        values = measured[sample, gene][np.argsort(cell, kind="stable")]
         value_start = np.searchsorted(np.sort(cell), np.arange(mean.size + 1))
-    gain, offset = 1.0 / observation.typical[order], observation.offset[order]
+    gain, offset = arrange(1.0 / observation.typical, 1.0), arrange(observation.offset)
     return Data(mean, weight, observation.logarithmic, gain, offset, value_start, values)
 
 

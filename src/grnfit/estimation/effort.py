@@ -14,6 +14,7 @@ from grnfit.estimation.problem import Problem
 
 MOST_STARTS = 128
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
+_MOST_GENES_TO_REFIT = 150
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Effort:
 
 def effort_for(problem: Problem) -> Effort:
     work = iteration_work(problem)
+    # Genes that stand alone are cheap in each iteration, but the slowest of many sets the number of those.
+    work = max(work, 11 * _SMALL * (len(problem.network.genes) > _MOST_GENES_TO_REFIT))
     if work <= _SMALL:
         return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16)
     if work <= 10 * _SMALL:

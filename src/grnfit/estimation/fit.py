@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.arrays import Floats, Packed
+from grnfit.arrays import Flags, Floats, Names, Packed
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum
 from grnfit.estimation.weighting import Weighting
@@ -20,18 +20,30 @@ class Uncertainty:
     upper: Floats
     sign_confidence: Floats
     informed: Floats  # the share of the prior's variance that the data remove
-    draws: Packed  # plausible values, as draws x unknowns
+    draws: Packed  # plausible values, as draws x the unknowns of `problem`
+    problem: Problem  # the one that was drawn from: the fit's own, or its standard form
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """What may be said of regulation itself, beyond association. The first three have an entry per edge."""
+
+    verdict: Names
+    confidence: Floats  # the probability that the weight's sign is that of the regulation
+    reason: Names
+    oriented: Flags  # per gene: something fixes the direction of its activity
+    badly_fitted: Flags  # per gene
 
 
 @dataclass(frozen=True)
 class Adequacy:
-    """The fit against the replicates' noise, and against the same model with no edges."""
+    """The fit against the replicates' noise, and its wiring against shuffled ones."""
 
     effective_parameters: float
     lack_of_fit: float  # the misses' variance over the replicates'; NaN without replicates
     p_lack_of_fit: float
-    lse_without_edges: float
-    p_edges: float
+    explained: float  # the share of the replicate means' variation that the equations account for
+    p_wiring: float  # NaN where the control cannot be run
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,8 @@ class Fit:
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input
     uncertainty: Uncertainty | None = None
     adequacy: Adequacy | None = None
+    trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
+    calls: Calls | None = None
 
     @property
     def objective(self) -> float:
@@ -96,12 +110,22 @@ class Fit:
 
     @cached_property
     def plausible_values(self) -> Floats:
-        """Draws x rows of the parameter table. There are none without `uncertainty`."""
+        """Draws x rows of the table of `uncertainty.problem`. There are none without `uncertainty`."""
         if self.uncertainty is None:
             return np.zeros((0, self.values.size))
-        values = np.tile(self.values, (len(self.uncertainty.draws), 1))
-        values[:, self.problem.system.unknown_rows] = self.uncertainty.draws
+        problem = self.uncertainty.problem
+        values = np.tile(problem.table.value, (len(self.uncertainty.draws), 1))
+        values[:, problem.system.unknown_rows] = self.uncertainty.draws
         return values
+
+    @property
+    def association_confidence(self) -> Floats:
+        """Per edge: the probability that the weight has its sign within the model. NaN if it was given."""
+        table = self.problem.table
+        found = np.full(len(table), np.nan)
+        if self.uncertainty:
+            found[self.problem.system.unknown_rows] = self.uncertainty.sign_confidence
+        return np.where(table.signed, np.nan, found)[table.of_kind("weight")]
 
     @cached_property
     def squared_errors(self) -> Floats:

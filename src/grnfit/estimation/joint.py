@@ -23,14 +23,18 @@ def fit_jointly(
     seed: int = 0,
     runner: Runner = SERIAL,
     hints: Sequence[Floats] = (),
+    before: Fit | None = None,
 ) -> Fit:
-    """An `alpha` of None is chosen from the data. `hints` are starts that precede the table's values."""
+    """An `alpha` of None is chosen from the data. `hints` are starts that precede the table's values.
+
+    `before` is a fit of the same parameters, from which a large problem goes on.
+    """
     effort = effort_for(problem)
     starts, choose_alpha = starts or effort.starts, alpha is None
     first, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
     if effort.large:
-        staged = fit_hierarchically(problem, alpha, 1, seed, runner)
-        first, weighting, hints = staged.minima[0].point, staged.weighting, ()
+        staged = before or fit_hierarchically(problem, alpha, 1, seed, runner)
+        first, weighting, hints = problem.to_point(staged.values), staged.weighting, ()
     if not weighting.depends_on_fit(problem, alpha):
         minima = search(problem, weighting.cost(problem), [*hints, first], starts, seed, runner)
         informed = informed_shares(weighting.cost(problem.with_squared_loss), minima[0].point)

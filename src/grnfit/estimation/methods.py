@@ -8,13 +8,15 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.errors import InputError
 from grnfit.estimation.adequacy import find_adequacy
+from grnfit.estimation.calls.deciding import find_calls
 from grnfit.estimation.effort import refuse_if_too_large
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.following import fit_following
 from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.joint import fit_jointly
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.study import Study
-from grnfit.estimation.uncertainty import find_uncertainty
+from grnfit.estimation.uncertainty import as_standard, find_uncertainty
 from grnfit.tasks import Runner
 
 METHODS = ("joint", "hierarchical", "profiling", "ridge")
@@ -44,24 +46,31 @@ def estimate(
     hints: Sequence[Floats] = (),
     smoothing: float | None = None,
     knots: int | None = None,
+    trusted: tuple[str, ...] = (),
 ) -> Fit:
     """Fit the differential equations. On time courses, ridge is the joint fit of linear kinetics."""
     if starts and starts > _MOST_STARTS:
         raise InputError(f"starts is {starts:,}, above the limit of {_MOST_STARTS:,}.")
-    if uncertainty or method != "hierarchical":
-        refuse_if_too_large(problem)
     if method == "profiling":
         # Imported here, since SciPy's splines take a while to load.
         from grnfit.estimation.profiling.choices import check_profiling
         from grnfit.estimation.profiling.estimator import profile_from
 
         check_profiling(problem, smoothing, knots)
-        fit = profile_from(fit_jointly(problem, alpha, starts, seed, runner, hints), smoothing, knots, runner)
-    elif method == "hierarchical":
-        fit = fit_hierarchically(problem, alpha, starts, seed, runner)
-    else:
-        fit = fit_jointly(problem, alpha, starts, seed, runner, hints)
+    known = [problem.to_values(hint) for hint in hints]
+
+    def estimator(problem: Problem, before: Fit | None) -> Fit:
+        if uncertainty or method != "hierarchical":
+            refuse_if_too_large(problem)
+        if method == "hierarchical":
+            return fit_hierarchically(problem, alpha, starts, seed, runner)
+        return fit_jointly(problem, alpha, starts, seed, runner, list(map(problem.to_point, known)), before)
+
+    fit = replace(fit_following(problem, estimator, runner), trusted=trusted)
+    if method == "profiling":
+        fit = profile_from(fit, smoothing, knots, runner)
     if uncertainty and fit.converged:
-        fit = replace(fit, uncertainty=find_uncertainty(fit, runner))
-        fit = replace(fit, adequacy=find_adequacy(fit))
+        standard = as_standard(fit, runner)
+        fit = replace(fit, uncertainty=find_uncertainty(fit, standard, runner))
+        fit = replace(fit, adequacy=find_adequacy(fit), calls=find_calls(fit, standard))
     return fit

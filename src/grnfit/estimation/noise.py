@@ -7,8 +7,8 @@ import numpy as np
 from grnfit.arrays import Flags, Floats
 from grnfit.estimation.problem import Problem
 
-_LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
-_SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
+LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
+SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
 _MOST_CORRELATION = 0.9
 
 
@@ -25,7 +25,7 @@ class SumsOfSquares:
 
     @property
     def shrunk(self) -> Floats:
-        return (self.squares + _SHRINKAGE_DF * self.pooled) / (self.df + _SHRINKAGE_DF)
+        return (self.squares + SHRINKAGE_DF * self.pooled) / (self.df + SHRINKAGE_DF)
 
 
 def replicate_scatter(problem: Problem) -> SumsOfSquares:
@@ -38,7 +38,7 @@ def replicate_scatter(problem: Problem) -> SumsOfSquares:
 def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: Floats) -> SumsOfSquares:
     """How far the model misses each cell's mean, scaled to a single value."""
     cells = problem.cells
-    counts = _can_miss(problem)
+    counts = can_miss(problem)
     squares = np.sum(cells.count * (predicted - cells.mean) ** 2, axis=0, where=counts)
     number = counts.sum(axis=0)
     # A model with a parameter per value leaves no freedom, and the estimate would be 0 / 0.
@@ -55,7 +55,7 @@ def noise_levels(problem: Problem, predicted: Floats, effective_parameters: Floa
         variance = np.maximum(sources[0].shrunk, sources[1].shrunk)
     else:
         variance = np.full(len(problem.network.genes), max(source.pooled for source in sources))
-    return np.maximum(np.sqrt(variance), _LEAST_NOISE)
+    return np.maximum(np.sqrt(variance), LEAST_NOISE)
 
 
 def redundancy(problem: Problem, predicted: Floats, noise: Floats) -> Floats:
@@ -64,7 +64,7 @@ def redundancy(problem: Problem, predicted: Floats, noise: Floats) -> Floats:
     A model that is wrong misses on the same side for a while. With lag-one correlation r, the variance of
     an average grows by (1 + r) / (1 - r).
     """
-    cells, counts = problem.cells, _can_miss(problem)
+    cells, counts = problem.cells, can_miss(problem)
     misses = np.where(counts, np.sqrt(cells.count) * (predicted - cells.mean) / noise, 0.0)
     successive = (np.diff(cells.condition) == 0) & np.isfinite(cells.time[1:])
     pairs = counts[1:] & counts[:-1] & successive[:, None]
@@ -73,10 +73,10 @@ def redundancy(problem: Problem, predicted: Floats, noise: Floats) -> Floats:
     return (1 + correlation) / (1 - correlation)
 
 
-def _can_miss(problem: Problem) -> Flags:
+def can_miss(problem: Problem) -> Flags:
     cells = problem.cells
     centred = (cells.time == 0)[:, None] & (np.abs(cells.mean) < 1e-6)
-    return (cells.count > 0) & ~cells.deleted & ~centred
+    return (cells.count > 0) & ~cells.deleted & ~centred & ~problem.is_divisor
 
 
 def _zero_by_definition(problem: Problem) -> Flags:

@@ -1,6 +1,6 @@
 """How the model's levels relate to what was measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from grnfit.expression.measurements import Scale
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 
 # log2 (count + this) has about the same variance at any count, given the usual biological dispersion.
-_PSEUDOCOUNT = 5.0
+PSEUDOCOUNT = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class Observation:
     scale: Scale
     reference: Floats  # a typical measurement, unlogged: 1 for ratios, and otherwise the gene's mean
     typical: Floats  # the model's level that stands for it
+    pseudocount: float = PSEUDOCOUNT
 
     @property
     def logarithmic(self) -> bool:
@@ -31,7 +32,7 @@ class Observation:
 
     @property
     def offset(self) -> Floats:
-        return (_PSEUDOCOUNT if self.scale == "counts" else 0.0) / self.reference
+        return (self.pseudocount if self.scale == "counts" else 0.0) / self.reference
 
     @property
     def error_unit(self) -> Floats:
@@ -39,7 +40,7 @@ class Observation:
         return np.ones(self.reference.size) if self.logarithmic else self.reference
 
     def select(self, genes: Ints) -> "Observation":
-        return Observation(self.scale, self.reference[genes], self.typical[genes])
+        return replace(self, reference=self.reference[genes], typical=self.typical[genes])
 
     def fitting_values(self, measured: Floats) -> Floats:
         if self.scale in ("log2", "log2-ratio"):

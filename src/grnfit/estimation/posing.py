@@ -9,7 +9,8 @@ from grnfit.arrays import Floats
 from grnfit.errors import InputError
 from grnfit.estimation.observation import Observation, observation_of
 from grnfit.estimation.problem import Problem
-from grnfit.estimation.study import Loss, Objective, Study
+from grnfit.estimation.study import Deletion, Loss, Objective, Study
+from grnfit.expression import Condition
 from grnfit.expression.negatives import require_levels
 from grnfit.model.kinetics import LARGEST_EXPONENT, Kinetics, find_kinetics
 from grnfit.model.parameters import ParameterTable
@@ -18,7 +19,8 @@ GRNMAP_LIMIT = 10.0  # GRNmap keeps w and b within plus or minus this, and P bel
 
 
 def pose(study: Study) -> Problem:
-    for name, choices in {"objective": get_args(Objective), "loss": get_args(Loss)}.items():
+    for name, variants in {"objective": Objective, "loss": Loss, "deletion": Deletion}.items():
+        choices = get_args(variants)
         if getattr(study, name) not in choices:
             raise InputError(f"Unknown {name} {getattr(study, name)}. Choose from: {', '.join(choices)}.")
     kinetics = find_kinetics(study.kinetics)
@@ -32,6 +34,7 @@ def pose(study: Study) -> Problem:
             *_equation_rows(study, kinetics, observation.typical),
             *_start_rows(study, kinetics, observation),
             *_stimulus_rows(study),
+            *(_ratio_rows(study) if study.objective == "standard" else ()),
         ]
     ).with_settings(study.parameters)
     # The threshold of a gene with no input would only repeat its production rate.
@@ -54,7 +57,22 @@ def pose(study: Study) -> Problem:
         study.loss,
         study.exponent,
         study.inputs,
+        deletion=study.deletion,
     )
+
+
+def standard_form(problem: Problem) -> Problem:
+    """The same network and data under `standard`. Its table begins with the rows of this problem's."""
+    if problem.objective == "standard":
+        return problem.with_squared_loss
+    study = Study(problem.network, problem.expression, inputs=problem.inputs, deletion=problem.deletion)
+    table = ParameterTable.join([problem.table, *_ratio_rows(study)])
+    return replace(problem, objective="standard", loss="squared", table=table)
+
+
+def in_standard_form(standard: Problem, values: Floats) -> Floats:
+    """The values of a problem's parameters, followed by the defaults of those that its standard form adds."""
+    return np.append(values, standard.table.value[values.size :])
 
 
 def _equation_rows(study: Study, kinetics: Kinetics, typical: Floats) -> list[ParameterTable]:
@@ -105,6 +123,30 @@ def _start_rows(study: Study, kinetics: Kinetics, observation: Observation) -> l
                 )
             )
     return found
+
+
+def _ratio_rows(study: Study) -> list[ParameterTable]:
+    """What ratios to time 0 hide: the error of that time 0, and the levels at which a mutant had settled."""
+    expression, genes, found = study.expression, np.array(study.network.genes), []
+    if expression.scale != "log2-ratio":
+        return []
+    courses = [series for series in expression.conditions if np.isfinite(series.times).any()]
+    sharing = [series for series in courses if series.baseline == "wild-type"]
+    if sharing and all(series.deleted for series in sharing):
+        sharing += [series for series in courses if not series.deleted][:1]
+
+    def baselines(some: list[Condition], name: str) -> ParameterTable:
+        seen = [~np.isnan(series.values).all(axis=1) & ~np.isin(genes, series.deleted) for series in some]
+        fitted = np.any(seen, axis=0) & ~np.isin(genes, study.inputs)
+        return ParameterTable.rows("baseline", genes[fitted], 0.0, condition=name)
+
+    for series in (series for series in courses if series not in sharing):
+        found.append(baselines([series], series.name))
+        if study.deletion == "settled":
+            moved = study.network.with_descendants(series.deleted) - {*series.deleted, *study.inputs}
+            starts = genes[np.isin(genes, list(moved))]
+            found.append(ParameterTable.rows("initial", starts, 1.0, condition=series.name, lower=0.0))
+    return [*found, baselines(sharing, "")] if sharing else found
 
 
 def _stimulus_rows(study: Study) -> list[ParameterTable]:

@@ -20,6 +20,7 @@ _SPREAD = {
     "degradation": 1.0,
     "initial": 1.0,
     "stimulus": 1.5,
+    "baseline": 1.0,  # until the noise is known
 }
 _START_SPREAD = 2.0  # of a level that is not a ratio to time 0
 # A level that is no ratio to a resting state may lie anywhere on its sigmoid. Its ceiling P/d is kept near
@@ -72,14 +73,27 @@ def build_prior(problem: "Problem") -> Prior:
     capped = (kind == "production") & ~given & np.isfinite(ceiling)
     constants[capped] += ceiling[capped] + np.log(find_kinetics(problem.kinetics).resting_share)
     restraint = np.where(capped, spread / _CEILING_SPREAD, 1.0)
-    terms = sparse.csr_array(identity - offsets)
+    own_start, held_start = _own_starts(problem)
+    terms, constants = sparse.csr_array(identity - offsets - own_start), constants + held_start
     return Prior(terms, mean + constants, (restraint / spread) ** 2, kind == "weight", restraint)
+
+
+def _own_starts(problem: "Problem") -> tuple[sparse.csr_array, Floats]:
+    """The log2 starting level that each baseline is near: its estimated part, and its held part."""
+    table, rows = problem.table, problem.system.unknown_rows
+    start = {(table.gene[row], table.condition[row]): row for row in problem.own_starts.tolist()}
+    links = sparse.dok_array((rows.size, len(table)))
+    for term in np.flatnonzero(table.kind[rows] == "baseline").tolist() if start else ():
+        if (place := (table.gene[rows[term]], table.condition[rows[term]])) in start:
+            links[term, start[place]] = 1 / np.log(2)
+    held = np.log(table.value, where=~table.free & (table.value > 0), out=np.zeros(len(table)))
+    return links.tocsr()[:, rows], links.tocsr() @ held
 
 
 def _log_ceilings(problem: "Problem") -> Floats:
     """Per unknown, its gene's expected log (P/d). NaN for ratios, and where the threshold is held."""
     system, cells, table = problem.system, problem.cells, problem.table
-    ceilings = np.full(len(problem.network.genes), np.nan)
+    ceilings = np.full(len(system.number), np.nan)
     if problem.observation.scale != "log2-ratio":
         seen = (cells.count > 0) & ~cells.deleted
         measured = seen.any(axis=0)
@@ -101,7 +115,7 @@ def _unit_free_offsets(problem: "Problem", chosen: Flags) -> tuple[sparse.csr_ar
 
     def links(term_kind: str, row_kind: str) -> sparse.csr_array:
         """Terms x table rows: 1 where a term and a row of these kinds belong to one gene."""
-        genes = sparse.eye_array(len(problem.network.genes), format="csr")
+        genes = sparse.eye_array(len(problem.system.number), format="csr")
         of_term = sparse.diags_array(((table.kind[rows] == term_kind) & chosen) * 1.0) @ genes[gene[rows]]
         return of_term @ (sparse.diags_array((table.kind == row_kind) * 1.0) @ genes[gene]).T
 

@@ -1,6 +1,6 @@
 """A fitting problem: a network, its data, a kinetics, an objective and a parameter table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,18 +10,21 @@ from grnfit.arrays import Flags, Floats, Ints
 from grnfit.errors import InputError
 from grnfit.estimation.observation import Observation
 from grnfit.estimation.prior import Prior, build_prior
-from grnfit.estimation.study import Loss, Objective
+from grnfit.estimation.study import Deletion, Loss, Objective
 from grnfit.expression import Expression
+from grnfit.expression.measurements import Replicates
 from grnfit.model.inputs import Input
 from grnfit.model.kinetics import USUAL_EXPONENT, find_kinetics
 from grnfit.model.parameters import ParameterTable
-from grnfit.model.scenario import Scenario, levels
+from grnfit.model.scenario import Scenario, levels, seen_levels
 from grnfit.model.system import System, build_system
 from grnfit.network import Network
 from grnfit.numerics.integrator import PRECISE
 from grnfit.numerics.terms import Design
+from grnfit.numerics.wiring import BASELINE, SLOTS_PER_GENE
 
 _EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
+_ROUNDING, _FAR_BELOW_NOISE = 0.01, 0.35  # means this near zero were made so
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,52 +53,99 @@ class Problem:
     exponent: float = USUAL_EXPONENT
     inputs: tuple[str, ...] = ()  # genes that follow their smoothed measurements, and are not fitted
     input_smoothing: tuple[float | None, int | None] = (None, None)  # the penalty and knots of `Input`
+    deletion: Deletion = "settled"
+    followed: tuple[str, ...] = ()  # regulators whose targets see their smoothed measurements
+    smoothed: tuple[Input, ...] = ()  # curves that are already made, and need not be made again
 
     @cached_property
     def with_squared_loss(self) -> "Problem":
         """Noise, curvature and intervals are defined for this, whatever loss the estimate minimises."""
         return self if self.loss == "squared" else replace(self, loss="squared")
 
+    def following(self, genes: Collection[str]) -> "Problem":
+        """The same parameters, with just these regulators followed."""
+        followed = tuple(gene for gene in self.network.genes if gene in genes)
+        if followed == self.followed:
+            return self
+        return replace(self, followed=followed, smoothed=(*self.smoothed, *self.curves))
+
     @cached_property
     def system(self) -> System:
-        kinetics, inputs = find_kinetics(self.kinetics), tuple(self._measured_inputs())
-        return build_system(
-            self.network, kinetics, self.table, self.exponent, inputs, self.observation.logarithmic
+        kinetics, log2 = find_kinetics(self.kinetics), self.observation.logarithmic
+        followed = frozenset(self.followed).intersection(self.network.genes)
+        return build_system(self.network, kinetics, self.table, self.exponent, self.curves, log2, followed)
+
+    @cached_property
+    def measured(self) -> tuple[Replicates, ...]:
+        """Each condition's values on the fitting scale, those of given and deleted genes included."""
+        return tuple(
+            replace(series, values=self.observation.fitting_values(series.values)).replicates
+            for series in self.expression.conditions
         )
 
-    def _measured_inputs(self) -> Iterator[Input]:
-        observation = self.observation
-        for series in self.expression.conditions if self.inputs else ():
-            summary = replace(series, values=observation.fitting_values(series.values)).replicates
-            for row in np.flatnonzero(self.is_input & ~np.isin(self.network.genes, series.deleted)):
-                # A steady state sets the level only where there is no time course.
-                seen = (summary.count[row] > 0) & (np.isfinite(summary.times) | np.isinf(summary.times[0]))
-                times = np.nan_to_num(summary.times[seen], posinf=0.0)
-                count, mean = summary.count[row, seen] * 1.0, summary.mean[row, seen]
-                if not times.size:
-                    gene = self.network.genes[row]
-                    raise InputError(f"The input {gene} has no values in the condition {series.name}.")
-                if observation.scale == "log2-ratio" and series.baseline == "own" and times[0] > 0:
-                    times, count, mean = np.append(0.0, times), np.append(_EXACT, count), np.append(0.0, mean)
-                scaling = float(observation.typical[row]), float(observation.offset[row])
-                yield Input(
-                    self.network.genes[row], series.name, times, count, mean, *scaling, *self.input_smoothing
-                )
+    @cached_property
+    def curves(self) -> tuple[Input, ...]:
+        """Of each given or followed gene, in each condition that has it."""
+        genes, rows = self.network.genes, np.flatnonzero(self.is_input | self.is_followed).tolist()
+        made = {(curve.gene, curve.condition): curve for curve in self.smoothed}
+        return tuple(
+            made.get((genes[row], series.name)) or self._smooth(index, row)
+            for index, series in enumerate(self.expression.conditions)
+            for row in rows
+            if genes[row] not in series.deleted
+        )
+
+    def _smooth(self, condition: int, row: int) -> Input:
+        series, summary = self.expression.conditions[condition], self.measured[condition]
+        gene, observation = self.network.genes[row], self.observation
+        # A steady state sets the level only where there is no time course.
+        seen = (summary.count[row] > 0) & (np.isfinite(summary.times) | np.isinf(summary.times[0]))
+        times = np.nan_to_num(summary.times[seen], posinf=0.0)
+        count, mean = summary.count[row, seen] * 1.0, summary.mean[row, seen]
+        if not times.size:
+            if self.is_input[row]:
+                raise InputError(f"The input {gene} has no values in the condition {series.name}.")
+            # Nothing says that it leaves its reference level here.
+            usual = observation.fitting_scale(observation.typical[:, None])[row]
+            times, count, mean = np.zeros(1), np.ones(1), usual
+        if observation.scale == "log2-ratio" and series.baseline == "own" and times[0] > 0:
+            times, count, mean = np.append(0.0, times), np.append(_EXACT, count), np.append(0.0, mean)
+        scaling = float(observation.typical[row]), float(observation.offset[row])
+        followed = not self.is_input[row]
+        return Input(gene, series.name, times, count, mean, *scaling, *self.input_smoothing, followed)
 
     @cached_property
     def is_input(self) -> Flags:
         return np.isin(self.network.genes, self.inputs)
 
+    @cached_property
+    def is_followed(self) -> Flags:
+        return np.isin(self.network.genes, self.followed)
+
+    @cached_property
+    def is_unfitted(self) -> Flags:
+        """Given genes, and followed ones on which nothing acts, so that their equation has no use."""
+        driven = self.table.gene[np.isin(self.table.kind, ("weight", "stimulus"))]
+        return self.is_input | (self.is_followed & ~np.isin(self.network.genes, driven))
+
     def _fitted_values(self, measured: Floats) -> Floats:
-        return np.where(self.is_input[:, None], np.nan, self.observation.fitting_values(measured))
+        return np.where(self.is_unfitted[:, None], np.nan, self.observation.fitting_values(measured))
+
+    @cached_property
+    def own_starts(self) -> Ints:
+        """The rows of the starting levels that a settled mutant's ratios are against."""
+        if self.observation.scale != "log2-ratio" or not self.table.of_kind("baseline").size:
+            return np.zeros(0, dtype=np.int64)
+        own = [series.name for series in self.expression.conditions if series.baseline == "own"]
+        return np.flatnonzero((self.table.kind == "initial") & np.isin(self.table.condition, own))
 
     @cached_property
     def logged(self) -> Flags:
         """Per unknown: whether it is the logarithm of its parameter."""
-        kinds = ["degradation"]
+        kinds, rows = ["degradation"], self.system.unknown_rows
         if not find_kinetics(self.kinetics).additive:
             kinds += ["initial", "production"] if self.objective == "standard" else ["initial"]
-        return np.isin(self.table.kind[self.system.unknown_rows], kinds)
+        return np.isin(self.table.kind[rows], kinds) | np.isin(rows, self.own_starts)
 
     @cached_property
     def units(self) -> Floats:
@@ -108,12 +158,13 @@ class Problem:
             np.array([level[gene] for gene in names[rows]]) for names in (table.gene, table.regulator)
         )
         kind = table.kind[rows]
-        return np.select([kind == "degradation", kind == "initial"], [1.0, own], self.decay * own / regulator)
+        unit_free = np.isin(kind, ("degradation", "baseline"))
+        return np.select([unit_free, kind == "initial"], [1.0, own], self.decay * own / regulator)
 
     @cached_property
     def decay(self) -> Floats:
         """Per unknown, the given or starting degradation rate of its gene."""
-        rows, rates = self.table.of_kind("degradation"), np.zeros(len(self.network.genes))
+        rows, rates = self.table.of_kind("degradation"), np.zeros(len(self.system.number))
         rates[self.system.row_gene[rows]] = self.table.value[rows]
         return rates[self.system.unknown_gene]
 
@@ -188,7 +239,15 @@ class Problem:
         self, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
     ) -> Floats:
         """The model's curves on the data's scale, as genes x times. A deleted gene is at 0, or log2 -inf."""
-        found = levels(self.system, values, scenario, times, tolerance)
+        return self.as_measured(
+            seen_levels(self.system, values, scenario, times, tolerance), values, scenario
+        )
+
+    def as_measured(self, levels: Floats, values: Floats, scenario: Scenario) -> Floats:
+        found = levels.copy()
+        for row in self.own_starts[self.table.condition[self.own_starts] == scenario.condition].tolist():
+            if (gene := self.table.gene[row]) not in self.followed:
+                found[self.network.genes.index(gene)] /= values[row]
         observed = self.observation.measured_values(self.fitting_scale(found))
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
             observed[self.network.genes.index(gene)] = -np.inf if "log2" in self.observation.scale else 0.0
@@ -203,7 +262,29 @@ class Problem:
             ).T
             for index, condition in enumerate(self.expression.conditions)
         ]
-        return np.where(cells.deleted, 0.0, np.concatenate(curves))
+        return np.where(cells.deleted, 0.0, np.concatenate(curves) - self.baselines(values))
+
+    def baselines(self, values: Floats) -> Floats:
+        """Per cell, the log2 level that its ratios were divided by."""
+        system = self.system
+        slots = system.wiring.regulator.size + SLOTS_PER_GENE * system.position + BASELINE
+        found = [system.slot_values(values, series.name)[slots] for series in self.expression.conditions]
+        return np.array(found)[self.cells.condition]
+
+    @cached_property
+    def is_divisor(self) -> Flags:
+        """Cells at time 0 that were divided by themselves, so that their mean is no measurement."""
+        cells, found = self.cells, np.zeros(self.cells.count.shape, dtype=bool)
+        if not self.table.of_kind("baseline").size:
+            return found
+        noise = np.sqrt(cells.scatter.sum() / max(np.sum(np.maximum(cells.count - 1, 0)), 1))
+        for point in np.flatnonzero((cells.time == 0) & cells.count.any(axis=1)).tolist():
+            count, mean = (part[point, ~cells.deleted[point]] for part in (cells.count, cells.mean))
+            spread = np.sqrt(count @ mean**2 / max(np.count_nonzero(count), 1))
+            series = self.expression.conditions[cells.condition[point]]
+            if series.baseline == "own" or not series.deleted:
+                found[point] = spread < max(_ROUNDING, _FAR_BELOW_NOISE * noise)
+        return found
 
     @property
     def scores_deleted(self) -> bool:
@@ -230,5 +311,5 @@ class Problem:
 
     def squared_errors(self, values: Floats) -> Floats:
         """Per cell, the sum over its scored values of (model - value)^2."""
-        misses = self.scored * (self.predict(values) - self.cells.mean) ** 2
+        misses = self.scored * ~self.is_divisor * (self.predict(values) - self.cells.mean) ** 2
         return np.where(self.scored > 0, misses + self.cells.scatter, 0.0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.arrays import Flags
+from grnfit.estimation.posing import standard_form
 from grnfit.estimation.problem import Problem
 from grnfit.model.kinetics import find_kinetics
 from grnfit.model.parameters import ParameterTable
@@ -48,12 +49,41 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     return replace(problem, network=network, table=ParameterTable.join([weights, rest]))
 
 
+def for_any_wiring(problem: Problem) -> Problem:
+    """The standard form with nothing that its own wiring chose, so that rivals are scored on equal terms.
+
+    No regulator is followed, and any gene of a settled mutant may start at a level of its own.
+    """
+    standard, genes = standard_form(problem), np.array(problem.network.genes)
+    table, more = standard.table, []
+    for series in standard.expression.conditions:
+        own = table.condition == series.name
+        if series.deleted and standard.deletion == "settled" and (own & (table.kind == "baseline")).any():
+            lacking = ~np.isin(
+                genes, [*table.gene[own & (table.kind == "initial")], *series.deleted, *problem.inputs]
+            )
+            more.append(ParameterTable.rows("initial", genes[lacking], 1.0, condition=series.name, lower=0.0))
+    return replace(standard, table=ParameterTable.join([table, *more]), followed=())
+
+
 def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:
     """Only that weight goes. The target keeps its threshold, so that no other freedom is lost with it."""
     table = problem.table
     gone = (table.kind == "weight") & (table.regulator == edge[0]) & (table.gene == edge[1])
     network = replace(problem.network, edges=tuple(other for other in problem.network.edges if other != edge))
     return replace(problem, network=network, table=table.select(~gone))
+
+
+def without_edges(problem: Problem) -> Problem:
+    """Each gene on its own, with a free production rate, since a threshold no longer sets its level."""
+    table = problem.table.select(problem.table.kind != "weight")
+    is_threshold = table.kind == "threshold"
+    table = replace(
+        table,
+        value=np.where(is_threshold, 0.0, table.value),
+        free=(table.free & ~is_threshold) | (table.kind == "production"),
+    )
+    return replace(problem, network=Network(problem.network.genes, ()), table=table)
 
 
 def _driven_thresholds(table: ParameterTable, network: Network) -> Flags:

@@ -171,7 +171,7 @@ def _uncertainty(fit: Fit, regressions: list[_Regression]) -> Uncertainty:
     bounds = fit.problem.table.lower[rows], fit.problem.table.upper[rows]
     lower, upper = np.clip([estimate - reach, estimate + reach], *bounds)
     allowed = np.clip(draws[:, rows], *bounds).astype(np.float32)
-    return Uncertainty("the regressions", lower, upper, confidence, informed[rows], allowed)
+    return Uncertainty("the regressions", lower, upper, confidence, informed[rows], allowed, fit.problem)
 
 
 def _regressions(problem: Problem, quiet: bool = False) -> list[_Regression]:

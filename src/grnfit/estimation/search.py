@@ -14,7 +14,7 @@ from grnfit.tasks import Runner, stream
 
 _MOST_MINIMA = 24
 _WORTH_KEEPING = 25.0  # how far above the best, in units of -2 log likelihood
-_START_SPREAD = {"weight": 1.5, "threshold": 1.5}
+_START_SPREAD = {"weight": 1.5, "threshold": 1.5, "baseline": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> F
     start[kind == "weight"] = noise[kind == "weight"]
     weights = table.of_kind("weight")
     resting = np.bincount(
-        problem.system.row_gene[weights], problem.to_values(start)[weights], len(problem.network.genes)
+        problem.system.row_gene[weights], problem.to_values(start)[weights], len(problem.system.number)
     )
     start[kind == "threshold"] = (resting[gene] + noise)[kind == "threshold"]
     return start

@@ -23,7 +23,7 @@ class Stage:
 
 def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separate: bool) -> Stage:
     network = whole.network.subnetwork(whole.network.with_ancestors(genes))
-    kept, fitted = np.zeros((2, len(whole.network.genes)), dtype=bool)
+    kept, fitted = np.zeros((2, len(whole.system.number)), dtype=bool)
     numbers = [whole.system.number[gene] for gene in network.genes]
     kept[numbers], fitted[[whole.system.number[gene] for gene in genes]] = True, True
     owner = whole.system.row_gene
@@ -38,6 +38,7 @@ def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separ
         network=network,
         expression=replace(expression, conditions=conditions),
         table=table.select(kept[owner]),
+        smoothed=whole.curves,
         observation=whole.observation.select(np.flatnonzero(kept[whole.system.position])),
     )
     refuse_if_too_large(problem)
@@ -45,10 +46,8 @@ def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separ
     unknown_of_row[whole.system.unknown_rows] = np.arange(point.size)
     unknowns = unknown_of_row[kept[owner]][problem.system.unknown_rows]
     own = build_cost(problem, 1.0)
-    columns = np.array(numbers)[np.argsort(problem.system.position)]
-    data = own.target.data._replace(
-        weight=np.ascontiguousarray(cost.target.data.weight[:, columns] * fitted[columns])
-    )
+    weight = problem.system.to_kernels(cost.target.data.weight[:, numbers] * fitted[numbers])
+    data = own.target.data._replace(weight=weight)
     whole_penalty = cost.target.penalty
     penalty = own.target.penalty._replace(
         mean=whole_penalty.mean[unknowns], precision=whole_penalty.precision[unknowns]
@@ -82,7 +81,7 @@ def finish_stage(polished: bool, task: tuple[Stage, list[Minimum]]) -> tuple[Min
     best = min(ends, key=lambda end: end.objective)
     if stage.separate and len(ends) > 1:
         winner = np.argmin([_cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
-        chosen = winner[np.argsort(problem.system.position)][problem.system.unknown_gene]
+        chosen = problem.system.to_kernels(winner)[problem.system.unknown_gene]
         best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(chosen.size)])
     best = refine(cost, best) if polished else best
     return best, informed_shares(cost, best.point)

@@ -10,6 +10,7 @@ from grnfit.network import Network
 
 Objective = Literal["standard", "paper", "grnmap"]
 Loss = Literal["squared", "absolute"]
+Deletion = Literal["settled", "sudden"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Study:
     inputs: tuple[str, ...] = ()  # regulators that are taken as measured
     objective: Objective = "standard"
     loss: Loss = "squared"
+    deletion: Deletion = "settled"  # a mutant was grown without its gene, or loses it at time 0
+    trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
     stimulated: tuple[str, ...] = ()  # the genes that a stimulus acts on; with none, they are searched for
     alpha: float | None = None  # the penalty that the input asks for under its own objective
     simulation_times: tuple[float, ...] = ()

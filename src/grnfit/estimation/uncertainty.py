@@ -18,9 +18,13 @@ from grnfit.estimation.cost import EXPLORE, Cost
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit, Uncertainty
+from grnfit.estimation.following import fit_following
 from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.joint import fit_jointly
+from grnfit.estimation.misfit import measurement_noise
 from grnfit.estimation.noise import lack_of_fit, redundancy, replicate_scatter
+from grnfit.estimation.posing import in_standard_form, standard_form
+from grnfit.estimation.problem import Problem
 from grnfit.estimation.stage import cut_stage
 from grnfit.estimation.weighting import informed_shares, likelihood_unit, per_gene, shares_from
 from grnfit.model.inputs import Input, pack_curves
@@ -40,15 +44,28 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
     Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
     data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
     """
-    problem, large = replace(fit.problem, objective="standard", loss="squared"), effort_for(fit.problem).large
+    large = effort_for(fit.problem).large
     as_asked = (fit.problem.objective, fit.problem.loss) == ("standard", "squared") and fit.weighting.chosen
     if as_asked and (large or fit.method == "joint"):
         return fit
-    if large:
-        estimator = fit_hierarchically if fit.method == "hierarchical" else fit_jointly
-        return estimator(problem, None, None, fit.seed, runner)
-    hints = [problem.to_point(fit.problem.to_values(minimum.point)) for minimum in fit.minima[:_RIVAL_MINIMA]]
-    return fit_jointly(problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints)
+    known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
+
+    def estimator(problem: Problem, before: Fit | None) -> Fit:
+        if large and fit.method == "hierarchical":
+            return fit_hierarchically(problem, None, None, fit.seed, runner)
+        hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
+        return fit_jointly(
+            problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
+        )
+
+    if fit.problem.objective == "standard" or fit.uncertainty:
+        return estimator(drawn_problem(fit), None)
+    return fit_following(standard_form(fit.problem), estimator, runner)
+
+
+def drawn_problem(fit: Fit) -> Problem:
+    """The standard form, with the regulators followed that the intervals followed."""
+    return standard_form(fit.uncertainty.problem if fit.uncertainty else fit.problem)
 
 
 def posterior_cost(standard: Fit) -> Cost:
@@ -61,12 +78,13 @@ def posterior_cost(standard: Fit) -> Cost:
     )
 
 
-def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:
-    standard, rows = as_standard(fit, runner), fit.problem.system.unknown_rows
-    cost, sign = posterior_cost(standard), np.where(fit.values[rows] < 0, -1.0, 1.0)
+def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
+    rows, system = fit.problem.system.unknown_rows, standard.problem.system
+    estimate = in_standard_form(standard.problem, fit.values)[system.unknown_rows]
+    cost, sign, own = posterior_cost(standard), np.where(estimate < 0, -1.0, 1.0), system.unknowns_of(rows)
     found = (_from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
     found = _allowing_for_other_signs(found, standard, cost, runner) if cost.kinked.any() else found
-    lower, upper, confidence = found.lower, found.upper, found.sign_confidence
+    lower, upper, confidence, sign = found.lower[own], found.upper[own], found.sign_confidence[own], sign[own]
     # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
     unit = likelihood_unit(fit.problem, fit.weighting.noise)
     for minimum in fit.minima:
@@ -75,7 +93,7 @@ def find_uncertainty(fit: Fit, runner: Runner) -> Uncertainty:
             rival = fit.problem.to_values(minimum.point)[rows]
             lower, upper = np.minimum(lower, rival), np.maximum(upper, rival)
             confidence = np.where(rival * sign > 0, confidence, np.minimum(confidence, preference))
-    return replace(found, lower=lower, upper=upper, sign_confidence=confidence)
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence, informed=found.informed[own])
 
 
 def _allowing_for_other_signs(found: Uncertainty, standard: Fit, cost: Cost, runner: Runner) -> Uncertainty:
@@ -119,7 +137,9 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
     misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
     noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
     minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
-    noise = dict(zip(problem.network.genes, standard.weighting.noise, strict=True))
+    # A followed gene's fitted noise holds the misses of its equation, which its curve does not share.
+    levels = np.where(problem.is_followed, np.sqrt(measurement_noise(problem).variance), np.nan)
+    noise = dict(zip(problem.network.genes, np.fmin(levels, standard.weighting.noise), strict=True))
     inputs = [(given, float(noise[given.gene])) for given in problem.system.inputs]
     points = runner.map(
         "Finding intervals", partial(_refit, cost, inputs, minima, noise_df, standard.seed), range(DRAWS)
@@ -127,7 +147,12 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
     draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
     confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
     return Uncertainty(
-        f"{DRAWS} perturbed refits", *central_interval(draws), confidence, informed, draws.astype(np.float32)
+        f"{DRAWS} perturbed refits",
+        *central_interval(draws),
+        confidence,
+        informed,
+        draws.astype(np.float32),
+        problem,
     )
 
 
@@ -152,13 +177,14 @@ def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> 
         confidence,
         shares_from(cost, curvature),
         np.array(draws, np.float32),
+        problem,
     )
 
 
 def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
     """A staged fit learns nothing of a regulator from its targets, so its intervals may not either."""
     system = staged.problem.system
-    core = [gene for gene, number in system.number.items() if number < system.wiring.core_genes]
+    core = [gene for gene in staged.problem.network.genes if system.number[gene] < system.wiring.core_genes]
     root = np.zeros((system.block_start[0],) * 2)
     if root.size:
         stage = cut_stage(staged.problem, cost, staged.minima[0].point, core, separate=False)

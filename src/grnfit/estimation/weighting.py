@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Flags, Floats
 from grnfit.errors import FitError
 from grnfit.estimation.cost import EXPLORE, Cost, build_cost, value_weight
 from grnfit.estimation.curvature import Curvature
@@ -18,6 +18,8 @@ from grnfit.estimation.stimulus import Reach, first_reach, searched_unknowns, up
 
 # Before any data, weights are expected to be of this size, with the force of this many edges.
 _TYPICAL_WEIGHT, _PRIOR_EDGES = 1.25, 4.0
+# A time 0 is a single value or the mean of a few. This belief has the force of so many series.
+_USUAL_BASELINE_SHARE, _PRIOR_BASELINES = 0.5, 1.0
 _SETTLED = 0.01
 _BRIEFLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=8))
 
@@ -29,6 +31,9 @@ class Weighting:
     chosen: bool = False  # alpha came from the data
     reach: Reach | None = None  # of a stimulus whose genes are searched for
     rates: RatePrior = field(default_factory=RatePrior)
+    baseline_share: float = (
+        _USUAL_BASELINE_SHARE  # the variance of a time 0 that ratios share, over a value's
+    )
 
     def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
         return problem.objective == "standard" or alpha is None or self.reach is not None
@@ -39,12 +44,22 @@ class Weighting:
         pooled = pooled_rates(problem)
         mean[pooled] += self.rates.centre
         precision[pooled] /= self.rates.variance
+        shared = _baselines(problem)
+        precision[shared] = 1 / (self.baseline_share * _per_unknown(problem, self.noise)[shared] ** 2)
         if self.reach:
             searched = searched_unknowns(problem)
             precision[searched] = likelihood_unit(problem, self.noise) / (
                 self.reach.variance * problem.units[searched] ** 2
             )
         return cost.with_means(cost.target.data.mean, mean).with_prior_precision(precision)
+
+
+def _baselines(problem: Problem) -> Flags:
+    return problem.table.kind[problem.system.unknown_rows] == "baseline"
+
+
+def _per_unknown(problem: Problem, by_gene: Floats) -> Floats:
+    return problem.system.to_kernels(by_gene)[problem.system.unknown_gene]
 
 
 def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
@@ -83,7 +98,7 @@ def shares_from(cost: Cost, curvature: Curvature) -> Floats:
 
 def per_gene(problem: Problem, per_unknown: Floats) -> Floats:
     system = problem.system
-    return np.bincount(system.unknown_gene, per_unknown, system.position.size).astype(float)[system.position]
+    return np.bincount(system.unknown_gene, per_unknown, len(system.number)).astype(float)[system.position]
 
 
 def noise_at(problem: Problem, point: Floats, informed: Floats) -> Floats:
@@ -132,6 +147,12 @@ def _updated(
         squares = np.sum(deviations[scaled] ** 2) + _PRIOR_EDGES * _TYPICAL_WEIGHT**2
         variance = float(squares / (informed[scaled].sum() + _PRIOR_EDGES))
         after = replace(after, alpha=_alpha_for(problem, after.noise, variance))
+    if (shared := _baselines(problem)).any():
+        squares = np.sum((deviations / _per_unknown(problem, after.noise))[shared] ** 2)
+        share = (squares + _PRIOR_BASELINES * _USUAL_BASELINE_SHARE) / (
+            informed[shared].sum() + _PRIOR_BASELINES
+        )
+        after = replace(after, baseline_share=min(float(share), 1.0))
     if before.reach:
         searched = searched_unknowns(problem)
         after = replace(after, reach=update_reach(before.reach, deviations[searched], informed[searched]))
@@ -143,6 +164,7 @@ def _change(before: Weighting, after: Weighting) -> float:
         np.mean(np.abs(np.log(after.noise / before.noise))),
         abs(after.alpha - before.alpha) / (2 * after.alpha or 1),
         abs(after.rates.centre - before.rates.centre) / 5,
+        abs(np.log(after.baseline_share / before.baseline_share)) / 5,
     ]
     if before.reach and after.reach:
         changes.append(np.mean(np.abs(after.reach.probability - before.reach.probability)) * 5)

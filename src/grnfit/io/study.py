@@ -45,6 +45,7 @@ def read_study(
     stimulated: str | Iterable[str] | None = None,
     signs: "Source | None" = None,
     given: str | Iterable[str] | None = None,
+    trust: str | Iterable[str] | None = None,
     degradation: "RateSource | None" = None,
     parameters: "Source | Iterable[Parameter] | None" = None,
     samples: "Source | None" = None,
@@ -74,6 +75,7 @@ def read_study(
         () if stimulated is None else _attempt(faults, named_genes, "--stimulated", stimulated, graph, naming)
     )
     inputs = () if given is None else _attempt(faults, named_genes, "--given", given, graph, naming) or ()
+    trusted = () if trust is None else _attempt(faults, named_genes, "--trust", trust, graph, naming) or ()
     if targets and stimulus is None:
         faults.add("--stimulated needs --stimulus START:END, which says when the stimulus acts.")
     if both := [gene for gene in targets or () if gene in inputs]:
@@ -118,6 +120,7 @@ def read_study(
         _cut(at_equal_depth(measured), graph),
         (*(_fixed_rates(known, graph) if known else ()), *_in_use(settings, graph)),
         inputs=inputs,
+        trusted=trusted,
         stimulated=targets or (),
         checksums=tuple(checksum(path) for path in paths if path),
     )

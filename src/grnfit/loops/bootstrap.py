@@ -126,7 +126,7 @@ def _refit_directly(
     noise: Noise,
     random: np.random.Generator,
 ) -> float:
-    smooth = [(given.to_coefficients @ given.mean)[:, -1] for given in inputs]  # its breaks are its times
+    smooth = [given.cubics[:, -1] for given in inputs]  # its breaks are its times
     measured = [
         random.normal(x, noise.levels[0] / np.sqrt(i.count)) for x, i in zip(smooth, inputs, strict=True)
     ]

@@ -1,8 +1,8 @@
-"""Regulators that are taken as measured: a smooth curve through their values stands in for their equation."""
+"""Regulators that are taken as measured: their targets see a smooth curve through their values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import factorial
 
 import numpy as np
@@ -30,27 +30,35 @@ class Input:
     offset: float
     penalty: float | None = None  # by default from generalised cross-validation
     knots: int | None = None  # equally spaced; by default one at each time, which is the best possible
+    monotone: bool = False  # between two times it stays between the spline's values there
 
     @property
     def breaks(self) -> Floats:
-        return np.unique(np.linspace(self.times[0], self.times[-1], self.knots)) if self.knots else self.times
+        return _breaks(self.times, self.knots)
 
     @cached_property
-    def to_coefficients(self) -> Floats:
-        """The linear map from the means to the cubics: breaks x powers x times."""
-        from scipy.interpolate import BSpline
+    def chosen_penalty(self) -> float:
+        if self.times.size == 1:
+            return 0.0
+        return float(min(self._penalties, key=self._cross_validation))
 
-        breaks, steps = self.breaks, np.diff(self.breaks)[:, None]
-        if not steps.size:
-            return np.eye(4)[None, :, 3:]
-        basis = BSpline(np.pad(breaks, 3, mode="edge"), np.eye(breaks.size + 2), 3)
-        values, left, right = basis(self.times), basis(breaks[:-1], 2), basis(breaks[1:], 2)
-        # f'' is linear between two breaks.
-        roughness = (left.T @ (steps * (2 * left + right)) + right.T @ (steps * (left + 2 * right))) / 6
-        pull = values.T * self.count
-        maps = (np.linalg.solve(pull @ values + penalty * roughness, pull) for penalty in self._penalties)
-        pieces = np.stack([basis(breaks, power) / factorial(power) for power in (3, 2, 1, 0)], axis=1)
-        return pieces @ min(maps, key=lambda candidate: self._cross_validation(values @ candidate))
+    @cached_property
+    def cubics(self) -> Floats:
+        """Breaks x powers, the highest power first."""
+        spline = self._spline(self.chosen_penalty)[1] @ self.mean
+        if not self.monotone or self.times.size == 1:
+            return spline
+        from scipy.interpolate import PchipInterpolator
+
+        pieces = PchipInterpolator(self.breaks, spline[:, -1]).c.T
+        return np.vstack([pieces, [0.0, 0.0, 0.0, spline[-1, -1]]])
+
+    def cubics_through(self, mean: Floats) -> Floats:
+        """The curve as other means would move it."""
+        return self.cubics + self._spline(self.chosen_penalty)[1] @ (mean - self.mean)
+
+    def _spline(self, penalty: float) -> tuple[Floats, Floats]:
+        return _spline_maps(tuple(self.times.tolist()), tuple(self.count.tolist()), self.knots, penalty)
 
     @property
     def _penalties(self) -> Floats:
@@ -59,15 +67,43 @@ class Input:
         least = _LEAST_PENALTY * np.median(np.diff(self.times)) ** 3
         return least * 4.0 ** np.arange(12 if self.times.size >= _ENOUGH_TO_CHOOSE else 1)
 
-    def _cross_validation(self, smoother: Floats) -> float:
+    def _cross_validation(self, penalty: float) -> float:
+        smoother = self._spline(penalty)[0]
         freedom = max(self.times.size - np.trace(smoother), 1e-9)
         return float(self.count @ (smoother @ self.mean - self.mean) ** 2 / freedom**2)
 
 
+def _breaks(times: Floats, knots: int | None) -> Floats:
+    return np.unique(np.linspace(times[0], times[-1], knots)) if knots else times
+
+
+@lru_cache(maxsize=256)
+def _spline_maps(
+    times: tuple[float, ...], count: tuple[float, ...], knots: int | None, penalty: float
+) -> tuple[Floats, Floats]:
+    """The linear maps from the means to the spline's values, and to its cubics (breaks x powers x times)."""
+    from scipy.interpolate import BSpline
+
+    breaks = _breaks(np.array(times), knots)
+    steps = np.diff(breaks)[:, None]
+    if not steps.size:
+        return np.ones((1, 1)), np.eye(4)[None, :, 3:]
+    basis = BSpline(np.pad(breaks, 3, mode="edge"), np.eye(breaks.size + 2), 3)
+    values, left, right = basis(times), basis(breaks[:-1], 2), basis(breaks[1:], 2)
+    # f'' is linear between two breaks.
+    roughness = (left.T @ (steps * (2 * left + right)) + right.T @ (steps * (left + 2 * right))) / 6
+    pull = values.T * count
+    to_basis = np.linalg.solve(pull @ values + penalty * roughness, pull)
+    pieces = np.stack([basis(breaks, power) / factorial(power) for power in (3, 2, 1, 0)], axis=1)
+    return values @ to_basis, pieces @ to_basis
+
+
 def pack_curves(inputs: Sequence[Input], log2: bool, means: Sequence[Floats] | None = None) -> Curves:
     """The inputs for the kernels, perhaps through other means."""
-    means = [given.mean for given in inputs] if means is None else means
-    cubics = [given.to_coefficients @ mean for given, mean in zip(inputs, means, strict=True)]
+    cubics = [
+        given.cubics if means is None else given.cubics_through(means[index])
+        for index, given in enumerate(inputs)
+    ]
     return Curves(
         start=np.cumsum([0, *(given.breaks.size for given in inputs)]),
         breaks=np.concatenate([np.zeros(0), *(given.breaks for given in inputs)]),

@@ -68,6 +68,11 @@ class ParameterTable:
     def of_kind(self, kind: Kind) -> Ints:
         return np.flatnonzero(self.kind == kind)
 
+    @property
+    def signed(self) -> Flags:
+        """Free weights whose bounds allow one sign only."""
+        return (self.kind == "weight") & self.free & ((self.lower >= 0) | (self.upper <= 0))
+
     @cached_property
     def _rows_by_gene(self) -> dict[tuple[str, str | None], list[int]]:
         found: dict[tuple[str, str | None], list[int]] = defaultdict(list)

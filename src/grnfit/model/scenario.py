@@ -7,6 +7,7 @@ import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.expression import Condition
+from grnfit.model.settling import with_settled_start
 from grnfit.model.system import System
 from grnfit.numerics.integrator import PRECISE, integrate
 from grnfit.numerics.step import Setting
@@ -24,6 +25,7 @@ class Scenario:
     condition: str = ""  # whose own parameters apply
     held: Mapping[str, float] = field(default_factory=dict)  # clamped levels: 0 deletes a gene
     stimulus: tuple[float, float] | None = None
+    settled: tuple[str, ...] = ()  # newly held genes and all that they reach, at rest before time 0
 
     @classmethod
     def of(cls, condition: Condition) -> "Scenario":
@@ -32,14 +34,15 @@ class Scenario:
     def held_levels(self, system: System) -> Floats:
         levels = np.full(len(system.number), np.nan)
         levels[self.curve_numbers(system) >= 0] = 1.0
-        levels[[system.number[gene] for gene in self.held]] = list(self.held.values())
+        for gene, level in self.held.items():
+            levels[[system.number[gene], system.seen_number(gene)]] = level
         return levels
 
     def curve_numbers(self, system: System) -> Ints:
         """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
         numbers = np.full(len(system.number), -1)
         for index, given in enumerate(system.inputs):
-            gene = system.number[given.gene]
+            gene = system.seen_number(given.gene)
             if given.gene not in self.held and (given.condition == self.condition or numbers[gene] < 0):
                 numbers[gene] = index
         return numbers
@@ -47,7 +50,12 @@ class Scenario:
     def setting(self, system: System, values: Floats) -> Setting:
         filled = system.slot_values(values, self.condition)
         held, curve = self.held_levels(system), self.curve_numbers(system)
-        return Setting(filled, np.ones(filled.size), held, curve, system.curves)
+        setting = Setting(filled, np.ones(filled.size), held, curve, system.curves)
+        if not self.settled:
+            return setting
+        before = {gene: level for gene, level in self.held.items() if gene not in self.settled}
+        unperturbed = Scenario(self.condition, before).setting(system, values)
+        return with_settled_start(system, setting, unperturbed, self.settled)
 
     def grid(self, system: System, values: Floats, times: Floats) -> tuple[Floats, Floats, Ints]:
         """The integrator's times (from 0, with the break points), its drive, and where `times` lie in it."""
@@ -65,15 +73,24 @@ class Scenario:
 def levels(
     system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> Floats:
-    """Levels as the network's genes x times. A time of `inf` is the steady state; NaN means not reached."""
-    return _run(system, values, scenario, times, tolerance, columns=0)[0]
+    """The equations' levels as genes x times. A time of `inf` is the steady state; NaN means not reached."""
+    return _run(system, values, scenario, times, tolerance, columns=0)[0][system.position]
+
+
+def seen_levels(
+    system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+) -> Floats:
+    """`levels` as the targets see them, so with a followed regulator at its smoothed measurements."""
+    return _run(system, values, scenario, times, tolerance, columns=0)[0][system.seen]
 
 
 def sensitivities(
     system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> tuple[Floats, Floats]:
     """The levels, and their derivatives by each unknown's parameter as genes x times x unknowns."""
-    found, by_column = _run(system, values, scenario, times, tolerance, system.columns)
+    found, by_column = (
+        part[system.position] for part in _run(system, values, scenario, times, tolerance, system.columns)
+    )
     unknown, wiring = system.slot_unknowns(scenario.condition), system.wiring
     filled = np.flatnonzero(unknown >= 0)
     column = wiring.column[filled]
@@ -93,4 +110,4 @@ def _run(
         system.wiring, setting, grid, drive, tolerance, _MOST_STEPS, columns
     )
     found[reached:] = np.nan
-    return found[where].T[system.position], derivatives[where].transpose(1, 0, 2)[system.position]
+    return found[where].T, derivatives[where].transpose(1, 0, 2)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["weight", "threshold", "production", "degradation", "initial", "stimulus"]
+Kind = Literal["weight", "threshold", "production", "degradation", "initial", "stimulus", "baseline"]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -21,17 +22,23 @@ _OFFSETS = {
     "degradation": slots.DEGRADATION,
     "initial": slots.INITIAL,
     "stimulus": slots.STIMULUS,
+    "baseline": slots.BASELINE,
 }
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """Translates between the table's rows and the kernels' slots, unknowns and gene numbers."""
+    """Translates between the table's rows and the kernels' slots, unknowns and gene numbers.
+
+    A followed regulator is two genes to the kernels: its equation, and the curve that its targets see.
+    """
 
     table: ParameterTable
+    kinetics: Kinetics
     wiring: Wiring
     number: dict[str, int]  # of each gene in the kernels
     position: Ints  # the kernels' number of each of the network's genes
+    seen: Ints  # the same, but of its curve where a gene is followed
     slot: Ints  # per row of the table
     row_gene: Ints  # the kernels' number of each row's gene
     unknown_rows: Ints  # the row of each unknown
@@ -48,6 +55,21 @@ class System:
     def unknown_gene(self) -> Ints:
         return self.row_gene[self.unknown_rows]
 
+    def unknowns_of(self, rows: Ints) -> Ints:
+        """The unknown of each of these rows, or -1."""
+        unknown = np.full(len(self.table) + 1, -1)
+        unknown[self.unknown_rows] = np.arange(self.unknown_rows.size)
+        return unknown[rows]
+
+    def seen_number(self, gene: str) -> int:
+        return self.number.get(_curve_of(gene), self.number[gene])
+
+    def to_kernels(self, by_gene: Any, fill: float = 0.0) -> Any:
+        """An array whose last axis runs over the network's genes, in the kernels' numbering."""
+        arranged = np.full((*by_gene.shape[:-1], len(self.number)), fill, dtype=by_gene.dtype)
+        arranged[..., self.position] = by_gene
+        return arranged
+
     def slot_rows(self, condition: str) -> Ints:
         """The row that fills each slot in a condition, or -1. Its own rows beat those for all conditions."""
         rows = np.full(self.wiring.column.size, -1)
@@ -60,9 +82,7 @@ class System:
         return np.append(values, 0.0)[self.slot_rows(condition)]
 
     def slot_unknowns(self, condition: str) -> Ints:
-        unknown = np.full(len(self.table) + 1, -1)
-        unknown[self.unknown_rows] = np.arange(self.unknown_rows.size)
-        return unknown[self.slot_rows(condition)]
+        return self.unknowns_of(self.slot_rows(condition))
 
 
 def build_system(
@@ -72,8 +92,9 @@ def build_system(
     exponent: float = USUAL_EXPONENT,
     inputs: tuple[Input, ...] = (),
     log2_inputs: bool = True,
+    followed: frozenset[str] = frozenset(),
 ) -> System:
-    number, edge_number, graph = _number_graph(network)
+    number, edge_number, graph = _number_graph(network, followed)
     genes, edges = len(number), len(edge_number)
     row_gene = np.array([number[gene] for gene in table.gene.tolist()])
     slot = np.array(
@@ -114,9 +135,11 @@ def build_system(
     block_start = np.unique(first_unknown[graph.core_genes :])
     return System(
         table,
+        kinetics,
         wiring,
         number,
         position,
+        np.array([number.get(_curve_of(gene), number[gene]) for gene in network.genes]),
         slot,
         row_gene,
         unknown_rows,
@@ -134,9 +157,24 @@ def _share_leaf_columns(owner: Ints, genes: int, core_genes: int) -> tuple[Ints,
     return first, np.where(owner < core_genes, items, first[core_genes] + items - first[owner])
 
 
+def _curve_of(gene: str) -> str:
+    return f"{gene}\0"  # no gene's own name
+
+
 @lru_cache(maxsize=8)
-def _number_graph(network: Network) -> tuple[dict[str, int], dict[tuple[str, str], int], Wiring]:
+def _number_graph(
+    given: Network, followed: frozenset[str]
+) -> tuple[dict[str, int], dict[tuple[str, str], int], Wiring]:
     """Number the genes and edges. The wiring has no columns yet."""
+    # A gene's own curve would predict it trivially, so self-regulation stays with the equation.
+    rewired = {
+        (_curve_of(regulator) if regulator in followed and regulator != target else regulator, target): (
+            regulator,
+            target,
+        )
+        for regulator, target in given.edges
+    }
+    network = Network((*given.genes, *map(_curve_of, followed)), tuple(rewired))
     order = solving_order(network)
     groups = [*order.core, *((leaf,) for leaf in order.leaves)]
     number = {gene: index for index, gene in enumerate(gene for group in groups for gene in group)}
@@ -158,4 +196,4 @@ def _number_graph(network: Network) -> tuple[dict[str, int], dict[tuple[str, str
         column=np.zeros(0, dtype=np.int64),
         width=np.zeros(0, dtype=np.int64),
     )
-    return number, {edge: index for index, edge in enumerate(edges)}, wiring
+    return number, {rewired[edge]: index for index, edge in enumerate(edges)}, wiring

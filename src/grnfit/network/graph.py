@@ -51,6 +51,19 @@ class Network:
             pending.extend(new)
         return found
 
+    def with_descendants(self, genes: Iterable[str]) -> set[str]:
+        """These genes and all that are downstream of them."""
+        return self._reversed.with_ancestors(genes)
+
+    @cached_property
+    def _reversed(self) -> "Network":
+        return Network(self.genes, tuple((target, regulator) for regulator, target in self.edges))
+
+    @property
+    def targets(self) -> dict[str, list[str]]:
+        """Each gene's targets, sorted by name."""
+        return self._reversed.regulators
+
     def subnetwork(self, genes: Iterable[str]) -> "Network":
         """These genes and the edges among them."""
         kept = set(genes)

@@ -13,7 +13,7 @@ from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
 from grnfit.numerics.step import Scratch, Setting, new_scratch
 from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots, observe
-from grnfit.numerics.wiring import Wiring, own_slot, own_slot_count
+from grnfit.numerics.wiring import BASELINE, Wiring, gene_slot, own_slot, own_slot_count
 
 _MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
 SOFTNESS = 1e-3  # an absolute error |r| is taken as sqrt(r^2 + this^2), which has a slope at zero
@@ -92,7 +92,7 @@ def _linearise(
         reached = _simulate(target, condition, point, buffers)
         if reached == 0:
             return math.inf
-        cost += _weigh_residuals(target.data, design.grid_start[condition], reached, buffers)
+        cost += _weigh_residuals(wiring, target.data, design.grid_start[condition], reached, buffers)
         if cost > ceiling:
             return math.inf
         first = 0 if _any_weight(target.data.weight[design.grid_start[condition]]) else 1
@@ -128,7 +128,7 @@ def _simulate(target: Target, condition: int, point: Floats, buffers: _Buffers) 
 
 
 @routine
-def _weigh_residuals(data: Data, first: int, points: int, buffers: _Buffers) -> float:
+def _weigh_residuals(wiring: Wiring, data: Data, first: int, points: int, buffers: _Buffers) -> float:
     """Turn levels and sensitivities into weighted residuals and their Jacobian. Returns their cost."""
     cost, genes = 0.0, buffers.levels.shape[1]
     for index in range(points):
@@ -136,6 +136,8 @@ def _weigh_residuals(data: Data, first: int, points: int, buffers: _Buffers) -> 
             weight, mean = data.weight[first + index, gene], data.mean[first + index, gene]
             level, log2 = buffers.levels[index, gene], data.log2 and weight > 0.0
             observed, slope = observe(level, data.gain[gene], data.offset[gene], log2)
+            baseline = gene_slot(wiring, gene, BASELINE)
+            observed -= buffers.values[baseline]
             if data.values.size > 0 and weight > 0.0:
                 error, weight, mean = _absolute_loss(data, (first + index) * genes + gene, observed, weight)
                 cost += error
@@ -145,6 +147,8 @@ def _weigh_residuals(data: Data, first: int, points: int, buffers: _Buffers) -> 
             slope *= math.sqrt(weight)
             for column in range(buffers.jacobian.shape[2]):
                 buffers.jacobian[index, gene, column] *= slope
+            if wiring.column[baseline] >= 0:
+                buffers.jacobian[index, gene, wiring.column[baseline]] = -math.sqrt(weight)
     return cost
 
 

@@ -6,8 +6,8 @@ from grnfit.arrays import Ints
 from grnfit.numerics.compiler import hot
 
 # A condition's parameters lie in one vector of slots: a weight per edge, then each of these per gene.
-THRESHOLD, PRODUCTION, DEGRADATION, INITIAL, STIMULUS = range(5)
-SLOTS_PER_GENE = 5
+THRESHOLD, PRODUCTION, DEGRADATION, INITIAL, STIMULUS, BASELINE = range(6)
+SLOTS_PER_GENE = 6
 
 
 class Wiring(NamedTuple):

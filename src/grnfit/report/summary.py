@@ -3,7 +3,7 @@
 import pandas as pd
 
 from grnfit.analysis.tables import edge_table, gene_table, minimum_table
-from grnfit.analysis.verdicts import fit_verdicts, parameter_warnings
+from grnfit.analysis.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
 
@@ -33,7 +33,8 @@ def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
         )
     elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
         lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
-    return "\n".join([*lines, *fit_verdicts(fit), *parameter_warnings(fit), *_edge_lines(fit)])
+    findings = [*parameter_warnings(fit), *fit_quality(fit), whole_verdict(fit), *_edge_lines(fit)]
+    return "\n".join([*lines, *filter(None, findings)])
 
 
 def how_found(fit: Fit) -> str:
@@ -58,25 +59,41 @@ def how_found(fit: Fit) -> str:
 
 def _edge_lines(fit: Fit) -> list[str]:
     edges = edge_table(fit).sort_values("weight", key=abs, ascending=False)
-    heading = "Largest weights, with no intervals:"
-    if fit.uncertainty:
-        count = edges.verdict.value_counts()
-        given = f", {count['sign given']:,} with a given sign" if "sign given" in count else ""
-        heading = (
-            f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
-            f"{count.get('undetermined', 0):,} undetermined{given} "
-            f"(95% intervals from {fit.uncertainty.method})."
-        )
-        edges = edges[edges.verdict.isin(["activates", "represses"])]
+    if edges.empty:
+        return []
+    if not fit.uncertainty:
+        return ["Largest weights, with no intervals:", *_listed(edges, None)]
+    count, called = edges.verdict.value_counts(), edges.verdict.isin(CALLS)
+    others = {"no effect": "with no effect", "sign given": "with a given sign"}
+    lines = [
+        f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
+        f"{count.get('undetermined', 0):,} undetermined"
+        + "".join(f", {count[verdict]:,} {words}" for verdict, words in others.items() if verdict in count)
+        + f" (95% intervals from {fit.uncertainty.method}).",
+        *_listed(edges[called], "verdict"),
+    ]
+    associated = edges[edges.association.isin(SIGNS) & (edges.verdict == "undetermined")]
+    if len(associated):
+        lines += [
+            f"Associations to test: {len(associated):,} of the undetermined edges. The target moves with or "
+            "against the regulator's mRNA, which need not mean activation or repression.",
+            *_listed(associated, "association"),
+        ]
+    if len(reasons := edges.reason[edges.verdict == "undetermined"].value_counts()):
+        lines.append(f"The commonest reason for no call ({reasons.iloc[0]:,} of them): {reasons.index[0]}.")
+    return lines
+
+
+def _listed(edges: pd.DataFrame, finding: str | None) -> list[str]:
     shown = edges.head(_EDGES_SHOWN)
     names = [f"{edge.regulator} -> {edge.target}" for edge in shown.itertuples()]
     lines = [
         f"  {name:<{max(map(len, names))}}  {_signed(edge.weight)}"
-        + (f"  [{_signed(edge.lower)}, {_signed(edge.upper)}]  {edge.verdict}" if fit.uncertainty else "")
+        + (f"  [{_signed(edge.lower)}, {_signed(edge.upper)}]  {getattr(edge, finding)}" if finding else "")
         for name, edge in zip(names, shown.itertuples(), strict=True)
     ]
     more = [f"  and {len(edges) - len(shown):,} more in edges.csv"] if len(edges) > len(shown) else []
-    return [heading, *lines, *more] if fit.problem.network.edges else []
+    return [*lines, *more]
 
 
 def _signed(weight: float) -> str:

@@ -1,7 +1,7 @@
 """Several networks ranked on the same data."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from grnfit.analysis.limits import check_work, count_faults
 from grnfit.errors import InputError, listing, notices, suggestion
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.joint import fit_jointly
-from grnfit.estimation.rewired import with_network
+from grnfit.estimation.rewired import for_any_wiring, with_network
 from grnfit.estimation.search import polish
 from grnfit.estimation.weighting import Weighting
 from grnfit.network import Network
@@ -54,7 +54,7 @@ def candidates(
     distinct = list(dict.fromkeys(entrants.values()))
     if len(distinct) == 1:
         raise InputError("Every candidate has the fitted network's edges. Give one that differs.")
-    standard = replace(fit.problem, objective="standard", loss="squared")
+    standard = for_any_wiring(fit.problem)
     problems = [forget_starts(with_network(standard, network)) for network in distinct]
     widest = max(problems, key=lambda problem: problem.system.columns)
     check_work(widest, len(problems) * starts, "Lower --starts, or compare fewer or smaller networks.")

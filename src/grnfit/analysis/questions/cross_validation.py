@@ -11,9 +11,9 @@ from grnfit.analysis.findings import Findings
 from grnfit.analysis.limits import first_faults
 from grnfit.arrays import Flags
 from grnfit.errors import listing
-from grnfit.estimation.adequacy import without_edges
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
+from grnfit.estimation.rewired import without_edges
 from grnfit.expression import Condition
 from grnfit.tasks import Runner
 
@@ -93,18 +93,22 @@ def _folds(problem: Problem, by: str) -> list[Fold]:
 def without(problem: Problem, fold: Fold) -> Problem:
     """A strain with starting levels of its own keeps its first samples, and is predicted from there.
 
-    Given genes keep all of their values, which drive the prediction and are no part of it.
+    Given and followed genes keep all of their values, which drive the prediction and are no part of it.
     """
     table = problem.table
     own_start = set(table.condition[(table.kind == "initial") & table.free].tolist())
+    own_start -= set(
+        table.condition[problem.own_starts].tolist()
+    )  # its ratios start at 0 whatever its levels
 
     def left_out(series: Condition) -> Flags:
         if series.name not in fold.strains:
             return np.isin(series.times, fold.times)
         return series.times > (series.times.min() if series.name in own_start else -np.inf)
 
+    driving = (problem.is_input | problem.is_followed)[:, None]
     conditions = tuple(
-        replace(series, values=np.where(left_out(series) & ~problem.is_input[:, None], np.nan, series.values))
+        replace(series, values=np.where(left_out(series) & ~driving, np.nan, series.values))
         for series in problem.expression.conditions
     )
     return replace(problem, expression=replace(problem.expression, conditions=conditions))

@@ -13,12 +13,14 @@ from grnfit.analysis.findings import Findings
 from grnfit.analysis.information import Knowledge, plan_strain
 from grnfit.analysis.limits import count_faults
 from grnfit.analysis.simulation import usual_scenario
-from grnfit.analysis.verdicts import edge_verdicts
+from grnfit.analysis.verdicts import edge_verdicts, oriented_genes
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, listing
+from grnfit.estimation.calls.contrasts import is_comparable
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.posing import in_standard_form
 from grnfit.estimation.problem import Problem
-from grnfit.estimation.uncertainty import as_standard, posterior_cost
+from grnfit.estimation.uncertainty import as_standard, drawn_problem, posterior_cost
 from grnfit.estimation.weighting import first_weighting, noise_at
 from grnfit.model.scenario import Scenario
 from grnfit.tasks import Runner
@@ -36,11 +38,13 @@ def next_experiment(
     samples: int = 3,
     runner: Runner,
 ) -> Findings:
-    """Rank experiments by how much they would narrow the undetermined edges.
+    """Rank experiments by the undetermined edges that they would anchor, and then by how they narrow them.
 
     An experiment is one strain, either a new single knockout or one already measured, sampled at its best
-    few times with as many replicates as before. `narrowing` is the share by which the edges' root mean
-    square standard deviation should fall. If no edge is undetermined, or there are no intervals, all count.
+    few times with as many replicates as before. `anchors` counts the edges that lack an anchor and would
+    gain one, if the knockout is measured against the wild type. `narrowing` is the share by which the edges'
+    root mean square standard deviation should fall. If no edge is undetermined, or there are no intervals,
+    all count.
 
     Args:
         exclude: Genes that cannot be deleted, such as essential ones.
@@ -74,7 +78,8 @@ def next_experiment(
         else replace(reference, held=Scenario.of(series).held)
         for series in problem.expression.conditions
     }
-    genes = _knockouts(problem, rows, excluded)
+    unanchored = _unanchored(fit, rows)
+    genes = sorted(_knockouts(problem, rows, excluded), key=lambda gene: -unanchored[gene])
     affordable = int(_BUDGET / (moments.size * len(problem.network.genes) * unknowns.size**2))
     shortlist = genes[: max(affordable - len(strains), _LEAST_KNOCKOUTS)]
     scenarios = [*strains.values(), *(replace(reference, held={gene: 0.0}) for gene in shortlist)]
@@ -82,7 +87,7 @@ def next_experiment(
     standard = _standard_view(fit, runner)
     draws = fit.plausible_values[: np.clip(affordable // len(scenarios), 1, _MOST_DRAWS)]
     draws = draws if len(draws) > 1 else standard.values[None]
-    wanted = np.argsort(unknowns)[np.searchsorted(np.sort(unknowns), rows)]
+    wanted = standard.problem.system.unknowns_of(rows)
     knowledge = Knowledge.around(standard.problem, posterior_cost(standard), draws, wanted)
     count = problem.cells.count
     replicates = int(np.median(count[count > 0]))
@@ -98,8 +103,9 @@ def next_experiment(
             "knockout": [""] * len(strains) + shortlist,
             "times": ["; ".join(f"{time:g}" for time in np.sort(moments[plan.chosen])) for plan in plans],
             "narrowing": [_narrowing(plan.removed.sum() / variance.sum()) for plan in plans],
+            "anchors": [0] * len(strains) + [unanchored[gene] for gene in shortlist],
         }
-    ).sort_values("narrowing", ascending=False, kind="stable")
+    ).sort_values(["anchors", "narrowing"], ascending=False, kind="stable")
     by_time = pd.DataFrame(
         [
             (names[index], time, _narrowing(removed / variance.sum()))
@@ -114,12 +120,19 @@ def next_experiment(
     table = table.reset_index(drop=True)
 
     best, helped = table.iloc[0], (edges.regulator + " -> " + edges.target)[:3]
-    summary = (
-        f"Best next experiment: {best.experiment}, at times {best.times.replace(';', ',')}. It should narrow "
-        f"the {rows.size} {which} by about {best.narrowing:.0%}, and most of all {listing(helped)}."
+    summary = f"Best next experiment: {best.experiment}, at times {best.times.replace(';', ',')}. "
+    if best.anchors:
+        summary += (
+            "Measure it against the wild type, not against its own time 0: it then anchors "
+            f"{best.anchors} of {best.knockout}'s edges, so that their signs can be called. "
+        )
+    summary += (
+        f"It should narrow the {rows.size} {which} by about {best.narrowing:.0%}, "
+        f"and most of all {listing(helped)}."
     )
     if len(table) > 1:
-        summary += f" Next best: {table.experiment[1]} ({table.narrowing[1]:.0%})."
+        anchors = f"anchors {table.anchors[1]}, narrows by " * bool(table.anchors[1])
+        summary += f" Next best: {table.experiment[1]} ({anchors}{table.narrowing[1]:.0%})."
     if len(shortlist) < len(genes):
         summary += f" Of {len(genes)} knockouts, the {len(shortlist)} with most of these edges were tried."
     facts = {"best": best.experiment, "narrowing": best.narrowing, "edges": rows.size, "draws": len(draws)}
@@ -144,6 +157,14 @@ def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
     return rows[fit.problem.table.free[rows]], "edges"
 
 
+def _unanchored(fit: Fit, rows: Ints) -> Counter[str]:
+    """For each regulator whose direction nothing fixes, its edges among `rows` that its deletion would show."""
+    problem, oriented = fit.problem, oriented_genes(fit)
+    measured = set(np.array(problem.network.genes)[problem.cells.count.any(axis=0)].tolist())
+    edges = zip(problem.table.regulator[rows].tolist(), problem.table.gene[rows].tolist(), strict=True)
+    return Counter(by for by, target in edges if by not in oriented and by != target and target in measured)
+
+
 def _usual_times(problem: Problem) -> Floats:
     """Round numbers, and the steady state if the data have one."""
     measured = problem.cells.time
@@ -153,8 +174,9 @@ def _usual_times(problem: Problem) -> Floats:
 
 
 def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
-    """Regulators of other genes that have no strain yet, those with most of the edges in `rows` first."""
-    done = {series.deleted[0] for series in problem.expression.conditions if len(series.deleted) == 1}
+    """Regulators with no strain set against the wild type, those with most edges in `rows` first."""
+    singles = [series for series in problem.expression.conditions if len(series.deleted) == 1]
+    done = {series.deleted[0] for series in singles if is_comparable(problem, series)}
     regulators = {regulator for regulator, target in problem.network.edges if regulator != target}
     open_edges = Counter(problem.table.regulator[rows].tolist())
     return sorted(regulators - done - excluded, key=lambda gene: (-open_edges[gene], gene))
@@ -164,9 +186,10 @@ def _standard_view(fit: Fit, runner: Runner) -> Fit:
     """Draws already come from `standard`. With them only its noise levels are missing, and need no search."""
     if fit.uncertainty is None or (fit.problem.objective == "standard" and fit.weighting.chosen):
         return as_standard(fit, runner)
-    problem = replace(fit.problem, objective="standard", loss="squared")
-    best = replace(fit.minima[0], point=problem.to_point(fit.values))
-    noise = noise_at(problem, best.point, fit.uncertainty.informed)
+    problem, informed = drawn_problem(fit), np.zeros(len(fit.uncertainty.draws.T))
+    informed[problem.system.unknowns_of(fit.problem.system.unknown_rows)] = fit.uncertainty.informed
+    best = replace(fit.minima[0], point=problem.to_point(in_standard_form(problem, fit.values)))
+    noise = noise_at(problem, best.point, informed)
     return Fit(problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, fit.seed)
 
 

@@ -51,7 +51,7 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: 
     problem, cost = standard.problem, posterior_cost(standard)
     ends = runner.map("Refining", partial(_settle, cost), [end.point for end in standard.minima[:_RIVALS]])
     minima = np.array([point for _, point in sorted(ends, key=lambda end: end[0])])
-    unknowns = pd.Index(problem.system.unknown_rows).get_indexer(chosen.index)
+    unknowns = problem.system.unknowns_of(chosen.index.to_numpy())
     picks = sparse.eye_array(minima.shape[1], format="csr")[unknowns]
     spreads = np.sqrt(Curvature.at(cost, minima[0]).variances(picks))
     tasks = [(int(k), side * float(sd)) for k, sd in zip(unknowns, spreads, strict=True) for side in (-1, 1)]

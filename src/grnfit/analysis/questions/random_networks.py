@@ -13,7 +13,7 @@ from grnfit.analysis.limits import check_work, count_faults
 from grnfit.errors import FitError, InputError
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
-from grnfit.estimation.rewired import with_network
+from grnfit.estimation.rewired import for_any_wiring, with_network
 from grnfit.estimation.search import search
 from grnfit.estimation.weighting import Weighting, first_weighting
 from grnfit.network import Network
@@ -47,7 +47,7 @@ def random_networks(
         faults.append(f"keep must be edges or degrees, not {keep}.")
     if faults:
         raise InputError(*faults)
-    problem, (rewire, kept) = replace(fit.problem, objective="standard", loss="squared"), _NULLS[keep]
+    problem, (rewire, kept) = for_any_wiring(fit.problem), _NULLS[keep]
     real = replace(problem.network, edges=tuple(sorted(problem.network.edges)))
 
     def control(index: int) -> Network:

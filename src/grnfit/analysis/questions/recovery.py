@@ -10,7 +10,6 @@ import pandas as pd
 from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, free_parameters, last_time, refit
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.limits import first_faults
-from grnfit.analysis.verdicts import given_signs
 from grnfit.arrays import Flags, Floats
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
@@ -59,7 +58,7 @@ def recovery(
     designs = [(step, noisy) for noisy in (False, True) for step in chosen]
     refits = runner.map("Recovering", partial(_recover, fit, starts, seed), designs)
     truth = free_parameters(fit).rename(columns={"estimate": "true"})
-    found, scores, given = [], [], given_signs(fit)[truth.index]
+    found, scores, given = [], [], fit.problem.table.signed[truth.index]
     for (step, noisy), (values, converged) in zip(designs, refits, strict=True):
         found.append(truth.assign(recovered=values[truth.index], step=step, noise=noisy))
         scores.append({"step": step, "noise": noisy} | _score(found[-1], given) | {"converged": converged})
@@ -82,7 +81,7 @@ def simulated_problem(fit: Fit, step: float, noisy: bool, seed: int) -> Problem:
         _resample(fit, series, step, stream(seed, "recovery", index) if noisy else None)
         for index, series in enumerate(expression.conditions)
     )
-    return replace(fit.problem, expression=replace(expression, conditions=conditions))
+    return replace(fit.problem, expression=replace(expression, conditions=conditions), smoothed=())
 
 
 def _resample(fit: Fit, series: Condition, step: float, random: np.random.Generator | None) -> Condition:

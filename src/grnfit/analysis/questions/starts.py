@@ -8,7 +8,6 @@ import pandas as pd
 from grnfit.analysis.checks import MOST_UNKNOWNS_TO_REFIT, free_parameters
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.limits import first_faults
-from grnfit.analysis.verdicts import given_signs
 from grnfit.errors import FitError
 from grnfit.estimation.cost import Cost
 from grnfit.estimation.fit import Fit
@@ -54,7 +53,9 @@ def starts(fit: Fit, *, starts: int = 100, seed: int = 0, runner: Runner) -> Fin
         sd=values.std(axis=0, ddof=1),
         lowest=values.min(axis=0),
         highest=values.max(axis=0),
-        same_sign=np.where(given_signs(fit)[parameters.index], np.nan, 1 - flipped[ended].mean(axis=0)),
+        same_sign=np.where(
+            fit.problem.table.signed[parameters.index], np.nan, 1 - flipped[ended].mean(axis=0)
+        ),
     )
     better = int(np.sum(runs.converged & (rise < -_SAME_HEIGHT)))
     facts = {"starts": int(starts), "reached_fit": int(runs.reached_fit.sum()), "objective": fit.objective}

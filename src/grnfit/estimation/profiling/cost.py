@@ -155,7 +155,7 @@ def profiled_cost(problem: Problem, cost: Cost, bases: Sequence[Basis], smoothin
         points.append((offset + members * first, value))
         offset += members * basis.size
 
-    count = problem.scored[:, np.argsort(problem.system.position)] * (data.weight > 0)
+    count = problem.system.to_kernels(problem.scored) * (data.weight > 0)
     per_value = data.weight.sum(axis=0) / np.maximum(count.sum(axis=0), 1)
     per_value[per_value == 0] = np.median(per_value[per_value > 0])
     typical_slope = data.gain / (np.log(2) * (1 + data.offset)) if data.log2 else data.gain

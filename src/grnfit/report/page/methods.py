@@ -4,7 +4,6 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from grnfit.analysis.verdicts import given_signs
 from grnfit.errors import listing
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
@@ -139,7 +138,7 @@ def _search(fit: Fit) -> str:
 
 def _given(fit: Fit) -> str:
     table = fit.problem.table
-    counts = {"sign": given_signs(fit).sum(), "weight": (~table.free[table.of_kind("weight")]).sum()}
+    counts = {"sign": fit.problem.table.signed.sum(), "weight": (~table.free[table.of_kind("weight")]).sum()}
     given = [f"The {what} of {plural(count, 'edge')} was given." for what, count in counts.items() if count]
     return " ".join(given) if fit.starts else ""
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.questions.next_experiment import next_experiment
-from grnfit.analysis.verdicts import fit_verdicts
+from grnfit.analysis.verdicts import fit_quality
 from grnfit.errors import FitError, InputError, listing
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
@@ -64,7 +64,7 @@ def _headline(fit: Fit, edges: pd.DataFrame) -> str:
 def _warnings(fit: Fit) -> list[str]:
     if not fit.converged:
         return ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
-    if fit.adequacy and fit.problem.network.edges and fit.adequacy.p_edges >= _SIGNIFICANT:
+    if fit.adequacy and fit.problem.network.edges and fit.adequacy.p_wiring >= _SIGNIFICANT:
         return ["The same genes with no edges fit about as well: the data give no evidence for the edges."]
     return []
 
@@ -76,7 +76,7 @@ def _quality(fit: Fit) -> list[str]:
     )
     if fit.min_lse > 1e-12 * fit.lse:
         miss += f" The replicates' scatter sets a floor of {fit.min_lse:.3g}, which no curve can beat."
-    return [miss, *fit_verdicts(fit)]
+    return [miss, *fit_quality(fit)]
 
 
 def _determined(edges: pd.DataFrame) -> list[str]:

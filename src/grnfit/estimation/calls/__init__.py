@@ -1,0 +1,1 @@
+"""From associations to verdicts: what fixes the direction of each regulator's activity."""

@@ -13,11 +13,11 @@ from grnfit.api.inputs import gather, has_data, refuse_given
 from grnfit.api.result import Result, load
 from grnfit.errors import InputError, listing, notices
 from grnfit.estimation.posing import pose
-from grnfit.io.archive import ARCHIVE
 from grnfit.io.export.graphs import write_graphml, write_sif
 from grnfit.io.export.petab import write_petab
 from grnfit.io.export.workbook import write_input_workbook
 from grnfit.io.output import new_file, new_folder
+from grnfit.io.saved import ARCHIVE
 from grnfit.io.tables.files import checksum
 from grnfit.io.tables.sources import path_of
 from grnfit.io.workbook.writer import grnmap_alpha

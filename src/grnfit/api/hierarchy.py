@@ -16,10 +16,10 @@ from grnfit.api.result import load
 from grnfit.arrays import Floats, Ints, Names
 from grnfit.errors import InputError, listing, notices
 from grnfit.estimation.fit import Fit
-from grnfit.io.archive import ARCHIVE
 from grnfit.io.matrices import Orientation
 from grnfit.io.networks import read_network
 from grnfit.io.output import new_folder, write_csv
+from grnfit.io.saved import ARCHIVE
 from grnfit.io.tables.sources import path_of
 from grnfit.io.workbook.networks import workbook_network
 from grnfit.network import Network, measures

@@ -8,7 +8,7 @@ from grnfit.api.result import load, write_figures, write_fit_page
 from grnfit.errors import InputError, notices
 from grnfit.io.additions import adding_to
 from grnfit.io.analyses import RECORD, fit_identity, read_analyses, read_findings
-from grnfit.io.archive import ARCHIVE
+from grnfit.io.saved import ARCHIVE
 from grnfit.report.analyses import findings_figure
 from grnfit.report.formats import REPORT, check_format
 from grnfit.report.style import save_figure

@@ -15,8 +15,8 @@ from grnfit.analysis.levels import Comparison, level_table
 from grnfit.analysis.questions.lcurve import describe_sweep
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.lcurve import LCurve
-from grnfit.io.archive import read_archive, write_archive
 from grnfit.io.output import new_folder, write_csv
+from grnfit.io.saved import Saved, read_archive, write_archive
 from grnfit.io.workbook import WorkbookSettings
 from grnfit.report.formats import REPORT, check_format
 from grnfit.report.summary import summary
@@ -145,7 +145,7 @@ class Result(Fit):
         """
         figures = check_format(figures)
         with new_folder(Path(folder), overwrite, inputs) as staging:
-            write_archive(self, staging)
+            write_archive(Saved(self, self.workbook, self.sweep, self.comparison), staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
             optional = {
                 "lcurve": self.l_curve,
@@ -176,7 +176,8 @@ class Result(Fit):
 
 def load(folder: str | PathLike[str]) -> Result:
     """Open a result that `Result.save` or `grnfit fit` wrote."""
-    return read_archive(Path(folder), Result)
+    saved = read_archive(Path(folder))
+    return Result.of(saved.fit, workbook=saved.workbook, sweep=saved.sweep, comparison=saved.comparison)
 
 
 def _with_sweep(result: Result, analyses: Sequence[Findings]) -> Sequence[Findings]:

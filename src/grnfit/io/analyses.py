@@ -8,12 +8,13 @@ import pandas as pd
 from grnfit.analysis.findings import Findings
 from grnfit.errors import InputError
 from grnfit.estimation.fit import Fit
-from grnfit.io.archive import FORMAT_VERSION, plain_float
 from grnfit.io.formulas import unprotect
 from grnfit.io.output import write_csv
+from grnfit.io.saved.encoding import plain_float
 from grnfit.tasks.journal import fingerprint
 
 RECORD = "analysis.json"
+RECORD_VERSION = 1
 
 
 def analysis_folder(result: Path, kind: str) -> Path:
@@ -33,7 +34,7 @@ def write_findings(findings: Findings, of_fit: str, folder: Path) -> None:
         for name, fact in findings.facts.items()
     }
     record = {
-        "format_version": FORMAT_VERSION,
+        "format_version": RECORD_VERSION,
         "kind": findings.kind,
         "title": findings.title,
         "summary": findings.summary,
@@ -49,7 +50,7 @@ def read_findings(folder: Path) -> tuple[Findings, str]:
     """The findings, and the identity of the fit that they are about, if any."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
+        if record["format_version"] > RECORD_VERSION:
             raise InputError(f"{folder} was written by a newer grnfit. Upgrade grnfit to open it.")
         tables = {
             name: _read_table(folder / f"{name}.csv", record["text_columns"][name])

@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 
 from grnfit.analysis.findings import Findings
-from grnfit.io.analyses import write_findings
-from grnfit.io.archive import ARCHIVE, FORMAT_VERSION
+from grnfit.io.analyses import RECORD_VERSION, write_findings
+from grnfit.io.saved import ARCHIVE
 
 
 def write_results(findings: Findings, syntax: str, folder: Path) -> None:
@@ -21,5 +21,5 @@ def write_results(findings: Findings, syntax: str, folder: Path) -> None:
         name: None if isinstance(fact, float) and not math.isfinite(fact) else fact
         for name, fact in findings.facts.items()
     }
-    record = {"format_version": FORMAT_VERSION, "kind": findings.kind} | facts | {"model": syntax}
+    record = {"format_version": RECORD_VERSION, "kind": findings.kind} | facts | {"model": syntax}
     (folder / ARCHIVE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")

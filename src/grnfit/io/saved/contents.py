@@ -1,0 +1,16 @@
+"""What `fit.json` is written from, and read into."""
+
+from dataclasses import dataclass
+
+from grnfit.analysis.levels import Comparison
+from grnfit.estimation.fit import Fit
+from grnfit.estimation.lcurve import LCurve
+from grnfit.io.workbook import WorkbookSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    fit: Fit
+    workbook: WorkbookSettings | None
+    sweep: LCurve | None
+    comparison: Comparison | None

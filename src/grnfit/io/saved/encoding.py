@@ -1,0 +1,38 @@
+"""Numbers and arrays as strict JSON, and back."""
+
+import base64
+from typing import Any
+
+import numpy as np
+
+from grnfit.arrays import Floats, Packed
+
+Json = dict[str, Any]
+
+
+def plain_float(number: float) -> float | str:
+    """JSON has no NaN or infinity, so these are spelt out."""
+    return float(number) if np.isfinite(number) else str(number)
+
+
+def plain_floats(numbers: Any) -> list[Any]:
+    array = np.asarray(numbers, dtype=float)
+    cells, special = array.astype(object), ~np.isfinite(array)
+    cells[special] = array[special].astype(str)
+    return list(cells.tolist())
+
+
+def floats(cells: Any) -> Floats:
+    """The inverse of `plain_floats`."""
+    return np.array(cells, dtype=float)
+
+
+def pack(array: Packed) -> Json:
+    return {
+        "shape": list(array.shape),
+        "float32_le": base64.b64encode(array.astype("<f4").tobytes()).decode(),
+    }
+
+
+def unpack(packed: Json) -> Packed:
+    return np.frombuffer(base64.b64decode(packed["float32_le"]), "<f4").reshape(packed["shape"])

@@ -90,7 +90,7 @@ def random_stress(random, activity="mrna"):
 
 
 def with_shuffled_labels(random, data):
-    """Each gene gets another's values. A deleted gene's gap is filled with noise, as a real assay fills it."""
+    """Each gene gets another's values. A deleted gene's gap is filled with noise, as in an assay."""
     order = random.permutation(len(data.genes))
     conditions = tuple(
         replace(

@@ -42,9 +42,7 @@ def mean_squared_error(problem: Problem, values: Floats) -> float:
 
 def occam_charge(cost: Cost, point: Floats) -> float:
     """What Laplace's approximation adds to the objective: log det of prior over posterior covariance."""
-    curvature = Curvature.at(cost, point)
-    roots = np.concatenate([curvature.core_root.diagonal(), curvature.leaf_root.diagonal()])
-    return float(-2 * np.log(roots).sum() - np.log(cost.target.penalty.precision).sum())
+    return float(np.sum(Curvature.at(cost, point).log_precisions - np.log(cost.target.penalty.precision)))
 
 
 def effective_noise(fit: Fit) -> Floats:

@@ -9,7 +9,7 @@ from grnfit.estimation.fit import Adequacy, Fit
 from grnfit.estimation.stimulus import searched_rows
 from grnfit.estimation.uncertainty import CALL_CONFIDENCE
 
-_UNINFORMED = 0.1  # the data remove less than this share of the prior's variance
+UNINFORMED = 0.1  # the data remove less than this share of the prior's variance
 _NEAR_NOISE = 1.5
 CALLS, SIGNS = ["activates", "represses"], ["positive", "negative"]
 
@@ -71,7 +71,7 @@ def uninformed(fit: Fit) -> list[int]:
     # Priors hold most searched stimuli and baselines at zero, because the data show none.
     idle = searched_rows(problem) | (problem.table.kind == "baseline")
     idle |= np.isin(problem.table.gene, np.array(problem.network.genes)[problem.is_unfitted])
-    return sorted(rows[(fit.uncertainty.informed < _UNINFORMED) & ~idle[rows]].tolist())
+    return sorted(rows[(fit.uncertainty.informed < UNINFORMED) & ~idle[rows]].tolist())
 
 
 def is_supported(fit: Fit) -> bool | None:

@@ -53,6 +53,11 @@ class Curvature:
             core_root, sparse.csr_array((np.concatenate(entries), places), shape), factor[core:, :core]
         )
 
+    @property
+    def log_precisions(self) -> Floats:
+        """Per unknown, its share of the normal matrix's log determinant."""
+        return -2 * np.log(np.concatenate([self.core_root.diagonal(), self.leaf_root.diagonal()]))
+
     def variances(self, combinations: sparse.csr_array) -> Floats:
         """The variance of each row's linear combination of the unknowns."""
         core, parts = len(self.core_root), [np.zeros(0)]

@@ -46,12 +46,9 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
 
 
 def _measured_regulators(problem: Problem) -> set[str]:
-    network, seen = (
-        problem.network,
-        np.any([summary.count.any(axis=1) for summary in problem.measured], axis=0),
-    )
+    network = problem.network
     regulating = {regulator for regulator, target in network.edges if regulator != target}
-    return regulating.intersection(np.array(network.genes)[seen & ~problem.is_input].tolist())
+    return regulating.intersection(np.array(network.genes)[problem.is_measured & ~problem.is_input].tolist())
 
 
 def _blind_to_the_treatment(problem: Problem) -> set[str]:

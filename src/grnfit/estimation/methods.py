@@ -72,5 +72,6 @@ def estimate(
     if uncertainty and fit.converged:
         standard = as_standard(fit, runner)
         fit = replace(fit, uncertainty=find_uncertainty(fit, standard, runner))
-        fit = replace(fit, adequacy=find_adequacy(fit), calls=find_calls(fit, standard))
+        fit = replace(fit, adequacy=find_adequacy(fit))
+        fit = replace(fit, calls=find_calls(fit, standard))
     return fit

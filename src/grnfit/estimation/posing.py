@@ -12,6 +12,7 @@ from grnfit.estimation.problem import Problem
 from grnfit.estimation.study import Deletion, Loss, Objective, Study
 from grnfit.expression import Condition
 from grnfit.expression.negatives import require_levels
+from grnfit.model import Kind
 from grnfit.model.kinetics import LARGEST_EXPONENT, Kinetics, find_kinetics
 from grnfit.model.parameters import ParameterTable
 
@@ -29,13 +30,14 @@ def pose(study: Study) -> Problem:
     if not kinetics.additive:
         require_levels(study.expression, "Change --scale, or use --kinetics linear, which allows any sign.")
     observation = observation_of(study.expression, in_data_units=kinetics.additive)
-    table = ParameterTable.join(
+    table = _in_order(
+        study,
         [
             *_equation_rows(study, kinetics, observation.typical),
             *_start_rows(study, kinetics, observation),
             *_stimulus_rows(study),
             *(_ratio_rows(study) if study.objective == "standard" else ()),
-        ]
+        ],
     ).with_settings(study.parameters)
     # The threshold of a gene with no input would only repeat its production rate.
     has_input = np.isin(table.gene, table.gene[np.isin(table.kind, ("weight", "stimulus"))])
@@ -66,13 +68,21 @@ def standard_form(problem: Problem) -> Problem:
     if problem.objective == "standard":
         return problem.with_squared_loss
     study = Study(problem.network, problem.expression, inputs=problem.inputs, deletion=problem.deletion)
-    table = ParameterTable.join([problem.table, *_ratio_rows(study)])
+    table = ParameterTable.join([problem.table, _in_order(study, _ratio_rows(study))])
     return replace(problem, objective="standard", loss="squared", table=table)
 
 
 def in_standard_form(standard: Problem, values: Floats) -> Floats:
     """The values of a problem's parameters, followed by the defaults of those that its standard form adds."""
     return np.append(values, standard.table.value[values.size :])
+
+
+def _in_order(study: Study, parts: list[ParameterTable]) -> ParameterTable:
+    """By kind, and then by condition. A saved table is put back in this order."""
+    table = ParameterTable.join([ParameterTable.rows("weight", (), 0.0), *parts])
+    conditions = {series.name: place for place, series in enumerate(study.expression.conditions)} | {"": -1}
+    kinds = [get_args(Kind).index(kind) for kind in table.kind.tolist()]
+    return table.select(np.lexsort(([conditions[name] for name in table.condition.tolist()], kinds)))
 
 
 def _equation_rows(study: Study, kinetics: Kinetics, typical: Floats) -> list[ParameterTable]:

@@ -119,6 +119,10 @@ class Problem:
         return np.isin(self.network.genes, self.inputs)
 
     @cached_property
+    def is_measured(self) -> Flags:
+        return np.any([summary.count.any(axis=1) for summary in self.measured], axis=0)
+
+    @cached_property
     def is_followed(self) -> Flags:
         return np.isin(self.network.genes, self.followed)
 

@@ -38,7 +38,7 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
         upper=-lower if upper == 0 else upper,
     )
     order = np.array([row[edge] for edge in network.edges], dtype=np.int64)
-    weights = ParameterTable.join([weights, added]).select(order)  # type: ignore[arg-type]
+    weights = ParameterTable.join([weights, added]).select(order)
 
     before, after = _driven_thresholds(rest, problem.network), _driven_thresholds(rest, network)
     all_held = before.any() and not rest.free[before].any()

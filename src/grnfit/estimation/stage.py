@@ -80,14 +80,14 @@ def finish_stage(polished: bool, task: tuple[Stage, list[Minimum]]) -> tuple[Min
     problem, cost = stage.problem, stage.cost
     best = min(ends, key=lambda end: end.objective)
     if stage.separate and len(ends) > 1:
-        winner = np.argmin([_cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
+        winner = np.argmin([cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
         chosen = problem.system.to_kernels(winner)[problem.system.unknown_gene]
         best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(chosen.size)])
     best = refine(cost, best) if polished else best
     return best, informed_shares(cost, best.point)
 
 
-def _cost_by_gene(problem: Problem, cost: Cost, point: Floats) -> Floats:
+def cost_by_gene(problem: Problem, cost: Cost, point: Floats) -> Floats:
     (values, at), predicted = problem.samples, problem.predict(problem.to_values(point))
     weight = cost.target.data.weight[:, problem.system.position] / np.maximum(problem.cells.count, 1)
     errors = np.abs(predicted[at] - values) ** (2 if problem.loss == "squared" else 1)

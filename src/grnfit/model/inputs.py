@@ -31,10 +31,11 @@ class Input:
     penalty: float | None = None  # by default from generalised cross-validation
     knots: int | None = None  # equally spaced; by default one at each time, which is the best possible
     monotone: bool = False  # between two times it stays between the spline's values there
+    saved: tuple[Floats, Floats] | None = None  # the breaks and cubics of a curve that was made before
 
     @property
     def breaks(self) -> Floats:
-        return _breaks(self.times, self.knots)
+        return self.saved[0] if self.saved else _breaks(self.times, self.knots)
 
     @cached_property
     def chosen_penalty(self) -> float:
@@ -45,6 +46,8 @@ class Input:
     @cached_property
     def cubics(self) -> Floats:
         """Breaks x powers, the highest power first."""
+        if self.saved:
+            return self.saved[1]
         spline = self._spline(self.chosen_penalty)[1] @ self.mean
         if not self.monotone or self.times.size == 1:
             return spline

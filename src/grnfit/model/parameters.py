@@ -55,7 +55,7 @@ class ParameterTable:
             *(np.concatenate([getattr(table, field.name) for table in tables]) for field in fields(cls))
         )
 
-    def select(self, rows: Flags) -> "ParameterTable":
+    def select(self, rows: Flags | Ints) -> "ParameterTable":
         return ParameterTable(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def __len__(self) -> int:

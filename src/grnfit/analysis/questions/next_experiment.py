@@ -158,9 +158,9 @@ def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
 
 
 def _unanchored(fit: Fit, rows: Ints) -> Counter[str]:
-    """For each regulator whose direction nothing fixes, its edges among `rows` that its deletion would show."""
+    """For each regulator with no anchor, its edges among `rows` that its deletion would show."""
     problem, oriented = fit.problem, oriented_genes(fit)
-    measured = set(np.array(problem.network.genes)[problem.cells.count.any(axis=0)].tolist())
+    measured = set(np.array(problem.network.genes)[problem.is_measured].tolist())
     edges = zip(problem.table.regulator[rows].tolist(), problem.table.gene[rows].tolist(), strict=True)
     return Counter(by for by, target in edges if by not in oriented and by != target and target in measured)
 

@@ -10,6 +10,7 @@ from grnfit.estimation.misfit import Misfit
 from grnfit.estimation.uncertainty import CALL_CONFIDENCE
 
 _SURELY_NEGLIGIBLE = 0.95  # both ends of the range count, so this matches the confidence of a call
+_NO_BETTER_THAN_SHUFFLED = 0.25  # laxer than the control, which few genes can hardly pass
 
 
 def find_calls(fit: Fit, standard: Fit) -> Calls:
@@ -22,7 +23,7 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
     )
     weight, associated = fit.values[rows], np.nan_to_num(fit.association_confidence, nan=0.5)
 
-    measured = np.any([summary.count.any(axis=1) for summary in problem.measured], axis=0)
+    measured = problem.is_measured
     badly_fitted = Misfit.of(problem, standard.values).badly_fitted
     # A followed regulator's targets see its data, whatever its own equation does.
     bad_regulator, bad_target = (badly_fitted & ~problem.is_followed)[regulator], badly_fitted[target]
@@ -39,20 +40,27 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
     contradicted = by_mutant <= 1 - CALL_CONFIDENCE
     # The association has seen the mutant too, so the two are never added up.
     from_mutant = has_mutant & (~oriented | contradicted)
-    confidence = np.where(sound, np.where(from_mutant, by_mutant, by_mrna), 0.5)
+    # An anchor says little in a network that does no better than a shuffled one. The user's word stands.
+    discredited = ~trusted[regulator] & bool(
+        fit.adequacy and fit.adequacy.p_wiring > _NO_BETTER_THAN_SHUFFLED
+    )
+    anchored = np.where(sound, np.where(from_mutant, by_mutant, by_mrna), 0.5)
+    confidence = np.where(discredited, 0.5, anchored)
     called = confidence >= CALL_CONFIDENCE
     shown_idle = effects.negligible >= _SURELY_NEGLIGIBLE
     # An effect that the mutant does show is not negligible, whatever the weight says.
     weighed_idle = (
         oriented & _is_negligible(fit, regulator) & ~(np.abs(by_mutant - 0.5) >= CALL_CONFIDENCE - 0.5)
     )
-    idle = sound & ~called & (shown_idle | weighed_idle)
+    idle = sound & ~discredited & ~called & (shown_idle | weighed_idle)
 
     deleted = {gene for series in problem.expression.conditions for gene in series.deleted}
     reasons = {
         "the target was not measured": ~measured[target],
         "the target is badly fitted": bad_target,
         "the regulator is badly fitted": bad_regulator,
+        "the whole fit fails its control": discredited
+        & ((anchored >= CALL_CONFIDENCE) | shown_idle | weighed_idle),
         "the regulator's mutant against the wild type": (called & from_mutant) | (idle & shown_idle),
         "the regulator's mRNA is trusted": (called | idle) & trusted[regulator],
         "the regulator's known signs agree with the data": called | idle,

@@ -1,8 +1,8 @@
 """The constants of the code that a saved answer depends on."""
 
-from grnfit.analysis.verdicts import _SIGNIFICANT, _UNINFORMED
+from grnfit.analysis.verdicts import UNINFORMED
 from grnfit.estimation import prior
-from grnfit.estimation.observation import _PSEUDOCOUNT
+from grnfit.estimation.control import SIGNIFICANT
 from grnfit.estimation.uncertainty import _PRIOR_WIDENING, CALL_CONFIDENCE
 from grnfit.io.saved.encoding import Json
 from grnfit.model.scenario import _LIFETIMES_TO_SETTLE
@@ -10,15 +10,15 @@ from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.trajectory_fit import SOFTNESS
 
 
-def constants() -> Json:
+def constants(pseudocount: float) -> Json:
     return {
-        "pseudocount": _PSEUDOCOUNT,
+        "pseudocount": pseudocount,
         "negligible_level": NEGLIGIBLE_LEVEL,
         "lifetimes_to_settle": _LIFETIMES_TO_SETTLE,
         "absolute_loss_softness": SOFTNESS,
         "call_confidence": CALL_CONFIDENCE,
-        "significance": _SIGNIFICANT,
-        "uninformed_share": _UNINFORMED,
+        "significance": SIGNIFICANT,
+        "uninformed_share": UNINFORMED,
         "prior": {
             "spread": dict(prior._SPREAD),
             "start_spread": prior._START_SPREAD,

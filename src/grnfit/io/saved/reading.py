@@ -1,12 +1,13 @@
 """From the current format to the classes. `writing` has the inverse of each function, under the same name."""
 
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
 from grnfit.analysis.levels import Comparison
 from grnfit.arrays import Floats, Ints
-from grnfit.estimation.fit import Adequacy, Fit, LevelWork, Profiled, Smooth, Uncertainty
+from grnfit.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Smooth, Uncertainty
 from grnfit.estimation.lcurve import LCurve
 from grnfit.estimation.observation import Observation
 from grnfit.estimation.pooling import RatePrior
@@ -43,6 +44,8 @@ def read_fit(saved: Json) -> Saved:
         checksums=tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
         uncertainty=saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
         adequacy=saved["adequacy"] and _adequacy(saved["adequacy"]),
+        trusted=tuple(saved["trusted"]),
+        calls=saved["calls"] and _calls(saved["calls"], problem),
     )
     return Saved(
         fit=fit,
@@ -85,18 +88,34 @@ def _exact_point(values: Floats, problem: Problem) -> Floats:
 def _problem(saved: Json) -> Problem:
     model, network = saved["model"], _network(saved["network"])
     expression = _expression(saved["expression"], network)
-    return Problem(
+    problem = Problem(
         network=network,
         expression=expression,
         kinetics=model["kinetics"],
         objective=model["objective"],
         table=_parameters(saved["parameters"], network, expression, model["stimulated"]),
-        observation=_observation(saved["observation"], network),
+        observation=_observation(saved["observation"], network, saved["constants"]["pseudocount"]),
         loss=model["loss"],
         exponent=float(model["exponent"]),
         inputs=tuple(model["given"]),
         input_smoothing=(model["given_smoothing"]["penalty"], model["given_smoothing"]["knots"]),
+        deletion=model["deletion"],
+        followed=tuple(model["followed"]),
     )
+    return _with_curves(saved["curves"], problem)
+
+
+def _with_curves(saved: list[Json], problem: Problem) -> Problem:
+    """The saved curves stand, however this version would smooth the data."""
+    rows = Lookup(
+        [(curve["gene"], curve["condition"]) for curve in saved],
+        ((curve.gene, curve.condition) for curve in problem.curves),
+    ).rows
+    smoothed = (
+        replace(curve, saved=(floats(saved[row]["breaks"]), floats(saved[row]["coefficients"])))
+        for curve, row in zip(problem.curves, rows, strict=True)
+    )
+    return replace(problem, smoothed=tuple(smoothed))
 
 
 def _network(saved: Json) -> Network:
@@ -120,12 +139,13 @@ def _expression(saved: Json, network: Network) -> Expression:
     return Expression(network.genes, conditions, scale=saved["scale"], time_unit=saved["time_unit"])
 
 
-def _observation(saved: Json, network: Network) -> Observation:
+def _observation(saved: Json, network: Network, pseudocount: float) -> Observation:
     genes = Lookup(saved["gene"], network.genes)
     return Observation(
         scale=saved["scale"],
         reference=genes.floats(saved["reference"]),
         typical=genes.floats(saved["model_level"]),
+        pseudocount=float(pseudocount),
     )
 
 
@@ -214,14 +234,33 @@ def _reach(saved: Json, problem: Problem) -> Reach:
 
 def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
     intervals, draws = saved["intervals"], saved["draws"]
-    rows = _unknowns(intervals, problem)
+    rows, drawn = _unknowns(intervals, problem), problem.with_squared_loss
+    if model := saved["standard_form"]:
+        more = _parameters(model["parameters"], problem.network, problem.expression, [])
+        table, followed = ParameterTable.join([problem.table, more]), tuple(model["followed"])
+        drawn = _with_curves(
+            model["curves"], replace(drawn, objective="standard", table=table, followed=followed)
+        )
     return Uncertainty(
         method=saved["method"],
         lower=rows.floats(intervals["lower"]),
         upper=rows.floats(intervals["upper"]),
-        sign_confidence=rows.floats(intervals["sign_confidence"]),
+        sign_confidence=rows.floats(intervals["association_confidence"]),
         informed=rows.floats(intervals["informed"]),
-        draws=np.ascontiguousarray(_unknowns(draws, problem).take(unpack(draws["values"])).T),
+        draws=np.ascontiguousarray(_unknowns(draws, drawn).take(unpack(draws["values"])).T),
+        problem=drawn,
+    )
+
+
+def _calls(saved: Json, problem: Problem) -> Calls:
+    edges = _rows(saved["edges"], problem.table, problem.table.of_kind("weight"))
+    genes = Lookup(saved["genes"]["gene"], problem.network.genes)
+    return Calls(
+        verdict=edges.take(saved["edges"]["verdict"], str),
+        confidence=edges.floats(saved["edges"]["sign_confidence"]),
+        reason=edges.take(saved["edges"]["reason"], str),
+        oriented=genes.take(saved["genes"]["oriented"], bool),
+        badly_fitted=genes.take(saved["genes"]["badly_fitted"], bool),
     )
 
 
@@ -230,8 +269,8 @@ def _adequacy(saved: Json) -> Adequacy:
         effective_parameters=float(saved["effective_parameters"]),
         lack_of_fit=float(saved["lack_of_fit"]),
         p_lack_of_fit=float(saved["p_lack_of_fit"]),
-        lse_without_edges=float(saved["lse_without_edges"]),
-        p_edges=float(saved["p_edges"]),
+        explained=float(saved["explained"]),
+        p_wiring=float(saved["p_wiring"]),
     )
 
 

@@ -7,8 +7,9 @@ from importlib.metadata import version
 import numpy as np
 
 from grnfit.analysis.levels import Comparison
+from grnfit.analysis.verdicts import is_supported
 from grnfit.arrays import Floats, Ints
-from grnfit.estimation.fit import Adequacy, Fit, LevelWork, Profiled, Uncertainty
+from grnfit.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Uncertainty
 from grnfit.estimation.lcurve import LCurve
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum
@@ -38,6 +39,7 @@ def headline(fit: Fit) -> Json:
         "starts": int(fit.starts),
         "starts_at_best": int(fit.minima[0].hits),
         "seed": int(fit.seed),
+        "supported": is_supported(fit),
         "versions": libraries | {"python": platform.python_version()},
         "checksums": dict(fit.checksums),
     }
@@ -51,7 +53,7 @@ def write_fit(saved: Saved) -> Json:
         "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": constants(),
+        "constants": constants(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
         "expression": _expression(problem.expression),
@@ -62,6 +64,8 @@ def write_fit(saved: Saved) -> Json:
         "weighting": _weighting(fit.weighting, problem),
         "uncertainty": fit.uncertainty and _uncertainty(fit.uncertainty, problem),
         "adequacy": fit.adequacy and _adequacy(fit.adequacy),
+        "trusted": list(fit.trusted),
+        "calls": fit.calls and _calls(fit.calls, problem),
         "levels": _levels(fit.level_work),
         "profiling": fit.profiled and _profiling(fit.profiled, problem),
         "regression_errors": None if errors is None else _regression_errors(errors, problem),
@@ -92,6 +96,8 @@ def _model(problem: Problem) -> Json:
         "exponent": float(problem.exponent),
         "objective": problem.objective,
         "loss": problem.loss,
+        "deletion": problem.deletion,
+        "followed": list(problem.followed),
         "stimulated": table.gene[(table.kind == "stimulus") & (table.condition == "")].tolist(),
         "given": list(problem.inputs),
         "given_smoothing": {"penalty": penalty, "knots": knots},
@@ -201,11 +207,29 @@ def _uncertainty(found: Uncertainty, problem: Problem) -> Json:
     intervals = names | {
         "lower": plain_floats(found.lower[order]),
         "upper": plain_floats(found.upper[order]),
-        "sign_confidence": plain_floats(found.sign_confidence[order]),
+        "association_confidence": plain_floats(found.sign_confidence[order]),
         "informed": plain_floats(found.informed[order]),
     }
-    draws = names | {"values": pack(found.draws.T[order])}
-    return {"method": found.method, "intervals": intervals, "draws": draws}
+    names, order = _unknowns(drawn := found.problem)
+    # Under another objective, the draws are of the standard form, which has more to it.
+    more = drawn.table.select(np.arange(len(drawn.table)) >= len(problem.table))
+    model = {"followed": list(drawn.followed), "parameters": _parameters(more), "curves": _curves(drawn)}
+    return {
+        "method": found.method,
+        "intervals": intervals,
+        "draws": names | {"values": pack(found.draws.T[order])},
+        "standard_form": None if drawn.objective == problem.objective else model,
+    }
+
+
+def _calls(found: Calls, problem: Problem) -> Json:
+    edges = name_columns(problem.table, problem.table.of_kind("weight")) | {
+        "verdict": found.verdict.tolist(),
+        "sign_confidence": plain_floats(found.confidence),
+        "reason": found.reason.tolist(),
+    }
+    genes = {"oriented": found.oriented.tolist(), "badly_fitted": found.badly_fitted.tolist()}
+    return {"edges": edges, "genes": {"gene": list(problem.network.genes)} | genes}
 
 
 def _adequacy(found: Adequacy) -> Json:
@@ -213,8 +237,8 @@ def _adequacy(found: Adequacy) -> Json:
         "effective_parameters": plain_float(found.effective_parameters),
         "lack_of_fit": plain_float(found.lack_of_fit),
         "p_lack_of_fit": plain_float(found.p_lack_of_fit),
-        "lse_without_edges": plain_float(found.lse_without_edges),
-        "p_edges": plain_float(found.p_edges),
+        "explained": plain_float(found.explained),
+        "p_wiring": plain_float(found.p_wiring),
     }
 
 

@@ -29,7 +29,9 @@ def migrate(document: Json) -> Json:
         "minima": _minima(fit["minima"], unknowns),
         "weighting": _weighting(fit["weighting"], problem),
         "uncertainty": fit["uncertainty"] and _uncertainty(fit["uncertainty"], unknowns),
-        "adequacy": fit["adequacy"],
+        "adequacy": fit["adequacy"] and _adequacy(fit["adequacy"]),
+        "trusted": [],
+        "calls": None,
         "levels": fit["level_work"],
         "profiling": fit["profiled"] and _profiling(fit["profiled"], problem, unknowns),
         "regression_errors": errors and _regression_errors(floats(errors), problem),
@@ -48,6 +50,8 @@ def _model(problem: Json) -> Json:
         "exponent": problem["exponent"],
         "objective": problem["objective"],
         "loss": problem["loss"],
+        "deletion": "sudden",
+        "followed": [],
         "stimulated": [gene for kind, gene, condition in rows if kind == "stimulus" and not condition],
         "given": problem["inputs"],
         "given_smoothing": {"penalty": penalty, "knots": knots},
@@ -137,14 +141,20 @@ def _reach(reach: Json, table: Json) -> Json:
 
 
 def _uncertainty(found: Json, unknowns: Unknowns) -> Json:
-    columns = {
-        name: unknowns.column(found[name]) for name in ("lower", "upper", "sign_confidence", "informed")
-    }
+    columns = {name: unknowns.column(found[name]) for name in ("lower", "upper", "informed")}
+    columns["association_confidence"] = unknowns.column(found["sign_confidence"])
     return {
         "method": found["method"],
         "intervals": unknowns.names | columns,
         "draws": unknowns.names | {"values": pack(unknowns.arrange(unpack(found["draws"]).T))},
+        "standard_form": None,
     }
+
+
+def _adequacy(found: Json) -> Json:
+    """Its test against no edges is left behind, since shuffled genes pass it."""
+    kept = {name: found[name] for name in ("effective_parameters", "lack_of_fit", "p_lack_of_fit")}
+    return kept | {"explained": "nan", "p_wiring": "nan"}
 
 
 def _profiling(found: Json, problem: Json, unknowns: Unknowns) -> Json:

@@ -45,3 +45,28 @@ def varied(kinetics="sigmoid", scale="log2", **options):
     held.append(Parameter("stimulus", D, value=2 * size, fixed=True))
     options = {"degradation": RATES, "starts": 1, "uncertainty": False, "workers": 1} | options
     return grnfit.fit(NETWORK, data, kinetics=kinetics, parameters=held, **options)
+
+
+@cache
+def pulsed(scale="log2-ratio", kinetics="sigmoid", given=(), baseline="own"):
+    """A default fit of pulses that no equation follows, in series with different times.
+
+    A has no regulator and D regulates itself. Only the first series has a time 0, and ratios are 0 there.
+    """
+    random, conditions = np.random.default_rng(1), []
+    for name, times, deleted in (
+        ("others", [0, 4, 8, 15, 30, 45], ()),
+        ("=mutant", [4, 8, 15, 30, 45], (C,)),
+        ("no top", [3, 10, 20, 25], (A,)),
+    ):
+        times = np.repeat(np.array(times, dtype=float), 2)
+        values = random.normal(0, 0.05, (len(GENES), times.size))
+        values += random.uniform(1, 2, (len(GENES), 1)) * np.sin(
+            times / random.uniform(3, 6, (len(GENES), 1))
+        )
+        values[:, times == 0] = 0.0
+        values = {"log2-ratio": values, "log2": values + 7}.get(scale, np.round(40 * 2**values))
+        conditions.append(Condition(name, times, values, deleted, baseline=baseline))
+    data = Expression(GENES, tuple(conditions), scale)
+    options = {"degradation": RATES, "starts": 1, "uncertainty": False, "workers": 1}
+    return grnfit.fit(NETWORK, data, kinetics=kinetics, given=list(given), **options)

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 import grnfit
 from grnfit import Parameter
 from grnfit.io.export.equations import Symbols
-from tests.io.export.problems import GENES, NETWORK, RATES, TIMES, A, B, C, D, expression, varied
+from tests.io.export.problems import GENES, NETWORK, RATES, TIMES, A, B, C, D, expression, pulsed, varied
+from tests.io.workbook.sample import cells
 
 QUICK = {"starts": 1, "uncertainty": False, "workers": 1}
 WILD = ("control", TIMES, (), None)
@@ -42,6 +44,21 @@ def test_graphs_carry_intervals_and_verdicts(tmp_path):
     assert (read.nodes[A]["name"], read.edges[A, B]["name"]) == (A, "=1+1 (pd) <script>")
 
 
+def test_graphs_do_not_call_an_association(tmp_path, caplog):
+    result = grnfit.fit(NETWORK, expression("log2-ratio", WILD), degradation=RATES, starts=1, workers=1)
+    path = grnfit.export(result, tmp_path / "a.graphml")
+    graph = nx.read_graphml(path)
+    for *_, data in graph.edges(data=True):
+        assert {"association", "association_confidence", "reason"} <= set(data)
+        assert (data["verdict"], data["interaction"]) == ("undetermined", "pd")
+    assert all(data["follows_data"] in (True, False) for _, data in graph.nodes(data=True))
+    assert all(data["badly_fitted"] in (True, False) for _, data in graph.nodes(data=True))
+    assert not re.search("activat|repress", path.read_text("utf-8"))
+    grnfit.export(result, tmp_path / "a.sif")
+    for name in ("a.graphml", "a.sif"):
+        assert re.search(f"{name}: GRNsight draws .* neither for 8 of 8 edges", caplog.text)
+
+
 @given(st.lists(st.text("a_-2é", min_size=1, max_size=3), min_size=1, max_size=8, unique=True))
 def test_identifiers_are_valid_and_distinct(genes):
     symbols = Symbols(genes)
@@ -67,6 +84,27 @@ def test_a_workbook_poses_the_problem_of_its_tables(options, tmp_path):
         again = grnfit.fit(path, **QUICK)
         assert again.objective == pytest.approx(direct.objective, rel=1e-6)
         assert [one.name for one in again.problem.expression.conditions] == ["wt", "dyal034w-a"]
+
+
+def test_a_workbook_of_a_default_fit_says_what_it_leaves_out(tmp_path, caplog):
+    conditions = [one for one in pulsed().problem.expression.conditions if one.name != "no top"]
+    conditions = [replace(one, times=one.times[-10:], values=one.values[:, -10:]) for one in conditions]
+    data = replace(pulsed().problem.expression, conditions=tuple(conditions))
+    tables = {"expression": data, "degradation": RATES}
+    fitted = grnfit.export(grnfit.fit(NETWORK, **tables, **QUICK), tmp_path / "fit.xlsx")
+    lost = "fit.xlsx cannot hold .* time 0 that ratios share; .* =mutant had settled .* targets of =1\\+1"
+    assert re.search(lost, caplog.text)
+    assert cells(fitted) == cells(grnfit.export(NETWORK, tmp_path / "tables.xlsx", **tables))
+    assert "tables.xlsx cannot hold" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"given": (A, D)}, "a gene that has no equation"), ({"baseline": "wild-type"}, "a starting level")],
+)
+def test_a_workbook_refuses_what_would_change_the_meaning_of_the_data(options, cause, tmp_path):
+    with pytest.raises(grnfit.InputError, match=cause):
+        grnfit.export(pulsed(**options), tmp_path / "a.xlsx")
 
 
 def test_the_papers_alpha_is_converted(fitted, tmp_path):

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import grnfit
+from grnfit.io.export.equations import Symbols
 from grnfit.model.kinetics import KINETICS
-from tests.io.export.problems import GENES, NETWORK, RATES, TIMES, A, expression, varied
+from tests.io.export.problems import GENES, NETWORK, RATES, TIMES, A, B, C, D, expression, pulsed, varied
 
 libsbml = pytest.importorskip("libsbml")
 roadrunner = pytest.importorskip("roadrunner")
@@ -64,9 +65,10 @@ def simulated(problem, values):
             if parameter := model.getParameter(symbol):
                 parameter.setValue(float(values.get(value, value)))
         species = [one.getId() for one in model.getListOfSpecies()]
+        constants = {one.getId(): one.getValue() for one in model.getListOfParameters() if one.getConstant()}
         levels = run(libsbml.writeSBMLToString(document), rows.time, species)
         for column, (index, row) in enumerate(rows.iterrows()):
-            names = dict(zip(species, levels[:, column], strict=True)) | {"log": np.log}
+            names = dict(zip(species, levels[:, column], strict=True)) | constants | {"log": np.log}
             formula = problem.observable_df.observableFormula[row.observableId]
             table.loc[index, "simulation"] = eval(formula, names)
     return table
@@ -77,6 +79,83 @@ def exported(result, folder):
     assert not petab.lint_problem(problem)
     checked(folder / "model.xml")
     return problem
+
+
+PULSED = [
+    {},
+    {"baseline": "wild-type"},
+    {"given": (A, D)},
+    {"scale": "counts"},
+    {"scale": "log2", "kinetics": "michaelis-menten"},
+    {"scale": "linear", "kinetics": "hill-or"},
+    {"scale": "log2", "kinetics": "hill", "given": (B,)},
+    {"scale": "linear", "kinetics": "linear", "given": (C,)},
+]
+
+
+@pytest.mark.parametrize("options", PULSED, ids=str)
+def test_followed_and_given_regulators_simulate_alike(options, tmp_path):
+    result = pulsed(**options)
+    assert result.problem.followed and {A, D} <= set(result.genes.query("follows_data").gene)
+    for index, series in enumerate(result.problem.expression.conditions):
+        path = grnfit.export(result, tmp_path / f"{index}.xml", condition=series.name)
+        assert_same_curves(result, path, series.name)
+
+
+def test_a_settled_mutant_is_shown_against_its_own_start(tmp_path):
+    result = pulsed()
+    starts = result.parameters.query("kind == 'initial' and condition == '=mutant'").set_index("gene")
+    assert abs(np.log2(starts.estimate[GENES[4]])) > 0.01
+    text = grnfit.export(result, tmp_path / "a.xml", condition="=mutant").read_text("utf-8")
+    level = Symbols(GENES)("x", GENES[4])
+    found = run(text, [0.0, 1.0], [level, "y" + level[1:]])[:, 0]
+    np.testing.assert_allclose(found, [starts.estimate[GENES[4]], 0.0], atol=1e-12)
+
+
+@pytest.mark.parametrize("options", PULSED, ids=str)
+def test_petab_predicts_every_value_that_has_weight(options, tmp_path):
+    result = pulsed(**options)
+    ours, problem = result.problem, exported(result, tmp_path / "petab")
+    table = simulated(problem, problem.parameter_df.nominalValue.to_dict())
+    genes = problem.observable_df.observableName.str.removeprefix("gene ").map(GENES.index)
+    gene = genes[table.observableId].to_numpy()
+    series = problem.condition_df.index.get_indexer(table.simulationConditionId)
+    points = {
+        place: point for point, place in enumerate(zip(ours.cells.condition, ours.cells.time, strict=True))
+    }
+    point = [points[place] for place in zip(series, table.time, strict=True)]
+    count = np.zeros_like(ours.scored)
+    np.add.at(count, (point, gene), 1)
+    np.testing.assert_array_equal(count, ours.scored * ~ours.is_divisor)
+    assert ours.is_divisor.any() == ("scale" not in options)
+
+    predicted, reference = ours.predict(result.values)[point, gene], ours.observation.reference[gene]
+    expected = predicted + np.log2(reference) if ours.observation.logarithmic else predicted * reference
+    np.testing.assert_allclose(table.simulation, expected, atol=1e-4, rtol=0)
+    free = result.parameters.query("free")
+    assert len(problem.parameter_df) == (~free.gene.isin(np.array(GENES)[ours.is_unfitted])).sum()
+
+
+def test_petab_has_the_priors_of_baselines_or_names_them(tmp_path, caplog):
+    result = pulsed()
+    parameters = exported(result, tmp_path / "petab").parameter_df
+    priors = parameters.objectivePriorParameters
+    spread = result.genes.set_index("gene").noise["alone"] * result.weighting.baseline_share**0.5
+    assert [float(part) for part in priors["baseline_alone_in_others"].split(";")] == pytest.approx(
+        [0, spread]
+    )
+    assert pd.isna(priors["baseline_YAL034W_A_in__mutant"])
+    assert "baseline - log2 start are left out" in caplog.text and "ratios of time 0 to itself" in caplog.text
+
+
+@pytest.mark.parametrize("format", ["sbml", "petab"])
+def test_a_model_that_was_not_fitted_is_exported(format, tmp_path):
+    data = expression("log2-ratio", ("wt", TIMES, (), None))
+    result = grnfit.fit(NETWORK, data, degradation=RATES, given=[A], forward=True)
+    if format == "sbml":
+        assert_same_curves(result, grnfit.export(result, tmp_path / "a.xml"), "wt")
+    else:
+        assert len(exported(result, tmp_path / "petab").observable_df) == len(GENES) - 1
 
 
 @pytest.mark.parametrize("scale", ["log2-ratio", "log2", "linear", "counts"])
@@ -139,13 +218,10 @@ def test_priors_that_tie_parameters_are_named(tmp_path, caplog):
 
 @pytest.mark.parametrize("format", ["sbml", "petab"])
 def test_what_has_no_equations_is_refused(format, tmp_path):
-    data = expression("log2-ratio", ("wt", TIMES, (), None))
-    given = grnfit.fit(NETWORK, data, degradation=RATES, given=[A], forward=True)
     states = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (12, len(GENES))), columns=GENES)
     regression = grnfit.fit(NETWORK, steady_states=states, scale="linear")
-    for result, cause in ((given, r"no equation: =1\+1"), (regression, "a ridge regression")):
-        with pytest.raises(grnfit.InputError, match=cause):
-            grnfit.export(result, tmp_path / "out", format)
+    with pytest.raises(grnfit.InputError, match="a ridge regression"):
+        grnfit.export(regression, tmp_path / "out", format)
     assert not list(tmp_path.iterdir())
 
 

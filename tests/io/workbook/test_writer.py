@@ -80,6 +80,12 @@ def test_diagnostics_are_grnmaps_whatever_the_objective(workbook, written, objec
         assert 8 * (lse + read_workbook(path).study.alpha * penalty) == pytest.approx(result.objective)
 
 
+@pytest.mark.parametrize("objective", ["grnmap", "standard"])
+def test_a_notice_says_what_the_workbook_cannot_hold(workbook, written, caplog, objective):
+    written(workbook(), objective=objective)
+    assert ("book_output.xlsx cannot hold these parts" in caplog.text) == (objective == "standard")
+
+
 def test_a_threshold_that_cannot_be_fitted_is_used_and_written_as_given(workbook, written, caplog):
     thresholds = [["id", "threshold_b"], ["A", 2], ["B", 0]]
     _, path = written(workbook(threshold_b=thresholds, optimization_parameters=with_options(fix_b=0)))

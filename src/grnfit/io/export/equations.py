@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
 from grnfit.estimation.problem import Problem
 from grnfit.model.kinetics import find_kinetics
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
@@ -15,6 +17,7 @@ _PREFIXES = {
     "degradation": "d",
     "initial": "x0",
     "stimulus": "s",
+    "baseline": "baseline",
 }
 
 Edges = list[tuple[str, str]]  # the identifiers of each weight, and of its regulator's level
@@ -52,16 +55,32 @@ def _plain(name: str) -> str:
 
 
 def model_rows(problem: Problem) -> list[int]:
-    """The rows of the parameter table that the equations use."""
-    has_threshold = find_kinetics(problem.kinetics).has_threshold
-    return [row for row, kind in enumerate(problem.table.kind) if kind != "threshold" or has_threshold]
+    """The rows of the parameter table that the equations and the observables use."""
+    table = problem.table
+    used = (table.kind != "threshold") | find_kinetics(problem.kinetics).has_threshold
+    used &= ~np.isin(table.gene, np.array(problem.network.genes)[problem.is_unfitted])
+    return np.flatnonzero(used).tolist()
+
+
+def seen_level(problem: Problem, gene: str, symbols: Symbols) -> str:
+    """What a gene's targets see. Only a followed gene that keeps its equation needs a second level."""
+    apart = gene in problem.followed and not problem.is_unfitted[problem.network.genes.index(gene)]
+    return symbols("u" if apart else "x", gene)
+
+
+def regulator_levels(problem: Problem, gene: str, symbols: Symbols) -> dict[str, str]:
+    """The level by which each regulator acts. Self-regulation stays with the equation."""
+    return {
+        regulator: symbols("x", gene) if regulator == gene else seen_level(problem, regulator, symbols)
+        for regulator in problem.network.regulators[gene]
+    }
 
 
 def production(problem: Problem, gene: str, symbols: Symbols, stimulated: bool) -> str:
     """As `numerics.kinetics` computes it, for weights of either sign, so that another tool may refit them."""
     edges = [
-        (symbols.parameter("weight", gene, regulator), symbols("x", regulator))
-        for regulator in problem.network.regulators[gene]
+        (symbols.parameter("weight", gene, regulator), level)
+        for regulator, level in regulator_levels(problem, gene, symbols).items()
     ]
     rate = symbols.parameter("production", gene)
     push = [f"{symbols.parameter('stimulus', gene)} * {DRIVE}"] if stimulated else []
@@ -75,12 +94,14 @@ def production(problem: Problem, gene: str, symbols: Symbols, stimulated: bool) 
 
 
 def _michaelis_menten(edges: Edges, _: float) -> str:
+    """No level is inside a branch, since libRoadRunner cannot compile that where a rule sets the level."""
     amounts = [f"abs({weight} * {level})" for weight, level in edges]
     active = " + ".join(
-        f"piecewise({amount}^2 / (1 + {amount}), {weight} > 0, 0)"
+        f"piecewise(1, {weight} > 0, 0) * {amount}^2 / (1 + {amount})"
         for (weight, _), amount in zip(edges, amounts, strict=True)
     )
-    return f"piecewise(({active}) / ({' + '.join(amounts)}), {active} > 0, 1)"
+    no_activator = f"piecewise(0, {active} > 0, 1)"
+    return f"({active}) / ({' + '.join(amounts)} + {no_activator}) + {no_activator}"
 
 
 def _hill_and(edges: Edges, exponent: float) -> str:
@@ -103,9 +124,9 @@ _OCCUPANCY: dict[str, Callable[[Edges, float], str]] = {
 }
 
 
-def measurement(problem: Problem, index: int, symbols: Symbols) -> str:
+def measurement(problem: Problem, index: int, level: str) -> str:
     """A gene's level on the data's scale. `log(x) / log(2)` means the same whatever base a tool takes."""
     observation = problem.observation
     gain = float(observation.reference[index] / observation.typical[index])
-    level = ("" if gain == 1 else f"{gain!r} * ") + symbols("x", problem.network.genes[index])
+    level = ("" if gain == 1 else f"{gain!r} * ") + level
     return f"log({level}) / log(2)" if "log2" in observation.scale else level

@@ -12,6 +12,7 @@ from grnfit.estimation.fit import Fit
 from grnfit.io.export.limits import refuse, xml_obstacles
 from grnfit.io.formulas import unprotect
 from grnfit.io.workbook.grnsight import note_network_refusals
+from grnfit.io.workbook.writer import note_uncalled_signs
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -38,7 +39,7 @@ def _known(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def write_graphml(fit: Fit, path: Path) -> None:
-    """With the `name` and `interaction` that Cytoscape and GRNsight look for."""
+    """With the `name` and `interaction` that Cytoscape and GRNsight look for. `pd` claims no sign."""
     import networkx as nx
 
     refuse("GraphML", xml_obstacles(fit.problem.network.genes))
@@ -49,6 +50,7 @@ def write_graphml(fit: Fit, path: Path) -> None:
         data.update(name=f"{regulator} ({_PROTEIN_TO_DNA}) {target}", interaction=_PROTEIN_TO_DNA)
     with path.open("wb") as file:
         nx.write_graphml_xml(graph, file)
+    note_uncalled_signs(fit, path.name)
     note_network_refusals(fit.problem.network, path.name)
 
 
@@ -66,5 +68,8 @@ def write_sif(fit: Fit, path: Path) -> None:
     lines += [f"{gene}\n" for gene in network.genes if gene not in linked]
     path.write_text("".join(lines), encoding="utf-8", newline="")
     if fit.uncertainty:
-        notices.warning("SIF holds the weights alone. To keep the intervals and verdicts, export GraphML.")
+        notices.warning(
+            "SIF holds the weights alone. To keep the intervals, verdicts and associations, export GraphML."
+        )
+    note_uncalled_signs(fit, path.name)
     note_network_refusals(network, path.name)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from grnfit.errors import InputError, listing
 from grnfit.estimation.fit import Fit
-from grnfit.estimation.problem import Problem
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -25,15 +24,10 @@ def xml_obstacles(names: Iterable[str]) -> dict[str, bool | Iterable[str]]:
     return {"a name with a control character: {}. Rename it.": map(repr, filter(_NOT_XML.search, names))}
 
 
-def given_obstacles(problem: Problem) -> dict[str, bool | Iterable[str]]:
-    return {"a gene that has no equation: {}. Fit without --given.": problem.inputs}
-
-
 def equation_obstacles(fit: Fit) -> dict[str, bool | Iterable[str]]:
     """What keeps a fit from being written as a system of differential equations."""
     regression = "a ridge regression, which predicts from measured regulators. Fit with --method joint."
     return {
         regression: fit.regression_errors is not None,
-        **given_obstacles(fit.problem),
         **xml_obstacles(fit.problem.network.genes),
     }

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Flags, Floats
 from grnfit.errors import listing, needing_extra, notices
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.weighting import likelihood_unit
+from grnfit.io.export.curves import CURVE_SET
 from grnfit.io.export.equations import Symbols, measurement, model_rows
 from grnfit.io.export.limits import equation_obstacles, refuse
 from grnfit.model.scenario import Scenario
@@ -35,7 +36,10 @@ def write_petab(fit: Fit, folder: Path) -> None:
 
     refuse("PEtab", equation_obstacles(fit))
     symbols = Symbols(fit.problem.network.genes)
-    save_document(sbml_document(fit, Scenario(), symbols), folder / "model.xml")
+    names = [series.name for series in fit.problem.expression.conditions]
+    save_document(
+        sbml_document(fit, Scenario(), symbols, model_rows(fit.problem), names), folder / "model.xml"
+    )
     conditions, estimated = _conditions(fit, symbols)
     measurements = _measurements(fit.problem, symbols)
     observables = _observables(fit, symbols)
@@ -68,7 +72,7 @@ def _conditions(fit: Fit, symbols: Symbols) -> tuple[pd.DataFrame, dict[int, str
     }
     deleted = dict.fromkeys(gene for series in problem.expression.conditions for gene in series.deleted)
     records = []
-    for series in problem.expression.conditions:
+    for number, series in enumerate(problem.expression.conditions, 1):
         record: dict[str, str | float] = {
             "conditionId": symbols("condition", series.name),
             # After a word, no name is taken for a formula or a missing value.
@@ -77,11 +81,15 @@ def _conditions(fit: Fit, symbols: Symbols) -> tuple[pd.DataFrame, dict[int, str
         record |= {symbols("on", gene): float(gene not in series.deleted) for gene in deleted}
         if table.of_kind("stimulus").size:
             record["stimulus_start"], record["stimulus_end"] = series.stimulus or (0.0, 0.0)
+        if problem.curves and len(problem.expression.conditions) > 1:
+            record[CURVE_SET] = number
         rows = system.slot_rows(series.name)
         for slot, symbol in varying.items():
             row = int(rows[slot])
             if row >= 0 and table.free[row]:
-                record[symbol] = estimated[row] = symbols(f"{symbol}_in", table.condition[row] or "others")
+                own = table.condition[row]
+                name = symbols(f"{symbol}_in", own) if own else symbols(f"{symbol}_elsewhere")
+                record[symbol] = estimated[row] = name
             else:
                 record[symbol] = float(fit.values[row]) if row >= 0 else 0.0
         records.append(record)
@@ -94,7 +102,13 @@ def _pseudocounts(problem: Problem) -> Floats:
 
 def _observables(fit: Fit, symbols: Symbols) -> pd.DataFrame:
     problem, genes = fit.problem, fit.problem.network.genes
-    formulas = [measurement(problem, index, symbols) for index in range(len(genes))]
+    # A followed gene is scored by its equation, not by the curve that its targets see.
+    formulas = [measurement(problem, index, symbols("x", gene)) for index, gene in enumerate(genes)]
+    shifted = set(problem.table.gene[problem.table.of_kind("baseline")].tolist())
+    formulas = [
+        f"{formula} - {symbols.parameter('baseline', gene)}" if gene in shifted else formula
+        for gene, formula in zip(genes, formulas, strict=True)
+    ]
     if problem.observation.scale == "counts":
         formulas = [
             f"log({count} + {added}) / log(2)"
@@ -119,11 +133,11 @@ def _observables(fit: Fit, symbols: Symbols) -> pd.DataFrame:
 def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
     genes, parts = problem.network.genes, []
     observables = np.array([symbols("y", gene) for gene in genes], dtype=object)
-    for series in problem.expression.conditions:
+    for index, series in enumerate(problem.expression.conditions):
         values = series.values
         if problem.observation.scale == "counts":
             values = np.log2(values + _pseudocounts(problem)[:, None])
-        gene, sample = np.nonzero(~np.isnan(values) & ~np.isin(genes, series.deleted)[:, None])
+        gene, sample = np.nonzero(~np.isnan(values) & _weighed(problem, index))
         columns = {
             "observableId": observables[gene],
             "simulationConditionId": symbols("condition", series.name),
@@ -136,7 +150,22 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
             f"Left out {own:,} values of deleted genes in their own strains. They add only a constant to the "
             f"objective {problem.objective}."
         )
+    if divisors := (problem.scored * problem.is_divisor).sum():
+        notices.warning(f"Left out {divisors:,} ratios of time 0 to itself, which are no measurements.")
+    if unfitted := np.array(genes)[problem.is_unfitted].tolist():
+        notices.warning(
+            f"The model holds the smoothed values of {listing(unfitted)} in place of equations, so those "
+            "values are left out of the measurements."
+        )
     return pd.concat(parts, ignore_index=True)
+
+
+def _weighed(problem: Problem, condition: int) -> Flags:
+    """Genes x samples: whether the model's miss of such a value enters the objective."""
+    series, cells = problem.expression.conditions[condition], problem.cells
+    fitted = ~problem.is_unfitted & ~np.isin(problem.network.genes, series.deleted)
+    divisor = problem.is_divisor[(cells.condition == condition) & (cells.time == 0)].any(axis=0)
+    return fitted[:, None] & ~(divisor[:, None] & (series.times == 0))
 
 
 def _parameters(fit: Fit, estimated: dict[int, str]) -> pd.DataFrame:
@@ -145,7 +174,7 @@ def _parameters(fit: Fit, estimated: dict[int, str]) -> pd.DataFrame:
     value, lower, upper = fit.values[rows], table.lower[rows], table.upper[rows]
     reach = _REACH * np.maximum(np.abs(value), problem.units)
     open_below = np.where(logged, lower <= 0, np.isinf(lower))
-    kinds, settings = _priors(fit)
+    kinds, settings = _priors(fit, estimated)
     parameters = pd.DataFrame(
         {
             "parameterId": [estimated.get(row) for row in rows.tolist()],
@@ -162,14 +191,15 @@ def _parameters(fit: Fit, estimated: dict[int, str]) -> pd.DataFrame:
     return parameters.dropna(subset="parameterId")
 
 
-def _priors(fit: Fit) -> tuple[list[str], list[str]]:
+def _priors(fit: Fit, estimated: dict[int, str]) -> tuple[list[str], list[str]]:
     """Per unknown, the type of its prior and `mean;deviation`. Both are empty where PEtab has none."""
     problem = fit.problem
     penalty = fit.weighting.cost(problem).target.penalty
     alone = np.asarray((problem.prior.terms != 0).sum(axis=1)) == 1
-    if tied := problem.system.unknown_rows[~alone].tolist():
+    if tied := [row for row in problem.system.unknown_rows[~alone].tolist() if row in estimated]:
         notices.warning(
-            "A PEtab prior holds one parameter, so those on b - sum of w and on P / d are left out, for: "
+            "A PEtab prior holds one parameter, so those on b - sum of w, on P / d and on a settled "
+            "mutant's baseline - log2 start are left out, for: "
             f"{listing(map(problem.table.name, tied), 3)}. The residuals are ours, but a refit will move. "
             "A fit with --objective paper or grnmap exports its whole penalty."
         )

@@ -1,11 +1,21 @@
 """The fitted equations as SBML Level 3."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from grnfit.errors import needing_extra
 from grnfit.estimation.fit import Fit
-from grnfit.io.export.equations import Symbols, measurement, model_rows, production
+from grnfit.estimation.problem import Problem
+from grnfit.io.export.curves import CURVE_SET, curve_formulas
+from grnfit.io.export.equations import (
+    Symbols,
+    measurement,
+    model_rows,
+    production,
+    regulator_levels,
+    seen_level,
+)
 from grnfit.io.export.limits import equation_obstacles, refuse
 from grnfit.io.times import SECONDS
 from grnfit.model import Parameter
@@ -18,14 +28,20 @@ with needing_extra("sbml", "To export SBML, install libSBML"):
 def write_sbml(fit: Fit, path: Path, scenario: Scenario) -> None:
     """The model in one condition. `y_GENE` is the gene's curve on the data's scale."""
     refuse("SBML", equation_obstacles(fit))
-    symbols = Symbols(fit.problem.network.genes)
-    document = sbml_document(fit, scenario, symbols)
+    problem, table = fit.problem, fit.problem.table
+    symbols = Symbols(problem.network.genes)
+    # A baseline belongs to the measurements, not to the curves.
+    rows = [row for row in model_rows(problem) if table.kind[row] != "baseline"]
+    document = sbml_document(fit, scenario, symbols, rows, [scenario.condition])
     model = document.getModel()
-    for index, gene in enumerate(fit.problem.network.genes):
+    starts = problem.own_starts[table.condition[problem.own_starts] == scenario.condition]
+    against_start = set(table.gene[starts].tolist()).difference(problem.followed)
+    for index, gene in enumerate(problem.network.genes):
+        level = seen_level(problem, gene, symbols)
+        if gene in against_start:
+            level += f" / {symbols.parameter('initial', gene)}"
         _parameter(model, symbols("y", gene), f"{gene} as measured", None, constant=False)
-        rule = model.createAssignmentRule()
-        rule.setVariable(symbols("y", gene))
-        _set_math(rule, measurement(fit.problem, index, symbols))
+        _assign(model, symbols("y", gene), measurement(problem, index, level))
     save_document(document, path)
 
 
@@ -33,8 +49,13 @@ def save_document(document: Any, path: Path) -> None:
     path.write_text(libsbml.writeSBMLToString(document), encoding="utf-8")
 
 
-def sbml_document(fit: Fit, scenario: Scenario, symbols: Symbols) -> Any:
-    """Conditions differ only in parameters, which are left at this scenario's values."""
+def sbml_document(
+    fit: Fit, scenario: Scenario, symbols: Symbols, rows: Sequence[int], conditions: Sequence[str]
+) -> Any:
+    """A model with these rows of the parameter table, and the smoothed measurements of these conditions.
+
+    Conditions differ only in parameters, which are left at this scenario's values.
+    """
     problem, table = fit.problem, fit.problem.table
     document = libsbml.SBMLDocument(3, 1)
     model = document.createModel()
@@ -49,26 +70,44 @@ def sbml_document(fit: Fit, scenario: Scenario, symbols: Symbols) -> Any:
     cell.setUnits("dimensionless")
 
     values = problem.system.slot_values(fit.values, scenario.condition)
-    for slot, row in {problem.system.slot[row]: row for row in model_rows(problem)}.items():
+    for slot, row in {problem.system.slot[row]: row for row in rows}.items():
         names = table.kind[row], table.gene[row], table.regulator[row]
         _parameter(model, symbols.parameter(*names), Parameter(*names).label, float(values[slot]))
     stimulated = set(table.gene[table.of_kind("stimulus")].tolist())
     if stimulated:
         _add_stimulus(model, *scenario.stimulus or (0.0, 0.0))
-    for gene in problem.network.genes:
-        level, switch = symbols("x", gene), symbols("on", gene)
+    curves = curve_formulas(problem, conditions)
+    if curves and len(conditions) > 1:
+        _parameter(model, CURVE_SET, "the condition whose smoothed measurements apply", 1.0)
+    for gene, unfitted in zip(problem.network.genes, problem.is_unfitted.tolist(), strict=True):
+        switch = symbols("on", gene)
         _parameter(model, switch, f"0 deletes {gene}", float(gene not in scenario.held))
-        _add_species(model, level, gene, f"{switch} * {symbols.parameter('initial', gene)}")
-        rate = production(problem, gene, symbols, gene in stimulated)
-        making = _reaction(model, symbols("production", gene), f"{switch} * ({rate})")
-        _refer(making.createProduct(), level)
-        for regulator in problem.network.regulators[gene]:
-            making.createModifier().setSpecies(symbols("x", regulator))
-        # Linear production may be negative.
-        making.setReversible(problem.kinetics == "linear")
-        loss = f"{symbols.parameter('degradation', gene)} * {level}"
-        _refer(_reaction(model, symbols("degradation", gene), loss).createReactant(), level)
+        _add_species(model, symbols("x", gene), gene, unfitted)
+        if not unfitted:
+            _add_equation(model, problem, gene, symbols, gene in stimulated)
+        if gene in curves:
+            seen = seen_level(problem, gene, symbols)
+            if not unfitted:
+                _parameter(model, seen, f"{gene} as its targets see it", None, constant=False)
+            _assign(model, seen, f"{switch} * {curves[gene]}")
     return document
+
+
+def _add_equation(model: Any, problem: Problem, gene: str, symbols: Symbols, stimulated: bool) -> None:
+    level, switch = symbols("x", gene), symbols("on", gene)
+    start = model.createInitialAssignment()
+    start.setSymbol(level)
+    _set_math(start, f"{switch} * {symbols.parameter('initial', gene)}")
+    rate = production(problem, gene, symbols, stimulated)
+    making = _reaction(model, symbols("production", gene), f"{switch} * ({rate})")
+    _refer(making.createProduct(), level)
+    for regulator, seen in regulator_levels(problem, gene, symbols).items():
+        if seen == symbols("x", regulator):
+            making.createModifier().setSpecies(seen)
+    # Linear production may be negative.
+    making.setReversible(problem.kinetics == "linear")
+    loss = f"{symbols.parameter('degradation', gene)} * {level}"
+    _refer(_reaction(model, symbols("degradation", gene), loss).createReactant(), level)
 
 
 def _set_units(model: Any, time_unit: str | None) -> None:
@@ -101,16 +140,19 @@ def _add_stimulus(model: Any, start: float, end: float) -> None:
         _set_math(assignment, "1")
 
 
-def _add_species(model: Any, symbol: str, name: str, start: str) -> None:
+def _add_species(model: Any, symbol: str, name: str, boundary: bool) -> None:
     species = model.createSpecies()
     _identify(species, symbol, name)
     species.setCompartment("cell")
     species.setHasOnlySubstanceUnits(False)
-    species.setBoundaryCondition(False)
+    species.setBoundaryCondition(boundary)
     species.setConstant(False)
-    assignment = model.createInitialAssignment()
-    assignment.setSymbol(symbol)
-    _set_math(assignment, start)
+
+
+def _assign(model: Any, symbol: str, formula: str) -> None:
+    rule = model.createAssignmentRule()
+    rule.setVariable(symbol)
+    _set_math(rule, formula)
 
 
 def _parameter(model: Any, symbol: str, name: str, value: float | None, constant: bool = True) -> None:

@@ -13,12 +13,13 @@ from grnfit.errors import listing, notices
 from grnfit.estimation.posing import GRNMAP_LIMIT
 from grnfit.estimation.problem import Problem
 from grnfit.expression import Condition
-from grnfit.io.export.limits import given_obstacles, refuse
+from grnfit.io.export.limits import refuse
 from grnfit.io.workbook import Limits, WorkbookSettings
 from grnfit.io.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
 from grnfit.io.workbook.grnsight import note_refusals
 from grnfit.io.workbook.input_sheets import input_sheets, measured
 from grnfit.io.workbook.options import KINETICS_NAMES
+from grnfit.io.workbook.writer import note_what_is_lost
 from grnfit.io.workbook.xlsx import write_sheets
 
 _MOST_GENES = 1_000  # its two matrices grow as the square
@@ -53,6 +54,7 @@ def write_input_workbook(
     weights = table.kind == "weight"
     if problem.objective == "standard" and not table.value[weights].any():
         table = replace(table, value=np.where(weights, 1.0, table.value))  # GRNmap's usual start
+    posed = problem
     problem = replace(problem, table=table, expression=replace(problem.expression, conditions=strains))
     settings = replace(
         settings or _USUAL,
@@ -63,6 +65,7 @@ def write_input_workbook(
     last = max(strain.times.max() for strain in strains)
     times = simulation_times or np.linspace(0, last, _CURVE_POINTS).tolist()
     write_sheets(input_sheets(problem, settings, times), path)
+    note_what_is_lost(posed, path.name, "A fit of the workbook does without them.")
     _note_what_grnmap_does(problem, settings)
     note_refusals(problem, path.name)
 
@@ -86,10 +89,12 @@ def _strains(problem: Problem) -> tuple[Condition, ...]:
 def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> None:
     table, conditions, scale = problem.table, problem.expression.conditions, problem.expression.scale
 
+    # GRNmap fits the same data without what `standard` adds to ratios, so a notice is enough for that.
+    added = (table.kind == "baseline") | (np.isin(np.arange(len(table)), problem.own_starts) & table.free)
+    relevant = ~added & ~np.isin(table.gene, problem.inputs)
+
     def named(rows: Flags) -> list[str]:
-        return [
-            table.name(row) for row in np.flatnonzero(rows & ~np.isin(table.gene, problem.inputs)).tolist()
-        ]
+        return [table.name(row) for row in np.flatnonzero(rows & relevant).tolist()]
 
     weight, threshold, production, degradation, initial = (
         table.kind == kind for kind in ("weight", "threshold", "production", "degradation", "initial")
@@ -117,7 +122,7 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
             ),
             f"data on the scale {scale}. It takes log2 ratios to time 0.": scale != "log2-ratio",
             "the absolute loss. Fit without --loss.": problem.loss != "squared",
-            **given_obstacles(problem),
+            "a gene that has no equation: {}. Fit without --given.": problem.inputs,
             "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],
             "a stimulus, as in {}.": [one.name for one in conditions if one.stimulus],
             "several deletions in one strain, as in {}.": [

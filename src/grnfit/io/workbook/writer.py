@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from grnfit.analysis.tables import curve_times
+from grnfit.analysis.verdicts import CALLS, edge_verdicts
 from grnfit.arrays import Floats
-from grnfit.errors import notices
+from grnfit.errors import listing, notices
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.problem import Problem
 from grnfit.expression import Condition
 from grnfit.io.workbook.book import CURVES_SUFFIX, curves_sheet
 from grnfit.io.workbook.grnsight import note_refusals
@@ -44,10 +46,8 @@ def write_output_workbook(
     ran = replace(settings, estimate=fit.starts > 0, l_curve=False, alpha=grnmap_alpha(fit, settings.alpha))
     sheets = input_sheets(problem, ran, times.tolist())
     for condition in conditions:
-        curves = problem.observe(fit.values, Scenario.of(condition), times)
-        curves[np.isneginf(curves)] = 0.0  # GRNmap draws a deleted gene as unchanged
         name = curves_sheet(condition.name)
-        sheets[name] = time_sheet(genes, times, curves)
+        sheets[name] = time_sheet(genes, times, _curves(fit, condition, times))
         if not name.endswith(CURVES_SUFFIX):
             notices.warning(f"{path.name}: the sheet {name} has a shortened name, as Excel requires.")
     for condition in conditions:
@@ -61,8 +61,39 @@ def write_output_workbook(
     for name, table in extra_sheets.items():
         sheets[name] = [list(table.columns), *table.itertuples(index=False)]
     write_sheets(sheets, path)
+    note_what_is_lost(problem, path.name, "Its curves and errors are those of trajectories.csv.")
+    if fit.uncertainty:
+        note_uncalled_signs(fit, path.name)
     note_refusals(problem, path.name)
     return path
+
+
+def note_what_is_lost(problem: Problem, name: str, consequence: str) -> None:
+    """Name the parts of the model for which a workbook has no sheet."""
+    table = problem.table
+    mutants = dict.fromkeys(table.condition[problem.own_starts].tolist())
+    parts = {
+        "the error of the time 0 that ratios share": table.of_kind("baseline").size,
+        f"the levels at which {listing(mutants)} had settled before time 0": mutants,
+        f"the smoothed measurements that the targets of {listing(problem.followed)} see": problem.followed,
+    }
+    if lost := [part for part, present in parts.items() if present]:
+        notices.warning(f"{name} cannot hold these parts of the model: {'; '.join(lost)}. {consequence}")
+
+
+def note_uncalled_signs(fit: Fit, name: str) -> None:
+    """GRNsight picks an arrow or a bar by the weight's sign alone."""
+    verdicts = edge_verdicts(fit)
+    if uncalled := np.count_nonzero(~np.isin(verdicts, [*CALLS, "fixed", "sign given"])):
+        notices.warning(
+            f"{name}: GRNsight draws every weight as activation or repression, but the fit calls neither for "
+            f"{uncalled:,} of {verdicts.size:,} edges. Those signs are associations at most."
+        )
+
+
+def _curves(fit: Fit, condition: Condition, times: Floats) -> Floats:
+    curves = fit.problem.observe(fit.values, Scenario.of(condition), times)
+    return np.where(np.isneginf(curves), 0.0, curves)  # GRNmap draws a deleted gene as unchanged
 
 
 def _theta(fit: Fit) -> Floats:
@@ -87,19 +118,24 @@ def _sigmas(condition: Condition) -> tuple[Floats, Floats]:
 
 
 def _diagnostics(fit: Fit) -> Rows:
-    """By GRNmap's definitions, whatever the objective was: every value counts, a deleted gene's too."""
-    problem, cells = fit.problem, fit.problem.cells
-    misses = cells.count * (problem.predict(fit.values) - cells.mean) ** 2
-    errors = np.where(cells.count > 0, misses + cells.scatter, 0.0)
+    """By GRNmap's definitions, whatever the objective was: the misses of the curves that the workbook shows.
+
+    Every value counts, a deleted gene's too, unless its gene was given.
+    """
+    problem, sums = fit.problem, []
+    for condition, data in zip(problem.expression.conditions, problem.measured, strict=True):
+        curves = problem.observation.fitting_values(_curves(fit, condition, data.times))
+        counted = (data.count > 0) & ~problem.is_input[:, None]
+        parts = data.count, data.scatter, data.count * (curves - data.mean) ** 2 + data.scatter
+        sums.append([np.sum(part, axis=1, where=counted) for part in parts])
+    counts, scatter, errors = np.transpose(sums, (1, 2, 0))  # each is genes x strains
     strains = [condition.name for condition in problem.expression.conditions]
-    in_strain = (cells.condition[:, None] == np.arange(len(strains))).astype(float)
-    counts = cells.count.T @ in_strain
-    mse = errors.T @ in_strain / np.where(counts > 0, counts, np.nan)
+    mse = errors / np.where(counts > 0, counts, np.nan)
     return [
         ["Parameter", "Value"],
         ["LSE", errors.sum() / counts.sum()],
         ["Penalty", np.mean(_theta(fit) ** 2)],
-        ["min LSE", cells.scatter.sum() / counts.sum()],
+        ["min LSE", scatter.sum() / counts.sum()],
         ["iteration count", fit.minima[0].iterations],
         [" "],
         *labelled(["Gene", *(f"{strain} MSE" for strain in strains)], problem.network.genes, mse),

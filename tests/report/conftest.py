@@ -24,6 +24,11 @@ def awkward():
 
 @pytest.fixture(scope="session")
 def fitted(awkward):
+    return grnfit.fit(*awkward, starts=4, deletion="sudden", trust_mrna=True)
+
+
+@pytest.fixture(scope="session")
+def unanchored(awkward):
     return grnfit.fit(*awkward, starts=4)
 
 

@@ -1,5 +1,8 @@
 """The pages as a reader meets them, in headless Chromium."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -39,6 +42,17 @@ def test_choosing_a_gene_shows_its_data_and_edges(visit, saved, fitted):
     assert page.text_content("#gene-message") == "No gene has this name."
 
 
+def test_a_panel_says_when_its_gene_follows_its_data_or_is_badly_fitted(visit, awkward, tmp_path):
+    genes = awkward[0].genes
+    result = grnfit.fit(*awkward, starts=2, given=[genes[0]])
+    replace(result, calls=replace(result.calls, badly_fitted=np.arange(4) == 2)).save(tmp_path)
+    page = visit(tmp_path)
+    for gene, mark in ((0, "follows its data"), (2, "badly fitted")):
+        page.click(f"#node-{gene}")
+        assert mark in page.text_content("#gene-note")
+        assert page.locator("#curves figure").nth(gene).locator(".mark").text_content() == mark
+
+
 def test_tables_sort(visit, saved, fitted):
     table = visit(saved).locator("details", has_text="Click a heading")
     for expected in (sorted(fitted.edges.weight), sorted(fitted.edges.weight, reverse=True)):
@@ -56,8 +70,12 @@ def test_a_large_regression_is_summarised_by_regulator(visit, tmp_path):
     page = visit(tmp_path)
     regulators = page.locator("details", has_text="Each regulator's targets")
     assert [column(regulators, number) for number in (1, 2, 3)] == [["G0", "G1"], ["148", "50"], ["148", "0"]]
+    assert regulators.locator("th").all_text_contents()[2:4] == [
+        "positive association",
+        "negative association",
+    ]
     edges = page.locator("details", has_text="Click a heading")
-    edges.get_by_label("Search").fill("g17 repress")
+    edges.get_by_label("Search").fill("g17 negative")
     assert set(column(edges, 2)) == {f"G{number}" for number in range(170, 180)}
     page.fill("#gene-search", "g199")
     assert column(page.locator("#gene-panel"), 1) == ["G1"]
@@ -65,7 +83,10 @@ def test_a_large_regression_is_summarised_by_regulator(visit, tmp_path):
     page.locator("#curves").get_by_role("button", name="Next").click()
     assert page.locator("#curves figcaption").first.text_content() == "G25"
     text = page.inner_text("main")
-    assert "ridge regression" in text and "Zhang" in text and "differential" not in text
+    assert (
+        "ridge regression" in text and "Zhang" in text and "differential" not in text and "floor" not in text
+    )
+    assert "associations only" in page.inner_text(".headline") and not re.search("activates|represses", text)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ class Hierarchy:
     network: Network
     weights: Floats | None = None  # of each edge, after a fit
     verdicts: Names | None = None
+    associations: Names | None = None
 
     def __repr__(self) -> str:
         sizes = [f"{size:,}" for size in np.bincount(self.levels.level)[1:]]
@@ -105,9 +106,15 @@ class Hierarchy:
         return measures.edge_ends(self.network)
 
     def plot(self) -> "Figure":
+        from grnfit.report.edge_looks import edge_kinds
         from grnfit.report.network import network_figure
 
-        return network_figure(self.network, self.weights, self.verdicts)
+        if self.weights is None:
+            return network_figure(self.network)
+        # A workbook's weights come with no test, so their signs are no finding.
+        untested = np.full(self.weights.size, "")
+        said = (untested if names is None else names for names in (self.verdicts, self.associations))
+        return network_figure(self.network, self.weights, edge_kinds(*said))
 
     def save(
         self, folder: str | PathLike[str], *, overwrite: bool = False, inputs: Iterable[Path] = ()
@@ -143,7 +150,8 @@ def levels(source: Any, *, orientation: Orientation | None = None) -> Hierarchy:
         source = load(path)
     if isinstance(source, Fit):
         edges = edge_table(source).set_index(["regulator", "target"]).loc[list(source.problem.network.edges)]
-        found = Hierarchy(source.problem.network, edges.weight.to_numpy(), edges.verdict.to_numpy(str))
+        said = edges.verdict.to_numpy(str), edges.association.to_numpy(str)
+        found = Hierarchy(source.problem.network, edges.weight.to_numpy(), *said)
         if not source.converged:
             notices.warning("This fit did not converge, so its strengths may be far off.")
     elif isinstance(source, Network):

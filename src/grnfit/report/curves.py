@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from grnfit.analysis.tables import fitted_band
+from grnfit.analysis.tables import fitted_band, gene_table
 from grnfit.arrays import Flags, Floats
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.ridge import regression_predictions
@@ -41,13 +42,18 @@ def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
     scale = fit.problem.expression.scale.replace("-", " ")
     if courses:
         panels = _panels(blocks[0], shown, columns, legend_rows[0])
+        _mark_genes(fit, panels)
         keys = dict(zip(names, _draw_courses(fit, courses, panels), strict=True))
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
         some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
         title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
-        _label(blocks[0], title, "time", scale, keys, per_row)
+        offset = " (curves leave out the error of time 0, which shifts a whole series of points)"
+        time = "time" + offset * bool(fit.problem.table.of_kind("baseline").size)
+        _label(blocks[0], title, time, scale, keys, per_row)
     if any_steady:
-        keys = _draw_steady_states(fit, _panels(blocks[-1], shown, columns, 1))
+        panels = _panels(blocks[-1], shown, columns, 1)
+        _mark_genes(fit, panels)
+        keys = _draw_steady_states(fit, panels)
         fitted = "fitted from the measured regulators" if fit.method == "ridge" else "fitted"
         _label(blocks[-1], f"Steady states{part}", fitted, f"measured ({scale})", keys, 2)
     return figure
@@ -71,6 +77,24 @@ def _panels(block: SubFigure, genes: list[str], columns: int, legend_rows: int) 
         panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 3, 5, 10]))
         panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     return panels
+
+
+def gene_marks(fit: Fit) -> dict[str, list[str]]:
+    """For each gene, what a reader must know before judging the model by its panel."""
+    table = gene_table(fit).set_index("gene")
+    flags = {"follows its data": table.follows_data, "badly fitted": table.badly_fitted}
+    return {gene: [mark for mark, flagged in flags.items() if flagged[gene]] for gene in table.index}
+
+
+def _mark_genes(fit: Fit, panels: list[tuple[str, Axes]]) -> None:
+    marks = gene_marks(fit)
+    for gene, panel in panels:
+        if marks[gene]:
+            panel.set_title(gene, y=1.0, pad=12)
+            place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+            panel.annotate(
+                ", ".join(marks[gene]), (0.5, 1), (0, 3), ha="center", size=7.5, style="italic", **place
+            )
 
 
 def _label(block: SubFigure, title: str, x: str, y: str, keys: dict[str, Line2D], per_row: int) -> None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from grnfit.analysis.verdicts import edge_verdicts
+from grnfit.analysis.verdicts import associations, edge_verdicts
 from grnfit.arrays import Floats
 from grnfit.estimation.fit import Fit
 from grnfit.expression import Condition, Expression
 from grnfit.expression.statistics import change_tests
+from grnfit.report.edge_looks import edge_kinds
 from grnfit.report.network import network_figure
 
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05
@@ -23,12 +24,10 @@ class Stripes:
 
 
 def fitted_network_figure(fit: Fit, stripes: Stripes | None = None) -> Figure:
-    stripes, verdicts = stripes or stripes_of(fit), edge_verdicts(fit)
+    stripes, kinds = stripes or stripes_of(fit), edge_kinds(edge_verdicts(fit), associations(fit))
     weights = fit.values[fit.problem.table.of_kind("weight")]
-    # An untested or given sign is no finding, and so gets no colour.
-    said = np.where(np.isin(verdicts, ["", "fixed"]), "sign given", verdicts)
     values, label = stripes.values if stripes else None, "log2 change, early to late"
-    return network_figure(fit.problem.network, weights, said, values, label, _MOST_REGULATORS)
+    return network_figure(fit.problem.network, weights, kinds, values, label, _MOST_REGULATORS)
 
 
 def stripes_of(fit: Fit) -> Stripes | None:

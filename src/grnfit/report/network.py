@@ -23,11 +23,11 @@ from matplotlib.textpath import text_to_path
 
 from grnfit.arrays import Floats, Names
 from grnfit.network import Network
+from grnfit.report.edge_looks import LOOKS
 from grnfit.report.layout import MOST_REGULATORS, Layout, lay_out, select
-from grnfit.report.style import GREY, PALETTE, styled
+from grnfit.report.style import styled
 
 _INK, _BAND, _MISSING = "#444444", "#F1F3F5", "#BBBBBB"
-_COLOURS = {"activates": PALETTE[1], "represses": PALETTE[0], "undetermined": GREY, "regulates": "#5A6570"}
 _FONT, _LINE, _STRIPE = 8.5, 10.0, 8.0  # in points, as are all lengths here
 _MARGIN, _FOOTER, _NARROWEST = 50.0, 26.0, 400.0
 _THINNEST, _THICKEST = 0.6, 3.2
@@ -68,7 +68,7 @@ def network_figure(
 
     Args:
         weights: Of each edge. Its sign gives the head and the colour, and its size the width.
-        verdicts: Of each edge. An "undetermined" one is dashed and grey, and a given sign has no colour.
+        verdicts: Of each edge. Its key in `LOOKS`, which then gives the colour and the line.
         stripes: Genes x times, shown under each name on a scale centred on 0. NaN is grey.
         most_regulators: How many to show of a network too large to show whole.
     """
@@ -80,23 +80,18 @@ def network_figure(
     box = (widest(labels) + 8, text_height + (0 if stripes is None else _STRIPE))
     layout = lay_out(shown, box)
     notes = textwrap.wrap(shown.note, int(max(layout.width, _NARROWEST) / 5.2))
-    axes = _canvas(layout, notes, _FOOTER * ((weights is not None) + 1.5 * (stripes is not None)))
+    axes = _canvas(layout, notes, _FOOTER * (1.7 * (weights is not None) + 1.5 * (stripes is not None)))
 
     signed = np.zeros(shown.edges.size) if weights is None else np.nan_to_num(weights[shown.edges])
     kinds = np.select([signed > 0, signed < 0], ["activates", "represses"], "regulates")
     if verdicts is not None:
-        said = np.asarray(verdicts)[shown.edges]
-        kinds = np.select(
-            [said == "undetermined", said == "sign given"], ["undetermined", "regulates"], kinds
-        )
+        kinds = np.asarray(verdicts)[shown.edges]
     largest = abs(signed).max(initial=0)
     widths = _THINNEST + (_THICKEST - _THINNEST) * (abs(signed) / largest if largest else signed + 0.08)
     for edge, route, kind, weight, width in zip(
         shown.edges, layout.routes, kinds, signed, widths, strict=True
     ):
-        _Group(
-            axes, f"edge-{edge}", 1 if kind == "undetermined" else 2, _edge(route, kind, weight < 0, width)
-        )
+        _Group(axes, f"edge-{edge}", LOOKS[kind].layer, _edge(route, kind, weight < 0, width))
     if weights is not None:
         _legend(axes, set(kinds), largest)
 
@@ -156,12 +151,12 @@ def _edge(route: Floats, kind: str, blunt: bool, width: float) -> list[Artist]:
         PathPatch(
             Path(line, [Path.MOVETO, *[Path.CURVE4] * (len(line) - 1)]),
             fill=False,
-            edgecolor=_COLOURS[kind],
+            edgecolor=LOOKS[kind].colour,
             linewidth=width,
-            linestyle="--" if kind == "undetermined" else "-",
-            alpha=0.6 if kind == "regulates" else 0.85,
+            linestyle=LOOKS[kind].line,
+            alpha=LOOKS[kind].opacity,
         ),
-        Polygon(head, facecolor=_COLOURS[kind], linewidth=0),
+        Polygon(head, facecolor=LOOKS[kind].colour, alpha=LOOKS[kind].opacity, linewidth=0),
     ]
 
 
@@ -184,14 +179,16 @@ def _node(
 
 def _legend(axes: Axes, kinds: set[str], largest: float) -> None:
     keys = [
-        Line2D([], [], color=colour, linestyle="--" if kind == "undetermined" else "-", label=kind)
-        for kind, colour in _COLOURS.items()
+        Line2D([], [], color=look.colour, linestyle=look.line, alpha=look.opacity, label=kind)
+        for kind, look in LOOKS.items()
         if kind in kinds
     ]
     if largest:
         keys.append(Line2D([], [], color=_INK, linewidth=_THICKEST, label=f"|weight| = {largest:.3g}"))
     if keys:
-        axes.legend(handles=keys, loc="lower center", ncols=len(keys), columnspacing=1.2, fontsize=_FONT)
+        axes.legend(
+            handles=keys, loc="lower center", ncols=min(len(keys), 4), columnspacing=1.2, fontsize=_FONT
+        )
 
 
 def _stripe_colours(axes: Axes, values: Floats, label: str, top: float) -> Floats:

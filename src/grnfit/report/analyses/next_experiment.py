@@ -16,11 +16,19 @@ def draw(findings: Findings) -> Figure:
     figure = Figure(figsize=(10, height(len(table))), layout="constrained")
     ranking, timing = figure.subplots(1, 2)
     colours = [PALETTE[0 if name.startswith("delete") else 2] for name in table.experiment]
-    ranked_bars(ranking, table.experiment, table.narrowing, colours, map("{:.1%}".format, table.narrowing))
+    anchors = table.get("anchors", [0] * len(table))  # rankings saved by 0.1.0 have none
+    labels = [
+        f"{narrowing:.1%}" + f", anchors {count}" * bool(count)
+        for narrowing, count in zip(table.narrowing, anchors, strict=True)
+    ]
+    ranked_bars(ranking, table.experiment, table.narrowing, colours, labels)
+    if any(anchors):
+        ranking.margins(x=0.6)
     ranking.locator_params(axis="x", nbins=5)
     ranking.xaxis.set_major_formatter(PercentFormatter(1.0))
     ranking.set_xlabel(f"expected narrowing of {findings.facts['edges']} edges")
-    ranking.set_title(f"Experiments{shown(len(table), len(findings.table))}")
+    order = ", by the edges they anchor" * any(anchors)
+    ranking.set_title(f"Experiments{order}{shown(len(table), len(findings.table))}")
 
     grid = findings.tables["times"].pivot(index="experiment", columns="time", values="narrowing")
     image = timing.imshow(grid.loc[table.experiment], aspect="auto", cmap="Blues", vmin=0)

@@ -9,7 +9,8 @@ from grnfit.arrays import Floats
 from grnfit.estimation.fit import Fit
 from grnfit.expression import Condition
 from grnfit.network.measures import edge_ends
-from grnfit.report.curves import steady_states
+from grnfit.report.curves import gene_marks, steady_states
+from grnfit.report.edge_looks import LOOKS
 from grnfit.report.layout import MOST_GENES
 from grnfit.report.style import PALETTE
 
@@ -48,6 +49,10 @@ def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
     return {
         "genes": network.genes,
         "order": by_targets.tolist() if count > MOST_GENES else list(range(count)),
+        "marks": list(gene_marks(fit).values()),
+        "notes": _notes(fit),
+        "offset": bool(courses and fit.problem.table.of_kind("baseline").size),
+        "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
         "ends": ends.tolist(),
         "scale": expression.scale.replace("-", " ").replace("linear", "level"),
         "time": f"time ({expression.time_unit})" if expression.time_unit else "time",
@@ -55,6 +60,28 @@ def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
         "courses": courses,
         "steady": steady,
     }, notes
+
+
+def _notes(fit: Fit) -> dict[int, str]:
+    """By gene's index, what its marks mean. Most genes have none."""
+    problem, notes = fit.problem, {}
+    follows = problem.is_input | problem.is_followed
+    badly_fitted = fit.calls.badly_fitted if fit.calls else np.zeros_like(follows)
+    for gene in np.flatnonzero(follows | badly_fitted).tolist():
+        sentences = []
+        if follows[gene]:
+            sentences.append(
+                "This gene follows its data: its line is its smoothed measurements, which its targets see. "
+                "That the line is close to the points says nothing for the model."
+            )
+        if badly_fitted[gene]:
+            edges = "into it" if follows[gene] else "into or out of it"
+            sentences.append(
+                f"It is badly fitted: its equation{', which is not drawn,' * bool(follows[gene])} misses "
+                f"most of its measured change, so no edge {edges} is called."
+            )
+        notes[gene] = " ".join(sentences)
+    return notes
 
 
 def _course(fit: Fit, series: Condition) -> dict[str, Any]:

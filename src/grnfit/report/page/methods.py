@@ -2,11 +2,16 @@
 
 from importlib.metadata import version
 
+import numpy as np
 import pandas as pd
 
+from grnfit.analysis.verdicts import is_supported
 from grnfit.errors import listing
+from grnfit.estimation.calls.deletions import NEGLIGIBLE_EFFECT
+from grnfit.estimation.control import SHUFFLES, SIGNIFICANT
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
+from grnfit.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.report.page import papers
 from grnfit.report.page.opening import plural
 from grnfit.report.page.parts import Section, Table
@@ -28,12 +33,18 @@ _SCALES = {
 
 def fit_methods(fit: Fit) -> Section:
     problem = fit.problem
-    steps = [_regression(fit)] if fit.method == "ridge" else [_model(fit), _estimation(fit)]
-    paragraph = " ".join(filter(None, [_data(fit), *steps, _given(fit), _intervals(fit)]))
+    steps = (
+        [_regression(fit)]
+        if fit.method == "ridge"
+        else [_deletions(fit), _model(fit), _baselines(fit), _estimation(fit)]
+    )
+    parts = [_data(fit), *steps, _given(fit), _intervals(fit), _verdicts(fit), _control(fit)]
+    paragraph = " ".join(filter(None, parts))
     assumptions = (
-        "The model assumes that the network lists every regulator that matters, and that a regulator's mRNA "
-        "stands for its activity. A factor that is switched on by phosphorylation or by moving to the "
-        "nucleus breaks this, and its edges may then be missed or take the wrong sign."
+        "The model assumes that the network lists every regulator that matters, and it uses a regulator's "
+        "mRNA in place of its activity. A factor that is switched on by phosphorylation or by moving to the "
+        "nucleus breaks this, and its weights may then vanish or take the wrong sign, however good the fit. "
+        "That is why a weight's sign alone is only an association."
     )
     cited = {
         papers.DAHLQUIST: "Dahlquist" in paragraph or "GRNmap" in paragraph,
@@ -59,14 +70,42 @@ def fit_methods(fit: Fit) -> Section:
 
 def _data(fit: Fit) -> str:
     problem, conditions = fit.problem, fit.problem.expression.conditions
-    deleted = dict.fromkeys(gene for series in conditions for gene in series.deleted)
     return (
         f"A network of {plural(len(problem.network.genes), 'gene')} and "
         f"{plural(len(problem.network.edges), 'edge')} was {'fitted to' if fit.starts else 'compared with'} "
         f"{plural(problem.scored.sum(), 'value')} ({_SCALES[problem.expression.scale]}) "
         f"from {plural(len(conditions), 'condition')}, using grnfit {version('grnfit')}."
-        + f" Deleted genes ({listing(deleted)}) were held at zero in their strains."
-        * (bool(deleted) and fit.method != "ridge")
+    )
+
+
+def _deletions(fit: Fit) -> str:
+    mutants = [series for series in fit.problem.expression.conditions if series.deleted]
+    if not mutants:
+        return ""
+    deleted = dict.fromkeys(gene for series in mutants for gene in series.deleted)
+    text = f"Deleted genes ({listing(deleted)}) were held at zero in their strains"
+    if not any(np.isfinite(series.times).any() for series in mutants):
+        return f"{text}."
+    problem, sudden = fit.problem, f"{text} from time 0, as if removed suddenly."
+    if problem.deletion == "sudden":
+        return sudden
+    # The published objectives start such ratios at the wild type's levels, whatever the setting.
+    own_ratios = problem.expression.scale == "log2-ratio" and any(
+        series.baseline == "own" for series in mutants
+    )
+    if problem.objective != "standard" and own_ratios:
+        return sudden + " For the intervals, the strains were taken to have settled before." * bool(
+            fit.uncertainty
+        )
+    return f"{text}, which were taken to have settled before time 0."
+
+
+def _baselines(fit: Fit) -> str:
+    if not fit.starts or not fit.problem.table.of_kind("baseline").size:
+        return ""
+    return (
+        "Ratios to the same time 0 share its error, which was estimated as a baseline for each gene "
+        "and is left out of the drawn curves."
     )
 
 
@@ -88,11 +127,16 @@ def _model(fit: Fit) -> str:
         text += (
             f" Taken as measured, through smoothing splines and with no equation: {listing(problem.inputs)}."
         )
+    if problem.followed:
+        text += (
+            " Where the equations could not be relied on to follow a regulator, its targets saw its smoothed "
+            f"measurements instead ({listing(problem.followed)})."
+        )
     if table.of_kind("stimulus").size:
         where = "genes that were searched for under a sparse prior" if fit.weighting.reach else "named genes"
         text += f" A stimulus acted on {where}."
     if fit.starts:
-        rates = table.free[table.of_kind("degradation")][~problem.is_input]
+        rates = table.free[table.of_kind("degradation")][~problem.is_unfitted]
         some = f"estimated for {plural(rates.sum(), 'gene')}, and held for the others"
         how = "estimated" if rates.all() else some if rates.any() else "held fixed"
         text += f" Degradation rates were {how}."
@@ -150,6 +194,39 @@ def _intervals(fit: Fit) -> str:
     return (
         f"95% intervals come from {fit.uncertainty.method}"
         + ", under a Gaussian likelihood with grnfit's standard prior" * standard
-        + ". An edge was called activating or repressing where its interval excludes zero, with no "
-        "correction for the number of edges."
+        + ". An association was reported where a weight's interval excludes zero, with no correction for the "
+        "number of edges."
+    )
+
+
+def _verdicts(fit: Fit) -> str:
+    if not fit.uncertainty:
+        return ""
+    if not fit.calls:
+        why = "a regression shows associations only" if fit.method == "ridge" else "no anchor was looked for"
+        return f"No edge was called activating or repressing, because {why}."
+    everyone = set(fit.trusted) >= {regulator for regulator, _ in fit.problem.network.edges}
+    trusted = "none" if not fit.trusted else "every regulator" if everyone else listing(fit.trusted)
+    return (
+        "An edge was called activating or repressing where its sign had a probability of at least "
+        f"{CALL_CONFIDENCE} given an anchor for the direction of the regulator's activity. An anchor was the "
+        "regulator's own mutant measured against the wild type, known signs of its other edges that agreed "
+        f"with the data, or the assumption that its mRNA stands for its activity (made for {trusted}). An "
+        "anchored edge was said to have no effect where losing the regulator was shown to change the target "
+        f"by under {NEGLIGIBLE_EFFECT} log2 units. No verdict was given where the target was badly fitted, "
+        "or the regulator was and did not follow its data."
+    )
+
+
+def _control(fit: Fit) -> str:
+    if not fit.calls or not fit.adequacy or not fit.problem.network.edges:
+        return ""
+    if is_supported(fit) is None:
+        return "The whole fit could not be tested against shuffled wiring."
+    return (
+        f"As a control, the wiring was compared with {SHUFFLES} shuffles in which genes traded their "
+        "regulators, each gene being fitted on its own to the regulators' smoothed measurements. The whole "
+        f"fit passes if at most {SIGNIFICANT:.0%} of the wirings score as well (here p = "
+        f"{fit.adequacy.p_wiring:.2g}). Where the wiring did little or no better than a typical shuffle, "
+        "only trusted regulators' edges could get a verdict."
     )

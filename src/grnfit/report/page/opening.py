@@ -1,10 +1,12 @@
-"""A fit in plain words: how good it is, which edges it determines, and what to measure next."""
+"""A fit in plain words: the verdict on the whole, what is established, what to test, and what is missing."""
+
+from collections.abc import Iterable
 
 import pandas as pd
 
 from grnfit.analysis.findings import Findings
 from grnfit.analysis.questions.next_experiment import next_experiment
-from grnfit.analysis.verdicts import fit_quality
+from grnfit.analysis.verdicts import CALLS, SIGNS, fit_quality, is_supported, oriented_genes, whole_verdict
 from grnfit.errors import FitError, InputError, listing
 from grnfit.estimation.effort import effort_for
 from grnfit.estimation.fit import Fit
@@ -12,8 +14,8 @@ from grnfit.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.report.page.parts import Page
 from grnfit.tasks import running
 
-_NAMED, _MANY, _SIGNIFICANT = 6, 30, 0.05
-DETERMINED = ["activates", "represses"]
+_NAMED, _MANY, _MOST_REASONS = 6, 30, 4
+_ESTABLISHED = "What is established?"
 
 
 def plural(count: int, noun: str) -> str:
@@ -28,45 +30,37 @@ def opening(fit: Fit, edges: pd.DataFrame, planned: Findings | None = None) -> P
         f"against {plural(problem.scored.sum(), 'value')} "
         f"in {plural(len(problem.expression.conditions), 'condition')}"
     )
-    cards = {"How good is the fit?": _quality(fit)}
+    cards, unsure = {}, edges[edges.verdict == "undetermined"]
     if fit.uncertainty and len(edges):
-        cards["Which edges are determined?"] = _determined(edges)
-        cards["Which are not?"] = _undetermined(edges)
+        cards[_ESTABLISHED] = _established(fit, edges)
+        if len(unsure):
+            cards["Which associations are worth testing?"] = _associated(fit, unsure)
+            cards["What is missing?"] = _missing(fit, unsure)
     elif len(edges):
         largest = (f"{edge.regulator} → {edge.target} ({edge.weight:+.2g})" for edge in edges.itertuples())
-        cards["Which edges are determined?"] = [
-            "Without intervals, no edge can be called an activator or a repressor.",
+        cards[_ESTABLISHED] = [
+            "Nothing. Without intervals, no edge can be called and no association can be tested.",
             f"The largest weights: {listing(largest, _NAMED)}.",
         ]
-    cards["What to measure next?"] = [
-        (planned.summary if planned else _next_step(fit)).replace(" -> ", " → ")
-    ]
-    return Page(title, _headline(fit, edges), cards, warnings=_warnings(fit))
+    advice = [planned.summary] if planned else _next_steps(fit, unsure)
+    cards["What to measure next?"] = [sentence.replace(" -> ", " → ") for sentence in advice]
+    cards["How close is the model to the data?"] = _quality(fit)
+    failed = ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
+    return Page(title, _headline(fit), cards, warnings=[] if fit.converged else failed)
 
 
-def _headline(fit: Fit, edges: pd.DataFrame) -> str:
+def _headline(fit: Fit) -> str:
     if not fit.starts:
         return "Nothing was fitted: this is the model with the values that were given."
     if not fit.converged:
         return "No conclusion can be drawn from this fit."
+    if not fit.problem.network.edges:
+        return "This network has no edges, so there is no wiring to test."
     if not fit.uncertainty:
         return "The weights were estimated without intervals, so how sure they are is unknown."
-    up, down, unsure = ((edges.verdict == verdict).sum() for verdict in (*DETERMINED, "undetermined"))
-    if not up + down + unsure:
-        return "No edge's sign was left for the data to decide."
-    asked = plural(up + down + unsure, "edge") + " left open" * int(up + down + unsure < len(edges))
-    if not up + down:
-        return f"The data do not determine the sign of any of the {asked}."
-    kinds = [plural(count, noun) for count, noun in ((up, "activation"), (down, "repression")) if count]
-    return f"The data determine the sign of {up + down:,} of the {asked}: {' and '.join(kinds)}."
-
-
-def _warnings(fit: Fit) -> list[str]:
-    if not fit.converged:
-        return ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
-    if fit.adequacy and fit.problem.network.edges and fit.adequacy.p_wiring >= _SIGNIFICANT:
-        return ["The same genes with no edges fit about as well: the data give no evidence for the edges."]
-    return []
+    if fit.method == "ridge":
+        return "A regression shows associations only, and is not tested against shuffled wiring."
+    return whole_verdict(fit) or "The whole fit has not been tested against shuffled wiring."
 
 
 def _quality(fit: Fit) -> list[str]:
@@ -74,63 +68,145 @@ def _quality(fit: Fit) -> list[str]:
     miss = (
         f"The model typically misses by {fit.lse**0.5:.2g} in {unit}: a mean squared error of {fit.lse:.3g}."
     )
-    if fit.min_lse > 1e-12 * fit.lse:
+    if fit.starts and fit.problem.table.of_kind("baseline").size:
+        miss += " That is after allowing for the error of time 0, which the drawn curves leave out."
+    # A regression predicts each sample from its own regulators, so it can beat any one curve.
+    if fit.method != "ridge" and fit.min_lse > 1e-12 * fit.lse:
         miss += f" The replicates' scatter sets a floor of {fit.min_lse:.3g}, which no curve can beat."
     return [miss, *fit_quality(fit)]
 
 
-def _determined(edges: pd.DataFrame) -> list[str]:
-    called = edges[edges.verdict.isin(DETERMINED)]
-    if called.empty:
-        lines = ["None. An edge is determined when the data put its whole 95% interval on one side of zero."]
-        if (nearest := edges.dropna(subset="sign_confidence").nlargest(1, "sign_confidence")).size:
-            edge = nearest.iloc[0]
-            lines.append(
-                f"The nearest is {edge.regulator} → {edge.target}, whose sign is right with a probability of "
-                f"{edge.sign_confidence:.2f}. A call takes {CALL_CONFIDENCE}."
-            )
-        return lines
-    names = called.regulator + " " + called.verdict + " " + called.target
-    leading = (f"{gene} ({count:,})" for gene, count in called.regulator.value_counts().items())
-    return [
-        f"{'Strongest first: ' * (len(called) > 1)}{listing(names, _NAMED)}."
-        + f" By regulator: {listing(leading, 4)}." * (len(called) > _MANY),
-        "Each one's 95% interval excludes zero. That holds if the network is right, and if a regulator's "
-        "mRNA stands for its activity."
-        + " Among so many edges, some calls will be wrong by chance."
-        * (len(edges) > 3 * _MANY),
-    ]
-
-
-def _undetermined(edges: pd.DataFrame) -> list[str]:
-    unsure, lines = edges[edges.verdict == "undetermined"], ["None is undetermined."]
-    if len(unsure):
-        lines = [
-            f"{plural(len(unsure), 'edge')} could activate, repress or do nothing: "
-            f"{listing(unsure.regulator + ' → ' + unsure.target, _NAMED)}.",
-            "The data cannot tell, which is no evidence that such an edge is absent.",
-        ]
-    if given := edges.verdict.isin(["fixed", "sign given"]).sum():
+def _established(fit: Fit, edges: pd.DataFrame) -> list[str]:
+    given = edges.verdict.isin(["fixed", "sign given"]).sum()
+    called, idle = edges[edges.verdict.isin(CALLS)], edges[edges.verdict == "no effect"]
+    asked = plural(len(edges) - given, "edge") + " left open" * bool(given)
+    if given == len(edges):
+        lines = ["No edge's sign was left for the data to decide."]
+    elif called.empty:
+        lines = [f"No activation or repression is established for any of the {asked}."]
+    else:
+        counts = zip(
+            ((called.verdict == call).sum() for call in CALLS), ("activation", "repression"), strict=True
+        )
+        kinds = " and ".join(plural(count, noun) for count, noun in counts if count)
+        names = called.regulator + " " + called.verdict + " " + called.target
+        lines = [f"The sign is called for {len(called):,} of the {asked}: {kinds}.", _named(names, called)]
+    if len(idle):
+        lines.append(
+            f"Shown to have no effect large enough to matter ({plural(len(idle), 'edge')}): "
+            f"{listing(_arrows(idle), _NAMED)}."
+        )
+    if len(decided := pd.concat([called, idle])):
+        lines.append(_grounds(fit, decided, len(edges)))
+    if given:
         lines.append(f"The sign or weight of {plural(given, 'edge')} was given, and is no finding.")
     return lines
 
 
-def _next_step(fit: Fit) -> str:
-    if not fit.starts:
-        return "Fit the model first: experiments are ranked by what they would add to a fit."
-    if not fit.converged:
-        return "Fit again first, with more --starts or a larger --alpha."
-    if fit.method == "ridge":
-        return "Experiments are not ranked for a regression. With knockouts, try --method joint."
-    if not fit.uncertainty:
-        return "Fit with intervals, or run “grnfit analyze next-experiment” on the result folder."
-    if effort_for(fit.problem).large:
-        return (
-            "This fit is too large to rank experiments here. Run “grnfit analyze next-experiment” on it "
-            "or, for thousands of parameters, on a fit of the part that interests you."
+def _grounds(fit: Fit, decided: pd.DataFrame, edges: int) -> str:
+    reasons = (
+        f"{reason} ({plural(count, 'edge')})" for reason, count in decided.reason.value_counts().items()
+    )
+    text = f"The evidence: {'; '.join(reasons)}."
+    if decided.reason.str.contains("trusted").any():
+        text += " Trust is your word and was not tested: where it is misplaced, a sign can be reversed."
+    if is_supported(fit) is False:
+        text += " The whole fit lends these verdicts no support, so each stands on that evidence alone."
+    return text + " Among so many edges, some verdicts will be wrong by chance." * (edges > 3 * _MANY)
+
+
+def _associated(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    found = unsure[unsure.association.isin(SIGNS)]
+    if found.empty:
+        nearest = unsure.nlargest(1, "association_confidence")
+        return [
+            "None is clear: no undetermined edge has its whole 95% interval on one side of zero.",
+            f"The nearest is {_arrows(nearest).iloc[0]}, with an association confidence of "
+            f"{nearest.association_confidence.iloc[0]:.3f}. An association takes {CALL_CONFIDENCE}.",
+        ]
+    moves = found.association.map({"positive": " moves with ", "negative": " moves against "})
+    counts = ((sign, (found.association == sign).sum()) for sign in SIGNS)
+    return [
+        f"There {'is' if len(found) == 1 else 'are'} {plural(len(found), 'association')} to test, among "
+        f"{plural(len(unsure), 'undetermined edge')}: "
+        f"{' and '.join(f'{count:,} {sign}' for sign, count in counts if count)}.",
+        _named(found.target + moves + found.regulator, found),
+        "An association says how a target moves with its regulator's mRNA, within the model. It is a "
+        "hypothesis: a protein's activity can fall while its mRNA rises, and then the true sign is the "
+        "opposite."
+        + " As the whole fit fails its control, wrong wiring could have given these too."
+        * (is_supported(fit) is False),
+    ]
+
+
+def _missing(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    reasons = unsure.reason.value_counts()
+    lines = [
+        f"{plural(len(unsure), 'edge')} could still activate, repress or do nothing. "
+        "That is no evidence that such an edge is absent."
+    ]
+    for reason, count in reasons.head(_MOST_REASONS).items():
+        examples = listing(_arrows(unsure[unsure.reason == reason]), 2)
+        lines.append(f"For {plural(count, 'edge')} ({examples}): {reason}.")
+    if others := reasons.iloc[_MOST_REASONS:].sum():
+        lines.append(f"The table of edges gives the reason for the other {plural(others, 'edge')}.")
+    if not set(unsure.regulator) <= oriented_genes(fit):
+        lines.append(
+            "A call needs an anchor, which fixes the direction of the regulator's activity: its mutant "
+            "measured against the wild type, known signs of its other edges (--signs), or your word that "
+            "its mRNA stands for its activity (--trust GENE). The last two also need a clear association."
+            + " A regression uses none of these."
+            * (fit.method == "ridge")
         )
+    return lines
+
+
+def _arrows(edges: pd.DataFrame) -> pd.Series:
+    return edges.regulator + " → " + edges.target
+
+
+def _named(names: Iterable[str], edges: pd.DataFrame) -> str:
+    leading = (f"{gene} ({count:,})" for gene, count in edges.regulator.value_counts().items())
+    text = f"{'Strongest first: ' * (len(edges) > 1)}{listing(names, _NAMED)}."
+    return text + f" By regulator: {listing(leading, 4)}." * (len(edges) > _MANY)
+
+
+def _next_steps(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    if not fit.starts:
+        return ["Fit the model first: experiments are ranked by what they would add to a fit."]
+    if not fit.converged:
+        return ["Fit again first, with more --starts or a larger --alpha."]
+    if fit.method == "ridge":
+        unranked = "Experiments are not ranked for a regression. With knockouts, try --method joint."
+        return [*_worth_deleting(fit, unsure), unranked]
+    if not fit.uncertainty:
+        return ["Fit with intervals, or run “grnfit analyze next-experiment” on the result folder."]
+    if not fit.calls:
+        return [
+            "Fit again first: this result was saved before anchors were looked for, and its data may hold "
+            "some."
+        ]
+    if effort_for(fit.problem).large:
+        return [
+            *_worth_deleting(fit, unsure),
+            "This fit is too large to rank experiments here. Run “grnfit analyze next-experiment” on it "
+            "or, for thousands of parameters, on a fit of the part that interests you.",
+        ]
     try:
         with running(workers=1) as runner:
-            return next_experiment(fit, runner=runner).summary
+            return [next_experiment(fit, runner=runner).summary]
     except (InputError, FitError) as error:
-        return f"Experiments could not be ranked. {error}"
+        return [f"Experiments could not be ranked. {error}"]
+
+
+def _worth_deleting(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    """Where experiments are not ranked, a count still shows which mutants would test the most."""
+    testable = unsure.association.isin(SIGNS) & (unsure.regulator != unsure.target)
+    counts = unsure.regulator[testable & ~unsure.regulator.isin(oriented_genes(fit))].value_counts()
+    if counts.empty:
+        return []
+    leading = listing((f"{gene} ({count:,})" for gene, count in counts.items()), 4)
+    return [
+        "A regulator's mutant, measured against the wild type, tests its associations with other genes. "
+        f"The regulators with the most of these and no anchor: {leading}."
+    ]

@@ -27,9 +27,11 @@ function showGene(gene, only = -1) {
     return [html("h3", {}, `${title}: ${counted(rows.length)}`), rows.length ? tableView(EDGES, rows, 10, true) : ""];
   };
   const charts = html("div", {}, html("h3", { id: "gene-name" }, name));
+  if (DATA.notes[gene]) charts.append(html("p", { id: "gene-note", class: "note" }, DATA.notes[gene]));
   if (DATA.courses.length) {
     charts.append(conditionMenu(only, (index) => showGene(gene, index)), courseChart(gene, size, only), legend(COURSE_NAMES, only));
   }
+  if (DATA.offset) charts.append(html("p", { class: "note" }, "Lines leave out the error of time 0, which shifts a whole series of points."));
   if (DATA.steady) charts.append(steadyChart(gene, size), legend(STEADY_NAMES));
   byId("gene-panel").replaceChildren(html("div", { class: "beside" }, charts,
     html("div", {}, ...edges("Its regulators", ends[0]), ...edges("Its targets", ends[1]))));
@@ -62,7 +64,9 @@ function lookUp(event) {
 }
 
 function panels(chart) {
-  const panel = (gene) => html("figure", {}, html("figcaption", {}, geneLink(DATA.genes[gene])), chart(gene, [222, 175]));
+  const marks = (gene) => (DATA.marks[gene].length ? html("div", { class: "note mark" }, DATA.marks[gene].join(", ")) : "");
+  const panel = (gene) =>
+    html("figure", {}, html("figcaption", {}, geneLink(DATA.genes[gene])), chart(gene, [222, 175]), marks(gene));
   return paged(25, "Search genes", named, (genes) => html("div", { class: "panels" }, ...genes.map(panel)));
 }
 

@@ -2,7 +2,7 @@
 "use strict";
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const GENE_COLUMNS = new Set(DATA.genes ? ["gene", "regulator", "target"] : []);
-const VERDICT_COLOURS = { activates: "#D55E00", represses: "#0072B2", undetermined: "#8A8A8A" };
+const NOT_IN_BRIEF = new Set(["lower", "upper", "sign_confidence", "association_confidence", "reason"]);
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -51,19 +51,20 @@ function paged(size, label, matching, draw) {
 
 // A heading with the scale, and a picture of each weight with its interval, for these rows of the edges.
 function intervalColumn(table, rows, width) {
-  const [weight, lower, upper, verdict] = ["weight", "lower", "upper", "verdict"].map((name) => column(table, name));
+  const [weight, lower, upper, verdict, association] =
+    ["weight", "lower", "upper", "verdict", "association"].map((name) => column(table, name));
   const ends = (row) => [weight, lower, upper].map((values) => values?.[row]).filter(Number.isFinite);
   const limit = Math.max(0, ...rows.flatMap(ends).map(Math.abs)) || 1;
   const x = (value) => width / 2 + (value / limit) * (width / 2 - 6);
   const label = (at, anchor, value) => svg("text", { x: at, y: 13, "text-anchor": anchor }, spelled(value));
   const scale = [label(0, "start", -limit), label(width / 2, "middle", 0), label(width, "end", limit)];
   const draw = (row) => {
-    const colour = VERDICT_COLOURS[verdict?.[row]] ?? "#22282e";
-    const hollow = verdict?.[row] === "undetermined";
+    const associated = verdict?.[row] === "undetermined" && DATA.looks[`${association[row]} association`];
+    const { colour, hollow, opacity } = associated || DATA.looks[verdict?.[row] || "not tested"];
     const [x1, x2] = [Math.min(...ends(row)), Math.max(...ends(row))].map(x);
     const marks = !Number.isFinite(weight[row]) ? [] : [
-      svg("line", { x1, x2, y1: 10, y2: 10, stroke: colour, "stroke-width": 2 }),
-      svg("circle", { cx: x(weight[row]), cy: 10, r: 4, stroke: colour, fill: hollow ? "white" : colour })];
+      svg("line", { x1, x2, y1: 10, y2: 10, stroke: colour, "stroke-width": 2, opacity }),
+      svg("circle", { cx: x(weight[row]), cy: 10, r: 4, stroke: colour, "stroke-opacity": opacity, fill: hollow ? "white" : colour })];
     return svg("svg", { width, height: 20 }, svg("path", { d: `M${x(0)} 0v20`, stroke: "#bbb" }), ...marks);
   };
   return { heading: svg("svg", { width, height: 18, class: "chart" }, ...scale), draw };
@@ -83,7 +84,7 @@ function comparing(values, direction) {
 
 function tableView(table, rows, size, brief = false) {
   let sorted = -1, direction = 1;
-  const shown = upTo(table.names.length).filter((at) => !brief || table.names[at] !== "sign_confidence");
+  const shown = upTo(table.names.length).filter((at) => !brief || !NOT_IN_BRIEF.has(table.names[at]));
   const kinds = table.columns.map((values) => (values.some((value) => typeof value === "number") ? "number" : ""));
   const texts = table.columns.filter((_, at) => !kinds[at]);
   const searched = texts.length ? texts : table.columns;
@@ -101,12 +102,13 @@ function tableView(table, rows, size, brief = false) {
     { class: kinds[at], "aria-sort": at !== sorted ? "none" : direction > 0 ? "ascending" : "descending" },
     html("button", { onclick: sortBy(at) }, table.names[at].replaceAll("_", " ")));
   const cell = (at, value) =>
-    html("td", { class: kinds[at] }, GENE_COLUMNS.has(table.names[at]) ? geneLink(value) : spelled(value));
+    html("td", { class: table.names[at] === "reason" ? "reason" : kinds[at] },
+      GENE_COLUMNS.has(table.names[at]) ? geneLink(value) : spelled(value));
   const view = paged(size, "Search", matching, (page) => {
-    const picture = table.role === "edges" && intervalColumn(table, page, brief ? 150 : 380);
+    const picture = table.role === "edges" && intervalColumn(table, page, brief ? 150 : table.names.includes("reason") ? 160 : 380);
     const line = (row) => html("tr", {}, ...shown.map((at) => cell(at, table.columns[at][row])),
       picture ? html("td", {}, picture.draw(row)) : "");
-    return html("table", {},
+    return html("table", { class: table.role },
       html("thead", {}, html("tr", {}, ...shown.map(heading), picture ? html("th", {}, picture.heading) : "")),
       html("tbody", {}, ...page.map(line)));
   });

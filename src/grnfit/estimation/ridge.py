@@ -2,7 +2,8 @@
 
 With degradation 1, the linear model's steady state is x_i = P_i + sum_j w_ij x_j. The data enter as they are
 given, on whichever scale, and the intercept P is not penalised. Known signs bound the weights. The penalty
-and the intervals' widths are those of the regression without the bounds.
+and the intervals' widths are those of the regression without the bounds. Shifts common to a whole sample are
+removed first, where the data show them.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from grnfit.estimation.fit import Fit, Uncertainty
 from grnfit.estimation.observation import Observation
 from grnfit.estimation.posing import pose
 from grnfit.estimation.problem import Problem
+from grnfit.estimation.sample_shifts import find_shifts
 from grnfit.estimation.search import Minimum
 from grnfit.estimation.study import Study
 from grnfit.estimation.uncertainty import CALL_CONFIDENCE, DRAWS_IF_LARGE
@@ -36,6 +38,7 @@ class _Regression:
     gene: int
     rows: Ints  # in the parameter table: its weights, then its intercept
     used: Flags  # per sample
+    block: Floats  # a row per sample that is used: the response, then the regulators
     response: Floats  # centred
     centres: Floats  # of the response, then of each regulator
     left: Floats
@@ -43,10 +46,12 @@ class _Regression:
     right: Floats
     intercept: bool
     bounds: tuple[Floats, Floats]  # of the weights
+    doubt: Floats | None = (
+        None  # a root of what estimating the samples' shifts adds to the weights' covariance
+    )
 
     @classmethod
     def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, table: ParameterTable) -> "_Regression":
-        """`block` has a row per sample: the response, then the regulators."""
         intercept, bounds = bool(table.free[rows[-1]]), (table.lower[rows[:-1]], table.upper[rows[:-1]])
         centres = block.mean(axis=0) * intercept
         centred, count, width = block - centres, len(block), block.shape[1] - 1
@@ -54,7 +59,9 @@ class _Regression:
         padded = np.vstack([centred[:, 1:], np.zeros((max(width - count, 0), width))])
         left, singular, right = np.linalg.svd(padded, full_matrices=False)
         singular[singular < 1e-12 * np.linalg.norm(block[:, 1:])] = 0.0  # only rounding error
-        return cls(gene, rows, used, centred[:, 0], centres, left[:count], singular, right, intercept, bounds)
+        return cls(
+            gene, rows, used, block, centred[:, 0], centres, left[:count], singular, right, intercept, bounds
+        )
 
     def kept(self, alpha: float) -> Floats:
         return self.singular**2 / (self.singular**2 + alpha)
@@ -86,7 +93,10 @@ class _Regression:
         root[:-1, :-1] = self.right.T / np.sqrt(self.singular**2 + alpha)
         root[-1] = -self.centres[1:] @ root[:-1]
         root[-1, -1] = self.intercept / np.sqrt(self.response.size)
-        return self.noise(alpha) * root
+        if self.doubt is None:
+            return self.noise(alpha) * root
+        shrunk = (self.right.T * self.kept(alpha)) @ self.right @ self.doubt
+        return np.hstack([self.noise(alpha) * root, np.vstack([shrunk, -self.centres[1:] @ shrunk])])
 
     def left_out_error(self, alpha: float) -> float:
         """As a logarithm, since each gene has its own noise. The floor keeps an exact fit from deciding."""
@@ -117,36 +127,73 @@ def _is_sign(setting: Parameter) -> bool:
 
 
 def regression_predictions(fit: Fit) -> Floats:
-    """Samples x genes: each gene from its measured regulators, and NaN where the sample was not used."""
-    measured = fit.problem.samples[0]
+    """Samples x genes: each gene from its measured regulators and the sample's shift, or NaN if not used."""
+    problem, measured = fit.problem, fit.problem.samples[0]
+    regressions = _regressions(problem, quiet=True)
+    # A fit keeps no shifts, but its errors show whether any were removed.
+    if not np.allclose(_errors(problem, regressions, fit.values), fit.squared_errors, rtol=1e-6, atol=0):
+        regressions = _without_shifts(problem, regressions, quiet=True)
     predicted = np.full(measured.shape, np.nan)
-    for part in _regressions(fit.problem, quiet=True):
+    for part in regressions:
         predicted[part.used, part.gene] = measured[part.used, part.gene] - part.misses(fit.values[part.rows])
     return predicted
 
 
 def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty: bool) -> Fit:
     """An `alpha` of None is chosen by leave-one-out cross-validation."""
-    regressions, chosen = _regressions(problem), alpha is None
+    regressions, chosen = _without_shifts(problem, _regressions(problem)), alpha is None
     alpha = _best_penalty(regressions) if alpha is None else alpha
-    genes, at = problem.network.genes, problem.samples[1]
+    genes = problem.network.genes
     if alpha == 0 and (tied := [genes[part.gene] for part in regressions if not part.singular.all()]):
         raise InputError(
             f"The samples cannot tell apart the regulators of {listing(tied)}. Use an --alpha above 0."
         )
     values, noise, objective = problem.table.value.copy(), np.zeros(len(genes)), 0.0
-    errors, scored = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0)
     for part in regressions:
         values[part.rows] = estimate = part.estimate(alpha)
         squares, noise[part.gene] = part.misses(estimate) ** 2, part.noise(alpha)
         objective += squares.sum() + alpha * np.sum(estimate[:-1] ** 2)
-        # Means are taken over all scored values, among them those that lack a regulator's and have no error.
-        np.add.at(errors[:, part.gene], at[part.used], squares * scored[part.gene] / squares.size)
+    errors = _errors(problem, regressions, values)
     minimum = Minimum(problem.to_point(values), float(objective), converged=True, iterations=1, hits=0)
     fit = Fit(
         problem, Weighting(alpha, noise, chosen), (minimum,), 1, seed, "ridge", regression_errors=errors
     )
     return replace(fit, uncertainty=_uncertainty(fit, regressions)) if uncertainty else fit
+
+
+def _errors(problem: Problem, regressions: list[_Regression], values: Floats) -> Floats:
+    errors, scored, at = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0), problem.samples[1]
+    for part in regressions:
+        squares = part.misses(values[part.rows]) ** 2
+        # Means are taken over all scored values, among them those that lack a regulator's and have no error.
+        np.add.at(errors[:, part.gene], at[part.used], squares * scored[part.gene] / squares.size)
+    return errors
+
+
+def _without_shifts(
+    problem: Problem, regressions: list[_Regression], quiet: bool = False
+) -> list[_Regression]:
+    logarithmic = "log2" in problem.expression.scale
+    shifts = find_shifts(
+        [part.used for part in regressions], [part.block for part in regressions], logarithmic
+    )
+    if shifts is None:
+        return regressions
+    if shifts.sizes is not None and not quiet:
+        notices.warning(_shift_notice(float(shifts.sizes.std()), logarithmic))
+    return [
+        replace(_Regression.of(part.gene, part.rows, part.used, block, problem.table), doubt=doubt)
+        for part, block, doubt in zip(regressions, shifts.blocks, shifts.doubts, strict=True)
+    ]
+
+
+def _shift_notice(spread: float, logarithmic: bool) -> str:
+    size = f"{spread:.2g} log2 units" if logarithmic else f"{spread:.0%} of the level"
+    return (
+        f"The genes of a sample rise and fall together more than the network explains (typically by {size}). "
+        "These shifts were removed, as loading, normalisation or depth. A response that all genes share goes "
+        "with them."
+    )
 
 
 def _best_penalty(regressions: list[_Regression]) -> float:
@@ -164,7 +211,7 @@ def _uncertainty(fit: Fit, regressions: list[_Regression]) -> Uncertainty:
         root = part.covariance_root(alpha)
         error[part.rows], df[part.rows] = np.linalg.norm(root, axis=1), part.degrees_of_freedom(alpha)
         informed[part.rows] = np.append(part.right.T**2 @ part.kept(alpha), 1.0)
-        draws[:, part.rows] += random.normal(size=(len(draws), len(root))) @ root.T
+        draws[:, part.rows] += random.normal(size=(len(draws), root.shape[1])) @ root.T
     rows = fit.problem.system.unknown_rows
     estimate, error, df = fit.values[rows], np.maximum(error[rows], 1e-300), df[rows]
     reach, confidence = stdtrit(df, CALL_CONFIDENCE) * error, stdtr(df, np.abs(estimate) / error)

@@ -80,6 +80,7 @@ def test_types_are_tied_where_y_has_no_effect():
     curves = solve(random_course(random), TRUTH | STARTS | {"K_yz": 1e-9}, TYPES[0])
     found = grnfit.loops.fit("X Y Z", as_loop(measure(curves, random, 0.1)), types="C1,I1")
     assert found.tables["types"].plausible.all() and "cannot tell it from" in found.summary
+    assert "associations, not yet activation" in found.summary and "activates" not in found.summary
 
 
 def test_default_intervals_hold_at_8_points_where_delta_errors_do_not():

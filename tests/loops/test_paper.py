@@ -62,6 +62,7 @@ def test_the_circular_bootstrap_runs_by_name_and_warns(heat_shock, genes, p, cap
     found = grnfit.loops.test(genes, heat_shock, paper_bootstrap=True, workers=1)
     assert found.table.p_paper_bootstrap[0] == pytest.approx(p, abs=0.04)
     assert "circular" in caplog.text and "circular" in found.summary
+    assert "associations, not yet activation" in found.summary
     assert found.table[["p_support", "p_lack_of_fit"]].isna().all(axis=None)
 
 

@@ -138,6 +138,7 @@ def test_shuffling_shows_regulators_that_differ_from_random_genes(shared_respons
 def test_a_lone_loop_says_that_its_null_is_unchecked(study, tmp_path):
     scan = grnfit.loops.scan(grnfit.Network.from_edges(study[0].edges[:3]), study[1], types="C1")
     assert "could not be checked" in scan.summary
+    assert "associations, not yet activation" in scan.summary
     scan.save(tmp_path / "scan")
     assert (tmp_path / "scan" / "figure.png").exists()
 

@@ -33,6 +33,13 @@ def test_spellings(spelling, names):
     assert [kind.name for kind in parse_types(spelling)] == names.split()
 
 
+def test_types_are_worded_as_associations():
+    said = {kind.name: kind.description for kind in TYPES}
+    assert said["I1"] == "Y moves with X's mRNA, and Z with X's and against Y's"
+    assert said["C2"] == "Y moves against X's mRNA, and Z against X's and with Y's"
+    assert len(set(said.values())) == 8
+
+
 def test_every_unknown_type_is_named():
     with pytest.raises(grnfit.InputError, match=r"(?s)'C5'.*'2'"):
         parse_types("C5,I1,2")

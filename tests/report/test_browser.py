@@ -73,7 +73,7 @@ def test_a_large_regression_is_summarised_by_regulator(visit, tmp_path):
     [
         (
             "loops fit --example feed-forward --type C1 --starts 2",
-            ("X activates Y, X activates Z, Y activates Z.", "Cao and Zhao (2008). Estimating"),
+            ("Y moves with X's mRNA, and Z with X's and with Y's.", "Cao and Zhao (2008). Estimating"),
         ),
         ("sem discover --example gal", ("chain MIG1 > GAL4 > GAL80 well.", "Aburatani (2011). Application")),
     ],

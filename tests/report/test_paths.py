@@ -38,6 +38,11 @@ def test_shapes_and_weights_are_all_there_and_apart():
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
+def test_the_legend_speaks_of_associations():
+    labels = [text.get_text() for text in diagram(CYCLE).get_legend().get_texts()]
+    assert labels == ["positive association", "negative association", "error covariance"]
+
+
 @pytest.mark.parametrize(
     ("rows", "texts"), [([("a", "~~", "a", 1.0)], 1), ([("a", "~", "b", 0.5), ("b", "~", "a", 0.2)], 4)]
 )

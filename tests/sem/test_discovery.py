@@ -47,6 +47,12 @@ def test_the_example_is_the_papers_model(shared):
     np.testing.assert_allclose(ours.loc[theirs.index, theirs.columns], theirs, atol=1e-6)
 
 
+def test_signs_are_worded_as_associations(example):
+    discovered = json.loads((example / "analysis.json").read_text())["summary"]
+    written = grnfit.sem.fit("F =~ " + " + ".join(SMALL.genes[2:6]), small_profiles()).summary
+    assert all("an association, not yet activation" in summary for summary in (discovered, written))
+
+
 def test_the_population_gives_the_true_paths_and_signs(example):
     paths = pd.read_csv(example / "paths.csv").set_index(["source", "target"])["standardised"]
     assert len(paths) >= 21

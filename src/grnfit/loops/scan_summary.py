@@ -6,6 +6,7 @@ import pandas as pd
 
 from grnfit.errors import listing
 from grnfit.loops.scanning import Scan
+from grnfit.loops.types import ASSOCIATIONS
 
 LEVEL = 0.05
 _SOUND = (0.03, 0.07)  # the shares of shuffled loops at `LEVEL` that are near enough to it
@@ -43,7 +44,7 @@ def null_check(shuffled: pd.DataFrame) -> str:
 
 
 def scan_summary(scan: Scan) -> str:
-    return "\n".join([_coverage(scan), _discoveries(scan), _resolution(scan), _shuffles(scan)])
+    return "\n".join([_coverage(scan), _discoveries(scan), _resolution(scan), _shuffles(scan), ASSOCIATIONS])
 
 
 def _share(loops: pd.DataFrame) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 from grnfit.errors import listing
 from grnfit.loops.bootstrap import Bootstrap, Noise
 from grnfit.loops.rank import Rank
-from grnfit.loops.types import LoopType
+from grnfit.loops.types import ASSOCIATIONS, LoopType
 
 LEVEL = 0.05
 CIRCULAR = (
@@ -33,6 +33,7 @@ def fit_summary(tables: Mapping[str, pd.DataFrame], facts: Mapping[str, float | 
             if tied
             else f"It fits clearly better than any other of the {len(types)} types tried."
         )
+    lines.append(ASSOCIATIONS)
     lines.append(
         parameters.drop(columns="direct").to_string(index=False, na_rep="", float_format="{:.3g}".format)
     )

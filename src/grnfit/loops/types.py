@@ -8,11 +8,15 @@ from typing import Literal
 from grnfit.errors import InputError
 
 Gate = Literal["and", "or"]
+ASSOCIATIONS = (
+    "A type's signs are associations, not yet activation or repression: a regulator's activity can fall "
+    "while its mRNA rises."
+)
 
 
 @dataclass(frozen=True)
 class LoopType:
-    """The sign of each edge: 1 activates and -1 represses."""
+    """The sign of each edge: 1 if the target moves with the regulator's mRNA, and -1 if against it."""
 
     name: str
     xy: int
@@ -21,8 +25,8 @@ class LoopType:
 
     @property
     def description(self) -> str:
-        verb = {1: "activates", -1: "represses"}
-        return f"X {verb[self.xy]} Y, X {verb[self.xz]} Z, Y {verb[self.yz]} Z"
+        way = {1: "with", -1: "against"}
+        return f"Y moves {way[self.xy]} X's mRNA, and Z {way[self.xz]} X's and {way[self.yz]} Y's"
 
 
 TYPES = (

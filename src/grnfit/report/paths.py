@@ -164,8 +164,8 @@ def _label(
 
 def _legend(axes: Axes, covariances: bool, note: str) -> None:
     keys = [
-        Line2D([], [], color=_POSITIVE, label="positive"),
-        Line2D([], [], color=_NEGATIVE, label="negative"),
+        Line2D([], [], color=_POSITIVE, label="positive association"),
+        Line2D([], [], color=_NEGATIVE, label="negative association"),
     ]
     if covariances:
         keys.append(Line2D([], [], color=GREY, linestyle="--", linewidth=0.7, label="error covariance"))

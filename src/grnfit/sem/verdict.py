@@ -6,6 +6,10 @@ from grnfit.errors import listing
 from grnfit.sem.fitting import REJECTED, Search
 from grnfit.sem.solution import BEYOND_ONE, NEGATIVE, UNIDENTIFIED, UNSETTLED
 
+ASSOCIATIONS = (
+    "A path's sign is an association, not yet activation or repression: a regulator's activity can fall "
+    "while its mRNA rises, and which way a factor points is a convention."
+)
 _ADVICE = {
     UNSETTLED: "Estimates that drift without end mean that the data do not support this part of the model.",
     UNIDENTIFIED: "Other values of these fit equally well. Fix or remove one, and give each latent a scale.",
@@ -16,6 +20,10 @@ _GOOD_CFI, _GOOD_RMSEA, _POOR_RMSEA = 0.95, 0.05, 0.08
 
 
 def verdict(search: Search, modifications: pd.DataFrame) -> str:
+    return f"{_on_fit(search, modifications)}\n{ASSOCIATIONS}"
+
+
+def _on_fit(search: Search, modifications: pd.DataFrame) -> str:
     fit, model = search.best, search.best.model
     latents = f"latents: {listing(model.latents)}" if model.latents else "no latents"
     lines = [f"{len(model.observed)} genes in {fit.moments.n:,} profiles; {latents}."]

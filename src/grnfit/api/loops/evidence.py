@@ -23,6 +23,7 @@ from grnfit.loops.pool import COMPLETE
 from grnfit.loops.rank import RankModel, check_settings, rank_loop
 from grnfit.loops.search import search_types
 from grnfit.loops.series import loop_series
+from grnfit.loops.types import ASSOCIATIONS
 from grnfit.tasks import Progress, Runner, running
 
 _P_VALUES = ("p_support", "p_xy", "p_xz", "p_yz", "p_lack_of_fit")
@@ -98,7 +99,7 @@ def test(
         "scale": data.scale,
     }
     facts = names | tests.facts | settings | provenance(experiment.files, seed)
-    summary = "\n".join(tests.lines)
+    summary = "\n".join([*tests.lines, ASSOCIATIONS])
     return LoopFindings("loop-test", "Tests of a feed-forward loop", summary, tables, facts, experiment.files)
 
 

@@ -125,6 +125,8 @@ def _summary(moments: Moments, found: Factors, rules: dict[str, int]) -> str:
         lines.append(
             f"  F{at + 1}: {listing(f'{moments.genes[gene]} {column[gene]:+.2f}' for gene in largest)}"
         )
+    if count:
+        lines.append("A loading's sign is an association: which way a factor points is a convention.")
     if (size - count) ** 2 < size + count:
         lines.append(
             f"{size} genes cannot determine {count} factors: other loadings fit as well. Ask for fewer."

@@ -15,7 +15,8 @@ Types = Annotated[
     list[str] | None,
     Option(
         "--type",
-        help="The loop types to try: C1 to C4, I1 to I4, coherent or incoherent.",
+        help="The loop types to try: C1 to C4, I1 to I4, coherent or incoherent. Their signs are "
+        "associations with the regulators' mRNA.",
         show_default="all",
         rich_help_panel=MODEL,
     ),

@@ -59,6 +59,8 @@ def fit(
 ) -> None:
     """Fit one loop: its type, its rates and thresholds with their intervals, and its curves.
 
+    The type gives associations, not activation or repression: activity can fall while mRNA rises.
+
     Example: grnfit loops fit GCN4 LEU3 ILV5 --expression genome.csv -o loop
     """
     run("fit", **locals())

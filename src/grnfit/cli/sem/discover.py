@@ -61,6 +61,8 @@ def discover(
 ) -> None:
     """Find the unmeasured proteins and complexes between a chain of regulators and their targets.
 
+    Signs are associations, not activation or repression: activity can fall while mRNA rises.
+
     Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
     """
     given = {name: value for name, value in locals().items() if name != "example"}

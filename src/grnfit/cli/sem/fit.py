@@ -38,6 +38,8 @@ def fit(
 ) -> None:
     """Fit a model that you have written: weights, standard errors, fit indices and a path diagram.
 
+    Signs are associations, not activation or repression: activity can fall while mRNA rises.
+
     Example: grnfit sem fit --model model.lav --data profiles.csv -o sem
     """
     given = dict(locals())

@@ -66,7 +66,7 @@ def _types(axes: Axes, types: pd.DataFrame, limit: float) -> None:
     axes.barh(types.type, types.error, color=[PALETTE[0] if kept else GREY for kept in types.plausible])
     axes.axvline(limit, color="black", linewidth=0.8, linestyle=":")
     axes.invert_yaxis()
-    axes.set(title="Loop types", xlabel="error (dotted: the 95% limit)")
+    axes.set(title="Loop types, as associations with mRNA", xlabel="error (dotted: the 95% limit)")
 
 
 def _contour(axes: Axes, contour: pd.DataFrame) -> None:

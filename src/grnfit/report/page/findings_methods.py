@@ -9,7 +9,10 @@ from grnfit.report.page.parts import Section
 
 Facts = Mapping[str, Any]
 
-_PATHS = "Each path leads from a cause to what it acts on, as the model has it."
+_PATHS = (
+    "Each path points the way that the model has it. Its sign is an association: the two ends move together "
+    "(positive) or against each other (negative)."
+)
 _CAPTIONS = {
     "loop-fit": "The three genes' measurements and curves, and how the error depends on the model.",
     "loop-test": "What the loop scored, against what each test expects by chance.",
@@ -19,13 +22,15 @@ _CAPTIONS = {
     "sem-efa": "Eigenvalues of the correlations. A factor counts while it stands above what chance gives.",
 }
 _LOOP_ASSUMPTIONS = (
-    "The model assumes that a regulator's mRNA stands for its activity, and that X and Y are the only "
-    "regulators that matter. A good fit alone does not show that the loop is real."
+    "The model uses a regulator's mRNA in place of its activity, so a type's signs are associations with "
+    "that mRNA. It assumes that X and Y are the only regulators that matter. A good fit alone does not show "
+    "that the loop is real."
 )
 _SEM_ASSUMPTIONS = (
     "The model assumes linear effects, and profiles that are independent and roughly normal. A factor is "
     "inferred from covariation alone: it need not be a protein, and other models may fit as well. A path "
-    "from a measured regulator assumes that its mRNA stands for its activity."
+    "from a measured regulator uses its mRNA in place of its activity, and a factor's direction is a "
+    "convention, so the paths' signs are associations."
 )
 
 

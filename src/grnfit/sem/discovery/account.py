@@ -9,6 +9,7 @@ from grnfit.sem.discovery.space import Space, spelled
 from grnfit.sem.discovery.trials import FLOOR, TIE
 from grnfit.sem.factors import above_one, correlation
 from grnfit.sem.solution import Estimate
+from grnfit.sem.verdict import ASSOCIATIONS
 
 _MEASURES = ("chisq", "df", "pvalue", "gfi", "agfi", "cfi", "rmsea", "srmr", "bic")
 _ROLES = {
@@ -97,6 +98,7 @@ def summary(space: Space, found: Outcome, procedure: Procedure) -> list[str]:
         f"Factors found: {len(space.present(graph))}; paths: {len(graph)}.",
         f"The network {verdict}: {_measures(fit)}.",
         *(_factor(space, found, factor) for factor in space.present(graph)),
+        ASSOCIATIONS,
         _complexes(space, found),
     ]
     kinds = _alternatives(space, found)["kind"]

@@ -41,7 +41,7 @@ def trial(regime, objective, seed, size=None, **options):
     deleted = random.permutation(regulators)[: regime.knockouts].tolist()
     data = truth.measure(random, regime.times, regime.noise, replicates=3, knockouts=deleted)
     options |= {"degradation": truth.rates, "objective": objective, "alpha": OBJECTIVES[objective]}
-    edges = grnfit.fit(truth.network, data, **options).edges
+    edges = grnfit.fit(truth.network, data, trust_mrna=True, deletion="sudden", **options).edges
     called = edges.verdict.isin(["activates", "represses"])
     return pd.DataFrame(
         {

@@ -18,13 +18,15 @@ def score(number, folder):
     data = f"{FOLDER}/insilico_size100_{number}_"
     network = FOLDER / f"DREAM4_GoldStandard_InSilico_Size100_{number}.tsv"
     inputs = ["--network", network, "--expression", f"{data}timeseries.tsv"]
-    seconds, _ = run_command("fit", *inputs, "--scale", "linear", "--stimulus", "0:500", "-o", folder / "fit")
+    seconds, _ = run_command(
+        "fit", *inputs, "--scale", "linear", "--stimulus", "0:500", "--trust-mrna", "-o", folder / "fit"
+    )
     run_command("simulate", folder / "fit", "--each-knockout", "--steady-state", "-o", folder / "effects.csv")
 
     truth = pd.read_csv(f"{data}signs.tsv", sep="\t", names=["regulator", "target", "sign"])
     edges = pd.read_csv(folder / "fit" / "edges.csv").merge(truth)
     right = (edges.weight > 0) == (edges.sign == "+")
-    called = edges.verdict != "undetermined"
+    called = edges.verdict.isin(["activates", "represses"])
 
     measured = pd.read_csv(f"{data}knockouts.tsv", sep="\t")
     genes = list(measured.columns)

@@ -22,7 +22,15 @@ def trial(seed, size, starts=32):
     data = truth.measure(random, TIMES, NOISE, REPLICATES)
 
     def fit(expression, **options):
-        return grnfit.fit(truth.network, expression, degradation=truth.rates, starts=starts, **options)
+        return grnfit.fit(
+            truth.network,
+            expression,
+            degradation=truth.rates,
+            starts=starts,
+            trust_mrna=True,
+            deletion="sudden",
+            **options,
+        )
 
     def error(result):
         return np.sqrt(np.mean((result.edges.weight - truth.weights) ** 2))

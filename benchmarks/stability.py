@@ -21,10 +21,10 @@ def thinned_weights(workbook, seed):
 
 
 def main():
-    edges = grnfit.fit(DB5).edges
-    called = edges.verdict != "undetermined"
+    edges = grnfit.fit(DB5, deletion="sudden").edges
+    called = edges.association != "undetermined"
     flips = sum(thinned_weights(DB5, seed) * edges.weight < 0 for seed in range(20))
-    print(f"In 20 refits, {(flips[called] > 0).sum()} of {called.sum()} called edges changed sign,")
+    print(f"In 20 refits, {(flips[called] > 0).sum()} of {called.sum()} associations changed sign,")
     print(f"and {(flips[~called] > 0).sum()} of {(~called).sum()} undetermined ones.")
 
 

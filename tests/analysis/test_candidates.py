@@ -20,7 +20,7 @@ def frame(edges):
 @pytest.fixture(scope="module")
 def result():
     few = grnfit.Network(DATA.genes, TRUTH.network.edges[:3])
-    return grnfit.fit(few, DATA, degradation=TRUTH.rates, starts=4, uncertainty=False)
+    return grnfit.fit(few, DATA, degradation=TRUTH.rates, starts=4, uncertainty=False, deletion="sudden")
 
 
 def test_the_true_network_beats_one_with_fewer_edges_and_one_that_fits_closer_with_more(result):
@@ -34,9 +34,10 @@ def test_the_true_network_beats_one_with_fewer_edges_and_one_that_fits_closer_wi
 def test_the_score_is_the_integral_of_the_likelihood_over_the_prior():
     held = [*TRUTH.settings(), *(grnfit.Parameter(kind, fixed=True) for kind in ("weight", "degradation"))]
     held += [grnfit.Parameter("threshold", fixed=True), grnfit.Parameter("production", fixed=True)]
+    held += [grnfit.Parameter("baseline", fixed=True)]
     regulator, target = TRUTH.network.edges[0]
     held += [grnfit.Parameter("weight", target, regulator, fixed=False)]
-    fit = grnfit.fit(TRUTH.network, DATA, parameters=held, starts=1, uncertainty=False)
+    fit = grnfit.fit(TRUTH.network, DATA, parameters=held, starts=1, uncertainty=False, deletion="sudden")
     cost = fit.weighting.cost(fit.problem)
     grid = fit.minima[0].point + np.linspace(-1, 1, 401)
     heights = np.array([cost.at(np.array([weight])).cost + cost.constant for weight in grid])

@@ -60,7 +60,9 @@ def fit_chain(strains=STRAINS, noise=0.01, **options):
         conditions.append(Condition(name, TIMES, values, deleted))
     data, rates = Expression(GENES, tuple(conditions)), dict(zip(GENES, DECAY, strict=True))
     options |= {"degradation": rates, "scale": "log2-ratio", "starts": 4, "uncertainty": False}
-    return grnfit.fit(Network(GENES, EDGES), data, **options)
+    # As simulated: time 0 has no error, and a gene is lost then.
+    options["parameters"] = [Parameter("baseline", fixed=True), *options.get("parameters", ())]
+    return grnfit.fit(Network(GENES, EDGES), data, deletion="sudden", **options)
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ DATA = TRUTH.measure(np.random.default_rng(0), np.array([5, 10, 20, 40, 60]), 0.
 
 @pytest.fixture(scope="module")
 def result():
-    return grnfit.fit(NETWORK, DATA, degradation=TRUTH.rates, starts=8, uncertainty=False)
+    return grnfit.fit(NETWORK, DATA, degradation=TRUTH.rates, starts=8, uncertainty=False, deletion="sudden")
 
 
 def test_only_edges_with_an_effect_are_needed(result):

@@ -18,7 +18,9 @@ DATA = TRUTH.measure(np.random.default_rng(3), TIMES, 0.2, 2, ["G1"])
 
 @pytest.fixture(scope="module")
 def result():
-    return grnfit.fit(TRUTH.network, DATA, degradation=TRUTH.rates, starts=8)
+    return grnfit.fit(
+        TRUTH.network, DATA, degradation=TRUTH.rates, starts=8, trust_mrna=True, deletion="sudden"
+    )
 
 
 @given(st.integers(0, 999), st.integers(1, 6))

@@ -11,7 +11,9 @@ DATA = TRUTH.measure(np.random.default_rng(1), np.array([5, 15, 30, 60]), 0.15, 
 
 
 def fit(network, starts=2, **options):
-    return grnfit.fit(network, DATA, degradation=TRUTH.rates, starts=starts, uncertainty=False, **options)
+    return grnfit.fit(
+        network, DATA, degradation=TRUTH.rates, starts=starts, uncertainty=False, deletion="sudden", **options
+    )
 
 
 @pytest.mark.parametrize("keep", ["edges", "degrees"])
@@ -19,7 +21,9 @@ def test_the_true_network_beats_random_ones(keep):
     random = np.random.default_rng(0)
     truth = random_truth(random, 8)
     data = truth.measure(random, np.array([5, 15, 30, 60]), 0.15, 2, ["G1", "G2"])
-    result = grnfit.fit(truth.network, data, degradation=truth.rates, starts=2, uncertainty=False)
+    result = grnfit.fit(
+        truth.network, data, degradation=truth.rates, starts=2, uncertainty=False, deletion="sudden"
+    )
     assert grnfit.analyze.random_networks(result, count=19, keep=keep, starts=2).facts["p"] == 1 / 20
 
 

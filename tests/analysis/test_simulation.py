@@ -45,7 +45,9 @@ def test_bands_hold_the_true_curves_of_knockouts_that_were_never_measured():
     for _ in range(6):
         truth = random_truth(random, 8)
         data = truth.measure(random, times, 0.2, replicates=3, knockouts=["G1", "G2"])
-        result = grnfit.fit(truth.network, data, degradation=truth.rates, starts=16)
+        result = grnfit.fit(
+            truth.network, data, degradation=truth.rates, starts=16, trust_mrna=True, deletion="sudden"
+        )
         for gene in truth.network.genes[2:5]:
             bands = result.simulate(gene, times=times).query("knockout != ''")
             true, others = truth.levels(times, [gene]).ravel(), bands.gene != gene

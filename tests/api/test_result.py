@@ -50,7 +50,7 @@ def test_a_double_knockout_agrees_with_scipy(result):
     genes = result.genes
     columns = (genes[name].to_numpy() for name in ("threshold", "production", "degradation"))
     fitted = Truth(result.problem.network, result.edges.weight.to_numpy(), *columns)
-    curves = result.simulate(knockout=["g1", "G3"], times=[20.0, 50.0])
+    curves = result.simulate(knockout=["g1", "G3"], times=[20.0, 50.0], deletion="sudden")
     assert list(curves.knockout.unique()) == ["", "G1+G3"]
     for (_, part), deleted in zip(curves.groupby("knockout"), [(), ("G1", "G3")], strict=True):
         assert_allclose(2**part.value, fitted.levels([20.0, 50.0], deleted).ravel(), atol=1e-6)

@@ -82,7 +82,7 @@ def test_a_given_gene_can_be_deleted():
     fit = grnfit.fit(
         LOOP, measured(solved((1, 1, 1))), given="X", kinetics="hill", degradation=RATES, starts=4
     )
-    curves = fit.simulate(knockout="X", times=[10.0]).set_index(["knockout", "gene"]).value
+    curves = fit.simulate(knockout="X", times=[10.0], deletion="sudden").set_index(["knockout", "gene"]).value
     assert curves["X", "Y"] == pytest.approx(-0.3 * 10 / np.log(2), abs=1e-4)  # pure decay
 
 
@@ -91,5 +91,5 @@ def test_edges_without_effect_are_not_called_and_real_ones_are():
     null = pd.concat(trial(regime, "standard", seed, size=5, kinetics="hill", starts=8) for seed in range(3))
     assert null.called.mean() <= 0.05
     data = measured(solved((1, 1, -1)) + np.random.default_rng(0).normal(0, 0.02, (2, TIMES.size)))
-    fit = grnfit.fit(LOOP, data, given="X", kinetics="hill", degradation=RATES, starts=16)
+    fit = grnfit.fit(LOOP, data, given="X", kinetics="hill", degradation=RATES, starts=16, trust_mrna=True)
     assert list(fit.edges.verdict[:2]) == ["activates", "activates"]

@@ -54,9 +54,14 @@ def test_the_implicit_gradient_agrees_with_finite_differences(seed, kinetics, ow
     truth, data = simulated(seed)
     conditions = tuple(replace(series, stimulus=(10.0, 50.0)) for series in data.conditions)
     data = replace(data, conditions=conditions, scale="log2" if own_starts else "log2-ratio")
-    problem = pose(Study(truth.network, data, kinetics=kinetics, stimulated=truth.network.genes[1:2]))
+    problem = pose(
+        Study(truth.network, data, kinetics=kinetics, deletion="sudden", stimulated=truth.network.genes[1:2])
+    )
     cost, point = profiled(problem, 3000.0), problem.to_point(problem.table.value)
-    exact, outer = cost.at(point).gradient, problem.table.kind[problem.system.unknown_rows] != "initial"
+    exact, outer = (
+        cost.at(point).gradient,
+        ~np.isin(problem.table.kind[problem.system.unknown_rows], ["initial", "baseline"]),
+    )
     nudges = np.diag(1e-4 * problem.units)[outer]
     found = [
         (cost.at(point + nudge).cost - cost.at(point - nudge).cost) / (4 * nudge.sum()) for nudge in nudges

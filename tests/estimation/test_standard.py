@@ -23,7 +23,8 @@ def data(truth):
 
 
 def fit(network, data, rates, **options):
-    return grnfit.fit(network, data, degradation=rates, **{"starts": 24, "uncertainty": False} | options)
+    usual = {"starts": 24, "uncertainty": False, "deletion": "sudden"}  # as the data were simulated
+    return grnfit.fit(network, data, degradation=rates, **usual | options)
 
 
 def weights(result):

@@ -36,14 +36,16 @@ def test_edges_that_do_nothing_are_hardly_ever_called():
 
 def test_cold_shock_determines_next_to_nothing(cold_shock):
     result = grnfit.fit(**cold_shock, starts=16)
-    assert (result.edges.verdict == "undetermined").sum() >= 29
-    assert "no better than chance" in str(result)
+    assert (result.edges.association == "undetermined").sum() >= 29
+    assert (result.edges.verdict == "undetermined").all()
+    assert result.supported is False
+    assert "fails its control" in str(result)
     assert "Not informed by the data" in str(result)
 
 
-def test_the_edges_called_on_db5_keep_their_sign_when_values_are_left_out(db5):
-    edges = grnfit.fit(db5).edges
-    called = edges.verdict != "undetermined"
+def test_the_associations_in_db5_keep_their_sign_when_values_are_left_out(db5):
+    edges = grnfit.fit(db5, deletion="sudden").edges
+    called = edges.association != "undetermined"
     assert called.any()
     assert (thinned_weights(db5, 0) * edges.weight > 0)[called].all()
 
@@ -54,12 +56,13 @@ def test_an_interval_is_that_of_a_mean_where_the_model_is_one(shared_noise):
     random, times = np.random.default_rng(0), np.repeat(np.arange(1.0, 201), 4)
     values = 1 + 0.2 * random.normal(size=800) + shared_noise * np.repeat(random.normal(size=200), 4)
     data = Expression(("A",), (Condition("wt", times, values[None]),))
-    result = grnfit.fit(Network(("A",), ()), data, degradation={"A": 100.0}, scale="log2-ratio", starts=1)
+    known = {"degradation": {"A": 100.0}, "parameters": [Parameter("baseline", fixed=True)]}
+    result = grnfit.fit(Network(("A",), ()), data, scale="log2-ratio", starts=1, **known)
     (gene,) = result.genes.itertuples()
     error = np.sqrt(0.2**2 / 800 + shared_noise**2 / 200)
     assert np.log2(gene.production_upper / gene.production_lower) == pytest.approx(2 * 1.96 * error, rel=0.3)
     assert gene.production_lower < 200 * 2 ** values.mean() < gene.production_upper
-    assert ("misses by more than noise explains" in str(result)) == (shared_noise > 0)
+    assert ("the model lacks something" in str(result)) == (shared_noise > 0)
 
 
 @pytest.fixture(scope="module")
@@ -74,17 +77,20 @@ def data(truth):
 
 @pytest.fixture(scope="module")
 def result(truth, data):
-    return grnfit.fit(truth.network, data, degradation=truth.rates, starts=16)
+    return grnfit.fit(
+        truth.network, data, degradation=truth.rates, starts=16, trust_mrna=True, deletion="sudden"
+    )
 
 
 def test_an_edge_is_called_exactly_when_its_interval_excludes_zero(result):
     edges = result.edges
-    called = edges.verdict != "undetermined"
+    called = edges.verdict.isin(["activates", "represses"])
+    assert called.equals(edges.association != "undetermined")
     assert 0 < called.sum() < len(edges)
     assert called.equals(edges.lower * edges.upper > 0)
     assert called.equals(edges.sign_confidence >= 0.975)
-    assert "as good as their noise allows" in str(result)
-    assert "fits better than the same genes with no edges" in str(result)
+    assert "which is within chance" in str(result)
+    assert "passes its control" in str(result)
 
 
 @pytest.mark.parametrize("objective", ["paper", "grnmap"])

@@ -138,6 +138,17 @@ def fitted_band(fit: Fit, series: Condition) -> Band:
     return known[series.name]
 
 
+def band_among_points(fit: Fit, series: Condition) -> Band:
+    """The fitted band, moved by the error of the series' time 0, as the measured ratios were."""
+    problem, found = fit.problem, fitted_band(fit, series)
+    first = problem.design.grid_start[problem.expression.conditions.index(series)]
+    shift = -problem.baselines(fit.values)[first] * ~problem.is_followed
+    for row in problem.own_starts[problem.table.condition[problem.own_starts] == series.name].tolist():
+        gene = problem.network.genes.index(problem.table.gene[row])
+        shift[gene] += np.log2(fit.values[row]) * ~problem.is_followed[gene]
+    return Band(found.times, *(part + shift[:, None] for part in (found.value, found.lower, found.upper)))
+
+
 def _dense_times(fit: Fit, conditions: Iterable[Condition]) -> Floats:
     measured = np.unique(np.concatenate([condition.times for condition in conditions]))
     if np.isinf(measured).all():

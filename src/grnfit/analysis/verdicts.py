@@ -110,18 +110,14 @@ def fit_quality(fit: Fit) -> list[str]:
     if fit.calls and (bad := np.array(fit.problem.network.genes)[fit.calls.badly_fitted].tolist()):
         sentences.append(f"Badly fitted, so that no edge into them is called: {listing(bad, 5)}.")
     if followed := fit.problem.followed:
-        sentences.append(
-            f"These regulators follow their smoothed measurements, not an equation: {listing(followed, 5)}."
-        )
+        sentences.append(f"These regulators act through their smoothed measurements: {listing(followed, 5)}.")
     return sentences
 
 
 def _against_noise(found: Adequacy) -> str:
     if np.isnan(found.lack_of_fit):
         return "Without replicates, the data cannot show whether the misses are noise or the model's fault."
-    misses = (
-        f"The misses are {found.lack_of_fit**0.5:.2g} times as large as the replicates' noise would make them"
-    )
+    misses = f"They miss the replicates' means by {found.lack_of_fit**0.5:.1f} times what noise would explain"
     if found.p_lack_of_fit < SIGNIFICANT:
         return f"{misses}, so the model lacks something ({_p(found.p_lack_of_fit)})."
     if found.lack_of_fit > _NEAR_NOISE**2:

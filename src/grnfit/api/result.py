@@ -35,6 +35,7 @@ class Result(Fit):
     workbook: WorkbookSettings | None = None  # if the input was one
     sweep: LCurve | None = None  # if the L-curve chose alpha
     comparison: Comparison | None = None  # the joint fit, beside a hierarchical one
+    constants: dict[str, Any] | None = None  # of a loaded result, as they were when it was fitted
 
     @classmethod
     def of(cls, fit: Fit, **more: Any) -> "Result":
@@ -162,7 +163,7 @@ class Result(Fit):
         """
         figures = check_format(figures)
         with new_folder(Path(folder), overwrite, inputs) as staging:
-            write_archive(Saved(self, self.workbook, self.sweep, self.comparison), staging)
+            write_archive(Saved(self, self.workbook, self.sweep, self.comparison, self.constants), staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
             optional = {
                 "lcurve": self.l_curve,
@@ -194,7 +195,13 @@ class Result(Fit):
 def load(folder: str | PathLike[str]) -> Result:
     """Open a result that `Result.save` or `grnfit fit` wrote."""
     saved = read_archive(Path(folder))
-    return Result.of(saved.fit, workbook=saved.workbook, sweep=saved.sweep, comparison=saved.comparison)
+    return Result.of(
+        saved.fit,
+        workbook=saved.workbook,
+        sweep=saved.sweep,
+        comparison=saved.comparison,
+        constants=saved.constants,
+    )
 
 
 def _with_sweep(result: Result, analyses: Sequence[Findings]) -> Sequence[Findings]:

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Floats, Ints
 from grnfit.errors import FitError
-from grnfit.estimation.calls.contrasts import is_comparable
 from grnfit.estimation.cost import EXPLORE
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.misfit import Misfit, measurement_noise
@@ -27,51 +26,53 @@ from grnfit.tasks import stream
 SHUFFLES, SIGNIFICANT = 999, 0.05
 _MOST_GENES, _BLOCK = 120, 10  # so many genes are drawn, and trade within blocks of at most this size
 _ROUGHLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=60))
+_SWAPS_PER_GENE = 10
+_MOST_UPLIFT = 2.0
 _TIE = 0.01  # two fits of the same wiring may end this far apart
 
 
 def wiring_p(problem: Problem, seed: int) -> float:
     """The share of shuffles that score as well. It is NaN if too few wirings differ for any to pass."""
-    random = stream(seed, "control")
-    blocks = _blocks(problem, random)
-    trades = [
-        (gene, _regulators(problem.network, gene, giver))
-        for block in blocks
-        for gene in block
-        for giver in block
-    ]
-    place = {trade: index for index, trade in enumerate(dict.fromkeys(trades))}
-    # The first wiring is the real one. Each is a row of trades, one for each gene.
-    wirings, first = [np.zeros((SHUFFLES + 1, 0), dtype=np.int64)], 0
-    for size in map(len, blocks):
-        givers = np.vstack(
-            [np.arange(size), random.permuted(np.tile(np.arange(size), (SHUFFLES, 1)), axis=1)]
-        )
-        wirings.append(first + size * np.arange(size) + givers)
-        first += size**2
-    chosen = np.array([place[trade] for trade in trades], dtype=np.int64)[np.hstack(wirings)]
-    if np.mean((chosen == chosen[0]).all(axis=1)) > SIGNIFICANT:
+    random, regulators = stream(seed, "control"), problem.network.regulators
+    genes = np.sort(np.array(problem.network.genes)[problem.is_measured & ~problem.is_input])
+    genes = random.permutation(genes)[:_MOST_GENES]
+    place: dict[tuple[str, frozenset[str]], int] = {}
+    parts = []
+    for block in map(np.ndarray.tolist, np.array_split(genes, -(-genes.size // _BLOCK) or 1)):
+        sets = [frozenset(regulators[gene]) - {gene} for gene in block]
+        # No gene may explain itself.
+        trades = [
+            [-1 if gene in names else place.setdefault((gene, names), len(place)) for names in sets]
+            for gene in block
+        ]
+        parts.append(_shuffles(np.array(trades, dtype=np.int64).reshape(len(block), len(block)), random))
+    wirings = np.hstack(parts)
+    if np.mean((wirings == wirings[0]).all(axis=1)) > SIGNIFICANT:
         return np.nan
     try:
-        scores = _scores(problem, list(place))[chosen].sum(axis=1)
+        scores = _scores(problem, list(place))[wirings].sum(axis=1)
     except FitError:
         return np.nan
     return float(np.mean(scores <= scores[0] + _TIE))
 
 
-def _blocks(problem: Problem, random: np.random.Generator) -> list[list[str]]:
-    """A deleted gene lacks the strain that differs most, so such genes trade only with each other."""
-    genes = np.sort(np.array(problem.network.genes)[problem.is_measured & ~problem.is_input])
-    genes = random.permutation(genes)[:_MOST_GENES]
-    mutants = [series for series in problem.expression.conditions if is_comparable(problem, series)]
-    mutated = np.isin(genes, [gene for series in mutants for gene in series.deleted])
-    kinds = [kind for kind in (genes[mutated], genes[~mutated]) if kind.size]
-    return [block.tolist() for kind in kinds for block in np.array_split(kind, -(-kind.size // _BLOCK))]
+def _shuffles(trades: Ints, random: np.random.Generator) -> Ints:
+    """The real wiring and then each shuffle, as a row with an entry of `trades` (genes x givers) for each gene.
 
+    Pairs swap at random, where neither gets an entry of -1. One walk leads away from the real wiring, and
+    all shuffles walk on from its end, which makes the test exact (Besag and Clifford 1989).
+    """
+    genes = np.arange(len(trades))
 
-def _regulators(network: Network, gene: str, giver: str) -> frozenset[str]:
-    """No gene may explain itself, so among the giver's regulators it trades places with the giver."""
-    return frozenset(giver if name == gene else name for name in network.regulators[giver] if name != giver)
+    def walk(givers: Ints) -> Ints:
+        rows = np.arange(len(givers))
+        for a, b in random.integers(genes.size or 1, size=(_SWAPS_PER_GENE * genes.size, 2, rows.size)):
+            mine, yours = givers[rows, a], givers[rows, b]
+            allowed = (trades[a, yours] >= 0) & (trades[b, mine] >= 0)
+            givers[rows, a], givers[rows, b] = np.where(allowed, [yours, mine], [mine, yours])
+        return givers
+
+    return trades[genes, np.vstack([genes, walk(walk(genes[None].copy()).repeat(SHUFFLES, axis=0))])]
 
 
 def _scores(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Floats:
@@ -87,7 +88,10 @@ def _scores(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Float
     misfit = Misfit.of(apart, apart.to_values(solution.point)).overall
     excess = (misfit.missed[0] / np.maximum(misfit.means[0], 1) / noise**2)[: len(trades)]
     owner = np.unique([gene for gene, _ in trades], return_inverse=True)[1]
-    return scores / np.maximum(np.bincount(owner, excess) / np.bincount(owner), 1.0)[owner]
+    scores /= np.maximum(np.bincount(owner, excess) / np.bincount(owner), 1.0)[owner]
+    # A regulator lacks its own mutant's values. Counting it for less would favour wirings that spare it.
+    values = np.maximum(misfit.values[0, : len(trades)], 1)
+    return scores * np.minimum(np.median(values) / values, _MOST_UPLIFT)
 
 
 def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Problem:

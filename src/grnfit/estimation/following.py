@@ -13,12 +13,13 @@ from grnfit.estimation.fit import Fit
 from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.misfit import Misfit
 from grnfit.estimation.problem import Problem
+from grnfit.network import Network
 from grnfit.tasks import Runner
 
 # A gene with no regulator loses nothing by following its data, so less evidence will do.
 _STRAYED, _STRAYED_IF_UNREGULATED = 0.002, 0.05
 _LEAST_STRAY = 0.1  # on the fitting scale: a smaller miss is no reason to give up an equation
-_MOST_ROUNDS = 3
+_MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
 
 
 def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
@@ -32,17 +33,24 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
         followed |= regulators & _strays(
             fit_hierarchically(problem.following(regulators), None, 1, 0, runner)
         )
-    fit = None
+    fit, strays = None, set[str]()
     for attempt in range(_MOST_ROUNDS + 1):
-        # Once most have failed, the rest would fail one round at a time.
-        hopeless = attempt == _MOST_ROUNDS or (len(followed) > max(len(regulators) / 2, 3))
+        # Where many fail, mRNA is not made as the equations say, and the rest would fail a few at a time.
+        hopeless = attempt == _MOST_ROUNDS or (len(followed | strays) > max(_MANY * len(regulators), _FEW))
         followed = regulators if hopeless else followed
         fit = estimator(problem.following(followed), fit)
         if not (strays := (regulators & _strays(fit)) - followed):
             break
-        followed |= strays
+        followed |= _topmost(problem.network, strays)
     assert fit
     return fit
+
+
+def _topmost(network: Network, genes: set[str]) -> set[str]:
+    """A gene may have strayed only because one above it did."""
+    return {
+        gene for gene in genes if genes & network.with_ancestors([gene]) <= network.with_descendants([gene])
+    }
 
 
 def _measured_regulators(problem: Problem) -> set[str]:

@@ -13,6 +13,7 @@ from grnfit.estimation.hierarchical import fit_hierarchically
 from grnfit.estimation.problem import Problem
 from grnfit.estimation.search import Minimum, polish, search
 from grnfit.estimation.weighting import first_weighting, informed_shares, noise_at, settle
+from grnfit.model.scenario import Scenario, levels
 from grnfit.tasks import SERIAL, Runner
 
 
@@ -50,7 +51,7 @@ def fit_jointly(
 
 def evaluate(problem: Problem, alpha: float | None) -> Fit:
     """The model at the table's own values, with nothing fitted."""
-    point, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
+    point, weighting = problem.to_point(_with_settled_mutants(problem)), first_weighting(problem, alpha)
     cost = weighting.cost(problem)
     anywhere = np.full(point.size, np.inf)
     cost = replace(cost, space=cost.space._replace(lower=-anywhere, upper=anywhere))
@@ -59,3 +60,25 @@ def evaluate(problem: Problem, alpha: float | None) -> Fit:
         raise FitError("The model cannot be integrated at the given values.")
     given = Minimum(point, objective, converged=True, iterations=0, hits=0)
     return Fit(problem, weighting, (given,), starts=0, seed=0)
+
+
+def _with_settled_mutants(problem: Problem) -> Floats:
+    """The table's values. A settled mutant's starts, unless they were given, follow from the others."""
+    table, values = problem.table, problem.table.value.copy()
+    for series in problem.expression.conditions:
+        own = table.condition == series.name
+        rows = problem.own_starts[own[problem.own_starts] & (values[problem.own_starts] == 1)]
+        if rows.size:
+            reached = tuple(problem.network.with_descendants(series.deleted).difference(problem.inputs))
+            settled = replace(Scenario.of(series), settled=(*series.deleted, *reached))
+            start = dict(
+                zip(
+                    problem.network.genes,
+                    levels(problem.system, values, settled, np.zeros(1))[:, 0],
+                    strict=True,
+                )
+            )
+            values[rows] = [start[gene] for gene in table.gene[rows]]
+            baselines = own & (table.kind == "baseline") & np.isin(table.gene, table.gene[rows])
+            values[baselines] = np.log2([start[gene] for gene in table.gene[baselines]])
+    return values

@@ -55,7 +55,7 @@ def _off_the_line(problem: Problem) -> SumsOfSquares:
         off = earlier * values[:, :-2] + (1 - earlier) * values[:, 2:] - values[:, 1:-1]
         parts.append(off**2 / (1 + earlier**2 + (1 - earlier) ** 2))
     squares = np.ma.masked_invalid(np.hstack(parts))
-    df = squares.count(axis=1) * 1.0
+    df = squares.count(axis=1).astype(float)
     typical = np.ma.median(squares, axis=1).filled(0.0) if squares.size else df
     return SumsOfSquares(df * typical / _MEDIAN_SQUARE, df)
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from grnfit.analysis.tables import fitted_band, gene_table
+from grnfit.analysis.tables import band_among_points, gene_table
 from grnfit.arrays import Flags, Floats
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.ridge import regression_predictions
@@ -47,9 +47,7 @@ def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
         some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
         title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
-        offset = " (curves leave out the error of time 0, which shifts a whole series of points)"
-        time = "time" + offset * bool(fit.problem.table.of_kind("baseline").size)
-        _label(blocks[0], title, time, scale, keys, per_row)
+        _label(blocks[0], title, "time", scale, keys, per_row)
     if any_steady:
         panels = _panels(blocks[-1], shown, columns, 1)
         _mark_genes(fit, panels)
@@ -124,7 +122,7 @@ def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Ax
     genes, keys = fit.problem.network.genes, []
     for index, series in enumerate(courses[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
-        curves = fitted_band(fit, series)
+        curves = band_among_points(fit, series)
         times = curves.times
         keys.append(Line2D([], [], color=colour, marker=marker, markersize=4))
         for gene, panel in panels:

@@ -52,8 +52,11 @@ def save(tmp_path):
 
 
 def assert_same_calls(edges, old):
-    assert edges.verdict.tolist() == old.verdict.tolist()
-    assert_allclose(edges.sign_confidence, old.sign_confidence, rtol=1e-12)
+    """What 0.1.0 called a verdict had no anchor, and opens as an association."""
+    associations = old.verdict.replace({"activates": "positive", "represses": "negative"})
+    assert edges.association.tolist() == associations.tolist()
+    assert_allclose(edges.association_confidence, old.sign_confidence, rtol=1e-12)
+    assert not edges.verdict.isin(["activates", "represses"]).any()
 
 
 def assert_as_written(result, name, band_tolerance=1e-4):
@@ -148,8 +151,9 @@ def test_a_fit_of_format_1_opens_as_it_was_written(name, load):
     assert asdict(result.weighting.rates) == old["weighting"]["rates"]
     assert (result.workbook and asdict(result.workbook)) == old["workbook"]
     assert [list(pair) for pair in result.checksums] == old["checksums"]
-    for figure, value in (old["adequacy"] or {}).items():
-        assert_array_equal(getattr(result.adequacy, figure), float(value))
+    for figure in ("effective_parameters", "lack_of_fit", "p_lack_of_fit") if old["adequacy"] else ():
+        assert_array_equal(getattr(result.adequacy, figure), float(old["adequacy"][figure]))
+    assert result.supported is None
 
 
 @every_fit
@@ -157,7 +161,7 @@ def test_it_is_the_same_after_saving_as_format_2(name, load, save):
     first = load(old_json(name))
     document = save(first)
     assert document["format_version"] == 2
-    assert document.keys() == old_json(name).keys()
+    assert document.keys() == {*old_json(name), "supported"}
     assert_same_json(document["fit"], migrate(old_json(name))["fit"])
     second = load(document)
     assert_as_written(second, name)

@@ -66,6 +66,7 @@ def candidates(
     common = Weighting(
         float(np.exp(np.mean(np.log([found.alpha for found in fits])))),
         np.min([effective_noise(found) for found in fits], axis=0),
+        baseline_share=min(found.weighting.baseline_share for found in fits),
     )
     standings = dict(zip(distinct, runner.map("Scoring", partial(_score, common), fits), strict=True))
     scores = np.array([found.score for found in standings.values()])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from grnfit.arrays import Flags, Floats
+from grnfit.arrays import Flags, Floats, Ints
 from grnfit.estimation.misfit import measurement_noise
 from grnfit.estimation.noise import SHRINKAGE_DF
 from grnfit.estimation.problem import Problem
@@ -117,7 +117,7 @@ def _contrast(
     return unit * difference, fold, unit**2 * variance, each[:, 3].max(axis=0).filled(0.0)
 
 
-def _against(mutant: Replicates, count: Floats, wild_type: Replicates, noise: Floats) -> Floats:
+def _against(mutant: Replicates, count: Ints, wild_type: Replicates, noise: Floats) -> Floats:
     """Per gene: the mean difference, the wild type's level, the variance, and whether it is uneven."""
     between = _interpolation(mutant.times, wild_type.times)
     count = count * between.any(axis=1) * ((wild_type.count == 0) @ between.T == 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats
+from grnfit.arrays import Flags, Ints
 from grnfit.estimation.calls.deletions import NEGLIGIBLE_EFFECT, direct_effects
 from grnfit.estimation.calls.known_signs import right_way
 from grnfit.estimation.fit import Calls, Fit
@@ -90,7 +90,7 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
     )
 
 
-def _is_negligible(fit: Fit, regulator: Floats) -> Flags:
+def _is_negligible(fit: Fit, regulator: Ints) -> Flags:
     """Whether losing the regulator would barely change production, at either end of the weight's interval."""
     problem = fit.problem
     kinetics, rows = problem.system.kinetics, problem.table.of_kind("weight")

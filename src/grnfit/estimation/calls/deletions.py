@@ -19,7 +19,7 @@ NEGLIGIBLE_EFFECT = 0.25  # in log2 units: a change of about a fifth
 _USUAL_EFFECT = 1.5  # of deleting a regulator, in log2 units, before any data
 # A partial change of a regulator has its share of a deletion's effect, times a factor whose logarithm has
 # this spread. It is wider for a rise, which a deletion says less about.
-_BEND_OF_A_FALL, _BEND_OF_A_RISE = 0.4, 0.8
+_BEND_OF_A_FALL, _BEND_OF_A_RISE = 0.3, 0.6
 _DRAWS = 256
 
 
@@ -51,7 +51,7 @@ def _on_one_target(
 ) -> Floats:
     """A regression across the mutants, averaged over what is in doubt about the other regulators."""
     strains = contrasts.deleted[:, regulators].any(axis=1) & np.isfinite(contrasts.difference[:, target])
-    cells = np.ix_(strains, regulators)
+    cells = np.ix_(np.flatnonzero(strains), regulators)
     deleted, fold = contrasts.deleted[cells], contrasts.fold[cells]
     # An unmeasured regulator may have changed as much as any, if the deletion reaches it.
     doubt = np.where(np.isnan(fold), contrasts.reached[cells], np.sqrt(contrasts.variance[cells]))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, softmax
 
-from grnfit.arrays import Flags, Floats
+from grnfit.arrays import Flags, Floats, Ints
 from grnfit.estimation.curvature import Curvature
 from grnfit.estimation.fit import Fit
 from grnfit.estimation.uncertainty import posterior_cost
@@ -31,16 +31,16 @@ def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
     names, owner = np.unique(table.regulator[rows], return_inverse=True)
     evidence = np.zeros((names.size, _SHARE_RIGHT.size))
     np.add.at(evidence, owner, np.log(agrees * _SHARE_RIGHT + (1 - agrees) * (1 - _SHARE_RIGHT)))
-    # A regulator with many signs shows its kind. One with few must not lean on the others' being right.
     common = _USUAL_KINDS
     for _ in range(_UPDATES):
         kinds = softmax(evidence + np.log(common), axis=1)
         common = (kinds.sum(axis=0) + _PRIOR_REGULATORS * _USUAL_KINDS) / (names.size + _PRIOR_REGULATORS)
+        # Each regulator's own signs must say which way it points, whatever the others do.
         common = (common + common[::-1]) / 2
     return dict(zip(names.tolist(), (kinds @ _SHARE_RIGHT).tolist(), strict=True))
 
 
-def _agreement(standard: Fit, rows: Floats) -> Floats:
+def _agreement(standard: Fit, rows: Ints) -> Floats:
     """The probability that the data alone would give each of these weights its known sign.
 
     A weight that its bound holds at zero is taken to where the slope there would carry it.

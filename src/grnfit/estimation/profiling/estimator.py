@@ -65,14 +65,15 @@ def describe_profile(problem: Problem, choice: Choice, best: Minimum, noise: Flo
         errors, response = np.linalg.norm(found.unknowns, axis=1), found.coefficients
         errors[problem.logged] *= np.exp(point[problem.logged])
 
-    curves, starts, splined = [], cost.first[cost.target.design.grid_start[:-1]], cost.mesh.member >= 0
+    baselines, curves = problem.baselines(problem.to_values(point)), list[Smooth]()
+    starts, splined = cost.first[cost.target.design.grid_start[:-1]], cost.mesh.member >= 0
     for start, basis, series in zip(starts, cost.bases, problem.expression.conditions, strict=True):
         times = np.linspace(0.0, series.times.max(), _CURVE_POINTS)
         first, values = basis.at(times)
         at = partial(spline_levels, cost, start + cost.mesh.members * first, values)
         level, error = np.full((2, splined.size, times.size), np.nan)
         level[splined], error[splined] = at(coefficients).T, np.linalg.norm(at(response), axis=-1).T
-        shift = 2 ** -problem.baselines(problem.to_values(point))[problem.cells.condition == len(curves)][0]
+        shift = 2 ** -baselines[problem.design.grid_start[len(curves)]]
         level, error = (part[system.position] * shift[:, None] for part in (level, error))
         level[np.isin(problem.network.genes, series.deleted)] = np.nan
         curves.append(Smooth(times, level, error))

@@ -52,6 +52,7 @@ def read_fit(saved: Json) -> Saved:
         workbook=saved["workbook"] and _workbook(saved["workbook"]),
         sweep=saved["l_curve"] and _l_curve(saved["l_curve"], problem),
         comparison=saved["comparison"] and _comparison(saved["comparison"], problem),
+        constants=saved["constants"],
     )
 
 

@@ -53,7 +53,7 @@ def write_fit(saved: Saved) -> Json:
         "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": constants(problem.observation.pseudocount),
+        "constants": saved.constants or constants(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
         "expression": _expression(problem.expression),

@@ -146,9 +146,8 @@ def _on_curves(fit: Fit, courses: int, steady: bool) -> list[str]:
         text.append(f"Points are single measurements, and lines the model.{bands if fit.uncertainty else ''}")
         if fit.problem.table.of_kind("baseline").size:
             text.append(
-                "All the ratios of a series share the error of their time 0. The fit allows for that error "
-                "but the lines leave it out, so a gene's points can lie above or below its line "
-                "throughout."
+                "All the ratios of a series share the error of their time 0. The lines are moved by the "
+                "estimate of that error, so they need not start at 0."
             )
     if steady:
         source = " from the measured regulators" * (fit.method == "ridge")

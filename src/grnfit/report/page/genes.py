@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.analysis.tables import fitted_band
+from grnfit.analysis.tables import band_among_points
 from grnfit.arrays import Floats
 from grnfit.estimation.fit import Fit
 from grnfit.expression import Condition
@@ -24,7 +24,7 @@ def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
     courses: list[dict[str, Any]] = []
     notes, numbers = [], 0
     for series in every:
-        numbers += series.values.size + 3 * fitted_band(fit, series).value.size
+        numbers += series.values.size + 3 * band_among_points(fit, series).value.size
         if courses and numbers > _MOST_NUMBERS:
             notes.append(
                 f"There is room for the first {len(courses)} of {len(every)} time courses. "
@@ -51,7 +51,6 @@ def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
         "order": by_targets.tolist() if count > MOST_GENES else list(range(count)),
         "marks": list(gene_marks(fit).values()),
         "notes": _notes(fit),
-        "offset": bool(courses and fit.problem.table.of_kind("baseline").size),
         "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
         "ends": ends.tolist(),
         "scale": expression.scale.replace("-", " ").replace("linear", "level"),
@@ -85,7 +84,7 @@ def _notes(fit: Fit) -> dict[int, str]:
 
 
 def _course(fit: Fit, series: Condition) -> dict[str, Any]:
-    curves = fitted_band(fit, series)
+    curves = band_among_points(fit, series)
     drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
     parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)
     return {

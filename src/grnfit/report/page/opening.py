@@ -69,7 +69,7 @@ def _quality(fit: Fit) -> list[str]:
         f"The model typically misses by {fit.lse**0.5:.2g} in {unit}: a mean squared error of {fit.lse:.3g}."
     )
     if fit.starts and fit.problem.table.of_kind("baseline").size:
-        miss += " That is after allowing for the error of time 0, which the drawn curves leave out."
+        miss += " That is after allowing for the error of time 0."
     # A regression predicts each sample from its own regulators, so it can beat any one curve.
     if fit.method != "ridge" and fit.min_lse > 1e-12 * fit.lse:
         miss += f" The replicates' scatter sets a floor of {fit.min_lse:.3g}, which no curve can beat."

@@ -31,7 +31,6 @@ function showGene(gene, only = -1) {
   if (DATA.courses.length) {
     charts.append(conditionMenu(only, (index) => showGene(gene, index)), courseChart(gene, size, only), legend(COURSE_NAMES, only));
   }
-  if (DATA.offset) charts.append(html("p", { class: "note" }, "Lines leave out the error of time 0, which shifts a whole series of points."));
   if (DATA.steady) charts.append(steadyChart(gene, size), legend(STEADY_NAMES));
   byId("gene-panel").replaceChildren(html("div", { class: "beside" }, charts,
     html("div", {}, ...edges("Its regulators", ends[0]), ...edges("Its targets", ends[1]))));

@@ -18,8 +18,8 @@ from grnfit.estimation.stimulus import Reach, first_reach, searched_unknowns, up
 
 # Before any data, weights are expected to be of this size, with the force of this many edges.
 _TYPICAL_WEIGHT, _PRIOR_EDGES = 1.25, 4.0
-# A time 0 is a single value or the mean of a few. This belief has the force of so many series.
-_USUAL_BASELINE_SHARE, _PRIOR_BASELINES = 0.5, 1.0
+# A time 0 is a single value or the mean of a few. This belief has the force of so much of one series.
+_USUAL_BASELINE_SHARE, _PRIOR_BASELINES = 0.5, 0.1
 _SETTLED = 0.01
 _BRIEFLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=8))
 

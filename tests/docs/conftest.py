@@ -13,13 +13,14 @@ from tests.io.workbook import sample
 
 
 def write_study(folder, random):
-    network, expression, rates = tables(ROOT / "docs" / "tutorial.md")
+    network, expression, rates, mutants = tables(ROOT / "docs" / "tutorial.md")
     sample.save({"network": network, "expression": expression, "degradation": rates}, folder / "study.xlsx")
     texts = {
         "edges.csv": network,
         "sparse.csv": network[:-1],
         "dense.csv": [*network, ["HSF1", "RPH1"]],
         "wt.csv": expression,
+        "strains.csv": mutants,
         "rates.csv": rates,
         "signs.csv": [["regulator", "target", "sign"], ["RAP1", "HSF1", "+"]],
     }

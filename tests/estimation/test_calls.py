@@ -181,13 +181,15 @@ def test_the_next_experiment_is_the_one_that_anchors():
     assert not grnfit.analyze.next_experiment(fit(regulon(), trust_mrna=True)).table.anchors.any()
 
 
-def test_verdicts_are_saved(tmp_path):
-    result = fit(replace(regulon(), deleted=("R",)), "own", objective="paper", trust="R")
+@pytest.mark.parametrize("objective", ["standard", "paper"])
+def test_verdicts_are_saved(tmp_path, objective):
+    result = fit(replace(regulon(), deleted=("R",)), "own", objective=objective, trust="R")
     result.save(tmp_path, report=False)
     again = grnfit.load(tmp_path)
     pd.testing.assert_frame_equal(again.edges, result.edges)
     pd.testing.assert_frame_equal(again.simulate("R", times=[0, 30]), result.simulate("R", times=[0, 30]))
     assert str(again) == str(result)
+    assert again.weighting.baseline_share == result.weighting.baseline_share
 
 
 def test_lexa_is_not_called_an_activator(shared):

@@ -15,7 +15,7 @@ EDGES = (("A", "B"), ("A", "C"), ("C", "C"))
         ("A\tpd\tB\tC\r\nc\tpd\tC\r\nD\r\n", "net.txt"),
         ("A\t0.5\tB\nA\t-1\tC\nC\t2\tC\nD\t\t\n", "net.tsv"),
         ("A xy B C\nC xy C\nD\n", "net.SIF"),
-        (gzip.compress(b"A pd B C\nC pd C\nD\n"), "net.sif.gz"),
+        (gzip.compress(b"A pd B C\nC pd C\nD\n", mtime=0), "net.sif.gz"),
     ],
 )
 def test_sif(write, text, name):

@@ -81,7 +81,7 @@ def test_every_bad_cell_is_named_with_its_line(write, faults):
         ("gene;0;10\nA;1.234;0,5\n", "'1.234' the mark may be decimal or group thousands"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither text nor a spreadsheet"),
         (b"PK\x03\x04 cut short", "not a readable spreadsheet"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
     ],
 )
 def test_unreadable_files_say_why(write, faults, content, expected):

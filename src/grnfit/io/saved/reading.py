@@ -220,6 +220,7 @@ def _weighting(saved: Json, problem: Problem) -> Weighting:
         chosen=bool(saved["alpha_chosen"]),
         reach=saved["stimulus_reach"] and _reach(saved["stimulus_reach"], problem),
         rates=RatePrior(centre=float(rates["log_centre"]), variance=float(rates["log_variance"])),
+        baseline_share=float(saved["baseline_share"]),
     )
 
 

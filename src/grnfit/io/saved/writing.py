@@ -190,6 +190,7 @@ def _weighting(weighting: Weighting, problem: Problem) -> Json:
             "log_centre": plain_float(weighting.rates.centre),
             "log_variance": plain_float(weighting.rates.variance),
         },
+        "baseline_share": plain_float(weighting.baseline_share),
         "stimulus_reach": weighting.reach and _reach(weighting.reach, problem),
     }
 

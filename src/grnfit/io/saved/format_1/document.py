@@ -119,6 +119,7 @@ def _weighting(weighting: Json, problem: Json) -> Json:
             "log_centre": weighting["rates"]["centre"],
             "log_variance": weighting["rates"]["variance"],
         },
+        "baseline_share": 0.5,  # it had no baselines, so this only starts a refit
         "stimulus_reach": weighting["reach"] and _reach(weighting["reach"], problem["table"]),
     }
 

@@ -15,12 +15,12 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.common import DB5, median_time, run_module
-from grnfit.estimation.cost import build_cost
-from grnfit.estimation.posing import pose
-from grnfit.estimation.search import local_fit
-from grnfit.io.examples import example_files
-from grnfit.io.study import read_study
-from grnfit.io.workbook import read_workbook
+from grnfit.dynamics.estimation.cost import build_cost
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.search import local_fit
+from grnfit.example_files import example_files
+from grnfit.reading.study import read_study
+from grnfit.reading.workbook import read_workbook
 from grnfit.tasks import running
 
 PEERS = {"CasADi": peers.casadi_fit, "AMICI": peers.amici_fit, "SciPy": peers.scipy_fit}

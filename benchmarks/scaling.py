@@ -11,10 +11,10 @@ import pandas as pd
 
 from benchmarks.common import median_time, run_module
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.estimation.cost import EXPLORE, Accuracy, build_cost
-from grnfit.estimation.posing import pose
-from grnfit.estimation.study import Study
+from grnfit.dynamics.estimation.cost import EXPLORE, Accuracy, build_cost
+from grnfit.dynamics.estimation.posing import pose
 from grnfit.numerics.arrowhead import cholesky_factor
+from grnfit.study import Study
 from grnfit.tasks import running
 
 EVALUATE = Accuracy(EXPLORE.integrator, EXPLORE.stopping._replace(most_iterations=0))

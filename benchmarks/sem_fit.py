@@ -9,9 +9,9 @@ import pandas as pd
 
 import grnfit
 from benchmarks.common import DATA, median_time
-from grnfit.io.sem.data import read_covariance
-from grnfit.io.sem.models import read_model
 from grnfit.sem.fitting import fit_model
+from grnfit.sem.reading.data import read_covariance
+from grnfit.sem.reading.models import read_model
 from grnfit.tasks import running
 
 GAL, GAL_N = DATA / "sem" / "gal", 4013

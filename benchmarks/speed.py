@@ -12,8 +12,8 @@ import pandas as pd
 
 from benchmarks import genome, local_fit, prep, scaling, sem_fit
 from benchmarks.common import DATA, DB5, median_time, run_command
-from grnfit.estimation.cost import build_cost
-from grnfit.estimation.search import search
+from grnfit.dynamics.estimation.cost import build_cost
+from grnfit.dynamics.estimation.search import search
 from grnfit.tasks import Runner, running
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"

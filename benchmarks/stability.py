@@ -6,7 +6,7 @@ import numpy as np
 
 import grnfit
 from benchmarks.common import DB5
-from grnfit.io.workbook import read_workbook
+from grnfit.reading.workbook import read_workbook
 
 
 def thinned_weights(workbook, seed):

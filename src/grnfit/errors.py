@@ -62,6 +62,10 @@ def listing(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + more
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name closest to a mistyped one, or nothing."""
     spellings = {candidate.casefold(): candidate for candidate in known}

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import grnfit
-from grnfit.io.examples import example_files
+from grnfit.example_files import example_files
 from tests.docs.pages import ROOT, tables
-from tests.io.workbook import sample
+from tests.reading.workbook import sample
 
 
 def write_study(folder, random):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.loop_fit import coverage, p_values
 from benchmarks.simulated_loop import TIMES, as_loop, measure, random_course, random_loop, solve
+from grnfit.example_files import example_files
 from grnfit.expression import Condition
-from grnfit.io.examples import example_files
 from grnfit.loops.bootstrap import replicate_noise
 from grnfit.loops.estimate import paper_start
 from grnfit.loops.model import loop_model

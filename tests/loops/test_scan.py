@@ -8,10 +8,10 @@ from scipy.stats import false_discovery_control
 
 import grnfit
 from benchmarks import simulated_scan as simulated
-from grnfit.analysis.findings import Findings
 from grnfit.loops.rank import rank_loop
 from grnfit.loops.scanning import default_pairs
-from grnfit.report.analyses import findings_figure
+from grnfit.old.figures import findings_figure
+from grnfit.old.findings import Findings
 
 
 def table_of(data):

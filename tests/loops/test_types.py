@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grnfit
-from grnfit.api import loops as public
+from grnfit.loops import api as public
 from grnfit.loops.types import TYPES, parse_types
 from grnfit.network.motifs import feed_forward_loops
 

@@ -10,12 +10,12 @@ from scipy.optimize import least_squares
 
 from benchmarks.simulated import random_truth
 from grnfit import Parameter
-from grnfit.estimation.cost import Accuracy, build_cost
-from grnfit.estimation.curvature import Curvature
-from grnfit.estimation.posing import pose
-from grnfit.estimation.search import local_fit
-from grnfit.estimation.study import Study
+from grnfit.dynamics.estimation.cost import Accuracy, build_cost
+from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.search import local_fit
 from grnfit.numerics.least_squares import Stopping
+from grnfit.study import Study
 
 seeds = st.integers(0, 10**6)
 

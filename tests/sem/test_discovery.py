@@ -10,7 +10,7 @@ from benchmarks import simulated_gal as gal
 from benchmarks.sem_discovery import FACTORS, on_samples, score
 from grnfit.cli import app
 from grnfit.errors import InputError
-from grnfit.io.examples import example_files
+from grnfit.example_files import example_files
 from grnfit.network import Network
 from grnfit.network.chain import deepest_chain
 from grnfit.sem.discovery.checks import folds_of

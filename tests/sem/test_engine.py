@@ -7,10 +7,10 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 import grnfit
-from grnfit.io.sem.models import read_model
 from grnfit.sem.missing import Gaps
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.ram import invert
+from grnfit.sem.reading.models import read_model
 from grnfit.sem.scoring import estimate
 
 CYCLE = "F =~ a + w*b + w*c\nG =~ d + e + a\nF ~ e\nG ~ F\nb ~~ d"

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import grnfit
 from grnfit import InputError
-from grnfit.io.sem.data import read_covariance, read_profiles
-from grnfit.io.sem.models import read_model
 from grnfit.sem.model import Model, Parameter
+from grnfit.sem.reading.data import read_covariance, read_profiles
+from grnfit.sem.reading.models import read_model
 from grnfit.sem.writing import lavaan_syntax
 
 GENES = ("YAL034W-A", "ARG5,6", "IMP2'", "MF(ALPHA)1", "g.1e")

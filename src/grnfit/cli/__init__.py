@@ -4,8 +4,15 @@ from typing import Annotated
 
 import typer
 
-from grnfit.cli import analyze, check, example, export, fit, levels, loops, prep, report, sem, simulate
-from grnfit.cli.console import reporting
+from grnfit.cli import example, report
+from grnfit.dynamics.analyze import commands as analyze
+from grnfit.dynamics.commands import check, fit, simulate
+from grnfit.dynamics.export import commands as export
+from grnfit.dynamics.levels import commands as levels
+from grnfit.loops import commands as loops
+from grnfit.preparation import commands as prep
+from grnfit.sem import commands as sem
+from grnfit.terminal.console import reporting
 
 app = typer.Typer(
     help="Fit models of gene regulatory networks to expression data.",

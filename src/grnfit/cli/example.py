@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from grnfit.cli import options
-from grnfit.cli.loops.example import EXAMPLE as LOOP_EXAMPLE
-from grnfit.cli.sem import options as sem
+from grnfit.loops.commands.example import EXAMPLE as LOOP_EXAMPLE
+from grnfit.old import options
+from grnfit.sem.commands import options as sem
 
 
 def example(
@@ -23,7 +23,7 @@ def example(
 
     Example: grnfit example cold-shock -o my-study
     """
-    from grnfit.io.examples import copy_example, example_credit, example_files
+    from grnfit.example_files import copy_example, example_credit, example_files
 
     folder = output or Path(name)
     copy_example(name, folder, overwrite)

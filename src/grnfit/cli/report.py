@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from grnfit.cli import options
+from grnfit.old import options
 
 
 def report(
@@ -16,7 +16,7 @@ def report(
 
     Example: grnfit report result --figures pdf
     """
-    from grnfit.api.reporting import write_report
+    from grnfit.results import write_report
 
     page = write_report(folder, figures=figures)
     print(f"The report is {page}" + (f", with the {figures} figures beside it" if figures else ""))

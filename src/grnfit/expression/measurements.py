@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.scales import LOG2_RATIO, Scale
 
-Scale = Literal["log2-ratio", "log2", "linear", "counts"]
 Baseline = Literal["own", "wild-type"]
 
 
@@ -52,8 +52,11 @@ class Expression:
 
     genes: tuple[str, ...]
     conditions: tuple[Condition, ...]
-    scale: Scale = "log2-ratio"
+    scale: Scale = LOG2_RATIO
     time_unit: str | None = None  # where the input states one
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scale", Scale.named(self.scale))  # users give its name
 
     @property
     def typical_rate(self) -> float:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.arrays import Floats
-from grnfit.estimation.cost import PERSEVERE
-from grnfit.estimation.fit import Profiled
-from grnfit.estimation.profiling.choices import Choice, choose_profile
-from grnfit.estimation.profiling.delta import spline_levels
-from grnfit.estimation.profiling.estimator import describe_profile
-from grnfit.estimation.search import Minimum
+from grnfit.dynamics.estimation.cost import PERSEVERE
+from grnfit.dynamics.estimation.fit import Profiled
+from grnfit.dynamics.estimation.profiling.choices import Choice, choose_profile
+from grnfit.dynamics.estimation.profiling.delta import spline_levels
+from grnfit.dynamics.estimation.profiling.estimator import describe_profile
+from grnfit.dynamics.estimation.search import Minimum
 from grnfit.loops.model import KINETIC, PAPER_KNOTS, PAPER_LAMBDA, LoopModel
 from grnfit.tasks import SERIAL, Runner
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
-from grnfit.estimation.cost import Accuracy, Cost
+from grnfit.dynamics.estimation.cost import Accuracy, Cost
 from grnfit.loops.model import LoopModel, clock, seen_levels
 from grnfit.loops.search import Searched
 from grnfit.numerics.integrator import FINE

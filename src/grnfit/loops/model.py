@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.cost import Cost, build_cost
+from grnfit.dynamics.estimation.observation import Observation
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import InputError
-from grnfit.estimation.cost import Cost, build_cost
-from grnfit.estimation.observation import Observation
-from grnfit.estimation.posing import pose
-from grnfit.estimation.problem import Problem
-from grnfit.estimation.study import Study
 from grnfit.expression import Expression
 from grnfit.loops.types import Gate, LoopType
-from grnfit.model import Parameter
 from grnfit.network import Network
+from grnfit.parameter import Parameter
+from grnfit.study import Study
 
 EDGES = {"K_xy": (0, 1), "K_xz": (0, 2), "K_yz": (1, 2)}
 KINETIC = ("alpha_y", "alpha_z", "beta_y", "beta_z", *EDGES)

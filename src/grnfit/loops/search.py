@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import fdtri
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.cost import EXPLORE, PERSEVERE, Cost
 from grnfit.errors import FitError
-from grnfit.estimation.cost import EXPLORE, PERSEVERE, Cost
 from grnfit.loops.model import EDGES, LoopModel, clock, seen_levels
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import SERIAL, Runner, stream

@@ -11,15 +11,13 @@ from typing import TYPE_CHECKING, TypeVar
 from grnfit.errors import InputError
 from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import Journal, keeping, task_keys
+from grnfit.tasks.options import Progress
 
 if TYPE_CHECKING:
     from numpy.random import Generator as Random
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-# Called with the name of the work, the number of its tasks that are done, and their total.
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""The functions and the result that `grnfit` exports. They join reading, estimation and writing."""

@@ -1,0 +1,6 @@
+"""The differential equations: fitting them, and all that is asked of a fit."""
+
+import lazy_loader
+
+# Each name in __init__.pyi is imported when it is first used, so that `--help` loads no numerical library.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from . import analyze as analyze

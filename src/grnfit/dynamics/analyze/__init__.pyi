@@ -1,0 +1,11 @@
+from .api import Analysis as Analysis
+from .api import candidates as candidates
+from .api import cross_validation as cross_validation
+from .api import edge_deletion as edge_deletion
+from .api import lcurve as lcurve
+from .api import next_experiment as next_experiment
+from .api import profile as profile
+from .api import random_networks as random_networks
+from .api import recovery as recovery
+from .api import sensitivity as sensitivity
+from .api import starts as starts

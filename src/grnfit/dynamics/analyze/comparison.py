@@ -1,0 +1,51 @@
+"""What the analyses that set one network against another share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.cost import Cost
+from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.noise import redundancy
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.search import Minimum
+from grnfit.dynamics.estimation.weighting import informed_shares
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How well one network accounts for the data."""
+
+    score: float  # -2 log evidence, up to a constant that the data set
+    lse: float
+    effective_parameters: float
+    converged: bool
+
+
+def standing(problem: Problem, cost: Cost, minima: Sequence[Minimum]) -> Standing:
+    """At the minimum with the most evidence, among those that converged if any did."""
+    usable = [minimum for minimum in minima if minimum.converged] or minima[:1]
+    scores = [minimum.objective + occam_charge(cost, minimum.point) for minimum in usable]
+    best = usable[int(np.argmin(scores))]
+    lse = mean_squared_error(problem, problem.to_values(best.point))
+    return Standing(min(scores), lse, float(informed_shares(cost, best.point).sum()), best.converged)
+
+
+def mean_squared_error(problem: Problem, values: Floats) -> float:
+    """In the units of a fit's own."""
+    squares = problem.squared_errors(values) * problem.observation.error_unit**2
+    return float(squares.sum() / problem.scored.sum())
+
+
+def occam_charge(cost: Cost, point: Floats) -> float:
+    """What Laplace's approximation adds to the objective: log det of prior over posterior covariance."""
+    return float(np.sum(Curvature.at(cost, point).log_precisions - np.log(cost.target.penalty.precision)))
+
+
+def effective_noise(fit: Fit) -> Floats:
+    """Each gene's noise, raised where a run of misses on one side tells less than so many values."""
+    problem, noise = fit.problem, fit.weighting.noise
+    return noise * np.sqrt(redundancy(problem, problem.predict(fit.values), noise))

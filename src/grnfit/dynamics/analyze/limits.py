@@ -1,0 +1,46 @@
+"""What an analysis refuses: bad counts, and problems too large for it."""
+
+from numbers import Integral
+
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.errors import Faults, InputError
+
+_MOST_STARTS = 2_000
+_MOST_WORK = 3e9  # a few hours of one core
+
+
+def count_faults(**counts: tuple[int, int]) -> list[str]:
+    """Each option comes with its least value."""
+    return [
+        f"{name} must be a whole number that is {least} or more, not {count}."
+        for name, (count, least) in counts.items()
+        if not isinstance(count, Integral) or count < least
+    ]
+
+
+def first_faults(fit: Fit, most_unknowns: int, starts: int = 2, seed: int = 0) -> Faults:
+    """Faults in the problem's size and the common options, to which an analysis adds its own."""
+    faults, unknowns = Faults(), fit.problem.system.unknown_rows.size
+    if not unknowns:
+        faults.add("Every parameter of this fit is held, so there is no estimate to check.")
+    if unknowns > most_unknowns:
+        faults.add(
+            f"This fit has {unknowns:,} free parameters, above this analysis's limit of {most_unknowns:,}. "
+            "Fit the part of the network that matters, and analyse that."
+        )
+    if not (isinstance(starts, Integral) and 2 <= starts <= _MOST_STARTS):
+        faults.add(f"starts must be a whole number from 2 to {_MOST_STARTS:,}, not {starts}.")
+    faults.found += count_faults(seed=(seed, 0))
+    return faults
+
+
+def check_work(problem: Problem, local_fits: int, remedy: str) -> None:
+    """A local fit integrates every gene's sensitivities to each time, and then multiplies them out."""
+    columns = max(problem.system.columns, 1)
+    work = local_fits * problem.cells.count.size * columns * (1 + columns / 300)
+    if work > _MOST_WORK:
+        raise InputError(
+            f"That is {local_fits:,} local fits of {len(problem.network.genes):,} genes, which would take "
+            f"hours, and is {work / _MOST_WORK:,.1f} times the limit. {remedy}"
+        )

@@ -1,0 +1,155 @@
+"""How well the model predicts values that it was not fitted to."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnfit.arrays import Flags
+from grnfit.dynamics.analyze.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, refit
+from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.rewired import without_edges
+from grnfit.errors import listing
+from grnfit.expression import Condition
+from grnfit.old.findings import Findings
+from grnfit.tasks import Runner
+
+_MOST_FOLDS = 12
+_WAYS = {"time": "time point", "strain": "strain"}
+_TOO_FEW = {
+    "time": "There are fewer than two time points after 0, so none can be left out.",
+    "strain": "There is one strain only, so none can be left out, and these data cannot show whether the "
+    "network predicts another.",
+}
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The samples to leave out: those at these times, and those of these conditions."""
+
+    by: str
+    times: tuple[float, ...] = ()
+    strains: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return listing([*(f"{time:g}" for time in self.times), *self.strains], 3)
+
+
+def cross_validation(
+    fit: Fit, *, by: str = "both", starts: int = REFIT_STARTS, seed: int = 0, runner: Runner
+) -> Findings:
+    """Leave out each time point or strain in turn, fit the rest afresh, and predict what was left out.
+
+    The same genes with no edges are treated alike. More than 12 times or strains are dealt into 12 folds.
+    Tables: `folds` (mean squared errors on the values left out) and `overall` (their means).
+
+    Args:
+        by: "time", "strain" (each condition counts as one) or "both".
+        starts: Local fits in each refit. None begins at the estimate, which has seen all the data.
+    """
+    faults = first_faults(fit, MOST_UNKNOWNS_TO_REFIT, starts, seed)
+    if by not in (*_WAYS, "both"):
+        faults.add(f"by must be time, strain or both, not {by}.")
+    ways = {way: _folds(fit.problem, way) for way in _WAYS if by in (way, "both")}
+    impossible = [_TOO_FEW[way] for way, folds in ways.items() if not folds]
+    if ways.get("strain") and fit.weighting.reach:
+        del ways["strain"]
+        impossible.append(
+            "The stimulus reaches other genes in each series, so no series can be predicted from the rest."
+        )
+    if not any(ways.values()):
+        faults.found += impossible
+    faults.raise_if_any()
+    folds = [fold for some in ways.values() for fold in some]
+    table = pd.DataFrame(runner.map("Cross-validating", partial(_validate, fit, starts, seed), folds))
+    overall = pd.DataFrame([_pool(str(way), rows) for way, rows in table.groupby("by", sort=False)])
+    sentences = [_verdict(row) for _, row in overall.iterrows()] + impossible
+    if not table.converged.all():
+        sentences.append(f"In {(~table.converged).sum()} of {len(table)} folds, a refit did not converge.")
+    tables = {"folds": table, "overall": overall}
+    return Findings("cross-validation", "Cross-validation", " ".join(sentences), tables)
+
+
+def _folds(problem: Problem, by: str) -> list[Fold]:
+    cells = problem.cells
+    measured = (cells.count * ~cells.deleted).any(axis=1) & (cells.time > 0)
+    names = [problem.expression.conditions[index].name for index in np.unique(cells.condition[measured])]
+    # One that is measured only at its own start has nothing left to predict.
+    names = [
+        name
+        for name in names
+        if without(problem, Fold(by, strains=(name,))).cells.count.sum() < cells.count.sum()
+    ]
+    units = np.unique(cells.time[measured]).tolist() if by == "time" else names
+    dealt = [tuple(units[first::_MOST_FOLDS]) for first in range(min(len(units), _MOST_FOLDS))]
+    folds = [Fold(by, times=some) if by == "time" else Fold(by, strains=some) for some in dealt]
+    return folds if len(folds) > 1 else []
+
+
+def without(problem: Problem, fold: Fold) -> Problem:
+    """A strain with starting levels of its own keeps its first samples, and is predicted from there.
+
+    Given and followed genes keep all of their values, which drive the prediction and are no part of it.
+    """
+    table = problem.table
+    own_start = set(table.condition[(table.kind == "initial") & table.free].tolist())
+    own_start -= set(
+        table.condition[problem.own_starts].tolist()
+    )  # its ratios start at 0 whatever its levels
+
+    def left_out(series: Condition) -> Flags:
+        if series.name not in fold.strains:
+            return np.isin(series.times, fold.times)
+        return series.times > (series.times.min() if series.name in own_start else -np.inf)
+
+    driving = (problem.is_input | problem.is_followed)[:, None]
+    conditions = tuple(
+        replace(series, values=np.where(left_out(series) & ~driving, np.nan, series.values))
+        for series in problem.expression.conditions
+    )
+    return replace(problem, expression=replace(problem.expression, conditions=conditions))
+
+
+def _validate(fit: Fit, starts: int, seed: int, fold: Fold) -> dict[str, object]:
+    cells, training = fit.problem.cells, without(fit.problem, fold)
+    left_out = (cells.count > training.cells.count) & ~cells.deleted
+    unit = fit.problem.observation.error_unit
+    count, scatter = cells.count[left_out], (cells.scatter * unit**2)[left_out].sum()
+
+    def error(found: Fit) -> float:
+        misses = ((found.problem.predict(found.values) - cells.mean) * unit)[left_out]
+        return float((count @ misses**2 + scatter) / count.sum())
+
+    network, bare = (refit(fit, problem, starts, seed) for problem in (training, without_edges(training)))
+    return {
+        "by": fold.by,
+        "left_out": fold.label,
+        "count": int(count.sum()),
+        "error": error(network),
+        "error_without_edges": error(bare),
+        "error_when_fitted": error(fit),
+        "floor": float(scatter / count.sum()),
+        "converged": network.converged and bare.converged,
+    }
+
+
+def _pool(by: str, folds: pd.DataFrame) -> dict[str, object]:
+    errors = ("error", "error_without_edges", "error_when_fitted", "floor")
+    means = {name: float(np.average(folds[name], weights=folds["count"])) for name in errors}
+    won = int((folds.error < folds.error_without_edges).sum())
+    return {"by": by, "folds": len(folds), "folds_won": won} | means
+
+
+def _verdict(row: pd.Series) -> str:
+    opening = f"With each {_WAYS[row.by]} left out in turn, the network"
+    if np.isnan(row.error):
+        return f"{opening} gave no prediction in some fold, as its model could not be integrated there."
+    return (
+        f"{opening} predicts {'better' if row.error < row.error_without_edges else 'no better'} than the "
+        f"same genes with no edges: error {row.error:.3g} against {row.error_without_edges:.3g}, "
+        f"lower in {row.folds_won} of {row.folds} folds."
+    )

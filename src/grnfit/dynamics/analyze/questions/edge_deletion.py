@@ -1,0 +1,85 @@
+"""Each edge deleted in turn."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.analyze.comparison import effective_noise, mean_squared_error
+from grnfit.dynamics.analyze.limits import check_work, count_faults
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.rewired import without_edge
+from grnfit.dynamics.estimation.search import Minimum, search
+from grnfit.dynamics.estimation.uncertainty import as_standard
+from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.errors import InputError, listing
+from grnfit.old.findings import Findings
+from grnfit.tasks import SERIAL, Runner
+
+_NEEDED = 3.84  # the 95% point of chi-square with one degree of freedom
+_WARM_MINIMA = 4
+
+
+def edge_deletion(fit: Fit, *, starts: int = 8, seed: int = 0, runner: Runner) -> Findings:
+    """Which edges does the fit need? Each is deleted in turn, and all else is fitted again.
+
+    The loss is the rise in the `standard` objective, in units of chi-square, at the whole network's noise
+    levels and prior. Two edges that can stand in for each other both have a small loss.
+
+    Args:
+        starts: How many random starts each deletion gets, besides those from the fit's good minima.
+        seed: Decides those starts.
+    """
+    if faults := count_faults(starts=(starts, 0), seed=(seed, 0)):
+        raise InputError(*faults)
+    edges = fit.problem.network.edges
+    if not edges:
+        raise InputError("The network has no edge to delete.")
+    remedy = "Lower --starts, or fit a part of the network."
+    check_work(fit.problem, len(edges) * (starts + _WARM_MINIMA), remedy)
+    standard = as_standard(fit, runner)
+    problem, weighting = standard.problem, replace(standard.weighting, noise=effective_noise(standard))
+    cost = weighting.cost(problem)
+    warm = [minimum.point for minimum in standard.minima[:_WARM_MINIMA]]
+    delete = partial(_refit_without, problem, weighting, problem.to_values(np.array(warm)), starts, seed)
+    refits = runner.map("Deleting edges", delete, range(len(edges)))
+    # A deletion may find a better valley than the fit did, so the whole network gets to try each of them.
+    back = [*warm, *(problem.to_point(values) for _, values, _ in refits)]
+    whole = search(problem, cost, back, len(back), seed, runner)[0]
+    whole_lse = mean_squared_error(problem, problem.to_values(whole.point))
+
+    table = pd.DataFrame(edges, columns=["regulator", "target"])
+    table["weight"] = fit.values[problem.table.of_kind("weight")]
+    table["loss"] = [minimum.objective - whole.objective for minimum, _, _ in refits]
+    table["needed"] = table.loss > _NEEDED
+    table["lse"] = [lse for _, _, lse in refits]
+    table["converged"] = [minimum.converged for minimum, _, _ in refits]
+    table = table.sort_values("loss", ascending=False, kind="stable", ignore_index=True)
+    needed = (table.regulator + " -> " + table.target)[table.needed].tolist()
+    summary = (
+        f"Deleting {len(needed)} of the {len(edges)} edges, one at a time, worsens the fit by more than "
+        f"chance would. By loss: {listing(needed, 5)}."
+        if needed
+        else "No single edge is needed: without any one, the rest fit as well to within chance."
+    )
+    if unfinished := int((~table.converged).sum()):
+        summary += f" {unfinished} of the refits did not converge, so their loss may be too high."
+    facts = {"needed": len(needed), "threshold": _NEEDED, "lse": whole_lse, "starts": starts, "seed": seed}
+    return Findings("edge-deletion", "Each edge deleted in turn", summary, {"deletions": table}, facts)
+
+
+def _refit_without(
+    problem: Problem, weighting: Weighting, minima: Floats, starts: int, seed: int, edge: int
+) -> tuple[Minimum, Floats, float]:
+    """The best minimum, its values in the whole network's table, and its mean squared error."""
+    table, row = problem.table, problem.table.of_kind("weight")[edge]
+    less = without_edge(problem, problem.network.edges[edge])
+    # The target's threshold takes over what the edge gave it at rest.
+    is_threshold = (table.kind == "threshold") & (table.gene == table.gene[row])
+    warm = [less.to_point(np.delete(values - values[row] * is_threshold, row)) for values in minima]
+    best = search(less, weighting.cost(less), warm, len(warm) + starts, seed, SERIAL)[0]
+    values = less.to_values(best.point)
+    return best, np.insert(values, row, 0.0), mean_squared_error(less, values)

@@ -1,0 +1,197 @@
+"""What to measure next."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.analyze.comparison import effective_noise
+from grnfit.dynamics.analyze.information import Knowledge, plan_strain
+from grnfit.dynamics.analyze.limits import count_faults
+from grnfit.dynamics.calls.contrasts import is_comparable
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.posing import in_standard_form
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.uncertainty import as_standard, drawn_problem, posterior_cost
+from grnfit.dynamics.estimation.weighting import first_weighting, noise_at
+from grnfit.dynamics.model.scenario import Scenario
+from grnfit.dynamics.simulation import usual_scenario
+from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
+from grnfit.errors import Faults, listing
+from grnfit.old.findings import Findings
+from grnfit.tasks import Runner
+
+_MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
+_BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
+_SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
+
+
+def next_experiment(
+    fit: Fit,
+    *,
+    exclude: str | Iterable[str] = (),
+    times: Iterable[float] | None = None,
+    samples: int = 3,
+    runner: Runner,
+) -> Findings:
+    """Rank experiments by the undetermined edges that they would anchor, and then by how they narrow them.
+
+    An experiment is one strain, either a new single knockout or one already measured, sampled at its best
+    few times with as many replicates as before. `anchors` counts the edges that lack an anchor and would
+    gain one, if the knockout is measured against the wild type. `narrowing` is the share by which the edges'
+    root mean square standard deviation should fall. If no edge is undetermined, or there are no intervals,
+    all count.
+
+    Args:
+        exclude: Genes that cannot be deleted, such as essential ones.
+        times: The times to choose from. By default, eight from 1/16 of the last measured time to twice it.
+        samples: How many times each experiment samples.
+    """
+    problem, faults, excluded = fit.problem, Faults(), set()
+    faults.found += count_faults(samples=(samples, 1))
+    for name in [exclude] if isinstance(exclude, str) else exclude:
+        with faults.collecting():
+            excluded.add(problem.network.find(name))
+    moments = _usual_times(problem) if times is None else np.unique(np.array(list(times), dtype=float))
+    if not (0 < moments.size <= _MOST_TIMES and np.all(moments > 0)):
+        faults.add(f"Give from 1 to {_MOST_TIMES} times to choose from, each later than zero.")
+    unknowns = problem.system.unknown_rows
+    if unknowns.size > _MOST_UNKNOWNS:
+        faults.add(
+            f"Experiments can be ranked for up to {_MOST_UNKNOWNS:,} free parameters, and this fit has "
+            f"{unknowns.size:,}. Fit the part of the network that interests you."
+        )
+    rows, which = _edges_to_narrow(fit)
+    if not rows.size:
+        faults.add("The fit has no free weight for an experiment to narrow.")
+    faults.raise_if_any()
+
+    reference = _new_course(fit)
+    # A strain known only at steady state has no starting levels of its own.
+    strains = {
+        series.name: Scenario.of(series)
+        if np.isfinite(series.times).any()
+        else replace(reference, held=Scenario.of(series).held)
+        for series in problem.expression.conditions
+    }
+    unanchored = _unanchored(fit, rows)
+    genes = sorted(_knockouts(problem, rows, excluded), key=lambda gene: -unanchored[gene])
+    affordable = int(_BUDGET / (moments.size * len(problem.network.genes) * unknowns.size**2))
+    shortlist = genes[: max(affordable - len(strains), _LEAST_KNOCKOUTS)]
+    scenarios = [*strains.values(), *(replace(reference, held={gene: 0.0}) for gene in shortlist)]
+
+    standard = _standard_view(fit, runner)
+    draws = fit.plausible_values[: np.clip(affordable // len(scenarios), 1, _MOST_DRAWS)]
+    draws = draws if len(draws) > 1 else standard.values[None]
+    wanted = standard.problem.system.unknowns_of(rows)
+    knowledge = Knowledge.around(standard.problem, posterior_cost(standard), draws, wanted)
+    count = problem.cells.count
+    replicates = int(np.median(count[count > 0]))
+    error = np.where(count.any(axis=0), effective_noise(standard) / np.sqrt(replicates), np.inf)
+    planning = partial(plan_strain, standard.problem, knowledge, error, moments, samples)
+    plans = runner.map("Trying experiments", planning, scenarios)
+
+    names = [*(f"resample {name}" for name in strains), *(f"delete {gene}" for gene in shortlist)]
+    variance = knowledge.variance
+    table = pd.DataFrame(
+        {
+            "experiment": names,
+            "knockout": [""] * len(strains) + shortlist,
+            "times": ["; ".join(f"{time:g}" for time in np.sort(moments[plan.chosen])) for plan in plans],
+            "narrowing": [_narrowing(plan.removed.sum() / variance.sum()) for plan in plans],
+            "anchors": [0] * len(strains) + [unanchored[gene] for gene in shortlist],
+        }
+    ).sort_values(["anchors", "narrowing"], ascending=False, kind="stable")
+    by_time = pd.DataFrame(
+        [
+            (names[index], time, _narrowing(removed / variance.sum()))
+            for index in table.index
+            for time, removed in zip(moments, plans[index].removed_by_one, strict=True)
+        ],
+        columns=["experiment", "time", "narrowing"],
+    )
+    edges = pd.DataFrame({"regulator": problem.table.regulator[rows], "target": problem.table.gene[rows]})
+    edges["narrowing"] = _narrowing(plans[table.index[0]].removed / variance)
+    edges = edges.sort_values("narrowing", ascending=False, kind="stable", ignore_index=True)
+    table = table.reset_index(drop=True)
+
+    best, helped = table.iloc[0], (edges.regulator + " -> " + edges.target)[:3]
+    summary = f"Best next experiment: {best.experiment}, at times {best.times.replace(';', ',')}. "
+    if best.anchors:
+        summary += (
+            "Measure it against the wild type, not against its own time 0: it then anchors "
+            f"{best.anchors} of {best.knockout}'s edges, so that their signs can be called. "
+        )
+    summary += (
+        f"It should narrow the {rows.size} {which} by about {best.narrowing:.0%}, "
+        f"and most of all {listing(helped)}."
+    )
+    if len(table) > 1:
+        anchors = f"anchors {table.anchors[1]}, narrows by " * bool(table.anchors[1])
+        summary += f" Next best: {table.experiment[1]} ({anchors}{table.narrowing[1]:.0%})."
+    if len(shortlist) < len(genes):
+        summary += f" Of {len(genes)} knockouts, the {len(shortlist)} with most of these edges were tried."
+    facts = {"best": best.experiment, "narrowing": best.narrowing, "edges": rows.size, "draws": len(draws)}
+    facts |= {"replicates": replicates, "excluded": ", ".join(sorted(excluded))}
+    tables = {"experiments": table, "times": by_time, "edges": edges}
+    return Findings("next-experiment", "What to measure next", summary, tables, facts)
+
+
+def _new_course(fit: Fit) -> Scenario:
+    """The start and stimulus of a new strain: those that `simulate` uses, or any that the mutants share."""
+    usual = usual_scenario(fit)
+    if usual.condition or fit.weighting.reach:
+        return usual
+    return Scenario(stimulus=fit.problem.expression.conditions[0].stimulus)
+
+
+def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
+    """Their rows in the parameter table, and what to call them."""
+    rows, undetermined = fit.problem.table.of_kind("weight"), edge_verdicts(fit) == "undetermined"
+    if undetermined.any():
+        return rows[undetermined], "undetermined edges"
+    return rows[fit.problem.table.free[rows]], "edges"
+
+
+def _unanchored(fit: Fit, rows: Ints) -> Counter[str]:
+    """For each regulator with no anchor, its edges among `rows` that its deletion would show."""
+    problem, oriented = fit.problem, oriented_genes(fit)
+    measured = set(np.array(problem.network.genes)[problem.is_measured].tolist())
+    edges = zip(problem.table.regulator[rows].tolist(), problem.table.gene[rows].tolist(), strict=True)
+    return Counter(by for by, target in edges if by not in oriented and by != target and target in measured)
+
+
+def _usual_times(problem: Problem) -> Floats:
+    """Round numbers, and the steady state if the data have one."""
+    measured = problem.cells.time
+    span = measured[np.isfinite(measured)].max(initial=0.0)
+    rounded = [float(f"{time:.2g}") for time in span * _SPAN_SHARES if time > 0]
+    return np.union1d(rounded, measured[np.isinf(measured)])
+
+
+def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
+    """Regulators with no strain set against the wild type, those with most edges in `rows` first."""
+    singles = [series for series in problem.expression.conditions if len(series.deleted) == 1]
+    done = {series.deleted[0] for series in singles if is_comparable(problem, series)}
+    regulators = {regulator for regulator, target in problem.network.edges if regulator != target}
+    open_edges = Counter(problem.table.regulator[rows].tolist())
+    return sorted(regulators - done - excluded, key=lambda gene: (-open_edges[gene], gene))
+
+
+def _standard_view(fit: Fit, runner: Runner) -> Fit:
+    """Draws already come from `standard`. With them only its noise levels are missing, and need no search."""
+    if fit.uncertainty is None or (fit.problem.objective == "standard" and fit.weighting.chosen):
+        return as_standard(fit, runner)
+    problem, informed = drawn_problem(fit), np.zeros(len(fit.uncertainty.draws.T))
+    informed[problem.system.unknowns_of(fit.problem.system.unknown_rows)] = fit.uncertainty.informed
+    best = replace(fit.minima[0], point=problem.to_point(in_standard_form(problem, fit.values)))
+    noise = noise_at(problem, best.point, informed)
+    return Fit(problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, fit.seed)
+
+
+def _narrowing(share_of_variance: Floats) -> Floats:
+    return 1 - np.sqrt(np.maximum(1 - share_of_variance, 0.0))

@@ -1,0 +1,197 @@
+"""Intervals from profiles: one parameter is moved step by step, and all others are refitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import ndtri
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.analyze.checks import free_parameters
+from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.estimation.cost import EXPLORE, Cost
+from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.uncertainty import as_standard, posterior_cost
+from grnfit.errors import Faults, listing, suggestion
+from grnfit.old.findings import Findings
+from grnfit.tasks import Runner
+
+LIMIT = float(ndtri(0.975)) ** 2  # the rise in -2 log posterior that bounds a 95% interval
+_MOST_UNKNOWNS, _MOST_PROFILES = 5_000, 500
+_RIVALS, _MOST_STEPS, _NARROWINGS = 8, 40, 2
+_STRIDE = 0.45  # the aim for each step, in the square root of the rise
+
+
+@dataclass(frozen=True)
+class Rung:
+    """The best fit with one unknown held at `value`."""
+
+    value: float
+    cost: float
+    misfit: float  # the data's part of the cost
+
+
+def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: Runner) -> Findings:
+    """Profile-likelihood 95% intervals, under the same noise levels and prior as the fit's own intervals.
+
+    Tables: `intervals` (a row per parameter) and `profiles` (the rise at each value tried).
+
+    Args:
+        parameters: Names such as "RAP1 -> RPH1" and "production RPH1", or kinds such as "threshold".
+            By default, every free weight.
+    """
+    faults = first_faults(fit, _MOST_UNKNOWNS)
+    faults.raise_if_any()
+    chosen = _choose(fit, [parameters] if isinstance(parameters, str) else parameters or ["weight"], faults)
+    standard = as_standard(fit, runner)
+    problem, cost = standard.problem, posterior_cost(standard)
+    ends = runner.map("Refining", partial(_settle, cost), [end.point for end in standard.minima[:_RIVALS]])
+    minima = np.array([point for _, point in sorted(ends, key=lambda end: end[0])])
+    unknowns = problem.system.unknowns_of(chosen.index.to_numpy())
+    picks = sparse.eye_array(minima.shape[1], format="csr")[unknowns]
+    spreads = np.sqrt(Curvature.at(cost, minima[0]).variances(picks))
+    tasks = [(int(k), side * float(sd)) for k, sd in zip(unknowns, spreads, strict=True) for side in (-1, 1)]
+    walks = runner.map("Profiling", partial(walk, cost, minima), tasks)
+    # A walk may come upon a better minimum than the search did, and all rises are measured from the best.
+    floor = min((rung for rungs in walks for rung in rungs), key=lambda rung: rung.cost)
+
+    rows, curves = [], []
+    for name, unknown, down, up in zip(chosen.parameter, unknowns, walks[::2], walks[1::2], strict=True):
+        natural = np.exp if problem.logged[unknown] else np.asarray
+        rungs = sorted({rung.value: rung for rung in down + up}.values(), key=lambda rung: rung.value)
+        lower, lower_end = _end(rungs[::-1], floor, cost.space.lower[unknown], -1)
+        upper, upper_end = _end(rungs, floor, cost.space.upper[unknown], 1)
+        rows.append((float(natural(lower)), float(natural(upper)), lower_end, upper_end))
+        values, rises = np.array([(rung.value, rung.cost - floor.cost) for rung in rungs]).T
+        curves.append(pd.DataFrame({"parameter": name, "value": natural(values), "rise": rises}))
+    bounds = pd.DataFrame(rows, columns=["lower", "upper", "lower_end", "upper_end"])
+    intervals = chosen.reset_index(drop=True).join(bounds)
+    tables = {"intervals": intervals, "profiles": pd.concat(curves, ignore_index=True)}
+    return Findings("profile", "Profile-likelihood intervals", _summary(intervals), tables, {"limit": LIMIT})
+
+
+def _choose(fit: Fit, names: Sequence[str], faults: Faults) -> pd.DataFrame:
+    def key(name: str) -> str:
+        return "".join(name.split()).casefold()
+
+    free = free_parameters(fit)
+    spellings = [free.kind, free.parameter, free.parameter.str.removeprefix("weight ")]
+    keys = np.array([spelling.map(key) for spelling in spellings])
+    wanted = np.zeros(len(free), dtype=bool)
+    for name in names:
+        wanted |= (matches := (keys == key(name)).any(axis=0))
+        if not matches.any():
+            hint = (
+                suggestion(name, pd.concat(spellings))
+                or f" Give a kind, or a name such as '{spellings[2].iloc[0]}'."
+            )
+            faults.add(f"This fit has no free parameter '{name}'.{hint}")
+    if wanted.sum() > _MOST_PROFILES:
+        faults.add(
+            f"That is {wanted.sum():,} profiles, above the limit of {_MOST_PROFILES}. Name fewer parameters."
+        )
+    faults.raise_if_any()
+    return free[wanted]
+
+
+def _settle(cost: Cost, start: Floats) -> tuple[float, Floats]:
+    solution = cost.minimise(start)
+    return solution.cost, solution.point
+
+
+def walk(cost: Cost, minima: Floats, task: tuple[int, float]) -> list[Rung]:
+    """Step one unknown from the best minimum, in the direction of its signed spread, until past the limit."""
+    unknown, spread = task
+    bound = (cost.space.upper if spread > 0 else cost.space.lower)[unknown]
+    last, point = _hold(cost, unknown, minima[0][unknown], minima[0])
+    rungs, floor, step = [last], last.cost, _STRIDE * spread
+    # Beyond a ridge, another minimum may be under the limit again.
+    rivals = [rival for rival in minima[1:] if cost.at(rival).cost < floor + LIMIT]
+    for _ in range(_MOST_STEPS):
+        if last.value == bound:
+            break
+        value = (min if spread > 0 else max)(last.value + step, bound)
+        rung, reached = _hold(cost, unknown, value, point)
+        if not rung.cost < floor + LIMIT:
+            tries = [(rung, reached), *(_hold(cost, unknown, value, start) for start in minima)]
+            rung, reached = min(tries, key=lambda tried: tried[0].cost)
+        if not np.isfinite(rung.cost):
+            step /= 4
+            continue
+        rungs.append(rung)
+        if rung.cost < floor + LIMIT:
+            climb = abs(_height(rung, floor) - _height(last, floor))
+            step *= float(np.clip(_STRIDE / (climb + 1e-9), 0.5, 2.0))
+            last, point = rung, reached
+        elif beyond := [rival for rival in rivals if (rival[unknown] - value) * spread > 0]:
+            last, point = _hold(cost, unknown, beyond[0][unknown], beyond[0])
+            rungs.append(last)
+        else:
+            for _ in range(_NARROWINGS):
+                value = _crossing(last, rung, floor)
+                tries = [_hold(cost, unknown, value, start) for start in (point, reached)]
+                between, at = min(tries, key=lambda tried: tried[0].cost)
+                rungs.append(between)
+                if between.cost < floor + LIMIT:
+                    last, point = between, at
+                else:
+                    rung, reached = between, at
+            break
+    return [rung for rung in rungs if np.isfinite(rung.cost)]
+
+
+def _hold(cost: Cost, unknown: int, value: float, start: Floats) -> tuple[Rung, Floats]:
+    held, space = np.arange(start.size) == unknown, cost.space
+    space = space._replace(lower=np.where(held, value, space.lower), upper=np.where(held, value, space.upper))
+    pinned = replace(cost, space=space, kinked=cost.kinked & ~held)
+    point = pinned.minimise(np.where(held, value, start), EXPLORE).point
+    total = float(np.nan_to_num(cost.at(point).cost, nan=np.inf, posinf=np.inf))
+    penalty = float(cost.target.penalty.precision @ cost.prior.deviations(point) ** 2)
+    return Rung(float(value), total, total - penalty), point
+
+
+def _height(rung: Rung, floor: float) -> float:
+    """The square root of the rise, in which a Gaussian's profile is a straight line."""
+    return float(np.sqrt(max(rung.cost - floor, 0.0)))
+
+
+def _crossing(inside: Rung, outside: Rung, floor: float) -> float:
+    heights = [_height(inside, floor), _height(outside, floor)]
+    return float(np.interp(np.sqrt(LIMIT), heights, [inside.value, outside.value]))
+
+
+def _end(outward: list[Rung], floor: Rung, bound: float, side: int) -> tuple[float, str]:
+    """Where the profile last passes the limit, and what stops it there."""
+    # A profile that never comes near another's better minimum is measured from its own lowest point.
+    lowest = min(outward, key=lambda rung: rung.cost)
+    floor = floor if lowest.cost < floor.cost + LIMIT else lowest
+    index = max(index for index, rung in enumerate(outward) if rung.cost < floor.cost + LIMIT)
+    if index == len(outward) - 1:
+        return (bound, "bound") if outward[-1].value == bound else (side * np.inf, "open")
+    inside, outside = outward[index : index + 2]
+    by_data = outside.misfit - floor.misfit >= (outside.cost - floor.cost) / 2
+    return _crossing(inside, outside, floor.cost), "data" if by_data else "prior"
+
+
+def _summary(intervals: pd.DataFrame) -> str:
+    weights, ends = intervals[intervals.kind == "weight"], intervals[["lower_end", "upper_end"]]
+    called = weights.parameter[(weights.lower > 0) | (weights.upper < 0)].str.removeprefix("weight ")
+    sentences = [f"Parameters profiled: {len(intervals)}."]
+    if len(weights):
+        named = f": {listing(called, 6)}" if len(called) else ""
+        sentences.append(
+            f"The 95% interval excludes zero for {len(called)} of {len(weights)} weights{named}."
+        )
+    notes = {
+        "open": "Open-ended, since the profile never reached the limit",
+        "bound": "Ended by a bound",
+        "prior": "Ended on a side more by the prior than by the data, which alone would allow more",
+    }
+    for end, note in notes.items():
+        if len(names := intervals.parameter[(ends == end).any(axis=1)]):
+            sentences.append(f"{note}: {listing(names.str.removeprefix('weight '), 3)}.")
+    return " ".join(sentences)

@@ -1,0 +1,119 @@
+"""The network against random ones."""
+
+from dataclasses import asdict, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnfit.dynamics.analyze.checks import forget_starts
+from grnfit.dynamics.analyze.comparison import Standing, standing
+from grnfit.dynamics.analyze.limits import check_work, count_faults
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.rewired import for_any_wiring, with_network
+from grnfit.dynamics.estimation.search import search
+from grnfit.dynamics.estimation.weighting import Weighting, first_weighting
+from grnfit.errors import FitError, InputError
+from grnfit.network import Network
+from grnfit.network.rewiring import same_degrees, same_edge_count
+from grnfit.old.findings import Findings
+from grnfit.tasks import SERIAL, Runner, stream
+
+_NULLS = {"edges": (same_edge_count, "number of edges"), "degrees": (same_degrees, "in- and out-degrees")}
+_SIGNIFICANT, _LEAST_TRIES, _MOST_NETWORKS = 0.05, 20, 10_000
+
+
+def random_networks(
+    fit: Fit, *, count: int = 100, keep: str = "edges", starts: int = 32, seed: int = 0, runner: Runner
+) -> Findings:
+    """Does the network explain the data better than random networks on the same genes?
+
+    Every network, the real one too, is fitted anew under `standard`, with the same noise levels, prior and
+    search. None of these comes from the fit, which would favour its own network. The score is -2 log
+    evidence, so lower is better, and p = (1 + random networks that score as well) / (1 + count).
+
+    Args:
+        count: How many random networks to fit.
+        keep: "edges" keeps the numbers of edges and of self-loops. "degrees" keeps each gene's self-loop
+            and its numbers of regulators and targets.
+        starts: How many local fits each network gets.
+        seed: Decides the networks and the starts.
+    """
+    faults = count_faults(count=(count, 1), starts=(starts, 1), seed=(seed, 0))
+    if not faults and count > _MOST_NETWORKS:
+        faults.append(f"count is {count:,}, above the limit of {_MOST_NETWORKS:,}.")
+    if keep not in _NULLS:
+        faults.append(f"keep must be edges or degrees, not {keep}.")
+    if faults:
+        raise InputError(*faults)
+    problem, (rewire, kept) = for_any_wiring(fit.problem), _NULLS[keep]
+    real = replace(problem.network, edges=tuple(sorted(problem.network.edges)))
+
+    def control(index: int) -> Network:
+        return rewire(real, stream(seed, "network", index))
+
+    remedy = "Lower --count or --starts, or fit a part of the network."
+    check_work(problem, (count + 1) * starts, remedy)
+    # Where more genes come to regulate, a control is far more work than the real network.
+    check_work(with_network(problem, control(0), keep_weights=False), (count + 1) * starts, remedy)
+    if all(control(index) == real for index in range(max(count, _LEAST_TRIES))):
+        advice = " Try --keep edges." if keep == "degrees" else ""
+        raise InputError(f"No other network with the same {kept} was found to compare with.{advice}")
+    networks = [real, *map(control, range(count))]
+    distinct = list(dict.fromkeys(networks))
+    contest = partial(_contest, problem, first_weighting(problem, None), starts, seed)
+    found = dict(zip(distinct, runner.map("Fitting networks", contest, distinct), strict=True))
+
+    names, real_edges = ["real", *(f"random {number + 1}" for number in range(count))], set(real.edges)
+    table = pd.DataFrame(
+        {"network": name, **asdict(found[network]), "shared_edges": len(real_edges & set(network.edges))}
+        for name, network in zip(names, networks, strict=True)
+    )
+    edges = pd.DataFrame(
+        [(name, *edge) for name, network in zip(names, networks, strict=True) for edge in network.edges],
+        columns=["network", "regulator", "target"],
+    )
+    # A control that could not be fitted is not known to be worse.
+    as_good = int(np.sum(~(table.score[1:] > table.score[0])))
+    p = (1 + as_good) / (1 + count)
+    summary = f"{as_good} of {count} random networks with the same {kept} score as well as the real one "
+    summary += (
+        f"(p = {p:.2g}). {_verdict(p, count, networks.count(real))}{_caveats(table, len(distinct) - 1)}"
+    )
+    facts = {"p": p, "as_good": as_good, "count": count, "starts": starts, "seed": seed}
+    return Findings(
+        "random-networks",
+        "The network against random ones",
+        summary,
+        {"networks": table, "edges": edges},
+        {**facts, "keep": keep},
+    )
+
+
+def _contest(problem: Problem, weighting: Weighting, starts: int, seed: int, network: Network) -> Standing:
+    problem = forget_starts(with_network(problem, network, keep_weights=False))
+    cost, first = weighting.cost(problem), problem.to_point(problem.table.value)
+    try:
+        return standing(problem, cost, search(problem, cost, [first], starts, seed, SERIAL))
+    except FitError:
+        return Standing(np.nan, np.nan, np.nan, converged=False)
+
+
+def _verdict(p: float, count: int, copies_of_real: int) -> str:
+    if p <= _SIGNIFICANT:
+        return "The data support this wiring over a random one."
+    if 1 / (1 + count) > _SIGNIFICANT:
+        return "So few networks cannot give p of 0.05 or less: that takes 19."
+    if copies_of_real / (1 + count) > _SIGNIFICANT:
+        return f"So few are possible that {copies_of_real - 1} are the real one, and p cannot reach 0.05."
+    return "These data do not tell this wiring from a random one."
+
+
+def _caveats(table: pd.DataFrame, others: int) -> str:
+    text = f" The draws hold only {others} other networks." if others < len(table) - 1 else ""
+    if failed := int(table.score.isna().sum()):
+        text += f" {failed} could not be fitted, and count against the real network."
+    if unfinished := int((~table.converged).sum()) - failed:
+        text += f" {unfinished} of the fits did not converge."
+    return text

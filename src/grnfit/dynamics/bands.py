@@ -1,0 +1,128 @@
+"""Curves with 95% bands, from the fit's plausible parameter values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.uncertainty import central_interval
+from grnfit.dynamics.model.scenario import Scenario, seen_levels
+from grnfit.dynamics.verdicts import oriented_genes
+from grnfit.network import Network
+from grnfit.numerics.integrator import PRECISE, ROUGH
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Genes x times, on the data's scale. The bounds are NaN for a fit without intervals."""
+
+    times: Floats
+    value: Floats
+    lower: Floats
+    upper: Floats
+
+
+def band(fit: Fit, scenario: Scenario, times: Floats) -> Band:
+    value = fit.problem.observe(fit.values, scenario, times)
+    return _with_bounds(
+        times, value, [_drawn(fit).observe(values, scenario, times, ROUGH) for values in fit.plausible_values]
+    )
+
+
+def perturbed_band(
+    fit: Fit, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
+) -> Band:
+    """The strain `usual`, with more genes held.
+
+    Where the change passes through a regulator whose direction nothing fixes, its effect may be the opposite
+    of the fitted one, so the band holds both.
+    """
+    if not held:
+        return band(fit, usual, times)
+    network = fit.problem.network
+    reached = network.with_descendants(held).difference(usual.held, fit.problem.inputs).union(held)
+    # Where a strain ends does not depend on when the change was made.
+    settling = tuple(sorted(reached)) if settled and np.isfinite(times).any() else ()
+    scenario = replace(usual, held={**usual.held, **held}, settled=settling)
+    released = reached.difference(held)
+    value = _Prediction.of(fit.problem, released).curves(fit.values, usual, scenario, times, PRECISE)[0]
+    drawn = _Prediction.of(_drawn(fit), released)
+    unsure = reached.difference(oriented_genes(fit))
+    doubted = np.isin(
+        network.genes, list(network.with_descendants(_targets_of(network, unsure)) - set(scenario.held))
+    )
+    curves = [drawn.curves(values, usual, scenario, times, ROUGH, doubted) for values in fit.plausible_values]
+    both = [_with_bounds(times, value, [pair[side] for pair in curves]) for side in (0, 1)]
+    return Band(
+        times, value, np.minimum(both[0].lower, both[1].lower), np.maximum(both[0].upper, both[1].upper)
+    )
+
+
+def _targets_of(network: Network, regulators: set[str]) -> set[str]:
+    return {
+        target for regulator in regulators for target in network.targets[regulator] if target != regulator
+    }
+
+
+def _drawn(fit: Fit) -> Problem:
+    return fit.uncertainty.problem if fit.uncertainty else fit.problem
+
+
+@dataclass(frozen=True)
+class _Prediction:
+    """A followed regulator's data do not show what a perturbation above it would do, but its equation does.
+
+    So the effect is taken from the equations, and laid over the fitted curves.
+    """
+
+    fitted: Problem
+    released: Problem
+
+    @classmethod
+    def of(cls, problem: Problem, reached: set[str]) -> "_Prediction":
+        return cls(problem, problem.following(set(problem.followed) - reached))
+
+    def curves(
+        self,
+        values: Floats,
+        usual: Scenario,
+        scenario: Scenario,
+        times: Floats,
+        tolerance: float,
+        doubted: Flags | None = None,
+    ) -> tuple[Floats, Floats]:
+        """On the data's scale: as fitted, and with the opposite effect on the `doubted` genes."""
+        fitted = self.fitted
+        after = opposite = seen_levels(self.released.system, values, scenario, times, tolerance)
+        if self.released is not fitted or (doubted is not None and doubted.any()):
+            before = seen_levels(fitted.system, values, usual, times, tolerance)
+            if self.released is not fitted:
+                unmoved = seen_levels(self.released.system, values, usual, times, tolerance)
+                held = np.isin(fitted.network.genes, list(scenario.held))[:, None]
+                after = np.where(held, after, self._moved(before, unmoved, after))
+            opposite = (
+                after
+                if doubted is None
+                else np.where(doubted[:, None], self._moved(before, after, before), after)
+            )
+        return fitted.as_measured(after, values, scenario), fitted.as_measured(opposite, values, scenario)
+
+    def _moved(self, levels: Floats, start: Floats, end: Floats) -> Floats:
+        """The levels, changed as `start` changes into `end`."""
+        if self.fitted.system.kinetics.additive:
+            return levels + end - start
+        return levels * np.maximum(end, NEGLIGIBLE_LEVEL) / np.maximum(start, NEGLIGIBLE_LEVEL)
+
+
+def _with_bounds(times: Floats, value: Floats, draws: list[Floats]) -> Band:
+    """A draw that does not settle could be anywhere, so it counts as beyond both bounds."""
+    if not draws:
+        return Band(times, value, np.full(value.shape, np.nan), np.full(value.shape, np.nan))
+    curves = np.array(draws)
+    lower = central_interval(np.where(np.isnan(curves), -np.inf, curves))[0]
+    upper = central_interval(np.where(np.isnan(curves), np.inf, curves))[1]
+    return Band(times, value, np.minimum(lower, value), np.maximum(upper, value))

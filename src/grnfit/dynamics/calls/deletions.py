@@ -1,0 +1,75 @@
+"""What a regulator's own mutant shows of each of its edges.
+
+The target's difference from the wild type is the direct effect of the deletion, plus the effects of its other
+regulators, as far as they changed too. The wild type's time course takes no part, so it does not matter how
+the regulator's activity runs there.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.calls.contrasts import Contrasts, find_contrasts
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.tasks import stream
+
+NEGLIGIBLE_EFFECT = 0.25  # in log2 units: a change of about a fifth
+_USUAL_EFFECT = 1.5  # of deleting a regulator, in log2 units, before any data
+# A partial change of a regulator has its share of a deletion's effect, times a factor whose logarithm has
+# this spread. It is wider for a rise, which a deletion says less about.
+_BEND_OF_A_FALL, _BEND_OF_A_RISE = 0.3, 0.6
+_DRAWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class DirectEffects:
+    """Per edge, and NaN where no mutant shows it."""
+
+    activates: Floats  # the probability that the regulator raises its target
+    negligible: Floats  # that its effect is too small to matter
+
+
+def direct_effects(problem: Problem, seed: int) -> DirectEffects:
+    network, contrasts = problem.network, find_contrasts(problem)
+    found = np.full((2, len(network.edges)), np.nan)
+    column = {gene: index for index, gene in enumerate(network.genes)}
+    place = {edge: index for index, edge in enumerate(network.edges)}
+    for target in network.genes if contrasts else ():
+        names = [name for name in network.regulators[target] if name != target]
+        regulators = [column[name] for name in names]
+        assert contrasts
+        if contrasts.deleted[:, regulators].any():
+            edges = [place[name, target] for name in names]
+            found[:, edges] = _on_one_target(contrasts, column[target], regulators, stream(seed, "effects"))
+    return DirectEffects(*found)
+
+
+def _on_one_target(
+    contrasts: Contrasts, target: int, regulators: list[int], random: np.random.Generator
+) -> Floats:
+    """A regression across the mutants, averaged over what is in doubt about the other regulators."""
+    strains = contrasts.deleted[:, regulators].any(axis=1) & np.isfinite(contrasts.difference[:, target])
+    cells = np.ix_(np.flatnonzero(strains), regulators)
+    deleted, fold = contrasts.deleted[cells], contrasts.fold[cells]
+    # An unmeasured regulator may have changed as much as any, if the deletion reaches it.
+    doubt = np.where(np.isnan(fold), contrasts.reached[cells], np.sqrt(contrasts.variance[cells]))
+    folds = np.nan_to_num(fold) + doubt * random.normal(size=(_DRAWS, *fold.shape))
+    bend = np.where(folds > 0, _BEND_OF_A_RISE, _BEND_OF_A_FALL) * random.normal(size=folds.shape)
+    changes = np.where(
+        deleted, -1.0, np.where(folds > 0, folds, 2 ** np.minimum(folds, 0) - 1) * np.exp(bend)
+    )
+
+    error = np.sqrt(contrasts.variance[strains, target])
+    design = changes / error[:, None]
+    covariance = np.linalg.inv(design.mT @ design + np.eye(len(regulators)) / _USUAL_EFFECT**2)
+    effect = (covariance @ (design.mT @ (contrasts.difference[strains, target] / error))[..., None])[..., 0]
+    spread = np.sqrt(np.diagonal(covariance, axis1=1, axis2=2))
+
+    def above(bound: float) -> Floats:
+        return np.mean(stdtr(contrasts.df, (effect - bound) / spread), axis=0)
+
+    even = ~(deleted & contrasts.uneven[strains, target, None]).any(axis=0)
+    negligible = even * (above(-NEGLIGIBLE_EFFECT) - above(NEGLIGIBLE_EFFECT))
+    return np.where(deleted.any(axis=0), [above(0.0), negligible], np.nan)

@@ -1,0 +1,53 @@
+"""Whether a regulator's mRNA points the right way, as the known signs of its edges show."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, softmax
+
+from grnfit.arrays import Flags, Floats, Ints
+from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.uncertainty import posterior_cost
+
+# Kinds of regulator, by the share of their clear associations that have the true sign.
+_SHARE_RIGHT = np.array([0.001, 0.15, 0.5, 0.85, 0.999])
+# How common each kind is, before any data: a belief with the force of so many regulators.
+_USUAL_KINDS, _PRIOR_REGULATORS = np.array([0.425, 0.025, 0.1, 0.025, 0.425]), 4.0
+_UPDATES = 50
+
+
+def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
+    """For each regulator with a known sign on a `usable` edge: the probability that an association is right.
+
+    How common each kind of regulator is, is learnt from all of them. So where mRNA often misleads, a few
+    agreeing signs count for less.
+    """
+    table = standard.problem.table
+    rows = table.of_kind("weight")
+    rows = rows[usable & table.signed[rows] & (table.regulator[rows] != table.gene[rows])]
+    if not rows.size:
+        return {}
+    agrees = _agreement(standard, rows)[:, None]
+    names, owner = np.unique(table.regulator[rows], return_inverse=True)
+    evidence = np.zeros((names.size, _SHARE_RIGHT.size))
+    np.add.at(evidence, owner, np.log(agrees * _SHARE_RIGHT + (1 - agrees) * (1 - _SHARE_RIGHT)))
+    common = _USUAL_KINDS
+    for _ in range(_UPDATES):
+        kinds = softmax(evidence + np.log(common), axis=1)
+        common = (kinds.sum(axis=0) + _PRIOR_REGULATORS * _USUAL_KINDS) / (names.size + _PRIOR_REGULATORS)
+        # Each regulator's own signs must say which way it points, whatever the others do.
+        common = (common + common[::-1]) / 2
+    return dict(zip(names.tolist(), (kinds @ _SHARE_RIGHT).tolist(), strict=True))
+
+
+def _agreement(standard: Fit, rows: Ints) -> Floats:
+    """The probability that the data alone would give each of these weights its known sign.
+
+    A weight that its bound holds at zero is taken to where the slope there would carry it.
+    """
+    problem, cost = standard.problem, posterior_cost(standard)
+    here, unknowns = cost.at(standard.minima[0].point), problem.system.unknowns_of(rows)
+    variance = Curvature.of(cost, here).variances(sparse.eye_array(here.point.size, format="csr")[unknowns])
+    weight, sign = standard.values[rows], np.where(problem.table.lower[rows] >= 0, 1.0, -1.0)
+    at_zero = np.abs(weight) < 1e-3 * np.sqrt(variance)
+    return ndtr(sign * (weight - at_zero * here.gradient[unknowns] * variance) / np.sqrt(variance))

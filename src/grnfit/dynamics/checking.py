@@ -1,0 +1,126 @@
+"""`grnfit.check`: read the input as a fit would, and say what is wrong with it or how it was understood."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grnfit.dynamics.estimation.methods import choose_method
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.ridge import pose_regression
+from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.errors import InputError, listing
+from grnfit.expression import Condition, Expression
+from grnfit.network import Network
+from grnfit.reading.expression import Sources, read_expression
+from grnfit.reading.expression.merge import each_source
+from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.expression.template import sample_template
+from grnfit.reading.inputs import gather, refuse_given
+from grnfit.reading.networks import read_network
+from grnfit.reading.tables.sources import path_of
+from grnfit.writing.folders import new_file, write_csv
+
+_MOST_CONDITIONS = 20
+_NEED_NETWORK = (
+    "steady_states",
+    "knockouts",
+    "stimulus",
+    "stimulated",
+    "signs",
+    "degradation",
+    "parameters",
+    "orientation",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Understood:
+    """Sound input, as it would be fitted. A part that was not given is None."""
+
+    network: Network | None = None
+    expression: Expression | None = None
+    parameters: ParameterTable | None = None
+
+    def __str__(self) -> str:
+        lines = []
+        if self.network:
+            edges = self.network.edges
+            lines += [
+                f"Network: {len(self.network.genes):,} genes and {len(edges):,} edges, "
+                f"from {len({regulator for regulator, _ in edges}):,} regulators",
+                *(f"  {regulator} regulates {target}" for regulator, target in edges[:3]),
+            ]
+        if data := self.expression:
+            lines.append(f"Expression: {len(data.genes):,} genes, on the scale {data.scale}")
+            lines += [_described(series, data.time_unit) for series in data.conditions[:_MOST_CONDITIONS]]
+            if more := data.conditions[_MOST_CONDITIONS:]:
+                lines.append(f"  and {len(more):,} more conditions")
+        if (table := self.parameters) is not None:
+            lines.append("Parameters:")
+            for kind in dict.fromkeys(table.kind.tolist()):
+                free = table.free[table.kind == kind]
+                lines.append(f"  {kind}: {free.sum():,} to estimate, {(~free).sum():,} held")
+        return "\n".join(lines)
+
+
+def check(
+    network: Any = None, expression: Any = None, *, kinetics: str | None = None, **inputs: Any
+) -> Understood:
+    """Take what `fit` takes, or expression data alone, and raise an `InputError` with every fault in it."""
+    if network is None:
+        refuse_given(inputs, _NEED_NETWORK, "Add --network, or leave out")
+        reading = {name: value for name, value in inputs.items() if value is not None}
+        return Understood(
+            expression=with_signed_scale(read_expression(expression, **reading), inputs.get("scale"))
+        )
+    study, _ = gather(network, expression, **inputs)
+    if kinetics in (None, "linear") and choose_method(study, None) == "ridge":
+        problem = pose_regression(study, intercept=True)
+    else:
+        problem = pose(replace(study, kinetics=kinetics or study.kinetics))
+    return Understood(study.network, study.expression, problem.table)
+
+
+def check_network(network: Any, *, orientation: Any = None, **inputs: Any) -> Understood:
+    """A network with no data."""
+    refuse_given(inputs, inputs, "Add --expression, or leave out")
+    return Understood(read_network(network, orientation=orientation))
+
+
+def write_samples(
+    expression: Sources,
+    path: str | PathLike[str],
+    *,
+    layer: str | None = None,
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+) -> pd.DataFrame:
+    """Write a sample sheet as CSV, with what the samples' names and descriptions state filled in."""
+    path = Path(path)
+    if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".tsv", ".gz"):
+        raise InputError(f"The sample sheet is written as CSV. Name it {path.with_suffix('.csv')}.")
+    with new_file(
+        path, overwrite, [*inputs, *filter(None, map(path_of, each_source(expression)))]
+    ) as staging:
+        sheet = sample_template(expression, layer)
+        write_csv(sheet, staging)
+    return sheet
+
+
+def _described(condition: Condition, unit: str | None) -> str:
+    times = listing(f"{time:g}" for time in np.unique(condition.times))
+    parts = [f"{len(condition.times):,} samples at {f'{times} {unit}' if unit else f'times {times}'}"]
+    if np.isinf(condition.times).all():
+        parts = [f"{len(condition.times):,} sample{'s' * (len(condition.times) > 1)} at steady state"]
+    if condition.stimulus:
+        parts.append("stimulus from {:g} to {:g}".format(*condition.stimulus))
+    if missing := np.isnan(condition.values).sum():
+        parts.append(f"{missing:,} of {condition.values.size:,} values missing")
+    if condition.deleted:
+        parts.append(f"{listing(condition.deleted)} deleted; baseline {condition.baseline}")
+    return f"  {condition.name}: {'; '.join(parts)}"

@@ -1,0 +1,67 @@
+"""How hard a problem of a given size can be searched, and whether it fits in memory.
+
+Everything here follows from the problem's shape, never from a clock, so that a result does not depend on the
+machine.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import psutil
+
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.errors import InputError
+
+MOST_STARTS = 128
+_SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
+_MOST_GENES_TO_REFIT = 150
+
+
+@dataclass(frozen=True)
+class Effort:
+    starts: int
+    updates: int  # of the noise levels and the penalty; with none, those of the hierarchical fit stand
+    large: bool  # starts from the hierarchical fit, and gets intervals from the curvature
+    slack: float  # a fit has converged once a step gains less than this share of the cost
+    at_once: int  # starts that run side by side; later ones build on what they found
+    crawl: float = 0.0  # see `Stopping`
+
+
+def effort_for(problem: Problem) -> Effort:
+    work = iteration_work(problem)
+    # Genes that stand alone are cheap in each iteration, but the slowest of many sets the number of those.
+    work = max(work, 11 * _SMALL * (len(problem.network.genes) > _MOST_GENES_TO_REFIT))
+    if work <= _SMALL:
+        return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16)
+    if work <= 10 * _SMALL:
+        return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
+    # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.
+    if work <= 500 * _SMALL:
+        return Effort(1, updates=20, large=True, slack=3e-4, at_once=1)
+    # A genome's fit creeps along a valley for hundreds of iterations, which barely change its calls.
+    return Effort(1, updates=0, large=True, slack=3e-4, at_once=1, crawl=0.01)
+
+
+def iteration_work(problem: Problem) -> float:
+    """Roughly the arithmetic of one iteration: sensitivities, their products, and the Schur complement."""
+    system, points = problem.system, problem.design.times.size
+    cells, columns, core = points * len(problem.network.genes), system.columns, int(system.block_start[0])
+    return cells * columns * (40.0 + columns / 2) + core**2 * (system.unknown_rows.size / 2 + core)
+
+
+def memory_needed(problem: Problem) -> float:
+    """Bytes for one fit: the normal matrix and its factor; the Jacobian; and the copies around."""
+    system, longest = problem.system, int(np.diff(problem.design.grid_start).max())
+    matrix = system.unknown_rows.size * (int(system.place.max(initial=0)) + 1)
+    return 8.0 * (3 * matrix + (longest + 8) * len(problem.network.genes) * system.columns)
+
+
+def refuse_if_too_large(problem: Problem) -> None:
+    needed, available = memory_needed(problem), psutil.virtual_memory().available
+    if needed > available:
+        raise InputError(
+            f"This fit needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are free. "
+            f"Most is due to the {problem.system.block_start[0]:,} parameters of genes that regulate others. "
+            "Cut the network to the part of interest with `grnfit prep`, try --method hierarchical with "
+            "--no-intervals, or use a larger machine."
+        )

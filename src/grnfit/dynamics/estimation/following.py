@@ -1,0 +1,86 @@
+"""Keeping each regulator's curve with its own measurements.
+
+Where an equation cannot follow a regulator, the fit would excuse the misses as noise, and let the targets
+bend the curve to suit themselves. The targets of such a regulator see its smoothed data instead.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
+from grnfit.dynamics.estimation.misfit import Misfit
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.network import Network
+from grnfit.tasks import Runner
+
+# A gene with no regulator loses nothing by following its data, so less evidence will do.
+_STRAYED, _STRAYED_IF_UNREGULATED = 0.002, 0.05
+_LEAST_STRAY = 0.1  # on the fitting scale: a smaller miss is no reason to give up an equation
+_MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
+
+
+def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
+    """Fit until no regulator strays. `estimator` is also given the fit before, if there is one."""
+    regulators = _measured_regulators(problem)
+    if problem.objective != "standard" or not regulators:
+        return estimator(problem, None)
+    followed = set(problem.followed) | (regulators & _blind_to_the_treatment(problem))
+    if effort_for(problem.following(followed)).large:
+        # Gene by gene is far cheaper than a whole fit, and finds most of them.
+        followed |= regulators & _strays(
+            fit_hierarchically(problem.following(regulators), None, 1, 0, runner)
+        )
+    fit, strays = None, set[str]()
+    for attempt in range(_MOST_ROUNDS + 1):
+        # Where many fail, mRNA is not made as the equations say, and the rest would fail a few at a time.
+        hopeless = attempt == _MOST_ROUNDS or (len(followed | strays) > max(_MANY * len(regulators), _FEW))
+        followed = regulators if hopeless else followed
+        fit = estimator(problem.following(followed), fit)
+        if not (strays := (regulators & _strays(fit)) - followed):
+            break
+        followed |= _topmost(problem.network, strays)
+    assert fit
+    return fit
+
+
+def _topmost(network: Network, genes: set[str]) -> set[str]:
+    """A gene may have strayed only because one above it did."""
+    return {
+        gene for gene in genes if genes & network.with_ancestors([gene]) <= network.with_descendants([gene])
+    }
+
+
+def _measured_regulators(problem: Problem) -> set[str]:
+    network = problem.network
+    regulating = {regulator for regulator, target in network.edges if regulator != target}
+    return regulating.intersection(np.array(network.genes)[problem.is_measured & ~problem.is_input].tolist())
+
+
+def _blind_to_the_treatment(problem: Problem) -> set[str]:
+    """Genes with nothing above them, whose equations would give every series of ratios the same curve."""
+    courses = [series for series in problem.expression.conditions if np.isfinite(series.times).any()]
+    strains = [frozenset(series.deleted) for series in courses]
+    if problem.observation.scale != "log2-ratio" or len(set(strains)) == len(strains):
+        return set()
+    import networkx as nx
+
+    groups = nx.condensation(problem.network.to_networkx())
+    tops = [groups.nodes[group]["members"] for group, above in groups.in_degree if not above]
+    told = set(problem.table.gene[(problem.table.kind == "stimulus") & (problem.table.condition != "")])
+    return {gene for top in tops if told.isdisjoint(top) for gene in top}
+
+
+def _strays(fit: Fit) -> set[str]:
+    """Genes that their equation misses by more than noise, in all conditions together or in any one."""
+    network, each = fit.problem.network, Misfit.of(fit.problem, fit.values)
+    level = np.array(
+        [_STRAYED if network.regulators[gene] else _STRAYED_IF_UNREGULATED for gene in network.genes]
+    )
+    strayed = np.zeros(level.size, dtype=bool)
+    for misfit in (each.overall, each):
+        sizeable = misfit.missed - misfit.chance > np.maximum(misfit.values * _LEAST_STRAY**2, misfit.chance)
+        strayed |= (sizeable & (misfit.p * len(misfit.p) < level)).any(axis=0)
+    return set(np.array(network.genes)[strayed].tolist())

@@ -1,0 +1,36 @@
+"""The prior of unknown degradation rates, learnt from all genes together (empirical Bayes).
+
+One gene's data say little of its rate. A hundred genes show where rates usually lie.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.estimation.problem import Problem
+
+_PRIOR_GENES = 4.0  # the default spread counts as this many genes
+
+
+@dataclass(frozen=True)
+class RatePrior:
+    """Of log (d / d0), where d0 is the rate that suits the sampling."""
+
+    centre: float = 0.0
+    variance: float = 1.0
+
+
+def pooled_rates(problem: Problem) -> Flags:
+    """The unknowns that share this prior."""
+    table, rows = problem.table, problem.system.unknown_rows
+    unknown_rate = (table.kind[rows] == "degradation") & np.isnan(table.prior_mean[rows])
+    return unknown_rate & (problem.objective == "standard")
+
+
+def update_rate_prior(before: RatePrior, deviations: Floats, informed: Floats) -> RatePrior:
+    """A Newton step on the marginal likelihood for the centre, and MacKay's update for the variance."""
+    misses, effective = deviations - before.centre, informed.sum()
+    step = (misses.sum() - before.centre * before.variance) / (effective + before.variance)
+    variance = (np.sum((misses - step * informed) ** 2) + _PRIOR_GENES) / (effective + _PRIOR_GENES)
+    return RatePrior(before.centre + float(step), float(variance))

@@ -1,0 +1,265 @@
+"""Ridge regression on steady states: each gene on its measured regulators, with one penalty for all.
+
+With degradation 1, the linear model's steady state is x_i = P_i + sum_j w_ij x_j. The data enter as they are
+given, on whichever scale, and the intercept P is not penalised. Known signs bound the weights. The penalty
+and the intervals' widths are those of the regression without the bounds. Shifts common to a whole sample are
+removed first, where the data show them.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import lsq_linear
+from scipy.special import stdtr, stdtrit
+
+from grnfit.arrays import Flags, Floats, Ints
+from grnfit.dynamics.estimation.fit import Fit, Uncertainty
+from grnfit.dynamics.estimation.observation import Observation
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.sample_shifts import find_shifts
+from grnfit.dynamics.estimation.search import Minimum
+from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE, DRAWS_IF_LARGE
+from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.errors import InputError, listing, notices
+from grnfit.parameter import Parameter
+from grnfit.study import Study
+from grnfit.tasks import stream
+
+_PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
+_FEWEST_SAMPLES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class _Regression:
+    """One gene's samples, with its regulators' centred values as U diag(singular) V'."""
+
+    gene: int
+    rows: Ints  # in the parameter table: its weights, then its intercept
+    used: Flags  # per sample
+    block: Floats  # a row per sample that is used: the response, then the regulators
+    response: Floats  # centred
+    centres: Floats  # of the response, then of each regulator
+    left: Floats
+    singular: Floats
+    right: Floats
+    intercept: bool
+    bounds: tuple[Floats, Floats]  # of the weights
+    doubt: Floats | None = (
+        None  # a root of what estimating the samples' shifts adds to the weights' covariance
+    )
+
+    @classmethod
+    def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, table: ParameterTable) -> "_Regression":
+        intercept, bounds = bool(table.free[rows[-1]]), (table.lower[rows[:-1]], table.upper[rows[:-1]])
+        centres = block.mean(axis=0) * intercept
+        centred, count, width = block - centres, len(block), block.shape[1] - 1
+        # Empty rows give V all of its directions when there are more regulators than samples.
+        padded = np.vstack([centred[:, 1:], np.zeros((max(width - count, 0), width))])
+        left, singular, right = np.linalg.svd(padded, full_matrices=False)
+        singular[singular < 1e-12 * np.linalg.norm(block[:, 1:])] = 0.0  # only rounding error
+        return cls(
+            gene, rows, used, block, centred[:, 0], centres, left[:count], singular, right, intercept, bounds
+        )
+
+    def kept(self, alpha: float) -> Floats:
+        return self.singular**2 / (self.singular**2 + alpha)
+
+    def residuals(self, alpha: float) -> Floats:
+        return self.response - self.left @ (self.kept(alpha) * (self.left.T @ self.response))
+
+    def estimate(self, alpha: float) -> Floats:
+        weights = self.right.T @ (self.singular / (self.singular**2 + alpha) * (self.left.T @ self.response))
+        if np.any(weights != np.clip(weights, *self.bounds)):
+            design = np.vstack([self.singular[:, None] * self.right, np.sqrt(alpha) * np.eye(weights.size)])
+            wanted = np.append(self.left.T @ self.response, np.zeros(weights.size))
+            size = np.linalg.norm(design)  # the solver's tolerance is absolute
+            weights = np.clip(lsq_linear(design / size, wanted / size, self.bounds, "bvls").x, *self.bounds)
+        return np.append(weights, self.centres[0] - self.centres[1:] @ weights)
+
+    def misses(self, estimate: Floats) -> Floats:
+        return self.response - self.left @ (self.singular * (self.right @ estimate[:-1]))
+
+    def degrees_of_freedom(self, alpha: float) -> float:
+        return max(self.response.size - self.intercept - float(self.kept(alpha).sum()), 1e-3)
+
+    def noise(self, alpha: float) -> float:
+        return float(np.linalg.norm(self.residuals(alpha)) / np.sqrt(self.degrees_of_freedom(alpha)))
+
+    def covariance_root(self, alpha: float) -> Floats:
+        """R, where R R' is the posterior covariance of `estimate`."""
+        root = np.zeros((self.rows.size, self.rows.size))
+        root[:-1, :-1] = self.right.T / np.sqrt(self.singular**2 + alpha)
+        root[-1] = -self.centres[1:] @ root[:-1]
+        root[-1, -1] = self.intercept / np.sqrt(self.response.size)
+        if self.doubt is None:
+            return self.noise(alpha) * root
+        shrunk = (self.right.T * self.kept(alpha)) @ self.right @ self.doubt
+        return np.hstack([self.noise(alpha) * root, np.vstack([shrunk, -self.centres[1:] @ shrunk])])
+
+    def left_out_error(self, alpha: float) -> float:
+        """As a logarithm, since each gene has its own noise. The floor keeps an exact fit from deciding."""
+        leverage = self.left**2 @ self.kept(alpha) + self.intercept / self.response.size
+        errors = self.residuals(alpha) / np.maximum(1 - leverage, 1e-9)
+        return float(np.log(errors @ errors + 1e-3 * self.response @ self.response + 1e-300))
+
+
+def pose_regression(study: Study, intercept: bool) -> Problem:
+    if unused := [setting.label for setting in study.parameters if not _is_sign(setting)]:
+        raise InputError(
+            f"Ridge regression on steady states takes no rates or settings but signs: {listing(unused, 3)}. "
+            "Leave them out, or use --method joint."
+        )
+    settings = (
+        Parameter("degradation", value=1.0, fixed=True),
+        Parameter("production", value=0.0, fixed=not intercept),
+        *study.parameters,
+    )
+    problem = pose(replace(study, kinetics="linear", objective="paper", parameters=settings))
+    ones = np.ones(len(study.network.genes))
+    return replace(problem, observation=Observation("linear", ones, ones))
+
+
+def _is_sign(setting: Parameter) -> bool:
+    alone = replace(setting, gene=None, regulator=None)
+    return alone in (Parameter("weight", lower=0.0), Parameter("weight", upper=0.0))
+
+
+def regression_predictions(fit: Fit) -> Floats:
+    """Samples x genes: each gene from its measured regulators and the sample's shift, or NaN if not used."""
+    problem, measured = fit.problem, fit.problem.samples[0]
+    regressions = _regressions(problem, quiet=True)
+    # A fit keeps no shifts, but its errors show whether any were removed.
+    if not np.allclose(_errors(problem, regressions, fit.values), fit.squared_errors, rtol=1e-6, atol=0):
+        regressions = _without_shifts(problem, regressions, quiet=True)
+    predicted = np.full(measured.shape, np.nan)
+    for part in regressions:
+        predicted[part.used, part.gene] = measured[part.used, part.gene] - part.misses(fit.values[part.rows])
+    return predicted
+
+
+def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty: bool) -> Fit:
+    """An `alpha` of None is chosen by leave-one-out cross-validation."""
+    regressions, chosen = _without_shifts(problem, _regressions(problem)), alpha is None
+    alpha = _best_penalty(regressions) if alpha is None else alpha
+    genes = problem.network.genes
+    if alpha == 0 and (tied := [genes[part.gene] for part in regressions if not part.singular.all()]):
+        raise InputError(
+            f"The samples cannot tell apart the regulators of {listing(tied)}. Use an --alpha above 0."
+        )
+    values, noise, objective = problem.table.value.copy(), np.zeros(len(genes)), 0.0
+    for part in regressions:
+        values[part.rows] = estimate = part.estimate(alpha)
+        squares, noise[part.gene] = part.misses(estimate) ** 2, part.noise(alpha)
+        objective += squares.sum() + alpha * np.sum(estimate[:-1] ** 2)
+    errors = _errors(problem, regressions, values)
+    minimum = Minimum(problem.to_point(values), float(objective), converged=True, iterations=1, hits=0)
+    fit = Fit(
+        problem, Weighting(alpha, noise, chosen), (minimum,), 1, seed, "ridge", regression_errors=errors
+    )
+    return replace(fit, uncertainty=_uncertainty(fit, regressions)) if uncertainty else fit
+
+
+def _errors(problem: Problem, regressions: list[_Regression], values: Floats) -> Floats:
+    errors, scored, at = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0), problem.samples[1]
+    for part in regressions:
+        squares = part.misses(values[part.rows]) ** 2
+        # Means are taken over all scored values, among them those that lack a regulator's and have no error.
+        np.add.at(errors[:, part.gene], at[part.used], squares * scored[part.gene] / squares.size)
+    return errors
+
+
+def _without_shifts(
+    problem: Problem, regressions: list[_Regression], quiet: bool = False
+) -> list[_Regression]:
+    logarithmic = "log2" in problem.expression.scale
+    shifts = find_shifts(
+        [part.used for part in regressions], [part.block for part in regressions], logarithmic
+    )
+    if shifts is None:
+        return regressions
+    if shifts.sizes is not None and not quiet:
+        notices.warning(_shift_notice(float(shifts.sizes.std()), logarithmic))
+    return [
+        replace(_Regression.of(part.gene, part.rows, part.used, block, problem.table), doubt=doubt)
+        for part, block, doubt in zip(regressions, shifts.blocks, shifts.doubts, strict=True)
+    ]
+
+
+def _shift_notice(spread: float, logarithmic: bool) -> str:
+    size = f"{spread:.2g} log2 units" if logarithmic else f"{spread:.0%} of the level"
+    return (
+        f"The genes of a sample rise and fall together more than the network explains (typically by {size}). "
+        "These shifts were removed, as loading, normalisation or depth. A response that all genes share goes "
+        "with them."
+    )
+
+
+def _best_penalty(regressions: list[_Regression]) -> float:
+    sizes = [float(np.mean(part.singular**2)) for part in regressions if part.singular.any()]
+    candidates = _PENALTIES * np.median(sizes or [1.0])
+    return float(min(candidates, key=lambda alpha: sum(part.left_out_error(alpha) for part in regressions)))
+
+
+def _uncertainty(fit: Fit, regressions: list[_Regression]) -> Uncertainty:
+    """The posterior under the Gaussian prior that the penalty stands for."""
+    size, alpha, random = fit.values.size, fit.alpha, stream(fit.seed, "ridge")
+    error, df, informed = np.full(size, np.inf), np.ones(size), np.zeros(size)
+    draws = np.tile(fit.values.astype(np.float32), (DRAWS_IF_LARGE, 1))
+    for part in regressions:
+        root = part.covariance_root(alpha)
+        error[part.rows], df[part.rows] = np.linalg.norm(root, axis=1), part.degrees_of_freedom(alpha)
+        informed[part.rows] = np.append(part.right.T**2 @ part.kept(alpha), 1.0)
+        draws[:, part.rows] += random.normal(size=(len(draws), root.shape[1])) @ root.T
+    rows = fit.problem.system.unknown_rows
+    estimate, error, df = fit.values[rows], np.maximum(error[rows], 1e-300), df[rows]
+    reach, confidence = stdtrit(df, CALL_CONFIDENCE) * error, stdtr(df, np.abs(estimate) / error)
+    bounds = fit.problem.table.lower[rows], fit.problem.table.upper[rows]
+    lower, upper = np.clip([estimate - reach, estimate + reach], *bounds)
+    allowed = np.clip(draws[:, rows], *bounds).astype(np.float32)
+    return Uncertainty("the regressions", lower, upper, confidence, informed[rows], allowed, fit.problem)
+
+
+def _regressions(problem: Problem, quiet: bool = False) -> list[_Regression]:
+    """A sample counts for a gene where it and all of its measured regulators have a value."""
+    table, genes = problem.table, problem.network.genes
+    measured, at = problem.samples
+    deleted, unmeasured = problem.cells.deleted[at], np.sum(~np.isnan(measured), axis=0) == 0
+    if "log2" not in problem.expression.scale:
+        measured = np.where(deleted, 0.0, measured)
+    productions, found, too_few = table.of_kind("production"), [], []
+    for gene, inputs in enumerate(_inputs(problem, unmeasured, quiet)):
+        if unmeasured[gene]:
+            continue
+        block = measured[:, [gene, *inputs.values()]]
+        used = ~np.isnan(block).any(axis=1) & ~deleted[:, gene]
+        if used.sum() < _FEWEST_SAMPLES:
+            too_few.append(genes[gene])
+            continue
+        rows = np.array([*inputs, productions[gene]])
+        found.append(_Regression.of(gene, rows, used, block[used], table))
+    if too_few:
+        raise InputError(
+            f"A regression needs {_FEWEST_SAMPLES} samples with values for a gene and all its regulators. "
+            f"These have fewer: {listing(too_few)}. Add samples, or cut these genes from the network."
+        )
+    return found
+
+
+def _inputs(problem: Problem, unmeasured: Flags, quiet: bool) -> list[dict[int, int]]:
+    """For each gene, the regulator's column by the row of its weight."""
+    table, column = problem.table, {gene: index for index, gene in enumerate(problem.network.genes)}
+    inputs: list[dict[int, int]] = [{} for _ in column]
+    left_out = []
+    for row in table.of_kind("weight").tolist():
+        regulator, target = column[table.regulator[row]], column[table.gene[row]]
+        if regulator == target or unmeasured[regulator] or unmeasured[target]:
+            left_out.append(table.name(row).removeprefix("weight "))
+        else:
+            inputs[target][row] = regulator
+    if left_out and not quiet:
+        notices.warning(
+            f"A regression cannot weigh self-regulation or an unmeasured gene's edges: {listing(left_out)}."
+        )
+    return inputs

@@ -1,0 +1,216 @@
+"""Intervals, by refitting perturbed copies of the problem (randomised maximum a posteriori).
+
+Each copy has noise added to its data and to its prior's mean. For a linear model the refits are exact
+posterior draws. Here they also follow curved valleys, and move to whichever minimum suits the copy best.
+A problem too large for that gets them from the curvature at its minimum.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, ndtri
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.cost import EXPLORE, Cost
+from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.fit import Fit, Uncertainty
+from grnfit.dynamics.estimation.following import fit_following
+from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
+from grnfit.dynamics.estimation.joint import fit_jointly
+from grnfit.dynamics.estimation.misfit import measurement_noise
+from grnfit.dynamics.estimation.noise import lack_of_fit, redundancy, replicate_scatter
+from grnfit.dynamics.estimation.posing import in_standard_form, standard_form
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.stage import cut_stage
+from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, per_gene, shares_from
+from grnfit.dynamics.model.inputs import Input, pack_curves
+from grnfit.errors import notices
+from grnfit.tasks import Runner, stream
+
+# With 199 draws the 5th from each end bounds a 95% interval exactly, with no interpolation.
+DRAWS, DRAWS_IF_LARGE = 199, 79
+CALL_CONFIDENCE = 0.975  # the sign confidence at which a 95% interval excludes zero
+# A prior chosen at the best point is too narrow: a sigmoid hides large weights. Set by benchmarks/coverage.
+_PRIOR_WIDENING = 1.3
+_STARTS, _RIVAL_MINIMA = 48, 8
+
+
+def as_standard(fit: Fit, runner: Runner) -> Fit:
+    """The same problem under `standard`, with its prior chosen from the data.
+
+    Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
+    data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
+    """
+    large = effort_for(fit.problem).large
+    as_asked = (fit.problem.objective, fit.problem.loss) == ("standard", "squared") and fit.weighting.chosen
+    if as_asked and (large or fit.method == "joint"):
+        return fit
+    known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
+
+    def estimator(problem: Problem, before: Fit | None) -> Fit:
+        if large and fit.method == "hierarchical":
+            return fit_hierarchically(problem, None, None, fit.seed, runner)
+        hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
+        return fit_jointly(
+            problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
+        )
+
+    if fit.problem.objective == "standard" or fit.uncertainty:
+        return estimator(drawn_problem(fit), None)
+    return fit_following(standard_form(fit.problem), estimator, runner)
+
+
+def drawn_problem(fit: Fit) -> Problem:
+    """The standard form, with the regulators followed that the intervals followed."""
+    return standard_form(fit.uncertainty.problem if fit.uncertainty else fit.problem)
+
+
+def posterior_cost(standard: Fit) -> Cost:
+    """-2 log posterior, as the intervals see it: with a wider prior, and runs of misses counted as fewer."""
+    problem, noise = standard.problem, standard.weighting.noise
+    effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
+    cost = replace(standard.weighting, noise=effective_noise).cost(problem)
+    return cost.with_prior_precision(
+        cost.target.penalty.precision / (_PRIOR_WIDENING * problem.prior.restraint) ** 2
+    )
+
+
+def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
+    rows, system = fit.problem.system.unknown_rows, standard.problem.system
+    estimate = in_standard_form(standard.problem, fit.values)[system.unknown_rows]
+    cost, sign, own = posterior_cost(standard), np.where(estimate < 0, -1.0, 1.0), system.unknowns_of(rows)
+    found = (_from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
+    found = _allowing_for_other_signs(found, standard, cost, runner) if cost.kinked.any() else found
+    lower, upper, confidence, sign = found.lower[own], found.upper[own], found.sign_confidence[own], sign[own]
+    # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
+    unit = likelihood_unit(fit.problem, fit.weighting.noise)
+    for minimum in fit.minima:
+        preference = ndtr(np.sqrt(max(minimum.objective - fit.objective, 0.0) / unit))
+        if preference < CALL_CONFIDENCE:
+            rival = fit.problem.to_values(minimum.point)[rows]
+            lower, upper = np.minimum(lower, rival), np.maximum(upper, rival)
+            confidence = np.where(rival * sign > 0, confidence, np.minimum(confidence, preference))
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence, informed=found.informed[own])
+
+
+def _allowing_for_other_signs(found: Uncertainty, standard: Fit, cost: Cost, runner: Runner) -> Uncertainty:
+    """Where a weight's sign picks the formula, each sign has its own minimum, and no refit crosses over.
+
+    So each weight is also fitted at zero and with the other sign, which stand unless the data reject them.
+    """
+    kinked, best = np.flatnonzero(cost.kinked), standard.minima[0].point
+    if cost.effort.large:
+        notices.warning("At this size, signs are not tested under this kinetics, so no edge is called.")
+        rivals, rises = -best[kinked], np.zeros(kinked.size)
+    else:
+        base = cost.minimise(best, EXPLORE)
+        ends = np.array(
+            runner.map("Trying other signs", partial(_reversed, cost, base.point), kinked.tolist())
+        )
+        rivals, rises = ends[:, 0], ends[:, 1] - base.cost
+    preference = ndtr(np.sqrt(np.maximum(rises, 0.0)))
+    lower, upper, confidence = found.lower.copy(), found.upper.copy(), found.sign_confidence.copy()
+    confidence[kinked] = np.minimum(confidence[kinked], preference)
+    doubted, rivals = kinked[preference < CALL_CONFIDENCE], rivals[preference < CALL_CONFIDENCE]
+    lower[doubted], upper[doubted] = np.minimum(lower[doubted], rivals), np.maximum(upper[doubted], rivals)
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence)
+
+
+def _reversed(cost: Cost, point: Floats, unknown: int) -> tuple[float, float]:
+    """The best value of one weight at zero or beyond, and the cost there. The cost may jump at zero."""
+    others, ends = cost.kinked & (np.arange(point.size) != unknown), []
+    beyond = (cost.space.lower[unknown], -1e-6) if point[unknown] > 0 else (1e-6, cost.space.upper[unknown])
+    for least, most in ((0.0, 0.0), beyond):
+        lower, upper, start = cost.space.lower.copy(), cost.space.upper.copy(), point.copy()
+        lower[unknown], upper[unknown], start[unknown] = least, most, -point[unknown]
+        held = replace(cost, space=cost.space._replace(lower=lower, upper=upper), kinked=others)
+        ends.append(held.minimise(start, EXPLORE))
+    best = min(ends, key=lambda end: end.cost)
+    return float(best.point[unknown]), best.cost
+
+
+def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
+    problem, informed = standard.problem, informed_shares(cost, standard.minima[0].point)
+    misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
+    noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
+    minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
+    # A followed gene's fitted noise holds the misses of its equation, which its curve does not share.
+    levels = np.where(problem.is_followed, np.sqrt(measurement_noise(problem).variance), np.nan)
+    noise = dict(zip(problem.network.genes, np.fmin(levels, standard.weighting.noise), strict=True))
+    inputs = [(given, float(noise[given.gene])) for given in problem.system.inputs]
+    points = runner.map(
+        "Finding intervals", partial(_refit, cost, inputs, minima, noise_df, standard.seed), range(DRAWS)
+    )
+    draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
+    confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
+    return Uncertainty(
+        f"{DRAWS} perturbed refits",
+        *central_interval(draws),
+        confidence,
+        informed,
+        draws.astype(np.float32),
+        problem,
+    )
+
+
+def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
+    runner.report("Finding intervals", 0, 1)
+    problem, best = standard.problem, standard.minima[0].point
+    curvature = Curvature.at(cost, best)
+    if standard.method == "hierarchical":
+        curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
+    error = np.sqrt(curvature.variances(sparse.eye_array(best.size, format="csr")))
+    normals = stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))
+    reach = ndtri(CALL_CONFIDENCE) * error
+    points = np.clip(
+        best + np.vstack([-reach, reach, curvature.colour(normals)]), cost.space.lower, cost.space.upper
+    )
+    lower, upper, *draws = problem.to_values(points)[:, problem.system.unknown_rows]
+    confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
+    return Uncertainty(
+        "the curvature at the minimum",
+        lower,
+        upper,
+        confidence,
+        shares_from(cost, curvature),
+        np.array(draws, np.float32),
+        problem,
+    )
+
+
+def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
+    """A staged fit learns nothing of a regulator from its targets, so its intervals may not either."""
+    system = staged.problem.system
+    core = [gene for gene in staged.problem.network.genes if system.number[gene] < system.wiring.core_genes]
+    root = np.zeros((system.block_start[0],) * 2)
+    if root.size:
+        stage = cut_stage(staged.problem, cost, staged.minima[0].point, core, separate=False)
+        own = Curvature.at(stage.cost, staged.minima[0].point[stage.unknowns])
+        root[stage.unknowns] = own.colour(np.eye(len(root))).T
+    return root
+
+
+def central_interval(draws: Floats) -> tuple[Floats, Floats]:
+    """The bounds, along the first axis, that hold a further draw with 95% probability."""
+    ordered, tail = np.sort(draws, axis=0), max((len(draws) + 1) // 40, 1)
+    return ordered[tail - 1], ordered[-tail]
+
+
+def _refit(
+    cost: Cost, inputs: list[tuple[Input, float]], minima: Floats, noise_df: float, seed: int, draw: int
+) -> Floats:
+    random, data, penalty = stream(seed, "draw", draw), cost.target.data, cost.target.penalty
+    doubt = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate
+    spread = np.where(data.weight > 0, data.weight, np.inf) ** -0.5
+    copy = cost.with_means(
+        data.mean + doubt * spread * random.normal(size=spread.shape),
+        penalty.mean + penalty.precision**-0.5 * random.normal(size=penalty.mean.size),
+    )
+    if inputs:
+        means = [random.normal(given.mean, doubt * noise / np.sqrt(given.count)) for given, noise in inputs]
+        copy = copy.with_curves(pack_curves([given for given, _ in inputs], data.log2, means))
+    start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
+    return copy.minimise(start, EXPLORE).point

@@ -1,0 +1,171 @@
+"""The balance between data and penalty, and how it is chosen from the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.estimation.cost import EXPLORE, Cost, build_cost, value_weight
+from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.noise import noise_levels, replicate_scatter
+from grnfit.dynamics.estimation.pooling import RatePrior, pooled_rates, update_rate_prior
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.stimulus import Reach, first_reach, searched_unknowns, update_reach
+from grnfit.errors import FitError
+
+# Before any data, weights are expected to be of this size, with the force of this many edges.
+_TYPICAL_WEIGHT, _PRIOR_EDGES = 1.25, 4.0
+# A time 0 is a single value or the mean of a few. This belief has the force of so much of one series.
+_USUAL_BASELINE_SHARE, _PRIOR_BASELINES = 0.5, 0.1
+_SETTLED = 0.01
+_BRIEFLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=8))
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    alpha: float
+    noise: Floats  # each gene's standard deviation; only `standard` weighs the data by it
+    chosen: bool = False  # alpha came from the data
+    reach: Reach | None = None  # of a stimulus whose genes are searched for
+    rates: RatePrior = field(default_factory=RatePrior)
+    baseline_share: float = (
+        _USUAL_BASELINE_SHARE  # the variance of a time 0 that ratios share, over a value's
+    )
+
+    def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
+        return problem.objective == "standard" or alpha is None or self.reach is not None
+
+    def cost(self, problem: Problem) -> Cost:
+        cost = build_cost(problem, self.alpha, self.noise if problem.objective == "standard" else None)
+        mean, precision = cost.target.penalty.mean.copy(), cost.target.penalty.precision.copy()
+        pooled = pooled_rates(problem)
+        mean[pooled] += self.rates.centre
+        precision[pooled] /= self.rates.variance
+        shared = _baselines(problem)
+        precision[shared] = 1 / (self.baseline_share * _per_unknown(problem, self.noise)[shared] ** 2)
+        if self.reach:
+            searched = searched_unknowns(problem)
+            precision[searched] = likelihood_unit(problem, self.noise) / (
+                self.reach.variance * problem.units[searched] ** 2
+            )
+        return cost.with_means(cost.target.data.mean, mean).with_prior_precision(precision)
+
+
+def _baselines(problem: Problem) -> Flags:
+    return problem.table.kind[problem.system.unknown_rows] == "baseline"
+
+
+def _per_unknown(problem: Problem, by_gene: Floats) -> Floats:
+    return problem.system.to_kernels(by_gene)[problem.system.unknown_gene]
+
+
+def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
+    """A guess made before any fit: the replicates' noise, or else half the spread of the data."""
+    cells, guess = problem.cells, problem.cells.mean
+    if replicate_scatter(problem).pooled == 0:
+        level = np.sum(cells.mean * problem.scored, axis=0) / np.maximum(problem.scored.sum(axis=0), 1)
+        guess = (cells.mean + level) / 2
+    noise = noise_levels(problem, guess, np.zeros(len(problem.network.genes)))
+    return Weighting(
+        _alpha_for(problem, noise, _TYPICAL_WEIGHT**2) if alpha is None else alpha,
+        noise,
+        reach=first_reach(problem),
+    )
+
+
+def likelihood_unit(problem: Problem, noise: Floats) -> float:
+    """The change in the objective that changes -2 log likelihood by one."""
+    return 1.0 if problem.objective == "standard" else value_weight(problem) * float(noise[0]) ** 2
+
+
+def _alpha_for(problem: Problem, noise: Floats, prior_variance: float) -> float:
+    base = (problem.prior.base_precision * problem.units**2)[problem.prior.scaled]
+    return likelihood_unit(problem, noise) / (prior_variance * float(base[0] if base.size else 1.0))
+
+
+def informed_shares(cost: Cost, point: Floats) -> Floats:
+    """Per unknown, the share of prior variance that the data remove. The sum is the effective parameters."""
+    return shares_from(cost, Curvature.at(cost, point))
+
+
+def shares_from(cost: Cost, curvature: Curvature) -> Floats:
+    left = curvature.variances(cost.prior.terms) * cost.target.penalty.precision
+    return np.clip(1.0 - left, 0.0, 1.0)
+
+
+def per_gene(problem: Problem, per_unknown: Floats) -> Floats:
+    system = problem.system
+    return np.bincount(system.unknown_gene, per_unknown, len(system.number)).astype(float)[system.position]
+
+
+def noise_at(problem: Problem, point: Floats, informed: Floats) -> Floats:
+    return noise_levels(problem, problem.predict(problem.to_values(point)), per_gene(problem, informed))
+
+
+def _descend(cost: Cost, point: Floats) -> tuple[Floats, Floats]:
+    # In a large problem the weighting moves on long before a fit under it would end.
+    solution = cost.minimise(point, _BRIEFLY if cost.effort.large else EXPLORE)
+    return solution.point, shares_from(cost, Curvature.of(cost, solution))
+
+
+def settle(
+    problem: Problem,
+    weighting: Weighting,
+    point: Floats,
+    choose_alpha: bool,
+    descend: Callable[[Cost, Floats], tuple[Floats, Floats]] = _descend,
+    most_updates: int | None = None,
+) -> tuple[Weighting, Floats]:
+    """Alternate between fitting and raising the marginal likelihood (MacKay's evidence updates).
+
+    `descend` improves a point, and gives the informed shares there.
+    """
+    problem = problem.with_squared_loss
+    for _ in range(most_updates or effort_for(problem).updates):
+        try:
+            point, informed = descend(weighting.cost(problem), point)
+        except FitError:
+            break  # another start may yet do better
+        before, weighting = weighting, _updated(problem, weighting, point, informed, choose_alpha)
+        if _change(before, weighting) <= _SETTLED:
+            break
+    return weighting, point
+
+
+def _updated(
+    problem: Problem, before: Weighting, point: Floats, informed: Floats, choose_alpha: bool
+) -> Weighting:
+    """The weights' prior variance becomes their sum of squares over their effective number."""
+    deviations, scaled = problem.prior.deviations(point) / problem.units, problem.prior.scaled
+    pooled = pooled_rates(problem)
+    rates = update_rate_prior(before.rates, deviations[pooled], informed[pooled])
+    after = replace(before, noise=noise_at(problem, point, informed), chosen=choose_alpha, rates=rates)
+    if choose_alpha:
+        squares = np.sum(deviations[scaled] ** 2) + _PRIOR_EDGES * _TYPICAL_WEIGHT**2
+        variance = float(squares / (informed[scaled].sum() + _PRIOR_EDGES))
+        after = replace(after, alpha=_alpha_for(problem, after.noise, variance))
+    if (shared := _baselines(problem)).any():
+        squares = np.sum((deviations / _per_unknown(problem, after.noise))[shared] ** 2)
+        share = (squares + _PRIOR_BASELINES * _USUAL_BASELINE_SHARE) / (
+            informed[shared].sum() + _PRIOR_BASELINES
+        )
+        after = replace(after, baseline_share=min(float(share), 1.0))
+    if before.reach:
+        searched = searched_unknowns(problem)
+        after = replace(after, reach=update_reach(before.reach, deviations[searched], informed[searched]))
+    return after
+
+
+def _change(before: Weighting, after: Weighting) -> float:
+    changes: list[Any] = [
+        np.mean(np.abs(np.log(after.noise / before.noise))),
+        abs(after.alpha - before.alpha) / (2 * after.alpha or 1),
+        abs(after.rates.centre - before.rates.centre) / 5,
+        abs(np.log(after.baseline_share / before.baseline_share)) / 5,
+    ]
+    if before.reach and after.reach:
+        changes.append(np.mean(np.abs(after.reach.probability - before.reach.probability)) * 5)
+    return float(np.max(changes))

@@ -1,0 +1,191 @@
+"""Data and fitted curves, a panel per gene."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.ridge import regression_predictions
+from grnfit.dynamics.tables import band_among_points, gene_table
+from grnfit.expression import Condition
+from grnfit.page.style import GREY, MARKERS, PALETTE, styled
+
+_MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
+_PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW, _LETTER = 2.3, 1.8, 0.2, 0.08  # inches
+
+
+@styled
+def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
+    """By default all genes, or in a large network those with the most targets.
+
+    Time courses come first, and then any steady states, as measured against fitted.
+    """
+    network, conditions = fit.problem.network, fit.problem.expression.conditions
+    shown = [network.find(gene) for gene in genes] if genes else _leading_genes(fit)
+    courses = [series for series in conditions if np.isfinite(series.times).any()]
+    any_steady = any(np.isinf(series.times).any() for series in conditions)
+    columns = min(len(shown), int(np.ceil(np.sqrt(len(shown)) * 1.1)))
+    width, names = max(columns * _PANEL_WIDTH + 0.7, 7.0), _short_names(courses[:_MOST_CONDITIONS])
+    per_row = max(int(width / (0.7 + _LETTER * max(map(len, names), default=0))), 1)
+    legend_rows = [-(-len(names) // per_row)] * bool(courses) + [1] * any_steady
+    heights = [-(-len(shown) // columns) * _PANEL_HEIGHT + 1.1 + _LEGEND_ROW * rows for rows in legend_rows]
+    figure = Figure(figsize=(width, sum(heights)))
+    blocks = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
+    part = f": {len(shown)} of {len(network.genes):,} genes" if len(shown) < len(network.genes) else ""
+    scale = fit.problem.expression.scale.replace("-", " ")
+    if courses:
+        panels = _panels(blocks[0], shown, columns, legend_rows[0])
+        _mark_genes(fit, panels)
+        keys = dict(zip(names, _draw_courses(fit, courses, panels), strict=True))
+        bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
+        some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
+        title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
+        _label(blocks[0], title, "time", scale, keys, per_row)
+    if any_steady:
+        panels = _panels(blocks[-1], shown, columns, 1)
+        _mark_genes(fit, panels)
+        keys = _draw_steady_states(fit, panels)
+        fitted = "fitted from the measured regulators" if fit.method == "ridge" else "fitted"
+        _label(blocks[-1], f"Steady states{part}", fitted, f"measured ({scale})", keys, 2)
+    return figure
+
+
+def _panels(block: SubFigure, genes: list[str], columns: int, legend_rows: int) -> list[tuple[str, Axes]]:
+    width, height = np.divide(block.bbox.size, block.dpi)
+    grid = block.add_gridspec(
+        -(-len(genes) // columns),
+        columns,
+        left=0.85 / width,
+        right=1 - 0.2 / width,
+        bottom=0.6 / height,
+        top=1 - (0.7 + _LEGEND_ROW * legend_rows) / height,
+        hspace=0.5,
+        wspace=0.32,
+    )
+    panels = [(gene, block.add_subplot(grid[divmod(index, columns)])) for index, gene in enumerate(genes)]
+    for gene, panel in panels:
+        panel.set_title(gene, y=1.0, pad=3)
+        panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 3, 5, 10]))
+        panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return panels
+
+
+def gene_marks(fit: Fit) -> dict[str, list[str]]:
+    """For each gene, what a reader must know before judging the model by its panel."""
+    table = gene_table(fit).set_index("gene")
+    flags = {"follows its data": table.follows_data, "badly fitted": table.badly_fitted}
+    return {gene: [mark for mark, flagged in flags.items() if flagged[gene]] for gene in table.index}
+
+
+def _mark_genes(fit: Fit, panels: list[tuple[str, Axes]]) -> None:
+    marks = gene_marks(fit)
+    for gene, panel in panels:
+        if marks[gene]:
+            panel.set_title(gene, y=1.0, pad=12)
+            place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+            panel.annotate(
+                ", ".join(marks[gene]), (0.5, 1), (0, 3), ha="center", size=7.5, style="italic", **place
+            )
+
+
+def _label(block: SubFigure, title: str, x: str, y: str, keys: dict[str, Line2D], per_row: int) -> None:
+    width, height = np.divide(block.bbox.size, block.dpi)
+    block.suptitle(title, y=1 - 0.08 / height, fontsize=11)
+    block.supxlabel(x, y=0.08 / height, fontsize=10)
+    block.supylabel(y, x=0.08 / width, fontsize=10)
+    if len(keys) > 1:
+        anchor = (0.5, 1 - 0.25 / height)
+        block.legend(keys.values(), list(keys), loc="upper center", ncols=per_row, bbox_to_anchor=anchor)
+
+
+def _short_names(courses: list[Condition]) -> list[str]:
+    """Long names lose the start that they share, which is usually that of their file."""
+    names = [series.name for series in courses]
+    if len(names) > 1 and max(map(len, names)) > _LONG_NAME:
+        cut = max(
+            end * (names[0][end - 1] in " _")
+            for end in range(len(names[0]))
+            if all(name.startswith(names[0][:end]) for name in names)
+        )
+        names = ["\N{HORIZONTAL ELLIPSIS}" + name[cut:] if cut else name for name in names]
+    return names
+
+
+def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
+    genes, keys = fit.problem.network.genes, []
+    for index, series in enumerate(courses[:_MOST_CONDITIONS]):
+        colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
+        curves = band_among_points(fit, series)
+        times = curves.times
+        keys.append(Line2D([], [], color=colour, marker=marker, markersize=4))
+        for gene, panel in panels:
+            if gene not in series.deleted:
+                row = genes.index(gene)
+                panel.plot(series.times, series.values[row], marker, color=colour, ms=3, alpha=0.6, mew=0)
+                if index == 0 or len(courses) <= _MOST_BANDS:
+                    panel.fill_between(
+                        times, curves.lower[row], curves.upper[row], color=colour, alpha=0.15, lw=0
+                    )
+                panel.plot(times, curves.value[row], color=colour, linewidth=1.4, zorder=3 - index / 100)
+    for _, panel in panels:
+        panel.set_ylim(_widened(*panel.get_ylim(), fit.problem.expression.scale))
+    return keys
+
+
+def _widened(low: float, high: float, scale: str) -> tuple[float, float]:
+    """A flat gene should look flat: levels are shown from zero, and logarithms over at least a doubling."""
+    if "log2" not in scale:
+        return min(low, 0.0), high
+    middle = 0.0 if scale == "log2-ratio" else (low + high) / 2
+    return min(low, middle - 0.5), max(high, middle + 0.5)
+
+
+def steady_states(fit: Fit) -> tuple[Floats, Floats, Flags]:
+    """Measured and fitted, as genes x samples with NaN for a deleted gene; and which samples are mutants."""
+    problem, cells = fit.problem, fit.problem.cells
+    values, at = problem.samples
+    predicted = regression_predictions(fit) if fit.method == "ridge" else problem.predict(fit.values)[at]
+    steady = np.isinf(cells.time[at])
+    measured, fitted = (
+        problem.observation.measured_values(np.where(cells.deleted[at], np.nan, part)[steady].T)
+        for part in (values, predicted)
+    )
+    mutant = np.array([bool(series.deleted) for series in problem.expression.conditions])
+    return measured, fitted, mutant[cells.condition[at[steady]]]
+
+
+def _draw_steady_states(fit: Fit, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
+    problem, keys = fit.problem, {}
+    measured, fitted, mutant = steady_states(fit)
+    for gene, panel in panels:
+        row = problem.network.genes.index(gene)
+        usable = np.isfinite(measured[row] + fitted[row])
+        if not usable.any():
+            panel.text(0.5, 0.5, "nothing to compare", ha="center", color=GREY, transform=panel.transAxes)
+            panel.set(xticks=[], yticks=[])
+            continue
+        for style, (name, group) in enumerate({"no deletion": ~mutant, "knockouts": mutant}.items()):
+            if (chosen := usable & group).any():
+                points = fitted[row, chosen], measured[row, chosen]
+                (keys[name],) = panel.plot(
+                    *points, MARKERS[style], color=PALETTE[style], ms=4, alpha=0.7, mew=0
+                )
+        ends = [*panel.get_xlim(), *panel.get_ylim()]
+        limits = _widened(min(ends), max(ends), problem.expression.scale)
+        panel.plot(limits, limits, color=GREY, linewidth=0.8, zorder=0)
+        panel.set(xlim=limits, ylim=limits)
+    return keys
+
+
+def _leading_genes(fit: Fit) -> list[str]:
+    network = fit.problem.network
+    if len(network.genes) <= _MOST_PANELS:
+        return list(network.genes)
+    return [gene for gene, _ in Counter(regulator for regulator, _ in network.edges).most_common(30)]

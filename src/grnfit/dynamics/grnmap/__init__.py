@@ -1,0 +1,1 @@
+"""GRNmap's workbooks, as a fit writes and uses them."""

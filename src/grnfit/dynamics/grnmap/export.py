@@ -1,0 +1,168 @@
+"""A problem as a GRNmap input workbook, where GRNmap's model can express it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from grnfit.arrays import Flags
+from grnfit.dynamics.estimation.posing import GRNMAP_LIMIT
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.export.limits import refuse
+from grnfit.dynamics.grnmap.grnsight import note_refusals
+from grnfit.dynamics.grnmap.input_sheets import input_sheets, measured
+from grnfit.dynamics.grnmap.writer import note_what_is_lost
+from grnfit.dynamics.grnmap.xlsx import write_sheets
+from grnfit.errors import listing, notices
+from grnfit.expression import Condition
+from grnfit.reading.workbook import Limits, WorkbookSettings
+from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
+from grnfit.reading.workbook.options import KINETICS_NAMES
+
+_MOST_GENES = 1_000  # its two matrices grow as the square
+_MOST_SAMPLES = 16_383  # Excel's columns
+_CURVE_POINTS = 25
+_NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\]")
+_USUAL = WorkbookSettings(
+    name="",
+    alpha=None,
+    estimate=True,
+    l_curve=False,
+    make_graphs=True,
+    fix_production=False,
+    fix_thresholds=False,
+    limits=Limits(None, None, None, None, None),
+    species=None,
+    taxon_id=None,
+)
+
+
+def write_input_workbook(
+    problem: Problem,
+    path: Path,
+    alpha: float,
+    simulation_times: Sequence[float] = (),
+    settings: WorkbookSettings | None = None,
+) -> None:
+    """`settings` are those of the workbook that the problem came from, if it did."""
+    strains = _strains(problem)
+    _refuse_inexpressible(problem, strains)
+    table = problem.table
+    weights = table.kind == "weight"
+    if problem.objective == "standard" and not table.value[weights].any():
+        table = replace(table, value=np.where(weights, 1.0, table.value))  # GRNmap's usual start
+    posed = problem
+    problem = replace(problem, table=table, expression=replace(problem.expression, conditions=strains))
+    settings = replace(
+        settings or _USUAL,
+        alpha=alpha,
+        fix_production=not table.free[table.kind == "production"].any(),
+        fix_thresholds=not table.free[table.kind == "threshold"].any(),
+    )
+    last = max(strain.times.max() for strain in strains)
+    times = simulation_times or np.linspace(0, last, _CURVE_POINTS).tolist()
+    write_sheets(input_sheets(problem, settings, times), path)
+    note_what_is_lost(posed, path.name, "A fit of the workbook does without them.")
+    _note_what_grnmap_does(problem, settings)
+    note_refusals(problem, path.name)
+
+
+def _strains(problem: Problem) -> tuple[Condition, ...]:
+    """Series that lack the same gene have the same curves, so they are replicates of one strain."""
+    groups = defaultdict(list)
+    for series in problem.expression.conditions:
+        groups[series.deleted].append(series)
+    return tuple(
+        Condition(
+            f"d{deleted[0].lower()}" if deleted else "wt",
+            np.concatenate([series.times for series in group]),
+            np.hstack([series.values for series in group]),
+            deleted,
+        )
+        for deleted, group in groups.items()
+    )
+
+
+def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> None:
+    table, conditions, scale = problem.table, problem.expression.conditions, problem.expression.scale
+
+    # GRNmap fits the same data without what `standard` adds to ratios, so a notice is enough for that.
+    added = (table.kind == "baseline") | (np.isin(np.arange(len(table)), problem.own_starts) & table.free)
+    relevant = ~added & ~np.isin(table.gene, problem.inputs)
+
+    def named(rows: Flags) -> list[str]:
+        return [table.name(row) for row in np.flatnonzero(rows & relevant).tolist()]
+
+    weight, threshold, production, degradation, initial = (
+        table.kind == kind for kind in ("weight", "threshold", "production", "degradation", "initial")
+    )
+    regulated = np.isin(table.gene, table.gene[weight])
+    held = ~table.free & (
+        weight
+        | (production & table.free[production].any())
+        | (threshold & regulated & table.free[threshold].any())
+    )
+    floors = np.where(production, table.lower <= 0, np.isin(table.lower, (-np.inf, -GRNMAP_LIMIT)))
+    bounded = (
+        table.free
+        & (weight | threshold | production)
+        & ~(floors & np.isin(table.upper, (np.inf, GRNMAP_LIMIT)))
+    )
+    courses = [strain for strain in strains if np.isfinite(strain.times).all()]
+    times = {strain.name: set(measured(strain)[0].tolist()) for strain in courses}
+    every_time = set().union(*times.values())
+    refuse(
+        "A GRNmap workbook",
+        {
+            f"{problem.kinetics} kinetics. It has sigmoid and michaelis-menten.": (
+                problem.kinetics not in KINETICS_NAMES
+            ),
+            f"data on the scale {scale}. It takes log2 ratios to time 0.": scale != "log2-ratio",
+            "the absolute loss. Fit without --loss.": problem.loss != "squared",
+            "a gene that has no equation: {}. Fit without --given.": problem.inputs,
+            "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],
+            "a stimulus, as in {}.": [one.name for one in conditions if one.stimulus],
+            "several deletions in one strain, as in {}.": [
+                one.name for one in conditions if len(one.deleted) > 1
+            ],
+            "strains with different times. These lack a time that another has: {}.": [
+                name for name, own in times.items() if own != every_time
+            ],
+            "a rate that is estimated: {}. Give every rate with --degradation.": named(
+                degradation & table.free
+            ),
+            "a starting level other than 1, as under --baseline wild-type: {}.": named(
+                initial & (table.free | (table.value != 1)) & (scale == "log2-ratio")
+            ),
+            "a held parameter among free ones: {}. It holds all P or all b, and no weight.": named(held),
+            "a known sign or another bound: {}. Leave it out.": named(bounded),
+            "a prior mean: {}. Leave it out.": named(table.free & ~np.isnan(table.prior_mean)),
+            "the deletion of {}, since Excel cannot name a sheet after it. Use a short, plain name.": [
+                strain.deleted[0]
+                for strain in strains
+                if len(strain.name + DATA_SUFFIX) > LONGEST_SHEET_NAME
+                or _NOT_IN_SHEET_NAME.search(strain.name)
+            ],
+            f"more than {_MOST_GENES:,} genes.": len(problem.network.genes) > _MOST_GENES,
+            f"more than {_MOST_SAMPLES:,} samples of a strain.": any(
+                strain.times.size > _MOST_SAMPLES for strain in strains
+            ),
+        },
+    )
+
+
+def _note_what_grnmap_does(problem: Problem, settings: WorkbookSettings) -> None:
+    table, gaps = problem.table, []
+    for strain in problem.expression.conditions:
+        count = strain.replicates.count
+        lacking = (count[:, count.any(axis=0)] == 0).any(axis=1)
+        gaps += [f"{problem.network.genes[row]} in {strain.name}" for row in np.flatnonzero(lacking)]
+    if gaps:
+        notices.warning(f"GRNmap stops where a gene has no value at some time, as for {listing(gaps)}.")
+    if problem.kinetics != "sigmoid":
+        notices.warning("GRNmap 1.10 refuses Michaelis-Menten workbooks. Use 1.9, or grnfit.")
+    elif settings.fix_thresholds and table.value[table.kind == "threshold"].any():
+        notices.warning("GRNmap will hold the thresholds at 0, not at the values in threshold_b.")

@@ -1,0 +1,48 @@
+"""What a GRNmap workbook's own settings and stored values mean for its fit."""
+
+import math
+from dataclasses import replace
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.errors import listing, notices
+from grnfit.reading.workbook import Limits, Workbook
+from grnfit.study import Study
+
+_USUAL_TOLERANCE = 1e-5
+
+
+def with_defaults(
+    workbook: Workbook, forward: bool | None, alpha: float | str | None
+) -> tuple[bool, float | str | None]:
+    """The workbook decides `forward` and `alpha` where the caller did not."""
+    forward = not workbook.settings.estimate if forward is None else forward
+    return forward, "lcurve" if alpha is None and workbook.settings.l_curve and not forward else alpha
+
+
+def with_stored(study: Study, workbook: Workbook | None) -> Study:
+    return replace(study, parameters=study.parameters + workbook.stored) if workbook else study
+
+
+def stored_starts(problem: Problem, study: Study, workbook: Workbook | None) -> list[Floats]:
+    """An output workbook's estimate is one more place to start from."""
+    if not (workbook and workbook.stored):
+        return []
+    return [problem.to_point(pose(with_stored(study, workbook)).table.value)]
+
+
+def note_unused_limits(limits: Limits, found: Fit) -> None:
+    """A workbook's limits were set for another optimiser. Say so where they would have cut the fit short."""
+    needed = found.minima[0].iterations
+    tight = {
+        "MaxIter": (limits.iterations or math.inf) < needed,
+        "MaxFunEval": (limits.evaluations or math.inf) < needed * found.problem.table.free.sum(),
+        "TolFun": (limits.objective_tolerance or 0) > _USUAL_TOLERANCE,
+        "TolX": (limits.step_tolerance or 0) > _USUAL_TOLERANCE,
+    }
+    if names := [name for name, binds in tight.items() if binds]:
+        notices.warning(
+            f"The workbook's {listing(names)} would stop the fit early, so it was run to convergence."
+        )

@@ -1,0 +1,44 @@
+"""`grnfit levels`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from grnfit.old import options
+
+
+def levels(
+    network: Annotated[
+        Path,
+        Argument(
+            help="A network file, a GRNmap workbook, or a folder that `grnfit fit` wrote.", show_default=False
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="Also write components, centralities and a picture."),
+    ] = None,
+    orientation: options.Orientation = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Sort genes into levels, so that none has a regulator in a later level. Prints gene,level.
+
+    Example: grnfit levels edges.csv -o levels
+    """
+    from grnfit.dynamics.levels import api as hierarchy
+    from grnfit.writing.folders import check_folder, write_csv
+
+    if output:
+        hierarchy.refuse_result_folder(output)
+        check_folder(output, overwrite)
+    choices: dict[str, Any] = {"orientation": orientation}
+    found = hierarchy.levels(network, **choices)
+    if output:
+        found.save(output, overwrite=overwrite, inputs=[network])
+    write_csv(found.levels, sys.stdout)
+    print(found, file=sys.stderr)
+    if output:
+        metric = found.measures["scale_free_metric"]
+        print(f"The scale-free metric is {metric:,}.\nTables and a picture are in {output}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Kinetics, the parameter table, and their translation for the kernels."""

@@ -1,0 +1,107 @@
+"""Every gene's measurements and curves, in the compact form that the page's script draws."""
+
+from typing import Any
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.figures.curves import gene_marks, steady_states
+from grnfit.dynamics.tables import band_among_points
+from grnfit.expression import Condition
+from grnfit.network.measures import edge_ends
+from grnfit.page.edge_looks import LOOKS
+from grnfit.page.layout import MOST_GENES
+from grnfit.page.style import PALETTE
+
+_MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB each
+
+
+def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
+    """The data, and a sentence on each thing that there was no room for."""
+    network, expression = fit.problem.network, fit.problem.expression
+    every = [series for series in expression.conditions if np.isfinite(series.times).any()]
+    courses: list[dict[str, Any]] = []
+    notes, numbers = [], 0
+    for series in every:
+        numbers += series.values.size + 3 * band_among_points(fit, series).value.size
+        if courses and numbers > _MOST_NUMBERS:
+            notes.append(
+                f"There is room for the first {len(courses)} of {len(every)} time courses. "
+                "trajectories.csv has them all."
+            )
+            break
+        courses.append(_course(fit, series))
+    steady = None
+    if any(np.isinf(series.times).any() for series in expression.conditions):
+        measured, fitted, mutant = steady_states(fit)
+        room = max(_MOST_NUMBERS // (2 * len(network.genes)), 1)
+        kept = np.linspace(0, mutant.size - 1, min(room, mutant.size)).astype(int)
+        if kept.size < mutant.size:
+            notes.append(f"There is room for {kept.size:,} of {mutant.size:,} steady-state samples.")
+        steady = {
+            "measured": _rows(measured[:, kept]),
+            "fitted": _rows(fitted[:, kept]),
+            "mutant": mutant[kept].tolist(),
+        }
+    ends, count = edge_ends(network), len(network.genes)
+    by_targets = np.argsort(-np.bincount(ends[0], minlength=count), kind="stable")
+    return {
+        "genes": network.genes,
+        "order": by_targets.tolist() if count > MOST_GENES else list(range(count)),
+        "marks": list(gene_marks(fit).values()),
+        "notes": _notes(fit),
+        "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
+        "ends": ends.tolist(),
+        "scale": expression.scale.replace("-", " ").replace("linear", "level"),
+        "time": f"time ({expression.time_unit})" if expression.time_unit else "time",
+        "palette": PALETTE[:-1],  # yellow is too faint for a line
+        "courses": courses,
+        "steady": steady,
+    }, notes
+
+
+def _notes(fit: Fit) -> dict[int, str]:
+    """By gene's index, what its marks mean. Most genes have none."""
+    problem, notes = fit.problem, {}
+    follows = problem.is_input | problem.is_followed
+    badly_fitted = fit.calls.badly_fitted if fit.calls else np.zeros_like(follows)
+    for gene in np.flatnonzero(follows | badly_fitted).tolist():
+        sentences = []
+        if follows[gene]:
+            sentences.append(
+                "This gene follows its data: its line is its smoothed measurements, which its targets see. "
+                "That the line is close to the points says nothing for the model."
+            )
+        if badly_fitted[gene]:
+            edges = "into it" if follows[gene] else "into or out of it"
+            sentences.append(
+                f"It is badly fitted: its equation{', which is not drawn,' * bool(follows[gene])} misses "
+                f"most of its measured change, so no edge {edges} is called."
+            )
+        notes[gene] = " ".join(sentences)
+    return notes
+
+
+def _course(fit: Fit, series: Condition) -> dict[str, Any]:
+    curves = band_among_points(fit, series)
+    drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
+    parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)
+    return {
+        "name": series.name,
+        "deleted": [fit.problem.network.genes.index(gene) for gene in series.deleted],
+        "times": curves.times[drawn].tolist(),
+        "sampled": series.times[sampled].tolist(),
+        "measured": _rows(series.values[:, sampled]),
+    } | {part: _rows(getattr(curves, part)[:, drawn]) for part in parts}
+
+
+def _rows(values: Floats) -> list[list[float | None]]:
+    """Each row to four digits of its largest value, which is finer than a screen shows."""
+    finite = np.isfinite(values)
+    values = np.where(finite, values, 0.0)
+    largest = abs(values).max(axis=1, keepdims=True, initial=1e-30)
+    factor = 10.0 ** np.maximum(3 - np.floor(np.log10(largest)), 0)
+    cells = (np.round(values * factor) / factor).astype(object)
+    cells[~finite] = None
+    return cells.tolist()

@@ -1,0 +1,208 @@
+"""A fit in plain words: the verdict on the whole, what is established, what to test, and what is missing."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
+from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
+from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, is_supported, oriented_genes, whole_verdict
+from grnfit.errors import FitError, InputError, listing, plural
+from grnfit.old.findings import Findings
+from grnfit.page.parts import Page
+from grnfit.tasks import running
+
+_NAMED, _MANY, _MOST_REASONS = 6, 30, 4
+_ESTABLISHED = "What is established?"
+
+
+def opening(fit: Fit, edges: pd.DataFrame, planned: Findings | None = None) -> Page:
+    """`edges` has the strongest first. `planned` is a saved ranking of experiments."""
+    problem = fit.problem
+    title = (
+        f"A network of {plural(len(problem.network.genes), 'gene')} and {plural(len(edges), 'edge')}, "
+        f"against {plural(problem.scored.sum(), 'value')} "
+        f"in {plural(len(problem.expression.conditions), 'condition')}"
+    )
+    cards, unsure = {}, edges[edges.verdict == "undetermined"]
+    if fit.uncertainty and len(edges):
+        cards[_ESTABLISHED] = _established(fit, edges)
+        if len(unsure):
+            cards["Which associations are worth testing?"] = _associated(fit, unsure)
+            cards["What is missing?"] = _missing(fit, unsure)
+    elif len(edges):
+        largest = (f"{edge.regulator} → {edge.target} ({edge.weight:+.2g})" for edge in edges.itertuples())
+        cards[_ESTABLISHED] = [
+            "Nothing. Without intervals, no edge can be called and no association can be tested.",
+            f"The largest weights: {listing(largest, _NAMED)}.",
+        ]
+    advice = [planned.summary] if planned else _next_steps(fit, unsure)
+    cards["What to measure next?"] = [sentence.replace(" -> ", " → ") for sentence in advice]
+    cards["How close is the model to the data?"] = _quality(fit)
+    failed = ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
+    return Page(title, _headline(fit), cards, warnings=[] if fit.converged else failed)
+
+
+def _headline(fit: Fit) -> str:
+    if not fit.starts:
+        return "Nothing was fitted: this is the model with the values that were given."
+    if not fit.converged:
+        return "No conclusion can be drawn from this fit."
+    if not fit.problem.network.edges:
+        return "This network has no edges, so there is no wiring to test."
+    if not fit.uncertainty:
+        return "The weights were estimated without intervals, so how sure they are is unknown."
+    if fit.method == "ridge":
+        return "A regression shows associations only, and is not tested against shuffled wiring."
+    return whole_verdict(fit) or "The whole fit has not been tested against shuffled wiring."
+
+
+def _quality(fit: Fit) -> list[str]:
+    unit = "log2 units" if fit.problem.observation.logarithmic else "the data's units"
+    miss = (
+        f"The model typically misses by {fit.lse**0.5:.2g} in {unit}: a mean squared error of {fit.lse:.3g}."
+    )
+    if fit.starts and fit.problem.table.of_kind("baseline").size:
+        miss += " That is after allowing for the error of time 0."
+    # A regression predicts each sample from its own regulators, so it can beat any one curve.
+    if fit.method != "ridge" and fit.min_lse > 1e-12 * fit.lse:
+        miss += f" The replicates' scatter sets a floor of {fit.min_lse:.3g}, which no curve can beat."
+    return [miss, *fit_quality(fit)]
+
+
+def _established(fit: Fit, edges: pd.DataFrame) -> list[str]:
+    given = edges.verdict.isin(["fixed", "sign given"]).sum()
+    called, idle = edges[edges.verdict.isin(CALLS)], edges[edges.verdict == "no effect"]
+    asked = plural(len(edges) - given, "edge") + " left open" * bool(given)
+    if given == len(edges):
+        lines = ["No edge's sign was left for the data to decide."]
+    elif called.empty:
+        lines = [f"No activation or repression is established for any of the {asked}."]
+    else:
+        counts = zip(
+            ((called.verdict == call).sum() for call in CALLS), ("activation", "repression"), strict=True
+        )
+        kinds = " and ".join(plural(count, noun) for count, noun in counts if count)
+        names = called.regulator + " " + called.verdict + " " + called.target
+        lines = [f"The sign is called for {len(called):,} of the {asked}: {kinds}.", _named(names, called)]
+    if len(idle):
+        lines.append(
+            f"Shown to have no effect large enough to matter ({plural(len(idle), 'edge')}): "
+            f"{listing(_arrows(idle), _NAMED)}."
+        )
+    if len(decided := pd.concat([called, idle])):
+        lines.append(_grounds(fit, decided, len(edges)))
+    if given:
+        lines.append(f"The sign or weight of {plural(given, 'edge')} was given, and is no finding.")
+    return lines
+
+
+def _grounds(fit: Fit, decided: pd.DataFrame, edges: int) -> str:
+    reasons = (
+        f"{reason} ({plural(count, 'edge')})" for reason, count in decided.reason.value_counts().items()
+    )
+    text = f"The evidence: {'; '.join(reasons)}."
+    if decided.reason.str.contains("trusted").any():
+        text += " Trust is your word and was not tested: where it is misplaced, a sign can be reversed."
+    if is_supported(fit) is False:
+        text += " The whole fit lends these verdicts no support, so each stands on that evidence alone."
+    return text + " Among so many edges, some verdicts will be wrong by chance." * (edges > 3 * _MANY)
+
+
+def _associated(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    found = unsure[unsure.association.isin(SIGNS)]
+    if found.empty:
+        nearest = unsure.nlargest(1, "association_confidence")
+        return [
+            "None is clear: no undetermined edge has its whole 95% interval on one side of zero.",
+            f"The nearest is {_arrows(nearest).iloc[0]}, with an association confidence of "
+            f"{nearest.association_confidence.iloc[0]:.3f}. An association takes {CALL_CONFIDENCE}.",
+        ]
+    moves = found.association.map({"positive": " moves with ", "negative": " moves against "})
+    counts = ((sign, (found.association == sign).sum()) for sign in SIGNS)
+    return [
+        f"There {'is' if len(found) == 1 else 'are'} {plural(len(found), 'association')} to test, among "
+        f"{plural(len(unsure), 'undetermined edge')}: "
+        f"{' and '.join(f'{count:,} {sign}' for sign, count in counts if count)}.",
+        _named(found.target + moves + found.regulator, found),
+        "An association says how a target moves with its regulator's mRNA, within the model. It is a "
+        "hypothesis: a protein's activity can fall while its mRNA rises, and then the true sign is the "
+        "opposite."
+        + " As the whole fit fails its control, wrong wiring could have given these too."
+        * (is_supported(fit) is False),
+    ]
+
+
+def _missing(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    reasons = unsure.reason.value_counts()
+    lines = [
+        f"{plural(len(unsure), 'edge')} could still activate, repress or do nothing. "
+        "That is no evidence that such an edge is absent."
+    ]
+    for reason, count in reasons.head(_MOST_REASONS).items():
+        examples = listing(_arrows(unsure[unsure.reason == reason]), 2)
+        lines.append(f"For {plural(count, 'edge')} ({examples}): {reason}.")
+    if others := reasons.iloc[_MOST_REASONS:].sum():
+        lines.append(f"The table of edges gives the reason for the other {plural(others, 'edge')}.")
+    if not set(unsure.regulator) <= oriented_genes(fit):
+        lines.append(
+            "A call needs an anchor, which fixes the direction of the regulator's activity: its mutant "
+            "measured against the wild type, known signs of its other edges (--signs), or your word that "
+            "its mRNA stands for its activity (--trust GENE). The last two also need a clear association."
+            + " A regression uses none of these."
+            * (fit.method == "ridge")
+        )
+    return lines
+
+
+def _arrows(edges: pd.DataFrame) -> pd.Series:
+    return edges.regulator + " → " + edges.target
+
+
+def _named(names: Iterable[str], edges: pd.DataFrame) -> str:
+    leading = (f"{gene} ({count:,})" for gene, count in edges.regulator.value_counts().items())
+    text = f"{'Strongest first: ' * (len(edges) > 1)}{listing(names, _NAMED)}."
+    return text + f" By regulator: {listing(leading, 4)}." * (len(edges) > _MANY)
+
+
+def _next_steps(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    if not fit.starts:
+        return ["Fit the model first: experiments are ranked by what they would add to a fit."]
+    if not fit.converged:
+        return ["Fit again first, with more --starts or a larger --alpha."]
+    if fit.method == "ridge":
+        unranked = "Experiments are not ranked for a regression. With knockouts, try --method joint."
+        return [*_worth_deleting(fit, unsure), unranked]
+    if not fit.uncertainty:
+        return ["Fit with intervals, or run “grnfit analyze next-experiment” on the result folder."]
+    if not fit.calls:
+        return [
+            "Fit again first: this result was saved before anchors were looked for, and its data may hold "
+            "some."
+        ]
+    if effort_for(fit.problem).large:
+        return [
+            *_worth_deleting(fit, unsure),
+            "This fit is too large to rank experiments here. Run “grnfit analyze next-experiment” on it "
+            "or, for thousands of parameters, on a fit of the part that interests you.",
+        ]
+    try:
+        with running(workers=1) as runner:
+            return [next_experiment(fit, runner=runner).summary]
+    except (InputError, FitError) as error:
+        return [f"Experiments could not be ranked. {error}"]
+
+
+def _worth_deleting(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+    """Where experiments are not ranked, a count still shows which mutants would test the most."""
+    testable = unsure.association.isin(SIGNS) & (unsure.regulator != unsure.target)
+    counts = unsure.regulator[testable & ~unsure.regulator.isin(oriented_genes(fit))].value_counts()
+    if counts.empty:
+        return []
+    leading = listing((f"{gene} ({count:,})" for gene, count in counts.items()), 4)
+    return [
+        "A regulator's mutant, measured against the wild type, tests its associations with other genes. "
+        f"The regulators with the most of these and no anchor: {leading}."
+    ]

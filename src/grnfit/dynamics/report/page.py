@@ -1,0 +1,194 @@
+"""The page of a fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from grnfit.dynamics import tables
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
+from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
+from grnfit.dynamics.report.genes import gene_data
+from grnfit.dynamics.report.methods import fit_methods
+from grnfit.dynamics.report.opening import opening
+from grnfit.dynamics.summary import how_found
+from grnfit.dynamics.verdicts import CALLS, parameter_warnings
+from grnfit.errors import listing
+from grnfit.old.findings import Findings
+from grnfit.old.findings_section import findings_section
+from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
+from grnfit.page.layout import MOST_GENES
+from grnfit.page.parts import Page, Section, Table, notebook_html
+
+_NOTES = {
+    "levels": "The work and the errors at each level. mae is the median absolute error.",
+    "stimulus": "How strongly the stimulus acts on each gene.",
+}
+_LINES = (
+    (CALLS, "Solid coloured edges are called: red ones activate, and blue ones repress."),
+    (
+        ASSOCIATIONS,
+        "Dashed coloured edges are associations, whose true sign is not known: the target moves with the "
+        "regulator's mRNA (amber) or against it (light blue).",
+    ),
+    (["sign given", "fixed"], "Solid grey edges had their sign or weight given."),
+    (["no effect"], "Dotted grey edges have no effect large enough to matter."),
+    (["undetermined"], "Dashed grey edges are undetermined, and show no clear association either."),
+    (["not tested"], "No sign has been tested."),
+)
+
+
+def fit_page(
+    fit: Fit, more: Mapping[str, pd.DataFrame], analyses: Sequence[Findings], left_out: Sequence[str]
+) -> Page:
+    """`more` has further tables by name, and `left_out` a sentence on each analysis that is not shown."""
+    fit = _if_converged(fit)
+    edges, genes = _strongest_first(fit), tables.gene_table(fit)
+    data, no_room = gene_data(fit)
+    sections = [_network(fit, edges)]
+    if len(genes) > MOST_GENES and len(edges):
+        note = "Each regulator's targets, by what the data say of the edge. Choose one to see them."
+        sections.append(Section("Regulators", tables=[Table("By regulator", _by_regulator(edges), note)]))
+    if len(edges):
+        sections.append(_weights(fit, edges))
+    sections += [
+        Section("Curves", [*_on_curves(fit, len(data["courses"]), bool(data["steady"])), *no_room], "curves"),
+        _diagnostics(fit, genes, more),
+        *map(findings_section, analyses),
+    ]
+    if left_out:
+        sections.append(Section("Analyses left out", left_out))
+    planned = next((found for found in analyses if found.kind == "next-experiment"), None)
+    return replace(opening(fit, edges, planned), sections=[*sections, fit_methods(fit)], data=data)
+
+
+def fit_in_notebook(fit: Fit) -> str:
+    fit = _if_converged(fit)
+    edges = _strongest_first(fit)
+    figure = fitted_network_figure(fit) if len(fit.problem.network.genes) <= MOST_GENES else None
+    return notebook_html(opening(fit, edges), figure, _filled(edges))
+
+
+def _if_converged(fit: Fit) -> Fit:
+    return fit if fit.converged else replace(fit, uncertainty=None, adequacy=None, calls=None)
+
+
+def _strongest_first(fit: Fit) -> pd.DataFrame:
+    edges = tables.edge_table(fit).sort_values("weight", key=abs, ascending=False, kind="stable")
+    rank = dict.fromkeys(CALLS, 0) | dict.fromkeys(ASSOCIATIONS, 1) | {"undetermined": 3}
+    return edges.loc[_kinds(edges).map(rank).fillna(2).sort_values(kind="stable").index]
+
+
+def _kinds(edges: pd.DataFrame) -> pd.Series:
+    return pd.Series(edge_kinds(edges.verdict, edges.association), edges.index)
+
+
+def _filled(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that do not apply to this fit."""
+    return table.loc[:, (table.notna() & (table != "")).any()]
+
+
+def _network(fit: Fit, edges: pd.DataFrame) -> Section:
+    stripes, kinds = stripes_of(fit), set(_kinds(edges))
+    lines = (sentence for some, sentence in _LINES if kinds.intersection(some))
+    text = [
+        "Regulators stand above their targets. A pointed head is a positive weight and a blunt one a "
+        "negative weight, and wider edges have larger weights. "
+        + " ".join([*lines, "Choose a gene to see its curves, data and edges."])
+    ]
+    figure = fitted_network_figure(fit, stripes)
+    return Section("Network", [*text, stripes.caption] if stripes else text, "genes", figure)
+
+
+def _by_regulator(edges: pd.DataFrame) -> pd.DataFrame:
+    sizes = edges.weight.abs().groupby(edges.regulator)
+    counts = pd.get_dummies(_kinds(edges)).groupby(edges.regulator).sum()
+    verdicts = counts[[kind for kind in LOOKS if kind in counts and kind != "not tested"]]
+    if set(ASSOCIATIONS) & set(verdicts):  # elsewhere these count as undetermined too
+        verdicts = verdicts.rename(columns={"undetermined": "other undetermined"})
+    table = pd.concat(
+        [sizes.size().rename("targets"), verdicts, sizes.median().rename("median |weight|")], axis=1
+    )
+    return table.sort_values("targets", ascending=False, kind="stable").reset_index()
+
+
+def _weights(fit: Fit, edges: pd.DataFrame) -> Section:
+    text = [
+        "A weight is positive if, within the model, the target moves with its regulator's mRNA, and negative "
+        "if it moves against it. "
+        + (
+            "The line from lower to upper is its 95% interval. Where that excludes zero there is an "
+            "association, and association confidence is the probability of the weight's sign within the "
+            "model."
+            if fit.uncertainty
+            else "This result has no intervals."
+        )
+    ]
+    if fit.uncertainty:
+        text.append(
+            "The verdict is on regulation itself, and the reason says what it rests on or lacks. Sign "
+            "confidence is the probability that the regulation has the weight's sign: it is 0.5 where "
+            f"nothing shows that, and a call takes {CALL_CONFIDENCE}. A mutant can settle a verdict even "
+            "where the interval includes zero. Calls come first, then associations. Undetermined edges have "
+            "a hollow dot."
+        )
+    note = "Click a heading to sort, or a gene to see it."
+    return Section("Weights", text, tables=[Table("Edges", _filled(edges), note, role="edges")])
+
+
+def _on_curves(fit: Fit, courses: int, steady: bool) -> list[str]:
+    text = []
+    if courses:
+        bands = " Shaded bands are 95% intervals of the curves." + (
+            " With all conditions shown, only the first has its band: choose one to see its own."
+        ) * (courses > 3)
+        text.append(f"Points are single measurements, and lines the model.{bands if fit.uncertainty else ''}")
+        if fit.problem.table.of_kind("baseline").size:
+            text.append(
+                "All the ratios of a series share the error of their time 0. The lines are moved by the "
+                "estimate of that error, so they need not start at 0."
+            )
+    if steady:
+        source = " from the measured regulators" * (fit.method == "ridge")
+        text.append(
+            f"Steady states are drawn as measured against fitted{source}. The diagonal is a perfect fit."
+        )
+    if (fit.problem.is_input | fit.problem.is_followed).any():
+        text.append(
+            "Where a gene is marked “follows its data”, its smoothed measurements stand in for the model."
+        )
+    return text
+
+
+def _diagnostics(fit: Fit, genes: pd.DataFrame, more: Mapping[str, pd.DataFrame]) -> Section:
+    worst = genes.dropna(subset="rmse").nlargest(min(5, len(genes) // 2), "rmse")
+    text = [how_found(fit), *parameter_warnings(fit, most=8)]
+    if len(worst):
+        misses = ", ".join(f"{gene.gene} ({gene.rmse:.2g})" for gene in worst.itertuples())
+        text.append(f"The largest misses (root mean square) are in {misses}.")
+    if unscored := genes.gene[genes.rmse.isna()].tolist():
+        text.append(f"No values were fitted for {listing(unscored)}.")
+    note = "rmse is the root mean square miss, and noise the standard deviation of one value."
+    if (genes.follows_data & genes.rmse.notna()).any():
+        note += " For a gene that follows its data, these are of its equation, which is not drawn."
+    brief = ["gene", "rmse", "noise", "production", "degradation", "threshold"]
+    brief += [flag for flag in ("follows_data", "badly_fitted") if genes[flag].any()]
+    parameters = tables.parameter_table(fit).query("kind != 'weight'")
+    shown = [
+        Table("Genes", _filled(genes[brief]), note),
+        Table(
+            "Other parameters",
+            _filled(parameters),
+            "informed is the share of the prior's variance that the data remove." * bool(fit.uncertainty),
+            folded=True,
+        ),
+        *(
+            Table(name.capitalize(), _filled(table), _NOTES[name], folded=True)
+            for name, table in more.items()
+        ),
+    ]
+    if len(fit.minima) > 1:
+        note = "Each good minimum, the starts that reached it, and how many signs differ from the best."
+        shown.append(Table("Minima", tables.minimum_table(fit), note, folded=True))
+    return Section("Diagnostics", text, tables=shown)

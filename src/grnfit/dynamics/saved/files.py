@@ -1,0 +1,51 @@
+"""Writing and opening the file, whatever its version."""
+
+import json
+from pathlib import Path
+
+from grnfit.dynamics.saved import format_1
+from grnfit.dynamics.saved.contents import Saved
+from grnfit.dynamics.saved.reading import read_fit
+from grnfit.dynamics.saved.writing import headline, write_fit
+from grnfit.errors import InputError
+
+FORMAT_VERSION = 2
+ARCHIVE = "fit.json"
+_MIGRATIONS = {1: format_1.migrate}  # each gives a document of the next version
+
+
+def write_archive(saved: Saved, folder: Path) -> None:
+    document = {"format_version": FORMAT_VERSION, **headline(saved.fit), "fit": write_fit(saved)}
+    lines = (
+        f" {json.dumps(key)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
+        for key, value in document.items()
+    )
+    (folder / ARCHIVE).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def read_archive(folder: Path) -> Saved:
+    path = folder if folder.name == ARCHIVE else folder / ARCHIVE
+    if not path.exists() and (folder / "analysis.json").exists():
+        raise InputError(f"{folder} holds an analysis, and this needs a folder that `grnfit fit` wrote.")
+    try:
+        document = json.loads(path.read_bytes())
+        if str(document.get("kind")).startswith("sem"):
+            raise InputError(
+                f"{path.parent} holds a structural equation model, and this needs a result of `grnfit fit`. "
+                "Read its parameters.csv and fit.json directly."
+            )
+        if (version := document["format_version"]) > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}, from a newer grnfit. Upgrade grnfit to open it."
+            )
+        for older in range(version, FORMAT_VERSION):
+            document = _MIGRATIONS[older](document)
+        return read_fit(document["fit"])
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Name the folder that `grnfit fit` wrote."
+        ) from error
+    except InputError:
+        raise
+    except (ValueError, LookupError, AttributeError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or was not written by `grnfit fit`.") from error

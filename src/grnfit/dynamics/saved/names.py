@@ -1,0 +1,45 @@
+"""Tables whose rows are found by their names, never by their places."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.writing.encoding import Json
+
+Key = tuple[str, ...]  # a parameter's kind, regulator, gene and condition
+_COLUMNS = ("kind", "regulator", "gene", "condition")
+
+
+def name_columns(table: ParameterTable, rows: Ints) -> Json:
+    return {
+        "kind": table.kind[rows].tolist(),
+        "regulator": table.regulator[rows].tolist(),
+        "gene": table.gene[rows].tolist(),
+        "condition": table.condition[rows].tolist(),
+    }
+
+
+def keys_of(columns: Json) -> list[Key]:
+    return list(zip(*(columns[name] for name in _COLUMNS), strict=True))
+
+
+class Lookup:
+    """The rows of a saved table that have the wanted names, in their order. It may have others too."""
+
+    def __init__(self, saved: Sequence[Hashable], wanted: Iterable[Hashable]) -> None:
+        place = {name: row for row, name in enumerate(saved)}
+        if len(place) < len(saved):
+            raise ValueError("A name is repeated.")
+        self.rows: Ints = np.array([place[name] for name in wanted], dtype=np.int64)
+        self._length = len(saved)
+
+    def take(self, column: Any, dtype: type | None = None) -> Any:
+        if len(column) != self._length:
+            raise ValueError("A column is not as long as its names.")
+        return np.asarray(column, dtype=dtype)[self.rows]
+
+    def floats(self, column: Any) -> Floats:
+        return self.take(column, float)

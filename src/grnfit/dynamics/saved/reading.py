@@ -1,0 +1,348 @@
+"""From the current format to the classes. `writing` has the inverse of each function, under the same name."""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Smooth, Uncertainty
+from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.observation import Observation
+from grnfit.dynamics.estimation.pooling import RatePrior
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.search import Minimum
+from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
+from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.dynamics.level_table import Comparison
+from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.saved.contents import Saved
+from grnfit.dynamics.saved.names import Key, Lookup, keys_of, name_columns
+from grnfit.expression import Condition, Expression
+from grnfit.network import Network
+from grnfit.parameter import Kind
+from grnfit.reading.workbook import Limits, WorkbookSettings
+from grnfit.writing.encoding import Json, floats, unpack
+
+_NUDGES = 4
+
+
+def read_fit(saved: Json) -> Saved:
+    problem = _problem(saved)
+    errors = saved["regression_errors"]
+    fit = Fit(
+        problem=problem,
+        weighting=_weighting(saved["weighting"], problem),
+        minima=_minima(saved["minima"], problem),
+        starts=int(saved["starts"]),
+        seed=int(saved["seed"]),
+        method=saved["method"],
+        level_work=_levels(saved["levels"]),
+        profiled=saved["profiling"] and _profiling(saved["profiling"], problem),
+        regression_errors=errors and _regression_errors(errors, problem),
+        simulation_times=tuple(map(float, saved["simulation_times"])),
+        checksums=tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
+        uncertainty=saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
+        adequacy=saved["adequacy"] and _adequacy(saved["adequacy"]),
+        trusted=tuple(saved["trusted"]),
+        calls=saved["calls"] and _calls(saved["calls"], problem),
+    )
+    return Saved(
+        fit=fit,
+        workbook=saved["workbook"] and _workbook(saved["workbook"]),
+        sweep=saved["l_curve"] and _l_curve(saved["l_curve"], problem),
+        comparison=saved["comparison"] and _comparison(saved["comparison"], problem),
+        constants=saved["constants"],
+    )
+
+
+def _rows(saved: Json, table: ParameterTable, rows: Ints) -> Lookup:
+    return Lookup(keys_of(saved), keys_of(name_columns(table, rows)))
+
+
+def _unknowns(saved: Json, problem: Problem) -> Lookup:
+    return _rows(saved, problem.table, problem.system.unknown_rows)
+
+
+def _conditions(saved: list[Json], problem: Problem) -> list[Json]:
+    wanted = (series.name for series in problem.expression.conditions)
+    return [saved[row] for row in Lookup([part["name"] for part in saved], wanted).rows]
+
+
+def _points(saved: Json, problem: Problem, count: int) -> Floats:
+    rows = problem.system.unknown_rows
+    values = np.tile(problem.table.value, (count, 1))
+    values[:, rows] = _unknowns(saved, problem).floats(saved["values"]).reshape(rows.size, count).T
+    return np.array([_exact_point(each, problem) for each in values])
+
+
+def _exact_point(values: Floats, problem: Problem) -> Floats:
+    """exp(log x) may miss x in the last digit, and analyses know their fit by a hash of its values."""
+    point, rows = problem.to_point(values), problem.system.unknown_rows
+    for _ in range(_NUDGES):
+        found = problem.to_values(point)[rows]
+        towards = np.select([found < values[rows], found > values[rows]], [np.inf, -np.inf], point)
+        point = np.nextafter(point, towards)
+    return point
+
+
+def _problem(saved: Json) -> Problem:
+    model, network = saved["model"], _network(saved["network"])
+    expression = _expression(saved["expression"], network)
+    problem = Problem(
+        network=network,
+        expression=expression,
+        kinetics=model["kinetics"],
+        objective=model["objective"],
+        table=_parameters(saved["parameters"], network, expression, model["stimulated"]),
+        observation=_observation(saved["observation"], network, saved["constants"]["pseudocount"]),
+        loss=model["loss"],
+        exponent=float(model["exponent"]),
+        inputs=tuple(model["given"]),
+        input_smoothing=(model["given_smoothing"]["penalty"], model["given_smoothing"]["knots"]),
+        deletion=model["deletion"],
+        followed=tuple(model["followed"]),
+    )
+    return _with_curves(saved["curves"], problem)
+
+
+def _with_curves(saved: list[Json], problem: Problem) -> Problem:
+    """The saved curves stand, however this version would smooth the data."""
+    rows = Lookup(
+        [(curve["gene"], curve["condition"]) for curve in saved],
+        ((curve.gene, curve.condition) for curve in problem.curves),
+    ).rows
+    smoothed = (
+        replace(curve, saved=(floats(saved[row]["breaks"]), floats(saved[row]["coefficients"])))
+        for curve, row in zip(problem.curves, rows, strict=True)
+    )
+    return replace(problem, smoothed=tuple(smoothed))
+
+
+def _network(saved: Json) -> Network:
+    edges = zip(saved["edges"]["regulator"], saved["edges"]["target"], strict=True)
+    return Network(tuple(saved["genes"]), tuple(edges))
+
+
+def _expression(saved: Json, network: Network) -> Expression:
+    genes = Lookup(saved["gene"], network.genes)
+    conditions = tuple(
+        Condition(
+            name=series["name"],
+            times=floats(series["times"]),
+            values=genes.floats(series["values"]).reshape(len(network.genes), len(series["times"])),
+            deleted=tuple(series["deleted"]),
+            stimulus=series["stimulus"] and (float(series["stimulus"][0]), float(series["stimulus"][1])),
+            baseline=series["baseline"],
+        )
+        for series in saved["conditions"]
+    )
+    return Expression(network.genes, conditions, scale=saved["scale"], time_unit=saved["time_unit"])
+
+
+def _observation(saved: Json, network: Network, pseudocount: float) -> Observation:
+    genes = Lookup(saved["gene"], network.genes)
+    return Observation(
+        scale=saved["scale"],
+        reference=genes.floats(saved["reference"]),
+        typical=genes.floats(saved["model_level"]),
+        pseudocount=float(pseudocount),
+    )
+
+
+def _parameters(
+    saved: Json, network: Network, expression: Expression, stimulated: list[str]
+) -> ParameterTable:
+    keys = keys_of(saved)
+    if any(not series.name for series in expression.conditions):
+        keys = _told_apart(keys)
+    rows = Lookup(keys, _as_posed(keys, network, expression, stimulated))
+    return ParameterTable(
+        kind=rows.take(saved["kind"], str),
+        gene=rows.take(saved["gene"], str),
+        regulator=rows.take(saved["regulator"], str),
+        condition=rows.take(saved["condition"], str),
+        value=rows.floats(saved["value"]),
+        lower=rows.floats(saved["lower_bound"]),
+        upper=rows.floats(saved["upper_bound"]),
+        free=rows.take(saved["free"], bool),
+        prior_mean=rows.floats(saved["prior_mean"]),
+    )
+
+
+def _told_apart(keys: list[Key]) -> list[Key]:
+    """An unnamed condition's own rows repeat the names of those for all conditions, and come after them."""
+    found: dict[Key, None] = {}
+    for key in keys:
+        found[(*key, "own") if key in found else key] = None
+    return list(found)
+
+
+def _as_posed(keys: list[Key], network: Network, expression: Expression, stimulated: list[str]) -> list[Key]:
+    """The order in which `pose` lays the table out, on which the code that reads it relies."""
+
+    def places(names: Any) -> dict[Any, int]:
+        return {name: place for place, name in enumerate(names)}
+
+    kinds, conditions = places(get_args(Kind)), places(each.name for each in expression.conditions) | {"": -1}
+    edges, genes, named = places(network.edges), places(network.genes), places(stimulated)
+
+    def place(key: Key) -> tuple[int, ...]:
+        kind, regulator, gene, condition, *own = key
+        among = named if (kind, condition) == ("stimulus", "") else genes
+        return (
+            kinds[kind],
+            conditions[condition],
+            len(own),
+            edges[regulator, gene] if regulator else among[gene],
+        )
+
+    return sorted(keys, key=place)
+
+
+def _minima(saved: Json, problem: Problem) -> tuple[Minimum, ...]:
+    points = _points(saved["estimates"], problem, len(saved["objective"]))
+    if not len(points):
+        raise ValueError("There is no estimate.")
+    return tuple(
+        Minimum(point, float(objective), bool(converged), int(iterations), hits=int(starts))
+        for point, objective, converged, iterations, starts in zip(
+            points, saved["objective"], saved["converged"], saved["iterations"], saved["starts"], strict=True
+        )
+    )
+
+
+def _weighting(saved: Json, problem: Problem) -> Weighting:
+    noise, rates = saved["noise"], saved["rate_prior"]
+    return Weighting(
+        alpha=float(saved["alpha"]),
+        noise=Lookup(noise["gene"], problem.network.genes).floats(noise["sd"]),
+        chosen=bool(saved["alpha_chosen"]),
+        reach=saved["stimulus_reach"] and _reach(saved["stimulus_reach"], problem),
+        rates=RatePrior(centre=float(rates["log_centre"]), variance=float(rates["log_variance"])),
+        baseline_share=float(saved["baseline_share"]),
+    )
+
+
+def _reach(saved: Json, problem: Problem) -> Reach:
+    strengths = saved["strengths"]
+    rows = _rows(strengths, problem.table, np.flatnonzero(searched_rows(problem)))
+    return Reach(
+        probability=rows.floats(strengths["probability"]),
+        variance=rows.floats(strengths["variance"]),
+        slab=float(saved["slab_variance"]),
+    )
+
+
+def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
+    intervals, draws = saved["intervals"], saved["draws"]
+    rows, drawn = _unknowns(intervals, problem), problem.with_squared_loss
+    if model := saved["standard_form"]:
+        more = _parameters(model["parameters"], problem.network, problem.expression, [])
+        table, followed = ParameterTable.join([problem.table, more]), tuple(model["followed"])
+        drawn = _with_curves(
+            model["curves"], replace(drawn, objective="standard", table=table, followed=followed)
+        )
+    return Uncertainty(
+        method=saved["method"],
+        lower=rows.floats(intervals["lower"]),
+        upper=rows.floats(intervals["upper"]),
+        sign_confidence=rows.floats(intervals["association_confidence"]),
+        informed=rows.floats(intervals["informed"]),
+        draws=np.ascontiguousarray(_unknowns(draws, drawn).take(unpack(draws["values"])).T),
+        problem=drawn,
+    )
+
+
+def _calls(saved: Json, problem: Problem) -> Calls:
+    edges = _rows(saved["edges"], problem.table, problem.table.of_kind("weight"))
+    genes = Lookup(saved["genes"]["gene"], problem.network.genes)
+    return Calls(
+        verdict=edges.take(saved["edges"]["verdict"], str),
+        confidence=edges.floats(saved["edges"]["sign_confidence"]),
+        reason=edges.take(saved["edges"]["reason"], str),
+        oriented=genes.take(saved["genes"]["oriented"], bool),
+        badly_fitted=genes.take(saved["genes"]["badly_fitted"], bool),
+    )
+
+
+def _adequacy(saved: Json) -> Adequacy:
+    return Adequacy(
+        effective_parameters=float(saved["effective_parameters"]),
+        lack_of_fit=float(saved["lack_of_fit"]),
+        p_lack_of_fit=float(saved["p_lack_of_fit"]),
+        explained=float(saved["explained"]),
+        p_wiring=float(saved["p_wiring"]),
+    )
+
+
+def _levels(saved: list[Json]) -> tuple[LevelWork, ...]:
+    return tuple(LevelWork(int(work["iterations"]), float(work["seconds"])) for work in saved)
+
+
+def _profiling(saved: Json, problem: Problem) -> Profiled:
+    genes = Lookup(saved["splines"]["gene"], problem.network.genes)
+    splines = _conditions(saved["splines"]["conditions"], problem)
+    return Profiled(
+        smoothing=float(saved["lambda"]),
+        knots=tuple(int(spline["knots"]) for spline in splines),
+        errors=_unknowns(saved["errors"], problem).floats(saved["errors"]["standard_error"]),
+        curves=tuple(
+            Smooth(
+                times=floats(spline["times"]),
+                level=genes.floats(spline["level"]),
+                error=genes.floats(spline["standard_error"]),
+            )
+            for spline in splines
+        ),
+    )
+
+
+def _regression_errors(saved: Json, problem: Problem) -> Floats:
+    cells, genes = problem.cells, Lookup(saved["gene"], problem.network.genes)
+    errors = np.zeros(cells.mean.shape)
+    for index, series in enumerate(_conditions(saved["conditions"], problem)):
+        own = np.flatnonzero(cells.condition == index)
+        measured = Lookup(cells.time[own].tolist(), map(float, series["times"])).rows
+        errors[own[measured]] = genes.floats(series["squares"]).T
+    return errors
+
+
+def _workbook(saved: Json) -> WorkbookSettings:
+    limits = saved["limits"]
+    return WorkbookSettings(
+        name=saved["name"],
+        alpha=saved["alpha"],
+        estimate=saved["estimate"],
+        l_curve=saved["l_curve"],
+        make_graphs=saved["make_graphs"],
+        fix_production=saved["fix_production"],
+        fix_thresholds=saved["fix_thresholds"],
+        species=saved["species"],
+        taxon_id=saved["taxon_id"],
+        limits=Limits(
+            runs=limits["runs"],
+            iterations=limits["iterations"],
+            evaluations=limits["evaluations"],
+            objective_tolerance=_optional(limits["objective_tolerance"]),
+            step_tolerance=_optional(limits["step_tolerance"]),
+        ),
+    )
+
+
+def _optional(number: float | str | None) -> float | None:
+    return None if number is None else float(number)
+
+
+def _l_curve(saved: Json, problem: Problem) -> LCurve:
+    return LCurve(
+        alpha=floats(saved["alpha"]),
+        lse=floats(saved["lse"]),
+        penalty=floats(saved["penalty"]),
+        points=_points(saved["estimates"], problem, len(saved["alpha"])),
+    )
+
+
+def _comparison(saved: Json, problem: Problem) -> Comparison:
+    (minimum,) = _minima(saved["minima"], problem)
+    return Comparison(minimum, seconds=float(saved["seconds"]))

@@ -1,0 +1,314 @@
+"""From the classes to the current format. `reading` has the inverse of each function, under the same name."""
+
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Uncertainty
+from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.search import Minimum
+from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
+from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.dynamics.level_table import Comparison
+from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.saved.constants import constants
+from grnfit.dynamics.saved.contents import Saved
+from grnfit.dynamics.saved.names import name_columns
+from grnfit.dynamics.verdicts import is_supported
+from grnfit.expression import Expression
+from grnfit.network import Network
+from grnfit.reading.workbook import WorkbookSettings
+from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
+
+
+def headline(fit: Fit) -> Json:
+    """For people and scripts. Loading uses none of it."""
+    libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
+    return {
+        "objective": plain_float(fit.objective),
+        "objective_name": fit.problem.objective,
+        "converged": bool(fit.converged),
+        "alpha": plain_float(fit.alpha),
+        "lse": plain_float(fit.lse),
+        "min_lse": plain_float(fit.min_lse),
+        "penalty": plain_float(fit.penalty),
+        "starts": int(fit.starts),
+        "starts_at_best": int(fit.minima[0].hits),
+        "seed": int(fit.seed),
+        "supported": is_supported(fit),
+        "versions": libraries | {"python": platform.python_version()},
+        "checksums": dict(fit.checksums),
+    }
+
+
+def write_fit(saved: Saved) -> Json:
+    fit, problem, errors = saved.fit, saved.fit.problem, saved.fit.regression_errors
+    return {
+        "method": fit.method,
+        "starts": int(fit.starts),
+        "seed": int(fit.seed),
+        "simulation_times": plain_floats(fit.simulation_times),
+        "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
+        "constants": saved.constants or constants(problem.observation.pseudocount),
+        "model": _model(problem),
+        "network": _network(problem.network),
+        "expression": _expression(problem.expression),
+        "observation": _observation(problem),
+        "parameters": _parameters(problem.table),
+        "curves": _curves(problem),
+        "minima": _minima(fit.minima, problem),
+        "weighting": _weighting(fit.weighting, problem),
+        "uncertainty": fit.uncertainty and _uncertainty(fit.uncertainty, problem),
+        "adequacy": fit.adequacy and _adequacy(fit.adequacy),
+        "trusted": list(fit.trusted),
+        "calls": fit.calls and _calls(fit.calls, problem),
+        "levels": _levels(fit.level_work),
+        "profiling": fit.profiled and _profiling(fit.profiled, problem),
+        "regression_errors": None if errors is None else _regression_errors(errors, problem),
+        "workbook": saved.workbook and _workbook(saved.workbook),
+        "l_curve": saved.sweep and _l_curve(saved.sweep, problem),
+        "comparison": saved.comparison and _comparison(saved.comparison, problem),
+    }
+
+
+def _unknowns(problem: Problem) -> tuple[Json, Ints]:
+    """The unknowns' names in the table's order, and the unknown of each, so that the solver's never shows."""
+    rows = problem.system.unknown_rows
+    order = np.argsort(rows)
+    return name_columns(problem.table, rows[order]), order
+
+
+def _points(points: Floats, problem: Problem) -> Json:
+    """A row for each unknown, with its value at each point."""
+    rows = np.sort(problem.system.unknown_rows)
+    values = np.array([problem.to_values(point)[rows] for point in points])
+    return name_columns(problem.table, rows) | {"values": plain_floats(values.T)}
+
+
+def _model(problem: Problem) -> Json:
+    table, (penalty, knots) = problem.table, problem.input_smoothing
+    return {
+        "kinetics": problem.kinetics,
+        "exponent": float(problem.exponent),
+        "objective": problem.objective,
+        "loss": problem.loss,
+        "deletion": problem.deletion,
+        "followed": list(problem.followed),
+        "stimulated": table.gene[(table.kind == "stimulus") & (table.condition == "")].tolist(),
+        "given": list(problem.inputs),
+        "given_smoothing": {"penalty": penalty, "knots": knots},
+    }
+
+
+def _network(network: Network) -> Json:
+    edges = {
+        "regulator": [regulator for regulator, _ in network.edges],
+        "target": [target for _, target in network.edges],
+    }
+    return {"genes": list(network.genes), "edges": edges}
+
+
+def _expression(expression: Expression) -> Json:
+    conditions = [
+        {
+            "name": series.name,
+            "deleted": list(series.deleted),
+            "stimulus": series.stimulus and plain_floats(series.stimulus),
+            "baseline": series.baseline,
+            "times": plain_floats(series.times),
+            "values": plain_floats(series.values),
+        }
+        for series in expression.conditions
+    ]
+    return {
+        "scale": expression.scale,
+        "time_unit": expression.time_unit,
+        "gene": list(expression.genes),
+        "conditions": conditions,
+    }
+
+
+def _observation(problem: Problem) -> Json:
+    return {
+        "scale": problem.observation.scale,
+        "gene": list(problem.network.genes),
+        "reference": plain_floats(problem.observation.reference),
+        "model_level": plain_floats(problem.observation.typical),
+    }
+
+
+def _parameters(table: ParameterTable) -> Json:
+    return name_columns(table, np.arange(len(table))) | {
+        "free": table.free.tolist(),
+        "value": plain_floats(table.value),
+        "lower_bound": plain_floats(table.lower),
+        "upper_bound": plain_floats(table.upper),
+        "prior_mean": plain_floats(table.prior_mean),
+    }
+
+
+def _curves(problem: Problem) -> list[Json]:
+    curves = problem.system.curves
+    pieces = map(slice, curves.start[:-1], curves.start[1:])
+    return [
+        {
+            "gene": given.gene,
+            "condition": given.condition,
+            "breaks": plain_floats(curves.breaks[own]),
+            "coefficients": plain_floats(curves.coefficients[own]),
+            "log2": bool(curves.log2),
+            "gain": float(gain),
+            "offset": float(offset),
+        }
+        for given, own, gain, offset in zip(
+            problem.system.inputs, pieces, curves.gain, curves.offset, strict=True
+        )
+    ]
+
+
+def _minima(minima: Sequence[Minimum], problem: Problem) -> Json:
+    return {
+        "objective": [plain_float(minimum.objective) for minimum in minima],
+        "converged": [bool(minimum.converged) for minimum in minima],
+        "iterations": [int(minimum.iterations) for minimum in minima],
+        "starts": [int(minimum.hits) for minimum in minima],
+        "estimates": _points(np.array([minimum.point for minimum in minima]), problem),
+    }
+
+
+def _weighting(weighting: Weighting, problem: Problem) -> Json:
+    return {
+        "alpha": plain_float(weighting.alpha),
+        "alpha_chosen": bool(weighting.chosen),
+        "noise": {"gene": list(problem.network.genes), "sd": plain_floats(weighting.noise)},
+        "rate_prior": {
+            "typical_rate": problem.expression.typical_rate,
+            "log_centre": plain_float(weighting.rates.centre),
+            "log_variance": plain_float(weighting.rates.variance),
+        },
+        "baseline_share": plain_float(weighting.baseline_share),
+        "stimulus_reach": weighting.reach and _reach(weighting.reach, problem),
+    }
+
+
+def _reach(reach: Reach, problem: Problem) -> Json:
+    strengths = name_columns(problem.table, np.flatnonzero(searched_rows(problem))) | {
+        "probability": plain_floats(reach.probability),
+        "variance": plain_floats(reach.variance),
+    }
+    return {"slab_variance": plain_float(reach.slab), "strengths": strengths}
+
+
+def _uncertainty(found: Uncertainty, problem: Problem) -> Json:
+    names, order = _unknowns(problem)
+    intervals = names | {
+        "lower": plain_floats(found.lower[order]),
+        "upper": plain_floats(found.upper[order]),
+        "association_confidence": plain_floats(found.sign_confidence[order]),
+        "informed": plain_floats(found.informed[order]),
+    }
+    names, order = _unknowns(drawn := found.problem)
+    # Under another objective, the draws are of the standard form, which has more to it.
+    more = drawn.table.select(np.arange(len(drawn.table)) >= len(problem.table))
+    model = {"followed": list(drawn.followed), "parameters": _parameters(more), "curves": _curves(drawn)}
+    return {
+        "method": found.method,
+        "intervals": intervals,
+        "draws": names | {"values": pack(found.draws.T[order])},
+        "standard_form": None if drawn.objective == problem.objective else model,
+    }
+
+
+def _calls(found: Calls, problem: Problem) -> Json:
+    edges = name_columns(problem.table, problem.table.of_kind("weight")) | {
+        "verdict": found.verdict.tolist(),
+        "sign_confidence": plain_floats(found.confidence),
+        "reason": found.reason.tolist(),
+    }
+    genes = {"oriented": found.oriented.tolist(), "badly_fitted": found.badly_fitted.tolist()}
+    return {"edges": edges, "genes": {"gene": list(problem.network.genes)} | genes}
+
+
+def _adequacy(found: Adequacy) -> Json:
+    return {
+        "effective_parameters": plain_float(found.effective_parameters),
+        "lack_of_fit": plain_float(found.lack_of_fit),
+        "p_lack_of_fit": plain_float(found.p_lack_of_fit),
+        "explained": plain_float(found.explained),
+        "p_wiring": plain_float(found.p_wiring),
+    }
+
+
+def _levels(levels: Sequence[LevelWork]) -> list[Json]:
+    return [{"iterations": int(work.iterations), "seconds": float(work.seconds)} for work in levels]
+
+
+def _profiling(found: Profiled, problem: Problem) -> Json:
+    names, order = _unknowns(problem)
+    splines = [
+        {
+            "name": series.name,
+            "knots": int(knots),
+            "times": plain_floats(curve.times),
+            "level": plain_floats(curve.level),
+            "standard_error": plain_floats(curve.error),
+        }
+        for series, knots, curve in zip(problem.expression.conditions, found.knots, found.curves, strict=True)
+    ]
+    return {
+        "lambda": plain_float(found.smoothing),
+        "errors": names | {"standard_error": plain_floats(found.errors[order])},
+        "splines": {"gene": list(problem.network.genes), "conditions": splines},
+    }
+
+
+def _regression_errors(errors: Floats, problem: Problem) -> Json:
+    cells, conditions = problem.cells, []
+    for index, series in enumerate(problem.expression.conditions):
+        measured = (cells.condition == index) & np.isin(cells.time, series.times)
+        times, squares = plain_floats(cells.time[measured]), plain_floats(errors[measured].T)
+        conditions.append({"name": series.name, "times": times, "squares": squares})
+    return {"gene": list(problem.network.genes), "conditions": conditions}
+
+
+def _workbook(settings: WorkbookSettings) -> Json:
+    limits = settings.limits
+    return {
+        "name": settings.name,
+        "alpha": settings.alpha,
+        "estimate": settings.estimate,
+        "l_curve": settings.l_curve,
+        "make_graphs": settings.make_graphs,
+        "fix_production": settings.fix_production,
+        "fix_thresholds": settings.fix_thresholds,
+        "species": settings.species,
+        "taxon_id": settings.taxon_id,
+        "limits": {
+            "runs": limits.runs,
+            "iterations": limits.iterations,
+            "evaluations": limits.evaluations,
+            "objective_tolerance": _optional(limits.objective_tolerance),
+            "step_tolerance": _optional(limits.step_tolerance),
+        },
+    }
+
+
+def _optional(number: float | None) -> float | str | None:
+    return None if number is None else plain_float(number)
+
+
+def _l_curve(curve: LCurve, problem: Problem) -> Json:
+    return {
+        "alpha": plain_floats(curve.alpha),
+        "lse": plain_floats(curve.lse),
+        "penalty": plain_floats(curve.penalty),
+        "estimates": _points(curve.points, problem),
+    }
+
+
+def _comparison(joint: Comparison, problem: Problem) -> Json:
+    return {"seconds": float(joint.seconds), "minima": _minima([joint.minimum], problem)}

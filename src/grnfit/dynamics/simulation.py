@@ -1,0 +1,121 @@
+"""What the fitted network does when genes are deleted or overexpressed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from grnfit.dynamics.bands import perturbed_band
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.observation import observation_of
+from grnfit.dynamics.model.scenario import Scenario
+from grnfit.dynamics.tables import curve_table, curve_times
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.study import Deletion
+from grnfit.tasks import Runner
+
+_MOST_ROWS = 50_000_000
+
+
+def simulate(
+    fit: Fit,
+    knockout: Iterable[str],
+    overexpress: Mapping[str, float],
+    each_knockout: bool,
+    steady_state: bool,
+    times: Sequence[float] | None,
+    condition: str | None,
+    deletion: str | None,
+    runner: Runner,
+) -> pd.DataFrame:
+    """The unperturbed network; the one with all the named changes together; and each single knockout."""
+    if fit.method == "ridge" and "log2" in fit.problem.expression.scale:
+        raise InputError(
+            "A regression on logarithms cannot be simulated. Fit linear data, or use --method joint."
+        )
+    if deletion not in (None, *get_args(Deletion)):
+        raise InputError(f"Unknown deletion {deletion}. Choose from: {listing(get_args(Deletion))}.")
+    if times is None:
+        times = [] if steady_state else list(curve_times(fit))
+    if not all(time >= 0 for time in times):
+        raise InputError("Times to simulate must be zero or later.")
+    if np.isfinite(times).any() and not _has_time_scale(fit):
+        raise InputError(
+            "Steady states alone do not show how fast the genes respond. Leave out --time, or fit with time "
+            "courses or known degradation rates."
+        )
+    moments = np.union1d(times, [np.inf] if steady_state else [])
+    genes = fit.problem.network.genes
+    strains = [
+        {},
+        _held_levels(fit, knockout, overexpress),
+        *({gene: 0.0} for gene in genes if each_knockout),
+    ]
+    usual, settled = usual_scenario(fit, condition), (deletion or fit.problem.deletion) == "settled"
+    scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
+    if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
+        raise InputError(
+            f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
+        )
+    found = runner.map(
+        "Simulating", partial(perturbed_band, fit, usual, moments, settled), scenarios.values()
+    )
+    bands = dict(zip(scenarios, found, strict=True))
+    if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
+        notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
+    return curve_table(fit, "knockout", bands)
+
+
+def _has_time_scale(fit: Fit) -> bool:
+    problem = fit.problem
+    if any(np.isfinite(series.times).any() for series in problem.expression.conditions):
+        return True
+    return fit.method != "ridge" and not problem.table.free[problem.table.of_kind("degradation")].any()
+
+
+def usual_scenario(fit: Fit, name: str | None = None) -> Scenario:
+    """The named condition, or else the start of the first wild-type series.
+
+    That has its stimulus too, unless several series each have their own.
+    """
+    conditions = {series.name: series for series in fit.problem.expression.conditions}
+    if name is not None:
+        if name not in conditions:
+            raise InputError(f"There is no condition {name}. Choose from: {listing(conditions)}.")
+        return Scenario.of(conditions[name])
+    wild_types = [
+        series for series in conditions.values() if not series.deleted and np.isfinite(series.times).any()
+    ]
+    if not wild_types:
+        return Scenario()
+    first = Scenario.of(wild_types[0])
+    return replace(first, stimulus=None) if fit.weighting.reach and len(wild_types) > 1 else first
+
+
+def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, float]) -> dict[str, float]:
+    held: dict[str, float] = {}
+    faults = Faults()
+    for name, fold in overexpress.items():
+        if not 0 < fold < np.inf:
+            faults.add(f"{name} cannot be overexpressed {fold:g}-fold. Give a number above zero.")
+    levels = [(name, fold) for name, fold in overexpress.items() if 0 < fold < np.inf]
+    for name, level in [*((name, 0.0) for name in knockout), *levels]:
+        with faults.collecting():
+            if held.setdefault(fit.problem.network.find(name), level) != level:
+                faults.add(f"{name} is given two different levels. Keep one.")
+    faults.raise_if_any()
+    return held
+
+
+def _in_model_units(fit: Fit, folds: Mapping[str, float]) -> dict[str, float]:
+    typical, genes = fit.problem.observation.typical, fit.problem.network.genes
+    if fit.method == "ridge":  # a regression takes the data as they are, and keeps no reference
+        typical = observation_of(fit.problem.expression, in_data_units=True).typical
+    return {gene: fold and fold * typical[genes.index(gene)] for gene, fold in folds.items()}
+
+
+def _label(held: Mapping[str, float]) -> str:
+    return "+".join(f"{gene}*{level:g}" if level else gene for gene, level in held.items())

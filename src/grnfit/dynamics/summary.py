@@ -1,0 +1,108 @@
+"""A fit in a few lines of text."""
+
+import pandas as pd
+
+from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.tables import edge_table, gene_table, minimum_table
+from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
+
+_EDGES_SHOWN = 8
+_ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
+
+
+def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
+    problem, best = fit.problem, fit.minima[0]
+    conditions = len(problem.expression.conditions)
+    objective = "ridge" if fit.method == "ridge" else problem.objective
+    lines = [
+        f"{len(problem.network.genes):,} genes, {len(problem.network.edges):,} edges, "
+        f"{problem.scored.sum():,} values "
+        f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
+        f"Objective ({objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
+        f"Mean squared error {fit.lse:.4g}.",
+        how_found(fit),
+    ]
+    if levels is not None:
+        lines.append(
+            levels.to_string(index=False, na_rep="", float_format="{:.6g}".format, formatters=_ROUNDED)
+        )
+    if not fit.converged:
+        lines.append(
+            f"The fit DID NOT CONVERGE in {best.iterations:,} iterations: do not rely on these estimates."
+        )
+    elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
+        lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
+    findings = [*parameter_warnings(fit), *fit_quality(fit), whole_verdict(fit), *_edge_lines(fit)]
+    return "\n".join([*lines, *filter(None, findings)])
+
+
+def how_found(fit: Fit) -> str:
+    if not fit.starts:
+        return "Nothing was fitted: these are the given values."
+    if fit.method == "ridge":
+        summed = (gene_table(fit).rmse ** 2).sum()
+        return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
+    if fit.method == "hierarchical":
+        return f"Fitted level by level, with {fit.starts} start{'s' * (fit.starts > 1)} for each part."
+    if fit.profiled:
+        return (
+            f"Profiled with lambda {fit.profiled.smoothing:.3g} and up to {max(fit.profiled.knots)} knots "
+            f"a series, from the best minima of the joint fit.{_other_minima(fit)}"
+        )
+    if fit.starts == 1 and effort_for(fit.problem).large:
+        end = ", until ten iterations gain under 1%" if effort_for(fit.problem).crawl else ""
+        search = f"At this size the search is one joint fit from the hierarchical one{end}."
+        return f"{search} Other minima may exist."
+    return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
+
+
+def _edge_lines(fit: Fit) -> list[str]:
+    edges = edge_table(fit).sort_values("weight", key=abs, ascending=False)
+    if edges.empty:
+        return []
+    if not fit.uncertainty:
+        return ["Largest weights, with no intervals:", *_listed(edges, None)]
+    count, called = edges.verdict.value_counts(), edges.verdict.isin(CALLS)
+    others = {"no effect": "with no effect", "sign given": "with a given sign"}
+    lines = [
+        f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
+        f"{count.get('undetermined', 0):,} undetermined"
+        + "".join(f", {count[verdict]:,} {words}" for verdict, words in others.items() if verdict in count)
+        + f" (95% intervals from {fit.uncertainty.method}).",
+        *_listed(edges[called], "verdict"),
+    ]
+    associated = edges[edges.association.isin(SIGNS) & (edges.verdict == "undetermined")]
+    if len(associated):
+        lines += [
+            f"Associations to test: {len(associated):,} of the undetermined edges. The target moves with or "
+            "against the regulator's mRNA, which need not mean activation or repression.",
+            *_listed(associated, "association"),
+        ]
+    if len(reasons := edges.reason[edges.verdict == "undetermined"].value_counts()):
+        lines.append(f"The commonest reason for no call ({reasons.iloc[0]:,} of them): {reasons.index[0]}.")
+    return lines
+
+
+def _listed(edges: pd.DataFrame, finding: str | None) -> list[str]:
+    shown = edges.head(_EDGES_SHOWN)
+    names = [f"{edge.regulator} -> {edge.target}" for edge in shown.itertuples()]
+    lines = [
+        f"  {name:<{max(map(len, names))}}  {_signed(edge.weight)}"
+        + (f"  [{_signed(edge.lower)}, {_signed(edge.upper)}]  {getattr(edge, finding)}" if finding else "")
+        for name, edge in zip(names, shown.itertuples(), strict=True)
+    ]
+    more = [f"  and {len(edges) - len(shown):,} more in edges.csv"] if len(edges) > len(shown) else []
+    return [*lines, *more]
+
+
+def _signed(weight: float) -> str:
+    """Linear kinetics has weights in the data's units, which two decimals can round to nothing."""
+    return f"{weight:+.2g}" if 0 < abs(weight) < 0.01 else f"{weight:+.2f}"
+
+
+def _other_minima(fit: Fit) -> str:
+    if len(fit.minima) == 1:
+        return ""
+    changed = minimum_table(fit).signs_changed.max()
+    return f" Other good minima kept: {len(fit.minima) - 1}, with up to {changed} signs changed."

@@ -1,0 +1,35 @@
+"""The examples that come with the package."""
+
+import shutil
+from pathlib import Path
+
+from grnfit.errors import InputError
+from grnfit.writing.folders import new_folder
+
+_FOLDER = Path(__file__).parent / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(folder.name for folder in _FOLDER.iterdir() if folder.is_dir())
+
+
+def example_files(name: str, needing: str = "network") -> dict[str, Path]:
+    """The example's tables, by the option that takes each. A command names the one it is `needing`."""
+    suitable = [other for other in example_names() if (_FOLDER / other / f"{needing}.csv").exists()]
+    if name not in suitable:
+        known = name in example_names()
+        problem = (
+            f"The example {name} is for another command" if known else f"There is no example named {name}"
+        )
+        raise InputError(f"{problem}. Choose from: {', '.join(suitable)}.")
+    return {path.stem: path for path in sorted((_FOLDER / name).glob("*.csv"))}
+
+
+def example_credit(name: str) -> str:
+    return (_FOLDER / name / "README.txt").read_text(encoding="utf-8")
+
+
+def copy_example(name: str, folder: Path, overwrite: bool = False) -> None:
+    with new_folder(folder, overwrite) as staging:
+        for path in [*example_files(name).values(), _FOLDER / name / "README.txt"]:
+            shutil.copyfile(path, staging / path.name)

@@ -1,0 +1,160 @@
+"""What an analysis, a loop and a structural equation model end in: a summary, tables and a figure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+import pandas as pd
+
+from grnfit.writing.folders import new_folder
+from grnfit.writing.formats import REPORT, check_format
+from grnfit.writing.records import Record, write_record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from grnfit.page.parts import Page, Section, Table
+
+Facts = TypeVar("Facts", bound=Mapping[str, Any])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings(Generic[Facts]):
+    """A summary in words, tables (`table` is the main one), headline `facts` and a figure.
+
+    Each kind is a subclass, whose facts are a `TypedDict`. Its figure and page come from these fields alone,
+    so that a report can redraw them from the saved files.
+    """
+
+    kind: ClassVar[str]  # as on the command line, such as "random-networks"
+    title: str
+    summary: str  # the finding, in a few plain sentences
+    tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
+    facts: Facts  # headline numbers and settings
+    inputs: tuple[Path, ...] = ()  # never replaced by the output
+    of_fit: str = ""  # the identity of the fit that an analysis is about
+
+    @classmethod
+    def _of(cls, record: Record) -> Self:
+        facts: Any = record.facts
+        return cls(record.title, record.summary, record.tables, facts, of_fit=record.of_fit)
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{self.summary}"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return next(iter(self.tables.values()))
+
+    def plot(self) -> "Figure":
+        from grnfit.page.style import styled
+
+        return styled(type(self)._draw)(self)
+
+    def save(
+        self,
+        folder: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        report: bool = True,
+        figures: str | None = None,
+    ) -> Path:
+        """Write the tables and `analysis.json`, and return the folder that holds them.
+
+        Args:
+            report: Whether to add `figure.png` and `report.html`. An analysis joins its fit's report instead.
+            figures: Also save the figure as "svg", "pdf" or "png".
+        """
+        figures, place = check_format(figures), self._place(Path(folder))
+        with new_folder(place, overwrite, self.inputs) as staging:
+            self._write_tables(staging)
+            self._write_pictures(staging, {"png" if report else None, figures}, report and not self.of_fit)
+        return place
+
+    def _place(self, folder: Path) -> Path:
+        return folder
+
+    def _write_tables(self, folder: Path) -> None:
+        write_record(
+            Record(self.kind, self.title, self.summary, self.tables, self.facts, self.of_fit), folder
+        )
+
+    def _write_pictures(self, folder: Path, formats: set[str | None], page: bool) -> None:
+        if not page and not any(formats):
+            return
+        from grnfit.page.parts import page_html
+        from grnfit.page.style import save_figure
+
+        figure = self.plot()
+        for suffix in filter(None, formats):
+            save_figure(figure, folder / f"figure.{suffix}")
+        if page:
+            (folder / REPORT).write_text(page_html(self._page(figure)), encoding="utf-8")
+
+    def _draw(self) -> "Figure":
+        raise NotImplementedError
+
+    def _headline(self) -> str:
+        """The finding in one plain sentence, where the summary is not plain enough."""
+        return ""
+
+    def _is_sound(self) -> bool:
+        return True
+
+    def _methods(self) -> tuple[str, "Section"]:
+        """The figure's caption, and what was done. Only findings with a page of their own need these."""
+        raise NotImplementedError
+
+    def _opening(self) -> "Page":
+        from grnfit.page.parts import Page
+
+        cards = {"What the data show": self.summary.splitlines()}
+        if self._is_sound():
+            return Page(self.title, self._headline(), cards)
+        warning = "This fit is improper or did not converge. Do not rely on its estimates."
+        return Page(self.title, "", cards, warnings=[warning])
+
+    def _page(self, figure: "Figure") -> "Page":
+        from grnfit.page.parts import Section
+
+        caption, methods = self._methods()
+        sections = [
+            Section("Figure", [caption], figure=figure),
+            Section("Tables", tables=self._result_tables(opened=1)),
+            replace(methods, tables=self._fact_tables()),
+        ]
+        return replace(self._opening(), sections=sections)
+
+    def _section(self) -> "Section":
+        """As part of another page."""
+        from grnfit.page.parts import Section
+
+        tables = [*self._result_tables(opened=0), *self._fact_tables()]
+        return Section(self.title, self.summary.splitlines(), "", self.plot(), tables)
+
+    def _result_tables(self, opened: int) -> list["Table"]:
+        from grnfit.page.parts import Table
+
+        filled = [(name, table) for name, table in self.tables.items() if len(table)]
+        return [
+            Table(name.replace("_", " ").capitalize(), table, folded=index >= opened)
+            for index, (name, table) in enumerate(filled)
+        ]
+
+    def _fact_tables(self) -> list["Table"]:
+        from grnfit.page.parts import Table
+
+        rows = [
+            (name, f"{fact:.6g}" if isinstance(fact, float) else str(fact))
+            for name, fact in self.facts.items()
+            if fact == fact and fact != ""
+        ]
+        table = pd.DataFrame(rows, columns=["name", "value"])
+        return [Table("Settings and headline numbers", table, folded=True)] if rows else []
+
+    def _repr_html_(self) -> str:
+        from grnfit.page.parts import notebook_html
+
+        return notebook_html(self._opening(), self.plot(), self.table)

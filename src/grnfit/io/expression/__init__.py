@@ -1,5 +1,0 @@
-"""Expression tables, wide either way round or long."""
-
-from grnfit.io.expression.merge import Deletions, Sources, read_expression
-
-__all__ = ["Deletions", "Sources", "read_expression"]

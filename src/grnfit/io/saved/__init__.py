@@ -1,6 +1,0 @@
-"""`fit.json`: a few headline figures, and everything needed to load the fit again."""
-
-from grnfit.io.saved.contents import Saved
-from grnfit.io.saved.files import ARCHIVE, FORMAT_VERSION, read_archive, write_archive
-
-__all__ = ["ARCHIVE", "FORMAT_VERSION", "Saved", "read_archive", "write_archive"]

@@ -1,0 +1,1 @@
+"""Not yet moved to its feature."""

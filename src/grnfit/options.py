@@ -1,0 +1,108 @@
+"""An option is declared once, as a key of a `TypedDict`. The signature, the command and the manual follow.
+
+Modules that declare options load no numerical library, so that `--help` is quick.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, wraps
+from numbers import Integral
+from typing import Any, TypeVar, cast, get_args
+
+from grnfit.errors import Faults, InputError, listing, suggestion
+from grnfit.variants import Variant
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Group = TypeVar("Group", bound=Mapping[str, object])
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    default: Any = None
+    least: int | None = None  # it takes a whole number from this one up
+    choices: type[Variant] | None = None  # the text becomes one of these
+    shown: str | None = None  # the default in words, where it is no plain value
+    panel: str | None = None  # its heading in `--help`
+    # On the command line, where these differ from the Python argument:
+    flag: str | None = None
+    typed: Any = None  # such as `Path` for a table
+    metavar: str | None = None
+    parse: Callable[[Any], Any] | None = None  # from what was typed to the argument
+    python_only: bool = False
+
+    @property
+    def description(self) -> str:
+        return f"{self.help} One of: {listing(self.choices.all(), 20)}." if self.choices else self.help
+
+    def checked(self, name: str, value: Any) -> Any:
+        if value is None:
+            return None if self.default is None else self.checked(name, self.default)
+        if self.least is not None and not (isinstance(value, Integral) and int(value) >= self.least):
+            raise InputError(f"{name} must be a whole number that is {self.least} or more, not {value}.")
+        return self.choices.named(value) if self.choices else value
+
+
+@cache
+def declared(group: type) -> dict[str, tuple[Any, Option]]:
+    """Each option of a group, with its type."""
+    return {name: cast(tuple[Any, Option], get_args(hint)) for name, hint in group.__annotations__.items()}
+
+
+def takes(group: type) -> Callable[[Function], Function]:
+    """For a function that ends in `**options: Unpack[group]`, which then gets every option, checked."""
+
+    def decorate(function: Function) -> Function:
+        signature, options = inspect.signature(function), declared(group)
+        own = {name: one for name, one in signature.parameters.items() if one.kind is not one.VAR_KEYWORD}
+
+        @wraps(function)
+        def run(*arguments: Any, **named: Any) -> Any:
+            if unknown := [name for name in named if name not in own and name not in options]:
+                hint = suggestion(unknown[0], options)
+                raise TypeError(
+                    f"{function.__name__}() got an unexpected keyword argument '{unknown[0]}'.{hint}"
+                )
+            faults = Faults()
+            for name, (_, option) in options.items():
+                with faults.collecting():
+                    named[name] = option.checked(name, named.get(name))
+            faults.raise_if_any()
+            return function(*arguments, **named)
+
+        keywords = (
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=hint)
+            for name, (hint, option) in options.items()
+        )
+        vars(run)["__signature__"] = signature.replace(parameters=[*own.values(), *keywords])
+        lines = (f"    {name}: {option.description}" for name, (_, option) in options.items())
+        text = inspect.getdoc(function) or ""
+        run.__doc__ = "\n".join([text if "\nArgs:" in text else f"{text}\n\nArgs:", *lines])
+        return cast(Function, run)
+
+    return decorate
+
+
+def only(group: type[Group], options: Mapping[str, object]) -> Group:
+    """The part of the options that belongs to one group."""
+    return cast(Group, {name: options[name] for name in declared(group) if name in options})
+
+
+def given(group: type, options: Mapping[str, Any]) -> dict[str, str]:
+    """The options of a group that are not at their defaults, each with its flag."""
+
+    def is_set(value: Any, default: Any) -> bool:
+        if isinstance(value, str | int | float):
+            return value != default
+        return value is not None and not (isinstance(value, list | tuple | dict) and not value)
+
+    return {
+        name: flag_of(name, option)
+        for name, (_, option) in declared(group).items()
+        if is_set(options.get(name), option.default)
+    }
+
+
+def flag_of(name: str, option: Option) -> str:
+    return option.flag or f"--{name.replace('_', '-')}"

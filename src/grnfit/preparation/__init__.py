@@ -1,0 +1,1 @@
+"""Preparing data and networks for a fit."""

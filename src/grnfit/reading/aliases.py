@@ -1,0 +1,99 @@
+"""The table of `--names`: which gene a systematic name, a standard name, an alias or a probe stands for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from grnfit.errors import InputError, notices
+from grnfit.reading.names import hyphenless_key, name_key
+from grnfit.reading.tables import Source, Table, read_table
+from grnfit.reading.tables.numbers import MISSING
+
+# In order of precedence.
+_HEADINGS = {
+    "systematic": ("systematic", "systematic name", "orf", "locus tag", "gene id", "ensembl gene id"),
+    "standard": ("standard", "standard name", "gene", "gene symbol", "symbol", "gene name", "name", "to"),
+    "alias": ("alias", "aliases", "synonym", "synonyms", "old name", "from"),
+    "probe": ("probe", "probes", "probe id", "probe set", "probe set id", "probeset", "id ref", "id"),
+}
+_SEVERAL = re.compile(r"\s*(?:///|[|;]|,(?!\d))\s*")  # ARG5,6 is one name
+
+
+class Meaning(NamedTuple):
+    genes: tuple[str, ...]
+    is_probe: bool = False
+
+
+@dataclass(frozen=True)
+class Aliases:
+    name: str = ""  # of the table, for messages
+    by_key: tuple[dict[str, Meaning], ...] = ()  # as they are spelled, then without their hyphens
+
+    def meaning(self, name: str) -> Meaning:
+        """The genes that a name may stand for. One that the table lacks stands for itself."""
+        key = name_key(name)
+        return next((known[key] for known in self.by_key if key in known), Meaning((name,)))
+
+
+def read_aliases(source: "Source | None") -> Aliases:
+    """A gene goes by its systematic name, or by its standard one if it has none."""
+    if source is None:
+        return Aliases()
+    table, columns = _headed(read_table(source, "names"))
+    cells = {role: list(map(_split, table.column(column))) for role, column in columns.items()}
+    naming = [cells[role] for role in ("systematic", "standard") if role in cells]
+    genes: list[list[str]] = [next(filter(None, names), []) for names in zip(*naming, strict=True)]
+
+    exact: dict[str, Meaning] = {}
+    hyphenless: dict[str, Meaning] = {}
+    for role in reversed(cells):
+        pairs = [
+            pair
+            for names, meant in zip(cells[role], genes, strict=True)
+            for pair in _pairs(role, names, meant)
+        ]
+        exact |= _meanings(((name_key(name), gene) for name, gene in pairs), role)
+        hyphenless |= _meanings(((hyphenless_key(name), gene) for name, gene in pairs), role)
+    return Aliases(table.name, (exact, hyphenless))
+
+
+def _headed(table: Table) -> tuple[Table, dict[str, int]]:
+    """The rows under the header, and the column of each kind of name."""
+    header = table.find_row({heading for headings in _HEADINGS.values() for heading in headings})
+    if header is None and table.width == 2:
+        notices.warning(f"{table.name} has no known header, so each row was read as an alias, then its gene.")
+        return table.uncommented(), {"standard": 1, "alias": 0}
+    body = table if header is None else table.starting_at(header).headed()
+    columns = {
+        role: column
+        for role, headings in _HEADINGS.items()
+        if (column := body.find_column(headings)) is not None
+    }
+    if len(columns) == 1 and body.width == 2:
+        [(role, column)] = columns.items()
+        columns["standard" if role in ("alias", "probe") else "alias"] = 1 - column
+    if len(columns) < 2 or columns.keys().isdisjoint({"systematic", "standard"}):
+        raise InputError(
+            f"{table.name} needs a header that says what its names are: 'alias,gene', 'probe,gene' or "
+            "'systematic,standard,aliases'."
+        )
+    return body, {role: columns[role] for role in _HEADINGS if role in columns}
+
+
+def _split(cell: str) -> list[str]:
+    return [name for name in _SEVERAL.split(cell) if name.casefold() not in MISSING and name != "---"]
+
+
+def _pairs(role: str, names: list[str], genes: list[str]) -> Iterable[tuple[str, str]]:
+    """A probe's row may list several genes, with their names in step: 'YAL1 /// YAL2' and 'A /// B'."""
+    if len(genes) > 1 and role in ("systematic", "standard"):
+        return zip(names, genes, strict=True) if len(names) == len(genes) else ()
+    return ((name, gene) for name in names for gene in genes)
+
+
+def _meanings(pairs: Iterable[tuple[str, str]], role: str) -> dict[str, Meaning]:
+    found: dict[str, dict[str, str]] = {}
+    for key, gene in pairs:
+        found.setdefault(key, {}).setdefault(name_key(gene), gene)
+    return {key: Meaning(tuple(genes.values()), role == "probe") for key, genes in found.items()}

@@ -1,0 +1,222 @@
+"""The time courses of one or more tables, as one `Expression`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.expression import Baseline, Condition, Expression, Scale
+from grnfit.reading.aliases import read_aliases
+from grnfit.reading.expression.datasets import Dataset, open_dataset
+from grnfit.reading.expression.layouts import read_courses
+from grnfit.reading.expression.samples import Course, split_genes
+from grnfit.reading.expression.scales import on_scale
+from grnfit.reading.expression.sheet import SampleSheet
+from grnfit.reading.names import Spellings, name_key
+from grnfit.reading.naming import Naming
+from grnfit.reading.tables import Source, read_table
+from grnfit.reading.tables.files import check_cells, check_counts
+from grnfit.reading.tables.sources import path_of
+from grnfit.reading.times import SECONDS, finest
+
+Sources: TypeAlias = "Source | Sequence[Source]"
+Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Expression, with what only its files know."""
+
+    expression: Expression
+    files: tuple[tuple[Path, str], ...] = ()  # (file, a condition read from it)
+    with_baseline: frozenset[str] = frozenset()  # the conditions whose table states one
+
+
+def read_expression(
+    source: Sources,
+    *,
+    samples: "Source | None" = None,
+    names: "Source | None" = None,
+    scale: Scale | None = None,
+    deleted: Deletions | None = None,
+    baseline: Baseline | None = None,
+    layer: str | None = None,
+    series_are_replicates: bool = False,
+) -> Expression:
+    """Read expression tables, GEO series matrices or AnnData, and merge them on their genes' names.
+
+    Args:
+        samples: A sheet with the time and condition of each sample to use.
+        names: A table of aliases or probes. Genes take their systematic name, or else their standard one.
+        scale: What the values are. With None they are not judged here, and a fit refuses them if they cannot
+            be log2 ratios.
+        deleted: Maps a file or a condition to the gene or genes deleted in it.
+        baseline: Whose time 0 the mutants' ratios are against: their "own", or the "wild-type".
+        layer: The layer of an AnnData to read in place of X.
+        series_are_replicates: Where a time column starts over, a replicate begins, not a condition.
+    """
+    faults, aliases = Faults(), None
+    with faults.collecting():
+        aliases = read_aliases(names)
+    with faults.collecting():
+        measurements = read_measurements(source, samples, layer, series_are_replicates)
+        expression = with_mutants(measurements, deleted or {}, baseline)
+        if scale:
+            expression = on_scale(expression, scale)
+        if aliases and names is not None:
+            expression = Naming(aliases, faults).expression(expression)
+    faults.raise_if_any()
+    return expression
+
+
+def each_source(source: Any) -> list[Any]:
+    return list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+
+
+def read_measurements(
+    source: Sources, samples: "Source | None", layer: str | None, series_are_replicates: bool
+) -> Measurements:
+    sources = each_source(source)
+    if not sources:
+        raise InputError("No expression table was given.")
+    faults = Faults()
+    sheet = None if samples is None else SampleSheet(read_table(samples, "samples"), faults)
+    named: dict[str, list[Course]] = {}
+    spellings: dict[str, str] = {}
+    files, read = [], 0
+    for one, stem in zip(sources, _stems(sources), strict=True):
+        with faults.collecting():
+            dataset = open_dataset(one, "expression" if len(sources) == 1 else f"expression ({stem})", layer)
+            for course in _courses(dataset, sheet, series_are_replicates, faults):
+                name = (course.label or stem) + (f" {course.series}" if course.series else "")
+                name = spellings.setdefault(name_key(name), name)
+                named.setdefault(name, []).append(course)
+                if dataset.path:
+                    files.append((dataset.path, name))
+            read += 1
+    if sheet and read == len(sources):
+        sheet.report_unmatched()
+    faults.raise_if_any()
+
+    courses = [course for parts in named.values() for course in parts]
+    units = {course.unit for course in courses}
+    unit = finest(units)
+    if len(units - {None}) > 1:
+        if None in units:
+            raise InputError(
+                "The expression tables use several units of time, so each needs to state its own."
+            )
+        notices.warning(f"The expression tables use several units of time. All were converted to {unit}.")
+    genes = Spellings(gene for course in courses for gene in course.genes)
+    width = sum(len(course.times) for course in courses)
+    check_counts("The expression input", genes=len(genes.names), samples=width)
+    check_cells("The expression input", len(genes.names) * width)
+    conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
+    stated = frozenset(name for name, parts in named.items() if any(part.baseline for part in parts))
+    return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
+
+
+def _courses(
+    dataset: Dataset, sheet: SampleSheet | None, series_are_replicates: bool, faults: Faults
+) -> list[Course]:
+    table = dataset.table
+    if sheet is None and dataset.sheet:
+        sheet = SampleSheet(dataset.sheet, faults)
+    if sheet:
+        courses = sheet.courses(table, dataset.path)
+    elif dataset.facts:
+        raise InputError(
+            f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
+        )
+    else:
+        courses = read_courses(
+            table, series_are_replicates=series_are_replicates, advice=dataset.sheet_advice
+        )
+    if all(np.isnan(course.values).all() for course in courses):
+        raise InputError(f"{table.name} holds no expression values.")
+    return courses
+
+
+def _stems(sources: list[Any]) -> list[str]:
+    """A name for each source: its file's stem, with the folder or the extension where stems are alike."""
+    paths = [path_of(source) for source in sources]
+    for path, count in Counter(path.resolve() for path in paths if path).items():
+        if count > 1:
+            raise InputError(f"{path} is given {count} times. Give each expression table once.")
+    stems = [
+        Path(path.name.removesuffix(".gz")).stem if path else f"condition {number}"
+        for number, path in enumerate(paths, start=1)
+    ]
+    alike = [path for path, stem in zip(paths, stems, strict=True) if path and stems.count(stem) > 1]
+    shared = os.path.commonpath([path.absolute() for path in alike]) if alike else ""
+    return [
+        path.absolute().relative_to(shared).as_posix() if path and path in alike else stem
+        for path, stem in zip(paths, stems, strict=True)
+    ]
+
+
+def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | None) -> Condition:
+    if len({frozenset(map(name_key, part.deleted)) for part in parts}) > 1:
+        raise InputError(f"The expression tables disagree on what is deleted in condition {name}.")
+    baselines = {part.baseline for part in parts if part.baseline}
+    if len(baselines) > 1:
+        raise InputError(f"The expression tables disagree on the baseline of condition {name}.")
+    if len(parts) > 1:
+        notices.warning(f"Condition {name} is in {len(parts)} tables. Their samples were pooled.")
+    position = {gene: row for row, gene in enumerate(genes.names)}
+    times, blocks = [], []
+    for part in parts:
+        times.append(part.times * (SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1))
+        blocks.append(np.full((len(position), len(part.times)), np.nan))
+        blocks[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
+    deleted = tuple(genes.respell(parts[0].deleted))
+    baseline = baselines.pop() if baselines else "own"
+    return Condition(name, np.concatenate(times), np.hstack(blocks), deleted, baseline=baseline)
+
+
+def with_mutants(measurements: Measurements, deleted: Deletions, baseline: Baseline | None) -> Expression:
+    """The data with what the options say about deletions, and about whose time 0 the mutants are against."""
+    if baseline not in (None, *get_args(Baseline)):
+        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
+    expression = measurements.expression
+    conditions = {condition.name: condition for condition in expression.conditions}
+    genes, faults = Spellings(expression.genes), Faults()
+    for key, given in deleted.items():
+        names = _conditions_meant(str(key), measurements)
+        if not names:
+            faults.add(
+                f"--deleted names {key}, which is neither an expression file nor a condition. "
+                f"The conditions are: {listing(conditions)}."
+            )
+        added = genes.respell(split_genes(given) if isinstance(given, str) else list(given))
+        for name in names:
+            together = tuple(dict.fromkeys([*conditions[name].deleted, *added]))
+            conditions[name] = replace(conditions[name], deleted=together)
+    mutants = [condition for condition in conditions.values() if condition.deleted]
+    if baseline == "wild-type" and not mutants:
+        faults.add("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
+    for mutant in mutants:
+        if baseline and mutant.name in measurements.with_baseline and mutant.baseline != baseline:
+            faults.add(
+                f"The table gives {mutant.name} the baseline {mutant.baseline}, but --baseline says "
+                f"{baseline}. Change one of the two."
+            )
+        conditions[mutant.name] = replace(mutant, baseline=baseline or mutant.baseline)
+    faults.raise_if_any()
+    return replace(expression, conditions=tuple(conditions.values()))
+
+
+def _conditions_meant(key: str, measurements: Measurements) -> list[str]:
+    if name := Spellings(condition.name for condition in measurements.expression.conditions).find(key):
+        return [name]
+    wanted = Path(key).expanduser().resolve()
+    matches = [(path, name) for path, name in measurements.files if path.resolve() == wanted]
+    matches = matches or [(path, name) for path, name in measurements.files if key in (path.name, path.stem)]
+    if len({path for path, _ in matches}) > 1:
+        raise InputError(f"--deleted names {key}, which fits several expression files. Give its whole path.")
+    return [name for _, name in matches]

@@ -1,0 +1,256 @@
+"""What a table says about its samples: their times, conditions and deletions."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.errors import Faults, listing, notices
+from grnfit.expression import Baseline
+from grnfit.reading.names import Spellings
+from grnfit.reading.tables import Table, words
+from grnfit.reading.tables.numbers import MISSING
+from grnfit.reading.times import SECONDS, Time, are_ordinals, finest, heading_unit, parse_time, without_unit
+
+TIME_HEADINGS = (
+    "time",
+    "times",
+    "timepoint",
+    "time point",
+    "timepoints",
+    "minutes",
+    "min",
+    "hours",
+    "days",
+    "t",
+)
+CONDITION_HEADINGS = ("condition", "strain", "genotype", "series", "experiment", "treatment")
+REPLICATE_HEADINGS = ("replicate", "rep", "repeat")
+DELETED_HEADINGS = ("deleted", "deletion", "knockout")
+_WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
+_NO_DELETION = MISSING | _WILD_TYPE
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """One time course as its table gives it."""
+
+    label: str  # the table's name for the condition, if it has one
+    genes: list[str]
+    times: Floats
+    unit: str | None
+    values: Floats  # genes x samples
+    deleted: tuple[str, ...] = ()
+    baseline: Baseline | None = None
+    series: int | None = None  # its number, where the time column starts over
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """The rows of one condition."""
+
+    label: str
+    deleted: tuple[str, ...]
+    baseline: Baseline | None
+    rows: Ints
+
+    def course(
+        self, genes: list[str], times: Floats, unit: str | None, values: Floats, series: int | None = None
+    ) -> Course:
+        return Course(self.label, genes, times, unit, values, self.deleted, self.baseline, series)
+
+
+def time_column(table: Table) -> int | None:
+    headings = [without_unit(words(heading.split("/")[0])) for heading in table.headings]
+    return next((headings.index(heading) for heading in TIME_HEADINGS if heading in headings), None)
+
+
+def condition_columns(table: Table) -> list[int]:
+    """The columns that tell conditions apart, such as strain and treatment."""
+    return [column for column, heading in enumerate(table.headings) if words(heading) in CONDITION_HEADINGS]
+
+
+def describing_columns(table: Table) -> set[int | None]:
+    """The columns that `groups` reads."""
+    return {*condition_columns(table), table.find_column(DELETED_HEADINGS), table.find_column(["baseline"])}
+
+
+def split_genes(text: str) -> tuple[str, ...]:
+    """A semicolon always parts names. A comma or a plus does, except in a name such as ARG5,6."""
+    genes = []
+    for piece in text.split(";"):
+        first, *rest = map(str.strip, re.split(r",|(?<=\w)\s*\+", piece))
+        is_one = not first.isdigit() and all(map(str.isdigit, rest))
+        genes += [piece.strip()] if is_one else [first, *rest]
+    return tuple(filter(None, genes))
+
+
+def deleted_genes(cell: str) -> tuple[str, ...]:
+    return () if cell.casefold() in _NO_DELETION else split_genes(cell)
+
+
+def groups(table: Table, faults: Faults) -> list[Group]:
+    """The table's conditions, in order. Without a condition column, each deletion is a condition."""
+    named = [table.names(column, faults, "condition") for column in condition_columns(table)]
+    labels = [" ".join(parts) for parts in zip(*named, strict=True)] or [""] * len(table)
+    labels = Spellings(labels).respell(labels)
+    column = table.find_column(DELETED_HEADINGS)
+    cells = [""] * len(table) if column is None else table.column(column)
+    cells = Spellings(cells).respell(cells)
+    deletions = {cell: deleted_genes(cell) for cell in set(cells)}
+    if not named and any(deletions.values()):
+        names = {
+            cell: f"{'+'.join(genes)} deleted" if genes else "wild type" for cell, genes in deletions.items()
+        }
+        labels = [names[cell] for cell in cells]
+
+    members: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        members.setdefault(label, []).append(row)
+    baselines, found = _baselines(table, faults), []
+    for label, rows in members.items():
+        # A deletion may be written on one row of its condition alone.
+        stated = list(dict.fromkeys(deletions[cells[row]] for row in rows if cells[row]))
+        if len(set(map(frozenset, stated))) > 1:
+            faults.add(
+                f"{table.name}: the rows of condition {label} disagree on what is deleted "
+                f"({listing('+'.join(genes) or 'nothing' for genes in stated)}). Give each its own condition."
+            )
+        against = {baselines[row] for row in rows} - {None}
+        if len(against) > 1:
+            faults.add(f"{table.name}: the rows of condition {label} disagree on the baseline. Keep one.")
+        found.append(Group(label, stated[0] if stated else (), next(iter(against), None), np.array(rows)))
+    return found
+
+
+def _baselines(table: Table, faults: Faults) -> list[Baseline | None]:
+    column = table.find_column(["baseline"])
+    if column is None:
+        return [None] * len(table)
+    cells = table.column(column)
+    known: dict[str, Baseline | None] = dict.fromkeys(
+        cell for cell in set(cells) if cell.casefold() in MISSING
+    )
+    known |= {cell: "wild-type" for cell in set(cells) if words(cell) in _WILD_TYPE}
+    known |= {cell: "own" for cell in set(cells) if words(cell) == "own"}
+    odd = [(row, column) for row, cell in enumerate(cells) if cell not in known]
+    table.report(faults, odd, "'{cell}' is not a baseline. Write own or wild-type.")
+    return list(map(known.get, cells))
+
+
+def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str | None]:
+    times = table.numbers[:, column].copy()
+    unit = heading_unit(table.headings[column])
+    rows = np.flatnonzero(~np.isfinite(times))
+    if len(rows):
+        labels = table.rows(rows).column(column)
+        parsed = {label: _plain_time(label) for label in set(labels)}
+        spelled = [Time(value, unit) for value in times.tolist()]
+        for row, label in zip(rows, labels, strict=True):
+            spelled[row] = parsed[label] or Time(np.nan, unit)
+        times, unit = in_one_unit(table, spelled, faults)
+    wrong, filled = ~(times >= 0), table.columns([column]).filled[:, 0]
+    blank = [(row, column) for row in np.flatnonzero(~filled).tolist()]
+    table.report(faults, blank, "the time is missing. Fill it in, or delete the row.")
+    cells = [(row, column) for row in np.flatnonzero(wrong & filled).tolist()]
+    table.report(faults, cells, "'{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min.")
+    return times, unit
+
+
+def _plain_time(label: str) -> Time | None:
+    time = parse_time(label)
+    # A bare number that the table did not accept has an ambiguous decimal mark.
+    return time if time and not time.context and re.search(r"[^\d.,]", label) else None
+
+
+def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Floats, str | None]:
+    """The time of each column. `advice` says what else to do where the headings are not a plain series."""
+    assert table.header
+    parsed = [parse_time(label) for label in _unnumbered(table.header, faults)]
+    contexts = {time.context: label for time, label in zip(parsed, table.headings, strict=True) if time}
+    if len(contexts) > 1:
+        faults.add(
+            f"{table.name}: the headings seem to mix experiments ({listing(contexts.values(), 3)}). "
+            f"{advice or 'Head each column with its time alone.'}"
+        )
+        return np.full(len(parsed), np.nan), None
+    wrong = [(0, column) for column, time in enumerate(parsed) if time is None or time.value < 0]
+    problem = "the heading '{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
+    table.header.report(faults, wrong, problem)
+    _refuse_doubtful(table.header, parsed, faults, advice)
+    if advice and (len(wrong) > 2 or (wrong and any(contexts))):
+        faults.add(f"{table.name}: to keep these headings, give a sample sheet. {advice}")
+    return in_one_unit(table, [time or Time(np.nan) for time in parsed], faults)
+
+
+def _refuse_doubtful(header: Table, times: list[Time | None], faults: Faults, advice: str) -> None:
+    """Headings that parse as times, but more likely count samples or hold a slip of the finger."""
+    labels = header.row(0)
+    counts = Counter(time.value for time in times if time)
+    if are_ordinals(labels):
+        faults.add(
+            f"{header.name}: the headings {listing(labels, 3)} may number the time points rather than give "
+            f"their times. Head each column with its time, such as 15 or 15 min. {advice}".strip()
+        )
+    # 't3O' and '3 0' read as replicates of time 3, but nothing else is at that time, or marked that way.
+    marked = [
+        (column, time)
+        for column, (label, time) in enumerate(zip(labels, times, strict=True))
+        if time and not time.unit and re.fullmatch(r"\D*\d+(?:[a-z]\d*| \d+)", label, re.IGNORECASE)
+    ]
+    if 2 * len(marked) <= len(labels):
+        lone = [(0, column) for column, time in marked if counts[time.value] == 1]
+        header.report(faults, lone, "the heading '{cell}' looks like a mistyped time. Write the time alone.")
+
+
+def _unnumbered(header: Table, faults: Faults) -> list[str]:
+    """Undo what pandas and R do to repeated headings: 15, 15, 15 become 15, 15.1, 15.2."""
+    labels = header.row(0)
+    seen: Counter[str] = Counter()
+    originals = []
+    for label, text in zip(labels, header.text[0].tolist(), strict=True):
+        base, _, count = text.rpartition(".")
+        originals.append(base if seen[base] and count == str(seen[base]) else label)
+        seen[originals[-1]] += 1
+    renamed = {base: label for base, label in zip(originals, labels, strict=True) if base != label}
+    steps = np.diff([time.value if (time := parse_time(label)) else np.nan for label in labels])
+    if not renamed or set(renamed) == {"0"} or (len(steps) > 1 and np.allclose(steps, steps[0])):
+        return labels
+    base, label = next(iter(renamed.items()))
+    if len(renamed) == 1 and parse_time(base) != parse_time(label):
+        faults.add(
+            f"{header.name}: the heading {label} may be a time, or a replicate of {base} that pandas "
+            f"or R renamed. Write {label}0 for a time, or {base} for a replicate."
+        )
+    else:
+        notices.warning(f"{header.name}: headings such as {label} were read as replicates of {base}.")
+    return originals
+
+
+def in_one_unit(table: Table, times: list[Time], faults: Faults) -> tuple[Floats, str | None]:
+    units = {time.unit for time in times if time.unit}
+    unit = finest(units)
+    if unit is None or len(units) == 1:
+        return np.array([time.value for time in times]), unit
+    if bare := [f"{time.value:g}" for time in times if time.unit is None and time.value > 0]:
+        faults.add(f"{table.name}: times are in several units, so these need one too: {listing(bare)}.")
+    notices.warning(f"{table.name}: times are in several units, and were all converted to {unit}.")
+    return np.array([time.value * SECONDS[time.unit or unit] / SECONDS[unit] for time in times]), unit
+
+
+def series_starts(times: Floats) -> list[int]:
+    """The rows, after the first, at which time starts over. Rows that are only out of order start nothing."""
+    if len(set(times.tolist())) == len(times):
+        return []
+    starts: list[int] = []
+    first, seen, risen = times[0], {times[0]}, False
+    for row, (before, time) in enumerate(pairwise(times.tolist()), start=1):
+        if time < before and (time in seen or (risen and time < first)):
+            starts.append(row)
+            first, seen, risen = time, set(), False
+        risen |= time > before
+        seen.add(time)
+    return starts

@@ -1,0 +1,152 @@
+"""Sample sheets, which say what the samples of a wide table are where their names do not."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.reading.expression import samples
+from grnfit.reading.expression.layouts import is_text
+from grnfit.reading.expression.samples import REPLICATE_HEADINGS, Course
+from grnfit.reading.names import GENE_HEADINGS, column_genes, name_key, row_genes
+from grnfit.reading.tables import Table, words
+
+SAMPLE_HEADINGS = (
+    "sample",
+    "samples",
+    "sample id",
+    "sample name",
+    "accession",
+    "geo accession",
+    "gsm",
+    "array",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Wide:
+    """A headed table whose samples are known by name alone."""
+
+    table: Table
+    label: int  # the column that names the rows
+    row_per_sample: bool
+
+    @classmethod
+    def of(cls, table: Table, expected: Collection[str] = ()) -> "Wide":
+        """`expected` has the keys of samples, which show which way round the table is."""
+        table = table.untitled(GENE_HEADINGS + SAMPLE_HEADINGS).headed()
+        corner = words(table.headings[0])
+        if (
+            not table.headings[-1]
+            and corner not in ("", *GENE_HEADINGS, *SAMPLE_HEADINGS)
+            and is_text(table, 0)
+        ):
+            table = table.with_corner()
+        across, down = (
+            sum(name_key(name) in expected for name in names) for names in (table.headings, table.column(0))
+        )
+        if down > across or (down == across and corner in SAMPLE_HEADINGS):
+            return cls(table, 0, True)
+        return cls(table, table.find_column(GENE_HEADINGS) or 0, False)
+
+    def samples(self) -> dict[int, str]:
+        """Each sample's name, by its row or column."""
+        if self.row_per_sample:
+            return dict(enumerate(self.table.column(self.label)))
+        return {
+            column: heading
+            for column, heading in enumerate(self.table.headings)
+            if heading and column != self.label and not is_text(self.table, column)
+        }
+
+    def read(self, chosen: list[int], faults: Faults) -> tuple[list[str], Floats]:
+        """The genes, and their values in these samples."""
+        table = self.table
+        measured = [
+            column
+            for column, heading in enumerate(table.headings)
+            if heading and column != self.label and not is_text(table, column)
+        ]
+        table.leave_out(sorted(set(range(table.width)) - {self.label, *measured}), faults)
+        if self.row_per_sample:
+            cells = table.rows(chosen).columns(measured)
+            return column_genes(cells, faults), cells.values(faults).T
+        return row_genes(table, self.label, faults), table.columns(chosen).values(faults)
+
+
+class SampleSheet:
+    """A row for each sample to use: its name and time, and perhaps condition, deleted, baseline and file."""
+
+    def __init__(self, table: Table, faults: Faults) -> None:
+        header = table.find_row(SAMPLE_HEADINGS)
+        table = table.starting_at(header or 0).headed()
+        if header is None or samples.time_column(table) is None:
+            raise InputError(f"{table.name} needs a header with 'sample' and 'time'.")
+        table = table.compact()  # a template's columns may be left empty
+        column, time = table.find_column(SAMPLE_HEADINGS), samples.time_column(table)
+        if column is None or time is None:
+            raise InputError(f"{table.name}: fill in the name and the time of each sample.")
+        file = table.find_column(["file"])
+        ignored = map(table.find_column, (REPLICATE_HEADINGS, ["description"]))
+        known = {column, time, file, *ignored, *samples.describing_columns(table)}
+        table.leave_out([other for other in range(table.width) if other not in known], faults)
+
+        self._table, self._column, self._faults = table, column, faults
+        self._keys = list(map(name_key, table.names(column, faults, "sample")))
+        self._files = [""] * len(table) if file is None else table.column(file)
+        self._times, self._unit = samples.column_times(table, time, faults)
+        self._groups = samples.groups(table, faults)
+        self._unmatched = {row for row, key in enumerate(self._keys) if key}
+
+    def courses(self, table: Table, path: Path | None) -> list[Course]:
+        wide = Wide.of(table, set(self._keys))
+        present = wide.samples()
+        places = self._places(present, path)
+        chosen = sorted(place for found in places.values() for place in found)
+        if not chosen:
+            raise InputError(
+                f"{self._table.name} names no sample of {table.name} ({listing(present.values(), 3)})."
+            )
+        self._unmatched -= places.keys()
+        if others := [present[place] for place in sorted(present.keys() - set(chosen))]:
+            notices.warning(
+                f"{table.name}: samples that the sheet does not list were left out: {listing(others, 4)}."
+            )
+        genes, values = wide.read(chosen, self._faults)
+        courses = []
+        for group in self._groups:
+            if pairs := [(row, place) for row in group.rows.tolist() for place in places.get(row, ())]:
+                rows, columns = np.array(pairs).T
+                block = values[:, np.searchsorted(chosen, columns)]
+                courses.append(group.course(genes, self._times[rows], self._unit, block))
+        return courses
+
+    def report_unmatched(self) -> None:
+        """Once every table has been read."""
+        cells = [(row, self._column) for row in sorted(self._unmatched)]
+        self._table.report(
+            self._faults, cells, "the data have no sample '{cell}'. Correct it, or delete the row."
+        )
+
+    def _places(self, present: dict[int, str], path: Path | None) -> dict[int, list[int]]:
+        """The samples that each row describes. A repeated name is paired in order, or has one row for all."""
+        places: dict[str, list[int]] = {}
+        for place, name in present.items():
+            places.setdefault(name_key(name), []).append(place)
+        files = {"", *((str(path), path.name, path.stem) if path else ())}
+        rows: dict[str, list[int]] = {}
+        for row, key in enumerate(self._keys):
+            if key in places and self._files[row] in files:
+                rows.setdefault(key, []).append(row)
+        found = {}
+        for key, listed in rows.items():
+            if len(listed) == len(places[key]):
+                found.update({row: [place] for row, place in zip(listed, places[key], strict=True)})
+                continue
+            found.update(dict.fromkeys(listed, places[key]))
+            again = [(row, self._column) for row in listed[1:]]
+            self._table.report(self._faults, again, "sample {cell} already has a row above. Keep one.")
+        return found

@@ -1,0 +1,206 @@
+"""Steady states and knockouts: tables of samples that have no time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.expression import Condition, Expression, Scale
+from grnfit.reading.expression import samples
+from grnfit.reading.expression.layouts import is_text
+from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.names import GENE_HEADINGS, Spellings, column_genes, name_key, row_genes
+from grnfit.reading.naming import Naming
+from grnfit.reading.tables import Source, Table, read_table, words
+from grnfit.reading.tables.files import check_counts
+
+_DELETED_HEADINGS = (*samples.DELETED_HEADINGS, "deleted gene", "deleted genes", "knocked out", "ko")
+_SAMPLE_HEADINGS = (
+    *("sample", "sample id", "sample name", "label", "mutant"),
+    *samples.CONDITION_HEADINGS,
+    *samples.REPLICATE_HEADINGS,
+)
+_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
+_NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
+
+
+@dataclass(frozen=True, eq=False)
+class _States:
+    data: Expression  # all samples as one condition
+    deleted: list[str] | None  # per sample, where the table says
+
+
+def read_steady_states(source: Source, naming: Naming, scale: Scale | None) -> Expression:
+    table = read_table(source, "steady states")
+    states = _read(table, naming, scale, "steady states", labels_delete=False)
+    if any(map(samples.deleted_genes, states.deleted or ())):
+        raise InputError(f"{table.name} has samples with deleted genes. Give it as --knockouts.")
+    return naming.expression(states.data)
+
+
+def read_knockouts(source: Source, naming: Naming, scale: Scale | None) -> Expression:
+    """A condition for each set of deleted genes."""
+    table = read_table(source, "knockouts")
+    states = _read(table, naming, scale, "knockouts", labels_delete=True)
+    data, [whole] = states.data, states.data.conditions
+    if states.deleted is None:
+        deletions = _along_diagonal(table.name, data)
+    else:
+        deletions = list(map(samples.deleted_genes, states.deleted))
+    given = Spellings(gene for genes in deletions for gene in genes)
+    renamed = dict(zip(given.names, naming.rename(given.names, table.name), strict=True))
+    # A gene with neither a node nor values may be mistyped, and is reported with the other deletions.
+    measured = Spellings(data.genes)
+    outside = [gene for gene in given.names if measured.find(gene) and not naming.knows(gene)]
+    members: dict[tuple[str, ...], list[int]] = {}
+    for sample, genes in enumerate(deletions):
+        if set(spelled := given.respell(genes)).isdisjoint(outside):
+            members.setdefault(tuple(sorted({renamed[gene] for gene in spelled})), []).append(sample)
+    if not any(members):
+        raise InputError(f"{table.name} deletes no gene of the network. {_NAME_THEM}")
+    if outside:
+        notices.warning(
+            f"{table.name}: knockouts of genes that are not in the network were left out: {listing(outside)}."
+        )
+    conditions = tuple(
+        Condition(
+            f"{'+'.join(genes)} knockout" if genes else "no knockout",
+            whole.times[columns],
+            whole.values[:, columns],
+            genes,
+            baseline="wild-type" if genes else "own",
+        )
+        for genes, columns in members.items()
+    )
+    return naming.expression(replace(data, conditions=conditions))
+
+
+def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_delete: bool) -> _States:
+    table, faults = table.untitled(GENE_HEADINGS + _SAMPLE_HEADINGS + _DELETED_HEADINGS).headed(), Faults()
+    if table.headings[0] and not table.headings[-1] and is_text(table, 0):
+        table = table.with_corner()
+    if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
+        raise InputError(
+            f"{table.name} has a column '{table.headings[time]}', but {name} have no time. Give a time "
+            "course as --expression, or delete the column."
+        )
+    in_rows = _genes_are_rows(table, naming.knows, labels_delete)
+    headings = list(map(words, table.headings))
+    described = {*GENE_HEADINGS, *_SAMPLE_HEADINGS, *_DELETED_HEADINGS} if not in_rows else set()
+    labels = [
+        column
+        for column, heading in enumerate(table.headings)
+        if not heading
+        or (in_rows and column == 0)
+        or (not naming.knows(heading) and (headings[column] in described or is_text(table, column)))
+    ]
+    measured = table.columns([column for column in range(table.width) if column not in labels])
+    values, column = measured.values(faults), 0 if in_rows else table.find_column(_DELETED_HEADINGS)
+    if in_rows:
+        genes = row_genes(table, 0, faults)
+        deleted = measured.headings if labels_delete and _name_genes(measured.headings, naming) else None
+    else:
+        if column is None and labels_delete:
+            column = next((label for label in labels if _name_genes(table.column(label), naming)), None)
+        genes, values = column_genes(measured, faults), values.T
+        deleted = None if column is None else table.column(column)
+    _refuse_summaries(table, None if in_rows else labels, naming, faults)
+    table.leave_out([label for label in labels if label not in (0, column)], faults)
+    faults.raise_if_any()
+    if np.isnan(values).all():
+        raise InputError(f"{table.name} holds no expression values.")
+    check_counts(table.name, genes=len(genes), samples=values.shape[1])
+    empty = np.isnan(values).all(axis=0)
+    # Where nothing names the deletions, a sample's position does.
+    if np.any(empty) and (deleted or not labels_delete):
+        notices.warning(f"{table.name}: samples with no values were left out ({np.sum(empty):,}).")
+        kept = np.flatnonzero(~empty).tolist()
+        values, deleted = values[:, kept], deleted and [deleted[sample] for sample in kept]
+    whole = Condition(name, np.full(values.shape[1], np.inf), values)
+    return _States(with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted)
+
+
+def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, faults: Faults) -> None:
+    """A spreadsheet's totals would pass for a sample. With no columns of `labels`, the header has them."""
+    assert table.header
+    holder, columns = (table.header, range(1, table.width)) if labels is None else (table, labels)
+    cells = [
+        (row, column)
+        for column in columns
+        for row, cell in enumerate(holder.column(column))
+        if words(cell) in _SUMMARIES and not naming.knows(cell)
+    ]
+    holder.report(faults, cells, "'{cell}' seems to sum up other samples. Delete it, or rename the sample.")
+
+
+def _name_genes(labels: list[str], naming: Naming) -> bool:
+    return any(naming.knows(gene) for label in set(labels) for gene in samples.deleted_genes(label))
+
+
+def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: bool) -> bool:
+    corner, across, down = table.headings[0], table.headings[1:], table.column(0)
+    if knows(corner) or table.find_column(_DELETED_HEADINGS) is not None:
+        return False
+    in_header, in_rows = any(map(knows, across)), any(map(knows, down))
+    if not in_header and not in_rows:
+        raise InputError(
+            f"{table.name}: no gene of the network is among the headings ({listing(table.headings, 3)}). "
+            "Head each column with its gene, as the network names it, or map the names with --names."
+        )
+    if in_header != in_rows:
+        return in_rows
+    if words(corner) in _SAMPLE_HEADINGS:
+        return False
+    # Genes both ways. Those that were measured come once each, and include those that were deleted.
+    could_be_rows, could_be_columns = _covers(down, across), _covers(across, down)
+    if labels_delete and could_be_rows != could_be_columns:
+        return could_be_rows
+    if labels_delete and could_be_columns and not corner:
+        notices.warning(f"{table.name} has genes both ways. Each row was read as the knockout that it names.")
+        return False
+    raise InputError(
+        f"{table.name} has genes both along its header and down its first column. Give each sample a row, "
+        f"and head the first column '{'deleted' if labels_delete else 'sample'}'."
+    )
+
+
+def _covers(measured: list[str], labels: list[str]) -> bool:
+    keys = set(map(name_key, measured))
+    are_genes = len(keys) == len(measured) and all(len(samples.deleted_genes(cell)) == 1 for cell in measured)
+    return are_genes and keys >= {name_key(gene) for label in labels for gene in samples.deleted_genes(label)}
+
+
+def _along_diagonal(name: str, data: Expression) -> list[tuple[str, ...]]:
+    """Sample k deletes gene k, if each gene is there at no more than half of its usual level."""
+    values = data.conditions[0].values
+    if values.shape[0] != values.shape[1] or len(values) < 2:
+        raise InputError(f"{name} does not say which gene each sample lacks. {_NAME_THEM}")
+    own, others = np.diag(values), np.ma.masked_invalid(np.where(np.eye(len(values)), np.nan, values))
+    usual = np.ma.median(others, axis=1).filled(np.nan)
+    limit = usual - 1 if "log2" in data.scale else np.abs(usual) / 2
+    present = [data.genes[row] for row in np.flatnonzero(own > limit)]
+    if present or 2 * np.sum(own <= limit) <= len(own):
+        reason = f"{listing(present)} would not be down by half" if present else "too few values show it"
+        raise InputError(
+            f"{name} does not say which gene each sample lacks, and sample k does not seem to lack gene k: "
+            f"{reason}. {_NAME_THEM}"
+        )
+    notices.warning(f"{name} names no deletions. As its diagonal shows, sample k was read as lacking gene k.")
+    return [(gene,) for gene in data.genes]
+
+
+def joined(parts: list[Expression]) -> Expression:
+    """The conditions of all parts, with the scale and the unit of time of the first."""
+    if len(parts) == 1:
+        return parts[0]
+    genes = Spellings(gene for part in parts for gene in part.genes)
+    conditions: dict[str, Condition] = {}
+    for part in parts:
+        respelled = replace(part, genes=tuple(genes.respell(part.genes)))
+        for condition in respelled.for_genes(genes.names).conditions:
+            name = condition.name
+            while name_key(name) in conditions:
+                name += " (steady)"
+            conditions[name_key(name)] = replace(condition, name=name)
+    return replace(parts[0], genes=genes.names, conditions=tuple(conditions.values()))

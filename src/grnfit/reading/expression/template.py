@@ -1,0 +1,81 @@
+"""The sample sheet that grnfit writes for its user to complete."""
+
+from typing import TYPE_CHECKING, Any
+
+from grnfit.errors import Faults
+from grnfit.reading.expression.datasets import Dataset, open_dataset
+from grnfit.reading.expression.merge import each_source
+from grnfit.reading.expression.samples import CONDITION_HEADINGS, DELETED_HEADINGS, TIME_HEADINGS
+from grnfit.reading.expression.sheet import Wide
+from grnfit.reading.tables import words
+from grnfit.reading.times import Time, are_ordinals, heading_unit, parse_time
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "description", "file"]
+_TIME_WORDS = {*TIME_HEADINGS, "hour", "day"}
+_CONDITION_WORDS = {*CONDITION_HEADINGS, "treated", "agent", "stress"}
+
+
+def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
+    """A row for each sample, with the time and condition that its name or description states."""
+    import pandas as pd
+
+    faults, rows = Faults(), []
+    sources = each_source(source)
+    for one in sources:
+        with faults.collecting():
+            rows += _rows(open_dataset(one, "expression", layer))
+    faults.raise_if_any()
+    sheet = pd.DataFrame(rows, columns=_COLUMNS if len(sources) > 1 else _COLUMNS[:-1], dtype=object)
+    return sheet.where(sheet.notna(), "")
+
+
+def _rows(dataset: Dataset) -> list[dict[str, str]]:
+    values: dict[str, set[str]] = {}
+    for facts in dataset.facts.values():
+        for key, value in facts.items():
+            values.setdefault(key, set()).add(value)
+    rows = []
+    samples = Wide.of(dataset.table).samples().values()
+    may_count = bool(dataset.facts) or are_ordinals(samples)
+    for sample in samples:
+        facts = dataset.facts.get(sample, {})
+        telling = {key: value for key, value in facts.items() if value and len(values[key]) > 1}
+        named = parse_time(facts.get("title", sample))
+        if may_count and named and not named.unit:
+            named = None  # a title such as T1 may only count the samples
+        time = _stated_time(facts) or named
+        condition = [
+            value
+            for key, value in telling.items()
+            if _says(key, _CONDITION_WORDS) and not _says(key, _TIME_WORDS)
+        ]
+        rows.append(
+            {
+                "sample": sample,
+                "time": f"{time.value:.10g} {time.unit or ''}".strip() if time else "",
+                "condition": " ".join(condition) or (named.context if named else ""),
+                "deleted": next(
+                    (value for key, value in facts.items() if words(key) in DELETED_HEADINGS), ""
+                ),
+                "description": "; ".join(f"{key}: {value}" for key, value in telling.items()),
+                "file": str(dataset.path or ""),
+            }
+        )
+    return rows
+
+
+def _says(key: str, wanted: set[str]) -> bool:
+    return not wanted.isdisjoint(words(key).split())
+
+
+def _stated_time(facts: dict[str, str]) -> Time | None:
+    """From the one characteristic that is a time, such as 'time (min): 15'."""
+    times = [
+        time._replace(unit=time.unit or heading_unit(key))
+        for key, value in facts.items()
+        if _says(key, _TIME_WORDS) and "channel 2" not in key and (time := parse_time(value))
+    ]
+    return times[0] if len(times) == 1 else None

@@ -1,0 +1,101 @@
+"""When two spellings name the same gene."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from grnfit.errors import Faults
+from grnfit.reading.tables import Table
+
+GENE_HEADINGS = (
+    *("gene", "genes", "gene name", "gene symbol", "symbol", "gene id", "geneid", "id", "name"),
+    *("standard name", "systematic name", "orf", "yorf", "uid", "id ref", "probe", "feature"),
+)
+
+_MONTH = "jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
+# As Excel shows, exports or stores what was OCT1 or SEPT2. Oct-4, with one digit, is a real name.
+_DATE = re.compile(
+    rf"\d\d?(-|\. ?| )({_MONTH})\.?(-\d+)?|({_MONTH})-\d\d"
+    r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.](19|20)\d\d",
+    re.IGNORECASE,
+)
+_DAYS = range(36_526, 51_136)  # Excel's numbers for the years 2000 to 2039
+DATE_FAULT = (
+    "'{cell}' is a date. Excel does this to gene names such as OCT1, SEPT2 and MARCH1. "
+    "Format the cells as text, and type the name again."
+)
+
+
+def name_key(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).split()).casefold()
+
+
+def hyphenless_key(name: str) -> str:
+    return re.sub("[-\u2010-\u2013\u2212]", "", name_key(name))
+
+
+def dates(names: Sequence[str]) -> list[int]:
+    """The positions of names that a spreadsheet has turned into dates."""
+    distinct = set(names)
+    found = set(filter(_DATE.fullmatch, distinct))
+    # A date whose cell is then formatted as text becomes its day number. Numbered genes are not so alike.
+    numbered = set(filter(str.isdecimal, distinct))
+    if 2 * len(numbered) < len(distinct) and all(len(name) == 5 and int(name) in _DAYS for name in numbered):
+        found |= numbered
+    return [index for index, name in enumerate(names) if name in found] if found else []
+
+
+class Spellings:
+    """Known names, found whatever their case and spaces. The first spelling of each is the one kept."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_key: dict[str, str] = {}
+        for name in dict.fromkeys(names):
+            self._by_key.setdefault(name_key(name), name)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._by_key.values())
+
+    def find(self, name: str) -> str | None:
+        return self._by_key.get(name_key(name))
+
+    def respell(self, names: Sequence[str]) -> list[str]:
+        """The known spelling of each name. Unknown names stay as they are."""
+        known = {name: self.find(name) or name for name in set(names)}
+        return [known[name] for name in names]
+
+
+def repeats(names: Iterable[str]) -> list[int]:
+    """The positions of names that came earlier too."""
+    first: dict[str, int] = {}
+    return [
+        index for index, name in enumerate(names) if name and first.setdefault(name_key(name), index) < index
+    ]
+
+
+def gene_column(table: Table, column: int, faults: Faults, what: str = "gene") -> list[str]:
+    """A column that names a gene in every row."""
+    genes = table.names(column, faults, what)
+    table.report(faults, [(row, column) for row in dates(genes)], DATE_FAULT)
+    return genes
+
+
+def row_genes(table: Table, column: int, faults: Faults) -> list[str]:
+    """A column that names each gene once."""
+    genes = gene_column(table, column, faults)
+    cells = [(row, column) for row in repeats(genes)]
+    table.report(faults, cells, "gene {cell} already has a row above. Keep one of the two.")
+    return genes
+
+
+def column_genes(table: Table, faults: Faults) -> list[str]:
+    """Headings that name each gene once."""
+    assert table.header
+    genes = table.headings
+    blank = [(0, column) for column, gene in enumerate(genes) if not gene]
+    table.header.report(faults, blank, "this column has no gene name. Name it, or delete the column.")
+    table.header.report(faults, [(0, column) for column in dates(genes)], DATE_FAULT)
+    cells = [(0, column) for column in repeats(genes)]
+    table.header.report(faults, cells, "gene {cell} already has a column. Keep one of the two.")
+    return genes

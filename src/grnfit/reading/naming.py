@@ -1,0 +1,133 @@
+"""Giving each gene one name, whatever the tables call it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from grnfit.errors import Faults, listing, notices
+from grnfit.expression import Expression
+from grnfit.network import Network
+from grnfit.reading.aliases import Aliases
+from grnfit.reading.names import hyphenless_key, name_key, repeats
+from grnfit.reading.tables.table import MOST_FAULTS
+
+
+class Naming:
+    """Renames genes to a network's spelling or, with no network, to their main name among the aliases."""
+
+    def __init__(self, aliases: Aliases, faults: Faults, network: Network | None = None) -> None:
+        self._aliases, self._faults = aliases, faults
+        self._wanted: dict[str, str] | None = None  # the network's spelling, by the key of the gene meant
+        if network:
+            self._wanted = {}
+            for name, gene in zip(
+                network.genes, self._meant(network.genes, "the network", True), strict=True
+            ):
+                if name_key(gene) not in self._wanted or hyphenless_key(name) == hyphenless_key(gene):
+                    self._wanted[name_key(gene)] = name
+        self._by_hyphenless: dict[str, list[str]] = {}
+        for key in self._wanted or ():
+            self._by_hyphenless.setdefault(hyphenless_key(key), []).append(key)
+
+    def rename(self, names: Sequence[str], where: str) -> list[str]:
+        """The name to use for each of these. One that is not in the network stays as it is."""
+        genes = self._meant(names, where, self._wanted is None)
+        if self._wanted is None:
+            return genes
+        keys = list(map(name_key, genes))
+        found = self._wanted | self._across_hyphens(dict(zip(keys, genes, strict=True)), where)
+        return [found.get(key, name) for key, name in zip(keys, names, strict=True)]
+
+    def knows(self, name: str) -> bool:
+        """Whether this may be a gene of the network. Unlike `rename`, it reports nothing."""
+        genes = self._aliases.meaning(name).genes if self._aliases.by_key else ()
+        return any(hyphenless_key(gene) in self._by_hyphenless for gene in (name, *genes))
+
+    def network(self, network: Network) -> Network:
+        """With one node for each gene."""
+        renamed = dict(zip(network.genes, self.rename(network.genes, "the network"), strict=True))
+        twins = [f"{old} is {new}" for old, new in renamed.items() if old != new]
+        if not twins:
+            return network
+        notices.warning(f"Two names of one gene became one node of the network: {listing(twins)}.")
+        return Network.from_edges(((renamed[a], renamed[b]) for a, b in network.edges), renamed.values())
+
+    def expression(self, expression: Expression) -> Expression:
+        """With one row for each gene: the mean of its probes."""
+        if twice := [expression.genes[row] for row in repeats(expression.genes)]:
+            self._faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
+        genes = self.rename(expression.genes, "the expression data")
+        conditions = tuple(
+            replace(condition, deleted=tuple(dict.fromkeys(self.rename(condition.deleted, "the deletions"))))
+            if condition.deleted
+            else condition
+            for condition in expression.conditions
+        )
+        return _averaged(replace(expression, genes=tuple(genes), conditions=conditions))
+
+    def _meant(self, names: Sequence[str], where: str, all_matter: bool) -> list[str]:
+        if not self._aliases.by_key:
+            return list(names)
+        meanings = [self._aliases.meaning(name) for name in names]
+        unclear = {
+            name: meaning
+            for name, meaning in zip(names, meanings, strict=True)
+            if len(meaning.genes) > 1
+            and (all_matter or any(name_key(gene) in (self._wanted or ()) for gene in meaning.genes))
+        }
+        if probes := [name for name, meaning in unclear.items() if meaning.is_probe]:
+            notices.warning(f"Probes of several genes were assigned to none: {listing(probes)}.")
+        ambiguous = [name for name, meaning in unclear.items() if not meaning.is_probe]
+        for name in ambiguous[:MOST_FAULTS]:
+            self._faults.add(
+                f"The name {name} in {where} is ambiguous: in {self._aliases.name} it stands for "
+                f"{listing(unclear[name].genes)}. Write the one that you mean."
+            )
+        if ambiguous[MOST_FAULTS:]:
+            self._faults.add(f"The same holds for {listing(ambiguous[MOST_FAULTS:])}.")
+        return [
+            genes[0] if len(genes) == 1 else name for name, (genes, _) in zip(names, meanings, strict=True)
+        ]
+
+    def _across_hyphens(self, given: dict[str, str], where: str) -> dict[str, str]:
+        """Matches between names that have no other, and of which one has lost its hyphens."""
+        assert self._wanted is not None
+        alike: dict[str, list[str]] = {}
+        for key in given:
+            alike.setdefault(hyphenless_key(key), []).append(key)
+        found = {}
+        for bare, theirs in alike.items():
+            ours = self._by_hyphenless.get(bare, [])
+            if not ours or (bare in ours) == (bare in theirs) or set(ours) & set(theirs):
+                continue
+            if len(ours) == len(theirs) == 1:
+                found[theirs[0]] = self._wanted[ours[0]]
+            else:
+                self._faults.add(
+                    f"The network has {listing(self._wanted[key] for key in ours)}, and in {where} there is "
+                    f"{listing(given[key] for key in theirs)}. Restore the hyphens, to tell which is which."
+                )
+        if found:
+            pairs = listing((f"{given[key]} is {gene}" for key, gene in found.items()), 4)
+            notices.warning(f"Names in {where} were matched across a lost hyphen: {pairs}.")
+        return found
+
+
+def _averaged(expression: Expression) -> Expression:
+    counts = Counter(expression.genes)
+    if len(counts) == len(expression.genes):
+        return expression
+    shared = [f"{gene} ({count})" for gene, count in counts.items() if count > 1]
+    notices.warning(f"Several probes or names of one gene were averaged: {listing(shared)}.")
+    position = {gene: row for row, gene in enumerate(counts)}
+    order = np.argsort([position[gene] for gene in expression.genes], kind="stable")
+    firsts = np.cumsum([0, *counts.values()])[:-1]
+    conditions = []
+    for condition in expression.conditions:
+        values = condition.values[order]
+        seen = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int64)
+        means = np.add.reduceat(np.nan_to_num(values), firsts) / np.where(seen, seen, np.nan)
+        conditions.append(replace(condition, values=means))
+    return replace(expression, genes=tuple(counts), conditions=tuple(conditions))

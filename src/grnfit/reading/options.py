@@ -1,0 +1,88 @@
+"""The options that name the user's tables and say how to read them."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
+
+from grnfit.errors import InputError
+from grnfit.options import Option
+from grnfit.scales import Scale
+
+Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
+Genes: TypeAlias = str | Iterable[str] | None
+Table: TypeAlias = Any  # a path, a data frame, or what its own reader returns
+
+INPUT = "Input"
+_input = partial(Option, panel=INPUT)
+_table = partial(_input, typed=Path)
+_genes = partial(_input, typed=list[str], metavar="GENE")
+
+
+def _deletions(pairs: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for pair in pairs:
+        place, _, gene = pair.partition("=")
+        if not place or not gene:
+            raise InputError(f"--deleted takes FILE=GENE, such as dcin5.csv=CIN5, not {pair}.")
+        found.setdefault(place, []).append(gene)
+    return found
+
+
+class NetworkLayout(TypedDict, total=False):
+    orientation: Annotated[
+        Literal["rows-are-targets", "rows-are-regulators"] | None,
+        _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str),
+    ]
+
+
+class ExpressionLayout(TypedDict, total=False):
+    samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
+    names: Annotated[Table, _table("The gene that each alias or probe stands for.")]
+    deleted: Annotated[
+        Deletions | None,
+        _input(
+            "The gene deleted in a table or condition.",
+            typed=list[str],
+            metavar="FILE=GENE",
+            parse=_deletions,
+        ),
+    ]
+    layer: Annotated[str | None, _input("Of an AnnData, in place of X.")]
+    series_are_replicates: Annotated[
+        bool, _input("Where a time column starts over, a replicate begins.", False)
+    ]
+
+
+ScaleOption = Annotated[str | None, _input("What the values are.", choices=Scale, shown="log2-ratio")]
+BaselineOption = Annotated[
+    str | None, _input("Whose time 0 a mutant's ratios are against: own or wild-type.", shown="own")
+]
+
+
+class ExperimentInputs(NetworkLayout, ExpressionLayout, total=False):
+    """Of a network with a whole experiment's data."""
+
+    scale: ScaleOption
+
+
+class StudyInputs(ExperimentInputs, total=False):
+    """Of a fit."""
+
+    baseline: BaselineOption
+    steady_states: Annotated[Table, _table("A row per sample and a column per gene.")]
+    knockouts: Annotated[Table, _table("Steady states with a column 'deleted'.")]
+    stimulus: Annotated[
+        str | tuple[float, float] | None,
+        _input("When a perturbation acts on each time course.", typed=str, metavar="START:END"),
+    ]
+    stimulated: Annotated[
+        Genes, _genes("A gene that the stimulus acts on. Give it once per gene.", shown="searched for")
+    ]
+    signs: Annotated[Table, _table("Known signs: columns regulator, target and sign.")]
+    given: Annotated[
+        Genes, _genes("A regulator to take as measured, smoothed, with no equation. Give it once per gene.")
+    ]
+    trust: Annotated[Genes, _genes("This regulator's mRNA stands for its activity. Give it once per gene.")]
+    degradation: Annotated[Table, _table("Columns gene and degradation, or half_life.")]
+    parameters: Annotated[Table, _table("Parameters to hold, bound or start from.")]

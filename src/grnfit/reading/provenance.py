@@ -1,0 +1,17 @@
+"""Which files a result came from."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from grnfit.reading.tables.files import checksum
+from grnfit.reading.tables.sources import path_of
+
+
+def files_among(*sources: object) -> tuple[Path, ...]:
+    return tuple(filter(None, map(path_of, sources)))
+
+
+def provenance(files: tuple[Path, ...], seed: int) -> dict[str, float | str]:
+    """The facts that let a run be repeated."""
+    inputs = "; ".join(f"{name} (SHA-256 {digest})" for name, digest in map(checksum, files))
+    return {"seed": int(seed), "version": version("grnfit"), "inputs": inputs}

@@ -1,0 +1,78 @@
+"""Cytoscape's simple interaction format: lines of `source relation target [more targets]`."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from grnfit.errors import Faults, listing, notices
+from grnfit.formulas import unprotect
+from grnfit.reading.tables import words
+from grnfit.reading.tables.delimited import SAMPLE_LINES
+from grnfit.reading.tables.numbers import parse_number
+from grnfit.reading.tables.table import MOST_FAULTS
+
+_RELATION = re.compile(
+    r"p[dpr]|(activat|repress|inhibit|regulat|interact|control|induc|bind)[a-z _-]*|[-+]|-+[>|]|<-+", re.I
+)
+_HEADINGS = {"source", "target", "regulator", "from"}  # a file with a header is a table
+_PASSIVE = re.compile(r"\w+( \w+)* by|(.* )?(target|downstream) of")
+
+
+def is_sif(path: Path, lines: list[str]) -> bool:
+    """Whether the middle cells are relations, where an edge list has its targets."""
+    rows = [cells for _, cells in _rows(lines[:SAMPLE_LINES])]
+    edges = [cells for cells in rows if len(cells) > 2]
+    if not edges or not _HEADINGS.isdisjoint(words(edges[0][0]).split()):
+        return False
+    if all(_is_number(cells[2]) and not _is_number(cells[0]) for cells in edges[-3:]):
+        return False  # weights, or the cells of a matrix
+    if re.search(r";|,(?!\d)", edges[0][0]):
+        return False  # a table with spaces in its cells
+    return ".sif" in map(str.casefold, path.suffixes) or all(
+        _RELATION.fullmatch(cells[1]) or (_is_number(cells[1]) and not _is_number(cells[2]))
+        for cells in edges
+    )
+
+
+def read_sif(name: str, lines: list[str], faults: Faults) -> tuple[list[str], list[tuple[str, str]]]:
+    """The genes in order of mention, and the edges."""
+    genes: list[str] = []
+    edges: list[tuple[str, str]] = []
+    relations, short = set(), []
+    for number, cells in _rows(lines):
+        source, *targets = map(unprotect, [cells[0], *cells[2:]])
+        if len(cells) == 2:
+            short.append(number)
+        genes += [source, *targets]
+        edges += [(source, target) for target in targets]
+        relations.update(cells[1:2])
+    for number in short[:MOST_FAULTS]:
+        faults.add(
+            f"{name}, line {number}: a SIF line needs a source, a relation and a target, as in A pd B."
+        )
+    if passive := sorted(filter(is_passive, relations)):
+        faults.add(f"{name}: the relation {listing(passive)} puts the target first. Put the regulator first.")
+    if "pp" in relations:
+        notices.warning(
+            f"{name}: the relation pp has no direction. The first gene was taken as the regulator."
+        )
+    return genes, edges
+
+
+def is_passive(relation: str) -> bool:
+    """Whether the target stands before this relation, as in 'A regulated by B' or 'A <- B'."""
+    return bool(_PASSIVE.fullmatch(words(relation)) or re.fullmatch("<-+", relation))
+
+
+def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """A tab anywhere makes tabs the only separator, so that names may hold spaces."""
+    separator = "\t" if any("\t" in line.strip() for line in lines) else None
+    for number, line in enumerate(lines, start=1):
+        cells = [name for cell in line.split(separator) if (name := cell.strip().strip('"'))]
+        if cells and not cells[0].startswith("#"):
+            yield number, cells
+
+
+def _is_number(cell: str) -> bool:
+    return math.isfinite(parse_number(cell))

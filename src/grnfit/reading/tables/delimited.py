@@ -1,0 +1,126 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from grnfit.errors import InputError, listing, notices
+from grnfit.formulas import unprotect
+from grnfit.reading.tables.files import check_cells, check_counts
+from grnfit.reading.tables.numbers import TEXT, drop_ambiguous, parse_numbers
+from grnfit.reading.tables.table import Table
+
+SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
+SAMPLE_LINES = 200
+BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
+_OTHER_KINDS = {
+    "a web page": rb"\W*<(!doctype html|html|table)\b",
+    "a PDF": rb"%PDF-",
+    "rich text": rb"\{\\rtf",
+}
+
+
+def read_delimited(name: str, content: bytes) -> Table:
+    lines = text_lines(name, content)
+    if content.startswith(b"!Series_") and "\t" in lines[0]:
+        # GEO quotes its descriptions, but does not escape the quotation marks inside them.
+        lines = [line.replace('"', "") if line.startswith("!") else line for line in lines]
+    separator = _separator(lines)
+    if separator == " ":
+        # A comment's mark and first word stay in one cell, as they do with any other separator.
+        lines = [re.sub(r'^# +([^\s"]+)', r'"# \1"', line.strip()) for line in lines]
+    starts: list[int] = []
+    lengths: list[int] = []
+    texts, values = [], []
+    for block in _blocks(name, lines, separator, starts):
+        lengths.extend(map(len, block))
+        cells = list(map(str.strip, chain.from_iterable(block)))
+        texts.append(np.array(cells, dtype=TEXT))
+        values.append(parse_numbers(cells))
+        check_cells(name, len(lengths) * max(map(len, block)))
+    width = max(lengths, default=0)
+    check_cells(name, len(lengths) * width)
+
+    text, numbers = np.zeros((len(lengths), width), dtype=TEXT), np.full((len(lengths), width), np.nan)
+    present = np.arange(width) < np.array(lengths, dtype=np.int64)[:, None]
+    if lengths:
+        text[present], numbers[present] = np.concatenate(texts), np.concatenate(values)
+    del texts, values
+    drop_ambiguous(text, numbers, comma_expected=separator == ";")
+    protected = np.strings.startswith(text, "'")
+    text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
+    table = Table(name, "text", text, numbers, np.array(starts, dtype=np.int64), np.arange(1, width + 1))
+    _mention_short_rows(table, np.array(lengths))
+    return table
+
+
+def text_lines(name: str, content: bytes) -> list[str]:
+    from bs4 import UnicodeDammit
+
+    for kind, start in _OTHER_KINDS.items():
+        if re.match(start, content[:1000], re.IGNORECASE):
+            raise InputError(f"{name} is {kind}, not a table. Save the table as CSV (UTF-8) or as .xlsx.")
+    # Counted in the bytes, so that a file past the limits is refused before it is taken apart.
+    check_counts(name, lines=max(content.count(b"\n"), content.count(b"\r")))
+    if len(content) > 1 << 24:
+        check_cells(name, max(content.count(mark.encode()) for mark in SEPARATORS + " "))
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if decoded is None or "\0" in decoded:
+        raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
+    return decoded.splitlines(keepends=True)
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that splits most lines into equally many cells. Spaces count only where no other does."""
+    sample = list(islice((line.strip("\r\n ") for line in lines if line.strip()), SAMPLE_LINES))
+    sample = [re.sub(r'"[^"]*"', "x", line) for line in sample if not line.startswith("#")]
+
+    def widths(separator: str) -> Counter[int]:
+        marks = (
+            len(re.findall(" +", line)) if separator == " " else line.count(separator) for line in sample
+        )
+        return Counter(filter(None, marks))
+
+    counts = {separator: widths(separator) for separator in SEPARATORS}
+    best = max(counts, key=lambda separator: max(counts[separator].values(), default=0))
+    spaced = max(widths(" ").values(), default=0)
+    return " " if 2 * counts[best].total() < spaced else best
+
+
+def _blocks(name: str, lines: list[str], separator: str, starts: list[int]) -> Iterator[list[list[str]]]:
+    """Rows that hold something, a block at a time. The line on which each starts is added to `starts`."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    block: list[list[str]] = []
+    size, start = 0, 1
+    try:
+        for row in reader:
+            if any(row):
+                block.append(row)
+                starts.append(start)
+                size += len(row)
+            if size > BLOCK_CELLS:
+                yield block
+                block, size = [], 0
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {start}: check the quotation marks ({error}).") from error
+    if block:
+        yield block
+
+
+def _mention_short_rows(table: Table, lengths: np.ndarray) -> None:
+    """A lost separator moves numbers to the wrong column, and nothing else would show it."""
+    if not len(table):
+        return
+    usual = np.bincount(lengths).argmax()
+    short = np.flatnonzero((lengths < usual) & (np.arange(len(table)) > np.argmax(lengths == usual)))
+    short = short[np.isfinite(table.numbers[short]).any(axis=1)]
+    if len(short):
+        lines = listing(map(table.line, short.tolist()), 4)
+        notices.warning(
+            f"{table.name}: fewer cells than the usual {usual} on {lines}. The last were taken to be empty."
+        )

@@ -1,0 +1,215 @@
+"""A grid of cells, each of which can say where it is."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from grnfit.arrays import Flags, Floats, Ints
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.reading.tables.numbers import MISSING, Texts, parse_number
+
+TOP = 50  # the rows among which a header is looked for
+MOST_FAULTS = 20  # of one kind in one table, before the rest are only counted
+
+Selection = Ints | Flags | Sequence[int] | slice
+
+
+def words(heading: str) -> str:
+    """A heading in plain lower-case words, less any remark in brackets: 'Half_Life (min)' is 'half life'."""
+    heading = re.sub(r"\(.*?\)|\[.*?\]", " ", heading)
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold()))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells as trimmed text and as numbers. A cell that its source stores as a number has no text."""
+
+    name: str
+    origin: Literal["text", "sheet", "frame"]
+    text: Texts
+    numbers: Floats  # NaN where a cell is not a number
+    row_numbers: Ints  # as the source counts them, from 1
+    column_numbers: Ints
+    header: "Table | None" = None  # the row of headings, once it is taken off
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def width(self) -> int:
+        return len(self.column_numbers)
+
+    @property
+    def filled(self) -> Flags:
+        return (self.text != "") | ~np.isnan(self.numbers)
+
+    @property
+    def headings(self) -> list[str]:
+        return self.header.row(0) if self.header else [""] * self.width
+
+    def rows(self, rows: Selection) -> "Table":
+        return replace(
+            self, text=self.text[rows], numbers=self.numbers[rows], row_numbers=self.row_numbers[rows]
+        )
+
+    def columns(self, columns: Selection) -> "Table":
+        return replace(
+            self,
+            text=self.text[:, columns],
+            numbers=self.numbers[:, columns],
+            column_numbers=self.column_numbers[columns],
+            header=self.header and self.header.columns(columns),
+        )
+
+    def compact(self) -> "Table":
+        """Without empty rows and columns."""
+        filled = self.filled
+        rows, columns = np.asarray(filled.any(axis=1)), np.asarray(filled.any(axis=0))
+        table = self if rows.all() else self.rows(rows)
+        return table if columns.all() else table.columns(columns)
+
+    def row(self, row: int) -> list[str]:
+        return _spelled(self.text[row], self.numbers[row])
+
+    def column(self, column: int) -> list[str]:
+        return _spelled(self.text[:, column], self.numbers[:, column])
+
+    def cell(self, row: int, column: int) -> str:
+        return _spelled(self.text[row, column : column + 1], self.numbers[row, column : column + 1])[0]
+
+    def line(self, row: int) -> str:
+        return f"{'line' if self.origin == 'text' else 'row'} {self.row_numbers[row]}"
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell is, as its user would look for it."""
+        heading = self.header.cell(0, column) if self.header else ""
+        under = f" (under '{heading}')" if heading else ""
+        if self.origin == "sheet":
+            from xlsxwriter.utility import xl_col_to_name
+
+            letters = xl_col_to_name(int(self.column_numbers[column]) - 1)
+            return f"{self.name}, cell {letters}{self.row_numbers[row]}{under}"
+        line = "header" if self.row_numbers[row] == 0 else self.line(row)
+        return f"{self.name}, {line}, column {self.column_numbers[column]}{under}"
+
+    def heading_place(self, column: int) -> str:
+        return self.header.place(0, column) if self.header else self.name
+
+    def report(self, faults: Faults, cells: Iterable[tuple[int, int]] | Ints, problem: str) -> None:
+        """Add a fault for each (row, column). `problem` may quote the cell as {cell}."""
+        found = cells if isinstance(cells, np.ndarray) else list(cells)
+        for row, column in found[:MOST_FAULTS]:
+            faults.add(f"{self.place(row, column)}: {problem.replace('{cell}', self.cell(row, column)[:60])}")
+        if len(found) > MOST_FAULTS:
+            faults.add(f"{self.name}: {len(found) - MOST_FAULTS:,} more cells have the same fault.")
+
+    def starting_at(self, row: int) -> "Table":
+        """Without the title rows above this one."""
+        if row == 0:
+            return self
+        notices.warning(f"{self.name}: skipped the text above {self.line(row)} as a title.")
+        return self.rows(slice(row, None)).compact()
+
+    def untitled(self, corners: Collection[str] = ()) -> "Table":
+        """Without the leading rows that are too short, or are comments that start with none of `corners`."""
+        top = self.rows(slice(TOP))
+        comments = [cell.startswith("# ") and words(cell) not in corners for cell in top.column(0)]
+        filled = top.filled & ~np.array(comments)[:, None]
+        counts = filled.sum(axis=1)
+        # Labels spread over groups of columns are no title: they say something about the data.
+        gapped = (filled[:, 1:] & ~filled[:, :-1]).sum(axis=1) + filled[:, 0] > 1
+        return self.starting_at(int(np.argmax((counts > 1) & ((2 * counts > counts.max()) | gapped))))
+
+    def uncommented(self) -> "Table":
+        """Without the rows that start with '# ', or with '#' and hold nothing else."""
+        marked = np.flatnonzero(np.strings.startswith(self.text[:, 0], "#"))
+        lone = self.rows(marked).filled.sum(axis=1) == 1
+        comments = marked[lone | np.strings.startswith(self.text[marked, 0], "# ")]
+        return self.rows(np.delete(np.arange(len(self)), comments)) if len(comments) else self
+
+    def headed(self) -> "Table":
+        """The rows under the first, which becomes the header. Comments and repeats of the header go."""
+        body = replace(self.rows(slice(1, None)), header=self.rows(slice(1))).uncommented()
+        same_start = np.flatnonzero((body.text[:, 0] == self.text[0, 0]) & (self.text[0, 0] != ""))
+        repeats = [row for row in same_start.tolist() if body.row(row) == body.headings]
+        if repeats:
+            body = body.rows(np.delete(np.arange(len(body)), repeats))
+        if not len(body):
+            raise InputError(f"{self.name} has a header but no rows under it.")
+        return body
+
+    def with_corner(self) -> "Table":
+        """The header moved one place right: R writes no heading above the names of the rows."""
+        assert self.header
+        moved = self.header.columns(np.roll(np.arange(self.width), 1))
+        return replace(self, header=moved)
+
+    def find_row(self, headings: Collection[str]) -> int | None:
+        """The first row near the top that has one of these headings and something beside it."""
+        for row in range(min(len(self), TOP)):
+            cells = [words(cell) for cell in self.row(row) if cell]
+            if len(cells) >= min(2, self.width) and any(cell in headings for cell in cells):
+                return row
+        return None
+
+    def find_column(self, headings: Iterable[str]) -> int | None:
+        """The column with the first of these headings that the table has."""
+        present = [words(heading) for heading in self.headings]
+        for heading in headings:
+            if present.count(heading) > 1:
+                raise InputError(f"{self.name}: several columns are headed '{heading}'. Keep one.")
+            if heading in present:
+                return present.index(heading)
+        return None
+
+    def leave_out(self, columns: Iterable[int], faults: Faults) -> None:
+        """Say that these columns are not used. Cells under no heading are a fault: a row may have slid."""
+        headings = self.headings
+        columns = list(columns)
+        for column in columns:
+            if column > 0 and not headings[column]:
+                cells = [(row, column) for row in np.flatnonzero(self.columns([column]).filled)[:1]]
+                problem = (
+                    "'{cell}' has no heading. Give its column one, or look for a stray separator in its row."
+                )
+                self.report(faults, cells, problem)
+        if unused := [f"'{headings[column]}'" for column in columns if headings[column]]:
+            notices.warning(f"{self.name}: these columns are not used: {listing(unused)}.")
+
+    def values(self, faults: Faults, *, required: bool = False, finite: bool = True) -> Floats:
+        """Every cell as a number, NaN where it is missing or at fault."""
+        absent = np.isnan(self.numbers)
+        cells = np.argwhere(absent & (self.text != ""))
+        spellings = self.text[cells[:, 0], cells[:, 1]].tolist()
+        strange = np.array([text.casefold() not in MISSING for text in spellings], dtype=bool)
+        cells = cells[strange]
+        grouped = np.isfinite([parse_number(text) for text in self.text[cells[:, 0], cells[:, 1]].tolist()])
+        advice = "Correct it." if required else "Correct it, or leave the cell empty."
+        self.report(faults, cells[~grouped], f"'{{cell}}' is not a number. {advice}")
+        problem = (
+            "in '{cell}' the mark may be decimal or group thousands. Use decimal points, and no grouping."
+        )
+        self.report(faults, cells[grouped], problem)
+        if required:
+            absent[cells[:, 0], cells[:, 1]] = False
+            self.report(faults, np.argwhere(absent), "a number is needed here.")
+        infinite = np.isinf(self.numbers) & finite
+        self.report(faults, np.argwhere(infinite), f"'{{cell}}' is not finite. {advice}")
+        return np.where(infinite, np.nan, self.numbers)
+
+    def names(self, column: int, faults: Faults, what: str = "gene") -> list[str]:
+        """A column that needs a name in every row."""
+        names = self.column(column)
+        blank = [(row, column) for row, name in enumerate(names) if not name]
+        self.report(faults, blank, f"the {what} is missing. Name it, or delete the row.")
+        return names
+
+
+def _spelled(text: Texts, numbers: Floats) -> list[str]:
+    cells: list[str] = text.tolist()
+    for index in np.flatnonzero((text == "") & ~np.isnan(numbers)):
+        cells[index] = repr(float(numbers[index])).removesuffix(".0")
+    return cells

@@ -1,0 +1,175 @@
+"""A workbook in any of GRNmap's three layouts, as a `Study` and the settings that go with it."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
+from grnfit.expression import Condition, Expression
+from grnfit.network import Network
+from grnfit.parameter import Parameter
+from grnfit.reading.names import Spellings, repeats
+from grnfit.reading.tables.files import checksum
+from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
+from grnfit.reading.workbook.options import Options
+from grnfit.reading.workbook.settings import WorkbookSettings
+from grnfit.reading.workbook.sheets import (
+    read_gene_values,
+    read_network_sheet,
+    read_time_course,
+    read_weights,
+)
+from grnfit.reading.workbook.stored import read_stored, verified
+from grnfit.study import Study
+
+_LONGEST_STRAIN = LONGEST_SHEET_NAME - len(DATA_SUFFIX)
+
+
+@dataclass(frozen=True)
+class Workbook:
+    study: Study
+    stored: tuple[Parameter, ...]  # the optimised values of an output workbook, to apply after the study's
+    settings: WorkbookSettings
+
+
+def read_workbook(path: str | os.PathLike[str]) -> Workbook:
+    """Read a GRNmap input or output workbook. Genes are matched by name and times by value."""
+    path = Path(path).expanduser()
+    book, faults = Book(path), Faults()
+    options = _options(book, faults)
+    kinetics, settings = options.kinetics(), options.settings(path.stem)
+    times = options.times("simulation_timepoints")
+    network = None
+    with faults.collecting():
+        network = read_network_sheet(book["network"], faults)
+    if network is None:
+        raise InputError(*faults.found)
+
+    expression = Expression(network.genes, _conditions(book, options, network, faults))
+    starts = _starts(book, network, kinetics, settings, faults)
+    stored = read_stored(book, network, kinetics, faults)
+    if book.is_oldest and not times:
+        times = _oldest_simulation_times(book, faults)
+    faults.raise_if_any()
+
+    # GRNmap takes a missing alpha as 0, but the oldest outputs were fitted with one that they do not record.
+    alpha = settings.alpha if book.is_oldest_output else settings.alpha or 0.0
+    study = Study(
+        network,
+        expression,
+        starts,
+        kinetics=kinetics,
+        objective="grnmap",
+        alpha=alpha,
+        simulation_times=times,
+        checksums=(checksum(path),),
+    )
+    workbook = Workbook(study, verified(stored, study, book), settings)
+    _note_differences(workbook, book)
+    return workbook
+
+
+def _options(book: Book, faults: Faults) -> Options:
+    table = None
+    if "optimization_parameters" in book or not book.is_oldest_output:
+        with faults.collecting():
+            table = book["optimization_parameters"]
+    return Options(f"{book.name}, sheet optimization_parameters", table, faults)
+
+
+def _oldest_simulation_times(book: Book, faults: Faults) -> tuple[float, ...]:
+    """The row of the simulation_times sheet or, in an output, the headings of its curves."""
+    with faults.collecting():
+        for sheet in ("simulation_times", curves_sheet("wt")):
+            if sheet in book:
+                row = book[sheet].numbers[0]
+                return tuple(sorted(set(row[(row >= 0) & (row < float("inf"))].tolist())))
+    return ()
+
+
+def _conditions(book: Book, options: Options, network: Network, faults: Faults) -> tuple[Condition, ...]:
+    present = book.strains(network.genes)
+    strains = options.texts("Strain")
+    if not strains:
+        strains = present
+        if not strains:
+            faults.add(f"{book.name} has no data. Add a sheet named wt{DATA_SUFFIX}.")
+        elif not book.is_oldest:
+            notices.warning(f"{options.name} lists no Strain, so all were used: {listing(strains)}.")
+    if twice := [strains[index] for index in repeats(strains)]:
+        faults.add(f"{options.name}: Strain lists {listing(twice)} twice. Keep one.")
+    if long := [strain for strain in strains if len(strain) > _LONGEST_STRAIN]:
+        faults.add(
+            f"{options.name}: shorten the strain name {listing(long)} to {_LONGEST_STRAIN} characters, "
+            "so that Excel can name its sheets."
+        )
+    if unused := [strain for strain in present if Spellings(strains).find(strain) is None]:
+        notices.warning(
+            f"{options.name}: Strain does not list {listing(unused)}, so those data were left out."
+        )
+    listed = options.times("expression_timepoints")
+    conditions = []
+    for strain in strains:
+        with faults.collecting():
+            times, values = read_time_course(book[strain + DATA_SUFFIX], network.genes, listed)
+            conditions.append(Condition(strain, times, values, _deleted(strain, network)))
+    return tuple(conditions)
+
+
+def _deleted(strain: str, network: Network) -> tuple[str, ...]:
+    """Strain dcin5 lacks CIN5."""
+    if strain.casefold() == "wt":
+        return ()
+    if gene := Spellings(network.genes).find(strain[1:]):
+        return (gene,)
+    notices.warning(
+        f"Strain {strain} is modelled as wild type, because the network has no gene {strain[1:].upper()}."
+        f"{suggestion(strain[1:], network.genes)}"
+    )
+    return ()
+
+
+def _starts(
+    book: Book, network: Network, kinetics: str, settings: WorkbookSettings, faults: Faults
+) -> tuple[Parameter, ...]:
+    genes = network.genes
+    found: list[Parameter] = []
+    with faults.collecting():
+        found += read_gene_values(book["degradation_rates"], "degradation", genes)
+    with faults.collecting():
+        found += read_gene_values(book["production_rates"], "production", genes)
+    with faults.collecting():
+        found += read_weights(book["network_weights"], network)
+    if kinetics == "sigmoid" and ("threshold_b" in book or not book.is_oldest_output):
+        with faults.collecting():
+            found += read_gene_values(book["threshold_b"], "threshold", genes)
+    held = {"degradation": True, "production": settings.fix_production, "threshold": settings.fix_thresholds}
+    return tuple(replace(parameter, fixed=held.get(parameter.kind, False)) for parameter in found)
+
+
+def _note_differences(workbook: Workbook, book: Book) -> None:
+    """Say where a user of GRNmap might expect something else."""
+    study, settings = workbook.study, workbook.settings
+    if study.alpha is None:
+        notices.warning(
+            f"{book.name} does not record its alpha, so a new fit takes --alpha or the usual one."
+        )
+    elif settings.alpha is None:
+        notices.warning(f"{book.name} sets no alpha, so there is no penalty, as in GRNmap.")
+    elif book.is_oldest:
+        notices.warning(
+            f"{book.name} has the oldest layout. Its alpha is applied as in GRNmap 1.10, to mean squares. "
+            f"For the plain sums of Dahlquist et al. (2015), add --objective paper --alpha {study.alpha:g}."
+        )
+    if settings.fix_thresholds and any(
+        start.value for start in study.parameters if start.kind == "threshold"
+    ):
+        notices.warning(
+            f"{book.name}: thresholds are held at the values in threshold_b. GRNmap would hold them at 0."
+        )
+    starts = {start.label: start.value for start in study.parameters}
+    if not settings.estimate and any(found.value != starts.get(found.label) for found in workbook.stored):
+        notices.warning(
+            f"{book.name}: the values in its optimized sheets are the ones simulated. "
+            "To simulate its starting values, as GRNmap would, delete those sheets."
+        )

@@ -1,0 +1,175 @@
+"""The sheets that have a row per gene. Rows are matched to the network by name, never by position."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
+from grnfit.network import Network
+from grnfit.parameter import Kind, Parameter
+from grnfit.reading.expression.samples import heading_times
+from grnfit.reading.matrices import corner_orientation, read_matrix
+from grnfit.reading.names import Spellings, column_genes, row_genes
+from grnfit.reading.tables import Table
+from grnfit.reading.tables.table import words
+
+TIME_TOLERANCE = 1e-6  # relative: Excel's filled series differ from typed numbers in the last digits
+
+
+def read_network_sheet(table: Table, faults: Faults) -> Network:
+    """As much of the network as can be read, so that the other sheets can be checked in the same pass."""
+    table = _matrix_sheet(table, faults)
+    genes = Spellings(column_genes(table.columns(slice(1, None)), faults))
+    complete = np.asarray(np.isin(table.numbers[:, 1:], (0, 1)).all(axis=1))  # unlike scratch work
+    lone = [
+        (row, 0)
+        for row, name in enumerate(table.column(0))
+        if name and complete[row] and not genes.find(name)
+    ]
+    table.report(faults, lone, "gene {cell} has a row but no column. Add one, or delete the row.")
+    table = _gene_rows(table, genes.names, faults)
+    matrix = read_matrix(table, "rows-are-targets", faults)
+    odd = np.argwhere(~np.isin(np.nan_to_num(matrix.values), (0, 1))) + np.array([0, 1])
+    table.report(faults, odd, "{cell} is neither 0 nor 1. Weights belong in the network_weights sheet.")
+    if not matrix.edges:
+        faults.add(f"{table.name} has no edges.")
+    spelled = Spellings([*matrix.targets, *matrix.regulators])
+    edges = [(regulator, target) for regulator, target in map(spelled.respell, matrix.edges)]
+    return Network.from_edges(edges, spelled.names)
+
+
+def read_weights(table: Table, network: Network) -> list[Parameter]:
+    """The weight of each of the network's edges. Cells off the edges are not read."""
+    faults = Faults()
+    table = _gene_rows(_matrix_sheet(table, faults), network.genes, faults)
+    cells = table.columns(slice(1, None))
+    regulators = Spellings(network.genes).respell(column_genes(cells, faults))
+    columns = {gene: column for column, gene in enumerate(regulators)}
+    for gene in dict.fromkeys(regulator for regulator, _ in network.edges if regulator not in columns):
+        faults.add(
+            f"{table.name} has no column for gene {gene}.{suggestion(gene, set(columns) - {*network.genes})}"
+        )
+    rows = {gene: row for row, gene in enumerate(Spellings(network.genes).respell(table.column(0)))}
+    places = {
+        (regulator, target): (rows[target], columns[regulator])
+        for regulator, target in network.edges
+        if target in rows and regulator in columns
+    }
+    wrong = [place for place in places.values() if not np.isfinite(cells.numbers[place])]
+    cells.report(faults, wrong, "this edge needs a number as its weight, not '{cell}'.")
+    faults.raise_if_any()
+    return [
+        Parameter("weight", target, regulator, value=float(cells.numbers[place]))
+        for (regulator, target), place in places.items()
+    ]
+
+
+def read_gene_values(table: Table, kind: Kind, genes: Sequence[str]) -> list[Parameter]:
+    """The number beside each gene."""
+    table = _one_id_column(table, genes)
+    if table.width < 2:
+        raise InputError(f"{table.name} needs two columns: the gene and its value.")
+    faults = Faults()
+    has_header = Spellings(genes).find(table.cell(0, 0)) is None or np.isnan(table.numbers[0, 1])
+    cells = _gene_rows(table.headed() if has_header else table, genes, faults).columns([1])
+    values = cells.values(faults, required=True)
+    if kind == "degradation":
+        cells.report(faults, np.argwhere(values <= 0), "{cell} must be above zero.")
+    elif kind == "production":
+        cells.report(faults, np.argwhere(values < 0), "{cell} cannot be negative.")
+    faults.raise_if_any()
+    return [
+        Parameter(kind, gene, value=value) for gene, value in zip(genes, values[:, 0].tolist(), strict=True)
+    ]
+
+
+def read_time_course(table: Table, genes: Sequence[str], listed: Sequence[float]) -> tuple[Floats, Floats]:
+    """The times of the columns that expression_timepoints lists, and their values, genes x columns."""
+    faults = Faults()
+    table = _one_id_column(table, genes).untitled().headed()
+    cells = _gene_rows(table, genes, faults).columns(slice(1, None))
+    headed = np.array([bool(heading) for heading in cells.headings], dtype=bool)
+    cells = cells.columns(headed | cells.filled.any(axis=0))
+    times, _ = heading_times(cells, faults)
+    values = cells.values(faults)
+    if as_text := np.count_nonzero((cells.text != "") & ~np.isnan(values)):
+        notices.warning(
+            f"{table.name}: read {as_text:,} numbers that are stored as text. GRNmap leaves them out."
+        )
+    matched = _listed_times(table.name, times, listed)
+    used = ~np.isnan(matched)
+    faults.raise_if_any()
+    if np.isnan(values[:, used]).all():
+        where = f" at the times in expression_timepoints ({_list(listed)})" if listed else ""
+        raise InputError(f"{table.name} has no values{where}.")
+    return matched[used], values[:, used]
+
+
+def _listed_times(sheet: str, times: Floats, listed: Sequence[float]) -> Floats:
+    """The listed time that each heading stands for, or NaN. With no list, every heading counts."""
+    if (np.diff(times) < -TIME_TOLERANCE * times[1:]).any():
+        notices.warning(f"{sheet}: the times are out of order. Each column was read at its own heading.")
+    wanted = np.array(listed or np.unique(times))
+    if not wanted.size:
+        return times
+    close = np.isclose(times[:, None], wanted, rtol=TIME_TOLERANCE, atol=0)
+    used = close.any(axis=1)
+    if (omitted := times[~used & ~np.isnan(times)]).size:
+        notices.warning(
+            f"{sheet}: the columns at times {_list(omitted)} were left out, because expression_timepoints "
+            "omits them. To fit them, add those times there, or correct their headings."
+        )
+    if listed and not close.any(axis=0).all():
+        notices.warning(f"{sheet} has no column for times {_list(wanted[~close.any(axis=0)])}.")
+    return np.where(used, wanted[close.argmax(axis=1)], np.nan)
+
+
+def _list(times: Sequence[float] | Floats) -> str:
+    return listing(dict.fromkeys(f"{time:g}" for time in times))
+
+
+def _one_id_column(table: Table, genes: Sequence[str]) -> Table:
+    """The older layouts give each gene a systematic and a standard name. Keep the one in the network."""
+    if table.width < 2:
+        return table
+    known = Spellings(genes)
+    first = sum(known.find(name) is not None for name in table.column(0))
+    second = sum(
+        known.find(name) is not None for name in table.text[np.isnan(table.numbers[:, 1]), 1].tolist()
+    )
+    if second > first:
+        return table.columns(slice(1, None))
+    if words(table.cell(0, 1)) in ("standard name", "systematic name"):
+        return table.columns([0, *range(2, table.width)])
+    return table
+
+
+def _matrix_sheet(table: Table, faults: Faults) -> Table:
+    """The headed columns, without scratch cells beside them."""
+    table = table.untitled().headed()
+    if corner_orientation(table.headings[0]) == "rows-are-regulators":
+        faults.add(
+            f"{table.heading_place(0)} says that rows are regulators, but GRNmap's rows are targets. "
+            "Transpose the matrix if it needs it, and write 'cols regulators/rows targets' there."
+        )
+    return table.columns(
+        [0, *(column for column, heading in enumerate(table.headings) if column and heading)]
+    )
+
+
+def _gene_rows(table: Table, genes: Sequence[str], faults: Faults) -> Table:
+    """The rows of these genes, in this order. Others are scratch, or genes taken out of the network."""
+    names = Spellings(genes).respell(table.column(0))
+    wanted = set(genes)
+    row_genes(table.rows([row for row, name in enumerate(names) if name in wanted]), 0, faults)
+    rows = {name: row for row, name in enumerate(names)}
+    others = [name or table.line(row) for row, name in enumerate(names) if name not in wanted]
+    for gene in genes:
+        if gene not in rows:
+            faults.add(f"{table.name} has no row for gene {gene}.{suggestion(gene, others) or ' Add one.'}")
+    if others:
+        notices.warning(
+            f"{table.name}: rows that name no gene of the network were left out: {listing(others)}."
+        )
+    return table.rows(np.array([rows[gene] for gene in genes if gene in rows], dtype=np.int64))

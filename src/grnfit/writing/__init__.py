@@ -1,0 +1,1 @@
+"""Result folders that appear whole, and the files in them."""

@@ -1,0 +1,84 @@
+"""`analysis.json`, with the tables that it lists."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grnfit.errors import InputError
+from grnfit.formulas import unprotect
+from grnfit.writing.encoding import plain_float
+from grnfit.writing.folders import write_csv
+
+RECORD = "analysis.json"
+RECORD_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    kind: str
+    title: str
+    summary: str
+    tables: Mapping[str, pd.DataFrame]
+    facts: Mapping[str, Any]
+    of_fit: str  # the identity of the fit that it is about, if any
+
+
+def write_record(findings: Record, folder: Path) -> None:
+    for name, table in findings.tables.items():
+        write_csv(table, folder / f"{name}.csv")
+    facts = {
+        name: fact if isinstance(fact, str | int) else plain_float(fact)
+        for name, fact in findings.facts.items()
+    }
+    record = {
+        "format_version": RECORD_VERSION,
+        "kind": findings.kind,
+        "title": findings.title,
+        "summary": findings.summary,
+        "tables": list(findings.tables),
+        "text_columns": {name: _text_columns(table) for name, table in findings.tables.items()},
+        "facts": facts,
+        "of_fit": findings.of_fit,
+    }
+    (folder / RECORD).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+
+def read_record(folder: Path) -> Record:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        if record["format_version"] > RECORD_VERSION:
+            raise InputError(f"{folder} was written by a newer grnfit. Upgrade grnfit to open it.")
+        tables = {
+            name: _read_table(folder / f"{name}.csv", record["text_columns"][name])
+            for name in record["tables"]
+        }
+        facts = {
+            name: float(fact) if fact in ("nan", "inf", "-inf") else fact
+            for name, fact in record["facts"].items()
+        }
+        return Record(record["kind"], record["title"], record["summary"], tables, facts, record["of_fit"])
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    except InputError:
+        raise
+    except (ValueError, LookupError, AttributeError, TypeError) as error:
+        raise InputError(f"The files in {folder} are damaged, or were not written by grnfit.") from error
+
+
+def _text_columns(table: pd.DataFrame) -> list[str]:
+    """So that a gene named NA or 007 is read back as it was."""
+    return [str(name) for name, column in table.items() if pd.api.types.infer_dtype(column) == "string"]
+
+
+def _read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
+    # pandas 3 looks for missing values even in what a converter returns, so only other columns may have any.
+    gaps = {name: [""] for name in pd.read_csv(path, nrows=0).columns if name not in text_columns}
+    text = dict.fromkeys(text_columns, unprotect)
+    table = pd.read_csv(
+        path, converters=text, keep_default_na=False, na_values=gaps, float_precision="round_trip"
+    )
+    return table.rename(columns=unprotect)

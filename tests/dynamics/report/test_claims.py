@@ -1,0 +1,112 @@
+"""A report claims what the fit shows, and no more."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+import grnfit
+from grnfit.dynamics.levels.api import Hierarchy
+from grnfit.dynamics.report.methods import fit_methods
+from grnfit.dynamics.report.opening import opening
+from grnfit.dynamics.verdicts import whole_verdict
+from grnfit.old.figures import findings_figure
+from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
+
+
+def words_in(figure):
+    return {text.get_text() for text in figure.findobj(Text)}
+
+
+def cards_of(result):
+    return {heading: " ".join(lines) for heading, lines in opening(result, result.edges).cards.items()}
+
+
+def with_control(result, p):
+    return replace(result, adequacy=replace(result.adequacy, p_wiring=p))
+
+
+def test_an_association_is_a_hypothesis_and_never_a_call(unanchored):
+    regulator, target = unanchored.problem.network.edges[0]
+    established, associated, missing, advice, _ = cards_of(unanchored).values()
+    assert established == "No activation or repression is established for any of the 3 edges."
+    assert f"{target} moves with {regulator}" in associated
+    assert all(reason in missing for reason in unanchored.edges.reason) and "anchor" in missing
+    assert "against the wild type" in advice
+    assert "activates" not in unanchored._repr_html_() and "represses" not in unanchored._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "draw", [grnfit.Result.plot_network, grnfit.Result.plot_weights, lambda fit: grnfit.levels(fit).plot()]
+)
+def test_legends_tell_calls_from_associations(fitted, unanchored, draw):
+    assert "activates" in words_in(draw(fitted))
+    words = words_in(draw(unanchored))
+    assert "positive association" in words and not words & {"activates", "represses"}
+
+
+def test_untested_weights_are_not_drawn_as_calls(fitted):
+    words = words_in(Hierarchy(fitted.problem.network, np.array([1.0, -1, 2])).plot())
+    assert "not tested" in words and not words & {"activates", "represses"}
+
+
+def test_a_verdict_outranks_an_association():
+    kinds = edge_kinds(
+        ["no effect", "represses", "undetermined", "undetermined"], [*["negative"] * 3, "undetermined"]
+    )
+    assert kinds.tolist() == ["no effect", "represses", ASSOCIATIONS[1], "undetermined"]
+    idle, call, association, unsure = (LOOKS[kind].opacity for kind in kinds)
+    assert call > association > max(idle, unsure)
+
+
+@pytest.mark.parametrize(("p", "words"), [(0.05, "passes"), (0.2, "fails"), (np.nan, "cannot be tested")])
+def test_the_headline_is_the_one_verdict_on_the_whole_fit(fitted, p, words):
+    result = with_control(fitted, p)
+    page = opening(result, result.edges)
+    assert page.headline == whole_verdict(result) and words in page.headline and not page.warnings
+    assert ("no support" in cards_of(result)["What is established?"]) == (words == "fails")
+
+
+def test_no_effect_is_established_and_not_missing(fitted):
+    verdict = np.array(["activates", "no effect", "undetermined"])
+    cards = cards_of(replace(fitted, calls=replace(fitted.calls, verdict=verdict)))
+    assert "1 of the 3 edges: 1 activation." in cards["What is established?"]
+    assert "no effect large enough to matter (1 edge)" in cards["What is established?"]
+    assert cards["What is missing?"].startswith("1 edge could still")
+
+
+def test_a_result_with_no_calls_asks_for_a_new_fit(unanchored):
+    old = replace(unanchored, calls=None)
+    assert cards_of(old)["What to measure next?"].startswith("Fit again")
+    methods = fit_methods(old).text[0]
+    assert "no anchor was looked for" in methods and "shuffles" not in methods
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ({}, ["settled before time 0", "as a baseline"], ["suddenly"]),
+        ({"deletion": "sudden"}, ["removed suddenly"], ["settled"]),
+        ({"objective": "paper"}, ["removed suddenly"], ["settled", "baseline"]),
+    ],
+)
+def test_methods_state_how_mutants_and_ratios_were_modelled(awkward, options, said, unsaid):
+    network, expression = awkward
+    mutant = replace(expression.conditions[0], name="mutant", deleted=(network.genes[3],))
+    both = replace(expression, conditions=(*expression.conditions, mutant))
+    text = fit_methods(grnfit.fit(network, both, starts=1, uncertainty=False, **options)).text[0]
+    assert all(words in text for words in said) and not any(words in text for words in unsaid)
+
+
+def test_methods_state_the_anchors_and_the_control(fitted, unanchored):
+    assert "made for every regulator" in fit_methods(fitted).text[0]
+    text = fit_methods(with_control(unanchored, 0.2)).text[0]
+    assert "made for none" in text and "999 shuffles" in text and "p = 0.2" in text
+
+
+def test_the_ranking_shows_the_anchors_that_order_it(unanchored):
+    found = grnfit.analyze.next_experiment(unanchored)
+    assert any("anchors 1" in words for words in words_in(findings_figure(found)))
+    old = replace(found, tables={**found.tables, "experiments": found.table.drop(columns="anchors")})
+    assert not any("anchor" in words for words in words_in(findings_figure(old)))

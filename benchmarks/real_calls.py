@@ -13,6 +13,8 @@ import pandas as pd
 import grnfit
 from benchmarks.common import DATA
 
+SPLITS = 3  # of the known signs into a given half and a hidden one
+
 
 def _signs(path, separator="\t"):
     signs = pd.read_csv(DATA / path, sep=separator)
@@ -72,9 +74,10 @@ def _right(edges, column, names):
 def main(*names):
     logging.disable(logging.WARNING)
     for name in names or DATA_SETS:
-        for share in (0.0,) if name == "fission" else (0.0, 0.5):
+        halves = [] if name == "fission" else [(0.5, seed) for seed in range(1, 1 + SPLITS)]
+        for share, seed in [(0.0, 0), *halves]:
             began = time.perf_counter()
-            result, edges = fit(name, share)
+            result, edges = fit(name, share, seed)
             print(
                 f"{name}, {share:.0%} of signs given: {len(edges)} edges; "
                 f"calls {_right(edges, 'verdict', ['activates', 'represses'])}; "

@@ -22,10 +22,12 @@ def thinned_weights(workbook, seed):
 
 def main():
     edges = grnfit.fit(DB5, deletion="sudden").edges
-    called = edges.association != "undetermined"
+    called = edges.association_confidence >= 0.9
     flips = sum(thinned_weights(DB5, seed) * edges.weight < 0 for seed in range(20))
-    print(f"In 20 refits, {(flips[called] > 0).sum()} of {called.sum()} associations changed sign,")
-    print(f"and {(flips[~called] > 0).sum()} of {(~called).sum()} undetermined ones.")
+    print(
+        f"In 20 refits, {(flips[called] > 0).sum()} of {called.sum()} of the clearest weights changed sign,"
+    )
+    print(f"and {(flips[~called] > 0).sum()} of {(~called).sum()} others.")
 
 
 if __name__ == "__main__":

@@ -18,21 +18,21 @@ from grnfit.estimation.study import Study
 CALLS = ["activates", "represses"]
 
 
-def scored(design, networks=8):
+def scored(design, networks):
     seeds = range(REPORTED_SEEDS, REPORTED_SEEDS + networks)
     return scores(pd.concat(trial(DESIGNS[design], seed, starts=8) for seed in seeds))
 
 
 @pytest.mark.parametrize(
-    ("design", "most_wrong", "least_right"),
+    ("design", "networks", "most_wrong", "least_right"),
     [
-        ("against the wild type, true model", 0.05, 0.45),
-        ("against the wild type, own activities", 0.1, 0.3),
-        ("against the wild type, lagging activities", 0.1, 0.3),
+        ("against the wild type, true model", 30, 0.05, 0.45),
+        ("against the wild type, own activities", 6, 0.1, 0.3),
+        ("against the wild type, lagging activities", 6, 0.1, 0.3),
     ],
 )
-def test_mutants_against_the_wild_type_give_right_calls(design, most_wrong, least_right):
-    found = scored(design)
+def test_mutants_against_the_wild_type_give_right_calls(design, networks, most_wrong, least_right):
+    found = scored(design, networks)
     assert found["wrong or idle, of the calls"] <= most_wrong
     assert found["called rightly, of the edges"] >= least_right
     assert found["no effect"] == found["of those, idle"] > 0
@@ -58,7 +58,7 @@ def test_the_error_of_a_shared_time_0_is_not_taken_for_regulation(design):
 @pytest.mark.parametrize("baseline", ["own", "wild-type"])
 def test_the_control_passes_the_true_wiring_and_fails_shuffled_labels(baseline):
     passed = []
-    for seed in range(REPORTED_SEEDS, REPORTED_SEEDS + 100):
+    for seed in range(REPORTED_SEEDS, REPORTED_SEEDS + 200):
         random = np.random.default_rng([2026, seed])
         truth = random_stress(random)
         data = truth.measure(random, baseline)

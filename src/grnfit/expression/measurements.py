@@ -33,6 +33,7 @@ class Condition:
     deleted: tuple[str, ...] = ()
     stimulus: tuple[float, float] | None = None  # the window in which a perturbation acts
     baseline: Baseline = "own"  # whose time 0 the ratios are against
+    samples: tuple[str, ...] = ()  # their names, where samples with no time are not replicates
 
     @cached_property
     def replicates(self) -> Replicates:

@@ -1,0 +1,29 @@
+"""The constants that shape the answer of `grnfit activity`. They are saved with it."""
+
+# Which regulators respond.
+FEWEST_TARGETS = 5  # measured; the score of a smaller regulon is little more than one gene's change
+SIGNED_SHARE = 1 / 3  # a regulon with fewer known signs than this is tested by the size of its changes
+PENALTY = 300.0  # on weights of size 1; it ranked best where simulated regulons overlap as CollecTRI's do
+SHUFFLES, SIZE_CLASSES = 400, 6  # regulons of like size pool their shuffles, so that p can be small enough
+SIGNIFICANT = 0.05
+ORIENTING_AGREEMENT = 1.9  # in standard errors, of a few known signs with those that were learnt
+ALIKE = 0.5  # the cosine of two regulons, over the genes that change, from which they cannot be told apart
+FOLLOWS_MRNA = 0.8  # the correlation from which a regulator's mRNA may stand for its activity
+
+# Which edges act.
+WHITENING_FLOOR = 0.01  # of the mean variance, so that directions of pure noise are not blown up
+MOST_DIRECTIONS = 200  # of variation; the cost of a sweep grows with them
+LIKELIHOOD_POWER = 0.7  # below 1, since genes are not independent
+WEIGHT_SIZE = 0.5  # of an edge that acts, in standard deviations of its target
+SIGN_TRUST = 0.95  # curated signs have errors of their own
+CHAINS, SWEEPS, KEPT_DRAWS = 4, 160, 20
+NEIGHBOURS = 20  # the targets most like a gene, whose regulators it may share
+DECOY_SHARE, FEWEST_DECOYS = 0.25, 600  # but never more decoys than edges
+CALL_CONFIDENCE = 0.975
+
+# Proposals.
+CANDIDATES, PROPOSALS, LEAST_PROBABILITY = 12, 5, 0.01  # for each gene
+OMITTED_SHARE = 0.2  # of the edges of a gene that the network has, taken to be missing from it
+
+# The core network, which `grnfit fit` takes in seconds.
+CORE_REGULATORS, CORE_TARGETS = 8, 5

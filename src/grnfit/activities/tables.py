@@ -1,0 +1,100 @@
+"""The answer as tables for people."""
+
+import numpy as np
+import pandas as pd
+
+from grnfit.activities import constants
+from grnfit.activities.calibration import Support, propose
+from grnfit.activities.evidence import Evidence
+from grnfit.activities.factors import Factors
+from grnfit.activities.profiles import Profiles
+from grnfit.activities.regulons import Regulons
+from grnfit.activities.responses import Responses
+from grnfit.arrays import Floats
+from grnfit.network import Network
+
+_FEWEST_TO_CORRELATE = 4
+
+
+def regulator_table(network: Network, profiles: Profiles, regulons: Regulons, found: Responses) -> pd.DataFrame:
+    """The strongest first. Regulons too small to score come last, with no score."""
+    names, peak = np.array(regulons.names, dtype=object)[found.scored], np.argmax(np.abs(found.scores), axis=1)
+    score = found.scores[np.arange(peak.size), peak]
+    courses = pd.DataFrame(found.courses.activity).corrwith(pd.DataFrame(_own_changes(profiles, names)), axis=1)
+    scored = pd.DataFrame(
+        {
+            "score": score,
+            "condition": np.array(profiles.conditions, dtype=object)[peak],
+            "time": profiles.times[peak],
+            "q_value": found.q_value,
+            "direction": np.select([~found.oriented, score > 0], ["unknown", "up"], "down"),
+            "mrna_correlation": courses.where(found.oriented & (profiles.times.size >= _FEWEST_TO_CORRELATE)).to_numpy(),
+            "confused_with": ["; ".join(names[others]) for others in found.alike],
+        },
+        index=names,
+    )
+    every = pd.Index(sorted({regulator for regulator, _ in network.edges}), name="regulator")
+    targets = pd.Series(regulons.per_regulator(), regulons.names).reindex(every, fill_value=0).astype(int)
+    table = targets.to_frame("targets").join(scored).fillna({"condition": "", "direction": "unknown", "confused_with": ""})
+    return table.sort_values("score", key=abs, ascending=False, kind="stable").reset_index()
+
+
+def _own_changes(profiles: Profiles, names: np.ndarray) -> Floats:
+    """Of each regulator's mRNA, and NaN where it was not measured."""
+    rows = pd.Index(profiles.genes).get_indexer(names)
+    return np.where(rows[:, None] >= 0, profiles.changes[rows], np.nan)
+
+
+def activity_table(profiles: Profiles, regulons: Regulons, found: Responses) -> pd.DataFrame:
+    names, courses = np.array(regulons.names, dtype=object)[found.scored], found.courses
+    place = {
+        "regulator": names.repeat(profiles.times.size),
+        "condition": np.tile(np.array(profiles.conditions, dtype=object), names.size),
+        "time": np.tile(profiles.times, names.size),
+    }
+    numbers = {"activity": courses.activity, "lower": courses.lower, "upper": courses.upper, "score": found.scores}
+    numbers["mrna"] = _own_changes(profiles, names)
+    return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
+
+
+def edge_table(given: pd.DataFrame, profiles: Profiles, factors: Factors, support: Support) -> pd.DataFrame:
+    """A row for each edge of `given` (regulator, target, known_sign), in its order."""
+    edges, real = factors.edges, factors.real
+    draws, known = factors.draws[:, real], edges.known[real]
+    # With no known sign in a regulon, its mirror image is as likely, whatever the draws happened to be.
+    has_sign = (edges.per_regulator(np.abs(edges.known) * real) > 0)[edges.regulator[real]]
+    positive = np.where(has_sign, factors.positive[real], 0.5)
+    confidence, acts = np.maximum(positive, 1 - positive), support.q_value <= constants.SIGNIFICANT
+    called = acts & (confidence >= constants.CALL_CONFIDENCE)
+    lower, upper = np.quantile(draws, [0.025, 0.975], axis=0).astype(float)
+    found = pd.DataFrame(
+        {
+            "regulator": np.array(edges.names, dtype=object)[edges.regulator[real]],
+            "target": np.array(profiles.genes, dtype=object)[edges.target[real]],
+            "weight": draws.mean(axis=0, dtype=float),
+            "lower": lower,
+            "upper": upper,
+            "support": support.probability,
+            "q_value": support.q_value,
+            "sign_confidence": confidence,
+            "verdict": np.select([called & (positive > 0.5), called, acts], ["activates", "represses", "acts"], "undetermined"),
+            "contradicts_known_sign": acts & (known * (positive - 0.5) < 0) & (confidence >= constants.SIGN_TRUST),
+        }
+    )
+    table = given.merge(found, how="left", on=["regulator", "target"]).fillna({"verdict": "not measured"})
+    return table.assign(contradicts_known_sign=table.contradicts_known_sign.eq(True))
+
+
+def proposal_table(profiles: Profiles, regulons: Regulons, factors: Factors, evidence: Evidence) -> pd.DataFrame:
+    gene, place, probability = propose(regulons, evidence)
+    regulator = evidence.candidates[gene, place]
+    oriented = (np.abs(factors.facing) >= constants.SIGN_TRUST) & (regulons.per_regulator(np.abs(regulons.known)) > 0)
+    sign = np.sign(evidence.correlation[gene, place] * factors.facing[regulator])
+    return pd.DataFrame(
+        {
+            "regulator": np.array(regulons.names, dtype=object)[regulator],
+            "target": np.array(profiles.genes, dtype=object)[gene],
+            "sign": pd.Series(sign).where(oriented[regulator] & (sign != 0)).astype("Int64"),
+            "probability": probability,
+        }
+    )

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from grnfit.dynamics.model.kinetics import USUAL_EXPONENT
 from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.parameter import Parameter
+
+USUAL_EXPONENT = 2.0  # of Hill kinetics
 
 Objective = Literal["standard", "paper", "grnmap"]
 Loss = Literal["squared", "absolute"]

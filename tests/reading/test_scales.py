@@ -87,3 +87,11 @@ def test_baselines(write, faults):
     [mutant] = read_expression(long).conditions
     assert (mutant.deleted, mutant.baseline) == (("ARG5,6",), "wild-type")
     assert "--baseline says own" in faults(read_expression, long, baseline="own")
+
+
+def test_a_study_of_levels_takes_no_baseline(write, faults):
+    network = write("regulator,target\nA,B\n", "network.csv")
+    files = [write("gene,0,15\nA,0,1\nB,0,-1\n", f"{name}.csv") for name in ("wt", "ko")]
+    options = {"deleted": {"ko": "A"}, "baseline": "wild-type"}
+    assert read_study(network, files, **options).expression.conditions[1].baseline == "wild-type"
+    assert "these data are log2 levels" in faults(read_study, network, files, scale="log2", **options)

@@ -131,3 +131,8 @@ def test_written_cells_come_back_exactly(rows, separator):
     csv.writer(file, delimiter=separator).writerows([("gene", "value"), *cells])
     table = read_delimited("file", file.getvalue().encode()).headed()
     assert list(zip(table.column(0), table.numbers[:, 1], strict=True)) == rows
+
+
+@pytest.mark.parametrize("mark", ["\f", "\x85", "\N{LINE SEPARATOR}"])
+def test_only_a_line_end_ends_a_row(write, mark):
+    assert read_expression(write(f"gene,0,10\rA{mark}B,1,2\r")).genes == (f"A{mark}B",)

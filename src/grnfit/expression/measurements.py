@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast, get_args
 
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.errors import InputError
 from grnfit.scales import LOG2_RATIO, Scale
 
 Baseline = Literal["own", "wild-type"]
+
+
+def checked_baseline(baseline: str | None) -> Baseline | None:
+    if baseline not in (None, *get_args(Baseline)):
+        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
+    return cast(Baseline | None, baseline)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from grnfit.expression.measurements import Expression
 
 def require_levels(expression: Expression, advice: str) -> None:
     """Noise, or subtracting a background, takes some levels below zero, but not over a quarter of them."""
-    if expression.scale != "linear":
+    if expression.scale.logged or expression.scale.counted:
         return
     counts: dict[str, np.ndarray] = {}
     for series in expression.conditions:

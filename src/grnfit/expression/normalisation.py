@@ -2,17 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression.measurements import Baseline, Condition, Expression
+from grnfit.expression.measurements import Condition, Expression, checked_baseline
 from grnfit.expression.profiles import profiles, with_profiles, z_scores
+from grnfit.scales import LOG2, LOG2_RATIO
 
 COUNT_PSEUDOCOUNT = 0.5
-_FEW_GENES = 100
+_FEW_GENES = 100  # with fewer, a response that the genes share would pass for depth
+_ENOUGH_COUNTED = 20  # of those, above zero in every sample
 
 
 def size_factors(counts: Floats) -> Floats:
@@ -26,17 +27,44 @@ def size_factors(counts: Floats) -> Floats:
     return np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
 
 
+def at_equal_depth(data: Expression) -> Expression:
+    """Divide counts by their size factors. Give the whole table, before it is cut to a network."""
+    if not data.scale.counted:
+        return data
+    counts = profiles(data)
+    seen = ~np.isnan(counts)
+    samples = seen.any(axis=0)
+    if (fewest := seen[:, samples].sum(axis=0).min(initial=len(counts))) < _FEW_GENES:
+        notices.warning(
+            f"The counts were taken as already normalised: size factors need {_FEW_GENES} genes in "
+            f"every sample, and there are as few as {fewest}. If they are raw, give the whole genome's table."
+        )
+        return data
+    if (counted := (counts[:, samples] > 0).all(axis=1).sum()) < _ENOUGH_COUNTED:
+        raise InputError(
+            f"Size factors need {_ENOUGH_COUNTED} genes with a count above 0 in every sample, and there are "
+            f"{counted}. Leave out the samples that failed, or give normalised counts with --scale linear."
+        )
+    factors = np.ones(samples.size)
+    factors[samples] = found = size_factors(counts[:, samples])
+    notices.warning(
+        f"The counts were divided by each sample's size factor ({found.min():.3g} to {found.max():.3g}), "
+        f"found from {counted:,} genes."
+    )
+    return with_profiles(data, counts / factors)
+
+
 def log_transform(expression: Expression, pseudocount: float | None = None) -> Expression:
     """log2(value + pseudocount) of linear values, or of counts divided by their size factors."""
-    if expression.scale not in ("linear", "counts"):
+    if expression.scale.logged:
         raise InputError(
             f"These data are {expression.scale}. Only linear values and counts take a logarithm."
         )
     if pseudocount is not None and not 0 <= pseudocount < np.inf:
         raise InputError(f"--pseudocount takes a number from 0 up, not {pseudocount:g}.")
     values = profiles(expression)
-    if expression.scale == "counts":
-        values = _at_equal_depth(expression, values)
+    if expression.scale.counted:
+        values = _divided_by_depth(expression, values)
         pseudocount = COUNT_PSEUDOCOUNT if pseudocount is None else pseudocount
     values = values + (pseudocount or 0.0)
     if (undefined := values <= 0).any():
@@ -44,7 +72,7 @@ def log_transform(expression: Expression, pseudocount: float | None = None) -> E
             f"{undefined.sum():,} values of 0 or less have no logarithm, and became missing "
             f"({_named(expression, undefined.any(axis=1))}). To keep them, add --pseudocount."
         )
-    return replace(with_profiles(expression, np.log2(np.where(undefined, np.nan, values))), scale="log2")
+    return replace(with_profiles(expression, np.log2(np.where(undefined, np.nan, values))), scale=LOG2)
 
 
 def normalise_arrays(expression: Expression) -> Expression:
@@ -60,21 +88,18 @@ def normalise_arrays(expression: Expression) -> Expression:
     if not varied.any():
         raise InputError("--normalise needs samples whose genes differ in value.")
     _mention_few_genes("The arrays' means and spreads", len(values))
-    if expression.scale == "log2":
+    if not expression.scale.relative:
         levels = values[:, varied]
         scores = scores * np.nanstd(levels, axis=0, ddof=1).mean() + np.nanmean(levels, axis=0).mean()
     return with_profiles(expression, np.where(varied, scores, values))
 
 
-def choose_baseline(
-    expression: Expression, baseline: Baseline | None, stated: Collection[str] = ()
-) -> Expression:
+def choose_baseline(expression: Expression, baseline: str | None, stated: Collection[str] = ()) -> Expression:
     """Record whose time 0 the mutants are compared with.
 
     There is no default, but a table may have `stated` it.
     """
-    if baseline not in (None, *get_args(Baseline)):
-        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
+    baseline = checked_baseline(baseline)
     mutants = [condition for condition in expression.conditions if condition.deleted]
     if baseline == "wild-type" and not mutants:
         raise InputError("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
@@ -121,7 +146,7 @@ def require_baselines(expression: Expression) -> list[Condition]:
 
 def subtract_baselines(expression: Expression) -> Expression:
     """Log2 levels, less each gene's mean at time 0. A mutant's baseline must have been chosen."""
-    if expression.scale != "log2":
+    if expression.scale.relative or not expression.scale.logged:
         raise InputError(f"Ratios are formed from log2 levels, and these data are {expression.scale}.")
     conditions = []
     for condition, reference in zip(expression.conditions, require_baselines(expression), strict=True):
@@ -134,15 +159,15 @@ def subtract_baselines(expression: Expression) -> Expression:
             )
         ratios = condition.values - np.where(known, start.mean[:, 0], np.nan)[:, None]
         conditions.append(replace(condition, values=ratios))
-    return replace(expression, conditions=tuple(conditions), scale="log2-ratio")
+    return replace(expression, conditions=tuple(conditions), scale=LOG2_RATIO)
 
 
 def require_logarithms(expression: Expression) -> None:
-    if expression.scale not in ("log2", "log2-ratio"):
+    if not expression.scale.logged:
         raise InputError(f"These data are {expression.scale}. Apply log_transform first.")
 
 
-def _at_equal_depth(expression: Expression, counts: Floats) -> Floats:
+def _divided_by_depth(expression: Expression, counts: Floats) -> Floats:
     if (negative := (counts < 0).any(axis=1)).any():
         raise InputError(f"Counts cannot be negative, as for {_named(expression, negative)}. Check --scale.")
     if (silent := (counts == 0).any(axis=1) & ~(counts > 0).any(axis=1)).any():

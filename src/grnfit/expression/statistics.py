@@ -51,11 +51,8 @@ def change_tests(expression: Expression) -> tuple[Floats, Floats, Floats]:
     data = _comparisons(expression)[0]
     variances, df = moderated_variances(*data.residual)
     t = data.change / np.sqrt(variances[:, None] * (1 / data.count + data.baseline_weight))
-    return (
-        data.times,
-        data.change,
-        np.where(data.is_baseline, np.nan, 2 * special.stdtr(df[:, None], -abs(t))),
-    )
+    p = 2 * special.stdtr(df[:, None], -abs(t))
+    return data.times, data.change, np.where(data.is_baseline, np.nan, p)
 
 
 def any_change(expression: Expression) -> pd.DataFrame:
@@ -92,7 +89,7 @@ def benjamini_hochberg(p: Floats) -> Floats:
 
 def _comparisons(expression: Expression) -> list[_Comparison]:
     require_logarithms(expression)
-    if expression.scale == "log2":
+    if not expression.scale.relative:
         return list(map(_compare, expression.conditions, require_baselines(expression)))
     references = (baseline_condition(expression, condition) for condition in expression.conditions)
     return [
@@ -125,18 +122,8 @@ def _compare(condition: Condition, reference: Condition | None) -> _Comparison:
     is_control = (summary.times == 0) & (not condition.deleted or condition.baseline == "own")
     if reference is None:
         by_definition = (summary.times == 0) & ~(summary.mean.any(axis=0) | scatter.any(axis=0))
-        none = np.zeros((len(mean), 1))
-        return _Comparison(
-            summary.times,
-            summary.count,
-            mean,
-            scatter,
-            by_definition,
-            is_control,
-            none,
-            none,
-            none.astype(int),
-        )
+        exact = np.zeros((len(mean), 1)), np.zeros((len(mean), 1)), np.zeros((len(mean), 1), dtype=np.int64)
+        return _Comparison(summary.times, summary.count, mean, scatter, by_definition, is_control, *exact)
     count = reference.replicates.count[:, :1]
     change = mean - np.where(count > 0, reference.replicates.mean[:, :1], np.nan)
     baseline = 1 / np.maximum(count, 1), _scatter(reference)[:, :1], np.maximum(count - 1, 0)

@@ -41,26 +41,23 @@ _NO_GENE = re.compile(r"NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]")  # in lower case, 
 
 
 def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> Network:
-    if table.origin == "frame" and table.row(0) == [str(column) for column in range(table.width)]:
-        table = table.rows(slice(1, None))  # pandas numbers the columns that have no names
+    table = table.unnumbered()
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
 
     if (header := edge_header(table)) is not None:
         row, regulator, target = header
         settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
-        network = _edge_list(table.starting_at(row).headed(), faults)
-    elif table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
+        return _edge_list(table.starting_at(row).headed(), faults)
+    if table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
         raise InputError(
             f"{table.name} looks like a matrix with no gene names. Add them as its first row and column."
         )
-    elif _is_matrix(body := _without_title(table)):
-        network = _matrix(body.headed(), orientation, faults)
-    else:
-        if stated := _commented_orientation(table):
-            orientation = settle(table.name, stated, orientation)
-        network = _unlabelled_edge_list(body, orientation, faults)
-    return network
+    if _is_matrix(body := _without_title(table)):
+        return _matrix(body.headed(), orientation, faults)
+    if stated := _commented_orientation(table):
+        orientation = settle(table.name, stated, orientation)
+    return _unlabelled_edge_list(body, orientation, faults)
 
 
 def settle(name: str, stated: Orientation | None, asked: Orientation | None) -> Orientation:

@@ -1,20 +1,25 @@
-"""A network with a whole experiment's data. `read_study` would keep only the network's genes."""
+"""A network with a whole experiment's data. Each table is read, checked, and given the network's names."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
-from grnfit.errors import Faults
-from grnfit.expression import Expression, Scale
+from grnfit.errors import Faults, InputError, listing
+from grnfit.expression import Expression
 from grnfit.network import Network
-from grnfit.reading.aliases import Aliases, read_aliases
-from grnfit.reading.expression import Deletions, Sources
-from grnfit.reading.expression.merge import each_source
-from grnfit.reading.matrices import Orientation
+from grnfit.options import given, only, takes
+from grnfit.reading.aliases import read_aliases
+from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
+from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_network
-from grnfit.reading.study import time_courses
+from grnfit.reading.options import ExperimentInputs, ExpressionInputs, StudyInputs
+from grnfit.reading.provenance import files_among
 from grnfit.reading.tables import Source
-from grnfit.reading.tables.sources import path_of
+
+_TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,31 +29,52 @@ class Experiment:
     files: tuple[Path, ...]
 
 
+@takes(ExperimentInputs)
 def read_experiment(
-    network: "Source | Network",
-    expression: "Sources | Expression",
-    *,
-    samples: "Source | None" = None,
-    names: "Source | None" = None,
-    scale: Scale | None = None,
-    deleted: Deletions | None = None,
-    layer: str | None = None,
-    orientation: Orientation | None = None,
-    series_are_replicates: bool = False,
+    network: "Source | Network", expression: "Sources | Expression", **options: Unpack[ExperimentInputs]
 ) -> Experiment:
-    faults, aliases = Faults(), Aliases()
-    with faults.collecting():
-        graph = read_network(network, orientation=orientation)
-    data = time_courses(expression, samples, layer, series_are_replicates, deleted, None, scale, faults)
+    faults = Faults()
     if expression is None:
         faults.add("Give --expression as well as the network.")
-    with faults.collecting():
-        aliases = read_aliases(names)
+    graph, _, data = read_named(network, expression, only(StudyInputs, options), faults)
     faults.raise_if_any()
     assert data
+    return Experiment(graph, data, input_files(network, expression, options))
+
+
+def read_named(
+    network: "Source | Network",
+    expression: "Sources | Expression | None",
+    options: StudyInputs,
+    faults: Faults,
+) -> tuple[Network, Naming, Expression | None]:
+    """The data are None where a table of them is unreadable. Without a network or names, this raises."""
+    graph = aliases = courses = None
+    with faults.collecting():
+        graph = read_network(network, orientation=options["orientation"])
+    if expression is not None:
+        with faults.collecting():
+            courses = time_courses(expression, only(ExpressionInputs, options), faults)
+            courses = with_signed_scale(courses, options["scale"])
+    elif idle := given(ExpressionInputs, {**options, "names": None, "scale": None}).values():
+        faults.add(f"These options describe --expression, so add that or leave out: {listing(idle)}.")
+    with faults.collecting():
+        aliases = read_aliases(options["names"])
+    if graph is None or aliases is None:
+        raise InputError(*faults.found)
 
     naming = Naming(aliases, faults, graph)
-    graph, data = naming.network(graph), naming.expression(data)
-    faults.raise_if_any()
-    paths = map(path_of, [network, *each_source(expression), samples, names])
-    return Experiment(graph, data, tuple(dict.fromkeys(filter(None, paths))))
+    graph = naming.network(graph)
+    parts = [] if expression is None else [courses and naming.expression(courses)]
+    scale = courses.scale if courses and not courses.scale.relative else options["scale"]
+    states = (options.get("steady_states"), read_steady_states), (options.get("knockouts"), read_knockouts)
+    for source, reader in states:
+        if source is not None:
+            parts.append(None)
+            with faults.collecting():
+                parts[-1] = reader(source, naming, scale)
+    return graph, naming, joined(list(filter(None, parts))) if parts and all(parts) else None
+
+
+def input_files(network: object, expression: object, options: Mapping[str, object]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(files_among(network, *each_source(expression), *map(options.get, _TABLES))))

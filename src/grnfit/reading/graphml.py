@@ -1,7 +1,6 @@
 """GraphML, as Cytoscape, GRNsight, yEd, igraph and NetworkX write it."""
 
 import io
-from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from grnfit.errors import InputError, listing
@@ -9,19 +8,15 @@ from grnfit.errors import InputError, listing
 _NAME_ATTRIBUTES = ("name", "shared name", "label")
 
 
-@dataclass(frozen=True)
-class Graph:
-    genes: list[str]
-    edges: list[tuple[str, str]]  # (source, target)
-    directed: bool
-
-
 def is_graphml(content: bytes) -> bool:
     return b"<graphml" in content[:10_000]
 
 
-def read_graphml(name: str, content: bytes) -> Graph:
-    """Not through NetworkX, which forgets the order of edges and which end of an undirected one is which."""
+def read_graphml(name: str, content: bytes) -> tuple[list[str], list[tuple[str, str]], bool]:
+    """The genes, the edges as (source, target), and whether those are directed.
+
+    Not through NetworkX, which forgets the order of edges and which end of an undirected one is which.
+    """
     keys: dict[str | None, str] = {}
     genes: dict[str, str] = {}
     ends: list[tuple[str, str]] = []
@@ -50,7 +45,7 @@ def read_graphml(name: str, content: bytes) -> Graph:
             f"{name}: edges end at nodes that it does not declare: {listing(unknown)}. Add them."
         )
     directed = all((direction or default) in ("true", "1") for direction in directions)
-    return Graph(list(genes.values()), [(genes[source], genes[target]) for source, target in ends], directed)
+    return list(genes.values()), [(genes[source], genes[target]) for source, target in ends], directed
 
 
 def _gene(node: ElementTree.Element, keys: dict[str | None, str]) -> str:

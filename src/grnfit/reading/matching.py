@@ -1,12 +1,15 @@
 """Which genes a study keeps, when its network and its data name different ones."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Expression
 from grnfit.network import Network
+from grnfit.reading.expression.samples import split_genes
+from grnfit.reading.naming import Naming
 
 
 def check_deletions(expression: Expression, network: Network, faults: Faults) -> None:
@@ -88,3 +91,25 @@ def _refuse_mistakes(
         if unknown[20:]:
             faults.add(f"The same holds for {listing(unknown[20:])}.")
     faults.raise_if_any()
+
+
+def cut_to(network: Network, data: Expression) -> Expression:
+    conditions = tuple(
+        replace(condition, deleted=tuple(gene for gene in condition.deleted if gene in network.regulators))
+        for condition in data.conditions
+    )
+    return replace(data, conditions=conditions).for_genes(network.genes)
+
+
+def named_genes(given: str | Iterable[str], option: str, network: Network, naming: Naming) -> tuple[str, ...]:
+    names = [
+        name for text in ([given] if isinstance(given, str) else given) for name in split_genes(str(text))
+    ]
+    genes = tuple(dict.fromkeys(naming.rename(names, option)))
+    if faults := [
+        f"{option} names {gene}, which is not in the network.{suggestion(gene, network.genes)}"
+        for gene in genes
+        if gene not in network.regulators
+    ]:
+        raise InputError(*faults)
+    return genes

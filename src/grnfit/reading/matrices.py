@@ -42,11 +42,9 @@ def read_matrix(table: Table, orientation: Orientation, faults: Faults) -> Matri
     rows, columns = row_genes(table, 0, faults), column_genes(cells, faults)
     columns = Spellings(rows).respell(columns)
     values = cells.values(faults)
-    return (
-        Matrix(rows, columns, values)
-        if orientation == "rows-are-targets"
-        else Matrix(columns, rows, values.T)
-    )
+    if orientation == "rows-are-targets":
+        return Matrix(rows, columns, values)
+    return Matrix(columns, rows, values.T)
 
 
 def corner_orientation(corner: str) -> Orientation | None:

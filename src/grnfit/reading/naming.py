@@ -1,7 +1,7 @@
 """Giving each gene one name, whatever the tables call it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +22,8 @@ class Naming:
         self._wanted: dict[str, str] | None = None  # the network's spelling, by the key of the gene meant
         if network:
             self._wanted = {}
-            for name, gene in zip(
-                network.genes, self._meant(network.genes, "the network", True), strict=True
-            ):
+            genes = self._meant(network.genes, "the network", True)
+            for name, gene in zip(network.genes, genes, strict=True):
                 if name_key(gene) not in self._wanted or hyphenless_key(name) == hyphenless_key(gene):
                     self._wanted[name_key(gene)] = name
         self._by_hyphenless: dict[str, list[str]] = {}
@@ -40,6 +39,10 @@ class Naming:
         found = self._wanted | self._across_hyphens(dict(zip(keys, genes, strict=True)), where)
         return [found.get(key, name) for key, name in zip(keys, names, strict=True)]
 
+    def renamed(self, names: Iterable[str], where: str) -> dict[str, str]:
+        distinct = list(dict.fromkeys(names))
+        return dict(zip(distinct, self.rename(distinct, where), strict=True))
+
     def knows(self, name: str) -> bool:
         """Whether this may be a gene of the network. Unlike `rename`, it reports nothing."""
         genes = self._aliases.meaning(name).genes if self._aliases.by_key else ()
@@ -47,7 +50,7 @@ class Naming:
 
     def network(self, network: Network) -> Network:
         """With one node for each gene."""
-        renamed = dict(zip(network.genes, self.rename(network.genes, "the network"), strict=True))
+        renamed = self.renamed(network.genes, "the network")
         twins = [f"{old} is {new}" for old, new in renamed.items() if old != new]
         if not twins:
             return network

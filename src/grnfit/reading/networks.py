@@ -45,14 +45,12 @@ def read_network(source: "Source | Network", *, orientation: Orientation | None 
 def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: Faults) -> Network | None:
     name = str(path)
     if is_graphml(content):
-        graph = read_graphml(name, content)
-        genes, edges, directed = graph.genes, graph.edges, graph.directed
+        genes, edges, directed = read_graphml(name, content)
     elif is_sif(path, lines := text_lines(name, content)):
         (genes, edges), directed = read_sif(name, lines, faults), True
     else:
-        check_counts(
-            name, edges=sum(not line.isspace() for line in lines) - 1
-        )  # before the slow work on the cells
+        # Before the slow work on the cells.
+        check_counts(name, edges=sum(not line.isspace() for line in lines) - 1)
         return None
     if not directed and asked is None:
         raise InputError(

@@ -60,6 +60,13 @@ BaselineOption = Annotated[
 ]
 
 
+class ExpressionInputs(ExpressionLayout, total=False):
+    """Of expression data with no network."""
+
+    scale: ScaleOption
+    baseline: BaselineOption
+
+
 class ExperimentInputs(NetworkLayout, ExpressionLayout, total=False):
     """Of a network with a whole experiment's data."""
 

@@ -1,14 +1,21 @@
 """The user's settings for parameters: starts, fixed values, bounds and prior means."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
-from grnfit.errors import Faults, InputError, listing, suggestion
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
+from grnfit.expression import Expression
+from grnfit.network import Network
 from grnfit.parameter import Kind, Parameter
+from grnfit.reading.names import Spellings
+from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.numbers import MISSING
+from grnfit.reading.tables.sources import path_of
 
 _NAMES = ("gene", "target", "regulator", "condition")
 _NUMBERS = ("value", "lower", "upper", "prior_mean")
@@ -94,3 +101,43 @@ def _kinds(table: Table, column: int, faults: Faults) -> list[str]:
         faults, unknown, f"'{{cell}}' is not a kind of parameter. Choose from: {listing(get_args(Kind))}."
     )
     return kinds
+
+
+def read_settings(parameters: Any) -> tuple[Parameter, ...]:
+    if parameters is None:
+        return ()
+    if path_of(parameters) or hasattr(parameters, "columns"):
+        return read_parameters(parameters)
+    settings = tuple(parameters) if isinstance(parameters, Iterable) else (parameters,)
+    if not all(isinstance(setting, Parameter) for setting in settings):
+        raise InputError("Give the parameters as a file, a data frame or a list of grnfit.Parameter.")
+    return settings
+
+
+def named_settings(
+    settings: tuple[Parameter, ...], network: Network, naming: Naming, data: Expression | None, faults: Faults
+) -> tuple[Parameter, ...]:
+    """In the spelling of the network's genes and the data's conditions."""
+    given = (name for one in settings for name in (one.gene, one.regulator) if name)
+    genes = naming.renamed(given, "the parameter settings")
+    conditions = Spellings(condition.name for condition in (data.conditions if data else ()))
+    named = []
+    for one in settings:
+        gene, regulator = (name and genes[name] for name in (one.gene, one.regulator))
+        condition = conditions.find(one.condition) if one.condition and data else one.condition
+        fault = f"The setting for '{one.label}' names"
+        for name in (one.gene, one.regulator):
+            if name and genes[name] not in network.regulators:
+                faults.add(f"{fault} {name}, which is not in the network.{suggestion(name, network.genes)}")
+        if one.condition and not condition:
+            hint = suggestion(one.condition, conditions.names)
+            faults.add(f"{fault} {one.condition}, which is not a condition.{hint}")
+        named.append(replace(one, gene=gene, regulator=regulator, condition=condition))
+    return tuple(named)
+
+
+def settings_in_use(settings: tuple[Parameter, ...], network: Network) -> list[Parameter]:
+    kept = {None, *network.genes}
+    if idle := [setting.label for setting in settings if not {setting.gene, setting.regulator} <= kept]:
+        notices.warning(f"These settings are for genes that were left out, and do nothing: {listing(idle)}.")
+    return [setting for setting in settings if {setting.gene, setting.regulator} <= kept]

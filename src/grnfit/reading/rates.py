@@ -1,6 +1,7 @@
 """Degradation, given as rates or as half-lives."""
 
 import math
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
@@ -8,37 +9,24 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.expression import Expression
+from grnfit.network import Network
+from grnfit.parameter import Parameter
+from grnfit.reading.headings import (
+    HALF_LIFE,
+    RATE,
+)
 from grnfit.reading.names import GENE_HEADINGS, row_genes
+from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.table import TOP
-from grnfit.reading.times import heading_unit, without_unit
+from grnfit.reading.times import SECONDS, heading_unit, without_unit
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RateSource: TypeAlias = "Source | Mapping[str, float] | pd.Series"
-
-RATE_HEADINGS = (
-    "degradation",
-    "degradation rate",
-    "degradation rates",
-    "decay",
-    "decay rate",
-    "rate",
-    "rates",
-)
-HALF_LIFE_HEADINGS = (
-    "half life",
-    "halflife",
-    "half lives",
-    "halflives",
-    "t1 2",
-    "t 1 2",
-    "t half",
-    "thalf",
-    "t½",
-)
 
 
 @dataclass(frozen=True)
@@ -63,18 +51,17 @@ def read_rates(source: RateSource) -> Rates:
     table = read_table(source if path_of(source) else _as_frame(source), "degradation")
     table = table.starting_at(_header_row(table)).headed()
     headings = [_plain(heading) for heading in table.headings]
-    columns = [headings.index(name) for name in RATE_HEADINGS + HALF_LIFE_HEADINGS if name in headings]
-    column = columns[0]
+    column = next(headings.index(name) for name in RATE + HALF_LIFE if name in headings)
     gene = table.find_column(GENE_HEADINGS)
     if gene is None:
         gene = 1 if column == 0 else 0
 
     faults = Faults()
-    table.leave_out([other for other in range(table.width) if other not in (gene, column)], faults)
+    table.leave_out_all_but((gene, column), faults)
     genes, values = row_genes(table, gene, faults), table.columns([column]).values(faults)[:, 0]
     table.columns([column]).report(faults, np.argwhere(values[:, None] <= 0), "{cell} must be above zero.")
     faults.raise_if_any()
-    rates = math.log(2) / values if headings[column] in HALF_LIFE_HEADINGS else values
+    rates = math.log(2) / values if headings[column] in HALF_LIFE else values
     return Rates(
         table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(table.headings[column])
     )
@@ -88,7 +75,7 @@ def _header_row(table: Table) -> int:
     for row in range(min(len(table), TOP)):
         cells = table.row(row)
         is_title = cells[0] and not any(cells[1:])
-        if not is_title and any(_plain(cell) in RATE_HEADINGS + HALF_LIFE_HEADINGS for cell in cells):
+        if not is_title and any(_plain(cell) in RATE + HALF_LIFE for cell in cells):
             return row
     raise InputError(
         f"{table.name} does not say whether it holds rates or half-lives. "
@@ -102,5 +89,51 @@ def _as_frame(source: RateSource) -> Source:
     if not isinstance(source, Mapping | pd.Series):
         return source
     name = str(getattr(source, "name", ""))
-    heading = name if _plain(name) in RATE_HEADINGS + HALF_LIFE_HEADINGS else "degradation"
+    heading = name if _plain(name) in RATE + HALF_LIFE else "degradation"
     return pd.DataFrame(list(source.items()), columns=["gene", heading])
+
+
+def network_rates(
+    rates: Rates, network: Network, naming: Naming, data: Expression | None
+) -> dict[str, float]:
+    """The rates of the network's genes, in its spelling and per unit of the data's time."""
+    time_unit = data.time_unit if data else rates.time_unit
+    factor = 1.0
+    if rates.time_unit and time_unit and rates.time_unit != time_unit:
+        factor = SECONDS[time_unit] / SECONDS[rates.time_unit]
+        notices.warning(f"{rates.name} is in {rates.time_unit}, and was converted to the data's {time_unit}.")
+    elif rates.time_unit and not time_unit:
+        notices.warning(f"{rates.name} is in {rates.time_unit}, so the data's times are taken to be too.")
+    given: dict[str, list[float]] = {}
+    for name, gene in naming.renamed(rates.by_gene, rates.name).items():
+        rate = rates.by_gene[name]
+        given.setdefault(gene, []).extend([] if math.isnan(rate) else [rate * factor])
+    known = {
+        gene: statistics.mean(found or [math.nan])
+        for gene, found in given.items()
+        if gene in network.regulators
+    }
+    if several := [gene for gene in known if len(given[gene]) > 1]:
+        notices.warning(
+            f"{rates.name}: rates under several names of one gene were averaged: {listing(several)}."
+        )
+    if all(map(math.isnan, known.values())):
+        raise InputError(
+            f"{rates.name} has a value for no gene of the network ({listing(network.genes, 3)}). "
+            "Use the same kind of name in both, or map them with --names."
+        )
+    if extra := [name for name in given if name not in known]:
+        notices.warning(f"{rates.name}: genes that are not in the network were left out: {listing(extra)}.")
+    return known
+
+
+def fixed_rates(known: dict[str, float], network: Network) -> list[Parameter]:
+    given = {gene: rate for gene, rate in known.items() if not math.isnan(rate)}
+    median = statistics.median(given.values())
+    if gaps := [gene for gene in network.genes if gene not in given]:
+        notices.warning(
+            f"Genes with no degradation rate were given the median, {median:.4g}: {listing(gaps)}."
+        )
+    return [
+        Parameter("degradation", gene, value=given.get(gene, median), fixed=True) for gene in network.genes
+    ]

@@ -33,9 +33,8 @@ def read_signs(source: Source, network: Network, naming: Naming, targets_first: 
     names = gene_column(table, regulator, faults, "regulator") + gene_column(table, target, faults, "target")
     genes = naming.rename(names, table.name)
     known: dict[tuple[str, str], int] = {}
-    for row, (edge, sign) in enumerate(
-        zip(zip(genes, genes[len(table) :], strict=False), signs, strict=True)
-    ):
+    for row, sign in enumerate(signs):
+        edge = genes[row], genes[len(table) + row]
         if sign and known.setdefault(edge, sign) != sign:
             faults.add(
                 f"{table.name}, {table.line(row)}: {' -> '.join(edge)} has the other sign above. Keep one."
@@ -76,9 +75,7 @@ def _layout(table: Table, targets_first: bool) -> tuple[Table, int, int, int]:
         rest = [other for other in range(table.width) if other not in (regulator, target)]
         column = rest[0] if len(rest) == 1 else table.find_column(_HEADINGS)
     else:
-        if table.origin == "frame" and table.row(0) == list(map(str, range(table.width))):
-            table = table.rows(slice(1, None))  # pandas numbers the columns that have no names
-        table = table.untitled().uncommented().compact()
+        table = table.unnumbered().untitled().uncommented().compact()
         regulator, target = 0, 1
         if table.width == 3:
             middle = zip(table.column(1), table.numbers[:, 1].tolist(), strict=True)  # as in SIF

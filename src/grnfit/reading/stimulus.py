@@ -1,22 +1,15 @@
-"""The window of a stimulus, and the genes that it acts on."""
+"""The window of a stimulus."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
-from grnfit.errors import InputError, suggestion
+from grnfit.errors import InputError
 from grnfit.expression import Expression
-from grnfit.network import Network
-from grnfit.reading.expression.samples import split_genes
-from grnfit.reading.naming import Naming
-
-Window: TypeAlias = str | tuple[float, float | None]
 
 
-def read_window(given: Window) -> tuple[float, float]:
+def read_window(given: str | tuple[float, float | None]) -> tuple[float, float]:
     """From 'START:END' or a pair. With no end, the stimulus stays on."""
     try:
         first, last = map(str.strip, given.split(":")) if isinstance(given, str) else given
@@ -45,17 +38,3 @@ def with_stimulus(data: Expression, window: tuple[float, float]) -> Expression:
         for series in data.conditions
     )
     return replace(data, conditions=conditions)
-
-
-def named_genes(option: str, given: str | Iterable[str], network: Network, naming: Naming) -> tuple[str, ...]:
-    texts = [given] if isinstance(given, str) else given
-    names = [name for text in texts for name in split_genes(str(text))]
-    genes = tuple(dict.fromkeys(naming.rename(names, option)))
-    if unknown := [gene for gene in genes if gene not in network.regulators]:
-        raise InputError(
-            *(
-                f"{option} names {gene}, which is not in the network.{suggestion(gene, network.genes)}"
-                for gene in unknown
-            )
-        )
-    return genes

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from grnfit.errors import InputError, listing
-from grnfit.writing.folders import MANIFEST, check_folder, new_file
+from grnfit.writing.folders import MANIFEST, check_folder, new_file, own_files, refuse_foreign
 
 
 @contextmanager
@@ -16,13 +15,9 @@ def adding_to(folder: Path) -> Iterator[Path]:
     check_folder(folder, overwrite=True)
     with tempfile.TemporaryDirectory() as staging:
         yield Path(staging)
-        names, manifest = sorted(path.name for path in Path(staging).iterdir()), folder / MANIFEST
-        own = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
-        if foreign := [name for name in names if (folder / name).exists() and name not in own]:
-            raise InputError(
-                f"{folder} holds files that grnfit did not write: {listing(foreign)}. Move them."
-            )
-        with new_file(manifest, overwrite=True) as path:
+        names, own = sorted(path.name for path in Path(staging).iterdir()), own_files(folder)
+        refuse_foreign(folder, names, own, "Move them.")
+        with new_file(folder / MANIFEST, overwrite=True) as path:
             path.write_text("".join(f"{name}\n" for name in sorted({*own, *names})), encoding="utf-8")
         for name in names:
             with new_file(folder / name, overwrite=True) as path:

@@ -72,12 +72,9 @@ def new_folder(folder: Path, overwrite: bool = False, inputs: Iterable[Path] = (
     with _naming_failures(folder), _staging(folder) as staging:
         yield staging
         names = sorted(path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file())
-        earlier = _own_files(folder)
+        earlier = own_files(folder)
         _refuse_inputs([folder / name for name in {*names, *earlier}], inputs)
-        if foreign := [name for name in names if (folder / name).exists() and name not in earlier]:
-            raise InputError(
-                f"{folder} holds files that grnfit did not write: {listing(foreign)}. Choose another folder."
-            )
+        refuse_foreign(folder, names, earlier, "Choose another folder.")
         (staging / MANIFEST).write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -111,11 +108,16 @@ def new_file(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -
         (staging / path.name).replace(path)
 
 
-def _own_files(folder: Path) -> set[str]:
+def own_files(folder: Path) -> set[str]:
     if not (folder / MANIFEST).exists():
         return set()
     names = (folder / MANIFEST).read_text(encoding="utf-8").splitlines()
     return {name for name in names if folder.resolve() in (folder / name).resolve().parents}
+
+
+def refuse_foreign(folder: Path, names: list[str], own: set[str], advice: str) -> None:
+    if foreign := [name for name in names if (folder / name).exists() and name not in own]:
+        raise InputError(f"{folder} holds files that grnfit did not write: {listing(foreign)}. {advice}")
 
 
 def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:

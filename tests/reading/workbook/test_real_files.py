@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import grnfit
+from grnfit.dynamics.grnmap.stored import verified
 from grnfit.dynamics.grnmap.writer import write_output_workbook
 from grnfit.reading.workbook import read_workbook
 from tests.reading.workbook.grnsight import assert_grnsight_opens
@@ -139,13 +140,17 @@ def test_the_oldest_outputs_weights_go_back_to_their_edges(folder, caplog):
     np.testing.assert_allclose(result.trajectories.value, np.ravel(stored), atol=1e-3)
 
 
+def stored_values(path):
+    return verified(read_workbook(path))
+
+
 def test_weights_that_were_put_right_by_hand_stay(folder, tmp_path, caplog):
-    repaired = read_workbook(folder / OLDEST_OUTPUT).stored
+    repaired = stored_values(folder / OLDEST_OUTPUT)
     sheets = cells(folder / OLDEST_OUTPUT)
     matrix = sheets["network_optimized_weights"]
     for weight in (one for one in repaired if one.kind == "weight"):
         matrix[matrix[0].index(weight.gene)][matrix[0].index(weight.regulator)] = weight.value
-    found = read_workbook(save(sheets, tmp_path / "right.xlsx")).stored
+    found = stored_values(save(sheets, tmp_path / "right.xlsx"))
     assert [replace(one, value=pytest.approx(one.value)) for one in found] == list(repaired)
     assert "were not reordered" in caplog.text
 
@@ -161,11 +166,11 @@ def test_weights_out_of_order_are_repaired_in_the_current_layout_too(folder, tmp
 @pytest.mark.parametrize("sheet", ["log2_optimized_concentrations", "network_optimized_b"])
 def test_an_order_that_cannot_be_verified_is_refused(folder, tmp_path, faults, sheet):
     path = save(cells(folder / OLDEST_OUTPUT) | {sheet: None}, tmp_path / "cut.xlsx")
-    assert "weights on the wrong edges" in faults(read_workbook, path)
+    assert "weights on the wrong edges" in faults(stored_values, path)
 
 
 def test_an_output_that_lacks_its_fitted_rates_gets_a_notice(folder, tmp_path, caplog):
-    read_workbook(save(cells(folder / DB5) | {"optimized_production_rates": None}, tmp_path / "cut.xlsx"))
+    stored_values(save(cells(folder / DB5) | {"optimized_production_rates": None}, tmp_path / "cut.xlsx"))
     assert "miss the stored curves" in caplog.text
 
 

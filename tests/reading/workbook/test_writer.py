@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import grnfit
+from grnfit.dynamics.grnmap.stored import verified
 from grnfit.dynamics.grnmap.writer import write_output_workbook
 from grnfit.reading.workbook import read_workbook
 from tests.reading.workbook.grnsight import assert_grnsight_opens
@@ -94,7 +95,7 @@ def test_a_threshold_that_cannot_be_fitted_is_used_and_written_as_given(workbook
     exact = np.log2(steady + (1 - steady) * np.exp(-0.1 * np.arange(3)))
     np.testing.assert_allclose(sheets["wt_log2_optimized_expression"][1][1:], exact, atol=1e-6)
     assert sheets["optimized_threshold_b"][1] == ["A", 2]
-    read_workbook(path)
+    verified(read_workbook(path))
     assert "stored curves" not in caplog.text
 
 

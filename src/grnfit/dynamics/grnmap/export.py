@@ -18,7 +18,7 @@ from grnfit.dynamics.grnmap.writer import note_what_is_lost
 from grnfit.dynamics.grnmap.xlsx import write_sheets
 from grnfit.errors import listing, notices
 from grnfit.expression import Condition
-from grnfit.reading.workbook import Limits, WorkbookSettings
+from grnfit.reading.workbook import WorkbookSettings
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
 from grnfit.reading.workbook.options import KINETICS_NAMES
 
@@ -26,18 +26,6 @@ _MOST_GENES = 1_000  # its two matrices grow as the square
 _MOST_SAMPLES = 16_383  # Excel's columns
 _CURVE_POINTS = 25
 _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\]")
-_USUAL = WorkbookSettings(
-    name="",
-    alpha=None,
-    estimate=True,
-    l_curve=False,
-    make_graphs=True,
-    fix_production=False,
-    fix_thresholds=False,
-    limits=Limits(None, None, None, None, None),
-    species=None,
-    taxon_id=None,
-)
 
 
 def write_input_workbook(
@@ -57,7 +45,7 @@ def write_input_workbook(
     posed = problem
     problem = replace(problem, table=table, expression=replace(problem.expression, conditions=strains))
     settings = replace(
-        settings or _USUAL,
+        settings or WorkbookSettings(""),
         alpha=alpha,
         fix_production=not table.free[table.kind == "production"].any(),
         fix_thresholds=not table.free[table.kind == "threshold"].any(),
@@ -120,7 +108,7 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
             f"{problem.kinetics} kinetics. It has sigmoid and michaelis-menten.": (
                 problem.kinetics not in KINETICS_NAMES
             ),
-            f"data on the scale {scale}. It takes log2 ratios to time 0.": scale != "log2-ratio",
+            f"data on the scale {scale}. It takes log2 ratios to time 0.": not scale.relative,
             "the absolute loss. Fit without --loss.": problem.loss != "squared",
             "a gene that has no equation: {}. Fit without --given.": problem.inputs,
             "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],
@@ -135,7 +123,7 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
                 degradation & table.free
             ),
             "a starting level other than 1, as under --baseline wild-type: {}.": named(
-                initial & (table.free | (table.value != 1)) & (scale == "log2-ratio")
+                initial & (table.free | (table.value != 1)) & scale.relative
             ),
             "a held parameter among free ones: {}. It holds all P or all b, and no weight.": named(held),
             "a known sign or another bound: {}. Leave it out.": named(bounded),

@@ -7,6 +7,7 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.grnmap.stored import verified
 from grnfit.errors import listing, notices
 from grnfit.reading.workbook import Limits, Workbook
 from grnfit.study import Study
@@ -23,7 +24,7 @@ def with_defaults(
 
 
 def with_stored(study: Study, workbook: Workbook | None) -> Study:
-    return replace(study, parameters=study.parameters + workbook.stored) if workbook else study
+    return replace(study, parameters=study.parameters + verified(workbook)) if workbook else study
 
 
 def stored_starts(problem: Problem, study: Study, workbook: Workbook | None) -> list[Floats]:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from grnfit.arrays import Floats, Ints, Names
 from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.grnmap.stored import workbook_network
 from grnfit.dynamics.result import load
 from grnfit.dynamics.saved import ARCHIVE
 from grnfit.dynamics.tables import edge_table
@@ -22,7 +23,6 @@ from grnfit.reading.inputs import refuse_given
 from grnfit.reading.matrices import Orientation
 from grnfit.reading.networks import read_network
 from grnfit.reading.tables.sources import path_of
-from grnfit.reading.workbook.networks import workbook_network
 from grnfit.writing.folders import new_folder, write_csv
 
 if TYPE_CHECKING:

@@ -1,13 +1,19 @@
 """The three shapes of an expression table."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.samples import REPLICATE_HEADINGS, TIME_HEADINGS, Course
+from grnfit.reading.expression.samples import Course
+from grnfit.reading.headings import (
+    REPLICATE,
+    TIME,
+    VALUE,
+)
 from grnfit.reading.names import GENE_HEADINGS, Spellings, column_genes, gene_column, row_genes
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_cells
@@ -15,22 +21,10 @@ from grnfit.reading.tables.numbers import MISSING
 from grnfit.reading.tables.table import TOP
 from grnfit.reading.times import parse_time
 
-VALUE_HEADINGS = (
-    "value",
-    "expression",
-    "log2 ratio",
-    "log2 fc",
-    "log2fc",
-    "log fc",
-    "logfc",
-    "level",
-    "count",
-)
-
 
 def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> list[Course]:
     """`advice` says how to get a sample sheet."""
-    table = table.untitled(GENE_HEADINGS + TIME_HEADINGS).headed()
+    table = table.untitled(GENE_HEADINGS + TIME).headed()
     if not table.headings[-1] and parse_time(table.headings[0]) and is_text(table, 0):
         table = table.with_corner()
     faults = Faults()
@@ -39,7 +33,7 @@ def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> l
         time = None if any(map(parse_time, table.headings)) else time  # a corner that heads the first row
     if time is not None and gene is not None and (value := _value_column(table, gene, time)) is not None:
         courses = _long(table, gene, time, value, faults)
-    elif time is not None and gene is None and (value := table.find_column(VALUE_HEADINGS)) is not None:
+    elif time is not None and gene is None and (value := table.find_column(VALUE)) is not None:
         raise InputError(
             f"{table.name} has the columns '{table.headings[time]}' and '{table.headings[value]}' of a long "
             "table. Head its column of gene names 'gene'."
@@ -77,15 +71,14 @@ def is_text(table: Table, column: int) -> bool:
 def _has_unlabelled_times(table: Table) -> bool:
     labels = table.column(0)
     counts_rows = any(labels == list(map(str, range(first, first + len(table)))) for first in (0, 1))
-    return not (table.headings[0] or counts_rows or _mostly_times(table.headings[1:])) and _mostly_times(
-        labels
-    )
+    is_other = table.headings[0] or counts_rows or _mostly_times(table.headings[1:])
+    return not is_other and _mostly_times(labels)
 
 
 def _value_column(table: Table, gene: int, time: int) -> int | None:
-    if (column := table.find_column(VALUE_HEADINGS)) is not None:
+    if (column := table.find_column(VALUE)) is not None:
         return column
-    known = {gene, time, table.find_column(REPLICATE_HEADINGS), *samples.describing_columns(table)}
+    known = {gene, time, table.find_column(REPLICATE), *samples.describing_columns(table)}
     rest = [column for column, heading in enumerate(table.headings) if heading and column not in known]
     rest = [column for column in rest if not is_text(table, column)]
     if len(rest) != 1 and words(table.headings[gene]) not in ("id", "name"):  # these may name samples
@@ -95,17 +88,26 @@ def _value_column(table: Table, gene: int, time: int) -> int | None:
     return rest[0] if len(rest) == 1 else None
 
 
+def _measured(table: Table, used: set[int | None], is_idle: Callable[[int], bool], faults: Faults) -> Table:
+    """The columns that neither have a use already nor are idle."""
+    used = used | samples.describing_columns(table)
+    columns = [column for column in range(table.width) if column not in used and not is_idle(column)]
+    table.leave_out_all_but({*used, *columns}, faults)
+    return table.columns(columns)
+
+
 def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[Course]:
     headings = table.headings
     if gene is None:
         gene = 1 if not headings[0] and not is_text(table, 0) and is_text(table, 1) else 0
         if headings[gene] and np.isfinite(table.header.numbers[0, gene] if table.header else np.nan):
             raise InputError(f"{table.name} has no column of gene names. Put one before the first time.")
-    known = {gene, *samples.describing_columns(table)}
-    rest = [column for column in range(table.width) if column not in known]
-    unused = [c for c in rest if not headings[c] or (not parse_time(headings[c]) and is_text(table, c))]
-    table.leave_out(unused, faults)
-    measured = table.columns(np.setdiff1d(rest, unused).astype(np.int64))
+    measured = _measured(
+        table,
+        {gene},
+        lambda c: not headings[c] or (not parse_time(headings[c]) and is_text(table, c)),
+        faults,
+    )
     times, unit = samples.heading_times(measured, faults, advice)
     if headings[gene] and words(headings[gene]) not in GENE_HEADINGS and _look_measured(times):
         raise InputError(
@@ -115,7 +117,7 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
     values = measured.values(faults)
     names = table.columns([gene])
     return [
-        group.course(row_genes(names.rows(group.rows), 0, faults), times, unit, values[group.rows])
+        Course(group, row_genes(names.rows(group.rows), 0, faults), times, unit, values[group.rows])
         for group in samples.groups(table, faults)
     ]
 
@@ -126,12 +128,9 @@ def _look_measured(times: Floats) -> bool:
 
 
 def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults: Faults) -> list[Course]:
-    replicate = table.find_column(REPLICATE_HEADINGS)
-    headings, known = table.headings, {time, replicate, *samples.describing_columns(table)}
-    rest = [column for column in range(table.width) if column not in known]
-    unused = [c for c in rest if words(headings[c]) in ("", "id", "sample") or is_text(table, c)]
-    table.leave_out(unused, faults)
-    measured = table.columns(np.setdiff1d(rest, unused).astype(np.int64))
+    replicate = table.find_column(REPLICATE)
+    labels = [words(heading) in ("", "id", "sample") for heading in table.headings]
+    measured = _measured(table, {time, replicate}, lambda c: labels[c] or is_text(table, c), faults)
     genes, values = column_genes(measured, faults), measured.values(faults)
     times, unit = samples.column_times(table, time, faults)
 
@@ -146,14 +145,13 @@ def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults
             )
         for number, rows in enumerate(series, start=1):
             numbered = number if len(series) > 1 else None
-            courses.append(group.course(genes, times[rows], unit, values[rows].T, numbered))
+            courses.append(Course(group, genes, times[rows], unit, values[rows].T, numbered))
     return courses
 
 
 def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[Course]:
-    replicate = table.find_column(REPLICATE_HEADINGS)
-    known = {gene, time, value, replicate, *samples.describing_columns(table)}
-    table.leave_out([column for column in range(table.width) if column not in known], faults)
+    replicate = table.find_column(REPLICATE)
+    table.leave_out_all_but({gene, time, value, replicate, *samples.describing_columns(table)}, faults)
     genes, gene_codes = _coded(gene_column(table, gene, faults))
     times, unit = samples.column_times(table, time, faults)
     values = table.columns([value]).values(faults)[:, 0]
@@ -181,7 +179,7 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
         check_cells(table.name, len(genes) * width)
         grid = np.full((len(genes), len(sample_codes)), np.nan)
         grid[gene_codes[rows], columns] = values[rows]
-        courses.append(group.course(genes, distinct[sample_codes // stride], unit, grid))
+        courses.append(Course(group, genes, distinct[sample_codes // stride], unit, grid))
     return courses
 
 

@@ -2,30 +2,32 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Baseline, Condition, Expression, Scale
+from grnfit.expression import Condition, Expression
+from grnfit.expression.measurements import checked_baseline
+from grnfit.options import takes
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression.datasets import Dataset, open_dataset
 from grnfit.reading.expression.layouts import read_courses
 from grnfit.reading.expression.samples import Course, split_genes
-from grnfit.reading.expression.scales import on_scale
+from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.sheet import SampleSheet
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.naming import Naming
+from grnfit.reading.options import Deletions, ExpressionInputs
 from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.files import check_cells, check_counts
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.times import SECONDS, finest
 
 Sources: TypeAlias = "Source | Sequence[Source]"
-Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
 
 
 @dataclass(frozen=True)
@@ -37,41 +39,39 @@ class Measurements:
     with_baseline: frozenset[str] = frozenset()  # the conditions whose table states one
 
 
-def read_expression(
-    source: Sources,
-    *,
-    samples: "Source | None" = None,
-    names: "Source | None" = None,
-    scale: Scale | None = None,
-    deleted: Deletions | None = None,
-    baseline: Baseline | None = None,
-    layer: str | None = None,
-    series_are_replicates: bool = False,
-) -> Expression:
+@takes(ExpressionInputs)
+def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Expression:
     """Read expression tables, GEO series matrices or AnnData, and merge them on their genes' names.
 
-    Args:
-        samples: A sheet with the time and condition of each sample to use.
-        names: A table of aliases or probes. Genes take their systematic name, or else their standard one.
-        scale: What the values are. With None they are not judged here, and a fit refuses them if they cannot
-            be log2 ratios.
-        deleted: Maps a file or a condition to the gene or genes deleted in it.
-        baseline: Whose time 0 the mutants' ratios are against: their "own", or the "wild-type".
-        layer: The layer of an AnnData to read in place of X.
-        series_are_replicates: Where a time column starts over, a replicate begins, not a condition.
+    With `names`, genes take their systematic name, or else their standard one. With no `scale`, the values
+    are not judged here, and a fit refuses them if they cannot be log2 ratios. `deleted` maps a file or a
+    condition to the gene or genes deleted in it.
     """
     faults, aliases = Faults(), None
     with faults.collecting():
-        aliases = read_aliases(names)
+        aliases = read_aliases(options["names"])
     with faults.collecting():
-        measurements = read_measurements(source, samples, layer, series_are_replicates)
-        expression = with_mutants(measurements, deleted or {}, baseline)
-        if scale:
-            expression = on_scale(expression, scale)
-        if aliases and names is not None:
+        expression = time_courses(source, options, faults)
+        if options["scale"]:
+            expression = with_signed_scale(expression, options["scale"])
+        if aliases and options["names"] is not None:
             expression = Naming(aliases, faults).expression(expression)
     faults.raise_if_any()
     return expression
+
+
+def time_courses(source: "Sources | Expression", options: ExpressionInputs, faults: Faults) -> Expression:
+    """The data under their tables' own names, with their scale not yet judged."""
+    samples, layer = options["samples"], options["layer"]
+    if not isinstance(source, Expression):
+        measurements = read_measurements(source, samples, layer, options["series_are_replicates"])
+    elif samples is None and layer is None:
+        measurements = Measurements(source)
+    else:
+        raise InputError("The expression data are already read. Give samples and layer to read_expression.")
+    with faults.collecting():
+        return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
+    return measurements.expression  # for the later checks
 
 
 def each_source(source: Any) -> list[Any]:
@@ -93,7 +93,7 @@ def read_measurements(
         with faults.collecting():
             dataset = open_dataset(one, "expression" if len(sources) == 1 else f"expression ({stem})", layer)
             for course in _courses(dataset, sheet, series_are_replicates, faults):
-                name = (course.label or stem) + (f" {course.series}" if course.series else "")
+                name = (course.group.label or stem) + (f" {course.series}" if course.series else "")
                 name = spellings.setdefault(name_key(name), name)
                 named.setdefault(name, []).append(course)
                 if dataset.path:
@@ -117,7 +117,7 @@ def read_measurements(
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
-    stated = frozenset(name for name, parts in named.items() if any(part.baseline for part in parts))
+    stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
     return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
 
 
@@ -161,9 +161,9 @@ def _stems(sources: list[Any]) -> list[str]:
 
 
 def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | None) -> Condition:
-    if len({frozenset(map(name_key, part.deleted)) for part in parts}) > 1:
+    if len({frozenset(map(name_key, part.group.deleted)) for part in parts}) > 1:
         raise InputError(f"The expression tables disagree on what is deleted in condition {name}.")
-    baselines = {part.baseline for part in parts if part.baseline}
+    baselines = {part.group.baseline for part in parts if part.group.baseline}
     if len(baselines) > 1:
         raise InputError(f"The expression tables disagree on the baseline of condition {name}.")
     if len(parts) > 1:
@@ -174,15 +174,14 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
         times.append(part.times * (SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1))
         blocks.append(np.full((len(position), len(part.times)), np.nan))
         blocks[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
-    deleted = tuple(genes.respell(parts[0].deleted))
+    deleted = tuple(genes.respell(parts[0].group.deleted))
     baseline = baselines.pop() if baselines else "own"
     return Condition(name, np.concatenate(times), np.hstack(blocks), deleted, baseline=baseline)
 
 
-def with_mutants(measurements: Measurements, deleted: Deletions, baseline: Baseline | None) -> Expression:
+def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str | None) -> Expression:
     """The data with what the options say about deletions, and about whose time 0 the mutants are against."""
-    if baseline not in (None, *get_args(Baseline)):
-        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
+    baseline = checked_baseline(baseline)
     expression = measurements.expression
     conditions = {condition.name: condition for condition in expression.conditions}
     genes, faults = Spellings(expression.genes), Faults()
@@ -220,3 +219,19 @@ def _conditions_meant(key: str, measurements: Measurements) -> list[str]:
     if len({path for path, _ in matches}) > 1:
         raise InputError(f"--deleted names {key}, which fits several expression files. Give its whole path.")
     return [name for _, name in matches]
+
+
+def joined(parts: list[Expression]) -> Expression:
+    """The conditions of all parts, with the scale and the unit of time of the first."""
+    if len(parts) == 1:
+        return parts[0]
+    genes = Spellings(gene for part in parts for gene in part.genes)
+    conditions: dict[str, Condition] = {}
+    for part in parts:
+        respelled = replace(part, genes=tuple(genes.respell(part.genes)))
+        for condition in respelled.for_genes(genes.names).conditions:
+            name = condition.name
+            while name_key(name) in conditions:
+                name += " (steady)"
+            conditions[name_key(name)] = replace(condition, name=name)
+    return replace(parts[0], genes=genes.names, conditions=tuple(conditions.values()))

@@ -10,72 +10,56 @@ import numpy as np
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, listing, notices
 from grnfit.expression import Baseline
+from grnfit.reading.headings import (
+    CONDITION,
+    DELETED,
+    TIME,
+)
 from grnfit.reading.names import Spellings
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING
 from grnfit.reading.times import SECONDS, Time, are_ordinals, finest, heading_unit, parse_time, without_unit
 
-TIME_HEADINGS = (
-    "time",
-    "times",
-    "timepoint",
-    "time point",
-    "timepoints",
-    "minutes",
-    "min",
-    "hours",
-    "days",
-    "t",
-)
-CONDITION_HEADINGS = ("condition", "strain", "genotype", "series", "experiment", "treatment")
-REPLICATE_HEADINGS = ("replicate", "rep", "repeat")
-DELETED_HEADINGS = ("deleted", "deletion", "knockout")
 _WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
 _NO_DELETION = MISSING | _WILD_TYPE
-
-
-@dataclass(frozen=True, eq=False)
-class Course:
-    """One time course as its table gives it."""
-
-    label: str  # the table's name for the condition, if it has one
-    genes: list[str]
-    times: Floats
-    unit: str | None
-    values: Floats  # genes x samples
-    deleted: tuple[str, ...] = ()
-    baseline: Baseline | None = None
-    series: int | None = None  # its number, where the time column starts over
+_BASELINES: dict[str, Baseline] = {"own": "own", **dict.fromkeys(_WILD_TYPE, "wild-type")}
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
     """The rows of one condition."""
 
-    label: str
+    label: str  # the table's name for the condition, if it has one
     deleted: tuple[str, ...]
     baseline: Baseline | None
     rows: Ints
 
-    def course(
-        self, genes: list[str], times: Floats, unit: str | None, values: Floats, series: int | None = None
-    ) -> Course:
-        return Course(self.label, genes, times, unit, values, self.deleted, self.baseline, series)
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """One time course as its table gives it."""
+
+    group: Group
+    genes: list[str]
+    times: Floats
+    unit: str | None
+    values: Floats  # genes x samples
+    series: int | None = None  # its number, where the time column starts over
 
 
 def time_column(table: Table) -> int | None:
     headings = [without_unit(words(heading.split("/")[0])) for heading in table.headings]
-    return next((headings.index(heading) for heading in TIME_HEADINGS if heading in headings), None)
+    return next((headings.index(heading) for heading in TIME if heading in headings), None)
 
 
 def condition_columns(table: Table) -> list[int]:
     """The columns that tell conditions apart, such as strain and treatment."""
-    return [column for column, heading in enumerate(table.headings) if words(heading) in CONDITION_HEADINGS]
+    return [column for column, heading in enumerate(table.headings) if words(heading) in CONDITION]
 
 
 def describing_columns(table: Table) -> set[int | None]:
     """The columns that `groups` reads."""
-    return {*condition_columns(table), table.find_column(DELETED_HEADINGS), table.find_column(["baseline"])}
+    return {*condition_columns(table), table.find_column(DELETED), table.find_column(["baseline"])}
 
 
 def split_genes(text: str) -> tuple[str, ...]:
@@ -97,7 +81,7 @@ def groups(table: Table, faults: Faults) -> list[Group]:
     named = [table.names(column, faults, "condition") for column in condition_columns(table)]
     labels = [" ".join(parts) for parts in zip(*named, strict=True)] or [""] * len(table)
     labels = Spellings(labels).respell(labels)
-    column = table.find_column(DELETED_HEADINGS)
+    column = table.find_column(DELETED)
     cells = [""] * len(table) if column is None else table.column(column)
     cells = Spellings(cells).respell(cells)
     deletions = {cell: deleted_genes(cell) for cell in set(cells)}
@@ -131,12 +115,12 @@ def _baselines(table: Table, faults: Faults) -> list[Baseline | None]:
     if column is None:
         return [None] * len(table)
     cells = table.column(column)
-    known: dict[str, Baseline | None] = dict.fromkeys(
-        cell for cell in set(cells) if cell.casefold() in MISSING
-    )
-    known |= {cell: "wild-type" for cell in set(cells) if words(cell) in _WILD_TYPE}
-    known |= {cell: "own" for cell in set(cells) if words(cell) == "own"}
-    odd = [(row, column) for row, cell in enumerate(cells) if cell not in known]
+    known = {cell: _BASELINES[words(cell)] for cell in set(cells) if words(cell) in _BASELINES}
+    odd = [
+        (row, column)
+        for row, cell in enumerate(cells)
+        if cell not in known and cell.casefold() not in MISSING
+    ]
     table.report(faults, odd, "'{cell}' is not a baseline. Write own or wild-type.")
     return list(map(known.get, cells))
 

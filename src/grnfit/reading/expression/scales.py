@@ -12,39 +12,17 @@ LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
 _ENOUGH_SIGNS = 12  # so many ratios are seldom all positive
 
 
-def on_scale(expression: Expression, scale: Scale) -> Expression:
-    """The data on a stated scale, unless their values rule it out."""
-    if scale not in Scale.all():
-        raise InputError(f"Unknown scale '{scale}'. Use --scale with one of: {listing(Scale.all())}.")
-    faults = Faults()
-    for condition in expression.conditions:
-        values = condition.values
-        if scale in ("log2-ratio", "log2"):
-            wrong, problem = np.abs(values) > LARGEST_LOG2, "too large for a logarithm"
-        else:
-            wrong, problem = values < 0, "negative"
-        if wrong.any() and scale != "linear":
-            row, sample = np.argwhere(wrong)[0]
-            faults.add(
-                f"Condition {condition.name} cannot be on the scale {scale}: {wrong.sum():,} values "
-                f"are {problem}, such as {values[row, sample]:g} for {expression.genes[row]} "
-                f"{_when(condition, sample)}. Correct them, or change --scale."
-            )
-    faults.raise_if_any()
-    return replace(expression, scale=scale)
-
-
-def with_scale(expression: Expression, scale: Scale | None) -> Expression:
+def with_scale(expression: Expression, scale: str | None) -> Expression:
     """`with_signed_scale`, for uses in which linear values must be levels."""
     expression = with_signed_scale(expression, scale)
     require_levels(expression, "Correct them, or change --scale.")
     return expression
 
 
-def with_signed_scale(expression: Expression, scale: Scale | None) -> Expression:
+def with_signed_scale(expression: Expression, scale: str | None) -> Expression:
     """Where no scale is stated, the data are log2 ratios, and must look it."""
-    if scale or expression.scale != "log2-ratio":
-        return on_scale(expression, scale or expression.scale)
+    if scale or not expression.scale.relative:
+        return _on_scale(expression, Scale.named(scale or expression.scale))
     doubts = {series.name: doubt for series in expression.conditions if (doubt := _doubt(series, expression))}
     if doubts:
         raise InputError(
@@ -53,6 +31,23 @@ def with_signed_scale(expression: Expression, scale: Scale | None) -> Expression
             "them into ratios with `grnfit prep`. If they are log2 ratios, say --scale log2-ratio."
         )
     return expression
+
+
+def _on_scale(expression: Expression, scale: Scale) -> Expression:
+    """The data on a stated scale, unless their values rule it out."""
+    faults, problem = Faults(), "too large for a logarithm" if scale.logged else "negative"
+    for condition in expression.conditions:
+        values = condition.values
+        wrong = np.abs(values) > LARGEST_LOG2 if scale.logged else (values < 0) & scale.counted
+        if wrong.any():
+            row, sample = np.argwhere(wrong)[0]
+            faults.add(
+                f"Condition {condition.name} cannot be on the scale {scale}: {wrong.sum():,} values "
+                f"are {problem}, such as {values[row, sample]:g} for {expression.genes[row]} "
+                f"{_when(condition, sample)}. Correct them, or change --scale."
+            )
+    faults.raise_if_any()
+    return replace(expression, scale=scale)
 
 
 def _when(condition: Condition, sample: int | np.intp) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +11,13 @@ from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.layouts import is_text
-from grnfit.reading.expression.samples import REPLICATE_HEADINGS, Course
+from grnfit.reading.expression.samples import Course
+from grnfit.reading.headings import (
+    REPLICATE,
+    SAMPLE,
+)
 from grnfit.reading.names import GENE_HEADINGS, column_genes, name_key, row_genes
 from grnfit.reading.tables import Table, words
-
-SAMPLE_HEADINGS = (
-    "sample",
-    "samples",
-    "sample id",
-    "sample name",
-    "accession",
-    "geo accession",
-    "gsm",
-    "array",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,40 +31,35 @@ class Wide:
     @classmethod
     def of(cls, table: Table, expected: Collection[str] = ()) -> "Wide":
         """`expected` has the keys of samples, which show which way round the table is."""
-        table = table.untitled(GENE_HEADINGS + SAMPLE_HEADINGS).headed()
+        table = table.untitled(GENE_HEADINGS + SAMPLE).headed()
         corner = words(table.headings[0])
-        if (
-            not table.headings[-1]
-            and corner not in ("", *GENE_HEADINGS, *SAMPLE_HEADINGS)
-            and is_text(table, 0)
-        ):
+        known = ("", *GENE_HEADINGS, *SAMPLE)
+        if not table.headings[-1] and corner not in known and is_text(table, 0):
             table = table.with_corner()
         across, down = (
             sum(name_key(name) in expected for name in names) for names in (table.headings, table.column(0))
         )
-        if down > across or (down == across and corner in SAMPLE_HEADINGS):
+        if down > across or (down == across and corner in SAMPLE):
             return cls(table, 0, True)
         return cls(table, table.find_column(GENE_HEADINGS) or 0, False)
 
-    def samples(self) -> dict[int, str]:
-        """Each sample's name, by its row or column."""
-        if self.row_per_sample:
-            return dict(enumerate(self.table.column(self.label)))
+    @cached_property
+    def measured(self) -> dict[int, str]:
+        """The heading of each column of values."""
         return {
             column: heading
             for column, heading in enumerate(self.table.headings)
             if heading and column != self.label and not is_text(self.table, column)
         }
 
+    def samples(self) -> dict[int, str]:
+        """Each sample's name, by its row or column."""
+        return dict(enumerate(self.table.column(self.label))) if self.row_per_sample else self.measured
+
     def read(self, chosen: list[int], faults: Faults) -> tuple[list[str], Floats]:
         """The genes, and their values in these samples."""
-        table = self.table
-        measured = [
-            column
-            for column, heading in enumerate(table.headings)
-            if heading and column != self.label and not is_text(table, column)
-        ]
-        table.leave_out(sorted(set(range(table.width)) - {self.label, *measured}), faults)
+        table, measured = self.table, list(self.measured)
+        table.leave_out_all_but({self.label, *measured}, faults)
         if self.row_per_sample:
             cells = table.rows(chosen).columns(measured)
             return column_genes(cells, faults), cells.values(faults).T
@@ -81,18 +70,17 @@ class SampleSheet:
     """A row for each sample to use: its name and time, and perhaps condition, deleted, baseline and file."""
 
     def __init__(self, table: Table, faults: Faults) -> None:
-        header = table.find_row(SAMPLE_HEADINGS)
+        header = table.find_row(SAMPLE)
         table = table.starting_at(header or 0).headed()
         if header is None or samples.time_column(table) is None:
             raise InputError(f"{table.name} needs a header with 'sample' and 'time'.")
         table = table.compact()  # a template's columns may be left empty
-        column, time = table.find_column(SAMPLE_HEADINGS), samples.time_column(table)
+        column, time = table.find_column(SAMPLE), samples.time_column(table)
         if column is None or time is None:
             raise InputError(f"{table.name}: fill in the name and the time of each sample.")
         file = table.find_column(["file"])
-        ignored = map(table.find_column, (REPLICATE_HEADINGS, ["description"]))
-        known = {column, time, file, *ignored, *samples.describing_columns(table)}
-        table.leave_out([other for other in range(table.width) if other not in known], faults)
+        ignored = map(table.find_column, (REPLICATE, ["description"]))
+        table.leave_out_all_but({column, time, file, *ignored, *samples.describing_columns(table)}, faults)
 
         self._table, self._column, self._faults = table, column, faults
         self._keys = list(map(name_key, table.names(column, faults, "sample")))
@@ -121,7 +109,7 @@ class SampleSheet:
             if pairs := [(row, place) for row in group.rows.tolist() for place in places.get(row, ())]:
                 rows, columns = np.array(pairs).T
                 block = values[:, np.searchsorted(chosen, columns)]
-                courses.append(group.course(genes, self._times[rows], self._unit, block))
+                courses.append(Course(group, genes, self._times[rows], self._unit, block))
         return courses
 
     def report_unmatched(self) -> None:

@@ -1,55 +1,45 @@
 """Steady states and knockouts: tables of samples that have no time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Condition, Expression, Scale
+from grnfit.expression import Condition, Expression
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.layouts import is_text
 from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.headings import (
+    KNOCKED_OUT,
+    STATE,
+)
 from grnfit.reading.names import GENE_HEADINGS, Spellings, column_genes, name_key, row_genes
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.files import check_counts
 
-_DELETED_HEADINGS = (*samples.DELETED_HEADINGS, "deleted gene", "deleted genes", "knocked out", "ko")
-_SAMPLE_HEADINGS = (
-    *("sample", "sample id", "sample name", "label", "mutant"),
-    *samples.CONDITION_HEADINGS,
-    *samples.REPLICATE_HEADINGS,
-)
 _SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
 
-@dataclass(frozen=True, eq=False)
-class _States:
-    data: Expression  # all samples as one condition
-    deleted: list[str] | None  # per sample, where the table says
-
-
-def read_steady_states(source: Source, naming: Naming, scale: Scale | None) -> Expression:
+def read_steady_states(source: Source, naming: Naming, scale: str | None) -> Expression:
     table = read_table(source, "steady states")
-    states = _read(table, naming, scale, "steady states", labels_delete=False)
-    if any(map(samples.deleted_genes, states.deleted or ())):
+    data, deleted = _read(table, naming, scale, "steady states", labels_delete=False)
+    if any(map(samples.deleted_genes, deleted or ())):
         raise InputError(f"{table.name} has samples with deleted genes. Give it as --knockouts.")
-    return naming.expression(states.data)
+    return naming.expression(data)
 
 
-def read_knockouts(source: Source, naming: Naming, scale: Scale | None) -> Expression:
+def read_knockouts(source: Source, naming: Naming, scale: str | None) -> Expression:
     """A condition for each set of deleted genes."""
     table = read_table(source, "knockouts")
-    states = _read(table, naming, scale, "knockouts", labels_delete=True)
-    data, [whole] = states.data, states.data.conditions
-    if states.deleted is None:
-        deletions = _along_diagonal(table.name, data)
-    else:
-        deletions = list(map(samples.deleted_genes, states.deleted))
+    data, deleted = _read(table, naming, scale, "knockouts", labels_delete=True)
+    deletions = (
+        _along_diagonal(table.name, data) if deleted is None else list(map(samples.deleted_genes, deleted))
+    )
     given = Spellings(gene for genes in deletions for gene in genes)
-    renamed = dict(zip(given.names, naming.rename(given.names, table.name), strict=True))
+    renamed = naming.renamed(given.names, table.name)
     # A gene with neither a node nor values may be mistyped, and is reported with the other deletions.
     measured = Spellings(data.genes)
     outside = [gene for gene in given.names if measured.find(gene) and not naming.knows(gene)]
@@ -63,6 +53,8 @@ def read_knockouts(source: Source, naming: Naming, scale: Scale | None) -> Expre
         notices.warning(
             f"{table.name}: knockouts of genes that are not in the network were left out: {listing(outside)}."
         )
+    data = naming.expression(data)
+    [whole] = data.conditions
     conditions = tuple(
         Condition(
             f"{'+'.join(genes)} knockout" if genes else "no knockout",
@@ -73,11 +65,14 @@ def read_knockouts(source: Source, naming: Naming, scale: Scale | None) -> Expre
         )
         for genes, columns in members.items()
     )
-    return naming.expression(replace(data, conditions=conditions))
+    return replace(data, conditions=conditions)
 
 
-def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_delete: bool) -> _States:
-    table, faults = table.untitled(GENE_HEADINGS + _SAMPLE_HEADINGS + _DELETED_HEADINGS).headed(), Faults()
+def _read(
+    table: Table, naming: Naming, scale: str | None, name: str, labels_delete: bool
+) -> tuple[Expression, list[str] | None]:
+    """All samples as one condition, and what each lacks, where the table says."""
+    table, faults = table.untitled(GENE_HEADINGS + STATE + KNOCKED_OUT).headed(), Faults()
     if table.headings[0] and not table.headings[-1] and is_text(table, 0):
         table = table.with_corner()
     if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
@@ -87,7 +82,7 @@ def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_d
         )
     in_rows = _genes_are_rows(table, naming.knows, labels_delete)
     headings = list(map(words, table.headings))
-    described = {*GENE_HEADINGS, *_SAMPLE_HEADINGS, *_DELETED_HEADINGS} if not in_rows else set()
+    described = {*GENE_HEADINGS, *STATE, *KNOCKED_OUT} if not in_rows else set()
     labels = [
         column
         for column, heading in enumerate(table.headings)
@@ -96,7 +91,7 @@ def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_d
         or (not naming.knows(heading) and (headings[column] in described or is_text(table, column)))
     ]
     measured = table.columns([column for column in range(table.width) if column not in labels])
-    values, column = measured.values(faults), 0 if in_rows else table.find_column(_DELETED_HEADINGS)
+    values, column = measured.values(faults), 0 if in_rows else table.find_column(KNOCKED_OUT)
     if in_rows:
         genes = row_genes(table, 0, faults)
         deleted = measured.headings if labels_delete and _name_genes(measured.headings, naming) else None
@@ -118,7 +113,7 @@ def _read(table: Table, naming: Naming, scale: Scale | None, name: str, labels_d
         kept = np.flatnonzero(~empty).tolist()
         values, deleted = values[:, kept], deleted and [deleted[sample] for sample in kept]
     whole = Condition(name, np.full(values.shape[1], np.inf), values)
-    return _States(with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted)
+    return with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted
 
 
 def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, faults: Faults) -> None:
@@ -140,7 +135,7 @@ def _name_genes(labels: list[str], naming: Naming) -> bool:
 
 def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: bool) -> bool:
     corner, across, down = table.headings[0], table.headings[1:], table.column(0)
-    if knows(corner) or table.find_column(_DELETED_HEADINGS) is not None:
+    if knows(corner) or table.find_column(KNOCKED_OUT) is not None:
         return False
     in_header, in_rows = any(map(knows, across)), any(map(knows, down))
     if not in_header and not in_rows:
@@ -150,7 +145,7 @@ def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: b
         )
     if in_header != in_rows:
         return in_rows
-    if words(corner) in _SAMPLE_HEADINGS:
+    if words(corner) in STATE:
         return False
     # Genes both ways. Those that were measured come once each, and include those that were deleted.
     could_be_rows, could_be_columns = _covers(down, across), _covers(across, down)
@@ -178,7 +173,7 @@ def _along_diagonal(name: str, data: Expression) -> list[tuple[str, ...]]:
         raise InputError(f"{name} does not say which gene each sample lacks. {_NAME_THEM}")
     own, others = np.diag(values), np.ma.masked_invalid(np.where(np.eye(len(values)), np.nan, values))
     usual = np.ma.median(others, axis=1).filled(np.nan)
-    limit = usual - 1 if "log2" in data.scale else np.abs(usual) / 2
+    limit = usual - 1 if data.scale.logged else np.abs(usual) / 2
     present = [data.genes[row] for row in np.flatnonzero(own > limit)]
     if present or 2 * np.sum(own <= limit) <= len(own):
         reason = f"{listing(present)} would not be down by half" if present else "too few values show it"
@@ -188,19 +183,3 @@ def _along_diagonal(name: str, data: Expression) -> list[tuple[str, ...]]:
         )
     notices.warning(f"{name} names no deletions. As its diagonal shows, sample k was read as lacking gene k.")
     return [(gene,) for gene in data.genes]
-
-
-def joined(parts: list[Expression]) -> Expression:
-    """The conditions of all parts, with the scale and the unit of time of the first."""
-    if len(parts) == 1:
-        return parts[0]
-    genes = Spellings(gene for part in parts for gene in part.genes)
-    conditions: dict[str, Condition] = {}
-    for part in parts:
-        respelled = replace(part, genes=tuple(genes.respell(part.genes)))
-        for condition in respelled.for_genes(genes.names).conditions:
-            name = condition.name
-            while name_key(name) in conditions:
-                name += " (steady)"
-            conditions[name_key(name)] = replace(condition, name=name)
-    return replace(parts[0], genes=genes.names, conditions=tuple(conditions.values()))

@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Any
 from grnfit.errors import Faults
 from grnfit.reading.expression.datasets import Dataset, open_dataset
 from grnfit.reading.expression.merge import each_source
-from grnfit.reading.expression.samples import CONDITION_HEADINGS, DELETED_HEADINGS, TIME_HEADINGS
 from grnfit.reading.expression.sheet import Wide
+from grnfit.reading.headings import (
+    CONDITION,
+    DELETED,
+    TIME,
+)
 from grnfit.reading.tables import words
 from grnfit.reading.times import Time, are_ordinals, heading_unit, parse_time
 
@@ -14,8 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "description", "file"]
-_TIME_WORDS = {*TIME_HEADINGS, "hour", "day"}
-_CONDITION_WORDS = {*CONDITION_HEADINGS, "treated", "agent", "stress"}
+_TIME_WORDS = {*TIME, "hour", "day"}
+_CONDITION_WORDS = {*CONDITION, "treated", "agent", "stress"}
 
 
 def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
@@ -57,9 +61,7 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
                 "sample": sample,
                 "time": f"{time.value:.10g} {time.unit or ''}".strip() if time else "",
                 "condition": " ".join(condition) or (named.context if named else ""),
-                "deleted": next(
-                    (value for key, value in facts.items() if words(key) in DELETED_HEADINGS), ""
-                ),
+                "deleted": next((value for key, value in facts.items() if words(key) in DELETED), ""),
                 "description": "; ".join(f"{key}: {value}" for key, value in telling.items()),
                 "file": str(dataset.path or ""),
             }

@@ -1,6 +1,7 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -71,7 +72,8 @@ def text_lines(name: str, content: bytes) -> list[str]:
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if decoded is None or "\0" in decoded:
         raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
-    return decoded.splitlines(keepends=True)
+    # Only CR and LF end a line, and the CSV reader decides which of those end a row.
+    return io.TextIOWrapper(io.BytesIO(decoded.encode()), "utf-8", newline="").readlines()
 
 
 def _separator(lines: list[str]) -> str:

@@ -1,13 +1,13 @@
 """How far the sheets of a zipped spreadsheet reach.
 
 calamine allocates the whole rectangle that a sheet's values span, and aborts the process if it cannot. So
-the rectangle is measured first.
+the rectangle is measured first, from the cells: a sheet's stated dimension also counts mere formats.
 """
 
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -19,12 +19,7 @@ MAX_SPARSE_CELLS = 20_000_000  # of a rectangle that is over nine tenths empty
 # A cell that has only a format closes at once.
 _XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)??r=["']([A-Z]{1,3})(\d{1,9})[^>/]*>(?!</)""")
 
-
-class _Extent(NamedTuple):
-    sheet: str
-    rows: int
-    columns: int
-    filled: int
+_Extent = tuple[str, int, int, int]  # a sheet's name, last row, last column and number of values
 
 
 def check_extents(name: str, archive: ZipFile) -> None:
@@ -58,7 +53,7 @@ def _xlsx_extents(archive: ZipFile) -> Iterator[_Extent]:
                     rows = max(rows, *map(int, {cell[1] for cell in cells}))
                     columns = max(columns, *(xl_cell_to_rowcol(f"{x.decode()}1")[1] + 1 for x in letters))
                     filled += len(cells)
-            yield _Extent(sheet, rows, columns, filled)
+            yield sheet, rows, columns, filled
 
 
 def _xlsx_sheets(archive: ZipFile) -> dict[str, str]:
@@ -100,6 +95,6 @@ def _ods_extents(archive: ZipFile) -> Iterator[_Extent]:
                 rows, filled = row if filled_in_row else rows, filled + filled_in_row * repeats
                 column = filled_in_row = 0
             elif tag == "table":
-                yield _Extent(attributes.get("name", ""), rows, columns, filled)
+                yield attributes.get("name", ""), rows, columns, filled
                 row = rows = columns = filled = 0
             element.clear()

@@ -123,6 +123,11 @@ class Table:
         gapped = (filled[:, 1:] & ~filled[:, :-1]).sum(axis=1) + filled[:, 0] > 1
         return self.starting_at(int(np.argmax((counts > 1) & ((2 * counts > counts.max()) | gapped))))
 
+    def unnumbered(self) -> "Table":
+        """Without the numbers that pandas gives to columns that have no names."""
+        is_numbered = self.origin == "frame" and self.row(0) == list(map(str, range(self.width)))
+        return self.rows(slice(1, None)) if is_numbered else self
+
     def uncommented(self) -> "Table":
         """Without the rows that start with '# ', or with '#' and hold nothing else."""
         marked = np.flatnonzero(np.strings.startswith(self.text[:, 0], "#"))
@@ -165,10 +170,9 @@ class Table:
                 return present.index(heading)
         return None
 
-    def leave_out(self, columns: Iterable[int], faults: Faults) -> None:
+    def leave_out(self, columns: Sequence[int], faults: Faults) -> None:
         """Say that these columns are not used. Cells under no heading are a fault: a row may have slid."""
         headings = self.headings
-        columns = list(columns)
         for column in columns:
             if column > 0 and not headings[column]:
                 cells = [(row, column) for row in np.flatnonzero(self.columns([column]).filled)[:1]]
@@ -178,6 +182,9 @@ class Table:
                 self.report(faults, cells, problem)
         if unused := [f"'{headings[column]}'" for column in columns if headings[column]]:
             notices.warning(f"{self.name}: these columns are not used: {listing(unused)}.")
+
+    def leave_out_all_but(self, used: Collection[int | None], faults: Faults) -> None:
+        self.leave_out([column for column in range(self.width) if column not in used], faults)
 
     def values(self, faults: Faults, *, required: bool = False, finite: bool = True) -> Floats:
         """Every cell as a number, NaN where it is missing or at fault."""

@@ -24,6 +24,7 @@ _OLDER_KEYS = {
 }
 _IGNORED_KEYS = {"optimization_parameter", "workbooktype", "sheet", "deletion"}
 KINETICS_NAMES = {"sigmoid": "Sigmoid", "michaelis-menten": "MM"}
+WITH_THRESHOLDS = {"sigmoid"}
 _KINETICS = {written.casefold(): name for name, written in KINETICS_NAMES.items()}
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
-from grnfit.parameter import Parameter
+from grnfit.parameter import Kind, Parameter
 from grnfit.reading.names import Spellings, repeats
 from grnfit.reading.tables.files import checksum
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
-from grnfit.reading.workbook.options import Options
+from grnfit.reading.workbook.options import WITH_THRESHOLDS, Options
 from grnfit.reading.workbook.settings import WorkbookSettings
 from grnfit.reading.workbook.sheets import (
     read_gene_values,
@@ -19,17 +19,20 @@ from grnfit.reading.workbook.sheets import (
     read_time_course,
     read_weights,
 )
-from grnfit.reading.workbook.stored import read_stored, verified
 from grnfit.study import Study
 
 _LONGEST_STRAIN = LONGEST_SHEET_NAME - len(DATA_SUFFIX)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workbook:
+    name: str  # of the file, for messages
     study: Study
-    stored: tuple[Parameter, ...]  # the optimised values of an output workbook, to apply after the study's
     settings: WorkbookSettings
+    is_oldest: bool
+    # An output's estimates may be out of order: `dynamics.grnmap.stored.verified` tests them on its curves.
+    stored: tuple[Parameter, ...]
+    curves: tuple[Condition, ...]
 
 
 def read_workbook(path: str | os.PathLike[str]) -> Workbook:
@@ -47,7 +50,7 @@ def read_workbook(path: str | os.PathLike[str]) -> Workbook:
 
     expression = Expression(network.genes, _conditions(book, options, network, faults))
     starts = _starts(book, network, kinetics, settings, faults)
-    stored = read_stored(book, network, kinetics, faults)
+    stored = _stored(book, network, kinetics, faults)
     if book.is_oldest and not times:
         times = _oldest_simulation_times(book, faults)
     faults.raise_if_any()
@@ -64,8 +67,9 @@ def read_workbook(path: str | os.PathLike[str]) -> Workbook:
         simulation_times=times,
         checksums=(checksum(path),),
     )
-    workbook = Workbook(study, verified(stored, study, book), settings)
-    _note_differences(workbook, book)
+    curves = _curves(book, expression) if stored else ()
+    workbook = Workbook(book.name, study, settings, book.is_oldest, stored, curves)
+    _note_differences(workbook)
     return workbook
 
 
@@ -132,24 +136,55 @@ def _deleted(strain: str, network: Network) -> tuple[str, ...]:
 def _starts(
     book: Book, network: Network, kinetics: str, settings: WorkbookSettings, faults: Faults
 ) -> tuple[Parameter, ...]:
-    genes = network.genes
-    found: list[Parameter] = []
-    with faults.collecting():
-        found += read_gene_values(book["degradation_rates"], "degradation", genes)
-    with faults.collecting():
-        found += read_gene_values(book["production_rates"], "production", genes)
-    with faults.collecting():
-        found += read_weights(book["network_weights"], network)
-    if kinetics == "sigmoid" and ("threshold_b" in book or not book.is_oldest_output):
-        with faults.collecting():
-            found += read_gene_values(book["threshold_b"], "threshold", genes)
+    sheets: dict[str, Kind] = {"degradation_rates": "degradation", "production_rates": "production"}
+    sheets["network_weights"] = "weight"
+    if kinetics in WITH_THRESHOLDS and ("threshold_b" in book or not book.is_oldest_output):
+        sheets["threshold_b"] = "threshold"
+    found = _values(book, sheets, network, faults)
     held = {"degradation": True, "production": settings.fix_production, "threshold": settings.fix_thresholds}
     return tuple(replace(parameter, fixed=held.get(parameter.kind, False)) for parameter in found)
 
 
-def _note_differences(workbook: Workbook, book: Book) -> None:
+def _stored(book: Book, network: Network, kinetics: str, faults: Faults) -> tuple[Parameter, ...]:
+    sheets: dict[str, Kind] = {
+        "network_optimized_weights": "weight",
+        "optimized_production_rates": "production",
+    }
+    if kinetics in WITH_THRESHOLDS:
+        sheets["optimized_threshold_b"] = "threshold"
+    found = _values(book, {sheet: kind for sheet, kind in sheets.items() if sheet in book}, network, faults)
+    # A gene with no regulator keeps its starting threshold. GRNmap wrote 0 here, or even its P.
+    return tuple(one for one in found if one.kind != "threshold" or network.regulators[one.gene or ""])
+
+
+def _values(book: Book, sheets: dict[str, Kind], network: Network, faults: Faults) -> list[Parameter]:
+    found: list[Parameter] = []
+    for sheet, kind in sheets.items():
+        with faults.collecting():
+            table = book[sheet]
+            found += (
+                read_weights(table, network)
+                if kind == "weight"
+                else read_gene_values(table, kind, network.genes)
+            )
+    return found
+
+
+def _curves(book: Book, data: Expression) -> tuple[Condition, ...]:
+    found = []
+    for strain in data.conditions:
+        if (sheet := curves_sheet(strain.name)) in book:
+            try:
+                times, values = read_time_course(book[sheet], data.genes, ())
+                found.append(replace(strain, times=times, values=values))
+            except InputError as error:
+                notices.warning(f"{error.faults[0]} These curves were not used to check the stored values.")
+    return tuple(found)
+
+
+def _note_differences(book: Workbook) -> None:
     """Say where a user of GRNmap might expect something else."""
-    study, settings = workbook.study, workbook.settings
+    study, settings = book.study, book.settings
     if study.alpha is None:
         notices.warning(
             f"{book.name} does not record its alpha, so a new fit takes --alpha or the usual one."
@@ -168,7 +203,7 @@ def _note_differences(workbook: Workbook, book: Book) -> None:
             f"{book.name}: thresholds are held at the values in threshold_b. GRNmap would hold them at 0."
         )
     starts = {start.label: start.value for start in study.parameters}
-    if not settings.estimate and any(found.value != starts.get(found.label) for found in workbook.stored):
+    if not settings.estimate and any(found.value != starts.get(found.label) for found in book.stored):
         notices.warning(
             f"{book.name}: the values in its optimized sheets are the ones simulated. "
             "To simulate its starting values, as GRNmap would, delete those sheets."

@@ -7,22 +7,22 @@ from dataclasses import dataclass
 class Limits:
     """What the workbook asks of GRNmap's optimiser. None where it says nothing."""
 
-    runs: int | None  # kk_max
-    iterations: int | None  # MaxIter
-    evaluations: int | None  # MaxFunEval
-    objective_tolerance: float | None  # TolFun
-    step_tolerance: float | None  # TolX
+    runs: int | None = None  # kk_max
+    iterations: int | None = None  # MaxIter
+    evaluations: int | None = None  # MaxFunEval
+    objective_tolerance: float | None = None  # TolFun
+    step_tolerance: float | None = None  # TolX
 
 
 @dataclass(frozen=True)
 class WorkbookSettings:
     name: str  # the file's name without its extension
-    alpha: float | None  # None where the workbook sets none
-    estimate: bool  # False asks for a simulation at the workbook's values
-    l_curve: bool
-    make_graphs: bool
-    fix_production: bool
-    fix_thresholds: bool
-    limits: Limits
-    species: str | None
-    taxon_id: str | None
+    alpha: float | None = None  # None where the workbook sets none
+    estimate: bool = True  # False asks for a simulation at the workbook's values
+    l_curve: bool = False
+    make_graphs: bool = True
+    fix_production: bool = False
+    fix_thresholds: bool = False
+    limits: Limits = Limits()
+    species: str | None = None
+    taxon_id: str | None = None

@@ -1,46 +1,38 @@
 """The estimates in an output workbook, checked against the curves that it holds."""
 
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
+from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import Faults, InputError, notices
 from grnfit.network import Network
 from grnfit.parameter import Parameter
-from grnfit.reading.workbook.book import Book, curves_sheet
-from grnfit.reading.workbook.sheets import read_gene_values, read_time_course, read_weights
-from grnfit.study import Study
+from grnfit.reading.tables.files import read_bytes
+from grnfit.reading.tables.spreadsheets import is_spreadsheet
+from grnfit.reading.workbook import Workbook, read_workbook
+from grnfit.reading.workbook.book import Book
+from grnfit.reading.workbook.sheets import (
+    read_network_sheet,
+)
 
 _SAME_CURVES = 0.05  # in log2 units. GRNmap's own integration is off by up to 0.011.
 
 
-def read_stored(book: Book, network: Network, kinetics: str, faults: Faults) -> tuple[Parameter, ...]:
-    found: list[Parameter] = []
-    with faults.collecting():
-        if "network_optimized_weights" in book:
-            found += read_weights(book["network_optimized_weights"], network)
-    with faults.collecting():
-        if "optimized_production_rates" in book:
-            found += read_gene_values(book["optimized_production_rates"], "production", network.genes)
-    with faults.collecting():
-        if "optimized_threshold_b" in book and kinetics == "sigmoid":
-            thresholds = read_gene_values(book["optimized_threshold_b"], "threshold", network.genes)
-            # A gene with no regulator keeps its starting threshold. GRNmap wrote 0 here, or even its P.
-            found += [one for one in thresholds if one.gene and network.regulators[one.gene]]
-    return tuple(found)
-
-
-def verified(stored: tuple[Parameter, ...], study: Study, book: Book) -> tuple[Parameter, ...]:
+@lru_cache(maxsize=1)  # so that a fit gives each notice once
+def verified(book: Workbook) -> tuple[Parameter, ...]:
     """The stored values, with each weight on the edge where it gives the stored curves.
 
     The oldest outputs have their weights out of order, and some were later copied into the current layout.
     """
-    if not stored:
+    if not (stored := book.stored):
         return stored
-    repaired = _reordered(stored, study.network)
-    as_written, if_repaired = _misses(study, book, stored, repaired)
+    repaired = _reordered(stored, book.study.network)
+    as_written, if_repaired = _misses(book, stored, repaired)
     if as_written <= _SAME_CURVES and not book.is_oldest:
         return stored
     if if_repaired < as_written and if_repaired <= _SAME_CURVES:
@@ -68,6 +60,23 @@ def verified(stored: tuple[Parameter, ...], study: Study, book: Book) -> tuple[P
     return stored
 
 
+def workbook_network(path: Path) -> tuple[Network, Floats | None] | None:
+    """The network and, from an output workbook, its fitted weights. None for any other kind of file."""
+    if not is_spreadsheet(read_bytes(path)):
+        return None
+    book, faults = Book(path), Faults()
+    if "network" not in book or "degradation_rates" not in book:
+        return None
+    if "network_optimized_weights" not in book:
+        network = read_network_sheet(book["network"], faults)
+        faults.raise_if_any()
+        return network, None
+    workbook = read_workbook(path)
+    network = workbook.study.network
+    stored = {(row.regulator, row.gene): row.value for row in verified(workbook) if row.kind == "weight"}
+    return network, np.array([stored.get(edge, np.nan) for edge in network.edges], float) if stored else None
+
+
 def _reordered(stored: tuple[Parameter, ...], network: Network) -> tuple[Parameter, ...]:
     """The weights read down the columns of the matrix, and put back along its rows."""
     position = {gene: index for index, gene in enumerate(network.genes)}
@@ -79,22 +88,15 @@ def _reordered(stored: tuple[Parameter, ...], network: Network) -> tuple[Paramet
     return tuple(replace(one, value=moved.get(one, one.value)) for one in stored)
 
 
-def _misses(study: Study, book: Book, *candidates: tuple[Parameter, ...]) -> list[float]:
+def _misses(workbook: Workbook, *candidates: tuple[Parameter, ...]) -> list[float]:
     """The largest distance of each candidate's curves from the stored ones. NaN if none are stored."""
-    curves = []
-    for condition in study.expression.conditions:
-        if curves_sheet(condition.name) in book:
-            try:
-                sheet = book[curves_sheet(condition.name)]
-                curves.append((condition, *read_time_course(sheet, study.network.genes, ())))
-            except InputError as error:
-                notices.warning(f"{error.faults[0]} These curves were not used to check the stored values.")
-    problem, misses = pose(study), []
+    problem, misses = pose(workbook.study), []
     for candidate in candidates:
         values, distances = problem.table.with_settings(candidate).value, []
-        for condition, times, written in curves:
-            model = problem.observe(values, Scenario.of(condition), times)
+        for curves in workbook.curves:
+            model = problem.observe(values, Scenario.of(curves), curves.times)
             model[np.isneginf(model)] = 0.0  # GRNmap draws a deleted gene as unchanged
-            distances.append(np.nan_to_num(np.abs(model - written), nan=np.inf)[~np.isnan(written)].max())
+            miss = np.nan_to_num(np.abs(model - curves.values), nan=np.inf)
+            distances.append(miss[~np.isnan(curves.values)].max())
         misses.append(float(max(distances, default=np.nan)))
     return misses

@@ -14,7 +14,7 @@ from grnfit.expression import Condition
 from grnfit.loops.bootstrap import replicate_noise
 from grnfit.loops.estimate import paper_start
 from grnfit.loops.model import loop_model
-from grnfit.loops.types import TYPES
+from grnfit.loops.types import TYPES, Gate
 
 DENSE = np.linspace(5, 80, 31)
 TRUTH = {"alpha_y": 0.1, "alpha_z": 0.3, "beta_y": 0.2, "beta_z": 1.2, "K_xy": 1.2, "K_xz": 1.0, "K_yz": 0.8}
@@ -32,7 +32,7 @@ def fitted(example):
 
 
 @settings(max_examples=20)
-@given(st.sampled_from(TYPES), st.sampled_from(["and", "or"]), st.floats(1, 4), st.integers(0, 99))
+@given(st.sampled_from(TYPES), st.sampled_from(Gate.all()), st.floats(1, 4), st.integers(0, 99))
 def test_the_papers_terms_give_the_curves_of_an_independent_solver(kind, gate, exponent, seed):
     random = np.random.default_rng(seed)
     curves, truth = random_loop(random, kind)

@@ -9,9 +9,9 @@ from scipy.stats import false_discovery_control
 import grnfit
 from benchmarks import simulated_scan as simulated
 from grnfit.loops.rank import rank_loop
+from grnfit.loops.result import KINDS
 from grnfit.loops.scanning import default_pairs
-from grnfit.old.figures import findings_figure
-from grnfit.old.findings import Findings
+from grnfit.writing.records import read_record
 
 
 def table_of(data):
@@ -69,7 +69,7 @@ def test_the_command_saves_all_that_the_figure_needs(command, files, found, tmp_
     tables = {name: pd.read_csv(folder / f"{name}.csv") for name in record["tables"]}
     assert record["format_version"] and record["summary"] == found.summary
     assert tables["loops"]["p_support"].to_numpy() == pytest.approx(found.table["p_support"])
-    figure = findings_figure(Findings(record["kind"], record["title"], "", tables, record["facts"]))
+    figure = KINDS[record["kind"]]._of(read_record(folder)).plot()
     assert figure.axes[1].get_title() == f"Discoveries: {found.facts['discoveries']} of 40"
     assert "--overwrite" in command("loops", "scan", *files, "-o", folder).stderr
 
@@ -154,3 +154,14 @@ def test_an_interrupted_scan_resumes(study, found, caplog, tmp_path, monkeypatch
         grnfit.loops.scan(*study, workers=1, progress=interrupt)
     assert grnfit.loops.scan(*study, workers=1).table.equals(found.table)
     assert "Resuming" in caplog.text
+
+
+def test_counts_take_the_pseudocount_of_a_fit(study):
+    course = study[1].conditions[0]
+    counts = replace(course, values=np.random.default_rng(0).poisson(20 * 2**course.values) + 1.0)
+    data = replace(study[1], conditions=(counts,), scale="counts")
+    default, five, half = (
+        grnfit.loops.scan(study[0], data, types="C1", null_pairs=19, pseudocount=added).table
+        for added in (None, 5, 0.5)
+    )
+    assert default.equals(five) and not default.equals(half)

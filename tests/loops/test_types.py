@@ -52,6 +52,8 @@ def test_loops_are_the_triples_with_all_three_edges(edges):
 
 
 def test_no_module_hides_a_public_function():
-    assert sorted(grnfit.loops.__all__) == sorted(public.__all__)
-    assert {module.name for module in pkgutil.iter_modules(grnfit.loops.__path__)}.isdisjoint(public.__all__)
+    assert sorted(grnfit.loops.__all__) == ["LoopFindings", "fit", "scan", "test"]
+    assert {module.name for module in pkgutil.iter_modules(grnfit.loops.__path__)}.isdisjoint(
+        grnfit.loops.__all__
+    )
     assert grnfit.loops.scan is public.scan

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from grnfit.loops.commands.example import EXAMPLE as LOOP_EXAMPLE
+from grnfit.loops.options import EXAMPLE as LOOP_EXAMPLE
 from grnfit.old import options
 from grnfit.sem.commands import options as sem
 

@@ -13,12 +13,13 @@ from grnfit.errors import FitError
 from grnfit.expression import Expression
 from grnfit.loops.estimate import Estimate, paper_freedom
 from grnfit.loops.model import LoopModel
+from grnfit.loops.options import REFITS
 from grnfit.loops.search import Searched
 from grnfit.numerics.integrator import ROUGH
 from grnfit.numerics.least_squares import Stopping
 from grnfit.tasks import SERIAL, Runner, stream
 
-REFITS, FEWEST_REFITS, MOST_REFITS = 999, 19, 1_000_000
+FEWEST_REFITS, MOST_REFITS = 19, 1_000_000
 _BATCH = 50
 _RIVALS = 4  # minima, of any type, that each refit starts from
 _REFIT = Accuracy(ROUGH, Stopping(1e-4, 100))

@@ -87,9 +87,7 @@ def curve_table(estimate: Estimate, series: Expression) -> pd.DataFrame:
 
 def data_table(series: Expression) -> pd.DataFrame:
     parts = [
-        _long(
-            series, own.name, own.times, {"level": own.values if series.scale == "linear" else 2**own.values}
-        )
+        _long(series, own.name, own.times, {"level": 2**own.values if series.scale.logged else own.values})
         for own in series.conditions
     ]
     return pd.concat(parts).dropna(ignore_index=True)

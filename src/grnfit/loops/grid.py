@@ -24,14 +24,6 @@ _ROUNDING = 2e-6
 _FLOOR = 1e-5  # added to the error of each value, so that rounding cannot take a perfect fit below 0
 
 
-def rate_grid(pool: Pool) -> Floats:
-    """Degradation rates, from one that spans the longest course to one too fast for the sampling to see."""
-    spans = np.array([np.ptp(course.times) for course in pool.courses])
-    steps = spans / [len(course.times) - 1 for course in pool.courses]
-    slowest, fastest = 2.25 / spans.max(), 16 / steps.min()
-    return np.geomspace(slowest, fastest, max(5, 1 + int(np.ceil(np.log(fastest / slowest) / np.log(4)))))
-
-
 @dataclass(frozen=True, eq=False)
 class _Targets:
     """One course's weights for the three inner products, as rates x targets x times."""
@@ -56,7 +48,12 @@ class Grid:
 
     @cached_property
     def rates(self) -> Floats:
-        return rate_grid(self.pool)
+        """Of degradation, from one that spans the longest course to one too fast for the sampling to see."""
+        spans = np.array([np.ptp(course.times) for course in self.pool.courses])
+        steps = spans / [len(course.times) - 1 for course in self.pool.courses]
+        slowest, fastest = 2.25 / spans.max(), 16 / steps.min()
+        count = 1 + int(np.ceil(np.log(fastest / slowest) / np.log(4)))
+        return np.geomspace(slowest, fastest, max(5, count))
 
     def errors(self, regulators: Ints, targets: Ints) -> Iterator[Floats]:
         """Each row of regulators on its own target, in blocks: choices of signs x grid points x rows."""
@@ -124,7 +121,7 @@ class Grid:
         if len(factors) == 1:
             return factors[0].reshape(-1, *logs[0].shape)
         x, y = factors[0][:, :, None], factors[1][:, None]
-        return (x * y if self.gate == "and" else x + (1 - x) * y).reshape(-1, *logs[0].shape)
+        return self.gate.combine(x, y).reshape(-1, *logs[0].shape)
 
     def _targets(self, targets: Ints) -> list[_Targets]:
         return [_target_terms(course, targets, self.rates) for course in self.pool.courses]

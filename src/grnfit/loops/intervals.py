@@ -3,22 +3,19 @@
 They follow the curved valleys and second minima that a few time points leave, which no curvature can.
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.cost import Accuracy, Cost
+from grnfit.dynamics.estimation.cost import Cost
+from grnfit.dynamics.estimation.profile_walk import Rung, Walker
 from grnfit.loops.model import LoopModel, clock, seen_levels
 from grnfit.loops.search import Searched
-from grnfit.numerics.integrator import FINE
-from grnfit.numerics.least_squares import Stopping
 from grnfit.tasks import SERIAL, Runner
 
-_REFIT = Accuracy(FINE, Stopping(1e-5, 100))
-_FIRST_STEP, _LONGEST_STEP, _MOST_STEPS = 0.2, 1.5, 200  # in the parameter's logarithm
-_PRECISION = 0.01  # of an end, as a share of its distance from the estimate
+_SPREAD, _LONGEST_STEP = 0.45, 1.5  # in the parameter's logarithm
+_NARROWINGS = 4  # a loop's profile often turns from flat to steep
 _IDLE = 200.0  # production this many times what the levels need is offset by a K without limit
 
 
@@ -28,14 +25,17 @@ def intervals(found: Searched, runner: Runner = SERIAL) -> tuple[Floats, Floats]
     inside = np.array([minimum.point for minimum in found.minima if minimum.cost <= found.limit])
     rivals = [minimum.point for minimum in found.minima[:4]]
     reached = {(index, way): -np.inf for index in range(inside.shape[1]) for way in (-1, 1)}
+    ends = []  # interpolated, so no walk starts from them
     for _ in range(3):  # one parameter's walk may find a valley in which another can go further
         tasks = [(*end, inside[np.argmax(end[1] * inside[:, end[0]])]) for end in reached]
         tasks = [(index, way, at) for index, way, at in tasks if way * at[index] > reached[index, way]]
         walk = partial(_walk, model.cost, found.limit, rivals)
         for (index, way, _), path in zip(tasks, runner.map("Finding intervals", walk, tasks), strict=True):
-            inside, reached[index, way] = np.vstack([inside, path]), way * path[-1, index]
-    terms = model.terms(inside)
-    at_floor, at_ceiling = np.array(at_bounds(model, inside)).max(axis=1)
+            inside, reached[index, way] = np.vstack([inside, path[:-1]]), way * path[-1, index]
+            ends.append(path[-1])
+    points = np.vstack([inside, *ends])
+    terms = model.terms(points)
+    at_floor, at_ceiling = np.array(at_bounds(model, points)).max(axis=1)
     levels, span = seen_levels(model.problem), clock(model.problem)[1]
     for gene, letter in () if model.paper else ((1, "y"), (2, "z")):
         alpha, beta = model.rows[f"alpha_{letter}"], model.rows[f"beta_{letter}"]
@@ -52,34 +52,14 @@ def at_bounds(model: LoopModel, point: Floats) -> tuple[Flags, Flags]:
 
 
 def _walk(cost: Cost, limit: float, rivals: list[Floats], task: tuple[int, int, Floats]) -> Floats:
-    """The points within the limit, as one unknown is pushed one way. The last is the furthest."""
+    """The points within the limit, as one unknown is pushed one way. The last is the interval's end."""
     index, way, start = task
-    logged, sign = bool(cost.target.design.logged[index]), np.sign(start[index])
-    bound = (cost.space.upper if way > 0 else cost.space.lower)[index]
-
-    def place(value: float) -> float:
-        """A logarithmic scale that rises the way of the walk."""
-        return float(way * (value if logged else sign * np.log(abs(value))))
-
-    def accepts(guess: Floats, at: float) -> bool:
-        lower, upper = cost.space.lower.copy(), cost.space.upper.copy()
-        lower[index] = upper[index] = way * at if logged else sign * np.exp(sign * way * at)
-        held = replace(cost, space=cost.space._replace(lower=lower, upper=upper))
-        refit = held.minimise(np.clip(guess, lower, upper), _REFIT)
-        if refit.cost <= limit:
-            path.append(refit.point)
-        return refit.cost <= limit
-
-    path, here, beyond, step = [start], place(start[index]), np.inf, _FIRST_STEP
-    for _ in range(_MOST_STEPS):
-        if here >= place(bound) - 1e-9:
-            break
-        if beyond - here < max(_PRECISION * abs(here - place(rivals[0][index])), 1e-5):
-            if not any(accepts(guess, beyond) for guess in (path[-1], *rivals)):
-                break
-            here, beyond, step = beyond, np.inf, _FIRST_STEP
-        elif accepts(path[-1], trial := min(here + step, (here + beyond) / 2, place(bound))):
-            here, step = trial, min(2 * step, _LONGEST_STEP)
-        else:
-            beyond = trial
-    return np.array(path)
+    floor, by_ratio = cost.at(rivals[0]).cost, not cost.target.design.logged[index]
+    minima = np.array([start, *(rival for rival in rivals if not np.array_equal(rival, start))])
+    walker = Walker(cost, minima, limit - floor, floor, by_ratio, _LONGEST_STEP, _NARROWINGS)
+    path = sorted(walker.path((index, way * _SPREAD)), key=lambda step: way * step[0].value)
+    if not (inside := [point for rung, point in path if rung.cost < limit]):
+        return start[None]
+    end, bound = inside[-1].copy(), (cost.space.upper if way > 0 else cost.space.lower)[index]
+    end[index], _ = walker.end([rung for rung, _ in path], Rung(np.nan, floor, floor), bound, way)
+    return np.array([*inside, np.clip(end, cost.space.lower, cost.space.upper)])

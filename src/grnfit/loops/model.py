@@ -14,9 +14,10 @@ from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import InputError
 from grnfit.expression import Expression
-from grnfit.loops.types import Gate, LoopType
+from grnfit.loops.types import AND, Gate, LoopType
 from grnfit.network import Network
 from grnfit.parameter import Parameter
+from grnfit.scales import LINEAR, LOG2
 from grnfit.study import Study
 
 EDGES = {"K_xy": (0, 1), "K_xz": (0, 2), "K_yz": (1, 2)}
@@ -32,6 +33,7 @@ class LoopModel:
     """Each course's clock starts at its first sample. Arrays have an entry per row of the parameter table."""
 
     kind: LoopType
+    gate: Gate
     paper: bool
     problem: Problem
     cost: Cost  # of the solved equations, with no prior
@@ -61,21 +63,21 @@ class LoopModel:
 
 
 def loop_model(
-    series: Expression, kind: LoopType, gate: Gate = "and", exponent: float = 2.0, paper: bool = False
+    series: Expression, kind: LoopType, gate: Gate = AND, exponent: float = 2.0, paper: bool = False
 ) -> LoopModel:
     """`series` is from `loop_series`. Outside the paper's settings, a level of 1 is the geometric mean."""
     genes, measured = series.genes, np.hstack([course.values for course in series.conditions])
     courses = tuple(replace(course, times=course.times - course.times.min()) for course in series.conditions)
     study = Study(
         Network(genes, tuple((genes[source], genes[target]) for source, target in EDGES.values())),
-        replace(series, conditions=courses, scale="linear" if paper else "log2"),
-        kinetics="hill" if gate == "and" else "hill-or",
+        replace(series, conditions=courses, scale=LINEAR if paper else LOG2),
+        kinetics=gate.kinetics,
         exponent=exponent,
         inputs=genes[:1],
     )
     problem = pose(study)
     if paper:
-        levels = Observation("linear", np.ones(3), np.ones(3))
+        levels = Observation(LINEAR, np.ones(3), np.ones(3))
         problem = replace(problem, observation=levels, input_smoothing=(_PAPER_SMOOTHING, PAPER_KNOTS))
     table, reference = problem.table, problem.observation.reference
     settings = _settings(problem, paper)
@@ -85,7 +87,7 @@ def loop_model(
         if not name.startswith("alpha"):
             unit[row] = reference[genes.index(table.regulator[row] or table.gene[row])]
     for name, sign in zip(EDGES, (kind.xy, kind.xz, kind.yz), strict=True):
-        power[rows[name]] = exponent * sign * (-1 if gate == "or" and name != "K_xy" else 1)
+        power[rows[name]] = exponent * sign * (1 if name == "K_xy" else gate.power)
         lower, upper = np.sort(
             sign * np.array([settings[name].lower, settings[name].upper]) ** power[rows[name]]
         )
@@ -104,7 +106,7 @@ def loop_model(
     smallest = np.minimum(np.abs(cost.space.lower), np.abs(cost.space.upper))
     space = cost.space._replace(typical=np.where(problem.logged, cost.space.typical, smallest))
     scatter = float(np.sum(problem.cells.scatter / spread**2))
-    return LoopModel(kind, paper, problem, replace(cost, space=space), scatter, rows, power, unit)
+    return LoopModel(kind, gate, paper, problem, replace(cost, space=space), scatter, rows, power, unit)
 
 
 def seen_levels(problem: Problem) -> Floats:

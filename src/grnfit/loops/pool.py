@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.estimation.observation import Observation
+from grnfit.dynamics.model.inputs import Input
 from grnfit.errors import InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
 from grnfit.expression.normalisation import log_transform
+from grnfit.loops.options import COMPLETE
 
-COMPLETE = 0.75  # the share of its time points that a gene needs by default
 FEWEST_GENES = 30
 FEWEST_TIMES = 4
 MOST_TIMES = 1000
-_ROUGHNESS = 0.01  # the smoothing penalty, with the median step as the unit of time
+_ROUGHNESS = 0.01  # times the cube of the median step; one penalty for all genes, real and random alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +52,16 @@ class Pool:
         return np.array([self.rows[gene] for gene in genes], dtype=np.int64)
 
 
+def in_log2(expression: Expression) -> Expression:
+    """Counts take the pseudocount that a network's fit gives them."""
+    if expression.scale.logged:
+        return expression
+    return log_transform(expression, Observation.pseudocount if expression.scale.counted else None)
+
+
 def build_pool(expression: Expression, complete: float = COMPLETE) -> Pool:
     """Every gene that changes, and has a value at the share `complete` of the time points."""
-    if expression.scale in ("linear", "counts"):
-        expression = log_transform(expression)
+    expression = in_log2(expression)
     genes = np.array(expression.genes, dtype=object)
     conditions = _time_courses(expression)
     deleted = [np.isin(genes, condition.deleted) for condition in conditions]
@@ -112,17 +119,15 @@ def _centred(log2: Floats, count: Ints) -> Floats:
 
 def smoothed(times: Floats, values: Floats, count: Ints) -> Floats:
     """Each row's cubic smoothing spline at `times`. It stays level beyond the row's outer values."""
-    clock = times / np.median(np.diff(times))
-    steps = np.diff(clock)[:, None]
-    bends = CubicSpline(clock, np.eye(len(clock)), bc_type="natural")(clock, 2)
-    middle, change = (bends[1:] + bends[:-1]) / 2, np.diff(bends, axis=0)
-    penalty = _ROUGHNESS * (middle.T @ (steps * middle) + change.T @ (steps * change) / 12)
-
+    penalty = _ROUGHNESS * float(np.median(np.diff(times))) ** 3
     smooth = np.zeros_like(values)
     patterns, which, sizes = np.unique(count, axis=0, return_inverse=True, return_counts=True)
     groups = np.split(np.argsort(which.ravel()), np.cumsum(sizes)[:-1])
     for weights, rows in zip(patterns, groups, strict=True):
         if len(seen := np.flatnonzero(weights)) > 1:
-            curves = np.linalg.solve(np.diag(weights) + penalty, (weights * values[rows]).T).T
-            smooth[rows] = curves[:, np.clip(np.arange(len(times)), seen[0], seen[-1])]
+            curve = partial(Input, "", "", times[seen], weights[seen], gain=1.0, offset=0.0, penalty=penalty)
+            cubics = np.array([curve(mean).cubics for mean in values[np.ix_(rows, seen)]])
+            held = np.clip(times, times[seen[0]], times[seen[-1]])
+            piece = np.searchsorted(times[seen], held, side="right") - 1
+            smooth[rows] = np.polyval(np.moveaxis(cubics[:, piece], 2, 0), held - times[seen][piece])
     return smooth

@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Floats, Ints
-from grnfit.errors import Faults, InputError
+from grnfit.errors import Faults
 from grnfit.expression import Expression
 from grnfit.loops.grid import Grid, soft_least
-from grnfit.loops.pool import COMPLETE, Pool, build_pool
-from grnfit.loops.types import TYPES, Gate, LoopType, parse_gate, parse_types
+from grnfit.loops.options import COMPLETE, NULL_PAIRS
+from grnfit.loops.pool import Pool, build_pool
+from grnfit.loops.types import AND, TYPES, Gate, LoopType, parse_types
 from grnfit.tasks import SERIAL, Runner, stream
 
 FEWEST_PAIRS, MOST_PAIRS = 19, 10_000_000
@@ -30,22 +31,27 @@ class RankModel:
     """What every pair of regulators, real or null, may try."""
 
     types: tuple[LoopType, ...] = TYPES
-    gate: Gate = "and"
+    gate: Gate = AND
     exponent: float = 2.0
 
     @classmethod
     def parse(
-        cls, types: str | Iterable[str | LoopType] | None = None, gate: str = "and", exponent: float = 2.0
+        cls, types: str | Iterable[str] | None = None, gate: str = "and", exponent: float = 2.0
     ) -> "RankModel":
         faults = Faults()
         with faults.collecting():
             kinds = parse_types(types)
         with faults.collecting():
-            logic = parse_gate(gate)
+            logic = Gate.named(gate)
         if not 0 < exponent < np.inf:
             faults.add(f"The Hill exponent must be a number above 0, such as 2, not {exponent:g}.")
         faults.raise_if_any()
         return cls(kinds, logic, float(exponent))
+
+    @property
+    def facts(self) -> dict[str, str | float]:
+        names = ", ".join(kind.name for kind in self.types)
+        return {"types": names, "gate": self.gate, "exponent": self.exponent}
 
     def of_z(self, pool: Pool) -> Grid:
         return Grid(pool, tuple(sorted({(t.xz, t.yz) for t in self.types})), self.gate, self.exponent)
@@ -62,7 +68,7 @@ class Rank:
     p_xy: float  # X on Y, against random genes
     p_xz: float  # X on Z, against random genes beside Y
     p_yz: float  # Y on Z, against random genes beside X
-    type: LoopType  # the best of those tried
+    type: str  # the best of those tried
     error: float  # the root mean square of Z's relative errors
     null_pairs: int
     pool_genes: int
@@ -73,22 +79,20 @@ def rank_loop(
     genes: Sequence[str],
     model: RankModel = RankModel(),
     *,
-    null_pairs: int = 9999,
+    null_pairs: int = NULL_PAIRS,
     complete: float = COMPLETE,
     seed: int = 0,
     runner: Runner = SERIAL,
 ) -> Rank:
     """Rank the loop of `genes` (X, Y, Z), spelt as in `expression`, which holds the whole experiment."""
-    if len(genes) != 3 or len(set(genes)) != 3:
-        raise InputError(f"A loop has three different genes, X, Y and Z, not: {', '.join(genes)}.")
-    check_settings(null_pairs, complete)
     pool = build_pool(expression, complete)
     loops = pool.rows_of(genes)[None]
     p_support = support(pool, loops, model, null_pairs, seed, runner)
     row = describe(pool, loops, model, seed, runner).iloc[0]
     edges = {name: float(row[name]) for name in ("p_xy", "p_xz", "p_yz", "error")}
-    best = parse_types(row["type"])[0]
-    return Rank(float(p_support[0]), type=best, null_pairs=null_pairs, pool_genes=len(pool.genes), **edges)
+    return Rank(
+        float(p_support[0]), type=row["type"], null_pairs=null_pairs, pool_genes=len(pool.genes), **edges
+    )
 
 
 def check_settings(null_pairs: int | None, complete: float) -> None:

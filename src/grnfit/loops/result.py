@@ -1,10 +1,121 @@
 """What the functions of `grnfit.loops` return."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from grnfit.old.presented import Presented
+from grnfit.errors import plural
+from grnfit.findings import Findings
+from grnfit.loops.facts import FitFacts, LoopFacts, ScanFacts, TestFacts, Triple
+from grnfit.loops.scanning import LEVEL
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from grnfit.page.parts import Section
+
+Facts = TypeVar("Facts", bound=LoopFacts)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class LoopFindings(Presented):
+class LoopFindings(Findings[Facts]):
     """A summary in words, tables (`table` is the main one), headline `facts` and a figure."""
+
+    def _methods_with(self, done: str) -> "Section":
+        from grnfit.page import papers
+        from grnfit.page.parts import Section
+
+        facts = self.facts
+        text = [
+            "In a feed-forward loop, X regulates Y and both regulate Z. Y and Z were modelled by "
+            f"differential equations with Hill functions (exponent {facts['exponent']:g}, "
+            f"{facts['gate'].upper()} gate) and first-order degradation, after Cao and Zhao (2008). {done} "
+            f"The analysis used grnfit {facts['version']}, with seed {facts['seed']}.",
+            "The model uses a regulator's mRNA in place of its activity, so a type's signs are associations "
+            "with that mRNA. It assumes that X and Y are the only regulators that matter. A good fit alone "
+            "does not show that the loop is real.",
+        ]
+        return Section("Methods", text, references=[papers.CAO])
+
+
+class LoopFit(LoopFindings[FitFacts]):
+    kind = "loop-fit"
+
+    def _draw(self) -> "Figure":
+        from grnfit.loops.figures import fit_figure
+
+        return fit_figure(self.tables, self.facts)
+
+    def _is_sound(self) -> bool:
+        return self.facts["converged"] != "no"
+
+    def _headline(self) -> str:
+        types, facts = self.tables["types"], self.facts
+        tied = ", but other types fit about as well" * int(types.plausible.sum() > 1)
+        edges = types.edges[0].translate(str.maketrans({"X": facts["x"], "Y": facts["y"], "Z": facts["z"]}))
+        return f"The loop {'that fits best' if len(types) > 1 else 'that was fitted'}: {edges}{tied}."
+
+    def _methods(self) -> tuple[str, "Section"]:
+        facts = self.facts
+        caption = "The three genes' measurements and curves, and how the error depends on the model."
+        return caption, self._methods_with(
+            f"{_roles(facts)} Type {facts['type']} was fitted to {facts['values']:,.0f} values by "
+            f"generalised profiling (lambda {facts['lambda']:.3g}, up to {facts['knots']:.0f} knots)."
+        )
+
+
+class LoopTest(LoopFindings[TestFacts]):
+    kind = "loop-test"
+
+    def _draw(self) -> "Figure":
+        from grnfit.loops.figures import test_figure
+
+        return test_figure(self.tables, self.facts)
+
+    def _headline(self) -> str:
+        facts, said = self.facts, []
+        if "p_support" in facts:
+            how = "explain" if facts["p_support"] <= LEVEL else "do not clearly explain"
+            said.append(f"{facts['x']} and {facts['y']} {how} {facts['z']} better than random genes do.")
+        if "p_lack_of_fit" in facts:
+            misses = facts["p_lack_of_fit"] <= LEVEL
+            how = "misses the data by more than" if misses else "fits the data within"
+            said.append(f"The loop's model {how} the noise.")
+        return " ".join(said)
+
+    def _methods(self) -> tuple[str, "Section"]:
+        tests = {
+            "p_support": "ranked against random pairs of regulators from the same experiment",
+            "p_lack_of_fit": "tested for lack of fit by a parametric bootstrap",
+            "p_paper_bootstrap": "put to the paper's own bootstrap, which is circular",
+        }
+        done = " and ".join(test for name, test in tests.items() if name in self.facts)
+        return "What the loop scored, against what each test expects by chance.", self._methods_with(
+            f"{_roles(self.facts)} Over the types {self.facts['types']}, the loop was {done}."
+        )
+
+
+class LoopScan(LoopFindings[ScanFacts]):
+    kind = "loop-scan"
+
+    def _draw(self) -> "Figure":
+        from grnfit.loops.figures import scan_figure
+
+        return scan_figure(self.tables, self.facts)
+
+    def _headline(self) -> str:
+        found, tested = self.facts["discoveries"], plural(int(self.facts["tested"]), "loop")
+        count, verb = f"{found:,.0f}" if found else "None", "stands" if found <= 1 else "stand"
+        return f"{count} of the {tested} tested {verb} out from chance."
+
+    def _methods(self) -> tuple[str, "Section"]:
+        caption = "The network's loops against random regulators, with shuffled loops as a control."
+        return caption, self._methods_with(
+            "Each loop of the network was ranked against random pairs of regulators from "
+            f"{self.facts['pool_genes']:,.0f} genes of the same experiment, over the types "
+            f"{self.facts['types']}, and the p-values were adjusted for the false discovery rate."
+        )
+
+
+def _roles(facts: Triple) -> str:
+    return f"Here X is {facts['x']}, Y is {facts['y']} and Z is {facts['z']}."
+
+
+KINDS: dict[str, type[Findings[Any]]] = {own.kind: own for own in (LoopFit, LoopTest, LoopScan)}

@@ -1,7 +1,6 @@
 """Every feed-forward loop of a network under the rank test, and the same with its targets shuffled."""
 
 import math
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -14,23 +13,16 @@ from grnfit.loops.pool import Pool
 from grnfit.loops.rank import RankModel, describe, smallest_p, support
 from grnfit.network import Network
 from grnfit.network.motifs import feed_forward_loops
-from grnfit.tasks import SERIAL, Runner, stream
+from grnfit.tasks import Runner, stream
 
 MOST_LOOPS = 500_000
+LEVEL = 0.05
+_SOUND = (0.03, 0.07)  # the shares of shuffled loops at `LEVEL` that are near enough to it
+_FEWEST_SHUFFLED = 100
 _DEFAULT_PAIRS = (999, 99_999)
 _SHUFFLES = (3, 20)
 _SHUFFLED_LOOPS = 30_000  # enough in all, so that a large network needs few shuffles
 _SHUFFLED_TARGETS = 200  # where the loops have fewer, the network's other targets join them
-
-
-@dataclass(frozen=True, eq=False)
-class Scan:
-    loops: pd.DataFrame  # x, y, z, type, p_support, q, discovery, p_xy, p_xz, p_yz, error; the best first
-    untested: pd.DataFrame  # x, y, z, reason
-    shuffled: pd.DataFrame  # shuffle, x, y, z, p_support, q
-    fdr: float
-    null_pairs: int
-    smallest_p: float
 
 
 def default_pairs(loops: int, fdr: float) -> int:
@@ -42,12 +34,12 @@ def scan_loops(
     network: Network,
     pool: Pool,
     model: RankModel,
-    *,
-    fdr: float = 0.1,
-    null_pairs: int | None = None,
-    seed: int = 0,
-    runner: Runner = SERIAL,
-) -> Scan:
+    fdr: float,
+    null_pairs: int | None,
+    seed: int,
+    runner: Runner,
+) -> tuple[dict[str, pd.DataFrame], dict[str, float | str]]:
+    """The tables, with the best loop first, and the headline numbers."""
     loops, untested = _testable(network, pool)
     null_pairs = default_pairs(len(loops), fdr) if null_pairs is None else null_pairs
     shuffle, decoys = shuffled_targets(network, pool, loops, seed)
@@ -64,7 +56,36 @@ def scan_loops(
     shuffled.insert(0, "shuffle", shuffle)
     shuffled["q"] = shuffled.groupby("shuffle")["p_support"].transform(lambda p: benjamini_hochberg(p.values))
     table = table.sort_values("p_support", kind="stable", ignore_index=True)
-    return Scan(table, untested, shuffled, fdr, null_pairs, smallest_p(pool, null_pairs))
+    least, shuffles = smallest_p(pool, null_pairs), shuffled["shuffle"].nunique()
+    return {"loops": table, "untested": untested, "shuffled": shuffled}, {
+        "loops": len(table) + len(untested),
+        "tested": len(table),
+        "discoveries": int(table["discovery"].sum()),
+        "fdr": fdr,
+        "null_pairs": null_pairs,
+        "smallest_p": least,
+        "smallest_q": min(1.0, len(table) * least),  # of a loop that stands out alone
+        "share_supported": _share(table),
+        "shuffles": shuffles,
+        "shuffled_share_supported": _share(shuffled),
+        "shuffled_discoveries": float((shuffled["q"] <= fdr).sum() / shuffles) if shuffles else math.nan,
+        "null_check": _null_check(shuffled),
+    }
+
+
+def _null_check(shuffled: pd.DataFrame) -> str:
+    """Whether shuffled loops pass as often as they should: sound, liberal, conservative or unchecked."""
+    distinct = len(shuffled.drop_duplicates(["x", "y", "z"]))
+    if distinct < _FEWEST_SHUFFLED:
+        return "unchecked"
+    share = _share(shuffled)
+    if _SOUND[0] <= share <= _SOUND[1] or abs(share - LEVEL) < 2 * math.sqrt(LEVEL * (1 - LEVEL) / distinct):
+        return "sound"
+    return "liberal" if share > LEVEL else "conservative"
+
+
+def _share(loops: pd.DataFrame) -> float:
+    return float((loops["p_support"] <= LEVEL).mean())
 
 
 def _testable(network: Network, pool: Pool) -> tuple[Ints, pd.DataFrame]:

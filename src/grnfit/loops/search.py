@@ -11,10 +11,10 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import EXPLORE, PERSEVERE, Cost
 from grnfit.errors import FitError
 from grnfit.loops.model import EDGES, LoopModel, clock, seen_levels
+from grnfit.loops.options import STARTS
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import SERIAL, Runner, stream
 
-STARTS = 32
 _MOST_MINIMA = 6
 _SAME = 2e-3  # errors closer than this share belong to one minimum, or one flat valley
 
@@ -46,14 +46,14 @@ def search_types(
     return sorted(found, key=lambda searched: searched.error)
 
 
-def settle(cost: Cost, start: Floats) -> Solution:
+def _settle(cost: Cost, start: Floats) -> Solution:
     found = cost.minimise(start)
     return found if found.converged else cost.minimise(found.point, PERSEVERE)
 
 
 def _minima(starts: int, seed: int, model: LoopModel) -> tuple[Solution, ...]:
     ends = [model.cost.minimise(start, EXPLORE) for start in _starts(model, starts, seed)]
-    return _distinct([settle(model.cost, end.point) for end in _distinct(ends)])
+    return _distinct([_settle(model.cost, end.point) for end in _distinct(ends)])
 
 
 def _distinct(ends: list[Solution]) -> tuple[Solution, ...]:
@@ -75,8 +75,7 @@ def _starts(model: LoopModel, count: int, seed: int) -> list[Floats]:
         values[:, rows[name]] *= np.exp(threshold * model.power[rows[name]])
         sign = problem.table.value[rows[name]]
         share[name] = 1 / (1 + np.exp(sign * problem.exponent * (threshold - np.nanmean(logs[source]))))
-    both = share["K_xz"] * share["K_yz"]
-    gated = both if problem.kinetics == "hill" else share["K_xz"] + share["K_yz"] - both
+    gated = model.gate.combine(share["K_xz"], share["K_yz"])
     for gene, occupancy in (("y", share["K_xy"]), ("z", gated)):
         rate = np.exp(random.uniform(np.log(1 / span), np.log(5 / step), count))
         values[:, rows[f"alpha_{gene}"]], values[:, rows[f"beta_{gene}"]] = rate, rate / occupancy

@@ -1,32 +1,79 @@
-"""One loop's own measurements, cut from an experiment."""
+"""Reading an experiment, and cutting one loop's own measurements from it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
+from grnfit.expression.negatives import require_levels
 from grnfit.expression.normalisation import log_transform
-from grnfit.loops.pool import MOST_TIMES
+from grnfit.loops.options import LoopOptions
+from grnfit.loops.pool import MOST_TIMES, in_log2
+from grnfit.network import Network
+from grnfit.options import only
+from grnfit.reading.experiment import Experiment, read_experiment
+from grnfit.reading.expression import Sources
+from grnfit.reading.options import ExperimentInputs
+from grnfit.reading.tables import Source
+from grnfit.scales import LINEAR
 
 MOST_COURSES = 50
 
 
+def read_levels(
+    network: "Source | Network", expression: "Sources | Expression", options: LoopOptions
+) -> Experiment:
+    experiment = read_experiment(network, expression, **only(ExperimentInputs, options))
+    require_levels(experiment.expression, "Correct them, or change --scale.")
+    return experiment
+
+
+def with_pseudocount(data: Expression, pseudocount: float | None) -> Expression:
+    return data if pseudocount is None else log_transform(data, pseudocount)
+
+
+def read_triple(
+    genes: str | Sequence[str], expression: "Sources | Expression", options: LoopOptions
+) -> Experiment:
+    """Its network's genes are X, Y and Z, as the user spelt them."""
+    typed = [genes] if isinstance(genes, str) else list(map(str, genes))
+    if len(typed) != 3:  # with three, a comma is part of a name, as in ARG5,6
+        typed = " ".join(typed).replace(",", " ").split()
+    refusal = InputError(
+        "Name three different genes, X Y Z, where X regulates Y and both regulate Z. "
+        f"Given: {' '.join(typed) or 'none'}."
+    )
+    if len(typed) != 3 or len(set(typed)) != 3:
+        raise refusal
+    x, y, z = (name.strip() for name in typed)
+    experiment = read_levels(Network.from_edges([(x, y), (x, z), (y, z)]), expression, options)
+    if len(experiment.network.genes) != 3:
+        raise refusal
+    data = experiment.expression
+    if absent := [gene for gene in experiment.network.genes if gene not in data.genes]:
+        other = " If it has another name there, give --names."
+        raise InputError(
+            *(f"Gene {g} is not in the expression data.{suggestion(g, data.genes) or other}" for g in absent)
+        )
+    return replace(experiment, expression=with_pseudocount(data, options["pseudocount"]))
+
+
 def loop_series(expression: Expression, genes: Sequence[str], paper: bool = False) -> Expression:
     """The rows of X, Y and Z in each course that has all three: in log2 or, for the paper, as levels."""
-    if paper and expression.scale not in ("log2-ratio", "linear"):
+    if paper and expression.scale.log_noise and not expression.scale.relative:
         raise InputError(f"The paper's settings take log2 ratios or linear levels, not {expression.scale}.")
-    if expression.scale == "counts":  # the depth of a sample comes from all genes
-        expression = log_transform(expression)
+    if expression.scale.counted:  # the depth of a sample comes from all genes
+        expression = in_log2(expression)
     own = expression.for_genes(genes)
-    if own.scale == "linear" and not paper:
-        own = log_transform(own)
+    if not paper:
+        own = in_log2(own)
     own = replace(own, conditions=_usable_courses(own))
     _check(own)
-    if paper and own.scale == "log2-ratio":  # Cao and Zhao's levels are exp, not 2^, of log2 ratios
+    if paper and own.scale.logged:  # Cao and Zhao's levels are exp, not 2^, of log2 ratios
         levels = tuple(replace(course, values=np.exp(course.values)) for course in own.conditions)
-        return replace(own, conditions=levels, scale="linear")
+        return replace(own, conditions=levels, scale=LINEAR)
     return own
 
 

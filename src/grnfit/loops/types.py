@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Self, TypeVar
 
+from grnfit.arrays import Floats, Packed
 from grnfit.errors import InputError
+from grnfit.variants import Variant
 
-Gate = Literal["and", "or"]
+Share = TypeVar("Share", Floats, Packed)
 ASSOCIATIONS = (
     "A type's signs are associations, not yet activation or repression: a regulator's activity can fall "
     "while its mRNA rises."
@@ -44,17 +46,13 @@ _FILLER = re.compile(r"[\s_.\-\u2010-\u2014]|type|ffl")
 _SPELLING = re.compile(r"(?P<family>c|i|coherent|incoherent)(?P<number>[1-4])?")
 
 
-def parse_types(given: str | LoopType | Iterable[str | LoopType] | None) -> tuple[LoopType, ...]:
+def parse_types(given: str | Iterable[str] | None) -> tuple[LoopType, ...]:
     """The types named, in the order of `TYPES`; all of them if none is.
 
     A name is such as C1, i1-FFL, 'coherent type 2', 'incoherent' or 'all'. Commas separate names.
     """
-    parts = [given] if isinstance(given, str | LoopType) else list(given or ())
-    names = [
-        name.strip()
-        for part in parts
-        for name in re.split("[,;]", part.name if isinstance(part, LoopType) else str(part))
-    ]
+    parts = [given] if isinstance(given, str) else given or ()
+    names = [name.strip() for part in parts for name in re.split("[,;]", str(part))]
     meant = {name: _meant(name) for name in names if name}
     if unknown := [name for name, types in meant.items() if not types]:
         advice = "Use C1 to C4, I1 to I4, coherent, incoherent or all, with commas between several."
@@ -72,8 +70,34 @@ def _meant(name: str) -> tuple[LoopType, ...]:
     return tuple(kind for kind in TYPES if kind.name.startswith(start))
 
 
-def parse_gate(given: str) -> Gate:
-    gates: dict[str, Gate] = {"and": "and", "or": "or"}
-    if (gate := gates.get(str(given).strip().casefold())) is None:
-        raise InputError(f"Unknown gate '{given}'. Use --gate and, or --gate or.")
-    return gate
+class Gate(Variant, noun="gate"):
+    """How X and Y combine at Z."""
+
+    kinetics: str
+    power: int  # a weight at Z is its K to the power of the exponent, the sign and this
+
+    @classmethod
+    def named(cls, name: object) -> Self:
+        if (bare := str(name).strip().casefold()) not in cls.all():
+            raise InputError(f"Unknown gate '{name}'. Use --gate and, or --gate or.")
+        return super().named(bare)
+
+    def combine(self, x: Share, y: Share) -> Share:
+        raise NotImplementedError
+
+
+class Both(Gate, name="and"):
+    kinetics, power = "hill", 1
+
+    def combine(self, x: Share, y: Share) -> Share:
+        return x * y
+
+
+class Either(Gate, name="or"):
+    kinetics, power = "hill-or", -1
+
+    def combine(self, x: Share, y: Share) -> Share:
+        return x + (1 - x) * y
+
+
+AND = Gate.named("and")

@@ -1,25 +1,27 @@
-"""One loop's fit, and its tests, in words."""
+"""What a fit, a test and a scan found, in words."""
 
+import math
 from collections.abc import Mapping
 
 import pandas as pd
 
 from grnfit.errors import listing
 from grnfit.loops.bootstrap import Bootstrap, Noise
+from grnfit.loops.facts import FitFacts, ScanFacts
 from grnfit.loops.rank import Rank
+from grnfit.loops.scanning import LEVEL
 from grnfit.loops.types import ASSOCIATIONS, LoopType
 
-LEVEL = 0.05
 CIRCULAR = (
     "The paper's bootstrap is circular: it simulates at the fit's own error, so it gives about 0.3 for right "
     "and wrong loops alike. It is evidence of nothing, and serves only to reproduce the paper."
 )
 
 
-def fit_summary(tables: Mapping[str, pd.DataFrame], facts: Mapping[str, float | str]) -> str:
+def fit_summary(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> str:
     types, parameters = tables["types"], tables["parameters"]
     genes = f"X = {facts['x']}, Y = {facts['y']}, Z = {facts['z']}"
-    lines = [f"{genes}, as type {facts['type']} ({types.edges[0]}; {str(facts['gate']).upper()} gate)."]
+    lines = [f"{genes}, as type {facts['type']} ({types.edges[0]}; {facts['gate'].upper()} gate)."]
     if facts["settings"] == "paper":
         lines.append(
             "These are the paper's settings, which serve to reproduce it: log2 ratios become levels by exp, "
@@ -47,16 +49,14 @@ def fit_summary(tables: Mapping[str, pd.DataFrame], facts: Mapping[str, float | 
     )
 
 
-def _cautions(tables: Mapping[str, pd.DataFrame], facts: Mapping[str, float | str]) -> list[str]:
+def _cautions(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> list[str]:
     if facts["converged"] == "no":
         return ["The fit did not converge, so it has no intervals. Try more --starts, or another --lambda."]
     parameters = tables["parameters"]
     lines = [
         "lower and upper are 95% profile-likelihood limits. Trust them over delta_se, which needs many times."
     ]
-    if unbounded := parameters.parameter[
-        (parameters.lower == 0) | (parameters.upper == float("inf"))
-    ].tolist():
+    if unbounded := parameters.parameter[(parameters.lower == 0) | (parameters.upper == math.inf)].tolist():
         lines.append(
             f"The data leave an end open for {listing(unbounded)}: do not quote these estimates alone."
         )
@@ -100,4 +100,60 @@ def lack_of_fit_text(found: Bootstrap, noise: Noise, kind: LoopType, types: int)
         f"p_lack_of_fit = {found.p:.2g} (small is evidence AGAINST the model; {found.simulated.size:,} "
         f"refits at a noise of {noise.variance**0.5:.2g} log2 units, {source}). "
         f"{model} {verdict}"
+    )
+
+
+def scan_summary(loops: pd.DataFrame, facts: ScanFacts) -> str:
+    untested = facts["loops"] - facts["tested"]
+    rest = f" Left out for want of data on a gene: {untested:,} (untested.csv)." if untested else ""
+    coverage = (
+        f"Ranked {facts['tested']:,} of the network's {facts['loops']:,} feed-forward loops against "
+        f"{facts['null_pairs']:,} random pairs of regulators.{rest}"
+    )
+    found = _discoveries(loops, facts["fdr"])
+    return "\n".join([coverage, found, _resolution(facts), _shuffles(facts), ASSOCIATIONS])
+
+
+def _discoveries(loops: pd.DataFrame, fdr: float) -> str:
+    found = loops[loops["discovery"]]
+    if found.empty:
+        return (
+            f"No loop is a discovery at a false discovery rate of {fdr:g} (the best q is "
+            f"{loops['q'].min():.2g}). That is a fair result, and usual with few time points. It "
+            "does not show that the loops are inactive."
+        )
+    names = listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in found.itertuples()), 3)
+    count = "1 loop is a discovery" if len(found) == 1 else f"{len(found):,} loops are discoveries"
+    return (
+        f"{count} at a false discovery rate of {fdr:g}: {names}. That supports the regulation of Z by "
+        "X or Y, not the loop's shape: for that, see the rank of each edge."
+    )
+
+
+def _resolution(facts: ScanFacts) -> str:
+    least = facts["smallest_p"]
+    text = f"For a loop that stands out alone, the smallest attainable q is {facts['smallest_q']:.2g}"
+    together = math.ceil(facts["tested"] * least / facts["fdr"] - 1e-9)
+    if together <= 1:
+        return f"{text}."
+    cure = "More --null-pairs" if least * (facts["null_pairs"] + 1) < 1.001 else "A table of more genes"
+    if together > facts["tested"]:
+        return f"{text}, and no discovery was possible. {cure} would lower it."
+    return f"{text}. Several together can go lower: a discovery takes {together:,}. {cure} would help."
+
+
+def _shuffles(facts: ScanFacts) -> str:
+    if (check := facts["null_check"]) == "unchecked":
+        return "The null could not be checked: the network has too few other targets to shuffle."
+    verdict = {
+        "sound": "That is near enough for random genes to be a fair null for these regulators.",
+        "liberal": "So these regulators fit unrelated targets better than random genes do: the p- and "
+        "q-values are too small, and a discovery may be false more often than stated.",
+        "conservative": "So these regulators fit unrelated targets worse than random genes do: the p- and "
+        "q-values err on the safe side.",
+    }
+    return (
+        f"With the targets shuffled, {facts['shuffled_share_supported']:.1%} of loops have p_support at or "
+        f"below {LEVEL} ({LEVEL:.0%} should; {facts['share_supported']:.1%} of the real loops do), and a "
+        f"scan makes {facts['shuffled_discoveries']:.1f} discoveries on average. {verdict[check]}"
     )

@@ -1,0 +1,154 @@
+"""The figure of each kind of finding."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from grnfit.dynamics.analyze.figures.rows import short
+from grnfit.loops.facts import FitFacts, ScanFacts, TestFacts
+from grnfit.page.style import GREY, MARKERS, PALETTE
+
+Tables = Mapping[str, pd.DataFrame]
+_MOST_ROWS = 15
+_BOOTSTRAPS = {
+    "lack_of_fit": ("small is against the model", "squared error / noise variance"),
+    "paper_bootstrap": ("circular: evidence of nothing", "squared error"),
+}
+
+
+def fit_figure(tables: Tables, facts: FitFacts) -> Figure:
+    """A loop's curves with its data, its intervals, its types ranked, and the error over two parameters."""
+    figure = Figure(figsize=(11.5, 7), layout="constrained")
+    top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
+    panels = top.subplots(1, 3)
+    for axes, role, gene in zip(panels, "XYZ", (facts["x"], facts["y"], facts["z"]), strict=True):
+        _curves(axes, *(tables[name][tables[name].gene == gene] for name in ("curves", "data")))
+        how = "smoothed" if role == "X" else f"solved as type {facts['type']}"
+        axes.set(title=f"{role}: {short(str(gene))}, {how}", ylabel="level")
+        axes.set_xlabel(f"time ({facts['time_unit']})" if facts["time_unit"] else "time")
+    courses = tables["curves"].condition.unique()
+    if 1 < len(courses) <= len(PALETTE):
+        labels = [short(str(name)) for name in courses]
+        top.legend(panels[0].lines[::2], labels, loc="outside upper center", ncols=4)
+    ranked = len(tables["types"]) > 1
+    panels = bottom.subplots(1, 2 + ranked)
+    _intervals(panels[0], tables["parameters"])
+    if ranked:
+        _types(panels[1], tables["types"], facts["error_limit"])
+    _contour(panels[-1], tables["contour"])
+    return figure
+
+
+def _curves(axes: Axes, curves: pd.DataFrame, data: pd.DataFrame) -> None:
+    for index, (name, curve) in enumerate(curves.groupby("condition", sort=False)):
+        colour, seen = PALETTE[index % len(PALETTE)], data[data.condition == name]
+        axes.plot(curve.time, curve.level, color=colour)
+        axes.plot(seen.time, seen.level, MARKERS[index % len(MARKERS)], color=colour, markersize=3.5)
+
+
+def _intervals(axes: Axes, parameters: pd.DataFrame) -> None:
+    shown = parameters[parameters.note != "held"][:_MOST_ROWS]
+    numbers, rows = shown[["estimate", "lower", "upper"]].to_numpy(float), np.arange(len(shown))
+    finite = numbers[np.isfinite(numbers) & (numbers > 0)]
+    left, right = finite.min() / 4, finite.max() * 4
+    axes.hlines(rows, np.maximum(shown.lower, left), np.minimum(shown.upper, right))
+    for is_open, edge, marker in ((shown.lower == 0, left, "<"), (np.isinf(shown.upper), right, ">")):
+        axes.plot(np.full(is_open.sum(), edge), rows[is_open], marker, color=PALETTE[0], markersize=5)
+    axes.plot(shown.estimate, rows, "o", color=PALETTE[1], markersize=4)
+    axes.set_yticks(rows, map(short, shown.parameter))
+    axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.5), xlabel="an arrow is an end that the data leave open")
+    axes.set_title("Estimates and 95% intervals")
+    _plain_numbers(axes.xaxis, (1,))
+
+
+def _types(axes: Axes, types: pd.DataFrame, limit: float) -> None:
+    axes.barh(types.type, types.error, color=[PALETTE[0] if kept else GREY for kept in types.plausible])
+    axes.axvline(limit, color="black", linewidth=0.8, linestyle=":")
+    axes.invert_yaxis()
+    axes.set(title="Loop types, as associations with mRNA", xlabel="error (dotted: the 95% limit)")
+
+
+def _contour(axes: Axes, contour: pd.DataFrame) -> None:
+    across, up = contour.columns[:2]
+    grid = contour.pivot(index=up, columns=across, values="sse")
+    filled = axes.contourf(grid.columns, grid.index, np.log10(grid.to_numpy(float)), 14, cmap="viridis")
+    axes.plot(np.median(grid.columns), np.median(grid.index), "o", color=PALETTE[1], markersize=4)
+    axes.set(xscale="log", yscale="log", xlabel=across, ylabel=up, title="Error, with the others held")
+    axes.figure.colorbar(filled, ax=axes, label="log10 of the squared error")
+    for axis in (axes.xaxis, axes.yaxis):
+        _plain_numbers(axis, (1, 2, 5))
+
+
+def _plain_numbers(axis: Axis, multiples: tuple[int, ...]) -> None:
+    axis.set_major_locator(LogLocator(subs=multiples, numticks=6))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def test_figure(tables: Tables, facts: TestFacts) -> Figure:
+    """A panel for each test of one loop, since their p-values point opposite ways."""
+    names = [name for name in _BOOTSTRAPS if name in tables]
+    count = len(names) + ("p_support" in facts)
+    figure = Figure(figsize=(1 + 4 * count, 3.4), layout="constrained")
+    panels = list(figure.subplots(1, count, squeeze=False)[0])
+    if "p_support" in facts:
+        _ranks(panels.pop(0), facts)
+    for axes, name in zip(panels, names, strict=True):
+        simulated, (meaning, label) = tables[name].simulated.to_numpy(float), _BOOTSTRAPS[name]
+        axes.hist(simulated[np.isfinite(simulated)], 30, color=GREY, label="simulated from the fit")
+        axes.axvline(cast(float, facts.get(f"{name}_observed")), color=PALETTE[1], label="the data")
+        axes.set(title=f"p_{name} = {facts.get(f'p_{name}'):.2g}\n{meaning}", xlabel=label, ylabel="refits")
+        axes.margins(y=0.25)
+        axes.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=1)
+    return figure
+
+
+def _ranks(axes: Axes, facts: TestFacts) -> None:
+    x, y, z = (short(str(gene)) for gene in (facts["x"], facts["y"], facts["z"]))
+    labels = [f"both -> {z}", f"{x} -> {y}", f"{x} -> {z}", f"{y} -> {z}"]
+    p = np.array([facts.get(name) for name in ("p_support", "p_xy", "p_xz", "p_yz")], dtype=float)
+    axes.scatter(p, range(4), color=[PALETTE[1], *[PALETTE[0]] * 3])
+    axes.axvline(0.05, color="black", linewidth=0.8, linestyle=":")
+    axes.set_yticks(range(4), labels)
+    axes.set(xscale="log", xlim=(min(p.min() / 2, 0.005), 1.2), ylim=(3.5, -0.5))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xlabel("p against random regulators (dotted: 0.05)")
+    axes.set_title(f"p_support = {p[0]:.2g}\nsmall is for the regulation")
+
+
+def scan_figure(tables: Tables, facts: ScanFacts) -> Figure:
+    """The real loops' p-values beside those of loops with shuffled targets."""
+    real, shuffled = (np.sort(tables[name]["p_support"].to_numpy(float)) for name in ("loops", "shuffled"))
+    fdr, found = facts["fdr"], int(facts["discoveries"])
+    figure = Figure(figsize=(9, 3.8), layout="constrained")
+    spread, tail = figure.subplots(1, 2)
+    bins = np.linspace(0, 1, 21)
+    for p, colour, label in ((shuffled, GREY, "shuffled targets"), (real, PALETTE[0], "real loops")):
+        if len(p):
+            shares = np.histogram(p - 1e-12, bins)[0] / len(p)  # a bin holds its upper end
+            spread.stairs(shares, bins, color=colour, linewidth=1.5)
+            tail.plot(np.arange(1, len(p) + 1) / len(p), p, ".", color=colour, markersize=4, label=label)
+    ranks = np.arange(1, len(real) + 1) / len(real)
+    if found:
+        tail.plot(ranks[:found], real[:found], ".", color=PALETTE[1], label="discoveries")
+    ends = np.array([min(0.5 / len(real), 0.1), 1])
+    spread.axhline(0.05, color="black", linewidth=0.8, linestyle=":")
+    tail.plot(ends, ends, color="black", linewidth=0.8, linestyle=":", label="chance")
+    tail.plot(ends, fdr * ends, color=PALETTE[1], linewidth=0.8, label=f"false discovery rate {fdr:g}")
+    spread.set(
+        xlabel="p_support", ylabel="share of loops", title="Small p-values support a loop", xlim=(0, 1)
+    )
+    tail.set(xscale="log", yscale="log", xlabel="rank, as a share of the loops", ylabel="p_support")
+    tail.set(xlim=(ends[0], 1.1), ylim=(facts["smallest_p"] / 2, 1.3))
+    for axis in (tail.xaxis, tail.yaxis):  # the default labels are formulas, which our style shows as typed
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
+    tail.set_title(f"Discoveries: {found:,} of {len(real):,}")
+    figure.legend(loc="outside lower center", ncols=5)
+    return figure

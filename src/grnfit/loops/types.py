@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
-from grnfit.arrays import Floats, Packed
+from numpy.typing import NDArray
+
 from grnfit.errors import InputError
 from grnfit.variants import Variant
 
-Share = TypeVar("Share", Floats, Packed)
+Share = TypeVar("Share", bound=NDArray[Any])
 ASSOCIATIONS = (
     "A type's signs are associations, not yet activation or repression: a regulator's activity can fall "
     "while its mRNA rises."
@@ -90,14 +91,14 @@ class Both(Gate, name="and"):
     kinetics, power = "hill", 1
 
     def combine(self, x: Share, y: Share) -> Share:
-        return x * y
+        return cast(Share, x * y)
 
 
 class Either(Gate, name="or"):
     kinetics, power = "hill-or", -1
 
     def combine(self, x: Share, y: Share) -> Share:
-        return x + (1 - x) * y
+        return cast(Share, x + (1 - x) * y)
 
 
 AND = Gate.named("and")

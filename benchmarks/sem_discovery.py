@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks import simulated_gal as gal
 from grnfit.errors import FitError
 from grnfit.network.chain import deepest_chain
-from grnfit.sem.discovery.search import search
+from grnfit.sem.discovery.search import Procedure, search
 from grnfit.sem.discovery.space import Space, renamed
 from grnfit.sem.moments import Moments
 from grnfit.tasks.runner import running
@@ -22,7 +22,7 @@ def score(covariance, paths=gal.PATHS, procedure="bic", space=SPACE):
     began = time.process_time()
     try:
         with running(workers=1):
-            outcome = search(space, moments, procedure)
+            outcome = search(space, moments, Procedure.named(procedure))
     except FitError:
         return {"failed": True}
     truth = renamed(frozenset(paths), FACTORS)

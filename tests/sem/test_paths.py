@@ -5,7 +5,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import Ellipse, Rectangle
 
-from grnfit.sem.figures.paths import path_diagram
+from grnfit.sem.figures import path_diagram
 
 CYCLE = [
     *[("A", "=~", f"g{index}", 0.3 + index / 20) for index in range(6)],

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from grnfit.loops.commands.example import EXAMPLE as LOOP_EXAMPLE
 from grnfit.old import options
-from grnfit.sem.commands import options as sem
+from grnfit.sem import options as sem
 
 
 def example(

@@ -27,10 +27,7 @@ LOOKS = {
     "represses": Look(PALETTE[0], "-", 1.0, 2.5, False),
     "positive association": Look(PALETTE[4], "--", 0.8, 2, True),
     "negative association": Look(PALETTE[5], "--", 0.8, 2, True),
-    "sign given": Look(_SLATE, "-", 0.6, 1.5, False),
-    "fixed": Look(_SLATE, "-", 0.6, 1.5, False),
-    "not tested": Look(_SLATE, "-", 0.6, 1.5, False),
-    "regulates": Look(_SLATE, "-", 0.6, 1.5, False),
+    **dict.fromkeys(("sign given", "fixed", "not tested", "regulates"), Look(_SLATE, "-", 0.6, 1.5, False)),
     "no effect": Look(GREY, ":", 0.6, 1, False),
     "undetermined": Look(GREY, "--", 0.5, 1, True),
 }

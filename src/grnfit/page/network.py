@@ -27,9 +27,9 @@ from grnfit.page.edge_looks import LOOKS
 from grnfit.page.layout import MOST_REGULATORS, Layout, lay_out, select
 from grnfit.page.style import styled
 
-_INK, _BAND, _MISSING = "#444444", "#F1F3F5", "#BBBBBB"
-_FONT, _LINE, _STRIPE = 8.5, 10.0, 8.0  # in points, as are all lengths here
-_MARGIN, _FOOTER, _NARROWEST = 50.0, 26.0, 400.0
+INK, PALE, _MISSING = "#444444", "#F1F3F5", "#BBBBBB"
+FONT, _LINE, _STRIPE = 8.5, 10.0, 8.0  # in points, as are all lengths here
+_MARGIN, _FOOTER, NARROWEST = 50.0, 26.0, 400.0
 _THINNEST, _THICKEST = 0.6, 3.2
 _LONGEST_LABEL = 20
 
@@ -79,7 +79,7 @@ def network_figure(
     text_height = _LINE * (1 if shown.targets is None else 2) + 6
     box = (widest(labels) + 8, text_height + (0 if stripes is None else _STRIPE))
     layout = lay_out(shown, box)
-    notes = textwrap.wrap(shown.note, int(max(layout.width, _NARROWEST) / 5.2))
+    notes = textwrap.wrap(shown.note, int(max(layout.width, NARROWEST) / 5.2))
     axes = _canvas(layout, notes, _FOOTER * (1.7 * (weights is not None) + 1.5 * (stripes is not None)))
 
     signed = np.zeros(shown.edges.size) if weights is None else np.nan_to_num(weights[shown.edges])
@@ -113,50 +113,44 @@ def shortened(name: str) -> str:
 
 
 def widest(labels: list[str]) -> float:
-    font, measure = FontProperties(size=_FONT), text_to_path.get_text_width_height_descent
+    font, measure = FontProperties(size=FONT), text_to_path.get_text_width_height_descent
     return max([22.0, *(measure(line, font, False)[0] for label in labels for line in label.split("\n"))])
+
+
+def curve(route: Floats) -> Path:
+    return Path(route, [Path.MOVETO, *[Path.CURVE4] * (len(route) - 1)])
 
 
 def _canvas(layout: Layout, notes: list[str], footer: float) -> Axes:
     """Axes that fill the figure and count in points, with a band for each level."""
-    header, spare = (
-        13 * len(notes) + 10 * bool(notes),
-        max(_NARROWEST - layout.width, 0) / 2 * bool(footer or notes),
-    )
+    header = 13 * len(notes) + 10 * bool(notes)
+    spare = max(NARROWEST - layout.width, 0) / 2 * bool(footer or notes)
     left, right = -_MARGIN - spare, layout.width + spare + 4
     figure = Figure(figsize=((right - left) / 72, (header + layout.height + footer) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(layout.height + footer, -header))
     axes.set_axis_off()
-    axes.text(left + 6, 6 - header, "\n".join(notes), va="top", color=_INK)
+    axes.text(left + 6, 6 - header, "\n".join(notes), va="top", color=INK)
     for index, (level, (top, bottom)) in enumerate(layout.bands.items()):
         if index % 2 == 0:
-            axes.axhspan(top, bottom, color=_BAND, linewidth=0, zorder=0)
-        axes.text(left + 6, (top + bottom) / 2, f"Level {level}", va="center", color=_INK)
+            axes.axhspan(top, bottom, color=PALE, linewidth=0, zorder=0)
+        axes.text(left + 6, (top + bottom) / 2, f"Level {level}", va="center", color=INK)
     return axes
 
 
 def _edge(route: Floats, kind: str, blunt: bool, width: float) -> list[Artist]:
     along = (route[-1] - route[-2]) / np.linalg.norm(route[-1] - route[-2])
-    across, tip = (
-        np.array([-along[1], along[0]]) * (2 + 0.7 * width),
-        route[-1] - along * (2 if blunt else 0.5),
-    )
+    across = np.array([-along[1], along[0]]) * (2 + 0.7 * width)
+    tip = route[-1] - along * (2 if blunt else 0.5)
     base = tip - along * (1.2 + 0.3 * width if blunt else 5 + width)
     wide = 1.35 * across
     head = (
         [tip + wide, tip - wide, base - wide, base + wide] if blunt else [tip, base + across, base - across]
     )
     line = np.vstack([route[:-2], route[-2:] + (base - route[-1])])
+    look = LOOKS[kind]
     return [
-        PathPatch(
-            Path(line, [Path.MOVETO, *[Path.CURVE4] * (len(line) - 1)]),
-            fill=False,
-            edgecolor=LOOKS[kind].colour,
-            linewidth=width,
-            linestyle=LOOKS[kind].line,
-            alpha=LOOKS[kind].opacity,
-        ),
-        Polygon(head, facecolor=LOOKS[kind].colour, alpha=LOOKS[kind].opacity, linewidth=0),
+        PathPatch(curve(line), fill=False, ec=look.colour, lw=width, ls=look.line, alpha=look.opacity),
+        Polygon(head, facecolor=look.colour, alpha=look.opacity, linewidth=0),
     ]
 
 
@@ -172,8 +166,8 @@ def _node(
             )
             for index, colour in enumerate(colours)
         ),
-        Rectangle((x, y), *box, fill=False, edgecolor=_INK, linewidth=0.8),
-        Text(x + box[0] / 2, y + text_height / 2 + 0.5, label, size=_FONT, ha="center", va="center"),
+        Rectangle((x, y), *box, fill=False, edgecolor=INK, linewidth=0.8),
+        Text(x + box[0] / 2, y + text_height / 2 + 0.5, label, size=FONT, ha="center", va="center"),
     ]
 
 
@@ -184,10 +178,10 @@ def _legend(axes: Axes, kinds: set[str], largest: float) -> None:
         if kind in kinds
     ]
     if largest:
-        keys.append(Line2D([], [], color=_INK, linewidth=_THICKEST, label=f"|weight| = {largest:.3g}"))
+        keys.append(Line2D([], [], color=INK, linewidth=_THICKEST, label=f"|weight| = {largest:.3g}"))
     if keys:
         axes.legend(
-            handles=keys, loc="lower center", ncols=min(len(keys), 4), columnspacing=1.2, fontsize=_FONT
+            handles=keys, loc="lower center", ncols=min(len(keys), 4), columnspacing=1.2, fontsize=FONT
         )
 
 
@@ -197,6 +191,6 @@ def _stripe_colours(axes: Axes, values: Floats, label: str, top: float) -> Float
     scale = ScalarMappable(Normalize(-limit, limit), mpl.colormaps["PRGn"].with_extremes(bad=_MISSING))
     middle = sum(axes.get_xlim()) / 2
     key = axes.inset_axes((middle, top + 12, 120, 7), transform=axes.transData)
-    axes.figure.colorbar(scale, cax=key, orientation="horizontal").ax.tick_params(labelsize=_FONT - 1)
-    axes.text(middle - 10, top + 16, label, ha="right", va="center", size=_FONT)
+    axes.figure.colorbar(scale, cax=key, orientation="horizontal").ax.tick_params(labelsize=FONT - 1)
+    axes.text(middle - 10, top + 16, label, ha="right", va="center", size=FONT)
     return scale.to_rgba(np.clip(values, -limit, limit))

@@ -36,9 +36,12 @@ class NetworkLayout(TypedDict, total=False):
     ]
 
 
+NamesOption = Annotated[Table, _table("The gene that each alias or probe stands for.")]
+
+
 class ExpressionLayout(TypedDict, total=False):
     samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
-    names: Annotated[Table, _table("The gene that each alias or probe stands for.")]
+    names: NamesOption
     deleted: Annotated[
         Deletions | None,
         _input(

@@ -6,10 +6,12 @@ import numpy as np
 from scipy import stats
 
 from grnfit.arrays import Floats
+from grnfit.sem.constants import CHANCE_QUANTILE, NULL_SAMPLES
+from grnfit.sem.moments import correlation
 from grnfit.tasks import stream
 
+RULES = {"parallel": "parallel analysis", "eigenvalue": "eigenvalues above 1"}
 _TOLERANCE = 1e-10
-_NULL_SAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +27,24 @@ class Factors:
         return (self.loadings**2).sum(axis=1)
 
 
-def correlation(covariance: Floats) -> Floats:
-    spread = np.sqrt(np.diag(covariance))
-    return covariance / np.outer(spread, spread)
-
-
 def eigenvalues(correlations: Floats) -> Floats:
     return np.asarray(np.linalg.eigvalsh(correlations)[::-1], np.float64)
 
 
-def above_one(correlations: Floats) -> int:
-    """The number of factors by the eigenvalue rule."""
-    return int((eigenvalues(correlations) > 1 + _TOLERANCE).sum())
+def above_one(sizes: Floats) -> int:
+    return int((sizes > 1 + _TOLERANCE).sum())
+
+
+def counts_by_rule(seen: Floats, chance: Floats) -> dict[str, int]:
+    """The number of factors that each rule chooses, in the order of `RULES`."""
+    return dict(zip(RULES, (int(np.cumprod(seen > chance).sum()), above_one(seen)), strict=True))
 
 
 def chance_eigenvalues(genes: int, samples: int, seed: int) -> Floats:
     """Parallel analysis: the 95th percentile of each eigenvalue, among unrelated genes."""
     null, random = stats.wishart(samples - 1, np.eye(genes)), stream(seed, "parallel analysis")
-    draws = [eigenvalues(correlation(null.rvs(random_state=random))) for _ in range(_NULL_SAMPLES)]
-    return np.quantile(draws, 0.95, axis=0)
+    draws = [eigenvalues(correlation(null.rvs(random_state=random))) for _ in range(NULL_SAMPLES)]
+    return np.quantile(draws, CHANCE_QUANTILE, axis=0)
 
 
 def principal_axes(correlations: Floats, count: int, iterations: int = 5_000) -> Factors:
@@ -51,6 +52,8 @@ def principal_axes(correlations: Floats, count: int, iterations: int = 5_000) ->
 
     A communality cannot pass 1: the diagonal stops there, so that such a case does not run away.
     """
+    if not count:
+        return Factors(correlations[:, :0], correlations[:, :0], True)
     reduced = correlations.copy()
     shared = 1 - 1 / np.diag(np.linalg.inv(correlations))
     for _ in range(iterations):

@@ -8,12 +8,10 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
 from grnfit.arrays import Floats
-from grnfit.sem.indices import Baseline
 from grnfit.sem.means import WithMeans
 from grnfit.sem.missing import Expected, Gaps
 from grnfit.sem.moments import Profiles
-from grnfit.sem.precision import Curvature
-from grnfit.sem.ram import Cells, Implied, Layout, invert
+from grnfit.sem.ram import Cells, Curvature, Implied, Layout, invert
 from grnfit.sem.solution import Estimate
 
 MOST_GENES_FOR_INDICES = 50  # modification indices take memory as the fourth power of the genes
@@ -109,7 +107,7 @@ class FullInformation(WithMeans):
         return self.expected.scatter
 
     @property
-    def baseline(self) -> Baseline:
+    def baseline_chisq(self) -> float:
         data = self.profiles
         joint = np.isin(data.genes, self.model.covariates)
         alone = data.values[:, ~joint]
@@ -117,7 +115,7 @@ class FullInformation(WithMeans):
         if joint.any():
             genes = tuple(gene for gene in data.genes if gene in self.model.covariates)
             logl += _best_logl(Profiles(genes, data.samples, data.values[:, joint]))
-        return Baseline(float(2 * (self.unrestricted_logl - logl)), super().baseline.df)
+        return float(2 * (self.unrestricted_logl - logl))
 
     @cached_property
     def indices(self) -> dict[str, float]:
@@ -141,9 +139,8 @@ class FullInformation(WithMeans):
     def _candidate_information(self, cells: Cells) -> tuple[Floats, Floats]:
         slopes = self._slopes(cells)
         weighted = slopes @ self._moment_information
-        return np.einsum("cm,cm->c", weighted, slopes), self._slopes(
-            self.model.layout.free_cells
-        ) @ weighted.T
+        joint = self._slopes(self.model.layout.free_cells) @ weighted.T
+        return np.einsum("cm,cm->c", weighted, slopes), joint
 
     @cached_property
     def _movable_inverse(self) -> Floats:

@@ -1,6 +1,6 @@
 """Fitting one given model: several starts, missing values, and what might be added to it."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -8,18 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from grnfit.sem.fiml import full_information
+from grnfit.errors import notices
+from grnfit.sem.constants import ENOUGH_AT_BEST, REJECTED, TIE, USUAL_STARTS
+from grnfit.sem.fiml import MOST_GENES_FOR_INDICES, FullInformation, full_information
 from grnfit.sem.means import WithMeans
 from grnfit.sem.model import Model, Parameter
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.scoring import estimate
 from grnfit.sem.solution import Estimate
 from grnfit.tasks import stream
-
-REJECTED = 0.05  # the p-value of chi-square below which a model is said not to fit
-_MOST_STARTS, _ENOUGH_AT_BEST = 10, 4  # unless the user gives a number
-_SAME = 1e-3  # in chi-square
-MODIFICATION_COLUMNS = ["lhs", "op", "rhs", "mi", "epc"]
 
 
 class Search(NamedTuple):
@@ -49,11 +46,11 @@ def _search(model: Model, moments: Moments, starts: int | None, seed: int) -> Se
     fits = [estimate(model, moments)]
     while True:
         least = min(fit.chisq for fit in fits)
-        tied = [fit for fit in fits if fit.chisq < least + _SAME]
+        tied = [fit for fit in fits if fit.chisq < least + TIE]
         best = max(tied, key=lambda fit: (fit.proper, fit.converged))
-        accepted = best.proper and (best.chisq < _SAME or chdtrc(best.df, best.chisq) > REJECTED)
-        agreed = sum(fit.converged for fit in tied) >= _ENOUGH_AT_BEST
-        if len(fits) == (starts or _MOST_STARTS) or (starts is None and (accepted or agreed)):
+        accepted = best.proper and (best.chisq < TIE or chdtrc(best.df, best.chisq) > REJECTED)
+        agreed = sum(fit.converged for fit in tied) >= ENOUGH_AT_BEST
+        if len(fits) == (starts or USUAL_STARTS) or (starts is None and (accepted or agreed)):
             break
         fits.append(estimate(model, moments, random=stream(seed, "sem start", len(fits))))
     worse = None if best.proper else min((fit.chisq for fit in fits if fit.proper), default=None)
@@ -61,8 +58,15 @@ def _search(model: Model, moments: Moments, starts: int | None, seed: int) -> Se
 
 
 def modification_table(fit: Estimate) -> pd.DataFrame:
-    """Each path and covariance that could be freed, the most promising first."""
-    model = fit.model
+    """Each path and covariance that could be freed, the most promising first. An improper fit has none."""
+    model, table = fit.model, pd.DataFrame(columns=["lhs", "op", "rhs", "mi", "epc"])
+    if not fit.proper:
+        return table
+    if isinstance(fit, FullInformation) and len(fit.means) > MOST_GENES_FOR_INDICES:
+        notices.warning(
+            f"With missing values, modification indices are given for at most {MOST_GENES_FOR_INDICES} genes."
+        )
+        return table
     regulators = {source for source, op, _ in model.keys if op == "->"}.union(model.latents)
     variables = model.observed + model.latents
     pairs = [*combinations(model.observed, 2), *combinations(model.latents, 2)]
@@ -78,7 +82,27 @@ def modification_table(fit: Estimate) -> pd.DataFrame:
     rows = [row for row in model.parameters if not row.free] + [r for r in absent if r.key not in present]
     indices, changes = fit.modification_indices(rows)
     order = np.argsort(-indices, kind="stable")[: np.isfinite(indices).sum()]
-    names = zip(*(rows[at][:3] for at in order), strict=True) if len(order) else ((), (), ())
-    return pd.DataFrame(
-        dict(zip(MODIFICATION_COLUMNS, (*names, indices[order], changes[order]), strict=True))
-    )
+    return pd.DataFrame([(*rows[at][:3], indices[at], changes[at]) for at in order], columns=table.columns)
+
+
+def written_model(fit: Estimate) -> Model:
+    """The model in a form that gives the same answer when it is fitted afresh.
+
+    A variance at its floor is fixed there. Starting values are given only where the usual ones stray.
+    """
+    values, bound = fit.by_key, fit.at_bound
+    rows = [
+        row._replace(value=_rounded(values[row.key])) if row in bound else row for row in fit.model.parameters
+    ]
+    # A fresh fit makes each factor's first loading positive.
+    rows.sort(key=lambda row: (0, row.lhs, -values[row.key]) if row.op == "=~" else (1, "", 0.0))
+    model = replace(fit.model, parameters=tuple(rows))
+    fresh = estimate(model, fit.moments)
+    if fresh.proper and np.allclose(fresh.values, [values[key] for key in model.keys], rtol=0.02, atol=1e-3):
+        return model
+    started = (row._replace(start=_rounded(values[row.key])) if row.free else row for row in rows)
+    return replace(model, parameters=tuple(started))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

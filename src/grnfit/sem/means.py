@@ -8,8 +8,7 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from grnfit.arrays import Floats
-from grnfit.sem.precision import wald_columns
-from grnfit.sem.solution import Estimate
+from grnfit.sem.solution import Estimate, wald_columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,10 +66,8 @@ def saturated(gaps: Gaps) -> tuple[Floats, Floats, bool]:
     """The means and covariance (with divisor N) of greatest likelihood, and whether EM settled on them."""
     means, covariance = np.nanmean(gaps.values, axis=0), np.diag(np.nanvar(gaps.values, axis=0))
     for _ in range(_MOST_ITERATIONS):
-        if (
-            not (inverse := invert(covariance))
-            or (inverse[0].diagonal() * covariance.diagonal()).max() > 1e11
-        ):
+        inverse = invert(covariance)
+        if not inverse or (inverse[0].diagonal() * covariance.diagonal()).max() > 1e11:
             break
         _, shift, scatter = gaps.expect(means, *inverse)
         updated = scatter - np.outer(shift, shift)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import comb
 from typing import NamedTuple
 
 from grnfit.sem.ram import Cells, Layout
@@ -63,14 +64,10 @@ class Model:
         variances = tuple(Parameter(name, "~~", name) for name in names if name not in varied)
         return cls(observed, tuple(names)[len(observed) :], parameters + variances)
 
-    def adding(self, *parameters: Parameter) -> "Model":
-        """With these between its variables, each in place of any with the same key."""
-        return replace(self, parameters=self.without(*parameters).parameters + parameters)
-
-    def without(self, *parameters: Parameter) -> "Model":
-        gone = {row.key for row in parameters}
-        kept = tuple(row for row, key in zip(self.parameters, self.keys, strict=True) if key not in gone)
-        return replace(self, parameters=kept)
+    def adding(self, parameter: Parameter) -> "Model":
+        """With this in place of any with the same key."""
+        kept = (row for row in self.parameters if row.key != parameter.key)
+        return replace(self, parameters=(*kept, parameter))
 
     def path(self, source: str, target: str) -> Parameter:
         """A free path, written as a loading if it leads from a latent to a gene."""
@@ -108,3 +105,7 @@ class Model:
     def df(self) -> int:
         genes = len(self.observed)
         return genes * (genes + 1) // 2 - self.npar
+
+    @property
+    def baseline_df(self) -> int:
+        return comb(len(self.observed), 2) - comb(len(self.covariates), 2)

@@ -6,11 +6,24 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Floats, Ints
 from grnfit.errors import InputError, listing
 from grnfit.sem.missing import Gaps, saturated
+from grnfit.variants import Variant
 
 _SINGULAR = 1e-10  # the least eigenvalue of a correlation matrix
+
+
+class Likelihood(Variant, noun="likelihood"):
+    wishart, divisor = False, "N"
+
+
+class Normal(Likelihood, name="normal"):
+    """As in lavaan."""
+
+
+class Wishart(Likelihood, name="wishart"):
+    wishart, divisor = True, "N - 1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +50,10 @@ class Moments:
     def log_determinant(self) -> float:
         return float(np.linalg.slogdet(self.covariance)[1])
 
+    @property
+    def correlations(self) -> Floats:
+        return correlation(self.covariance)
+
     def select(self, genes: Sequence[str]) -> "Moments":
         if tuple(genes) == self.genes:
             return self
@@ -53,6 +70,9 @@ class Profiles:
     @property
     def complete(self) -> bool:
         return not np.isnan(self.values).any()
+
+    def take(self, rows: Ints) -> "Profiles":
+        return Profiles(self.genes, tuple(self.samples[row] for row in rows), self.values[rows])
 
     def moments(self, wishart: bool = False) -> Moments:
         """With missing values, the maximum-likelihood covariance, found by EM."""
@@ -95,6 +115,11 @@ class Profiles:
                 f"These genes are measured together in under 3 profiles: {listing(apart)}. "
                 "Leave out one of each pair."
             )
+
+
+def correlation(covariance: Floats) -> Floats:
+    spread = np.sqrt(np.diag(covariance))
+    return covariance / np.outer(spread, spread)
 
 
 def check_definite(genes: Sequence[str], covariance: Floats) -> None:

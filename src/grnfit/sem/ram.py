@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from grnfit.arrays import Flags, Floats, Ints
+from grnfit.sem.constants import FLAT
 
 
 class Cells(NamedTuple):
@@ -67,6 +68,21 @@ class Implied(NamedTuple):
         """Z."""
         genes = len(self.precision)
         return np.concatenate((self.effects[:genes], self.covariance[:genes]), axis=1)
+
+
+class Curvature(NamedTuple):
+    inverse: Floats  # of the information, in the directions that have any
+    flat: Flags  # the unknowns that take part in the other directions
+    root: Floats  # times its transpose, the inverse
+
+    @classmethod
+    def of(cls, information: Floats) -> "Curvature":
+        diagonal = information.diagonal()
+        scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, np.inf))
+        sizes, directions = np.linalg.eigh(np.nan_to_num(information * scale * scale[:, None]))
+        kept = sizes > FLAT
+        root = directions[:, kept] * scale[:, None] / np.sqrt(sizes[kept])
+        return cls(root @ root.T, (directions[:, ~kept] ** 2).sum(axis=1) > 1e-6, root)
 
 
 def invert(covariance: Floats) -> tuple[Floats, float] | None:

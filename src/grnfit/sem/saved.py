@@ -1,17 +1,16 @@
-"""The folder of a structural equation model."""
+"""What the folder of a structural equation model holds, beyond that of any findings."""
 
 import json
 import math
 from pathlib import Path
+from typing import Any
 
-from grnfit.dynamics.saved import ARCHIVE
-from grnfit.old.analyses import RECORD_VERSION, write_findings
-from grnfit.old.findings import Findings
+from grnfit.findings import Findings
+from grnfit.writing.records import RECORD_VERSION
 
 
-def write_results(findings: Findings, syntax: str, folder: Path) -> None:
-    """The tables, `analysis.json`, `model.lav`, and `fit.json`, in which a figure with no value is null."""
-    write_findings(findings, "", folder)
+def write_model(findings: Findings[Any], syntax: str, folder: Path) -> None:
+    """`model.lav`, and `fit.json`, in which a figure with no value is null."""
     for name, table in findings.tables.items():
         if "op" in table:  # scripts match on lavaan's operator, which is not the user's text
             path = folder / f"{name}.csv"
@@ -22,4 +21,4 @@ def write_results(findings: Findings, syntax: str, folder: Path) -> None:
         for name, fact in findings.facts.items()
     }
     record = {"format_version": RECORD_VERSION, "kind": findings.kind} | facts | {"model": syntax}
-    (folder / ARCHIVE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    (folder / "fit.json").write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")

@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtr, chdtrc, chndtrinc, ndtr, ndtri
 
 from grnfit.arrays import Flags, Floats
 from grnfit.errors import listing
-from grnfit.sem.indices import Baseline, fit_indices
+from grnfit.sem.constants import REDUNDANT
 from grnfit.sem.model import Key, Model, Parameter
 from grnfit.sem.moments import Moments
-from grnfit.sem.precision import Curvature, wald_columns
-from grnfit.sem.ram import Cells, Implied, precision_products, residual_products
+from grnfit.sem.ram import Cells, Curvature, Implied, precision_products, residual_products
 
-_REDUNDANT = 1e-8  # the share of a candidate's information that the model leaves to it
 _BLOCK = 2000  # candidates at a time
 
 UNSETTLED, UNIDENTIFIED = "did not converge", "not identified"
@@ -52,9 +50,8 @@ class Estimate:
     def unrestricted_logl(self) -> float:
         """With divisor N under either convention, since only that maximises the normal likelihood."""
         data, genes = self.moments, len(self.moments.genes)
-        return float(
-            -data.n / 2 * (data.log_determinant + genes * np.log(2 * np.pi * np.e * data.weight / data.n))
-        )
+        constant = genes * np.log(2 * np.pi * np.e * data.weight / data.n)
+        return float(-data.n / 2 * (data.log_determinant + constant))
 
     @property
     def logl(self) -> float:
@@ -158,9 +155,8 @@ class Estimate:
         """Zero for a fixed parameter. NaN for every free one of an improper fit."""
         layout = self.model.layout
         errors = np.zeros(len(self.values))
-        errors[layout.free] = (
-            np.sqrt(self.sampling_covariance.diagonal())[layout.unknown] if self.proper else np.nan
-        )
+        spreads = np.sqrt(self.sampling_covariance.diagonal())[layout.unknown] if self.proper else np.nan
+        errors[layout.free] = spreads
         return errors
 
     @cached_property
@@ -174,18 +170,61 @@ class Estimate:
             return self.values * np.where(cells.is_path, total[cells.column] / total[cells.row], 1 / shared)
 
     @property
-    def baseline(self) -> Baseline:
-        """The model in which all genes are independent, except the covariates among themselves."""
+    def baseline_chisq(self) -> float:
+        """Of the model in which all genes are independent, except the covariates among themselves."""
         data, covariates = self.moments, self.model.covariates
         alone = [gene not in covariates for gene in data.genes]
         together = data.select(covariates).log_determinant if covariates else 0.0
         discrepancy = np.log(data.covariance.diagonal()[alone]).sum() + together - data.log_determinant
-        return Baseline(float(data.weight * discrepancy), comb(len(alone), 2) - comb(len(covariates), 2))
+        return float(data.weight * discrepancy)
 
     @cached_property
     def indices(self) -> dict[str, float]:
         """Under lavaan's names. An improper fit has no p-value and no interval."""
-        return fit_indices(self)
+        chisq, df, weight = self.chisq, self.df, self.moments.weight
+        baseline_chisq, baseline_df = self.baseline_chisq, self.model.baseline_df
+        sample, genes = self.moments.covariance, len(self.moments.genes)
+        ratio = self.implied.precision @ sample
+        misfit = ratio - np.eye(genes)
+        gfi = 1 - np.vdot(misfit, misfit.T) / np.vdot(ratio, ratio.T)
+        spread = np.sqrt(sample.diagonal())
+        residuals = ((sample - self.implied.sigma) / spread / spread[:, None])[np.tril_indices(genes)]
+        excess = max(chisq - df, 0.0) if df else 0.0 if chisq < 1e-6 else chisq
+        worst = max(baseline_chisq - baseline_df, excess)
+        found = {
+            "npar": self.npar,
+            "chisq": chisq,
+            "df": df,
+            "pvalue": chdtrc(df, chisq) if df > 0 and self.proper else np.nan,
+            "baseline_chisq": baseline_chisq,
+            "baseline_df": baseline_df,
+            "gfi": gfi,
+            "agfi": 1.0,
+            "cfi": 1 - excess / worst if worst > 0 else 1.0,
+            "tli": 1.0,
+            "rmsea": 0.0,
+            "rmsea_ci_lower": 0.0,
+            "rmsea_ci_upper": 0.0,
+            "srmr": np.sqrt(np.mean(residuals**2)),
+            "logl": self.logl,
+            "unrestricted_logl": self.unrestricted_logl,
+            "aic": 2 * self.npar - 2 * self.logl,
+            "bic": self.bic,
+        }
+        if df > 0:
+            null = baseline_chisq / baseline_df if baseline_df else np.nan
+            found |= {
+                "agfi": 1 - (1 - gfi) * genes * (genes + 1) / (2 * df),
+                "tli": (null - chisq / df) / (null - 1),
+                "rmsea": np.sqrt(excess / (df * weight)),
+                "rmsea_ci_lower": np.sqrt(_noncentrality(chisq, df, 0.95) / (df * weight)),
+                "rmsea_ci_upper": np.sqrt(_noncentrality(chisq, df, 0.05) / (df * weight)),
+            }
+        elif df < 0:
+            found |= dict.fromkeys(("agfi", "cfi", "tli", "rmsea"), np.nan)
+        if not self.proper:
+            found |= dict.fromkeys(("rmsea_ci_lower", "rmsea_ci_upper"), np.nan)
+        return {name: value if isinstance(value, int) else float(value) for name, value in found.items()}
 
     def modification_indices(self, candidates: Sequence[Parameter]) -> tuple[Floats, Floats]:
         """For each, the score test of freeing it and its expected change; NaN if it is not identified."""
@@ -197,7 +236,7 @@ class Estimate:
             own[block], joint = self._candidate_information(cells.take(block))
             joint = self.model.layout.pooled(joint)
             taken[block] = np.einsum("uc,uc->c", self._movable_inverse @ joint, joint)
-        left = np.where(own - taken > _REDUNDANT * own, own - taken, np.nan)
+        left = np.where(own - taken > REDUNDANT * own, own - taken, np.nan)
         return self.moments.n * scores**2 / left, scores / left
 
     def _candidate_information(self, cells: Cells) -> tuple[Floats, Floats]:
@@ -217,13 +256,20 @@ class Estimate:
         rows = self.model.parameters
         problem = {row: name for name, concerned in self.problems.items() for row in concerned}
         return pd.DataFrame(
-            {
-                "lhs": [row.lhs for row in rows],
-                "op": [row.op for row in rows],
-                "rhs": [row.rhs for row in rows],
-            }
+            {name: [getattr(row, name) for row in rows] for name in ("lhs", "op", "rhs")}
             | {"est": self.values, "se": self.standard_errors, "std_all": self.standardised}
             | wald_columns(self.values, self.standard_errors)
             | {"free": [row.free for row in rows], "label": [row.label for row in rows]}
             | {"problem": [problem.get(row, "") for row in rows]}
         )
+
+
+def _noncentrality(chisq: float, df: int, share: float) -> float:
+    """At which this share of the distribution lies below the chi-square."""
+    return float(chndtrinc(chisq, df, share)) if chdtr(df, chisq) > share else 0.0
+
+
+def wald_columns(values: Floats, errors: Floats) -> dict[str, Floats]:
+    errors = np.where(errors > 0, errors, np.nan)
+    z, reach = values / errors, ndtri(0.975) * errors
+    return {"z": z, "pvalue": 2 * ndtr(-np.abs(z)), "ci_lower": values - reach, "ci_upper": values + reach}

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import listing
-from grnfit.sem.discovery.search import COVARIANCES_PER_GENE, NEAR, Outcome, Procedure, meets_thresholds
-from grnfit.sem.discovery.space import Space, spelled
-from grnfit.sem.discovery.trials import FLOOR, TIE
-from grnfit.sem.factors import above_one, correlation
+from grnfit.sem.constants import COVARIANCES_PER_GENE, FLOOR, NEAR, REJECTED, STABLE, TIE
+from grnfit.sem.discovery.search import Outcome, Procedure, is_close, meets_thresholds
+from grnfit.sem.discovery.space import chain_name, spelled
+from grnfit.sem.factors import above_one, eigenvalues
+from grnfit.sem.report import ASSOCIATIONS
 from grnfit.sem.solution import Estimate
-from grnfit.sem.verdict import ASSOCIATIONS
 
 _MEASURES = ("chisq", "df", "pvalue", "gfi", "agfi", "cfi", "rmsea", "srmr", "bic")
 _ROLES = {
@@ -20,14 +20,14 @@ _ROLES = {
 }
 
 
-def tables(space: Space, found: Outcome) -> dict[str, pd.DataFrame]:
+def tables(found: Outcome) -> dict[str, pd.DataFrame]:
     fits = {"network": found.network.fit, "network and error covariances": found.final}
     return {
         "paths": _paths(found),
-        "targets": _targets(space, found),
-        "stages": _stages(space, found),
+        "targets": _targets(found),
+        "stages": _stages(found),
         "steps": pd.DataFrame(found.steps),
-        "alternatives": _alternatives(space, found),
+        "alternatives": _alternatives(found),
         "fits": pd.DataFrame(
             [{"model": name} | {key: fit.indices[key] for key in _MEASURES} for name, fit in fits.items()]
         ),
@@ -35,9 +35,8 @@ def tables(space: Space, found: Outcome) -> dict[str, pd.DataFrame]:
 
 
 def fits_well(fit: Estimate) -> bool:
-    """By the two of the paper's thresholds that have force, unless the misfit is within chance."""
-    indices = fit.indices
-    return indices["pvalue"] > 0.05 or (indices["cfi"] > 0.9 and indices["rmsea"] < 0.05)
+    """A misfit within chance is no misfit."""
+    return fit.indices["pvalue"] > REJECTED or is_close(fit.indices)
 
 
 def _paths(found: Outcome) -> pd.DataFrame:
@@ -50,33 +49,33 @@ def _paths(found: Outcome) -> pd.DataFrame:
     )
 
 
-def _targets(space: Space, found: Outcome) -> pd.DataFrame:
+def _targets(found: Outcome) -> pd.DataFrame:
     graph, rows = found.network.graph, []
-    complexes = space.complexes(graph)
-    for gene in space.genes[1:]:
+    complexes = found.space.complexes(graph)
+    for gene in found.space.genes[1:]:
         parents = sorted(source for source, target in graph if target == gene)
         kinds = any(name not in complexes for name in parents), any(name in complexes for name in parents)
-        listed = [stage.regulator for stage in space.stages if gene in stage.targets]
+        listed = [stage.regulator for stage in found.space.stages if gene in stage.targets]
         role = "several factors" if kinds == (True, False) and len(parents) > 1 else _ROLES[kinds]
         rows.append((gene, role, "; ".join(parents), "; ".join(listed)))
     return pd.DataFrame(rows, columns=["gene", "under", "factors", "listed_regulators"])
 
 
-def _stages(space: Space, found: Outcome) -> pd.DataFrame:
-    present, moments = set(space.present(found.network.graph)), found.final.moments
+def _stages(found: Outcome) -> pd.DataFrame:
+    present, moments = set(found.space.present(found.network.graph)), found.final.moments
     return pd.DataFrame(
         {
             "regulator": stage.regulator,
             "targets": "; ".join(stage.targets),
-            "eigenvalues_above_1": above_one(correlation(moments.select(stage.targets).covariance)),
+            "eigenvalues_above_1": above_one(eigenvalues(moments.select(stage.targets).correlations)),
             "factors": len(present.intersection(pair)),
         }
-        for stage, pair in zip(space.stages, space.factors, strict=True)
+        for stage, pair in zip(found.space.stages, found.space.factors, strict=True)
     )
 
 
-def _alternatives(space: Space, found: Outcome) -> pd.DataFrame:
-    own, rows = found.network, []
+def _alternatives(found: Outcome) -> pd.DataFrame:
+    space, own, rows = found.space, found.network, []
     for graph, fit in found.rivals.items():
         change = fit.bic - own.fit.bic
         kind = "equivalent" if abs(change) < TIE and fit.df == own.fit.df else "near tie"
@@ -89,19 +88,18 @@ def _alternatives(space: Space, found: Outcome) -> pd.DataFrame:
     )
 
 
-def summary(space: Space, found: Outcome, procedure: Procedure) -> list[str]:
-    fit, graph = found.network.fit, found.network.graph
-    chain = " > ".join(stage.regulator for stage in space.stages)
+def summary(found: Outcome, procedure: Procedure) -> list[str]:
+    space, fit, graph = found.space, found.network.fit, found.network.graph
     verdict = "fits well" if fits_well(fit) else "has a poor fit, so treat its paths as leads at best"
     lines = [
-        f"Chain {chain}: {len(space.genes)} genes, {fit.moments.n:,} profiles. "
+        f"Chain {chain_name(space.stages)}: {len(space.genes)} genes, {fit.moments.n:,} profiles. "
         f"Factors found: {len(space.present(graph))}; paths: {len(graph)}.",
         f"The network {verdict}: {_measures(fit)}.",
-        *(_factor(space, found, factor) for factor in space.present(graph)),
+        *(_factor(found, factor) for factor in space.present(graph)),
         ASSOCIATIONS,
-        _complexes(space, found),
+        _complexes(found),
     ]
-    kinds = _alternatives(space, found)["kind"]
+    kinds = _alternatives(found)["kind"]
     lines.append(
         f"Other models met that are equivalent: {(kinds == 'equivalent').sum()}; "
         f"nearly tied (within {NEAR:g} in BIC): {(kinds != 'equivalent').sum()} (alternatives.csv)."
@@ -124,7 +122,7 @@ def summary(space: Space, found: Outcome, procedure: Procedure) -> list[str]:
         if count
         else "No error covariance was added."
     )
-    if procedure == "paper":
+    if procedure.uses_thresholds:
         indices = found.final.indices
         lines.append(
             f"The final model {'meets' if meets_thresholds(indices) else 'misses'} the paper's "
@@ -135,13 +133,10 @@ def summary(space: Space, found: Outcome, procedure: Procedure) -> list[str]:
 
 
 def _measures(fit: Estimate) -> str:
-    indices = fit.indices
-    return (
-        f"chi-square {fit.chisq:.1f} on {fit.df} df, CFI {indices['cfi']:.3f}, RMSEA {indices['rmsea']:.3f}"
-    )
+    return "chi-square {chisq:.1f} on {df} df, CFI {cfi:.3f}, RMSEA {rmsea:.3f}".format_map(fit.indices)
 
 
-def _factor(space: Space, found: Outcome, factor: str) -> str:
+def _factor(found: Outcome, factor: str) -> str:
     paths = _paths(found)
     parents = paths.loc[paths["target"] == factor, "source"]
     own = paths[paths["source"] == factor].sort_values("standardised", key=np.abs, ascending=False)
@@ -152,7 +147,8 @@ def _factor(space: Space, found: Outcome, factor: str) -> str:
     return f"  {factor}, {origin}: {listing(targets)}"
 
 
-def _complexes(space: Space, found: Outcome) -> str:
+def _complexes(found: Outcome) -> str:
+    space = found.space
     complexes, bic = space.complexes(found.network.graph), found.network.fit.bic
     other = [
         fit.bic for graph, fit in found.rivals.items() if bool(space.complexes(graph)) != bool(complexes)
@@ -169,12 +165,12 @@ def _complexes(space: Space, found: Outcome) -> str:
     return line
 
 
-def facts(space: Space, found: Outcome) -> dict[str, float | str]:
+def facts(found: Outcome) -> dict[str, float | str]:
     graph, fit = found.network.graph, found.network.fit
     return {
-        "chain": " > ".join(stage.regulator for stage in space.stages),
-        "factors": len(space.present(graph)),
-        "complexes": "; ".join(" + ".join(genes) for genes in space.complexes(graph).values()),
+        "chain": chain_name(found.space.stages),
+        "factors": len(found.space.present(graph)),
+        "complexes": "; ".join(" + ".join(genes) for genes in found.space.complexes(graph).values()),
         "error_covariances": len(found.covariances),
         "models_fitted": found.fitted,
         "network_fit": "good" if fits_well(fit) else "poor",
@@ -185,8 +181,9 @@ def facts(space: Space, found: Outcome) -> dict[str, float | str]:
 def on_bootstrap(table: pd.DataFrame, complex_share: float, by_experiment: bool) -> str:
     own = table.loc[table["in_model"] & (table["kind"] == "path"), "frequency"]
     return (
-        f"Resampling {'experiments' if by_experiment else 'profiles'}: {(own >= 0.8).sum()} of the "
-        f"{len(own)} paths came back in at least 80% of searches, and a complex in {complex_share:.0%}."
+        f"Resampling {'experiments' if by_experiment else 'profiles'}: {(own >= STABLE).sum()} of the "
+        f"{len(own)} paths came back in at least {STABLE:.0%} of searches, "
+        f"and a complex in {complex_share:.0%}."
     )
 
 

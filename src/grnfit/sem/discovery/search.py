@@ -3,32 +3,64 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, islice
-from typing import Literal
 
 import numpy as np
 from scipy.special import chdtri
 
 from grnfit.errors import FitError
 from grnfit.network.chain import Stage
+from grnfit.sem import constants
+from grnfit.sem.constants import (
+    COVARIANCES_PER_GENE,
+    FAIR_CFI,
+    GOOD_GFI,
+    GOOD_RMSEA,
+    LEVEL,
+    NEAR,
+    PAPER_INDEX,
+)
 from grnfit.sem.discovery.space import Graph, Path, Space
 from grnfit.sem.discovery.stages import joined_models
 from grnfit.sem.discovery.trials import Step, Trial, Trials, best, quick_fit
-from grnfit.sem.factors import above_one, correlation
+from grnfit.sem.factors import above_one, eigenvalues
 from grnfit.sem.model import Parameter
 from grnfit.sem.moments import Moments
 from grnfit.sem.solution import Estimate
+from grnfit.variants import Variant
 
-Procedure = Literal["bic", "paper"]
 
-NEAR = 2.0  # in BIC
-COVARIANCES_PER_GENE = 2
-_LEVEL, _PAPER_INDEX = 0.05, 4.0
-_SWAPPED_MODELS, _SWAPS_PER_PATH = 2, 3
-_MOST_DOUBTED = 30  # paths, so that a round of swaps in a large model stays affordable
+class Procedure(Variant, noun="procedure"):
+    words: str
+    uses_thresholds = False  # error covariances are added only until the paper's four are met
+
+    def network(self, trials: Trials) -> Trial:
+        raise NotImplementedError
+
+    def least_index(self, candidates: int) -> float:
+        """The modification index that an error covariance must pass."""
+        return float(chdtri(1, LEVEL / candidates))
+
+
+class ByBic(Procedure, name="bic"):
+    words = "a search scored by BIC"
+
+    def network(self, trials: Trials) -> Trial:
+        return _by_bic(trials)
+
+
+class Stepwise(Procedure, name="paper"):
+    words, uses_thresholds = "the paper's stepwise procedure", True
+
+    def network(self, trials: Trials) -> Trial:
+        return _stepwise(trials)
+
+    def least_index(self, candidates: int) -> float:
+        return PAPER_INDEX
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    space: Space
     network: Trial  # before any error covariance
     final: Estimate
     covariances: tuple[Parameter, ...]
@@ -37,9 +69,9 @@ class Outcome:
     fitted: int
 
 
-def search(space: Space, moments: Moments, procedure: Procedure = "bic") -> Outcome:
+def search(space: Space, moments: Moments, procedure: Procedure) -> Outcome:
     trials = Trials(space, moments.select(space.genes))
-    found = _by_bic(trials) if procedure == "bic" else _stepwise(trials)
+    found = procedure.network(trials)
     if not found.fit.proper:
         raise FitError(f"The search reached no proper model. {found.fit.diagnosis} Try --procedure bic.")
     found = _named(trials, found)
@@ -50,12 +82,17 @@ def search(space: Space, moments: Moments, procedure: Procedure = "bic") -> Outc
         if fit.bic < found.fit.bic + NEAR and fit.proper and graph == space.tidy(graph)
     }
     rivals.pop(found.graph, None)
-    return Outcome(found, final, added, (*found.steps, *steps), rivals, len(trials.seen))
+    return Outcome(space, found, final, added, (*found.steps, *steps), rivals, len(trials.seen))
 
 
 def meets_thresholds(indices: Mapping[str, float]) -> bool:
     """The paper's four."""
-    return min(indices["gfi"], indices["agfi"]) > 0.95 and indices["cfi"] > 0.9 and indices["rmsea"] < 0.05
+    return min(indices["gfi"], indices["agfi"]) > GOOD_GFI and is_close(indices)
+
+
+def is_close(indices: Mapping[str, float]) -> bool:
+    """The two of those that have force."""
+    return indices["cfi"] > FAIR_CFI and indices["rmsea"] < GOOD_RMSEA
 
 
 def _by_bic(trials: Trials) -> Trial:
@@ -64,7 +101,7 @@ def _by_bic(trials: Trials) -> Trial:
     distinct: dict[Graph, Trial] = {}
     for end in ends:
         distinct.setdefault(trials.space.canonical(end.graph), end)
-    found = [_descend(trials, end, swaps=True) for end in islice(distinct.values(), _SWAPPED_MODELS)]
+    found = [_descend(trials, end, swaps=True) for end in islice(distinct.values(), constants.SWAPPED_MODELS)]
     return best([*found, trials.move(found[0], Graph())])
 
 
@@ -104,7 +141,7 @@ def _single_moves(trials: Trials, current: Trial) -> list[Graph]:
 
 def _weakest(current: Trial) -> list[Path]:
     evidence = current.evidence()
-    return sorted(sorted(evidence, key=evidence.__getitem__)[:_MOST_DOUBTED])
+    return sorted(sorted(evidence, key=evidence.__getitem__)[: constants.MOST_DOUBTED])
 
 
 def _deletions(trials: Trials, current: Trial) -> list[Graph]:
@@ -119,7 +156,7 @@ def _swaps(trials: Trials, current: Trial) -> Iterator[Graph]:
         without = trials.move(current, current.graph - {path})
         loss = without.fit.chisq - current.fit.chisq
         gains = without.gains([new for new in space.additions(without.graph, space.listed) if new != path])
-        for new, index in islice(gains.items(), _SWAPS_PER_PATH):
+        for new, index in islice(gains.items(), constants.SWAPS_PER_PATH):
             if 2 * index + NEAR > loss:
                 yield space.tidy(without.graph | {new})
 
@@ -129,7 +166,7 @@ def _stepwise(trials: Trials) -> Trial:
     space = trials.space
 
     def count(stage: Stage) -> tuple[int]:
-        factors = above_one(correlation(trials.moments.select(stage.targets).covariance))
+        factors = above_one(eigenvalues(trials.moments.select(stage.targets).correlations))
         return (min(max(factors, 1), 2, len(stage.targets) - 1),)
 
     (current,) = joined_models(trials, count)
@@ -137,11 +174,11 @@ def _stepwise(trials: Trials) -> Trial:
     for _ in range(len(space.unrestricted)):
         evidence = current.evidence()
         weak = [
-            path for path in sorted(evidence, key=evidence.__getitem__) if evidence[path] < chdtri(1, _LEVEL)
+            path for path in sorted(evidence, key=evidence.__getitem__) if evidence[path] < chdtri(1, LEVEL)
         ]
         gains = current.gains(space.additions(current.graph, space.unrestricted))
         graphs = [space.tidy(current.graph - {path}) for path in weak]
-        graphs += [current.graph | {path} for path, index in gains.items() if index > _PAPER_INDEX]
+        graphs += [current.graph | {path} for path, index in gains.items() if index > PAPER_INDEX]
         moved = (trials.move(current, graph) for graph in graphs if graph not in visited)
         following = next((trial for trial in moved if trial.fit.proper or not current.fit.proper), None)
         if following is None:
@@ -171,11 +208,11 @@ def _with_covariances(
     """Add them one at a time, by largest modification index, while the fit stays proper."""
     genes = fit.model.observed
     waiting = [Parameter(a, "~~", b) for a, b in combinations(genes, 2)]
-    least = chdtri(1, _LEVEL / len(waiting)) if procedure == "bic" else _PAPER_INDEX
+    least = procedure.least_index(len(waiting))
     added, steps = list[Parameter](), []
     while waiting and len(added) < COVARIANCES_PER_GENE * len(genes):
         indices = np.nan_to_num(fit.modification_indices(waiting)[0])
-        if indices.max() <= least or (procedure == "paper" and meets_thresholds(fit.indices)):
+        if indices.max() <= least or (procedure.uses_thresholds and meets_thresholds(fit.indices)):
             break
         pair = waiting.pop(int(indices.round(4).argmax()))
         if (wider := quick_fit(fit.model.adding(pair), fit.moments, fit)).proper:

@@ -134,6 +134,10 @@ def renamed(graph: Graph, names: dict[str, str]) -> Graph:
     return frozenset((names.get(source, source), names.get(target, target)) for source, target in graph)
 
 
+def chain_name(stages: Iterable[Stage]) -> str:
+    return " > ".join(stage.regulator for stage in stages)
+
+
 def spelled(paths: Iterable[Path]) -> str:
     return "; ".join(f"{source} -> {target}" for source, target in sorted(paths))
 

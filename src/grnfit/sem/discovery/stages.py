@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from grnfit.network.chain import Stage, chain_genes
+from grnfit.sem.constants import JOINED_MODELS, LARGE_LOADING
 from grnfit.sem.discovery.space import Graph, Path, spelled
 from grnfit.sem.discovery.trials import Step, Trial, Trials, best, quick_fit
-from grnfit.sem.factors import correlation, principal_axes
-
-_LARGE_LOADING = 0.3
-_MOST_STARTS = 8  # all combinations of three stages; of more, the best so far
+from grnfit.sem.factors import principal_axes
 
 
 def joined_models(trials: Trials, counts: Callable[[Stage], Sequence[int]]) -> list[Trial]:
@@ -31,7 +29,7 @@ def joined_models(trials: Trials, counts: Callable[[Stage], Sequence[int]]) -> l
                         Trial(paths, fit, (*steps, Step.of("join stage", detail, fit)), space.doubts(paths))
                     )
                 grown.append(best(ways))
-        built = sorted(grown, key=lambda trial: trial.score)[:_MOST_STARTS]
+        built = sorted(grown, key=lambda trial: trial.score)[:JOINED_MODELS]
     trials.seen |= {trial.graph: trial.fit for trial in built}
     return built
 
@@ -45,23 +43,16 @@ def attachments(stage: Stage, factors: tuple[str, ...]) -> list[list[Path]]:
         return [[(gene, factor) for factor in factors]]
     a, b = factors
     both = [(gene, a), (gene, b)]
-    return [
-        both[:1],
-        both[1:],
-        both,
-        [(gene, a), (a, b)],
-        [(gene, b), (b, a)],
-        [*both, (a, b)],
-        [*both, (b, a)],
-    ]
+    chains = [[(gene, a), (a, b)], [(gene, b), (b, a)]]
+    return [both[:1], both[1:], both, *chains, [*both, (a, b)], [*both, (b, a)]]
 
 
 def _measurement(trials: Trials, stage: Stage, factors: tuple[str, ...]) -> Graph:
     """Each gene's largest loading, each factor's two largest, and all large ones."""
     if not factors:
         return Graph()
-    correlations = correlation(trials.moments.select(stage.targets).covariance)
+    correlations = trials.moments.select(stage.targets).correlations
     sizes = abs(principal_axes(correlations, len(factors), iterations=200).loadings)
-    kept = (sizes >= _LARGE_LOADING) | (sizes == sizes.max(axis=1, keepdims=True))
+    kept = (sizes >= LARGE_LOADING) | (sizes == sizes.max(axis=1, keepdims=True))
     kept |= sizes >= np.sort(sizes, axis=0)[-2]
     return Graph((factors[factor], stage.targets[gene]) for gene, factor in np.argwhere(kept))

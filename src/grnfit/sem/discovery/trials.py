@@ -6,16 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grnfit.sem.constants import DOUBT, FLOOR, TIE
 from grnfit.sem.discovery.space import Graph, Path, Space, spelled
 from grnfit.sem.model import Key, Model
 from grnfit.sem.moments import Moments
 from grnfit.sem.scoring import estimate
 from grnfit.sem.solution import Estimate
-
-FLOOR = 0.005  # the least share of a gene's variance that is its own
-TIE = 1e-3  # in BIC
-# A listed edge turned round looks like a complex, and of the many ways to split targets, one fits by chance.
-_DOUBT = 6.0  # in BIC: what is commonly called strong evidence
 
 
 class Step(NamedTuple):
@@ -40,7 +36,7 @@ class Trial:
 
     @property
     def score(self) -> float:
-        return self.fit.bic + _DOUBT * self.doubts
+        return self.fit.bic + DOUBT * self.doubts
 
     @property
     def rank(self) -> tuple[bool, float]:
@@ -61,9 +57,8 @@ class Trial:
         """Modification indices, the largest first."""
         if not paths:
             return {}
-        indices = np.nan_to_num(
-            self.fit.modification_indices([self.fit.model.path(*path) for path in paths])[0]
-        )
+        candidates = [self.fit.model.path(*path) for path in paths]
+        indices = np.nan_to_num(self.fit.modification_indices(candidates)[0])
         return {paths[at]: float(indices[at]) for at in np.argsort(-indices.round(4), kind="stable")}
 
 

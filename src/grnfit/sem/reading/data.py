@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
@@ -20,20 +21,20 @@ _SUMMARIES = ("total", "sum", "mean", "average", "median", "stdev")
 _ASYMMETRY = 1e-4  # as a correlation
 
 
-class _Finder:
+class Finder:
     """Finds the wanted genes among a table's labels."""
 
-    def __init__(self, genes: Sequence[str], names: "Source | None", skip_absent: bool) -> None:
+    def __init__(self, genes: Sequence[str], names: "Source | None", skip_absent: bool = False) -> None:
         self.genes, self.faults, self._skip_absent = tuple(genes), Faults(), skip_absent
-        self._naming = Naming(read_aliases(names), self.faults, Network.from_edges((), genes))
+        self.naming = Naming(read_aliases(names), self.faults, Network.from_edges((), genes))
 
     def count(self, labels: Sequence[str]) -> int:
-        return sum(map(self._naming.knows, labels))
+        return sum(map(self.naming.knows, labels))
 
     def places(self, labels: Sequence[str], where: str) -> dict[str, list[int]]:
         """The positions of each gene that is there."""
         found: dict[str, list[int]] = {gene: [] for gene in self.genes}
-        for at, name in enumerate(self._naming.rename(labels, where)):
+        for at, name in enumerate(self.naming.rename(labels, where)):
             found.get(name, []).append(at)
         absent = [gene for gene, places in found.items() if not places]
         if len(absent) == len(found):
@@ -59,15 +60,28 @@ class _Finder:
         return found
 
 
+def read_data(
+    source: Source, genes: Sequence[str], n: int | None, names: "Source | None", wishart: bool = False
+) -> Profiles | Moments:
+    """With `n`, the source is a covariance matrix."""
+    if n is None:
+        return read_profiles(source, genes, names)
+    return read_covariance(source, genes, n, names, wishart=wishart)
+
+
+def expression_table(source: Source) -> Table:
+    table = read_table(source, "expression")
+    return read_series_matrix(table)[0] if is_series_matrix(table) else table.untitled()
+
+
 def read_profiles(
     source: Source, genes: Sequence[str], names: "Source | None" = None, *, skip_absent: bool = False
 ) -> Profiles:
     """These genes' values. Where their names stand tells which way round the table is."""
-    table, finder = read_table(source, "expression"), _Finder(genes, names, skip_absent)
-    table = read_series_matrix(table)[0] if is_series_matrix(table) else table.untitled()
+    table, finder = expression_table(source), Finder(genes, names, skip_absent)
     body = _headed(table)
     counts = {
-        at: finder.count(body.column(at)) for at in range(body.width) if not at or not _has_numbers(body, at)
+        at: finder.count(body.column(at)) for at in range(body.width) if not at or not has_numbers(body, at)
     }
     label = max(counts, key=counts.__getitem__)
     across, down = finder.count(body.headings), counts[label]
@@ -76,10 +90,10 @@ def read_profiles(
             f"{table.name} names the genes in both its rows and its columns. If it is a covariance matrix, "
             "give it with --cov and --n."
         )
-    if across > down or (not down and _has_numbers(body, 0)):
+    if across > down or (not down and has_numbers(body, 0)):
         places = finder.places(body.headings, table.name)
         values = body.columns([at for group in places.values() for at in group]).values(finder.faults)
-        labelled = not _has_numbers(body, 0) and not finder.count(body.headings[:1])
+        labelled = not has_numbers(body, 0) and not finder.count(body.headings[:1])
         samples = body.column(0) if labelled else [body.line(row) for row in range(len(body))]
     else:
         if finder.count(body.headings[label : label + 1]):
@@ -98,16 +112,16 @@ def read_profiles(
     if summaries := [at for at, sample in enumerate(samples) if sample.casefold() in _SUMMARIES]:
         used[summaries] = False
         notices.warning(f"{table.name}: left out as summaries: {listing(samples[at] for at in summaries)}.")
-    return Profiles(tuple(places), tuple(samples[at] for at in np.flatnonzero(used)), values[used])
+    return Profiles(tuple(places), tuple(samples), values).take(np.flatnonzero(used))
 
 
 def _headed(table: Table) -> Table:
     body = table.headed()
     lacks_corner = body.headings[0] and not body.headings[-1] and body.filled[:, -1].mean() > 0.5
-    return body.with_corner() if lacks_corner and _has_numbers(body, -1) else body
+    return body.with_corner() if lacks_corner and has_numbers(body, -1) else body
 
 
-def _has_numbers(table: Table, column: int) -> bool:
+def has_numbers(table: Table, column: int) -> bool:
     return bool(np.isfinite(table.numbers[:, column]).any())
 
 
@@ -126,9 +140,8 @@ def _probe_means(values: Floats, places: dict[str, list[int]]) -> Floats:
     if not (several := [f"{gene} ({len(group)})" for gene, group in places.items() if len(group) > 1]):
         return values
     notices.warning(f"Several probes or names of one gene were averaged: {listing(several)}.")
-    firsts = np.cumsum([0, *map(len, places.values())])[:-1]
-    seen = np.add.reduceat(~np.isnan(values), firsts, axis=1, dtype=np.int64)
-    return np.add.reduceat(np.nan_to_num(values), firsts, axis=1) / np.where(seen, seen, np.nan)
+    genes = [gene for gene, group in places.items() for _ in group]
+    return pd.DataFrame(values.T, genes).groupby(level=0, sort=False).mean().to_numpy().T
 
 
 def read_covariance(
@@ -141,7 +154,7 @@ def read_covariance(
     skip_absent: bool = False,
 ) -> Moments:
     """These genes' part of a full or triangular matrix, whose divisor is taken to be N - 1."""
-    table, finder = read_table(source, "covariance"), _Finder(genes, names, skip_absent)
+    table, finder = read_table(source, "covariance"), Finder(genes, names, skip_absent)
     # A lower triangle's first rows are short, so the header is the first row with several cells.
     body = _square(table.starting_at(int(np.argmax(table.filled.sum(axis=1) > 1))))
     places = finder.places(body.headings, table.name)
@@ -170,12 +183,12 @@ def _square(table: Table) -> Table:
     """The cells of the matrix, with its rows in the order of its columns."""
     body = table.headed()
     labelled = body.width == len(body) + 1
-    if labelled and _has_numbers(body, 0) and not _has_numbers(body, -1):  # the names stand on the right
+    if labelled and has_numbers(body, 0) and not has_numbers(body, -1):  # the names stand on the right
         body = body.columns(np.roll(np.arange(body.width), 1))
     if labelled and body.headings[0] and not body.headings[-1]:
         body = body.with_corner()
     if not labelled:
-        if body.width != len(body) or not _has_numbers(body, 0):
+        if body.width != len(body) or not has_numbers(body, 0):
             raise InputError(
                 f"{table.name} is not a square matrix under a row of gene names: it has {len(body):,} rows "
                 f"and {body.width:,} columns. If it holds profiles, give it in place of --cov and --n."

@@ -10,28 +10,19 @@ from grnfit.arrays import Ints
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.network import Network
 from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.geo import is_series_matrix, read_series_matrix
 from grnfit.reading.names import GENE_HEADINGS, name_key
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
+from grnfit.sem.reading.data import Finder, expression_table, has_numbers
 
 _NUMBERED = re.compile(r"(.+)_\d+")
 _FEWEST_EXPERIMENTS = 3
 
 
-def _table(source: Source) -> Table:
-    table = read_table(source, "expression")
-    return read_series_matrix(table)[0] if is_series_matrix(table) else table.untitled()
-
-
 def named_genes(source: Source, genes: Sequence[str], names: "Source | None") -> set[str]:
     """Those of these genes that label a row or a column."""
-    table = _table(source)
-    naming = Naming(read_aliases(names), Faults(), Network.from_edges((), genes))
-    labels = [
-        *table.row(0),
-        *(cell for column in range(min(table.width, 3)) for cell in table.column(column)),
-    ]
+    table, naming = expression_table(source), Finder(genes, names).naming
+    labels = table.row(0) + [cell for column in range(min(table.width, 3)) for cell in table.column(column)]
     known = list(filter(naming.knows, dict.fromkeys(labels)))
     return set(naming.rename(known, table.name)).intersection(genes)
 
@@ -49,13 +40,11 @@ def in_spelling_of(network: Network, gene: str, names: "Source | None") -> str:
 
 def all_genes(source: Source, square: bool) -> list[str]:
     """The labels of a table's genes, where no list says which they are."""
-    body = _table(source).headed()
-    labelled = not np.isfinite(body.numbers[:, 0]).any()
+    body = expression_table(source).headed()
+    labelled = not has_numbers(body, 0)
     corner = words(body.headings[0])
-    lacks_corner = not body.headings[-1]
-    across = list(
-        filter(None, body.headings[(labelled or corner in ("", "id", "sample")) and not lacks_corner :])
-    )
+    has_corner = (labelled or corner in ("", "id", "sample")) and bool(body.headings[-1])
+    across = list(filter(None, body.headings[has_corner:]))
     if square or not labelled:
         return across
     says_genes = corner in GENE_HEADINGS and corner not in ("id", "name")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.reading.names import name_key
+from grnfit.reading.names import Spellings
 from grnfit.reading.tables.delimited import text_lines
 from grnfit.reading.tables.files import read_bytes
 from grnfit.sem.model import Key, Model, Parameter
@@ -49,7 +49,9 @@ def read_model(source: str | os.PathLike[str]) -> Model:
         [*(n for term in written for n in (term.lhs, term.rhs)), *(t.lhs for t in intercepts)]
     )
     genes = tuple(gene for gene in names if gene not in latents)
-    _check_spellings(genes, name, faults)
+    for gene, earlier in zip(genes, Spellings(genes).respell(genes), strict=True):
+        if earlier != gene:
+            faults.add(f"{name} spells one gene as both {earlier} and {gene}. Use one spelling.")
     rows = _merged(written, faults)
     faults.raise_if_any()
     if not genes:
@@ -58,10 +60,8 @@ def read_model(source: str | os.PathLike[str]) -> Model:
     _check_limit(name, len(latents), "latents", MOST_LATENTS)
     varied = {term.lhs for term in intercepts} | {n for r in rows if r.op == "~~" for n in (r.lhs, r.rhs)}
     covariates = tuple(gene for gene in outside_genes(rows, latents) if gene not in varied)
-    variances, covariances = (
-        _default_variances(rows, genes, latents),
-        default_covariances(rows, latents, covariates),
-    )
+    variances = _default_variances(rows, genes, latents)
+    covariances = default_covariances(rows, latents, covariates)
     if not variances:
         covariances = _without_outcomes(covariances, rows, name)
     rows += variances + covariances
@@ -102,13 +102,6 @@ def _check_intercepts(terms: list[Term], latents: tuple[str, ...], faults: Fault
                 f"{term.place}: fixed or labelled intercepts, and means of latents, are not supported. "
                 "Each gene has a free intercept."
             )
-
-
-def _check_spellings(genes: tuple[str, ...], name: str, faults: Faults) -> None:
-    first: dict[str, str] = {}
-    for gene in genes:
-        if (earlier := first.setdefault(name_key(gene), gene)) != gene:
-            faults.add(f"{name} spells one gene as both {earlier} and {gene}. Use one spelling.")
 
 
 def _merged(terms: list[Term], faults: Faults) -> list[Parameter]:

@@ -1,11 +1,10 @@
-"""The tables of `prep`. grnfit's readers take the expression data and the network back unchanged."""
+"""Expression data as a table that grnfit's readers take back unchanged."""
 
 import numpy as np
 import pandas as pd
 
 from grnfit.expression import Expression
 from grnfit.expression.profiles import profiles, sample_table
-from grnfit.network import Network
 
 
 def long_table(expression: Expression) -> pd.DataFrame:
@@ -29,8 +28,3 @@ def long_table(expression: Expression) -> pd.DataFrame:
     )
     table.insert(2, "value", profiles(expression).ravel())
     return table
-
-
-def edge_table(network: Network) -> pd.DataFrame:
-    """An edge list. It has no place for a gene without edges."""
-    return pd.DataFrame(network.edges, columns=["regulator", "target"])

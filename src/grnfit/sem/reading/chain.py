@@ -1,13 +1,12 @@
 """The serial regulation in a list, and the data of its genes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.network import Network
 from grnfit.network.chain import Stage, chain_genes, deepest_chain
 from grnfit.reading.tables import Source
+from grnfit.sem.discovery.space import chain_name
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.reading.data import MOST_GENES, read_covariance, read_profiles
 from grnfit.sem.reading.labels import in_spelling_of, named_genes
@@ -41,7 +40,7 @@ def read_chain(
     chain = deepest_chain(network.subnetwork(measured), MOST_SEARCHED_GENES, top, stages)
     if max(len(stage.targets) for stage in chain) < 2:
         raise InputError(
-            f"No regulator of the chain {' > '.join(stage.regulator for stage in chain)} has two measured "
+            f"No regulator of the chain {chain_name(chain)} has two measured "
             "targets, which a factor needs. Choose another with --regulator."
         )
     _note_unused(network, chain, measured, absent_noted=data is not None)
@@ -49,13 +48,10 @@ def read_chain(
     if not isinstance(data, Profiles):
         return chain, read(genes)
     values = data.values[:, [data.genes.index(gene) for gene in genes]]
-    used = ~np.isnan(values).all(axis=1)
-    samples = np.array(data.samples)
-    if not used.all():
-        notices.warning(
-            f"Profiles with no value for the chain's genes were left out: {listing(samples[~used])}."
-        )
-    return chain, replace(data, genes=genes, samples=tuple(samples[used].tolist()), values=values[used])
+    used = np.asarray(~np.isnan(values).all(axis=1))
+    if empty := [sample for sample, seen in zip(data.samples, used, strict=True) if not seen]:
+        notices.warning(f"Profiles with no value for the chain's genes were left out: {listing(empty)}.")
+    return chain, Profiles(genes, data.samples, values).take(np.flatnonzero(used))
 
 
 def _note_unused(network: Network, chain: tuple[Stage, ...], measured: set[str], absent_noted: bool) -> None:

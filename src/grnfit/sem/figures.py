@@ -1,4 +1,4 @@
-"""The path diagram of a structural equation model. Lengths are in points, and y runs downwards."""
+"""Path diagrams and the scree plot. In a diagram, lengths are in points, and y runs downwards."""
 
 import networkx as nx
 import numpy as np
@@ -7,20 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
-from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
 
 from grnfit.arrays import Floats, Ints
 from grnfit.page.layout import Selection, lay_out
-from grnfit.page.network import shortened, widest
+from grnfit.page.network import FONT, INK, NARROWEST, PALE, curve, shortened, widest
 from grnfit.page.style import GREY, PALETTE, styled
 
-_INK, _PROTEIN = "#444444", "#F1F3F5"
 _POSITIVE, _NEGATIVE = PALETTE[1], PALETTE[0]
-_FONT, _GENE_HEIGHT, _TALLEST = 8.5, 17.0, 44.0
+_GENE_HEIGHT, _TALLEST, _FOOTER = 17.0, 44.0, 40.0
 _LABEL = np.array([25.0, 10.0])  # the room that a weight takes
-_FOOTER, _NARROWEST = 40.0, 400.0
 _MOST_LABELS = 60  # past this, the width of a line alone shows its weight
-_MOST_COVARIANCES = 40
+_MOST_COVARIANCES, _FEWEST_EIGENVALUES = 40, 30
 
 
 @styled
@@ -39,7 +37,7 @@ def path_diagram(parameters: pd.DataFrame) -> Figure:
     box = (width, min(width, _TALLEST) if latents else _GENE_HEIGHT)
     levels = _levels(len(names), ends[:, directed])
     layout = lay_out(Selection(np.arange(len(names)), np.arange(len(links)), ends, levels, None, ""), box)
-    spare = max(_NARROWEST - layout.width, 0) / 2 + 10
+    spare = max(NARROWEST - layout.width, 0) / 2 + 10
     left, right, bottom = -spare, layout.width + spare, layout.height + _FOOTER
     figure = Figure(figsize=((right - left) / 72, bottom / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, 0))
@@ -48,9 +46,9 @@ def path_diagram(parameters: pd.DataFrame) -> Figure:
     for centre, label, is_round in zip(layout.centres, labels, round_, strict=True):
         corner = (centre[0] - width / 2, centre[1] - _GENE_HEIGHT / 2)
         shape = Ellipse(centre, *box) if is_round else Rectangle(corner, width, _GENE_HEIGHT)
-        shape.set(facecolor=_PROTEIN if is_round else "white", edgecolor=_INK, linewidth=0.8, zorder=3)
+        shape.set(facecolor=PALE if is_round else "white", edgecolor=INK, linewidth=0.8, zorder=3)
         axes.add_patch(shape)
-        axes.text(centre[0], centre[1] + 0.5, label, size=_FONT, ha="center", va="center", zorder=4)
+        axes.text(centre[0], centre[1] + 0.5, label, size=FONT, ha="center", va="center", zorder=4)
 
     weights = links["weight"].to_numpy(float)
     colours = np.where(directed, np.where(weights < 0, _NEGATIVE, _POSITIVE), GREY)
@@ -61,8 +59,33 @@ def path_diagram(parameters: pd.DataFrame) -> Figure:
             _touch(route, tip, layout.centres[node], box, round_[node])
         _arrow(axes, route, weight, colour, one_way)
     if len(links) <= _MOST_LABELS:
-        _label(axes, layout.routes, weights, np.where(directed, colours, _INK), layout.centres, box)
+        _label(axes, layout.routes, weights, np.where(directed, colours, INK), layout.centres, box)
     _legend(axes, not directed.all(), note)
+    return figure
+
+
+def network_diagram(paths: pd.DataFrame, genes: list[str], title: str) -> Figure:
+    """What a search found, without its error covariances."""
+    rows = [
+        (target, "~", source, *weights) if source in genes else (source, "=~", target, *weights)
+        for source, target, *weights in paths[["source", "target", "weight", "standardised"]].to_numpy()
+    ]
+    rows += [(gene, "~~", gene, 1.0, 1.0) for gene in genes]  # so that a gene with no path is drawn too
+    figure = path_diagram(pd.DataFrame(rows, columns=["lhs", "op", "rhs", "est", "std_all"]))
+    figure.suptitle(title, y=1 - 0.08 / figure.get_figheight())
+    return figure
+
+
+def scree_plot(eigenvalues: pd.DataFrame, count: int) -> Figure:
+    table = eigenvalues[: max(_FEWEST_EIGENVALUES, 2 * count)]
+    figure = Figure(figsize=(5.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(table["factor"], table["eigenvalue"], "o-", label="data")
+    axes.plot(table["factor"], table["chance"], "--", label="unrelated genes (95th percentile)")
+    axes.axhline(1, color=GREY, linewidth=0.8, label="eigenvalue rule")
+    axes.set(xlabel="Factor", ylabel="Eigenvalue", ylim=(0, None), title=f"Factors extracted: {count}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
@@ -113,7 +136,7 @@ def _touch(route: Floats, tip: int, centre: Floats, box: tuple[float, float], is
 def _arrow(axes: Axes, route: Floats, weight: float, colour: str, directed: bool) -> None:
     axes.add_patch(
         FancyArrowPatch(
-            path=Path(route, [Path.MOVETO, *[Path.CURVE4] * (len(route) - 1)]),
+            path=curve(route),
             arrowstyle="-",
             color=colour,
             linewidth=0.7 + 1.8 * min(abs(np.nan_to_num(weight)), 1) if directed else 0.7,
@@ -169,4 +192,4 @@ def _legend(axes: Axes, covariances: bool, note: str) -> None:
     ]
     if covariances:
         keys.append(Line2D([], [], color=GREY, linestyle="--", linewidth=0.7, label="error covariance"))
-    axes.legend(handles=keys, loc="lower center", ncols=3, fontsize=_FONT, title=note, title_fontsize=_FONT)
+    axes.legend(handles=keys, loc="lower center", ncols=3, fontsize=FONT, title=note, title_fontsize=FONT)

@@ -1,0 +1,59 @@
+"""What `prep` returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from grnfit.expression import Expression
+from grnfit.network import Network
+from grnfit.preparation.saved import long_table
+from grnfit.writing.folders import new_folder, write_csv
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """What `prep` made. A part that was not asked for is None."""
+
+    expression: Expression | None = None
+    statistics: pd.DataFrame | None = None
+    any_change: pd.DataFrame | None = None
+    significant_counts: pd.DataFrame | None = None
+    size_factors: pd.DataFrame | None = None
+    outliers: pd.DataFrame | None = None
+    z_scores: pd.DataFrame | None = None
+    network: Network | None = None
+    inputs: tuple[Path, ...] = ()
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write each part as a CSV file of its name."""
+        with new_folder(Path(folder), overwrite, self.inputs) as staging:
+            for name, table in self._tables():
+                write_csv(table, staging / f"{name}.csv", rounded=set(table.columns) - {"value", "time"})
+
+    def _tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        if self.expression:
+            yield "expression", long_table(self.expression)
+        if self.network:
+            yield "network", pd.DataFrame(self.network.edges, columns=["regulator", "target"])
+        yield from ((name, part) for name, part in vars(self).items() if isinstance(part, pd.DataFrame))
+
+    def __str__(self) -> str:
+        lines = []
+        if self.expression and self.any_change is not None:
+            lines.append(f"Log2 ratios of {len(self.expression.genes):,} genes")
+            by_condition = self.any_change.groupby("condition")["q_moderated"]
+            for condition in self.expression.conditions:
+                q = by_condition.get_group(condition.name).dropna()
+                verdict = f"{(q < 0.05).sum():,} of {len(q):,} genes change (moderated F test, q < 0.05)"
+                lines.append(
+                    f"  {condition.name}: {len(condition.times):,} samples; "
+                    f"{verdict if len(q) else 'no tests, for want of replicates'}"
+                )
+        if self.network:
+            lines.append(
+                f"Network of {len(self.network.genes):,} genes and {len(self.network.edges):,} edges"
+            )
+        return "\n".join(lines)

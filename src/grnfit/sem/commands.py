@@ -1,0 +1,100 @@
+"""`grnfit sem`."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from grnfit import sem
+from grnfit.errors import InputError
+from grnfit.reading.options import INPUT
+from grnfit.sem.options import EXAMPLE, EXAMPLE_PROFILES, DiscoveryOptions, FactorOptions, FitOptions
+from grnfit.terminal.commands import (
+    Figures,
+    NetworkFile,
+    NoReport,
+    OutputFolder,
+    Overwrite,
+    command,
+    find_and_save,
+)
+
+_input = partial(Option, rich_help_panel=INPUT)
+Profiles = Annotated[Path | None, _input(help="Profiles, with the genes in rows or in columns.")]
+
+app = Typer(
+    help="Structural equation models: unmeasured proteins between measured genes.",
+    epilog="Example: grnfit sem fit --model model.lav --data profiles.csv -o sem",
+    no_args_is_help=True,
+)
+
+
+@app.command(no_args_is_help=True)
+@command(FitOptions)
+def fit(
+    options: FitOptions,
+    output: OutputFolder,
+    model: Annotated[Path, _input(help="A text file in lavaan's syntax.")],
+    data: Profiles = None,
+    no_report: NoReport = False,
+    figures: Figures = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a model that you have written: weights, standard errors, fit indices and a path diagram.
+
+    Signs are associations, not activation or repression: activity can fall while mRNA rises.
+
+    Example: grnfit sem fit --model model.lav --data profiles.csv -o sem
+    """
+    find_and_save(lambda: sem.fit(model, data, **options), output, overwrite, no_report, figures)
+
+
+@app.command(no_args_is_help=True)
+@command(DiscoveryOptions)
+def discover(
+    options: DiscoveryOptions,
+    output: OutputFolder,
+    network: NetworkFile = None,
+    expression: Profiles = None,
+    example: Annotated[str | None, _input(help=f"A built-in example: {EXAMPLE}.")] = None,
+    no_report: NoReport = False,
+    figures: Figures = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find the unmeasured proteins and complexes between a chain of regulators and their targets.
+
+    Signs are associations, not activation or repression: activity can fall while mRNA rises.
+
+    Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
+    """
+    from grnfit.example_files import example_credit, example_files
+
+    if example:
+        if network or expression or options["cov"]:
+            raise InputError("Give your own files or --example, not both.")
+        files = example_files(example, needing="cov")
+        print(example_credit(example), end="", file=sys.stderr)
+        network, options["cov"] = files["network"], files["cov"]
+        options["n"] = EXAMPLE_PROFILES if options["n"] is None else options["n"]
+    elif not network:
+        raise InputError(f"Give --network, a list of regulators and targets; or --example {EXAMPLE}.")
+    find_and_save(lambda: sem.discover(network, expression, **options), output, overwrite, no_report, figures)
+
+
+@app.command(no_args_is_help=True)
+@command(FactorOptions)
+def efa(
+    options: FactorOptions,
+    output: OutputFolder,
+    data: Profiles = None,
+    no_report: NoReport = False,
+    figures: Figures = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Count the factors behind a set of genes, and find which genes load on each.
+
+    Example: grnfit sem efa --data profiles.csv -o factors
+    """
+    find_and_save(lambda: sem.efa(data, **options), output, overwrite, no_report, figures)

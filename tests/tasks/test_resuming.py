@@ -12,13 +12,14 @@ import grnfit
 from grnfit.tasks import running
 
 KILLED_FIT = """
-import os, signal, grnfit
+import os, signal, grnfit, grnfit.tasks.journal
 from grnfit.example_files import example_files
 
 def progress(work, done, total):
     if work == "Finding intervals" and done >= 50:
         os.kill(os.getpid(), signal.SIGKILL)
 
+grnfit.tasks.journal._SECONDS_WORTH_RESUMING = 0
 grnfit.fit(**example_files("cold-shock"), starts=16, progress=progress)
 """
 
@@ -51,6 +52,29 @@ def test_no_task_is_run_twice_after_an_interrupt(tmp_path, workers):
     with running(workers) as runner:
         assert runner.map("Squaring", task, range(40)) == [number**2 for number in range(40)]
     assert sorted(map(int, (tmp_path / "log").read_text().split())) == list(range(40))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+def test_a_short_run_hashes_and_writes_nothing(journal, monkeypatch):
+    monkeypatch.setattr("grnfit.tasks.journal.fingerprint", lambda _: pytest.fail("hashed"))
+    with running(2) as runner:
+        assert runner.map("Sizing", abs, [-1, 2]) == [1, 2]
+        assert not journal.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+def test_a_run_that_grows_long_saves_the_batch_so_far(journal, monkeypatch):
+    saved = []
+
+    def progress(work, done, total):
+        saved.append(len(list(journal.glob("*"))))
+        if done == 3:
+            monkeypatch.setattr("grnfit.tasks.journal._SECONDS_WORTH_RESUMING", 0)
+
+    with running(1, progress=progress) as runner:
+        runner.map("Sizing", abs, range(5))
+    assert saved == [0, 0, 0, 0, 4, 5]
+    assert not list(journal.iterdir())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")

@@ -11,8 +11,9 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from uuid import uuid4
 
@@ -21,6 +22,7 @@ import platformdirs
 from grnfit.errors import notices
 
 _KEPT_SECONDS = 30 * 24 * 3600
+_SECONDS_WORTH_RESUMING = 30  # a shorter run writes nothing, unless it breaks off
 _current: ContextVar["Journal | None"] = ContextVar("journal", default=None)
 
 
@@ -29,13 +31,19 @@ class Journal:
 
     def __init__(self) -> None:
         self._folder = platformdirs.user_cache_path("grnfit") / "unfinished"
+        self._begun = time.monotonic()
         self._touched: set[str] = set()
-        self._resumed = False
+        self._resumed = self.has_earlier = False
         with suppress(OSError):
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for entry in self._folder.iterdir():
                 if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     entry.unlink()
+                else:
+                    self.has_earlier = True
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() - self._begun >= _SECONDS_WORTH_RESUMING
 
     def recall(self, keys: list[str]) -> dict[int, Any]:
         found = {}
@@ -49,7 +57,9 @@ class Journal:
         return found
 
     def record(self, key: str, outcome: Any) -> None:
+        self._touched.add(key)
         with suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             unfinished = self._folder / uuid4().hex
             unfinished.write_bytes(pickle.dumps(outcome))
             unfinished.replace(self._folder / key)
@@ -58,6 +68,42 @@ class Journal:
         for key in self._touched:
             with suppress(OSError):
                 (self._folder / key).unlink()
+
+
+class Batch:
+    """The outcomes of one function's tasks, which go to the journal once it is due or the batch breaks off.
+
+    A batch that ends before then is never saved: its arguments may change afterwards, and would misname it.
+    """
+
+    def __init__(self, journal: Journal | None, function: Any, items: list[Any]) -> None:
+        self._journal, self._function, self._items = journal, function, items
+        self._unsaved: list[int] = []
+        self._broken, self._lock = False, Lock()
+        self.outcomes = journal.recall(self._keys) if journal and journal.has_earlier else {}
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        shared = fingerprint((_code_version(), self._function))
+        return [fingerprint((shared, item)) for item in self._items]
+
+    def finish(self, index: int, outcome: Any) -> None:
+        self.outcomes[index] = outcome
+        self._unsaved.append(index)
+        self._save()
+
+    def break_off(self) -> None:
+        """Tasks that are still running are saved as they end, on their own threads."""
+        self._broken = True
+        self._save()
+
+    def _save(self) -> None:
+        if self._journal and (self._broken or self._journal.is_due):
+            with self._lock:
+                keys = self._keys
+                while self._unsaved:
+                    index = self._unsaved.pop()
+                    self._journal.record(keys[index], self.outcomes[index])
 
 
 @contextmanager
@@ -73,11 +119,6 @@ def keeping() -> Iterator[Journal]:
         journal.clear()
     finally:
         _current.reset(token)
-
-
-def task_keys(function: Any, items: list[Any]) -> list[str]:
-    shared = fingerprint((_code_version(), function))
-    return [fingerprint((shared, item)) for item in items]
 
 
 def fingerprint(value: Any) -> str:

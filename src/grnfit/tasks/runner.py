@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from grnfit.errors import InputError
 from grnfit.tasks.interrupts import safe_interrupts
-from grnfit.tasks.journal import Journal, keeping, task_keys
+from grnfit.tasks.journal import Batch, Journal, keeping
 from grnfit.tasks.options import Progress
 
 if TYPE_CHECKING:
@@ -42,47 +42,41 @@ class Runner:
         `function` must be a module's function, or a `partial` of one, that depends on its arguments alone.
         """
         items = list(items)
-        keys = task_keys(function, items) if self.journal else []
-        outcomes: dict[int, Outcome] = self.journal.recall(keys) if self.journal else {}
-
-        def finish(index: int, outcome: Outcome) -> None:
-            outcomes[index] = outcome
-            if self.journal:
-                self.journal.record(keys[index], outcome)
-
-        self.report(work, done + len(outcomes), total or len(items))
-        waiting = {index: item for index, item in enumerate(items) if index not in outcomes}
-        with closing(self._run(function, waiting, finish)) as finishing:
-            for _ in finishing:
-                self.report(work, done + len(outcomes), total or len(items))
-        return [outcomes[index] for index in range(len(items))]
+        batch = Batch(self.journal, function, items)
+        self.report(work, done + len(batch.outcomes), total or len(items))
+        waiting = {index: item for index, item in enumerate(items) if index not in batch.outcomes}
+        try:
+            with closing(self._run(function, waiting, batch)) as finishing:
+                for _ in finishing:
+                    self.report(work, done + len(batch.outcomes), total or len(items))
+        except BaseException:
+            batch.break_off()
+            raise
+        return [batch.outcomes[index] for index in range(len(items))]
 
     def report(self, work: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(work, done, total)
 
     def _run(
-        self,
-        function: Callable[[Item], Outcome],
-        items: dict[int, Item],
-        finish: Callable[[int, Outcome], None],
+        self, function: Callable[[Item], Outcome], items: dict[int, Item], batch: Batch
     ) -> Generator[None, None, None]:
         """Yields after each task."""
         if self.executor is None:
             for index, item in items.items():
-                finish(index, function(item))
+                batch.finish(index, function(item))
                 yield
             return
 
         def salvage(index: int, future: Future[Outcome]) -> None:
             if not future.cancelled() and future.exception() is None:
-                finish(index, future.result())
+                batch.finish(index, future.result())
 
         task = partial(_on_one_thread, function)
         futures = {self.executor.submit(task, item): index for index, item in items.items()}
         try:
             for future in as_completed(list(futures)):
-                finish(futures[future], future.result())
+                batch.finish(futures[future], future.result())
                 del futures[future]
                 yield
         finally:

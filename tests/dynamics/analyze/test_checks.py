@@ -18,10 +18,9 @@ from grnfit import Condition, Expression, Network, Parameter, analyze
 from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.questions import profile, sensitivity
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem, usual_steps
+from grnfit.dynamics.analyze.result import KINDS
 from grnfit.dynamics.estimation.uncertainty import posterior_cost
 from grnfit.errors import InputError
-from grnfit.old.figures import findings_figure
-from grnfit.old.findings import Findings
 from grnfit.page.style import save_figure
 
 GENES, EDGES = ("A", "B", "C"), (("A", "B"), ("B", "C"))
@@ -244,8 +243,10 @@ def test_the_l_curve_shrinks_the_weights_as_the_penalty_grows():
 
 
 def test_bad_options_and_large_problems_are_refused_with_every_cause(chain, monkeypatch):
-    with pytest.raises(InputError, match=r"(?s)starts must.*seed must.*not 0\..*not 90\."):
-        analyze.recovery(chain, steps=[0, 90], starts=0, seed=-1)
+    with pytest.raises(InputError, match=r"(?s)starts must.*seed must"):
+        analyze.recovery(chain, starts=0, seed=-1)
+    with pytest.raises(InputError, match=r"(?s)starts must.*not 0\..*not 90\."):
+        analyze.recovery(chain, steps=[0, 90], starts=2001)
     with pytest.raises(InputError, match="Did you mean production A"):
         analyze.profile(chain, parameters="prodction A")
     with pytest.raises(InputError, match="time, strain or both"):
@@ -276,5 +277,5 @@ def test_a_command_saves_tables_from_which_its_figure_can_be_redrawn(chain, comm
         name: pd.read_csv(folder / f"{name}.csv", float_precision="round_trip") for name in record["tables"]
     }
     redrawn = io.BytesIO()
-    save_figure(findings_figure(Findings(kind, "", "", tables, record["facts"])), redrawn)
+    save_figure(KINDS[kind]("", "", tables, record["facts"]).plot(), redrawn)
     assert redrawn.getvalue() == (folder / "figure.png").read_bytes()

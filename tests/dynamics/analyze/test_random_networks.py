@@ -52,8 +52,10 @@ def test_refusals():
     star = fit(grnfit.Network(DATA.genes, tuple(("G1", gene) for gene in DATA.genes)))
     with pytest.raises(grnfit.InputError, match="No other network with the same in- and out-degrees"):
         grnfit.analyze.random_networks(star, keep="degrees")
-    with pytest.raises(grnfit.InputError, match=r"count must be.*\nkeep must be"):
-        grnfit.analyze.random_networks(star, count=0, keep="all")
+    with pytest.raises(grnfit.InputError, match="count must be"):
+        grnfit.analyze.random_networks(star, count=0)
+    with pytest.raises(grnfit.InputError, match=r"count is 10,001.*\nkeep must be"):
+        grnfit.analyze.random_networks(star, count=10_001, keep="all")
     with pytest.raises(grnfit.InputError, match="would take hours"):
         grnfit.analyze.random_networks(star, starts=10**7)
 

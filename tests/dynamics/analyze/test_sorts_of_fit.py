@@ -9,8 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from grnfit import InputError, Network, analyze
-from grnfit.dynamics.analyze.checks import forget_starts
+from grnfit.dynamics.analyze.checks import forget_starts, refit
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem
+from grnfit.dynamics.analyze.result import KINDS, fit_identity, read_analyses
 from tests.experiments import DECAY, STARTS, changed, courses, fit, series, steady_states
 
 SORTS = {
@@ -65,6 +66,34 @@ def test_each_question_is_answered_or_refused(sort, question):
         found = asked(sort, question)
         assert len(found.table)
         assert "nan" not in found.summary
+
+
+def test_saved_analyses_are_read_back_for_their_own_fit_alone(tmp_path):
+    answers = [asked("linear", question) for question in QUESTIONS]
+    for answer in answers:
+        answer.save(tmp_path, report=False)
+    found, left_out = read_analyses(tmp_path, fit_identity(fitted("linear")))
+    assert ([type(one) for one in found], left_out) == ([type(answer) for answer in answers], [])
+    assert [one._section().figure is not None for one in found] == [True] * len(KINDS)
+    found, left_out = read_analyses(tmp_path, fit_identity(fitted("counts")))
+    assert not found
+    assert ["It is of an earlier fit." in sentence for sentence in left_out] == [True] * len(QUESTIONS)
+
+
+@pytest.mark.parametrize(
+    ("question", "options"), [("recovery", {"steps": [10]}), ("cross_validation", {"by": "strain"})]
+)
+def test_a_profiled_fit_is_refitted_by_profiling(question, options, monkeypatch):
+    refits = []
+
+    def recorded(*arguments):
+        refits.append(refit(*arguments))
+        return refits[-1]
+
+    monkeypatch.setattr(f"grnfit.dynamics.analyze.questions.{question}.refit", recorded)
+    getattr(analyze, question)(fit(courses(), method="profiling"), starts=2, workers=1, **options)
+    assert refits
+    assert all(found.profiled is not None for found in refits)
 
 
 def test_errors_are_in_the_units_of_the_fit():

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.text import Text
 
 import grnfit
-from grnfit.dynamics.levels.api import Hierarchy
+from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
 from grnfit.dynamics.verdicts import whole_verdict

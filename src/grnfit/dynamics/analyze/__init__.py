@@ -1,6 +1,277 @@
-"""`grnfit.analyze`: questions to ask of a result. Each returns an `Analysis`."""
+"""`grnfit.analyze`: questions to ask of a result. Each returns an `Analysis`.
+
+This is the catalogue. An analysis is a module in `questions`, and here its options, its function and its
+name in `kinds`. Questions are imported when asked, so that `--help` loads no numerical library.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import lazy_loader
 
-# Each name in __init__.pyi is imported when it is first used, so that `--help` loads no numerical library.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from grnfit.dynamics.analyze.asking import OFFERED, ask, offered
+from grnfit.options import Option
+from grnfit.reading.options import NetworkLayout
+from grnfit.tasks.options import Running, Seed
+
+if TYPE_CHECKING:
+    from grnfit.dynamics.analyze.analysis import Analysis as Analysis
+    from grnfit.dynamics.estimation.fit import Fit
+
+
+def kinds() -> dict[str, type["Analysis"]]:
+    """The class of each kind of answer, by which a saved one is opened."""
+    from grnfit.dynamics.analyze.analysis import Analysis
+    from grnfit.dynamics.analyze.questions import (  # noqa: F401  (each defines its class)
+        candidates,
+        cross_validation,
+        edge_deletion,
+        lcurve,
+        next_experiment,
+        profile,
+        random_networks,
+        recovery,
+        sensitivity,
+        starts,
+    )
+
+    return {answer.kind: answer for answer in Analysis.__subclasses__()}
+
+
+@offered(Running, "See how the error and the weights change with the penalty.")
+def lcurve(result: "Fit", **options: Unpack[Running]) -> "Analysis":
+    """Refit from a strong penalty to a weak one, each fit starting from the one before.
+
+    Tables: `lcurve` (error and penalty at each alpha) and `estimates` (each parameter at each alpha).
+    """
+    from grnfit.dynamics.analyze.questions.lcurve import lcurve
+
+    return ask(lcurve, result, **options)
+
+
+class StartsOptions(Running, total=False):
+    starts: Annotated[int, Option("How many to run.", 100, least=2)]
+    seed: Seed
+
+
+@offered(StartsOptions, "See whether independent random starts end at the same fit.", "--starts 50")
+def starts(result: "Fit", **options: Unpack[StartsOptions]) -> "Analysis":
+    """Run one local fit from each of many random starts. Unlike a fit's own, none builds on another.
+
+    Tables: `parameters` (the spread of each over the starts) and `runs` (where each start ended).
+    """
+    from grnfit.dynamics.analyze.questions.starts import starts
+
+    return ask(starts, result, **options)
+
+
+class RecoveryOptions(Running, total=False):
+    steps: Annotated[
+        Sequence[float] | None,
+        Option(
+            "Times between samples, in the data's unit. By default 5, 10 and 20 minutes, or, for a much "
+            "shorter or longer course, 1/24, 1/12 and 1/6 of its span. Repeat the flag for several.",
+            flag="--step",
+            typed=list[float],
+        ),
+    ]
+    starts: Annotated[int, Option("Local fits in each refit. None begins at the true values.", 16, least=2)]
+    seed: Seed
+
+
+@offered(
+    RecoveryOptions,
+    "Simulate data from the estimates, and see whether a new fit finds them again.",
+    "--step 5 --step 30",
+)
+def recovery(result: "Fit", **options: Unpack[RecoveryOptions]) -> "Analysis":
+    """Take the estimates as true, simulate data from them with and without noise, and fit those afresh.
+
+    The simulated data have the real ones' conditions, measured genes, replicates and noise level.
+    Tables: `recovery` (a row per data set) and `parameters` (true against recovered values).
+    """
+    from grnfit.dynamics.analyze.questions.recovery import recovery
+
+    return ask(recovery, result, **options)
+
+
+@offered(Running, "Find which combinations of parameters move the curves, and which hardly do.")
+def sensitivity(result: "Fit", **options: Unpack[Running]) -> "Analysis":
+    """The sensitivity matrix V of Dahlquist et al. (2015), its eigenvectors, and the estimates' covariance.
+
+    V sums, over genes and conditions, the time integral of (dx/dp)(dx/dp)', for levels x and free parameters
+    p in their own units. It is often singular, so the covariance is not its inverse but the Gaussian
+    approximation at the fit, from the real samples and the penalty.
+    Tables: `directions` (eigenvalues), `parameters`, `eigenvectors`, `matrix` (V) and `covariance`.
+    """
+    from grnfit.dynamics.analyze.questions.sensitivity import sensitivity
+
+    return ask(sensitivity, result, **options)
+
+
+class ProfileOptions(Running, total=False):
+    parameters: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            'Names such as "RAP1 -> RPH1" and "production RPH1", or kinds such as "threshold". '
+            "By default, every free weight. Repeat the flag for several.",
+            flag="--parameter",
+            typed=list[str],
+            metavar="NAME",
+        ),
+    ]
+
+
+@offered(
+    ProfileOptions,
+    "Find 95% intervals by moving one parameter and refitting the others.",
+    '--parameter "RAP1 -> RPH1"',
+)
+def profile(result: "Fit", **options: Unpack[ProfileOptions]) -> "Analysis":
+    """Profile-likelihood 95% intervals, under the same noise levels and prior as the fit's own intervals.
+
+    Tables: `intervals` (a row per parameter) and `profiles` (the rise at each value tried).
+    """
+    from grnfit.dynamics.analyze.questions.profile import profile
+
+    return ask(profile, result, **options)
+
+
+class CrossValidationOptions(Running, total=False):
+    by: Annotated[str, Option("What to leave out: time, strain (each condition is one) or both.", "both")]
+    starts: Annotated[int, Option("Local fits in each refit. None begins at the estimate.", 16, least=2)]
+    seed: Seed
+
+
+@offered(
+    CrossValidationOptions,
+    "Predict each time point or strain from the others, with the network and with no edges.",
+    "--by strain",
+)
+def cross_validation(result: "Fit", **options: Unpack[CrossValidationOptions]) -> "Analysis":
+    """Leave out each time point or strain in turn, fit the rest afresh, and predict what was left out.
+
+    The same genes with no edges are treated alike. More than 12 times or strains are dealt into 12 folds.
+    Tables: `folds` (mean squared errors on the values left out) and `overall` (their means).
+    """
+    from grnfit.dynamics.analyze.questions.cross_validation import cross_validation
+
+    return ask(cross_validation, result, **options)
+
+
+class RandomNetworksOptions(Running, total=False):
+    count: Annotated[int, Option("How many random networks to fit.", 100, least=1)]
+    keep: Annotated[
+        str,
+        Option(
+            '"edges" keeps the numbers of edges and of self-loops. '
+            '"degrees" keeps each gene\'s self-loop and its numbers of regulators and targets.',
+            "edges",
+        ),
+    ]
+    starts: Annotated[int, Option("Local fits for each network.", 32, least=1)]
+    seed: Seed
+
+
+@offered(
+    RandomNetworksOptions,
+    "Test whether the network explains the data better than random ones.",
+    "--keep degrees",
+)
+def random_networks(result: "Fit", **options: Unpack[RandomNetworksOptions]) -> "Analysis":
+    """Does the network explain the data better than random networks on the same genes?
+
+    Every network, the real one too, is fitted anew under `standard`, with the same noise levels, prior and
+    search. None of these comes from the fit, which would favour its own network. The score is -2 log
+    evidence, so lower is better, and p = (1 + random networks that score as well) / (1 + count).
+    """
+    from grnfit.dynamics.analyze.questions.random_networks import random_networks
+
+    return ask(random_networks, result, **options)
+
+
+class EdgeDeletionOptions(Running, total=False):
+    starts: Annotated[int, Option("Random starts for each deletion, besides the fit's minima.", 8, least=0)]
+    seed: Seed
+
+
+@offered(EdgeDeletionOptions, "Delete each edge in turn, fit again, and rank the edges by the loss of fit.")
+def edge_deletion(result: "Fit", **options: Unpack[EdgeDeletionOptions]) -> "Analysis":
+    """Which edges does the fit need? Each is deleted in turn, and all else is fitted again.
+
+    The loss is the rise in the `standard` objective, in units of chi-square, at the whole network's noise
+    levels and prior. Two edges that can stand in for each other both have a small loss.
+    """
+    from grnfit.dynamics.analyze.questions.edge_deletion import edge_deletion
+
+    return ask(edge_deletion, result, **options)
+
+
+class CandidatesOptions(NetworkLayout, Running, total=False):
+    starts: Annotated[int, Option("Local fits for each network.", 48, least=1)]
+    seed: Seed
+
+
+@offered(
+    CandidatesOptions,
+    "Rank other networks and the fitted one on the same data, charging for extra edges.",
+    "sparse.csv dense.csv",
+    networks=Option("Edge lists, matrices, SIF or GraphML files.", typed=list[Path], metavar="NETWORK..."),
+)
+def candidates(result: "Fit", networks: Any, **options: Unpack[CandidatesOptions]) -> "Analysis":
+    """Rank other networks and the fitted one on the same genes and values.
+
+    Each is fitted anew under `standard`, and scored by -2 log evidence at common noise levels and prior. That
+    charges for every parameter that the data must pin down. A gene that a network lacks is scored in it as a
+    gene with no edges.
+
+    Args:
+        networks: Paths, data frames or `Network`s: one, a list, or a mapping from the names to show.
+    """
+    from grnfit.dynamics.analyze.questions.candidates import candidates
+
+    return ask(candidates, result, networks=networks, **options)
+
+
+class NextExperimentOptions(Running, total=False):
+    exclude: Annotated[
+        str | Iterable[str],
+        Option(
+            "Genes that cannot be deleted. Repeat the flag for several.", (), typed=list[str], metavar="GENE"
+        ),
+    ]
+    times: Annotated[
+        Iterable[float] | None,
+        Option(
+            "The times to choose from. By default, eight from 1/16 of the last measured time to twice it. "
+            "Repeat the flag for several.",
+            flag="--time",
+            typed=list[float],
+        ),
+    ]
+    samples: Annotated[int, Option("How many times each experiment samples.", 3, least=1)]
+
+
+@offered(
+    NextExperimentOptions,
+    "Rank knockouts and sampling times by how much they would narrow the undetermined edges.",
+    "--exclude RAP1",
+)
+def next_experiment(result: "Fit", **options: Unpack[NextExperimentOptions]) -> "Analysis":
+    """Rank experiments by the undetermined edges that they would anchor, and then by how they narrow them.
+
+    An experiment is one strain, either a new single knockout or one already measured, sampled at its best
+    few times with as many replicates as before. `anchors` counts the edges that lack an anchor and would
+    gain one, if the knockout is measured against the wild type. `narrowing` is the share by which the edges'
+    root mean square standard deviation should fall. If no edge is undetermined, or there are no intervals,
+    all count.
+    """
+    from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
+
+    return ask(next_experiment, result, **options)
+
+
+__getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"analysis": ["Analysis"]})
+__all__ = ["Analysis", *sorted(OFFERED)]
+__dir__ = __all__.copy

@@ -6,30 +6,24 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
-from grnfit.dynamics.estimation.joint import fit_jointly
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.kinetics import find_kinetics
-
-REFIT_STARTS = 16
-MOST_UNKNOWNS_TO_REFIT = 20_000
+from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT
 
 
 def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:
     """Fit a changed problem by the same method and penalty rule, knowing nothing of the earlier estimate."""
-    estimator = fit_hierarchically if like.method == "hierarchical" else fit_jointly
-    return estimator(forget_starts(problem), None if like.weighting.chosen else like.alpha, starts, seed)
+    return like.method.refit(like, forget_starts(problem), starts, seed)
 
 
 def forget_starts(problem: Problem) -> Problem:
     """The problem with neutral starting values, since the user's may be the outcome of an earlier fit."""
-    table, kinetics = problem.table, find_kinetics(problem.kinetics)
+    table, kinetics = problem.table, problem.kinetics
     usual = problem.to_values(problem.prior.mean)
-    decay = dict(zip(*(part[table.of_kind("degradation")] for part in (table.gene, usual)), strict=True))
+    decay = dict(zip(*(part[table.of_kind(DEGRADATION)] for part in (table.gene, usual)), strict=True))
     typical = dict(zip(problem.network.genes, problem.observation.typical, strict=True))
     balanced = np.array([decay[gene] * typical[gene] for gene in table.gene]) / kinetics.resting_share
     neutral = np.select(
-        [table.kind == "weight", table.kind == "threshold", table.kind == "production"],
+        [table.kind == WEIGHT, table.kind == THRESHOLD, table.kind == PRODUCTION],
         [1.0 if kinetics.kinked else 0.0, 0.0, balanced],
         usual,
     )

@@ -19,8 +19,8 @@ def count_faults(**counts: tuple[int, int]) -> list[str]:
     ]
 
 
-def first_faults(fit: Fit, most_unknowns: int, starts: int = 2, seed: int = 0) -> Faults:
-    """Faults in the problem's size and the common options, to which an analysis adds its own."""
+def first_faults(fit: Fit, starts: int = 0, most_unknowns: int = 20_000) -> Faults:
+    """Faults in the problem's size and the number of starts, to which an analysis adds its own."""
     faults, unknowns = Faults(), fit.problem.system.unknown_rows.size
     if not unknowns:
         faults.add("Every parameter of this fit is held, so there is no estimate to check.")
@@ -29,9 +29,8 @@ def first_faults(fit: Fit, most_unknowns: int, starts: int = 2, seed: int = 0) -
             f"This fit has {unknowns:,} free parameters, above this analysis's limit of {most_unknowns:,}. "
             "Fit the part of the network that matters, and analyse that."
         )
-    if not (isinstance(starts, Integral) and 2 <= starts <= _MOST_STARTS):
+    if starts > _MOST_STARTS:
         faults.add(f"starts must be a whole number from 2 to {_MOST_STARTS:,}, not {starts}.")
-    faults.found += count_faults(seed=(seed, 0))
     return faults
 
 

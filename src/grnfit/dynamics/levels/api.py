@@ -1,149 +1,27 @@
-"""`grnfit.levels`: a network's priority levels, and measures of its shape."""
+"""`grnfit.levels`."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
-import numpy as np
-import pandas as pd
-
-from grnfit.arrays import Floats, Ints, Names
 from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.result import load
 from grnfit.dynamics.saved import ARCHIVE
 from grnfit.dynamics.tables import edge_table
 from grnfit.errors import InputError, listing, notices
-from grnfit.network import Network, measures
-from grnfit.network.levels import gene_levels
-from grnfit.reading.inputs import refuse_given
-from grnfit.reading.matrices import Orientation
+from grnfit.network import Network
+from grnfit.options import given, takes
 from grnfit.reading.networks import read_network
+from grnfit.reading.options import NetworkLayout
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.workbook.networks import workbook_network
-from grnfit.writing.folders import new_folder, write_csv
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_MOST_PATH_WORK = 2_000_000_000  # regulators x (genes + edges)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Hierarchy:
-    """What `grnfit.levels` returns. Tables are built when asked for."""
-
-    network: Network
-    weights: Floats | None = None  # of each edge, after a fit
-    verdicts: Names | None = None
-    associations: Names | None = None
-
-    def __repr__(self) -> str:
-        sizes = [f"{size:,}" for size in np.bincount(self.levels.level)[1:]]
-        return (
-            f"{len(self.network.genes):,} genes and {len(self.network.edges):,} edges. "
-            f"Genes in each level: {listing(sizes, 12)}."
-        )
-
-    @cached_property
-    def levels(self) -> pd.DataFrame:
-        """The columns gene and level."""
-        return pd.DataFrame(gene_levels(self.network).items(), columns=["gene", "level"])
-
-    @cached_property
-    def genes(self) -> pd.DataFrame:
-        """Each gene's level, components, degrees and betweenness, and after a fit its strength."""
-        count = len(self.network.genes)
-        graph, (regulators, targets) = measures.adjacency(self._ends, count), self._ends
-        table = self.levels.assign(
-            strong_component=measures.components(graph, "strong"),
-            weak_component=measures.components(graph, "weak"),
-            in_degree=np.bincount(targets, minlength=count),
-            out_degree=np.bincount(regulators, minlength=count),
-            betweenness=np.nan,
-        )
-        if (work := np.unique(regulators).size * (count + targets.size)) <= _MOST_PATH_WORK:
-            table["betweenness"] = measures.betweenness(graph)
-        else:
-            notices.warning(
-                f"Betweenness is left empty: regulators x (genes + edges) is {work:,}, "
-                f"and the limit is {_MOST_PATH_WORK:,}. `grnfit prep` can cut the network down."
-            )
-        if self.weights is not None:
-            table["in_strength"] = np.bincount(targets, abs(self.weights), count)
-            table["out_strength"] = np.bincount(regulators, abs(self.weights), count)
-            table["strength"] = table.in_strength + table.out_strength
-        return table
-
-    @property
-    def counts(self) -> pd.DataFrame:
-        """Each level's genes, regulators and strongly connected components, and the edges into its genes."""
-        return self.genes.groupby("level", as_index=False).agg(
-            genes=("gene", "size"),
-            regulators=("out_degree", np.count_nonzero),
-            strong_components=("strong_component", "nunique"),
-            edges_in=("in_degree", "sum"),
-        )
-
-    @property
-    def measures(self) -> dict[str, int]:
-        """Figures for the whole network."""
-        return {
-            "genes": len(self.network.genes),
-            "edges": len(self.network.edges),
-            "regulators": int(np.count_nonzero(self.genes.out_degree)),
-            "levels": int(self.genes.level.max()),
-            "strong_components": int(self.genes.strong_component.max()),
-            "largest_strong_component": int((self.genes.strong_component == 1).sum()),
-            "weak_components": int(self.genes.weak_component.max()),
-            "scale_free_metric": measures.scale_free_metric(self._ends),
-        }
-
-    @cached_property
-    def _ends(self) -> Ints:
-        return measures.edge_ends(self.network)
-
-    def plot(self) -> "Figure":
-        from grnfit.page.edge_looks import edge_kinds
-        from grnfit.page.network import network_figure
-
-        if self.weights is None:
-            return network_figure(self.network)
-        # A workbook's weights come with no test, so their signs are no finding.
-        untested = np.full(self.weights.size, "")
-        said = (untested if names is None else names for names in (self.verdicts, self.associations))
-        return network_figure(self.network, self.weights, edge_kinds(*said))
-
-    def save(
-        self, folder: str | PathLike[str], *, overwrite: bool = False, inputs: Iterable[Path] = ()
-    ) -> None:
-        """Write the tables and the picture. `inputs` are never replaced."""
-        from grnfit.page.style import save_figure
-
-        refuse_result_folder(Path(folder))
-        with new_folder(Path(folder), overwrite, inputs) as staging:
-            write_csv(self.genes, staging / "gene_levels.csv", rounded=["betweenness"])
-            write_csv(self.counts, staging / "level_counts.csv")
-            write_csv(
-                pd.DataFrame(self.measures.items(), columns=["measure", "value"]), staging / "measures.csv"
-            )
-            save_figure(self.plot(), staging / "levels.png")
-
-
-def refuse_result_folder(folder: Path) -> None:
-    """Overwriting would remove the fit, which is not an earlier result of this command."""
-    if (folder / ARCHIVE).exists():
-        raise InputError(f"{folder} holds a fit. Choose another folder, such as {folder / 'levels'}.")
-
-
-def levels(source: Any, *, orientation: Orientation | None = None) -> Hierarchy:
+@takes(NetworkLayout)
+def levels(source: Any, **options: Unpack[NetworkLayout]) -> Hierarchy:
     """The priority levels of a network, in which no gene has a regulator in a later level.
 
     Args:
         source: A network's file or data frame, a `Network`, a GRNmap workbook, or a `Result` or its folder.
-        orientation: As for `read_network`.
     """
     path = path_of(source)
     if path and (path.is_dir() or path.name == ARCHIVE):
@@ -159,8 +37,7 @@ def levels(source: Any, *, orientation: Orientation | None = None) -> Hierarchy:
     elif path and (stored := workbook_network(path)):
         found = Hierarchy(*stored)
     else:
-        return Hierarchy(read_network(source, orientation=orientation))
-    refuse_given(
-        {"orientation": orientation}, ["orientation"], "These edges have their direction, so leave out"
-    )
+        return Hierarchy(read_network(source, **options))
+    if unused := given(NetworkLayout, options):
+        raise InputError(f"These edges have their direction, so leave out: {listing(unused)}.")
     return found

@@ -2,14 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from grnfit.old import options
+from grnfit.reading.options import NetworkLayout
+from grnfit.terminal.commands import Overwrite, command
 
 
+@command(NetworkLayout)
 def levels(
+    options: NetworkLayout,
     network: Annotated[
         Path,
         Argument(
@@ -20,21 +23,20 @@ def levels(
         Path | None,
         Option("--output", "-o", metavar="DIR", help="Also write components, centralities and a picture."),
     ] = None,
-    orientation: options.Orientation = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Sort genes into levels, so that none has a regulator in a later level. Prints gene,level.
 
     Example: grnfit levels edges.csv -o levels
     """
-    from grnfit.dynamics.levels import api as hierarchy
+    from grnfit.dynamics.levels.api import levels
+    from grnfit.dynamics.levels.result import refuse_result_folder
     from grnfit.writing.folders import check_folder, write_csv
 
     if output:
-        hierarchy.refuse_result_folder(output)
+        refuse_result_folder(output)
         check_folder(output, overwrite)
-    choices: dict[str, Any] = {"orientation": orientation}
-    found = hierarchy.levels(network, **choices)
+    found = levels(network, **options)
     if output:
         found.save(output, overwrite=overwrite, inputs=[network])
     write_csv(found.levels, sys.stdout)

@@ -1,1 +1,1 @@
-"""Figures."""
+"""Parts that several figures share."""

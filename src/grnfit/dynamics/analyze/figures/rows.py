@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from grnfit.page.style import GREY
+from grnfit.parameter import WEIGHT
 
 MOST_ROWS = 40
 _LONGEST_NAME = 34
@@ -27,5 +28,5 @@ def name_rows(axes: Axes, names: pd.Series) -> None:
 
 def weights_or_all(parameters: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows to draw, and what to call one."""
-    weights = parameters[parameters.kind == "weight"]
+    weights = parameters[parameters.kind == WEIGHT]
     return (weights, "weight") if len(weights) else (parameters, "parameter")

@@ -1,46 +1,79 @@
 """Several networks ranked on the same data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import partial
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, effective_noise, standing
-from grnfit.dynamics.analyze.limits import check_work, count_faults
+from grnfit.dynamics.analyze.limits import check_work
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.joint import fit_jointly
 from grnfit.dynamics.estimation.rewired import for_any_wiring, with_network
 from grnfit.dynamics.estimation.search import polish
 from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.errors import InputError, listing, notices, suggestion
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
-from grnfit.old.findings import Findings
+from grnfit.reading.aliases import read_aliases
+from grnfit.reading.matrices import Orientation
+from grnfit.reading.naming import Naming
+from grnfit.reading.networks import read_network
+from grnfit.reading.tables.sources import path_of
 from grnfit.tasks import SERIAL, Runner
 
 FITTED = "fitted network"
 _STRONG = 6.0  # "strong" evidence on the scale of Kass and Raftery (1995)
+_MOST_NETWORKS = 40
+
+
+class Facts(TypedDict):
+    best: str
+    margin: float
+    strong: float
+    starts: int
+    seed: int
+
+
+class Candidates(Analysis[Facts]):
+    kind, heading = "candidates", "Candidate networks"
+
+    def _fill(self, figure: Drawing) -> None:
+        """How far each candidate network is behind the best."""
+        from grnfit.dynamics.analyze.figures.ranking import height, ranked_bars, shown
+        from grnfit.page.style import GREY, PALETTE
+
+        table, strong = self.table[:_MOST_NETWORKS], self.facts["strong"]
+        figure.set_size_inches(8, height(len(table)))
+        axes = figure.subplots()
+        names = [f"{row.network} ({row.edges} edges)" for row in table.itertuples()]
+        colours = [GREY if behind >= strong else PALETTE[0] for behind in table.behind]
+        labels = (f"{behind:.1f}" if behind else "best" for behind in table.behind)
+        ranked_bars(axes, names, table.behind, colours, labels)
+        axes.axvline(strong, color=PALETTE[1], linestyle=":", zorder=0)
+        axes.set_xlabel("score behind the best; beyond the dotted line, strong evidence against")
+        axes.set_title(f"Candidate networks{shown(len(table), len(self.table))}")
 
 
 def candidates(
-    fit: Fit, networks: Mapping[str, Network], *, starts: int = 48, seed: int = 0, runner: Runner
-) -> Findings:
-    """Rank these networks and the fit's own by their evidence. Genes are spelled as in the fit."""
-    own = fit.problem.network
-    faults = count_faults(starts=(starts, 1), seed=(seed, 0))
+    fit: Fit, *, networks: Any, orientation: Orientation | None, starts: int, seed: int, runner: Runner
+) -> Candidates:
+    own, faults = fit.problem.network, Faults()
+    networks = _read(networks, orientation, own)
     if not networks:
-        faults.append("Give at least one network to compare with the fitted one.")
+        faults.add("Give at least one network to compare with the fitted one.")
     for name, network in networks.items():
         if unknown := [gene for gene in network.genes if gene not in own.regulators]:
-            faults.append(
+            faults.add(
                 f"{name} has genes for which the fit has no data: {listing(unknown)}."
                 f"{suggestion(unknown[0], own.genes)} To compare it, first fit a network with all the genes."
             )
-    if faults:
-        raise InputError(*faults)
+    faults.raise_if_any()
     for name, network in networks.items():
         if absent := [gene for gene in own.genes if gene not in network.regulators]:
             notices.warning(f"Genes that {name} lacks are scored in it with no edges: {listing(absent)}.")
@@ -87,8 +120,31 @@ def candidates(
     )
     if not table.converged.all():
         summary += f" These fits did not converge: {listing(table.network[~table.converged])}."
-    facts = {"best": best, "margin": margin, "strong": _STRONG, "starts": starts, "seed": seed}
-    return Findings("candidates", "Candidate networks", summary, {"ranking": table}, facts)
+    facts = Facts(best=best, margin=margin, strong=_STRONG, starts=starts, seed=seed)
+    return Candidates._about(fit, summary, {"ranking": table}, facts)
+
+
+def _read(networks: Any, orientation: Orientation | None, own: Network) -> dict[str, Network]:
+    """Each by its name, with the genes spelled as in the fit."""
+    faults, read = Faults(), dict[str, Network]()
+    naming = Naming(read_aliases(None), faults, own)
+    for name, source in _named(networks):
+        if name in read or name == FITTED:
+            faults.add(f"Two of the networks are called {name}. Give each once, under its own name.")
+        with faults.collecting():
+            given = read_network(source, orientation=orientation)
+            genes = dict(zip(given.genes, naming.rename(given.genes, name), strict=True))
+            read[name] = Network.from_edges(((genes[a], genes[b]) for a, b in given.edges), genes.values())
+    faults.raise_if_any()
+    return read
+
+
+def _named(networks: Any) -> list[tuple[str, Any]]:
+    if isinstance(networks, Mapping):
+        return [(str(name), source) for name, source in networks.items()]
+    is_one = path_of(networks) or hasattr(networks, "columns") or not isinstance(networks, Iterable)
+    sources = enumerate([networks] if is_one else networks, 1)
+    return [(str(path_of(source) or f"network {number}"), source) for number, source in sources]
 
 
 def _score(weighting: Weighting, fit: Fit) -> Standing:

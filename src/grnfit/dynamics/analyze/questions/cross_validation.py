@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Flags
-from grnfit.dynamics.analyze.checks import MOST_UNKNOWNS_TO_REFIT, REFIT_STARTS, refit
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
+from grnfit.dynamics.analyze.checks import refit
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.rewired import without_edges
 from grnfit.errors import listing
 from grnfit.expression import Condition
-from grnfit.old.findings import Findings
+from grnfit.parameter import INITIAL
 from grnfit.tasks import Runner
 
 _MOST_FOLDS = 12
@@ -24,6 +25,34 @@ _TOO_FEW = {
     "strain": "There is one strain only, so none can be left out, and these data cannot show whether the "
     "network predicts another.",
 }
+
+
+class CrossValidation(Analysis[dict[str, float]]):
+    kind, heading = "cross-validation", "Cross-validation"
+
+    def _fill(self, figure: Drawing) -> None:
+        """The error on each set of values left out, with the network and without its edges."""
+        from grnfit.dynamics.analyze.figures.rows import name_rows
+        from grnfit.page.style import GREY, PALETTE
+
+        ways = self.table.groupby("by", sort=False)
+        figure.set_size_inches(2 + 4.5 * len(ways), max(3.2, 1.6 + 0.35 * ways.size().max()))
+        for axes, (way, folds) in zip(figure.subplots(1, len(ways), squeeze=False)[0], ways, strict=True):
+            rows = np.arange(len(folds))
+            axes.barh(rows - 0.18, folds.error, 0.36, color=PALETTE[0], label="the network")
+            axes.barh(rows + 0.18, folds.error_without_edges, 0.36, color=GREY, label="no edges")
+            axes.plot(
+                folds.error_when_fitted, rows - 0.18, "o", color=PALETTE[4], label="network, when fitted"
+            )
+            if self.table.floor.any():
+                axes.vlines(folds.floor, rows - 0.4, rows + 0.4, color="black", label="replicates' floor")
+            name_rows(axes, folds.left_out.astype(str))
+            axes.set(
+                xlabel="mean squared error on the values left out",
+                ylabel=f"{way} left out",
+                title=f"By {way}",
+            )
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 @dataclass(frozen=True)
@@ -39,19 +68,8 @@ class Fold:
         return listing([*(f"{time:g}" for time in self.times), *self.strains], 3)
 
 
-def cross_validation(
-    fit: Fit, *, by: str = "both", starts: int = REFIT_STARTS, seed: int = 0, runner: Runner
-) -> Findings:
-    """Leave out each time point or strain in turn, fit the rest afresh, and predict what was left out.
-
-    The same genes with no edges are treated alike. More than 12 times or strains are dealt into 12 folds.
-    Tables: `folds` (mean squared errors on the values left out) and `overall` (their means).
-
-    Args:
-        by: "time", "strain" (each condition counts as one) or "both".
-        starts: Local fits in each refit. None begins at the estimate, which has seen all the data.
-    """
-    faults = first_faults(fit, MOST_UNKNOWNS_TO_REFIT, starts, seed)
+def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runner) -> CrossValidation:
+    faults = first_faults(fit, starts)
     if by not in (*_WAYS, "both"):
         faults.add(f"by must be time, strain or both, not {by}.")
     ways = {way: _folds(fit.problem, way) for way in _WAYS if by in (way, "both")}
@@ -70,8 +88,7 @@ def cross_validation(
     sentences = [_verdict(row) for _, row in overall.iterrows()] + impossible
     if not table.converged.all():
         sentences.append(f"In {(~table.converged).sum()} of {len(table)} folds, a refit did not converge.")
-    tables = {"folds": table, "overall": overall}
-    return Findings("cross-validation", "Cross-validation", " ".join(sentences), tables)
+    return CrossValidation._about(fit, " ".join(sentences), {"folds": table, "overall": overall}, {})
 
 
 def _folds(problem: Problem, by: str) -> list[Fold]:
@@ -96,10 +113,9 @@ def without(problem: Problem, fold: Fold) -> Problem:
     Given and followed genes keep all of their values, which drive the prediction and are no part of it.
     """
     table = problem.table
-    own_start = set(table.condition[(table.kind == "initial") & table.free].tolist())
-    own_start -= set(
-        table.condition[problem.own_starts].tolist()
-    )  # its ratios start at 0 whatever its levels
+    own_start = set(table.condition[(table.kind == INITIAL) & table.free].tolist())
+    # Ratios to a strain's own time 0 start at 0 whatever its levels.
+    own_start -= set(table.condition[problem.own_starts].tolist())
 
     def left_out(series: Condition) -> Flags:
         if series.name not in fold.strains:

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.comparison import effective_noise, mean_squared_error
-from grnfit.dynamics.analyze.limits import check_work, count_faults
+from grnfit.dynamics.analyze.limits import check_work
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.rewired import without_edge
@@ -16,25 +18,45 @@ from grnfit.dynamics.estimation.search import Minimum, search
 from grnfit.dynamics.estimation.uncertainty import as_standard
 from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.errors import InputError, listing
-from grnfit.old.findings import Findings
+from grnfit.parameter import THRESHOLD, WEIGHT
 from grnfit.tasks import SERIAL, Runner
 
 _NEEDED = 3.84  # the 95% point of chi-square with one degree of freedom
 _WARM_MINIMA = 4
+_MOST_EDGES = 40
 
 
-def edge_deletion(fit: Fit, *, starts: int = 8, seed: int = 0, runner: Runner) -> Findings:
-    """Which edges does the fit need? Each is deleted in turn, and all else is fitted again.
+class Facts(TypedDict):
+    needed: int
+    threshold: float
+    lse: float
+    starts: int
+    seed: int
 
-    The loss is the rise in the `standard` objective, in units of chi-square, at the whole network's noise
-    levels and prior. Two edges that can stand in for each other both have a small loss.
 
-    Args:
-        starts: How many random starts each deletion gets, besides those from the fit's good minima.
-        seed: Decides those starts.
-    """
-    if faults := count_faults(starts=(starts, 0), seed=(seed, 0)):
-        raise InputError(*faults)
+class EdgeDeletion(Analysis[Facts]):
+    kind, heading = "edge-deletion", "Each edge deleted in turn"
+
+    def _fill(self, figure: Drawing) -> None:
+        """The loss of fit from deleting each edge."""
+        from grnfit.dynamics.analyze.figures.ranking import height, ranked_bars, shown
+        from grnfit.page.style import GREY, PALETTE
+
+        table, threshold = self.table[:_MOST_EDGES], self.facts["threshold"]
+        figure.set_size_inches(7, height(len(table)))
+        axes = figure.subplots()
+        axes.set_xscale("symlog", linthresh=1.0, linscale=0.5)
+        names = [f"{edge.regulator} → {edge.target}" for edge in table.itertuples()]
+        colours = [PALETTE[0] if loss > threshold else GREY for loss in table.loss]
+        ranked_bars(axes, names, table.loss, colours, (f"{loss:z.1f}" for loss in table.loss))
+        axes.axvline(threshold, color=PALETTE[1], linestyle=":", zorder=0)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_xlim(min(table.loss.min(), 0.0), 3 * max(table.loss.max(), threshold))
+        axes.set_xlabel("loss of fit (chi-square); beyond the dotted line, more than chance")
+        axes.set_title(f"Each edge deleted in turn{shown(len(table), len(self.table))}")
+
+
+def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDeletion:
     edges = fit.problem.network.edges
     if not edges:
         raise InputError("The network has no edge to delete.")
@@ -52,7 +74,7 @@ def edge_deletion(fit: Fit, *, starts: int = 8, seed: int = 0, runner: Runner) -
     whole_lse = mean_squared_error(problem, problem.to_values(whole.point))
 
     table = pd.DataFrame(edges, columns=["regulator", "target"])
-    table["weight"] = fit.values[problem.table.of_kind("weight")]
+    table["weight"] = fit.values[problem.table.of_kind(WEIGHT)]
     table["loss"] = [minimum.objective - whole.objective for minimum, _, _ in refits]
     table["needed"] = table.loss > _NEEDED
     table["lse"] = [lse for _, _, lse in refits]
@@ -67,18 +89,18 @@ def edge_deletion(fit: Fit, *, starts: int = 8, seed: int = 0, runner: Runner) -
     )
     if unfinished := int((~table.converged).sum()):
         summary += f" {unfinished} of the refits did not converge, so their loss may be too high."
-    facts = {"needed": len(needed), "threshold": _NEEDED, "lse": whole_lse, "starts": starts, "seed": seed}
-    return Findings("edge-deletion", "Each edge deleted in turn", summary, {"deletions": table}, facts)
+    facts = Facts(needed=len(needed), threshold=_NEEDED, lse=whole_lse, starts=starts, seed=seed)
+    return EdgeDeletion._about(fit, summary, {"deletions": table}, facts)
 
 
 def _refit_without(
     problem: Problem, weighting: Weighting, minima: Floats, starts: int, seed: int, edge: int
 ) -> tuple[Minimum, Floats, float]:
     """The best minimum, its values in the whole network's table, and its mean squared error."""
-    table, row = problem.table, problem.table.of_kind("weight")[edge]
+    table, row = problem.table, problem.table.of_kind(WEIGHT)[edge]
     less = without_edge(problem, problem.network.edges[edge])
     # The target's threshold takes over what the edge gave it at rest.
-    is_threshold = (table.kind == "threshold") & (table.gene == table.gene[row])
+    is_threshold = (table.kind == THRESHOLD) & (table.gene == table.gene[row])
     warm = [less.to_point(np.delete(values - values[row] * is_threshold, row)) for values in minima]
     best = search(less, weighting.cost(less), warm, len(warm) + starts, seed, SERIAL)[0]
     values = less.to_values(best.point)

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
+from grnfit.dynamics.analyze.checks import last_time
 from grnfit.dynamics.analyze.comparison import effective_noise
 from grnfit.dynamics.analyze.information import Knowledge, plan_strain
-from grnfit.dynamics.analyze.limits import count_faults
 from grnfit.dynamics.calls.contrasts import is_comparable
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.posing import in_standard_form
@@ -22,12 +24,64 @@ from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
-from grnfit.old.findings import Findings
+from grnfit.parameter import WEIGHT
 from grnfit.tasks import Runner
 
 _MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
 _BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
 _SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
+_MOST_EXPERIMENTS, _MOST_TICKS = 20, 10
+
+
+class Facts(TypedDict):
+    best: str
+    narrowing: float
+    edges: int
+    draws: int
+    replicates: int
+    excluded: str
+
+
+class NextExperiment(Analysis[Facts]):
+    kind, heading = "next-experiment", "What to measure next"
+
+    def _fill(self, figure: Drawing) -> None:
+        """The best experiments, and the worth of each sampling time."""
+        from matplotlib.ticker import PercentFormatter
+
+        from grnfit.dynamics.analyze.figures.ranking import height, ranked_bars, shown
+        from grnfit.page.style import PALETTE
+
+        table = self.table[:_MOST_EXPERIMENTS]
+        figure.set_size_inches(10, height(len(table)))
+        ranking, timing = figure.subplots(1, 2)
+        colours = [PALETTE[0 if name.startswith("delete") else 2] for name in table.experiment]
+        anchors = table.get("anchors", [0] * len(table))  # rankings saved by 0.1.0 have none
+        labels = [
+            f"{narrowing:.1%}" + f", anchors {count}" * bool(count)
+            for narrowing, count in zip(table.narrowing, anchors, strict=True)
+        ]
+        ranked_bars(ranking, table.experiment, table.narrowing, colours, labels)
+        if any(anchors):
+            ranking.margins(x=0.6)
+        ranking.locator_params(axis="x", nbins=5)
+        ranking.xaxis.set_major_formatter(PercentFormatter(1.0))
+        ranking.set_xlabel(f"expected narrowing of {self.facts['edges']} edges")
+        order = ", by the edges they anchor" * any(anchors)
+        ranking.set_title(f"Experiments{order}{shown(len(table), len(self.table))}")
+
+        grid = self.tables["times"].pivot(index="experiment", columns="time", values="narrowing")
+        image = timing.imshow(grid.loc[table.experiment], aspect="auto", cmap="Blues", vmin=0)
+        times = grid.columns.to_numpy()
+        for row, chosen in enumerate(table.times):
+            columns = np.flatnonzero(np.isin([f"{time:g}" for time in times], _spelled(chosen)))
+            timing.plot(
+                columns, [row] * columns.size, "o", color="white", markeredgecolor="black", markersize=5
+            )
+        ticks = np.arange(0, times.size, -(-times.size // _MOST_TICKS))
+        timing.set_xticks(ticks, [f"{time:g}" for time in times[ticks]])
+        timing.set(yticks=[], xlabel="time", title="Each time alone (dots: the best set)")
+        figure.colorbar(image, ax=timing, format=PercentFormatter(1.0))
 
 
 def next_experiment(
@@ -37,22 +91,8 @@ def next_experiment(
     times: Iterable[float] | None = None,
     samples: int = 3,
     runner: Runner,
-) -> Findings:
-    """Rank experiments by the undetermined edges that they would anchor, and then by how they narrow them.
-
-    An experiment is one strain, either a new single knockout or one already measured, sampled at its best
-    few times with as many replicates as before. `anchors` counts the edges that lack an anchor and would
-    gain one, if the knockout is measured against the wild type. `narrowing` is the share by which the edges'
-    root mean square standard deviation should fall. If no edge is undetermined, or there are no intervals,
-    all count.
-
-    Args:
-        exclude: Genes that cannot be deleted, such as essential ones.
-        times: The times to choose from. By default, eight from 1/16 of the last measured time to twice it.
-        samples: How many times each experiment samples.
-    """
+) -> NextExperiment:
     problem, faults, excluded = fit.problem, Faults(), set()
-    faults.found += count_faults(samples=(samples, 1))
     for name in [exclude] if isinstance(exclude, str) else exclude:
         with faults.collecting():
             excluded.add(problem.network.find(name))
@@ -135,10 +175,16 @@ def next_experiment(
         summary += f" Next best: {table.experiment[1]} ({anchors}{table.narrowing[1]:.0%})."
     if len(shortlist) < len(genes):
         summary += f" Of {len(genes)} knockouts, the {len(shortlist)} with most of these edges were tried."
-    facts = {"best": best.experiment, "narrowing": best.narrowing, "edges": rows.size, "draws": len(draws)}
-    facts |= {"replicates": replicates, "excluded": ", ".join(sorted(excluded))}
+    facts = Facts(
+        best=best.experiment,
+        narrowing=best.narrowing,
+        edges=rows.size,
+        draws=len(draws),
+        replicates=replicates,
+        excluded=", ".join(sorted(excluded)),
+    )
     tables = {"experiments": table, "times": by_time, "edges": edges}
-    return Findings("next-experiment", "What to measure next", summary, tables, facts)
+    return NextExperiment._about(fit, summary, tables, facts)
 
 
 def _new_course(fit: Fit) -> Scenario:
@@ -151,7 +197,7 @@ def _new_course(fit: Fit) -> Scenario:
 
 def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
     """Their rows in the parameter table, and what to call them."""
-    rows, undetermined = fit.problem.table.of_kind("weight"), edge_verdicts(fit) == "undetermined"
+    rows, undetermined = fit.problem.table.of_kind(WEIGHT), edge_verdicts(fit) == "undetermined"
     if undetermined.any():
         return rows[undetermined], "undetermined edges"
     return rows[fit.problem.table.free[rows]], "edges"
@@ -168,8 +214,7 @@ def _unanchored(fit: Fit, rows: Ints) -> Counter[str]:
 def _usual_times(problem: Problem) -> Floats:
     """Round numbers, and the steady state if the data have one."""
     measured = problem.cells.time
-    span = measured[np.isfinite(measured)].max(initial=0.0)
-    rounded = [float(f"{time:.2g}") for time in span * _SPAN_SHARES if time > 0]
+    rounded = [float(f"{time:.2g}") for time in last_time(measured) * _SPAN_SHARES if time > 0]
     return np.union1d(rounded, measured[np.isinf(measured)])
 
 
@@ -184,7 +229,7 @@ def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
 
 def _standard_view(fit: Fit, runner: Runner) -> Fit:
     """Draws already come from `standard`. With them only its noise levels are missing, and need no search."""
-    if fit.uncertainty is None or (fit.problem.objective == "standard" and fit.weighting.chosen):
+    if fit.uncertainty is None or (fit.problem.objective.likelihood and fit.weighting.chosen):
         return as_standard(fit, runner)
     problem, informed = drawn_problem(fit), np.zeros(len(fit.uncertainty.draws.T))
     informed[problem.system.unknowns_of(fit.problem.system.unknown_rows)] = fit.uncertainty.informed
@@ -195,3 +240,8 @@ def _standard_view(fit: Fit, runner: Runner) -> Fit:
 
 def _narrowing(share_of_variance: Floats) -> Floats:
     return 1 - np.sqrt(np.maximum(1 - share_of_variance, 0.0))
+
+
+def _spelled(times: str | float) -> list[str]:
+    """A lone time comes back from a file as a number."""
+    return [f"{float(time):g}" for time in str(times).split(";")]

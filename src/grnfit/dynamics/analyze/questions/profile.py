@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost
@@ -17,13 +19,69 @@ from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.uncertainty import as_standard, posterior_cost
 from grnfit.errors import Faults, listing, suggestion
-from grnfit.old.findings import Findings
+from grnfit.parameter import WEIGHT
 from grnfit.tasks import Runner
 
 LIMIT = float(ndtri(0.975)) ** 2  # the rise in -2 log posterior that bounds a 95% interval
 _MOST_UNKNOWNS, _MOST_PROFILES = 5_000, 500
 _RIVALS, _MOST_STEPS, _NARROWINGS = 8, 40, 2
 _STRIDE = 0.45  # the aim for each step, in the square root of the rise
+_MOST_CURVES, _COLUMNS = 12, 3
+
+
+class Facts(TypedDict):
+    limit: float
+
+
+class Profiles(Analysis[Facts]):
+    kind, heading = "profile", "Profile-likelihood intervals"
+
+    def _fill(self, figure: Drawing) -> None:
+        """Each parameter's interval, and the profiles behind the first few."""
+        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, short
+        from grnfit.page.style import GREY, PALETTE
+
+        every, profiles, limit = self.table, self.tables["profiles"], self.facts["limit"]
+        tried = profiles.groupby("parameter").value
+        every = every.assign(
+            left=every.lower.where(every.lower_end != "open", every.parameter.map(tried.min())),
+            right=every.upper.where(every.upper_end != "open", every.parameter.map(tried.max())),
+        )
+        clearness = ((every.left + every.right) / (every.right - every.left)).abs().fillna(0)
+        shown = every.loc[clearness.nlargest(MOST_ROWS).index]
+        curves = shown.parameter[:_MOST_CURVES]
+        columns = min(len(curves), _COLUMNS)
+        lines = -(-len(curves) // columns)
+        figure.set_size_inches(11.5, max(height_for(len(shown)), 1.5 * lines))
+        left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[2, 3])[0]
+
+        axes, rows = left.subplots(), np.arange(len(shown))
+        axes.hlines(rows, shown.left, shown.right)
+        axes.plot(shown.estimate, rows, "o", markersize=4, color=PALETTE[1], label="estimate")
+        ends = np.concatenate([shown.lower_end, shown.upper_end])
+        places, both = np.concatenate([shown.left, shown.right]), np.tile(rows, 2)
+        marks = {
+            "prior": ("|", "ended by the prior"),
+            "bound": ("s", "at a bound"),
+            "open": ("x", "open-ended"),
+        }
+        for end, (marker, label) in marks.items():
+            if (which := ends == end).any():
+                axes.plot(places[which], both[which], marker, markersize=5, color="black", label=label)
+        name_rows(axes, shown.parameter)
+        part = f": the clearest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
+        axes.set(title=f"95% intervals{part}")
+        left.legend(loc="outside lower center", ncols=2)
+
+        for place, name in enumerate(curves, 1):
+            panel, curve = right.add_subplot(lines, columns, place), profiles[profiles.parameter == name]
+            panel.plot(curve.value, curve.rise, ".-", markersize=4, linewidth=1)
+            panel.axhline(limit, color=GREY, linestyle=":")
+            panel.set_ylim(-0.2, 1.6 * limit)
+            panel.locator_params(nbins=4)
+            panel.set_title(short(name), fontsize=8)
+        right.supylabel("rise in -2 log posterior (dotted: the 95% limit)", fontsize=9)
+        right.supxlabel("value at which the parameter is held", fontsize=9)
 
 
 @dataclass(frozen=True)
@@ -35,18 +93,10 @@ class Rung:
     misfit: float  # the data's part of the cost
 
 
-def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: Runner) -> Findings:
-    """Profile-likelihood 95% intervals, under the same noise levels and prior as the fit's own intervals.
-
-    Tables: `intervals` (a row per parameter) and `profiles` (the rise at each value tried).
-
-    Args:
-        parameters: Names such as "RAP1 -> RPH1" and "production RPH1", or kinds such as "threshold".
-            By default, every free weight.
-    """
-    faults = first_faults(fit, _MOST_UNKNOWNS)
+def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner) -> Profiles:
+    faults = first_faults(fit, most_unknowns=_MOST_UNKNOWNS)
     faults.raise_if_any()
-    chosen = _choose(fit, [parameters] if isinstance(parameters, str) else parameters or ["weight"], faults)
+    chosen = _choose(fit, [parameters] if isinstance(parameters, str) else parameters or [WEIGHT], faults)
     standard = as_standard(fit, runner)
     problem, cost = standard.problem, posterior_cost(standard)
     ends = runner.map("Refining", partial(_settle, cost), [end.point for end in standard.minima[:_RIVALS]])
@@ -71,7 +121,7 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: 
     bounds = pd.DataFrame(rows, columns=["lower", "upper", "lower_end", "upper_end"])
     intervals = chosen.reset_index(drop=True).join(bounds)
     tables = {"intervals": intervals, "profiles": pd.concat(curves, ignore_index=True)}
-    return Findings("profile", "Profile-likelihood intervals", _summary(intervals), tables, {"limit": LIMIT})
+    return Profiles._about(fit, _summary(intervals), tables, Facts(limit=LIMIT))
 
 
 def _choose(fit: Fit, names: Sequence[str], faults: Faults) -> pd.DataFrame:
@@ -178,7 +228,7 @@ def _end(outward: list[Rung], floor: Rung, bound: float, side: int) -> tuple[flo
 
 
 def _summary(intervals: pd.DataFrame) -> str:
-    weights, ends = intervals[intervals.kind == "weight"], intervals[["lower_end", "upper_end"]]
+    weights, ends = intervals[intervals.kind == WEIGHT], intervals[["lower_end", "upper_end"]]
     called = weights.parameter[(weights.lower > 0) | (weights.upper < 0)].str.removeprefix("weight ")
     sentences = [f"Parameters profiled: {len(intervals)}."]
     if len(weights):

@@ -2,51 +2,71 @@
 
 from dataclasses import asdict, replace
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, standing
-from grnfit.dynamics.analyze.limits import check_work, count_faults
+from grnfit.dynamics.analyze.limits import check_work
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.rewired import for_any_wiring, with_network
 from grnfit.dynamics.estimation.search import search
 from grnfit.dynamics.estimation.weighting import Weighting, first_weighting
-from grnfit.errors import FitError, InputError
+from grnfit.errors import Faults, FitError, InputError
 from grnfit.network import Network
 from grnfit.network.rewiring import same_degrees, same_edge_count
-from grnfit.old.findings import Findings
 from grnfit.tasks import SERIAL, Runner, stream
 
 _NULLS = {"edges": (same_edge_count, "number of edges"), "degrees": (same_degrees, "in- and out-degrees")}
 _SIGNIFICANT, _LEAST_TRIES, _MOST_NETWORKS = 0.05, 20, 10_000
 
 
+class Facts(TypedDict):
+    p: float
+    as_good: int
+    count: int
+    starts: int
+    seed: int
+    keep: str
+
+
+class RandomNetworks(Analysis[Facts]):
+    kind, heading = "random-networks", "The network against random ones"
+
+    def _fill(self, figure: Drawing) -> None:
+        """The real network among the random ones."""
+        from matplotlib.ticker import MaxNLocator
+
+        from grnfit.page.style import GREY, PALETTE
+
+        real, controls = self.table.iloc[0], self.table.iloc[1:].dropna()
+        figure.set_size_inches(9, 3.6)
+        scores, errors = figure.subplots(1, 2)
+        scores.hist(controls.score, bins=20, color=GREY, label="random networks")
+        scores.axvline(real.score, color=PALETTE[1], linewidth=2, label="real network")
+        scores.yaxis.set_major_locator(MaxNLocator(integer=True))
+        title = f"{self.facts['as_good']} of {self.facts['count']} score as well"
+        scores.set(xlabel="score (lower is better)", ylabel="networks")
+        scores.set_title(f"{title}: p = {self.facts['p']:.2g}")
+        errors.plot(controls.effective_parameters, controls.lse, "o", color=GREY, markersize=4)
+        errors.plot(real.effective_parameters, real.lse, "D", color=PALETTE[1])
+        errors.set(xlabel="effective parameters", ylabel="mean squared error", title="Error against freedom")
+        figure.legend(loc="outside lower center", ncols=2)
+
+
 def random_networks(
-    fit: Fit, *, count: int = 100, keep: str = "edges", starts: int = 32, seed: int = 0, runner: Runner
-) -> Findings:
-    """Does the network explain the data better than random networks on the same genes?
-
-    Every network, the real one too, is fitted anew under `standard`, with the same noise levels, prior and
-    search. None of these comes from the fit, which would favour its own network. The score is -2 log
-    evidence, so lower is better, and p = (1 + random networks that score as well) / (1 + count).
-
-    Args:
-        count: How many random networks to fit.
-        keep: "edges" keeps the numbers of edges and of self-loops. "degrees" keeps each gene's self-loop
-            and its numbers of regulators and targets.
-        starts: How many local fits each network gets.
-        seed: Decides the networks and the starts.
-    """
-    faults = count_faults(count=(count, 1), starts=(starts, 1), seed=(seed, 0))
-    if not faults and count > _MOST_NETWORKS:
-        faults.append(f"count is {count:,}, above the limit of {_MOST_NETWORKS:,}.")
+    fit: Fit, *, count: int, keep: str, starts: int, seed: int, runner: Runner
+) -> RandomNetworks:
+    faults = Faults()
+    if count > _MOST_NETWORKS:
+        faults.add(f"count is {count:,}, above the limit of {_MOST_NETWORKS:,}.")
     if keep not in _NULLS:
-        faults.append(f"keep must be edges or degrees, not {keep}.")
-    if faults:
-        raise InputError(*faults)
+        faults.add(f"keep must be edges or degrees, not {keep}.")
+    faults.raise_if_any()
     problem, (rewire, kept) = for_any_wiring(fit.problem), _NULLS[keep]
     real = replace(problem.network, edges=tuple(sorted(problem.network.edges)))
 
@@ -81,14 +101,8 @@ def random_networks(
     summary += (
         f"(p = {p:.2g}). {_verdict(p, count, networks.count(real))}{_caveats(table, len(distinct) - 1)}"
     )
-    facts = {"p": p, "as_good": as_good, "count": count, "starts": starts, "seed": seed}
-    return Findings(
-        "random-networks",
-        "The network against random ones",
-        summary,
-        {"networks": table, "edges": edges},
-        {**facts, "keep": keep},
-    )
+    facts = Facts(p=p, as_good=as_good, count=count, starts=starts, seed=seed, keep=keep)
+    return RandomNetworks._about(fit, summary, {"networks": table, "edges": edges}, facts)
 
 
 def _contest(problem: Problem, weighting: Weighting, starts: int, seed: int, network: Network) -> Standing:

@@ -3,24 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.analyze.checks import (
-    MOST_UNKNOWNS_TO_REFIT,
-    REFIT_STARTS,
-    free_parameters,
-    last_time,
-    refit,
-)
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
+from grnfit.dynamics.analyze.checks import free_parameters, last_time, refit
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.expression import Condition, Expression
-from grnfit.old.findings import Findings
+from grnfit.parameter import PRODUCTION, WEIGHT
 from grnfit.tasks import Runner, stream
 
 _PAPER_STEPS, _PAPER_SPAN = np.array([5.0, 10.0, 20.0]), 120.0  # minutes
@@ -29,25 +26,42 @@ _SUITED_SPANS = (40.0, 360.0)  # minutes
 _MOST_TIMES, _MOST_STEPS = 1_000, 12
 
 
-def recovery(
-    fit: Fit,
-    *,
-    steps: Sequence[float] | None = None,
-    starts: int = REFIT_STARTS,
-    seed: int = 0,
-    runner: Runner,
-) -> Findings:
-    """Take the estimates as true, simulate data from them with and without noise, and fit those afresh.
+class Facts(TypedDict):
+    time_unit: str
 
-    The simulated data have the real ones' conditions, measured genes, replicates and noise level.
-    Tables: `recovery` (a row per data set) and `parameters` (true against recovered values).
 
-    Args:
-        steps: Times between samples, in the data's unit. By default 5, 10 and 20 minutes, or, for a much
-            shorter or longer course, 1/24, 1/12 and 1/6 of its span.
-        starts: Local fits in each refit. None begins at the true values.
-    """
-    faults, expression = first_faults(fit, MOST_UNKNOWNS_TO_REFIT, starts, seed), fit.problem.expression
+class Recovery(Analysis[Facts]):
+    kind, heading = "recovery", "Recovery from simulated data"
+
+    def _fill(self, figure: Drawing) -> None:
+        """True against recovered values, by kind of parameter, without and with noise."""
+        from grnfit.page.style import GREY, MARKERS
+
+        found = self.tables["parameters"]
+        kinds = found.kind.unique()
+        figure.set_size_inches(max(3.2 * len(kinds), 6), 6.6)
+        grid = figure.subplots(2, len(kinds), squeeze=False, sharex="col", sharey="col")
+        for noisy, row in zip((False, True), grid, strict=True):
+            for kind, axes in zip(kinds, row, strict=True):
+                panel = found[(found.kind == kind) & (found.noise == noisy)]
+                for (step, points), marker in zip(panel.groupby("step"), cycle(MARKERS)):
+                    label = f"{step:.3g}"
+                    axes.plot(
+                        points.true, points.recovered, marker, markersize=4, fillstyle="none", label=label
+                    )
+                axes.axline((panel.true.mean(),) * 2, slope=1, color=GREY, linewidth=0.8, zorder=0)
+                axes.locator_params(nbins=5)
+                axes.set(title=f"{kind.capitalize()}, {'with' if noisy else 'no'} noise")
+        figure.supylabel("recovered from simulated data", fontsize=9)
+        figure.supxlabel("true value", fontsize=9)
+        title = f"Step between samples ({self.facts['time_unit']})"
+        figure.legend(
+            *grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=6, title=title
+        )
+
+
+def recovery(fit: Fit, *, steps: Sequence[float] | None, starts: int, seed: int, runner: Runner) -> Recovery:
+    faults, expression = first_faults(fit, starts), fit.problem.expression
     span = max(last_time(series.times) for series in expression.conditions)
     chosen = sorted(set(map(float, usual_steps(expression, span) if steps is None else steps)))
     if not span:
@@ -70,8 +84,8 @@ def recovery(
         scores.append({"step": step, "noise": noisy} | _score(found[-1], given) | {"converged": converged})
     tables = {"recovery": pd.DataFrame(scores), "parameters": pd.concat(found, ignore_index=True)}
     unit = expression.time_unit or "time units"
-    summary = _summary(tables["recovery"], truth.true[truth.kind == "weight"], unit)
-    return Findings("recovery", "Recovery from simulated data", summary, tables, {"time_unit": unit})
+    summary = _summary(tables["recovery"], truth.true[truth.kind == WEIGHT], unit)
+    return Recovery._about(fit, summary, tables, Facts(time_unit=unit))
 
 
 def usual_steps(expression: Expression, span: float) -> Floats:
@@ -113,8 +127,8 @@ def _recover(fit: Fit, starts: int, seed: int, design: tuple[float, bool]) -> tu
 
 
 def _score(found: pd.DataFrame, sign_given: Flags) -> dict[str, float]:
-    weights, rates = found[found.kind == "weight"], found[(found.kind == "production") & (found.true > 0)]
-    unsigned = found[(found.kind == "weight") & ~sign_given]
+    weights, rates = found[found.kind == WEIGHT], found[(found.kind == PRODUCTION) & (found.true > 0)]
+    unsigned = found[(found.kind == WEIGHT) & ~sign_given]
     return {
         "weight_rmse": np.sqrt(((weights.recovered - weights.true) ** 2).mean()),
         "signs_right": (unsigned.recovered * unsigned.true > 0).mean(),

@@ -2,11 +2,13 @@
 
 from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters, last_time
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.curvature import Curvature
@@ -15,24 +17,60 @@ from grnfit.dynamics.estimation.weighting import likelihood_unit
 from grnfit.dynamics.model.scenario import Scenario, sensitivities
 from grnfit.errors import FitError, listing
 from grnfit.expression import Condition
-from grnfit.old.findings import Findings
+from grnfit.parameter import WEIGHT
 from grnfit.tasks import Runner
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_UNKNOWNS = 2_000
 _PANELS, _HALVINGS, _NODES = 16, 8, 6
 _RESOLVED = 1e-12  # an eigenvalue below this share of the largest is rounding error
 _NAMED_SHARE, _MOST_NAMED = 0.05, 4
+_MOST_LABELLED = 80
 
 
-def sensitivity(fit: Fit, *, runner: Runner) -> Findings:
-    """The sensitivity matrix V of Dahlquist et al. (2015), its eigenvectors, and the estimates' covariance.
+class Facts(TypedDict):
+    rank: int
 
-    V sums, over genes and conditions, the time integral of (dx/dp)(dx/dp)', for levels x and free parameters
-    p in their own units. It is often singular, so the covariance is not its inverse but the Gaussian
-    approximation at the fit, from the real samples and the penalty.
-    Tables: `directions` (eigenvalues), `parameters`, `eigenvectors`, `matrix` (V) and `covariance`.
-    """
-    faults = first_faults(fit, _MOST_UNKNOWNS)
+
+class Sensitivity(Analysis[Facts]):
+    kind, heading = "sensitivity", "Sensitivity"
+
+    def _fill(self, figure: Drawing) -> None:
+        """The sensitivity matrix's eigenvalues and eigenvectors, and the covariance of the estimates."""
+        from matplotlib.ticker import MaxNLocator
+
+        parameters, directions = self.tables["parameters"], self.table
+        size = len(parameters)
+        height = max(3.5, 0.105 * size) if size <= _MOST_LABELLED else 5.5
+        figure.set_size_inches(12, height + 3)
+        axes = figure.subplot_mosaic(
+            [["values", "sd"], ["vectors", "covariance"]], height_ratios=[1.6, height]
+        )
+
+        resolved = directions[directions.eigenvalue > 0]
+        axes["values"].plot(resolved.direction, np.log10(resolved.eigenvalue), "o", markersize=3)
+        axes["values"].set(ylabel="log10 eigenvalue", title="Eigenvalues of V")
+        axes["sd"].bar(np.arange(1, size + 1), parameters.sd, width=0.8 if size <= _MOST_LABELLED else 1.0)
+        axes["sd"].set(ylabel="sd", title="Standard deviation of each estimate")
+
+        vectors, covariance = (
+            self.tables[name].iloc[:, 1:].to_numpy(float) for name in ("eigenvectors", "covariance")
+        )
+        _heat_map(axes["vectors"], vectors, parameters, named=size <= _MOST_LABELLED)
+        axes["vectors"].set(xlabel="direction, most sensitive first", title="Eigenvectors of V")
+        _heat_map(axes["covariance"], covariance, parameters, named=False)
+        axes["covariance"].set(
+            xlabel="parameter, in the order of the rows", title="Covariance of the estimates"
+        )
+        for panel in axes.values():
+            panel.set_xlim(0.5, size + 0.5)
+            panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def sensitivity(fit: Fit, *, runner: Runner) -> Sensitivity:
+    faults = first_faults(fit, most_unknowns=_MOST_UNKNOWNS)
     courses = [series for series in fit.problem.expression.conditions if last_time(series.times)]
     if not courses:
         faults.add("These data have no time course to integrate over.")
@@ -63,7 +101,7 @@ def sensitivity(fit: Fit, *, runner: Runner) -> Findings:
         "covariance": by_parameter(covariance, names),
     }
     summary = _summary(parameters, eigenvalues)
-    return Findings("sensitivity", "Sensitivity", summary, tables, {"rank": int(np.sum(eigenvalues > 0))})
+    return Sensitivity._about(fit, summary, tables, Facts(rank=int(np.sum(eigenvalues > 0))))
 
 
 def _integral(fit: Fit, series: Condition) -> Floats:
@@ -97,7 +135,7 @@ def _leading(names: np.ndarray, vector: Floats) -> str:
 
 def _summary(parameters: pd.DataFrame, eigenvalues: Floats) -> str:
     ranked, resolved = parameters.sort_values("sensitivity", ascending=False), eigenvalues[eigenvalues > 0]
-    weights = ranked.parameter[ranked.kind == "weight"].str.removeprefix("weight ").tolist()
+    weights = ranked.parameter[ranked.kind == WEIGHT].str.removeprefix("weight ").tolist()
     sentences = [f"Per unit of change, the curves respond most to {listing(ranked.parameter[:3])}."]
     if len(weights) > 1:
         sentences.append(f"Among weights, they respond most to {weights[0]} and least to {weights[-1]}.")
@@ -107,3 +145,26 @@ def _summary(parameters: pd.DataFrame, eigenvalues: Floats) -> str:
         sentences.append(f"{flat} of the {eigenvalues.size} directions have no measurable effect at all.")
     sentences.append("Parameters that share a direction with a small eigenvalue can stand in for each other.")
     return " ".join(sentences)
+
+
+def _heat_map(axes: "Axes", numbers: np.ndarray, parameters: pd.DataFrame, named: bool) -> None:
+    """Rows carry each parameter's name, or else that of each run of one kind."""
+    from matplotlib.ticker import MaxNLocator
+
+    from grnfit.dynamics.analyze.figures.rows import short
+    from grnfit.page.style import GREY
+
+    size, most = len(numbers), np.abs(numbers).max()
+    extent = (0.5, size + 0.5, size + 0.5, 0.5)
+    image = axes.imshow(numbers, cmap="RdBu_r", vmin=-most, vmax=most, aspect="auto", extent=extent)
+    axes.figure.colorbar(
+        image, location="bottom", shrink=0.6, aspect=35, pad=0.02, ticks=MaxNLocator(4, symmetric=True)
+    )
+    kinds = parameters.kind.to_numpy()
+    changes = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
+    axes.hlines(changes + 0.5, 0.5, size + 0.5, color=GREY, linewidth=0.6)
+    if named:
+        axes.set_yticks(np.arange(1, size + 1), parameters.parameter.map(short), fontsize=6.5)
+    else:
+        bounds = np.array([0, *changes, size])
+        axes.set_yticks((bounds[1:] + bounds[:-1] + 1) / 2, kinds[bounds[:-1]])

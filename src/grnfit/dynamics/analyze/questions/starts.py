@@ -1,11 +1,13 @@
 """Where independent random starts end."""
 
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.analyze.checks import MOST_UNKNOWNS_TO_REFIT, free_parameters
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
+from grnfit.dynamics.analyze.checks import free_parameters
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.cost import Cost
 from grnfit.dynamics.estimation.fit import Fit
@@ -13,21 +15,58 @@ from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum, local_fit, random_start
 from grnfit.dynamics.estimation.weighting import likelihood_unit
 from grnfit.errors import FitError
-from grnfit.old.findings import Findings
+from grnfit.parameter import WEIGHT
 from grnfit.tasks import Runner, stream
 
 _SAME_HEIGHT = 0.05  # in units of -2 log likelihood
 
 
-def starts(fit: Fit, *, starts: int = 100, seed: int = 0, runner: Runner) -> Findings:
-    """Run one local fit from each of many random starts. Unlike a fit's own, none builds on another.
+class Facts(TypedDict):
+    starts: int
+    reached_fit: int
+    objective: float
 
-    Tables: `parameters` (the spread of each over the starts) and `runs` (where each start ended).
 
-    Args:
-        starts: How many to run.
-    """
-    first_faults(fit, MOST_UNKNOWNS_TO_REFIT, starts, seed).raise_if_any()
+class RandomStarts(Analysis[Facts]):
+    kind, heading = "starts", "Random starts"
+
+    def _fill(self, figure: Drawing) -> None:
+        """The height at which each start ended, and the weights' spread over them."""
+        from matplotlib.ticker import MaxNLocator
+
+        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, weights_or_all
+        from grnfit.page.style import GREY, PALETTE
+
+        every, what = weights_or_all(self.table)
+        shown = every.nlargest(MOST_ROWS, "sd").sort_values("estimate", ascending=False)
+        figure.set_size_inches(10, height_for(len(shown)))
+        heights, spread = figure.subplots(1, 2)
+
+        ends, fitted = np.sort(self.tables["runs"].objective.dropna()), self.facts["objective"]
+        heights.plot(np.arange(1, ends.size + 1), ends, "o", markersize=3)
+        heights.axhline(fitted, color=PALETTE[1], linewidth=1, label="this fit", zorder=0)
+        # Without a least range, rounding error would look like a spread.
+        heights.update_datalim([(1, fitted + 0.002 * abs(fitted))])
+        heights.autoscale_view()
+        heights.ticklabel_format(useOffset=False, style="plain")
+        heights.xaxis.set_major_locator(MaxNLocator(integer=True))
+        heights.set(xlabel="starts, best first", ylabel="objective", title="Where the starts ended")
+        heights.legend(loc="upper left")
+
+        rows = np.arange(len(shown))
+        spread.hlines(rows, shown.lowest, shown.highest, color=GREY, linewidth=1, label="range")
+        spread.hlines(
+            rows, shown["mean"] - shown.sd, shown["mean"] + shown.sd, linewidth=3, label="mean ± sd"
+        )
+        spread.plot(shown.estimate, rows, "o", markersize=4, color=PALETTE[1], label="this fit")
+        name_rows(spread, shown.parameter)
+        part = f": the widest {len(shown)} of {len(every):,}" if len(shown) < len(every) else ""
+        spread.set(xlabel=what, title=f"Spread over the starts{part}")
+        spread.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def starts(fit: Fit, *, starts: int, seed: int, runner: Runner) -> RandomStarts:
+    first_faults(fit, starts).raise_if_any()
     problem, parameters = fit.problem, free_parameters(fit)
     descend = partial(_descend, problem, fit.weighting.cost(problem), seed)
     ends = runner.map("Trying starts", descend, range(starts))
@@ -44,7 +83,7 @@ def starts(fit: Fit, *, starts: int = 100, seed: int = 0, runner: Runner) -> Fin
             "objective": np.where(ended, objective, np.nan),
             "converged": [end.converged for end in ends],
             "reached_fit": np.abs(rise) <= _SAME_HEIGHT,
-            "signs_changed": np.where(ended, flipped[:, parameters.kind == "weight"].sum(axis=1), np.nan),
+            "signs_changed": np.where(ended, flipped[:, parameters.kind == WEIGHT].sum(axis=1), np.nan),
         }
     )
     values = values[ended]
@@ -53,24 +92,22 @@ def starts(fit: Fit, *, starts: int = 100, seed: int = 0, runner: Runner) -> Fin
         sd=values.std(axis=0, ddof=1),
         lowest=values.min(axis=0),
         highest=values.max(axis=0),
-        same_sign=np.where(
-            fit.problem.table.signed[parameters.index], np.nan, 1 - flipped[ended].mean(axis=0)
-        ),
+        same_sign=np.where(problem.table.signed[parameters.index], np.nan, 1 - flipped[ended].mean(axis=0)),
     )
     better = int(np.sum(runs.converged & (rise < -_SAME_HEIGHT)))
-    facts = {"starts": int(starts), "reached_fit": int(runs.reached_fit.sum()), "objective": fit.objective}
-    tables = {"parameters": spread, "runs": runs}
-    return Findings("starts", "Random starts", _summary(spread, runs, better, fit.method), tables, facts)
+    facts = Facts(starts=int(starts), reached_fit=int(runs.reached_fit.sum()), objective=fit.objective)
+    summary = _summary(spread, runs, better, fit.method.staged)
+    return RandomStarts._about(fit, summary, {"parameters": spread, "runs": runs}, facts)
 
 
 def _descend(problem: Problem, cost: Cost, seed: int, index: int) -> Minimum:
     return local_fit(cost, random_start(problem, cost, stream(seed, "spread", index)))
 
 
-def _summary(spread: pd.DataFrame, runs: pd.DataFrame, better: int, method: str) -> str:
-    weights, unfinished = spread[spread.kind == "weight"], int((~runs.converged).sum())
+def _summary(spread: pd.DataFrame, runs: pd.DataFrame, better: int, staged: bool) -> str:
+    weights, unfinished = spread[spread.kind == WEIGHT], int((~runs.converged).sum())
     unsigned = weights.same_sign.dropna()
-    advice = "with --method joint, as these starts did" if method == "hierarchical" else "with more --starts"
+    advice = "with --method joint, as these starts did" if staged else "with more --starts"
     sentences = [
         f"{runs.reached_fit.sum()} of {len(runs)} random starts reached this fit's objective; the ends range "
         f"from {runs.objective.min():.6g} to {runs.objective.max():.6g}.",

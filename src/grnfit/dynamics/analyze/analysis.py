@@ -1,0 +1,44 @@
+"""What every question returns."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
+
+import pandas as pd
+
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.findings import Facts, Findings
+from grnfit.tasks.journal import fingerprint
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawing: TypeAlias = "Figure"  # a question can name this without loading Matplotlib
+ANALYSES = "analyses"  # their folder, within the fit's
+
+
+class Analysis(Findings[Facts]):
+    """An answer about a fit. `save` takes the fit's folder, and writes to `analyses/KIND` in it."""
+
+    heading: ClassVar[str]
+
+    @classmethod
+    def _about(cls, fit: Fit, summary: str, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Self:
+        return cls(cls.heading, summary, tables, facts, of_fit=fit_identity(fit))
+
+    def _place(self, folder: Path) -> Path:
+        return folder / ANALYSES / self.kind
+
+    def _draw(self) -> Drawing:
+        from matplotlib.figure import Figure
+
+        self._fill(figure := Figure(layout="constrained"))
+        return figure
+
+    def _fill(self, figure: Drawing) -> None:
+        raise NotImplementedError
+
+
+def fit_identity(fit: Fit) -> str:
+    """Tells the analyses of this fit from those of one that it has replaced."""
+    return fingerprint(fit.values)

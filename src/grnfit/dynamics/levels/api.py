@@ -2,11 +2,9 @@
 
 from typing import Any, Unpack
 
-from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.levels.result import Hierarchy
-from grnfit.dynamics.result import load
+from grnfit.dynamics.result import Result, load
 from grnfit.dynamics.saved import ARCHIVE
-from grnfit.dynamics.tables import edge_table
 from grnfit.errors import InputError, listing, notices
 from grnfit.network import Network
 from grnfit.options import given, takes
@@ -26,8 +24,8 @@ def levels(source: Any, **options: Unpack[NetworkLayout]) -> Hierarchy:
     path = path_of(source)
     if path and (path.is_dir() or path.name == ARCHIVE):
         source = load(path)
-    if isinstance(source, Fit):
-        edges = edge_table(source).set_index(["regulator", "target"]).loc[list(source.problem.network.edges)]
+    if isinstance(source, Result):
+        edges = source.edges.set_index(["regulator", "target"]).loc[list(source.problem.network.edges)]
         said = edges.verdict.to_numpy(str), edges.association.to_numpy(str)
         found = Hierarchy(source.problem.network, edges.weight.to_numpy(), *said)
         if not source.converged:

@@ -81,7 +81,7 @@ def _in_order(study: Study, parts: list[ParameterTable]) -> ParameterTable:
     """By kind, and then by condition. A saved table is put back in this order."""
     table = ParameterTable.join([ParameterTable.rows("weight", (), 0.0), *parts])
     conditions = {series.name: place for place, series in enumerate(study.expression.conditions)} | {"": -1}
-    kinds = [get_args(Kind).index(kind) for kind in table.kind.tolist()]
+    kinds = [Kind.all().index(kind) for kind in table.kind.tolist()]
     return table.select(np.lexsort(([conditions[name] for name in table.condition.tolist()], kinds)))
 
 

@@ -1,31 +1,116 @@
-"""What the layers above the kernels need to know of each kinetics."""
+"""How production depends on the regulators. A kinetics is a class here, and its function in the kernels."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from grnfit.errors import InputError
-from grnfit.numerics import kinetics as codes
-
-
-@dataclass(frozen=True)
-class Kinetics:
-    code: int  # selects the production function in `numerics.kinetics`
-    has_threshold: bool
-    resting_share: float  # production over P in a gene at rest, with neutral parameters
-    kinked: bool  # a weight's sign picks the formula, so production is not smooth where it is zero
-    additive: bool = False  # a weight is a rate, in the data's own units, and levels may be negative
-
+from grnfit.variants import Variant
 
 USUAL_EXPONENT, LARGEST_EXPONENT = 2.0, 20.0  # of Hill kinetics
-KINETICS = {
-    "sigmoid": Kinetics(codes.SIGMOID, has_threshold=True, resting_share=0.5, kinked=False),
-    "michaelis-menten": Kinetics(codes.MICHAELIS_MENTEN, has_threshold=False, resting_share=0.5, kinked=True),
-    "hill": Kinetics(codes.HILL_AND, has_threshold=False, resting_share=0.5, kinked=True),
-    "hill-or": Kinetics(codes.HILL_OR, has_threshold=False, resting_share=0.5, kinked=True),
-    "linear": Kinetics(codes.LINEAR, has_threshold=False, resting_share=1.0, kinked=False, additive=True),
-}
 
 
-def find_kinetics(name: str) -> Kinetics:
-    if name not in KINETICS:
-        raise InputError(f"Unknown kinetics {name}. Choose from: {', '.join(KINETICS)}.")
-    return KINETICS[name]
+class Terms(NamedTuple):
+    """The parts of one gene's production, as text."""
+
+    rate: str
+    threshold: str
+    edges: list[tuple[str, str]]  # each weight, and its regulator's level
+    push: list[str]  # the stimulus, if there is one
+    exponent: float
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*(f"{weight} * {level}" for weight, level in self.edges), *self.push]
+
+    def scaled(self, occupancy: str) -> str:
+        factors = [self.rate, *(f"exp({term})" for term in self.push)]
+        return " * ".join([*factors, f"({occupancy})"] if self.edges else factors)
+
+
+class Kinetics(Variant, noun="kinetics"):
+    kernel: str  # the name of its code in `numerics.kinetics`
+    phrase: str
+    has_threshold = False
+    resting_share = 0.5  # production over P in a gene at rest, with neutral parameters
+    kinked = False  # a weight's sign picks the formula, so production is not smooth where it is zero
+    additive = False  # a weight is a rate, in the data's own units, and levels may be negative
+    takes_exponent = False
+
+    @property
+    def code(self) -> int:
+        from grnfit.numerics import kinetics
+
+        return getattr(kinetics, self.kernel)
+
+    def words(self, exponent: float) -> str:
+        return self.phrase.format(exponent)
+
+    def formula(self, terms: Terms) -> str:
+        """As the kernel computes it, for weights of either sign, so that another tool may refit them."""
+        raise NotImplementedError
+
+
+class Sigmoid(Kinetics, name="sigmoid"):
+    kernel = "SIGMOID"
+    phrase = "a sigmoid function of the weighted sum of its regulators' levels (Dahlquist et al. 2015)"
+    has_threshold = True
+
+    def formula(self, terms: Terms) -> str:
+        return f"{terms.rate} / (1 + exp({terms.threshold} - ({' + '.join(terms.inputs) or 0})))"
+
+
+class MichaelisMenten(Kinetics, name="michaelis-menten"):
+    kernel = "MICHAELIS_MENTEN"
+    phrase = "GRNmap's Michaelis-Menten function of its regulators' levels"
+    kinked = True
+
+    def formula(self, terms: Terms) -> str:
+        """No level is inside a branch, since libRoadRunner cannot compile that where a rule sets it."""
+        amounts = [f"abs({weight} * {level})" for weight, level in terms.edges]
+        active = " + ".join(
+            f"piecewise(1, {weight} > 0, 0) * {amount}^2 / (1 + {amount})"
+            for (weight, _), amount in zip(terms.edges, amounts, strict=True)
+        )
+        no_activator = f"piecewise(0, {active} > 0, 1)"
+        return terms.scaled(f"({active}) / ({' + '.join(amounts)} + {no_activator}) + {no_activator}")
+
+
+class Hill(Kinetics, name="hill"):
+    kernel = "HILL_AND"
+    phrase = "Hill functions of its regulators' levels (exponent {:g}) in an AND gate (Cao and Zhao 2008)"
+    kinked = takes_exponent = True
+
+    def formula(self, terms: Terms) -> str:
+        return terms.scaled(self._product(terms.edges, terms.exponent))
+
+    def _product(self, edges: list[tuple[str, str]], exponent: float) -> str:
+        """A negative exponent exchanges activators and repressors."""
+        from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+
+        return " * ".join(
+            f"(1 / (1 + abs({weight}) * piecewise({level}, {level} > {NEGLIGIBLE_LEVEL}, {NEGLIGIBLE_LEVEL})"
+            f"^piecewise({-exponent}, {weight} > 0, {exponent})))"
+            for weight, level in edges
+        )
+
+
+class HillOr(Hill, name="hill-or"):
+    kernel = "HILL_OR"
+    phrase = "Hill functions of its regulators' levels (exponent {:g}) in an OR gate"
+
+    def formula(self, terms: Terms) -> str:
+        if len(terms.edges) < 2:
+            return super().formula(terms)
+        return terms.scaled(f"1 - {self._product(terms.edges, -terms.exponent)}")
+
+
+class Linear(Kinetics, name="linear"):
+    kernel = "LINEAR"
+    phrase = "a linear function of its regulators' levels"
+    resting_share = 1.0
+    additive = True
+
+    def formula(self, terms: Terms) -> str:
+        return " + ".join([terms.rate, *terms.inputs])
+
+
+SIGMOID, LINEAR = Kinetics.named("sigmoid"), Kinetics.named("linear")
+find_kinetics = Kinetics.named

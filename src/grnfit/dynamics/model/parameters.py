@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -96,9 +96,9 @@ class ParameterTable:
         faults = Faults()
         for setting in settings:
             rows = self.matching(setting)
-            if setting.kind not in get_args(Kind):
+            if setting.kind not in Kind.all():
                 faults.add(
-                    f"Unknown kind of parameter {setting.kind}. Choose from: {listing(get_args(Kind))}."
+                    f"Unknown kind of parameter {setting.kind}. Choose from: {listing(Kind.all())}."
                 )
             elif not rows and (setting.gene or setting.regulator or setting.condition):
                 faults.add(f"The model has no parameter '{setting.label}'.")

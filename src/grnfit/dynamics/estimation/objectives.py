@@ -44,7 +44,7 @@ class Paper(Objective, name="paper"):
         "minimising the sum of {loss} errors plus a penalty on squared parameters, as in "
         "Dahlquist et al. (2015)"
     )
-    usual_alpha = 0.02
+    usual_alpha = 0.01
 
 
 class Grnmap(Objective, name="grnmap"):

@@ -6,13 +6,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from grnfit.arrays import Flags, Floats, Ints
+from grnfit.dynamics.constants import LEAST_BACKGROUND, SHRINKAGE_DF
 from grnfit.dynamics.estimation.misfit import measurement_noise
-from grnfit.dynamics.estimation.noise import SHRINKAGE_DF
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.expression import Condition
 from grnfit.expression.measurements import Replicates
 
-_LEAST_BACKGROUND = 0.04  # log2 units by which any two cultures differ, however many replicates they have
 _STRAINS_FOR_A_MEDIAN = 8  # with no wild type, most of so many mutants leave a gene alone
 _UNEVEN = 0.01
 
@@ -32,23 +31,16 @@ class Contrasts:
 
 def is_comparable(problem: Problem, series: Condition) -> bool:
     """Ratios to a settled mutant's own time 0 have lost its difference from the wild type."""
-    hidden = problem.observation.scale == "log2-ratio" and series.baseline == "own"
-    return bool(series.deleted) and not (hidden and problem.deletion == "settled")
+    hidden = problem.observation.scale.relative and series.baseline == "own"
+    return bool(series.deleted) and not (hidden and problem.deletion.settled)
 
 
 def find_contrasts(problem: Problem) -> Contrasts | None:
     """None if no mutant can be set against a wild type."""
-    conditions, genes, noise = (
-        problem.expression.conditions,
-        problem.network.genes,
-        measurement_noise(problem),
-    )
-    wild_types = [
-        summary for series, summary in zip(conditions, problem.measured, strict=True) if not series.deleted
-    ]
-    mutants = [
-        pair for pair in zip(conditions, problem.measured, strict=True) if is_comparable(problem, pair[0])
-    ]
+    genes, noise = problem.network.genes, measurement_noise(problem)
+    strains = list(zip(problem.expression.conditions, problem.measured, strict=True))
+    wild_types = [summary for series, summary in strains if not series.deleted]
+    mutants = [(series, summary) for series, summary in strains if is_comparable(problem, series)]
     wild_types += _stand_ins(problem, wild_types, mutants)
     variance = np.nan_to_num(noise.variance)
     found = [
@@ -88,7 +80,7 @@ def _stand_ins(
         return []
     states = np.ma.masked_invalid(steady).T
     count, mean = states.count(axis=1, keepdims=True), np.ma.median(states, axis=1, keepdims=True).filled(0.0)
-    if problem.observation.scale == "log2-ratio":
+    if problem.observation.scale.relative:
         count, mean = np.maximum(count, _STRAINS_FOR_A_MEDIAN), mean * 0
     return [Replicates(np.array([np.inf]), count * (count >= _STRAINS_FOR_A_MEDIAN), mean, mean * 0)]
 
@@ -97,24 +89,21 @@ def _contrast(
     problem: Problem, series: Condition, mutant: Replicates, wild_types: list[Replicates], noise: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Per gene: the difference, the log2 fold change, the variance, and whether it is uneven."""
-    logarithmic = problem.observation.logarithmic
     # Until time 0, a strain that loses its gene then is the wild type.
-    count = mutant.count * ((mutant.times > 0) | (problem.deletion == "settled"))
+    count = mutant.count * ((mutant.times > 0) | (problem.deletion.settled))
     each = np.ma.masked_invalid([_against(mutant, count, wild_type, noise) for wild_type in wild_types])
     if not each.size:
         return (noise * np.nan,) * 4
     difference, level, variance, _ = each.mean(axis=0).filled(np.nan)
     # Nothing says which of several wild-type series was treated like the mutant, so it may be any.
     variance = variance + each[:, 0].var(axis=0, ddof=1).filled(0.0) * (1 + 1 / len(wild_types))
-    if series.baseline == "own" and problem.observation.scale == "log2-ratio":
+    if series.baseline == "own" and problem.observation.scale.relative:
         variance = variance + noise  # each has its own time 0, with its own error
-    unit = 1.0 if logarithmic else 1 / np.log(2)
-    fold = (
-        difference
-        if logarithmic
-        else np.log2(np.maximum(1 + difference / np.where(level > 0, level, np.nan), 1e-3))
-    )
-    return unit * difference, fold, unit**2 * variance, each[:, 3].max(axis=0).filled(0.0)
+    uneven = each[:, 3].max(axis=0).filled(0.0)
+    if problem.observation.logarithmic:
+        return difference, difference, variance, uneven
+    unit, fold = 1 / np.log(2), 1 + difference / np.where(level > 0, level, np.nan)
+    return unit * difference, np.log2(np.maximum(fold, 1e-3)), unit**2 * variance, uneven
 
 
 def _against(mutant: Replicates, count: Ints, wild_type: Replicates, noise: Floats) -> Floats:
@@ -122,11 +111,8 @@ def _against(mutant: Replicates, count: Ints, wild_type: Replicates, noise: Floa
     between = _interpolation(mutant.times, wild_type.times)
     count = count * between.any(axis=1) * ((wild_type.count == 0) @ between.T == 0)
     total = np.where(count.any(axis=1), count.sum(axis=1), np.nan)
-    share, usual, own_error = (
-        count / total[:, None],
-        wild_type.mean @ between.T,
-        1 / np.maximum(wild_type.count, 1),
-    )
+    share, usual = count / total[:, None], wild_type.mean @ between.T
+    own_error = 1 / np.maximum(wild_type.count, 1)
     difference = np.sum(share * (mutant.mean - usual), axis=1)
     variance = noise * (1 / total + np.sum((share @ between) ** 2 * own_error, axis=1))
     errors = np.maximum(noise, 1e-12)[:, None] * (1 / np.maximum(count, 1) + own_error @ between.T**2)
@@ -151,4 +137,4 @@ def _background(excess: Floats, bystanders: Flags) -> Floats:
         / (bystanders.sum(axis, keepdims=True) + SHRINKAGE_DF)
         for axis in (0, 1)
     )
-    return np.maximum(np.maximum(by_gene, by_strain), _LEAST_BACKGROUND**2)
+    return np.maximum(np.maximum(by_gene, by_strain), LEAST_BACKGROUND**2)

@@ -2,22 +2,26 @@
 
 import numpy as np
 
-from grnfit.arrays import Flags, Ints
-from grnfit.dynamics.calls.deletions import NEGLIGIBLE_EFFECT, direct_effects
+from grnfit.arrays import Flags
+from grnfit.dynamics.calls.deletions import direct_effects
 from grnfit.dynamics.calls.known_signs import right_way
+from grnfit.dynamics.constants import (
+    CALL_CONFIDENCE,
+    NEGLIGIBLE_EFFECT,
+    NO_BETTER_THAN_SHUFFLED,
+    SURELY_NEGLIGIBLE,
+)
 from grnfit.dynamics.estimation.fit import Calls, Fit
 from grnfit.dynamics.estimation.misfit import Misfit
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
-
-_SURELY_NEGLIGIBLE = 0.95  # both ends of the range count, so this matches the confidence of a call
-_NO_BETTER_THAN_SHUFFLED = 0.25  # laxer than the control, which few genes can hardly pass
+from grnfit.dynamics.model.spaces import GeneNumbers
+from grnfit.parameter import WEIGHT
 
 
 def find_calls(fit: Fit, standard: Fit) -> Calls:
     """`standard` is the fit that the intervals come from."""
     problem, genes = standard.problem, standard.problem.network.genes
     column = {gene: index for index, gene in enumerate(genes)}
-    rows = problem.table.of_kind("weight")
+    rows = problem.table.of_kind(WEIGHT)
     regulator, target = (
         np.array([[column[gene] for gene in edge] for edge in problem.network.edges], int).reshape(-1, 2).T
     )
@@ -41,20 +45,18 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
     # The association has seen the mutant too, so the two are never added up.
     from_mutant = has_mutant & (~oriented | contradicted)
     # An anchor says little in a network that does no better than a shuffled one. The user's word stands.
-    discredited = ~trusted[regulator] & bool(
-        fit.adequacy and fit.adequacy.p_wiring > _NO_BETTER_THAN_SHUFFLED
-    )
+    discredited = ~trusted[regulator] & bool(fit.adequacy and fit.adequacy.p_wiring > NO_BETTER_THAN_SHUFFLED)
     anchored = np.where(sound, np.where(from_mutant, by_mutant, by_mrna), 0.5)
     confidence = np.where(discredited, 0.5, anchored)
     called = confidence >= CALL_CONFIDENCE
-    shown_idle = effects.negligible >= _SURELY_NEGLIGIBLE
+    shown_idle = effects.negligible >= SURELY_NEGLIGIBLE
     # An effect that the mutant does show is not negligible, whatever the weight says.
     weighed_idle = (
         oriented & _is_negligible(fit, regulator) & ~(np.abs(by_mutant - 0.5) >= CALL_CONFIDENCE - 0.5)
     )
     idle = sound & ~discredited & ~called & (shown_idle | weighed_idle)
 
-    deleted = {gene for series in problem.expression.conditions for gene in series.deleted}
+    deleted = np.isin(genes, [gene for series in problem.expression.conditions for gene in series.deleted])
     reasons = {
         "the target was not measured": ~measured[target],
         "the target is badly fitted": bad_target,
@@ -70,11 +72,8 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
         "the regulator was not measured, and no mutant anchors it": ~measured[regulator],
         "the regulator's mRNA runs against its known signs": direction[regulator] < 0.5 - 1e-9,
         "too few of the regulator's known signs agree with the data": np.isin(genes, list(signs))[regulator],
-        "a mutant cannot show what a gene does to itself": np.isin(genes, list(deleted))[regulator]
-        & (regulator == target),
-        "the regulator's mutant was not measured against a wild type": np.isin(genes, list(deleted))[
-            regulator
-        ],
+        "a mutant cannot show what a gene does to itself": deleted[regulator] & (regulator == target),
+        "the regulator's mutant was not measured against a wild type": deleted[regulator],
     }
     verdicts = {"activates": called & (weight > 0), "represses": called, "no effect": idle}
     direction[regulator[has_mutant & ~contradicted]] = 1.0
@@ -90,16 +89,14 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
     )
 
 
-def _is_negligible(fit: Fit, regulator: Ints) -> Flags:
+def _is_negligible(fit: Fit, regulator: GeneNumbers) -> Flags:
     """Whether losing the regulator would barely change production, at either end of the weight's interval."""
     problem = fit.problem
-    kinetics, rows = problem.system.kinetics, problem.table.of_kind("weight")
+    kinetics, rows = problem.kinetics, problem.table.of_kind(WEIGHT)
     if kinetics.kinked or not fit.uncertainty:
         return np.zeros(rows.size, dtype=bool)
-    unknowns = problem.system.unknowns_of(rows)
-    sizes = np.append(np.maximum(-fit.uncertainty.lower, fit.uncertainty.upper) / problem.units, np.inf)[
-        unknowns
-    ]
+    sizes = np.maximum(-fit.uncertainty.lower, fit.uncertainty.upper) / problem.units
+    sizes = np.append(sizes, np.inf)[problem.system.unknowns_of(rows)]
     means = np.hstack([np.where(summary.count > 0, summary.mean, 0.0) for summary in problem.measured])
     highest = np.max(2**means if problem.observation.logarithmic else np.abs(means), axis=1)
     slope = 1.0 if kinetics.additive else 1 - kinetics.resting_share

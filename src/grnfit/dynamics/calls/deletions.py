@@ -12,14 +12,10 @@ from scipy.special import stdtr
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.calls.contrasts import Contrasts, find_contrasts
+from grnfit.dynamics.constants import BEND_OF_A_FALL, BEND_OF_A_RISE, NEGLIGIBLE_EFFECT, USUAL_EFFECT
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.tasks import stream
 
-NEGLIGIBLE_EFFECT = 0.25  # in log2 units: a change of about a fifth
-_USUAL_EFFECT = 1.5  # of deleting a regulator, in log2 units, before any data
-# A partial change of a regulator has its share of a deletion's effect, times a factor whose logarithm has
-# this spread. It is wider for a rise, which a deletion says less about.
-_BEND_OF_A_FALL, _BEND_OF_A_RISE = 0.3, 0.6
 _DRAWS = 256
 
 
@@ -34,12 +30,13 @@ class DirectEffects:
 def direct_effects(problem: Problem, seed: int) -> DirectEffects:
     network, contrasts = problem.network, find_contrasts(problem)
     found = np.full((2, len(network.edges)), np.nan)
+    if contrasts is None:
+        return DirectEffects(*found)
     column = {gene: index for index, gene in enumerate(network.genes)}
     place = {edge: index for index, edge in enumerate(network.edges)}
-    for target in network.genes if contrasts else ():
+    for target in network.genes:
         names = [name for name in network.regulators[target] if name != target]
         regulators = [column[name] for name in names]
-        assert contrasts
         if contrasts.deleted[:, regulators].any():
             edges = [place[name, target] for name in names]
             found[:, edges] = _on_one_target(contrasts, column[target], regulators, stream(seed, "effects"))
@@ -56,14 +53,14 @@ def _on_one_target(
     # An unmeasured regulator may have changed as much as any, if the deletion reaches it.
     doubt = np.where(np.isnan(fold), contrasts.reached[cells], np.sqrt(contrasts.variance[cells]))
     folds = np.nan_to_num(fold) + doubt * random.normal(size=(_DRAWS, *fold.shape))
-    bend = np.where(folds > 0, _BEND_OF_A_RISE, _BEND_OF_A_FALL) * random.normal(size=folds.shape)
+    bend = np.where(folds > 0, BEND_OF_A_RISE, BEND_OF_A_FALL) * random.normal(size=folds.shape)
     changes = np.where(
         deleted, -1.0, np.where(folds > 0, folds, 2 ** np.minimum(folds, 0) - 1) * np.exp(bend)
     )
 
     error = np.sqrt(contrasts.variance[strains, target])
     design = changes / error[:, None]
-    covariance = np.linalg.inv(design.mT @ design + np.eye(len(regulators)) / _USUAL_EFFECT**2)
+    covariance = np.linalg.inv(design.mT @ design + np.eye(len(regulators)) / USUAL_EFFECT**2)
     effect = (covariance @ (design.mT @ (contrasts.difference[strains, target] / error))[..., None])[..., 0]
     spread = np.sqrt(np.diagonal(covariance, axis1=1, axis2=2))
 

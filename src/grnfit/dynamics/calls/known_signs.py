@@ -4,15 +4,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, softmax
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.constants import PRIOR_REGULATORS, SHARE_RIGHT, USUAL_KINDS
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.uncertainty import posterior_cost
+from grnfit.dynamics.model.spaces import Rows
+from grnfit.parameter import WEIGHT
 
-# Kinds of regulator, by the share of their clear associations that have the true sign.
-_SHARE_RIGHT = np.array([0.001, 0.15, 0.5, 0.85, 0.999])
-# How common each kind is, before any data: a belief with the force of so many regulators.
-_USUAL_KINDS, _PRIOR_REGULATORS = np.array([0.425, 0.025, 0.1, 0.025, 0.425]), 4.0
 _UPDATES = 50
 
 
@@ -23,24 +22,25 @@ def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
     agreeing signs count for less.
     """
     table = standard.problem.table
-    rows = table.of_kind("weight")
+    rows = table.of_kind(WEIGHT)
     rows = rows[usable & table.signed[rows] & (table.regulator[rows] != table.gene[rows])]
     if not rows.size:
         return {}
     agrees = _agreement(standard, rows)[:, None]
     names, owner = np.unique(table.regulator[rows], return_inverse=True)
-    evidence = np.zeros((names.size, _SHARE_RIGHT.size))
-    np.add.at(evidence, owner, np.log(agrees * _SHARE_RIGHT + (1 - agrees) * (1 - _SHARE_RIGHT)))
-    common = _USUAL_KINDS
+    right, usual = np.array(SHARE_RIGHT), np.array(USUAL_KINDS)
+    evidence = np.zeros((names.size, right.size))
+    np.add.at(evidence, owner, np.log(agrees * right + (1 - agrees) * (1 - right)))
+    common = usual
     for _ in range(_UPDATES):
         kinds = softmax(evidence + np.log(common), axis=1)
-        common = (kinds.sum(axis=0) + _PRIOR_REGULATORS * _USUAL_KINDS) / (names.size + _PRIOR_REGULATORS)
+        common = (kinds.sum(axis=0) + PRIOR_REGULATORS * usual) / (names.size + PRIOR_REGULATORS)
         # Each regulator's own signs must say which way it points, whatever the others do.
         common = (common + common[::-1]) / 2
-    return dict(zip(names.tolist(), (kinds @ _SHARE_RIGHT).tolist(), strict=True))
+    return dict(zip(names.tolist(), (kinds @ right).tolist(), strict=True))
 
 
-def _agreement(standard: Fit, rows: Ints) -> Floats:
+def _agreement(standard: Fit, rows: Rows) -> Floats:
     """The probability that the data alone would give each of these weights its known sign.
 
     A weight that its bound holds at zero is taken to where the slope there would carry it.

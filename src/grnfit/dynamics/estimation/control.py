@@ -10,22 +10,23 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.constants import SHUFFLES, SIGNIFICANT
 from grnfit.dynamics.estimation.cost import EXPLORE
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.misfit import Misfit, measurement_noise
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.stage import cost_by_gene
-from grnfit.dynamics.estimation.weighting import first_weighting, per_gene
+from grnfit.dynamics.estimation.weighting import first_weighting
+from grnfit.dynamics.model.kinetics import SIGMOID
 from grnfit.errors import FitError
 from grnfit.network import Network
-from grnfit.parameter import Parameter
+from grnfit.parameter import DEGRADATION, STIMULUS, Parameter
 from grnfit.study import Study
 from grnfit.tasks import stream
 
-SHUFFLES, SIGNIFICANT = 999, 0.05
 _MOST_GENES, _BLOCK = 120, 10  # so many genes are drawn, and trade within blocks of at most this size
-_ROUGHLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=60))
+_ROUGHLY = EXPLORE.at_most(60)
 _SWAPS_PER_GENE = 10
 _MOST_UPLIFT = 2.0
 _TIE = 0.01  # two fits of the same wiring may end this far apart
@@ -57,7 +58,7 @@ def wiring_p(problem: Problem, seed: int) -> float:
 
 
 def _shuffles(trades: Ints, random: np.random.Generator) -> Ints:
-    """The real wiring and then each shuffle, as a row with an entry of `trades` (genes x givers) for each gene.
+    """The real wiring and then each shuffle, as a row of each gene's entry of `trades` (genes x givers).
 
     Pairs swap at random, where neither gets an entry of -1. One walk leads away from the real wiring, and
     all shuffles walk on from its end, which makes the test exact (Besag and Clifford 1989).
@@ -83,7 +84,7 @@ def _scores(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Float
     cost = replace(weighting, noise=noise).cost(apart)
     solution = cost.minimise(apart.to_point(apart.table.value), _ROUGHLY)
     charge = Curvature.of(cost, solution).log_precisions - np.log(cost.target.penalty.precision)
-    scores = (cost_by_gene(apart, cost, solution.point) + per_gene(apart, charge))[: len(trades)]
+    scores = (cost_by_gene(apart, cost, solution.point) + apart.system.per_gene(charge))[: len(trades)]
     # A gene that no wiring fits would otherwise outvote all the others.
     misfit = Misfit.of(apart, apart.to_values(solution.point)).overall
     excess = (misfit.missed[0] / np.maximum(misfit.means[0], 1) / noise**2)[: len(trades)]
@@ -109,19 +110,19 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
 
     expression, table = problem.expression.for_genes(sources), problem.table
     conditions = tuple(replace(series, deleted=copies(series.deleted)) for series in expression.conditions)
-    held = table.select((table.kind == "degradation") & ~table.free)
+    held = table.select((table.kind == DEGRADATION) & ~table.free)
     rates = dict(zip(held.gene.tolist(), held.value.tolist(), strict=True))
     study = Study(
         Network(names, edges),
         replace(expression, genes=names, conditions=conditions),
         tuple(
-            Parameter("degradation", name, value=rates[gene], fixed=True)
+            Parameter(DEGRADATION, name, value=rates[gene], fixed=True)
             for name, gene in zip(names, sources, strict=True)
             if gene in rates
         ),
         # Kinetics with a corner at zero would need a search for each trade.
-        kinetics="sigmoid" if problem.system.kinetics.kinked else problem.kinetics,
+        kinetics=SIGMOID if problem.kinetics.kinked else problem.kinetics,
         deletion=problem.deletion,
-        stimulated=copies(table.gene[(table.kind == "stimulus") & (table.condition == "")]),
+        stimulated=copies(table.gene[(table.kind == STIMULUS) & (table.condition == "")]),
     )
     return pose(study).following(set(node.values()))

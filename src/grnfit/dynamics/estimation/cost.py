@@ -9,18 +9,22 @@ from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.estimation.effort import Effort, effort_for
 from grnfit.dynamics.estimation.prior import Prior
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.kinetics import find_kinetics
+from grnfit.dynamics.model.spaces import ByGene, Point
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.integrator import FINE, ROUGH
 from grnfit.numerics.least_squares import Solution, Space, Stopping
 from grnfit.numerics.terms import Penalty
 from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Target, minimise
+from grnfit.parameter import PRODUCTION, WEIGHT
 
 
 @dataclass(frozen=True)
 class Accuracy:
     integrator: float
     stopping: Stopping
+
+    def at_most(self, iterations: int) -> "Accuracy":
+        return replace(self, stopping=self.stopping._replace(most_iterations=iterations))
 
 
 EXPLORE = Accuracy(ROUGH, Stopping(1e-6, 300))
@@ -41,7 +45,7 @@ class Cost:
     kinked: Flags  # unknowns in which the cost has a corner or a jump at zero
     effort: Effort
 
-    def minimise(self, start: Floats, accuracy: Accuracy = POLISH) -> Solution:
+    def minimise(self, start: Point, accuracy: Accuracy = POLISH) -> Solution:
         """A kink would stall the driver, so it is met as a bound, and then tried from its other side."""
         best = self._minimise_on_side(start, accuracy)
         for _ in range(_MOST_CROSSINGS if accuracy.stopping.most_iterations else 0):
@@ -54,10 +58,10 @@ class Cost:
             best = crossed._replace(iterations=best.iterations + crossed.iterations)
         return best
 
-    def on_kink(self, point: Floats) -> Flags:
+    def on_kink(self, point: Point) -> Flags:
         return self.kinked & (np.abs(point) <= _BESIDE_KINK)
 
-    def _minimise_on_side(self, start: Floats, accuracy: Accuracy) -> Solution:
+    def _minimise_on_side(self, start: Point, accuracy: Accuracy) -> Solution:
         space = self.space
         if self.kinked.any() and accuracy.stopping.most_iterations:
             positive = np.clip(start, space.lower, space.upper) > 0
@@ -72,10 +76,10 @@ class Cost:
         )
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
-    def _drive(self, target: Target, space: Space, start: Floats, stopping: Stopping) -> Solution:
+    def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
         return minimise(target, space, start, stopping)
 
-    def at(self, point: Floats) -> Solution:
+    def at(self, point: Point) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""
         return self.minimise(point, _EVALUATE)
 
@@ -96,9 +100,9 @@ class Cost:
         return replace(self, target=moved)
 
 
-def build_cost(problem: Problem, alpha: float, noise: Floats | None = None) -> Cost:
+def build_cost(problem: Problem, alpha: float, noise: ByGene | None = None) -> Cost:
     """`noise` is each gene's standard deviation. Given it, the error term is -2 log likelihood."""
-    system, prior, squared = problem.system, problem.prior, problem.loss == "squared"
+    system, prior, squared = problem.system, problem.prior, problem.loss.squared
     if noise is None:
         per_value, constant = np.full(len(problem.network.genes), value_weight(problem)), 0.0
     else:
@@ -107,35 +111,24 @@ def build_cost(problem: Problem, alpha: float, noise: Floats | None = None) -> C
         constant = float(np.sum(problem.scored * np.log(noise**2)))
     constant += float(np.sum(per_value * _unreachable_error(problem)))
     data = _data(problem, per_value)
-    terms = prior.terms
-    penalty = Penalty(
-        terms.indptr.astype(np.int64),
-        terms.indices.astype(np.int64),
-        terms.data,
-        prior.mean,
-        prior.precision(alpha),
-    )
-    space, is_weight = _space(problem), problem.table.kind[system.unknown_rows] == "weight"
-    kinked = is_weight & (space.lower < 0) & (space.upper > 0) & find_kinetics(problem.kinetics).kinked
-    return Cost(
-        Target(system.wiring, problem.design, data, penalty, FINE),
-        space,
-        prior,
-        constant,
-        kinked,
-        effort_for(problem),
-    )
+    starts, columns = (part.astype(np.int64) for part in (prior.terms.indptr, prior.terms.indices))
+    penalty = Penalty(starts, columns, prior.terms.data, prior.mean, prior.precision(alpha))
+    # Where its sign picks the formula, a weight is an inverse concentration, and acts by its ratio to others.
+    is_affinity = (system.unknown_table.kind == WEIGHT) & problem.kinetics.kinked
+    space, target = _space(problem, is_affinity), Target(system.wiring, problem.design, data, penalty, FINE)
+    kinked = is_affinity & (space.lower < 0) & (space.upper > 0)
+    return Cost(target, space, prior, constant, kinked, effort_for(problem))
 
 
 def value_weight(problem: Problem) -> float:
     """What `paper` and `grnmap` multiply each squared error by."""
-    return 1.0 / max(problem.scored.sum(), 1) if problem.objective == "grnmap" else 1.0
+    return problem.objective.share(problem.scored.sum())
 
 
 def _unreachable_error(problem: Problem) -> Floats:
     """Per gene, the error that the kernels leave out: of deleted genes, and among replicates."""
     cells, scored = problem.cells, problem.scored
-    if problem.loss == "squared":
+    if problem.loss.squared:
         return np.sum(
             np.where(scored > 0, cells.scatter, 0.0) + cells.deleted * scored * cells.mean**2, axis=0
         )
@@ -150,7 +143,7 @@ def _data(problem: Problem, per_value: Floats) -> Data:
     mean = arrange(cells.mean)
     weight = arrange(problem.scored * ~cells.deleted * ~problem.is_divisor * per_value)
     value_start, values = np.zeros(0, dtype=np.int64), np.zeros(0)
-    if problem.loss == "absolute":
+    if not problem.loss.squared:
         measured, point = problem.samples
         measured = arrange(measured, np.nan)
         sample, gene = np.nonzero(~np.isnan(measured))
@@ -161,12 +154,9 @@ def _data(problem: Problem, per_value: Floats) -> Data:
     return Data(mean, weight, observation.logarithmic, gain, offset, value_start, values)
 
 
-def _space(problem: Problem) -> Space:
+def _space(problem: Problem, is_affinity: Flags) -> Space:
     table, system = problem.table, problem.system
-    rows = system.unknown_rows
-    is_rate = (table.kind[rows] == "production") & ~problem.logged & (table.lower[rows] >= 0)
-    # Where its sign picks the formula, a weight is an inverse concentration, and acts by its ratio to others.
-    is_affinity = (table.kind[rows] == "weight") & find_kinetics(problem.kinetics).kinked
+    is_rate = (system.unknown_table.kind == PRODUCTION) & ~problem.logged & (system.unknown_table.lower >= 0)
     typical = np.select([is_rate, is_affinity], [0.1 * problem.decay, 0.01], problem.units)
     columns = int(system.place.max(initial=-1)) + 1
     lower, upper = problem.to_point(table.lower), problem.to_point(table.upper)

@@ -8,6 +8,7 @@ from scipy.linalg import solve_triangular
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import Cost
+from grnfit.dynamics.model.spaces import Point
 from grnfit.errors import FitError
 from grnfit.numerics.arrowhead import cholesky_factor
 from grnfit.numerics.least_squares import Solution
@@ -27,7 +28,7 @@ class Curvature:
     border: Floats
 
     @classmethod
-    def at(cls, cost: Cost, point: Floats) -> "Curvature":
+    def at(cls, cost: Cost, point: Point) -> "Curvature":
         return cls.of(cost, cost.at(point))
 
     @classmethod

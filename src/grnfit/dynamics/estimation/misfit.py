@@ -6,12 +6,13 @@ import numpy as np
 from scipy.special import fdtrc
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.noise import LEAST_NOISE, SHRINKAGE_DF, SumsOfSquares, can_miss
+from grnfit.dynamics.constants import BEYOND_NOISE, LEAST_NOISE, MOST_UNEXPLAINED, SHRINKAGE_DF
+from grnfit.dynamics.estimation.noise import SumsOfSquares, can_miss
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.model.spaces import Values
 
 _MEDIAN_SQUARE = 0.455  # of a standard normal variable
 _LEAST_REPLICATE_DF = 3
-_BEYOND_NOISE, _MOST_UNEXPLAINED = 0.01, 0.5  # a badly fitted gene fails at this level, and by this share
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +38,8 @@ def _among_replicates(problem: Problem) -> SumsOfSquares:
         # Identical values at time 0 were made so, and a deleted gene's values are background.
         counts = (summary.count > 0) & ((summary.times > 0) | (summary.scatter > 0))
         counts &= ~np.isin(problem.network.genes, series.deleted)[:, None]
-        squares, df = (
-            squares + summary.scatter.sum(1, where=counts),
-            df + (summary.count - 1).sum(1, where=counts),
-        )
+        squares += summary.scatter.sum(1, where=counts)
+        df += (summary.count - 1).sum(1, where=counts)
     return SumsOfSquares(squares, df)
 
 
@@ -71,11 +70,11 @@ class Misfit:
     noise: Noise
 
     @classmethod
-    def of(cls, problem: Problem, values: Floats) -> "Misfit":
+    def of(cls, problem: Problem, values: Values) -> "Misfit":
         cells = problem.cells
         count = cells.count * can_miss(problem)
         usual = np.sum(count * cells.mean, axis=0) / np.maximum(count.sum(axis=0), 1)
-        usual *= problem.observation.scale != "log2-ratio"
+        usual *= not problem.observation.scale.relative
         misses = np.where(count > 0, problem.predict(values) - cells.mean, 0.0)
         parts = count * misses**2, count * (cells.mean - usual) ** 2, (count > 0) * 1.0, count * 1.0
         missed, varied, means, counted = (
@@ -105,5 +104,5 @@ class Misfit:
     def badly_fitted(self) -> Flags:
         """Per gene: the equation misses most of the change that stands out from the noise."""
         whole = self.overall
-        unexplained = whole.missed - whole.chance > _MOST_UNEXPLAINED * (whole.varied - whole.chance)
-        return ((whole.p < _BEYOND_NOISE) & unexplained)[0]
+        unexplained = whole.missed - whole.chance > MOST_UNEXPLAINED * (whole.varied - whole.chance)
+        return ((whole.p < BEYOND_NOISE) & unexplained)[0]

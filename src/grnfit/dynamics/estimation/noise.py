@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.constants import LEAST_NOISE, SHRINKAGE_DF
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.model.spaces import ByGene
 
-LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
-SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
 _MOST_CORRELATION = 0.9
 
 
@@ -35,7 +35,7 @@ def replicate_scatter(problem: Problem) -> SumsOfSquares:
     return SumsOfSquares(np.sum(cells.scatter * counts, axis=0), np.sum((cells.count - 1.0) * counts, axis=0))
 
 
-def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: Floats) -> SumsOfSquares:
+def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: ByGene) -> SumsOfSquares:
     """How far the model misses each cell's mean, scaled to a single value."""
     cells = problem.cells
     counts = can_miss(problem)
@@ -45,20 +45,20 @@ def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: Float
     return SumsOfSquares(squares, np.maximum(number - effective_parameters, 0.05 * number))
 
 
-def noise_levels(problem: Problem, predicted: Floats, effective_parameters: Floats) -> Floats:
+def noise_levels(problem: Problem, predicted: Floats, effective_parameters: ByGene) -> Floats:
     """Each gene's standard deviation: that of its replicates, or of its residuals where those are larger.
 
     Only `standard` lets genes differ.
     """
     sources = replicate_scatter(problem), lack_of_fit(problem, predicted, effective_parameters)
-    if problem.objective == "standard":
+    if problem.objective.likelihood:
         variance = np.maximum(sources[0].shrunk, sources[1].shrunk)
     else:
         variance = np.full(len(problem.network.genes), max(source.pooled for source in sources))
     return np.maximum(np.sqrt(variance), LEAST_NOISE)
 
 
-def redundancy(problem: Problem, predicted: Floats, noise: Floats) -> Floats:
+def redundancy(problem: Problem, predicted: Floats, noise: ByGene) -> Floats:
     """Per gene, how many successive time points tell as much as one independent one.
 
     A model that is wrong misses on the same side for a while. With lag-one correlation r, the variance of

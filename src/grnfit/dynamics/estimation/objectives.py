@@ -4,6 +4,7 @@ import math
 
 from grnfit.variants import Variant
 
+GRNMAP_ALPHA = 0.002
 GRNMAP_LIMIT = 10.0  # GRNmap keeps w and b within plus or minus this, and P below it
 
 
@@ -49,7 +50,7 @@ class Paper(Objective, name="paper"):
 
 class Grnmap(Objective, name="grnmap"):
     phrase = "minimising the mean {loss} error plus GRNmap's penalty on squared parameters"
-    usual_alpha = 0.002
+    usual_alpha = GRNMAP_ALPHA
     limit = GRNMAP_LIMIT
 
     def share(self, terms: int) -> float:

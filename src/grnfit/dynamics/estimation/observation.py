@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.constants import PSEUDOCOUNT
 from grnfit.expression import Expression
-from grnfit.expression.measurements import Scale
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
-
-# log2 (count + this) has about the same variance at any count, given the usual biological dispersion.
-PSEUDOCOUNT = 5.0
+from grnfit.scales import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +24,16 @@ class Observation:
     typical: Floats  # the model's level that stands for it
     pseudocount: float = PSEUDOCOUNT
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scale", Scale.named(self.scale))
+
     @property
     def logarithmic(self) -> bool:
-        return self.scale != "linear"
+        return self.scale.log_noise
 
     @property
     def offset(self) -> Floats:
-        return (self.pseudocount if self.scale == "counts" else 0.0) / self.reference
+        return (self.pseudocount if self.scale.counted else 0.0) / self.reference
 
     @property
     def error_unit(self) -> Floats:
@@ -43,13 +44,13 @@ class Observation:
         return replace(self, reference=self.reference[genes], typical=self.typical[genes])
 
     def fitting_values(self, measured: Floats) -> Floats:
-        if self.scale in ("log2", "log2-ratio"):
+        if self.scale.logged:
             return measured - np.log2(self.reference)[:, None]
         return self._transform(measured / self.reference[:, None])
 
     def measured_values(self, fitting: Floats) -> Floats:
         """The inverse of `fitting_values`."""
-        if self.scale in ("log2", "log2-ratio"):
+        if self.scale.logged:
             return fitting + np.log2(self.reference)[:, None]
         return self.reference[:, None] * (2**fitting - self.offset[:, None] if self.logarithmic else fitting)
 
@@ -70,14 +71,14 @@ class Observation:
 def observation_of(expression: Expression, in_data_units: bool) -> Observation:
     """Levels are relative to the reference, unless `in_data_units`."""
     reference = np.ones(len(expression.genes))
-    if expression.scale != "log2-ratio":
+    if not expression.scale.relative:
         total, count = np.zeros(reference.size), np.zeros(reference.size)
         for series in expression.conditions:
             counted = ~np.isnan(series.values) & ~np.isin(expression.genes, series.deleted)[:, None]
-            sizes = series.values if expression.scale == "log2" else np.abs(series.values)
+            sizes = series.values if expression.scale.logged else np.abs(series.values)
             total, count = total + np.sum(sizes, axis=1, where=counted), count + counted.sum(axis=1)
         mean = total / np.maximum(count, 1)
-        reference = 2**mean if expression.scale == "log2" else mean
+        reference = 2**mean if expression.scale.logged else mean
         known = (count > 0) & (reference > 0)
         reference[~known] = np.median(reference[known]) if known.any() else 1.0
     return Observation(expression.scale, reference, reference if in_data_units else np.ones(reference.size))

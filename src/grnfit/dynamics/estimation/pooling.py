@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.constants import PRIOR_GENES
 from grnfit.dynamics.estimation.problem import Problem
-
-_PRIOR_GENES = 4.0  # the default spread counts as this many genes
+from grnfit.parameter import DEGRADATION
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,13 @@ class RatePrior:
 
 def pooled_rates(problem: Problem) -> Flags:
     """The unknowns that share this prior."""
-    table, rows = problem.table, problem.system.unknown_rows
-    unknown_rate = (table.kind[rows] == "degradation") & np.isnan(table.prior_mean[rows])
-    return unknown_rate & (problem.objective == "standard")
+    table = problem.system.unknown_table
+    return (table.kind == DEGRADATION) & np.isnan(table.prior_mean) & problem.objective.likelihood
 
 
 def update_rate_prior(before: RatePrior, deviations: Floats, informed: Floats) -> RatePrior:
     """A Newton step on the marginal likelihood for the centre, and MacKay's update for the variance."""
     misses, effective = deviations - before.centre, informed.sum()
     step = (misses.sum() - before.centre * before.variance) / (effective + before.variance)
-    variance = (np.sum((misses - step * informed) ** 2) + _PRIOR_GENES) / (effective + _PRIOR_GENES)
+    variance = (np.sum((misses - step * informed) ** 2) + PRIOR_GENES) / (effective + PRIOR_GENES)
     return RatePrior(before.centre + float(step), float(variance))

@@ -7,36 +7,24 @@ from functools import cached_property
 import numpy as np
 
 from grnfit.arrays import Flags, Floats, Ints
+from grnfit.dynamics.estimation.cells import Cells, lay_out
+from grnfit.dynamics.estimation.objectives import SQUARED, Loss, Objective
 from grnfit.dynamics.estimation.observation import Observation
-from grnfit.dynamics.estimation.prior import Prior, build_prior
+from grnfit.dynamics.estimation.prior import Prior, plain_prior, prior_means, standard_prior
+from grnfit.dynamics.estimation.smoothing import smooth
+from grnfit.dynamics.model.deletion import SETTLED, Deletion
 from grnfit.dynamics.model.inputs import Input
-from grnfit.dynamics.model.kinetics import USUAL_EXPONENT, find_kinetics
+from grnfit.dynamics.model.kinetics import USUAL_EXPONENT, Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.model.scenario import Scenario, levels, seen_levels
-from grnfit.dynamics.model.system import System, build_system
-from grnfit.errors import InputError
-from grnfit.expression import Expression
+from grnfit.dynamics.model.spaces import ByUnknown, Point, Rows, Values
+from grnfit.dynamics.model.system import System, build_system, slots_of
+from grnfit.expression import Condition, Expression
 from grnfit.expression.measurements import Replicates
 from grnfit.network import Network
 from grnfit.numerics.integrator import PRECISE
 from grnfit.numerics.terms import Design
-from grnfit.numerics.wiring import BASELINE, SLOTS_PER_GENE
-from grnfit.study import Deletion, Loss, Objective
-
-_EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
-_ROUNDING, _FAR_BELOW_NOISE = 0.01, 0.35  # means this near zero were made so
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """All replicate summaries on the fitting scale, as the design's grid points x the network's genes."""
-
-    condition: Ints  # per grid point
-    time: Floats  # per grid point
-    count: Ints
-    mean: Floats
-    scatter: Floats
-    deleted: Flags  # the gene is deleted in that condition
+from grnfit.parameter import BASELINE, DEGRADATION, INITIAL, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +33,27 @@ class Problem:
 
     network: Network
     expression: Expression
-    kinetics: str
+    kinetics: Kinetics
     objective: Objective
     table: ParameterTable
     observation: Observation
-    loss: Loss = "squared"
+    loss: Loss = SQUARED
     exponent: float = USUAL_EXPONENT
     inputs: tuple[str, ...] = ()  # genes that follow their smoothed measurements, and are not fitted
     input_smoothing: tuple[float | None, int | None] = (None, None)  # the penalty and knots of `Input`
-    deletion: Deletion = "settled"
+    deletion: Deletion = SETTLED
     followed: tuple[str, ...] = ()  # regulators whose targets see their smoothed measurements
     smoothed: tuple[Input, ...] = ()  # curves that are already made, and need not be made again
+
+    def __post_init__(self) -> None:
+        families = {"objective": Objective, "loss": Loss, "deletion": Deletion, "kinetics": Kinetics}
+        for name, family in families.items():
+            object.__setattr__(self, name, family.named(getattr(self, name)))
 
     @cached_property
     def with_squared_loss(self) -> "Problem":
         """Noise, curvature and intervals are defined for this, whatever loss the estimate minimises."""
-        return self if self.loss == "squared" else replace(self, loss="squared")
+        return self if self.loss.squared else replace(self, loss=SQUARED)
 
     def following(self, genes: Collection[str]) -> "Problem":
         """The same parameters, with just these regulators followed."""
@@ -71,7 +64,7 @@ class Problem:
 
     @cached_property
     def system(self) -> System:
-        kinetics, log2 = find_kinetics(self.kinetics), self.observation.logarithmic
+        kinetics, log2 = self.kinetics, self.observation.logarithmic
         followed = frozenset(self.followed).intersection(self.network.genes)
         return build_system(self.network, kinetics, self.table, self.exponent, self.curves, log2, followed)
 
@@ -89,30 +82,20 @@ class Problem:
         genes, rows = self.network.genes, np.flatnonzero(self.is_input | self.is_followed).tolist()
         made = {(curve.gene, curve.condition): curve for curve in self.smoothed}
         return tuple(
-            made.get((genes[row], series.name)) or self._smooth(index, row)
-            for index, series in enumerate(self.expression.conditions)
+            made.get((genes[row], series.name))
+            or smooth(
+                genes[row],
+                row,
+                series,
+                summary,
+                self.observation,
+                self.input_smoothing,
+                not self.is_input[row],
+            )
+            for series, summary in zip(self.expression.conditions, self.measured, strict=True)
             for row in rows
             if genes[row] not in series.deleted
         )
-
-    def _smooth(self, condition: int, row: int) -> Input:
-        series, summary = self.expression.conditions[condition], self.measured[condition]
-        gene, observation = self.network.genes[row], self.observation
-        # A steady state sets the level only where there is no time course.
-        seen = (summary.count[row] > 0) & (np.isfinite(summary.times) | np.isinf(summary.times[0]))
-        times = np.nan_to_num(summary.times[seen], posinf=0.0)
-        count, mean = summary.count[row, seen] * 1.0, summary.mean[row, seen]
-        if not times.size:
-            if self.is_input[row]:
-                raise InputError(f"The input {gene} has no values in the condition {series.name}.")
-            # Nothing says that it leaves its reference level here.
-            usual = observation.fitting_scale(observation.typical[:, None])[row]
-            times, count, mean = np.zeros(1), np.ones(1), usual
-        if observation.scale == "log2-ratio" and series.baseline == "own" and times[0] > 0:
-            times, count, mean = np.append(0.0, times), np.append(_EXACT, count), np.append(0.0, mean)
-        scaling = float(observation.typical[row]), float(observation.offset[row])
-        followed = not self.is_input[row]
-        return Input(gene, series.name, times, count, mean, *scaling, *self.input_smoothing, followed)
 
     @cached_property
     def is_input(self) -> Flags:
@@ -129,60 +112,59 @@ class Problem:
     @cached_property
     def is_unfitted(self) -> Flags:
         """Given genes, and followed ones on which nothing acts, so that their equation has no use."""
-        driven = self.table.gene[np.isin(self.table.kind, ("weight", "stimulus"))]
-        return self.is_input | (self.is_followed & ~np.isin(self.network.genes, driven))
-
-    def _fitted_values(self, measured: Floats) -> Floats:
-        return np.where(self.is_unfitted[:, None], np.nan, self.observation.fitting_values(measured))
+        return self.is_input | (self.is_followed & ~np.isin(self.network.genes, self.table.driven))
 
     @cached_property
-    def own_starts(self) -> Ints:
+    def own_starts(self) -> Rows:
         """The rows of the starting levels that a settled mutant's ratios are against."""
-        if self.observation.scale != "log2-ratio" or not self.table.of_kind("baseline").size:
+        if not self.observation.scale.relative or not self.table.of_kind(BASELINE).size:
             return np.zeros(0, dtype=np.int64)
         own = [series.name for series in self.expression.conditions if series.baseline == "own"]
-        return np.flatnonzero((self.table.kind == "initial") & np.isin(self.table.condition, own))
+        return np.flatnonzero((self.table.kind == INITIAL) & np.isin(self.table.condition, own))
 
     @cached_property
     def logged(self) -> Flags:
         """Per unknown: whether it is the logarithm of its parameter."""
-        kinds, rows = ["degradation"], self.system.unknown_rows
-        if not find_kinetics(self.kinetics).additive:
-            kinds += ["initial", "production"] if self.objective == "standard" else ["initial"]
-        return np.isin(self.table.kind[rows], kinds) | np.isin(rows, self.own_starts)
+        additive, likelihood = self.kinetics.additive, self.objective.likelihood
+        logged = self.system.unknown_table.by_kind(lambda kind: kind.logged(additive, likelihood))
+        return logged | np.isin(self.system.unknown_rows, self.own_starts)
 
     @cached_property
-    def units(self) -> Floats:
-        """Per unknown, what to divide it by to make it free of units. Only additive kinetics needs to."""
-        table, rows = self.table, self.system.unknown_rows
-        if not find_kinetics(self.kinetics).additive:
-            return np.ones(rows.size)
+    def units(self) -> ByUnknown:
+        """What to divide each unknown by to make it free of units. Only additive kinetics needs to."""
+        table = self.system.unknown_table
+        if not self.kinetics.additive:
+            return np.ones(len(table))
         level = dict(zip(self.network.genes, self.observation.typical, strict=True)) | {"": 1.0}
-        own, regulator = (
-            np.array([level[gene] for gene in names[rows]]) for names in (table.gene, table.regulator)
+        rows = zip(table.kind, table.gene, table.regulator, self.decay, strict=True)
+        return np.array(
+            [Kind.named(kind).unit(level[gene], level[by], rate) for kind, gene, by, rate in rows]
         )
-        kind = table.kind[rows]
-        unit_free = np.isin(kind, ("degradation", "baseline"))
-        return np.select([unit_free, kind == "initial"], [1.0, own], self.decay * own / regulator)
 
     @cached_property
-    def decay(self) -> Floats:
-        """Per unknown, the given or starting degradation rate of its gene."""
-        rows, rates = self.table.of_kind("degradation"), np.zeros(len(self.system.number))
+    def decay(self) -> ByUnknown:
+        """The given or starting degradation rate of each unknown's gene."""
+        rows, rates = self.table.of_kind(DEGRADATION), np.zeros(len(self.network.genes))
         rates[self.system.row_gene[rows]] = self.table.value[rows]
         return rates[self.system.unknown_gene]
 
     @cached_property
     def prior(self) -> Prior:
-        return build_prior(self)
+        system, objective, observation = self.system, self.objective, self.observation
+        mean = prior_means(system, objective, self.expression.typical_rate, self.units, self.logged)
+        if not objective.likelihood:
+            return plain_prior(mean, objective)
+        top = None if observation.scale.relative else self.cells.highest()
+        highest = 2**top if top is not None and observation.logarithmic else top
+        return standard_prior(system, mean, self.units, self.own_starts, highest)
 
-    def to_point(self, values: Floats) -> Floats:
+    def to_point(self, values: Values) -> Point:
         """The unknowns, from a value for each row of the table."""
         point = values[self.system.unknown_rows]
         point[self.logged] = np.log(np.maximum(point[self.logged], 1e-300))
         return point
 
-    def to_values(self, point: Floats) -> Floats:
+    def to_values(self, point: Point) -> Values:
         """A value for each row of the table. Leading axes of `point` carry over."""
         values = np.tile(self.table.value, (*point.shape[:-1], 1))
         natural = point.copy()
@@ -191,45 +173,22 @@ class Problem:
         return values
 
     @cached_property
-    def _grids(self) -> list[tuple[Floats, Floats, Ints]]:
-        return [
-            Scenario.of(condition).grid(self.system, self.table.value, np.unique(condition.times))
-            for condition in self.expression.conditions
-        ]
+    def _layout(self) -> tuple[Design, list[Ints]]:
+        return lay_out(self.system, self.expression.conditions, self.logged)
 
-    @cached_property
+    @property
     def design(self) -> Design:
-        system, conditions = self.system, self.expression.conditions
-        return Design(
-            grid_start=np.cumsum([0, *(times.size for times, _, _ in self._grids)]),
-            times=np.concatenate([times for times, _, _ in self._grids]),
-            drive=np.concatenate([drive for _, drive, _ in self._grids]),
-            held=np.array([Scenario.of(condition).held_levels(system) for condition in conditions]),
-            curve=np.array([Scenario.of(condition).curve_numbers(system) for condition in conditions]),
-            curves=system.curves,
-            values=np.array(
-                [system.slot_values(self.table.value, condition.name) for condition in conditions]
-            ),
-            unknown=np.array([system.slot_unknowns(condition.name) for condition in conditions]),
-            logged=self.logged,
-            place=system.place,
-            columns=system.columns,
-        )
+        return self._layout[0]
+
+    def _fitted(self) -> list[Condition]:
+        """Each condition on the fitting scale, without the genes that are not fitted."""
+        unfitted, to_scale = self.is_unfitted[:, None], self.observation.fitting_values
+        conditions = self.expression.conditions
+        return [replace(one, values=np.where(unfitted, np.nan, to_scale(one.values))) for one in conditions]
 
     @cached_property
     def cells(self) -> Cells:
-        design, shape = self.design, (self.design.times.size, len(self.network.genes))
-        count, mean, scatter = np.zeros(shape, dtype=np.int64), np.zeros(shape), np.zeros(shape)
-        time = design.times.copy()
-        for first, (_, _, where), condition in zip(
-            design.grid_start, self._grids, self.expression.conditions, strict=False
-        ):
-            values = self._fitted_values(condition.values)
-            summary, points = replace(condition, values=values).replicates, first + where
-            count[points], mean[points], scatter[points] = summary.count.T, summary.mean.T, summary.scatter.T
-            time[points] = summary.times
-        which = np.repeat(np.arange(len(self._grids)), np.diff(design.grid_start))
-        return Cells(which, time, count, mean, scatter, (design.held == 0)[which][:, self.system.position])
+        return Cells.of(self.system, *self._layout, self._fitted())
 
     def fitting_scale(self, levels: Floats) -> Floats:
         """Levels (genes x times) on the scale of `cells`, on which the noise is Gaussian."""
@@ -240,24 +199,24 @@ class Problem:
         return self.observation.fitting_slope(levels)
 
     def observe(
-        self, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+        self, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
     ) -> Floats:
         """The model's curves on the data's scale, as genes x times. A deleted gene is at 0, or log2 -inf."""
         return self.as_measured(
             seen_levels(self.system, values, scenario, times, tolerance), values, scenario
         )
 
-    def as_measured(self, levels: Floats, values: Floats, scenario: Scenario) -> Floats:
+    def as_measured(self, levels: Floats, values: Values, scenario: Scenario) -> Floats:
         found = levels.copy()
         for row in self.own_starts[self.table.condition[self.own_starts] == scenario.condition].tolist():
             if (gene := self.table.gene[row]) not in self.followed:
                 found[self.network.genes.index(gene)] /= values[row]
         observed = self.observation.measured_values(self.fitting_scale(found))
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
-            observed[self.network.genes.index(gene)] = -np.inf if "log2" in self.observation.scale else 0.0
+            observed[self.network.genes.index(gene)] = -np.inf if self.observation.scale.logged else 0.0
         return observed
 
-    def predict(self, values: Floats) -> Floats:
+    def predict(self, values: Values) -> Floats:
         """The model's value for each cell, on the fitting scale. A deleted gene is at 0."""
         cells = self.cells
         curves = [
@@ -268,32 +227,24 @@ class Problem:
         ]
         return np.where(cells.deleted, 0.0, np.concatenate(curves) - self.baselines(values))
 
-    def baselines(self, values: Floats) -> Floats:
+    def baselines(self, values: Values) -> Floats:
         """Per cell, the log2 level that its ratios were divided by."""
         system = self.system
-        slots = system.wiring.regulator.size + SLOTS_PER_GENE * system.position + BASELINE
+        slots = system.from_kernels(slots_of(system.wiring, BASELINE))
         found = [system.slot_values(values, series.name)[slots] for series in self.expression.conditions]
         return np.array(found)[self.cells.condition]
 
     @cached_property
     def is_divisor(self) -> Flags:
         """Cells at time 0 that were divided by themselves, so that their mean is no measurement."""
-        cells, found = self.cells, np.zeros(self.cells.count.shape, dtype=bool)
-        if not self.table.of_kind("baseline").size:
-            return found
-        noise = np.sqrt(cells.scatter.sum() / max(np.sum(np.maximum(cells.count - 1, 0)), 1))
-        for point in np.flatnonzero((cells.time == 0) & cells.count.any(axis=1)).tolist():
-            count, mean = (part[point, ~cells.deleted[point]] for part in (cells.count, cells.mean))
-            spread = np.sqrt(count @ mean**2 / max(np.count_nonzero(count), 1))
-            series = self.expression.conditions[cells.condition[point]]
-            if series.baseline == "own" or not series.deleted:
-                found[point] = spread < max(_ROUNDING, _FAR_BELOW_NOISE * noise)
-        return found
+        if not self.table.of_kind(BASELINE).size:
+            return np.zeros(self.cells.count.shape, dtype=bool)
+        return self.cells.divisors(self.expression.conditions)
 
     @property
     def scores_deleted(self) -> bool:
         """`paper` and `grnmap` score a deleted gene's ratios against "unchanged"."""
-        return self.objective != "standard" and self.observation.scale == "log2-ratio"
+        return not self.objective.likelihood and self.observation.scale.relative
 
     @cached_property
     def scored(self) -> Ints:
@@ -303,17 +254,14 @@ class Problem:
     @cached_property
     def samples(self) -> tuple[Floats, Ints]:
         """Every value on the fitting scale, as samples x genes, and each sample's grid point."""
-        conditions = self.expression.conditions
+        fitted = self._fitted()
         points = [
-            first + where[np.unique(series.times, return_inverse=True)[1]]
-            for first, (_, _, where), series in zip(
-                self.design.grid_start, self._grids, conditions, strict=False
-            )
+            places[np.unique(series.times, return_inverse=True)[1]]
+            for places, series in zip(self._layout[1], fitted, strict=True)
         ]
-        values = self._fitted_values(np.hstack([series.values for series in conditions]))
-        return values.T, np.concatenate(points)
+        return np.hstack([series.values for series in fitted]).T, np.concatenate(points)
 
-    def squared_errors(self, values: Floats) -> Floats:
+    def squared_errors(self, values: Values) -> Floats:
         """Per cell, the sum over its scored values of (model - value)^2."""
         misses = self.scored * ~self.is_divisor * (self.predict(values) - self.cells.mean) ** 2
         return np.where(self.scored > 0, misses + self.cells.scatter, 0.0)

@@ -7,9 +7,9 @@ import numpy as np
 from grnfit.arrays import Flags
 from grnfit.dynamics.estimation.posing import standard_form
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.kinetics import find_kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.network import Network
+from grnfit.parameter import BASELINE, INITIAL, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
 
 
 def with_network(problem: Problem, network: Network, *, keep_weights: bool = True) -> Problem:
@@ -18,8 +18,8 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     A new edge is free, within the widest bounds of the old ones. A threshold is freed with its gene's first
     input, unless the user held all thresholds, and is held at zero once the last one is gone.
     """
-    old, kinetics = problem.table, find_kinetics(problem.kinetics)
-    weights, rest = old.select(old.kind == "weight"), old.select(old.kind != "weight")
+    old, kinetics = problem.table, problem.kinetics
+    weights, rest = old.select(old.kind == WEIGHT), old.select(old.kind != WEIGHT)
     known = list(zip(weights.regulator.tolist(), weights.gene.tolist(), strict=True)) if keep_weights else []
     row = {edge: index for index, edge in enumerate(known)}
     new = [edge for edge in network.edges if edge not in row]
@@ -28,7 +28,7 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     upper = weights.upper[weights.free].max() if weights.free.any() else np.inf
     fitted = ~np.isin([target for _, target in new], problem.inputs)
     added = ParameterTable.rows(
-        "weight",
+        WEIGHT,
         [target for _, target in new],
         np.where(fitted, float(kinetics.kinked), 0.0),
         free=fitted,
@@ -58,34 +58,34 @@ def for_any_wiring(problem: Problem) -> Problem:
     table, more = standard.table, []
     for series in standard.expression.conditions:
         own = table.condition == series.name
-        if series.deleted and standard.deletion == "settled" and (own & (table.kind == "baseline")).any():
+        if series.deleted and standard.deletion.settled and (own & (table.kind == BASELINE)).any():
             lacking = ~np.isin(
-                genes, [*table.gene[own & (table.kind == "initial")], *series.deleted, *problem.inputs]
+                genes, [*table.gene[own & (table.kind == INITIAL)], *series.deleted, *problem.inputs]
             )
-            more.append(ParameterTable.rows("initial", genes[lacking], 1.0, condition=series.name, lower=0.0))
+            more.append(ParameterTable.rows(INITIAL, genes[lacking], 1.0, condition=series.name, lower=0.0))
     return replace(standard, table=ParameterTable.join([table, *more]), followed=())
 
 
 def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:
     """Only that weight goes. The target keeps its threshold, so that no other freedom is lost with it."""
     table = problem.table
-    gone = (table.kind == "weight") & (table.regulator == edge[0]) & (table.gene == edge[1])
+    gone = (table.kind == WEIGHT) & (table.regulator == edge[0]) & (table.gene == edge[1])
     network = replace(problem.network, edges=tuple(other for other in problem.network.edges if other != edge))
     return replace(problem, network=network, table=table.select(~gone))
 
 
 def without_edges(problem: Problem) -> Problem:
     """Each gene on its own, with a free production rate, since a threshold no longer sets its level."""
-    table = problem.table.select(problem.table.kind != "weight")
-    is_threshold = table.kind == "threshold"
+    table = problem.table.select(problem.table.kind != WEIGHT)
+    is_threshold = table.kind == THRESHOLD
     table = replace(
         table,
         value=np.where(is_threshold, 0.0, table.value),
-        free=(table.free & ~is_threshold) | (table.kind == "production"),
+        free=(table.free & ~is_threshold) | (table.kind == PRODUCTION),
     )
     return replace(problem, network=Network(problem.network.genes, ()), table=table)
 
 
 def _driven_thresholds(table: ParameterTable, network: Network) -> Flags:
-    driven = [*(target for _, target in network.edges), *table.gene[table.kind == "stimulus"]]
-    return (table.kind == "threshold") & np.isin(table.gene, driven)
+    driven = [*(target for _, target in network.edges), *table.gene[table.kind == STIMULUS]]
+    return (table.kind == THRESHOLD) & np.isin(table.gene, driven)

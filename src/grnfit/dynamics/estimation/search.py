@@ -9,24 +9,25 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import EXPLORE, PERSEVERE, POLISH, Accuracy, Cost
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.model.spaces import Point
 from grnfit.errors import FitError
+from grnfit.parameter import THRESHOLD, WEIGHT
 from grnfit.tasks import Runner, stream
 
 _MOST_MINIMA = 24
 _WORTH_KEEPING = 25.0  # how far above the best, in units of -2 log likelihood
-_START_SPREAD = {"weight": 1.5, "threshold": 1.5, "baseline": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
 class Minimum:
-    point: Floats
+    point: Point
     objective: float
     converged: bool
     iterations: int
     hits: int = 1  # the number of starts that ended here
 
 
-def descend(cost: Cost, accuracy: Accuracy, start: Floats) -> Minimum:
+def descend(cost: Cost, accuracy: Accuracy, start: Point) -> Minimum:
     solution = cost.minimise(start, accuracy)
     return Minimum(solution.point, solution.cost + cost.constant, solution.converged, solution.iterations)
 
@@ -36,7 +37,7 @@ def refine(cost: Cost, minimum: Minimum, accuracy: Accuracy = POLISH) -> Minimum
     return replace(polished, hits=minimum.hits, iterations=minimum.iterations + polished.iterations)
 
 
-def local_fit(cost: Cost, start: Floats) -> Minimum:
+def local_fit(cost: Cost, start: Point) -> Minimum:
     """The minimum below one start: most of the way with long integration steps, the rest with short ones."""
     return refine(cost, descend(cost, EXPLORE, start))
 
@@ -84,19 +85,18 @@ def polish(problem: Problem, cost: Cost, minima: list[Minimum], runner: Runner) 
 
 def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> Floats:
     """Random weights, with each gene's sigmoid left unsaturated and its production near balance at rest."""
-    table, rows = problem.table, problem.system.unknown_rows
-    kind, gene = table.kind[rows], problem.system.unknown_gene
-    noise = random.normal(size=rows.size) * [_START_SPREAD.get(name, 0.5) for name in kind.tolist()]
+    table, system, kind = problem.table, problem.system, problem.system.unknown_table.kind
+    noise = random.normal(size=kind.size) * system.unknown_table.by_kind(lambda kind: kind.start_spread)
     noise *= problem.units
     given = problem.to_point(table.value)
     start, relative = given + noise, cost.space.relative
     start[relative] = np.maximum(given, cost.space.typical)[relative] * np.exp(noise[relative])
-    start[kind == "weight"] = noise[kind == "weight"]
-    weights = table.of_kind("weight")
+    start[kind == WEIGHT] = noise[kind == WEIGHT]
+    weights = table.of_kind(WEIGHT)
     resting = np.bincount(
-        problem.system.row_gene[weights], problem.to_values(start)[weights], len(problem.system.number)
+        system.row_gene[weights], problem.to_values(start)[weights], len(problem.network.genes)
     )
-    start[kind == "threshold"] = (resting[gene] + noise)[kind == "threshold"]
+    start[kind == THRESHOLD] = (resting[system.unknown_gene] + noise)[kind == THRESHOLD]
     return start
 
 
@@ -105,12 +105,9 @@ def _draw_start(problem: Problem, cost: Cost, known: list[Minimum], random: np.r
     if not known or not fresh.size:
         return fresh
     parent = known[min(random.geometric(0.5), len(known)) - 1]
-    wiring, owner = problem.system.wiring, problem.system.unknown_gene
-    targets = np.repeat(np.arange(wiring.width.size), np.diff(wiring.edge_start))
-    centres = random.choice(owner, size=1 + wiring.width.size // 15)
-    neighbours = np.concatenate(
-        [targets[np.isin(wiring.regulator, centres)], wiring.regulator[np.isin(targets, centres)]]
-    )
+    system, owner = problem.system, problem.system.unknown_gene
+    centres = random.choice(owner, size=1 + system.wiring.width.size // 15)
+    neighbours = system.neighbours(centres)
     redrawn = np.concatenate([centres, neighbours[random.random(neighbours.size) < 0.7]])
     return np.where(np.isin(owner, redrawn), fresh, parent.point)
 
@@ -146,6 +143,4 @@ def _good(problem: Problem, minima: list[Minimum]) -> list[Minimum]:
 
 def _likelihood_unit(problem: Problem, minimum: Minimum) -> float:
     """Roughly, the change in the objective that changes -2 log likelihood by one."""
-    return (
-        1.0 if problem.objective == "standard" else minimum.objective / max(problem.scored.sum(), 1) + 1e-300
-    )
+    return 1.0 if problem.objective.likelihood else minimum.objective / max(problem.scored.sum(), 1) + 1e-300

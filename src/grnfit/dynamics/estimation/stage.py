@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost, build_cost
 from grnfit.dynamics.estimation.effort import refuse_if_too_large
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum, descend, random_start, refine
-from grnfit.dynamics.estimation.weighting import informed_shares, per_gene
+from grnfit.dynamics.estimation.weighting import informed_shares
+from grnfit.dynamics.model.spaces import Point, Unknowns
 from grnfit.tasks import stream
 
 
@@ -17,15 +18,13 @@ from grnfit.tasks import stream
 class Stage:
     problem: Problem
     cost: Cost  # the part of the whole cost that belongs to these genes
-    unknowns: Ints  # where its unknowns are in the whole problem
+    unknowns: Unknowns  # where its unknowns are in the whole problem
     separate: bool  # no gene of it regulates another
 
 
-def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separate: bool) -> Stage:
+def cut_stage(whole: Problem, cost: Cost, point: Point, genes: list[str], separate: bool) -> Stage:
     network = whole.network.subnetwork(whole.network.with_ancestors(genes))
-    kept, fitted = np.zeros((2, len(whole.system.number)), dtype=bool)
-    numbers = [whole.system.number[gene] for gene in network.genes]
-    kept[numbers], fitted[[whole.system.number[gene] for gene in genes]] = True, True
+    kept, fitted = np.isin(whole.network.genes, network.genes), np.isin(whole.network.genes, genes)
     owner = whole.system.row_gene
     table = replace(whole.table, value=whole.to_values(point), free=whole.table.free & fitted[owner])
     expression = whole.expression.for_genes(network.genes)
@@ -39,27 +38,21 @@ def cut_stage(whole: Problem, cost: Cost, point: Floats, genes: list[str], separ
         expression=replace(expression, conditions=conditions),
         table=table.select(kept[owner]),
         smoothed=whole.curves,
-        observation=whole.observation.select(np.flatnonzero(kept[whole.system.position])),
+        observation=whole.observation.select(np.flatnonzero(kept)),
     )
     refuse_if_too_large(problem)
-    unknown_of_row = np.zeros(len(table), dtype=np.int64)
-    unknown_of_row[whole.system.unknown_rows] = np.arange(point.size)
-    unknowns = unknown_of_row[kept[owner]][problem.system.unknown_rows]
+    unknowns = whole.system.unknowns_of(np.flatnonzero(kept[owner])[problem.system.unknown_rows])
     own = build_cost(problem, 1.0)
-    weight = problem.system.to_kernels(cost.target.data.weight[:, numbers] * fitted[numbers])
+    weight = problem.system.to_kernels(
+        whole.system.from_kernels(cost.target.data.weight)[:, kept] * fitted[kept]
+    )
     data = own.target.data._replace(weight=weight)
     whole_penalty = cost.target.penalty
     penalty = own.target.penalty._replace(
         mean=whole_penalty.mean[unknowns], precision=whole_penalty.precision[unknowns]
     )
-    own = replace(
-        own,
-        target=own.target._replace(data=data, penalty=penalty),
-        constant=0.0,
-        effort=replace(
-            own.effort, large=cost.effort.large, slack=max(own.effort.slack, cost.effort.slack / 10)
-        ),
-    )
+    effort = replace(own.effort, large=cost.effort.large, slack=max(own.effort.slack, cost.effort.slack / 10))
+    own = replace(own, target=own.target._replace(data=data, penalty=penalty), constant=0.0, effort=effort)
     return Stage(problem, own, unknowns, separate)
 
 
@@ -81,16 +74,16 @@ def finish_stage(polished: bool, task: tuple[Stage, list[Minimum]]) -> tuple[Min
     best = min(ends, key=lambda end: end.objective)
     if stage.separate and len(ends) > 1:
         winner = np.argmin([cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
-        chosen = problem.system.to_kernels(winner)[problem.system.unknown_gene]
+        chosen = winner[problem.system.unknown_gene]
         best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(chosen.size)])
     best = refine(cost, best) if polished else best
     return best, informed_shares(cost, best.point)
 
 
-def cost_by_gene(problem: Problem, cost: Cost, point: Floats) -> Floats:
+def cost_by_gene(problem: Problem, cost: Cost, point: Point) -> Floats:
     (values, at), predicted = problem.samples, problem.predict(problem.to_values(point))
-    weight = cost.target.data.weight[:, problem.system.position] / np.maximum(problem.cells.count, 1)
-    errors = np.abs(predicted[at] - values) ** (2 if problem.loss == "squared" else 1)
+    weight = problem.system.from_kernels(cost.target.data.weight) / np.maximum(problem.cells.count, 1)
+    errors = np.abs(predicted[at] - values) ** (2 if problem.loss.squared else 1)
     prior = cost.target.penalty
-    penalty = per_gene(problem, prior.precision * (cost.prior.terms @ point - prior.mean) ** 2)
+    penalty = problem.system.per_gene(prior.precision * (cost.prior.terms @ point - prior.mean) ** 2)
     return np.nan_to_num(np.sum(weight[at] * errors, axis=0, where=~np.isnan(values)) + penalty, nan=np.inf)

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.model.spaces import Unknowns
+from grnfit.parameter import STIMULUS
 
 _LEAST_VARIANCE = 1e-4
 
@@ -27,14 +29,11 @@ class Reach:
 
 def searched_rows(problem: Problem) -> Flags:
     table = problem.table
-    return (table.kind == "stimulus") & (table.condition != "") & table.free
+    return (table.kind == STIMULUS) & (table.condition != "") & table.free
 
 
-def searched_unknowns(problem: Problem) -> Ints:
-    """The unknown of each searched row."""
-    rows = problem.system.unknown_rows
-    unknowns = np.flatnonzero(searched_rows(problem)[rows])
-    return unknowns[np.argsort(rows[unknowns])]
+def searched_unknowns(problem: Problem) -> Unknowns:
+    return problem.system.unknowns_of(np.flatnonzero(searched_rows(problem)))
 
 
 def first_reach(problem: Problem) -> Reach | None:

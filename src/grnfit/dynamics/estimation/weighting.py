@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.constants import PRIOR_BASELINES, PRIOR_EDGES, TYPICAL_WEIGHT, USUAL_BASELINE_SHARE
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost, build_cost, value_weight
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
@@ -14,38 +15,34 @@ from grnfit.dynamics.estimation.noise import noise_levels, replicate_scatter
 from grnfit.dynamics.estimation.pooling import RatePrior, pooled_rates, update_rate_prior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.stimulus import Reach, first_reach, searched_unknowns, update_reach
+from grnfit.dynamics.model.spaces import ByGene, ByUnknown, Point
 from grnfit.errors import FitError
+from grnfit.parameter import BASELINE
 
-# Before any data, weights are expected to be of this size, with the force of this many edges.
-_TYPICAL_WEIGHT, _PRIOR_EDGES = 1.25, 4.0
-# A time 0 is a single value or the mean of a few. This belief has the force of so much of one series.
-_USUAL_BASELINE_SHARE, _PRIOR_BASELINES = 0.5, 0.1
 _SETTLED = 0.01
-_BRIEFLY = replace(EXPLORE, stopping=EXPLORE.stopping._replace(most_iterations=8))
+_BRIEFLY = EXPLORE.at_most(8)
 
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
     alpha: float
-    noise: Floats  # each gene's standard deviation; only `standard` weighs the data by it
+    noise: ByGene  # each gene's standard deviation; only `standard` weighs the data by it
     chosen: bool = False  # alpha came from the data
     reach: Reach | None = None  # of a stimulus whose genes are searched for
     rates: RatePrior = field(default_factory=RatePrior)
-    baseline_share: float = (
-        _USUAL_BASELINE_SHARE  # the variance of a time 0 that ratios share, over a value's
-    )
+    baseline_share: float = USUAL_BASELINE_SHARE  # the variance of a shared time 0, over a value's
 
     def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
-        return problem.objective == "standard" or alpha is None or self.reach is not None
+        return problem.objective.likelihood or alpha is None or self.reach is not None
 
     def cost(self, problem: Problem) -> Cost:
-        cost = build_cost(problem, self.alpha, self.noise if problem.objective == "standard" else None)
+        cost = build_cost(problem, self.alpha, self.noise if problem.objective.likelihood else None)
         mean, precision = cost.target.penalty.mean.copy(), cost.target.penalty.precision.copy()
         pooled = pooled_rates(problem)
         mean[pooled] += self.rates.centre
         precision[pooled] /= self.rates.variance
         shared = _baselines(problem)
-        precision[shared] = 1 / (self.baseline_share * _per_unknown(problem, self.noise)[shared] ** 2)
+        precision[shared] = 1 / (self.baseline_share * self.noise[problem.system.unknown_gene[shared]] ** 2)
         if self.reach:
             searched = searched_unknowns(problem)
             precision[searched] = likelihood_unit(problem, self.noise) / (
@@ -55,11 +52,7 @@ class Weighting:
 
 
 def _baselines(problem: Problem) -> Flags:
-    return problem.table.kind[problem.system.unknown_rows] == "baseline"
-
-
-def _per_unknown(problem: Problem, by_gene: Floats) -> Floats:
-    return problem.system.to_kernels(by_gene)[problem.system.unknown_gene]
+    return problem.system.unknown_table.kind == BASELINE
 
 
 def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
@@ -69,24 +62,21 @@ def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
         level = np.sum(cells.mean * problem.scored, axis=0) / np.maximum(problem.scored.sum(axis=0), 1)
         guess = (cells.mean + level) / 2
     noise = noise_levels(problem, guess, np.zeros(len(problem.network.genes)))
-    return Weighting(
-        _alpha_for(problem, noise, _TYPICAL_WEIGHT**2) if alpha is None else alpha,
-        noise,
-        reach=first_reach(problem),
-    )
+    alpha = _alpha_for(problem, noise, TYPICAL_WEIGHT**2) if alpha is None else alpha
+    return Weighting(alpha, noise, reach=first_reach(problem))
 
 
-def likelihood_unit(problem: Problem, noise: Floats) -> float:
+def likelihood_unit(problem: Problem, noise: ByGene) -> float:
     """The change in the objective that changes -2 log likelihood by one."""
-    return 1.0 if problem.objective == "standard" else value_weight(problem) * float(noise[0]) ** 2
+    return 1.0 if problem.objective.likelihood else value_weight(problem) * float(noise[0]) ** 2
 
 
-def _alpha_for(problem: Problem, noise: Floats, prior_variance: float) -> float:
+def _alpha_for(problem: Problem, noise: ByGene, prior_variance: float) -> float:
     base = (problem.prior.base_precision * problem.units**2)[problem.prior.scaled]
     return likelihood_unit(problem, noise) / (prior_variance * float(base[0] if base.size else 1.0))
 
 
-def informed_shares(cost: Cost, point: Floats) -> Floats:
+def informed_shares(cost: Cost, point: Point) -> Floats:
     """Per unknown, the share of prior variance that the data remove. The sum is the effective parameters."""
     return shares_from(cost, Curvature.at(cost, point))
 
@@ -96,16 +86,11 @@ def shares_from(cost: Cost, curvature: Curvature) -> Floats:
     return np.clip(1.0 - left, 0.0, 1.0)
 
 
-def per_gene(problem: Problem, per_unknown: Floats) -> Floats:
-    system = problem.system
-    return np.bincount(system.unknown_gene, per_unknown, len(system.number)).astype(float)[system.position]
+def noise_at(problem: Problem, point: Point, informed: ByUnknown) -> Floats:
+    return noise_levels(problem, problem.predict(problem.to_values(point)), problem.system.per_gene(informed))
 
 
-def noise_at(problem: Problem, point: Floats, informed: Floats) -> Floats:
-    return noise_levels(problem, problem.predict(problem.to_values(point)), per_gene(problem, informed))
-
-
-def _descend(cost: Cost, point: Floats) -> tuple[Floats, Floats]:
+def _descend(cost: Cost, point: Point) -> tuple[Floats, Floats]:
     # In a large problem the weighting moves on long before a fit under it would end.
     solution = cost.minimise(point, _BRIEFLY if cost.effort.large else EXPLORE)
     return solution.point, shares_from(cost, Curvature.of(cost, solution))
@@ -114,7 +99,7 @@ def _descend(cost: Cost, point: Floats) -> tuple[Floats, Floats]:
 def settle(
     problem: Problem,
     weighting: Weighting,
-    point: Floats,
+    point: Point,
     choose_alpha: bool,
     descend: Callable[[Cost, Floats], tuple[Floats, Floats]] = _descend,
     most_updates: int | None = None,
@@ -136,7 +121,7 @@ def settle(
 
 
 def _updated(
-    problem: Problem, before: Weighting, point: Floats, informed: Floats, choose_alpha: bool
+    problem: Problem, before: Weighting, point: Point, informed: ByUnknown, choose_alpha: bool
 ) -> Weighting:
     """The weights' prior variance becomes their sum of squares over their effective number."""
     deviations, scaled = problem.prior.deviations(point) / problem.units, problem.prior.scaled
@@ -144,13 +129,13 @@ def _updated(
     rates = update_rate_prior(before.rates, deviations[pooled], informed[pooled])
     after = replace(before, noise=noise_at(problem, point, informed), chosen=choose_alpha, rates=rates)
     if choose_alpha:
-        squares = np.sum(deviations[scaled] ** 2) + _PRIOR_EDGES * _TYPICAL_WEIGHT**2
-        variance = float(squares / (informed[scaled].sum() + _PRIOR_EDGES))
+        squares = np.sum(deviations[scaled] ** 2) + PRIOR_EDGES * TYPICAL_WEIGHT**2
+        variance = float(squares / (informed[scaled].sum() + PRIOR_EDGES))
         after = replace(after, alpha=_alpha_for(problem, after.noise, variance))
     if (shared := _baselines(problem)).any():
-        squares = np.sum((deviations / _per_unknown(problem, after.noise))[shared] ** 2)
-        share = (squares + _PRIOR_BASELINES * _USUAL_BASELINE_SHARE) / (
-            informed[shared].sum() + _PRIOR_BASELINES
+        squares = np.sum((deviations / after.noise[problem.system.unknown_gene])[shared] ** 2)
+        share = (squares + PRIOR_BASELINES * USUAL_BASELINE_SHARE) / (
+            informed[shared].sum() + PRIOR_BASELINES
         )
         after = replace(after, baseline_share=min(float(share), 1.0))
     if before.reach:

@@ -1,26 +1,15 @@
 """The model's equations as text, in identifiers that SBML and PEtab accept."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.kinetics import find_kinetics
-from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+from grnfit.dynamics.model.kinetics import Terms
+from grnfit.parameter import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
 
 DRIVE = "(stimulus_begun - stimulus_ended)"
-_PREFIXES = {
-    "weight": "w",
-    "threshold": "b",
-    "production": "P",
-    "degradation": "d",
-    "initial": "x0",
-    "stimulus": "s",
-    "baseline": "baseline",
-}
-
-Edges = list[tuple[str, str]]  # the identifiers of each weight, and of its regulator's level
 
 
 class Symbols:
@@ -47,7 +36,7 @@ class Symbols:
         return self._given[key]
 
     def parameter(self, kind: str, gene: str, regulator: str = "") -> str:
-        return self(_PREFIXES[kind], *filter(None, (regulator, gene)))
+        return self(Kind.named(kind).symbol, *filter(None, (regulator, gene)))
 
 
 def _plain(name: str) -> str:
@@ -57,7 +46,7 @@ def _plain(name: str) -> str:
 def model_rows(problem: Problem) -> list[int]:
     """The rows of the parameter table that the equations and the observables use."""
     table = problem.table
-    used = (table.kind != "threshold") | find_kinetics(problem.kinetics).has_threshold
+    used = (table.kind != THRESHOLD) | problem.kinetics.has_threshold
     used &= ~np.isin(table.gene, np.array(problem.network.genes)[problem.is_unfitted])
     return np.flatnonzero(used).tolist()
 
@@ -77,51 +66,13 @@ def regulator_levels(problem: Problem, gene: str, symbols: Symbols) -> dict[str,
 
 
 def production(problem: Problem, gene: str, symbols: Symbols, stimulated: bool) -> str:
-    """As `numerics.kinetics` computes it, for weights of either sign, so that another tool may refit them."""
     edges = [
-        (symbols.parameter("weight", gene, regulator), level)
+        (symbols.parameter(WEIGHT, gene, regulator), level)
         for regulator, level in regulator_levels(problem, gene, symbols).items()
     ]
-    rate = symbols.parameter("production", gene)
-    push = [f"{symbols.parameter('stimulus', gene)} * {DRIVE}"] if stimulated else []
-    inputs = [*(f"{weight} * {level}" for weight, level in edges), *push]
-    if problem.kinetics == "linear":
-        return " + ".join([rate, *inputs])
-    if problem.kinetics == "sigmoid":
-        return f"{rate} / (1 + exp({symbols.parameter('threshold', gene)} - ({' + '.join(inputs) or 0})))"
-    occupancy = [f"({_OCCUPANCY[problem.kinetics](edges, problem.exponent)})"] if edges else []
-    return " * ".join([rate, *(f"exp({term})" for term in push), *occupancy])
-
-
-def _michaelis_menten(edges: Edges, _: float) -> str:
-    """No level is inside a branch, since libRoadRunner cannot compile that where a rule sets the level."""
-    amounts = [f"abs({weight} * {level})" for weight, level in edges]
-    active = " + ".join(
-        f"piecewise(1, {weight} > 0, 0) * {amount}^2 / (1 + {amount})"
-        for (weight, _), amount in zip(edges, amounts, strict=True)
-    )
-    no_activator = f"piecewise(0, {active} > 0, 1)"
-    return f"({active}) / ({' + '.join(amounts)} + {no_activator}) + {no_activator}"
-
-
-def _hill_and(edges: Edges, exponent: float) -> str:
-    """A negative exponent exchanges activators and repressors."""
-    return " * ".join(
-        f"(1 / (1 + abs({weight}) * piecewise({level}, {level} > {NEGLIGIBLE_LEVEL}, {NEGLIGIBLE_LEVEL})"
-        f"^piecewise({-exponent}, {weight} > 0, {exponent})))"
-        for weight, level in edges
-    )
-
-
-def _hill_or(edges: Edges, exponent: float) -> str:
-    return f"1 - {_hill_and(edges, -exponent)}" if len(edges) > 1 else _hill_and(edges, exponent)
-
-
-_OCCUPANCY: dict[str, Callable[[Edges, float], str]] = {
-    "michaelis-menten": _michaelis_menten,
-    "hill": _hill_and,
-    "hill-or": _hill_or,
-}
+    rate, threshold = symbols.parameter(PRODUCTION, gene), symbols.parameter(THRESHOLD, gene)
+    push = [f"{symbols.parameter(STIMULUS, gene)} * {DRIVE}"] if stimulated else []
+    return problem.kinetics.formula(Terms(rate, threshold, edges, push, problem.exponent))
 
 
 def measurement(problem: Problem, index: int, level: str) -> str:
@@ -129,4 +80,4 @@ def measurement(problem: Problem, index: int, level: str) -> str:
     observation = problem.observation
     gain = float(observation.reference[index] / observation.typical[index])
     level = ("" if gain == 1 else f"{gain!r} * ") + level
-    return f"log({level}) / log(2)" if "log2" in observation.scale else level
+    return f"log({level}) / log(2)" if observation.scale.logged else level

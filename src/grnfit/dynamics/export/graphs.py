@@ -2,17 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.export.limits import refuse, xml_obstacles
-from grnfit.dynamics.grnmap.grnsight import note_network_refusals
-from grnfit.dynamics.grnmap.writer import note_uncalled_signs
-from grnfit.dynamics.tables import edge_table, gene_table
-from grnfit.errors import notices
+from grnfit.dynamics.model.spaces import Values
 from grnfit.formulas import unprotect
+from grnfit.parameter import WEIGHT
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -22,14 +20,27 @@ _PROTEIN_TO_DNA = "pd"
 _NOT_SIF = re.compile(r'[\x00-\x1f\x85\u2028\u2029]|^[#"]|"$')
 
 
-def fitted_graph(fit: Fit) -> "nx.DiGraph":
+class Exported(Protocol):
+    """What a graph needs of a fit, or of a regression."""
+
+    @property
+    def genes(self) -> pd.DataFrame: ...
+    @property
+    def edges(self) -> pd.DataFrame: ...
+    @property
+    def problem(self) -> Problem: ...
+    @property
+    def values(self) -> Values: ...
+
+
+def fitted_graph(fit: Exported) -> "nx.DiGraph":
     """Nodes carry the columns of the gene table, and edges those of the edge table, where not empty."""
     import networkx as nx
 
     graph = nx.DiGraph()
-    for row in gene_table(fit).to_dict("records"):
+    for row in fit.genes.to_dict("records"):
         graph.add_node(row.pop("gene"), **_known(row))
-    for row in edge_table(fit).to_dict("records"):
+    for row in fit.edges.to_dict("records"):
         graph.add_edge(row.pop("regulator"), row.pop("target"), **_known(row))
     return graph
 
@@ -38,7 +49,7 @@ def _known(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if not pd.isna(value) and value != ""}
 
 
-def write_graphml(fit: Fit, path: Path) -> None:
+def write_graphml(fit: Exported, path: Path) -> None:
     """With the `name` and `interaction` that Cytoscape and GRNsight look for. `pd` claims no sign."""
     import networkx as nx
 
@@ -50,26 +61,18 @@ def write_graphml(fit: Fit, path: Path) -> None:
         data.update(name=f"{regulator} ({_PROTEIN_TO_DNA}) {target}", interaction=_PROTEIN_TO_DNA)
     with path.open("wb") as file:
         nx.write_graphml_xml(graph, file)
-    note_uncalled_signs(fit, path.name)
-    note_network_refusals(fit.problem.network, path.name)
 
 
-def write_sif(fit: Fit, path: Path) -> None:
+def write_sif(fit: Exported, path: Path) -> None:
     """As GRNsight writes a weighted network: the weight is the relation, and a lone gene has its own line."""
     network = fit.problem.network
     odd = [repr(gene) for gene in network.genes if _NOT_SIF.search(gene) or unprotect(gene) != gene]
     refuse("SIF", {"the name {}. Rename it, or export GraphML.": odd})
     linked = {gene for edge in network.edges for gene in edge}
-    weights = fit.values[fit.problem.table.of_kind("weight")].tolist()
+    weights = fit.values[fit.problem.table.of_kind(WEIGHT)].tolist()
     lines = [
         f"{regulator}\t{weight!r}\t{target}\n"
         for (regulator, target), weight in zip(network.edges, weights, strict=True)
     ]
     lines += [f"{gene}\n" for gene in network.genes if gene not in linked]
     path.write_text("".join(lines), encoding="utf-8", newline="")
-    if fit.uncertainty:
-        notices.warning(
-            "SIF holds the weights alone. To keep the intervals, verdicts and associations, export GraphML."
-        )
-    note_uncalled_signs(fit, path.name)
-    note_network_refusals(network, path.name)

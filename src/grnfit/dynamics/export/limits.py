@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import cast
 
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.errors import InputError, listing
@@ -24,10 +25,9 @@ def xml_obstacles(names: Iterable[str]) -> dict[str, bool | Iterable[str]]:
     return {"a name with a control character: {}. Rename it.": map(repr, filter(_NOT_XML.search, names))}
 
 
-def equation_obstacles(fit: Fit) -> dict[str, bool | Iterable[str]]:
-    """What keeps a fit from being written as a system of differential equations."""
+def with_equations(format_name: str, source: object, genes: Iterable[str]) -> Fit:
+    """The source, if it can be written as a system of differential equations."""
     regression = "a ridge regression, which predicts from measured regulators. Fit with --method joint."
-    return {
-        regression: fit.regression_errors is not None,
-        **xml_obstacles(fit.problem.network.genes),
-    }
+    regressed = not isinstance(source, Fit) or getattr(source, "regression_errors", None) is not None
+    refuse(format_name, {regression: regressed, **xml_obstacles(genes)})
+    return cast(Fit, source)

@@ -11,9 +11,9 @@ from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.weighting import likelihood_unit
 from grnfit.dynamics.export.curves import CURVE_SET
 from grnfit.dynamics.export.equations import Symbols, measurement, model_rows
-from grnfit.dynamics.export.limits import equation_obstacles, refuse
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import listing, needing_extra, notices
+from grnfit.parameter import BASELINE, STIMULUS
 
 _INDEX = """\
 format_version: 1
@@ -34,7 +34,6 @@ def write_petab(fit: Fit, folder: Path) -> None:
         import libsbml  # noqa: F401
     from grnfit.dynamics.export.sbml import save_document, sbml_document
 
-    refuse("PEtab", equation_obstacles(fit))
     symbols = Symbols(fit.problem.network.genes)
     names = [series.name for series in fit.problem.expression.conditions]
     save_document(
@@ -79,7 +78,7 @@ def _conditions(fit: Fit, symbols: Symbols) -> tuple[pd.DataFrame, dict[int, str
             "conditionName": f"condition {series.name}",
         }
         record |= {symbols("on", gene): float(gene not in series.deleted) for gene in deleted}
-        if table.of_kind("stimulus").size:
+        if table.of_kind(STIMULUS).size:
             record["stimulus_start"], record["stimulus_end"] = series.stimulus or (0.0, 0.0)
         if problem.curves and len(problem.expression.conditions) > 1:
             record[CURVE_SET] = number
@@ -104,28 +103,28 @@ def _observables(fit: Fit, symbols: Symbols) -> pd.DataFrame:
     problem, genes = fit.problem, fit.problem.network.genes
     # A followed gene is scored by its equation, not by the curve that its targets see.
     formulas = [measurement(problem, index, symbols("x", gene)) for index, gene in enumerate(genes)]
-    shifted = set(problem.table.gene[problem.table.of_kind("baseline")].tolist())
+    shifted = set(problem.table.gene[problem.table.of_kind(BASELINE)].tolist())
     formulas = [
-        f"{formula} - {symbols.parameter('baseline', gene)}" if gene in shifted else formula
+        f"{formula} - {symbols.parameter(BASELINE, gene)}" if gene in shifted else formula
         for gene, formula in zip(genes, formulas, strict=True)
     ]
-    if problem.observation.scale == "counts":
+    if problem.observation.scale.counted:
         formulas = [
             f"log({count} + {added}) / log(2)"
             for count, added in zip(formulas, _pseudocounts(problem).tolist(), strict=True)
         ]
     noise = fit.weighting.noise
-    if problem.objective != "standard":
+    if not problem.objective.likelihood:
         noise = np.full(noise.size, noise[0])
-    if problem.loss == "absolute":  # the Laplace scale that weighs a miss against the prior as we do
-        noise = noise / np.sqrt(2) if problem.objective == "standard" else 2 * noise**2
+    if not problem.loss.squared:  # the Laplace scale that weighs a miss against the prior as we do
+        noise = noise / np.sqrt(2) if problem.objective.likelihood else 2 * noise**2
     return pd.DataFrame(
         {
             "observableId": [symbols("y", gene) for gene in genes],
             "observableName": [f"gene {gene}" for gene in genes],
             "observableFormula": formulas,
             "noiseFormula": noise * problem.observation.error_unit,
-            "noiseDistribution": "laplace" if problem.loss == "absolute" else "normal",
+            "noiseDistribution": "normal" if problem.loss.squared else "laplace",
         }
     )
 
@@ -135,7 +134,7 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
     observables = np.array([symbols("y", gene) for gene in genes], dtype=object)
     for index, series in enumerate(problem.expression.conditions):
         values = series.values
-        if problem.observation.scale == "counts":
+        if problem.observation.scale.counted:
             values = np.log2(values + _pseudocounts(problem)[:, None])
         gene, sample = np.nonzero(~np.isnan(values) & _weighed(problem, index))
         columns = {

@@ -15,10 +15,9 @@ from grnfit.dynamics.export.equations import (
     regulator_levels,
     seen_level,
 )
-from grnfit.dynamics.export.limits import equation_obstacles, refuse
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import needing_extra
-from grnfit.parameter import Parameter
+from grnfit.parameter import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
 from grnfit.reading.times import SECONDS
 
 with needing_extra("sbml", "To export SBML, install libSBML"):
@@ -27,11 +26,10 @@ with needing_extra("sbml", "To export SBML, install libSBML"):
 
 def write_sbml(fit: Fit, path: Path, scenario: Scenario) -> None:
     """The model in one condition. `y_GENE` is the gene's curve on the data's scale."""
-    refuse("SBML", equation_obstacles(fit))
     problem, table = fit.problem, fit.problem.table
     symbols = Symbols(problem.network.genes)
     # A baseline belongs to the measurements, not to the curves.
-    rows = [row for row in model_rows(problem) if table.kind[row] != "baseline"]
+    rows = [row for row in model_rows(problem) if table.kind[row] != BASELINE]
     document = sbml_document(fit, scenario, symbols, rows, [scenario.condition])
     model = document.getModel()
     starts = problem.own_starts[table.condition[problem.own_starts] == scenario.condition]
@@ -39,7 +37,7 @@ def write_sbml(fit: Fit, path: Path, scenario: Scenario) -> None:
     for index, gene in enumerate(problem.network.genes):
         level = seen_level(problem, gene, symbols)
         if gene in against_start:
-            level += f" / {symbols.parameter('initial', gene)}"
+            level += f" / {symbols.parameter(INITIAL, gene)}"
         _parameter(model, symbols("y", gene), f"{gene} as measured", None, constant=False)
         _assign(model, symbols("y", gene), measurement(problem, index, level))
     save_document(document, path)
@@ -73,7 +71,7 @@ def sbml_document(
     for slot, row in {problem.system.slot[row]: row for row in rows}.items():
         names = table.kind[row], table.gene[row], table.regulator[row]
         _parameter(model, symbols.parameter(*names), Parameter(*names).label, float(values[slot]))
-    stimulated = set(table.gene[table.of_kind("stimulus")].tolist())
+    stimulated = set(table.gene[table.of_kind(STIMULUS)].tolist())
     if stimulated:
         _add_stimulus(model, *scenario.stimulus or (0.0, 0.0))
     curves = curve_formulas(problem, conditions)
@@ -97,16 +95,16 @@ def _add_equation(model: Any, problem: Problem, gene: str, symbols: Symbols, sti
     level, switch = symbols("x", gene), symbols("on", gene)
     start = model.createInitialAssignment()
     start.setSymbol(level)
-    _set_math(start, f"{switch} * {symbols.parameter('initial', gene)}")
+    _set_math(start, f"{switch} * {symbols.parameter(INITIAL, gene)}")
     rate = production(problem, gene, symbols, stimulated)
     making = _reaction(model, symbols("production", gene), f"{switch} * ({rate})")
     _refer(making.createProduct(), level)
     for regulator, seen in regulator_levels(problem, gene, symbols).items():
         if seen == symbols("x", regulator):
             making.createModifier().setSpecies(seen)
-    # Linear production may be negative.
-    making.setReversible(problem.kinetics == "linear")
-    loss = f"{symbols.parameter('degradation', gene)} * {level}"
+    # Additive production may be negative.
+    making.setReversible(problem.kinetics.additive)
+    loss = f"{symbols.parameter(DEGRADATION, gene)} * {level}"
     _refer(_reaction(model, symbols("degradation", gene), loss).createReactant(), level)
 
 

@@ -1,7 +1,7 @@
 """The parameter table: a row per weight or rate, which every method reads."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from grnfit.arrays import Flags, Floats, Ints, Names
-from grnfit.errors import Faults, InputError, listing
-from grnfit.parameter import Kind, Parameter
+from grnfit.dynamics.model.spaces import Rows
+from grnfit.errors import Faults, InputError
+from grnfit.parameter import DEGRADATION, WEIGHT, Kind, Parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class ParameterTable:
     @classmethod
     def rows(
         cls,
-        kind: Kind,
+        kind: str,
         genes: Iterable[str],
         value: float | Floats,
         *,
@@ -65,13 +66,26 @@ class ParameterTable:
         """The row as people say it, such as 'weight RAP1 -> RPH1' or 'production RPH1'."""
         return Parameter(self.kind[row], self.gene[row], self.regulator[row], self.condition[row]).label
 
-    def of_kind(self, kind: Kind) -> Ints:
+    def of_kind(self, kind: str) -> Rows:
         return np.flatnonzero(self.kind == kind)
+
+    def by_kind(self, ask: Callable[[Kind], Any]) -> Any:
+        """What each row's kind answers."""
+        return np.array([ask(kind) for kind in Kind.all()])[self._kind_numbers]
+
+    @cached_property
+    def _kind_numbers(self) -> Ints:
+        return np.argmax(self.kind[:, None] == np.array(Kind.all()), axis=1)
+
+    @property
+    def driven(self) -> Names:
+        """The genes that have an input, once for each."""
+        return self.gene[self.by_kind(lambda kind: kind.drives)]
 
     @property
     def signed(self) -> Flags:
         """Free weights whose bounds allow one sign only."""
-        return (self.kind == "weight") & self.free & ((self.lower >= 0) | (self.upper <= 0))
+        return (self.kind == WEIGHT) & self.free & ((self.lower >= 0) | (self.upper <= 0))
 
     @cached_property
     def _rows_by_gene(self) -> dict[tuple[str, str | None], list[int]]:
@@ -96,12 +110,10 @@ class ParameterTable:
         faults = Faults()
         for setting in settings:
             rows = self.matching(setting)
-            if setting.kind not in Kind.all():
-                faults.add(
-                    f"Unknown kind of parameter {setting.kind}. Choose from: {listing(Kind.all())}."
-                )
-            elif not rows and (setting.gene or setting.regulator or setting.condition):
-                faults.add(f"The model has no parameter '{setting.label}'.")
+            with faults.collecting():
+                Kind.named(setting.kind)
+                if not rows and (setting.gene or setting.regulator or setting.condition):
+                    faults.add(f"The model has no parameter '{setting.label}'.")
             for name in changed:
                 given = setting.fixed if name == "free" else getattr(setting, name)
                 if given is not None:
@@ -111,14 +123,14 @@ class ParameterTable:
         columns["value"][pinched], columns["free"][pinched] = columns["lower"][pinched], False
         return replace(self, **columns)
 
-    def check(self, positive: list[Kind]) -> None:
+    def check(self, additive: bool) -> None:
         """Refuse values and bounds that the model cannot take."""
-        rate = np.isin(self.kind, positive)
+        rate = self.by_kind(lambda kind: kind.positive(additive))
         problems = {
             "has a lower bound above its upper bound": self.free & ~(self.lower <= self.upper),
             "needs a finite value": ~np.isfinite(self.value),
             "cannot be negative": rate & ((self.value < 0) | (self.upper < 0) | (self.prior_mean < 0)),
-            "must be above zero": (self.kind == "degradation") & (self.value == 0),
+            "must be above zero": (self.kind == DEGRADATION) & (self.value == 0),
         }
         faults = [
             f"The parameter '{self.name(row)}' {problem}."

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.constants import LIFETIMES_TO_SETTLE
 from grnfit.dynamics.model.settling import with_settled_start
+from grnfit.dynamics.model.spaces import Values
 from grnfit.dynamics.model.system import System
 from grnfit.expression import Condition
 from grnfit.numerics.integrator import PRECISE, integrate
 from grnfit.numerics.step import Setting
+from grnfit.parameter import DEGRADATION
 
 _MOST_STEPS = 5_000
-# A steady state is the level after this many lifetimes of the slowest gene. Steps grow without limit once a
-# system settles, so the long wait is cheap, and a system that keeps moving runs out of steps.
-_LIFETIMES_TO_SETTLE = 1e5
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,22 @@ class Scenario:
         return cls(condition.name, dict.fromkeys(condition.deleted, 0.0), condition.stimulus)
 
     def held_levels(self, system: System) -> Floats:
-        levels = np.full(len(system.number), np.nan)
+        levels = np.full(system.wiring.width.size, np.nan)
         levels[self.curve_numbers(system) >= 0] = 1.0
         for gene, level in self.held.items():
-            levels[[system.number[gene], system.seen_number(gene)]] = level
+            levels[system.numbers([gene]) + system.seen_numbers([gene])] = level
         return levels
 
     def curve_numbers(self, system: System) -> Ints:
         """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
-        numbers = np.full(len(system.number), -1)
+        numbers = np.full(system.wiring.width.size, -1)
         for index, given in enumerate(system.inputs):
-            gene = system.seen_number(given.gene)
+            [gene] = system.seen_numbers([given.gene])
             if given.gene not in self.held and (given.condition == self.condition or numbers[gene] < 0):
                 numbers[gene] = index
         return numbers
 
-    def setting(self, system: System, values: Floats) -> Setting:
+    def setting(self, system: System, values: Values) -> Setting:
         filled = system.slot_values(values, self.condition)
         held, curve = self.held_levels(system), self.curve_numbers(system)
         setting = Setting(filled, np.ones(filled.size), held, curve, system.curves)
@@ -57,7 +57,7 @@ class Scenario:
         unperturbed = Scenario(self.condition, before).setting(system, values)
         return with_settled_start(system, setting, unperturbed, self.settled)
 
-    def grid(self, system: System, values: Floats, times: Floats) -> tuple[Floats, Floats, Ints]:
+    def grid(self, system: System, values: Values, times: Floats) -> tuple[Floats, Floats, Ints]:
         """The integrator's times (from 0, with the break points), its drive, and where `times` lie in it."""
         start, end = self.stimulus or (0.0, 0.0)
         moments = np.append([start, end], system.curves.breaks)
@@ -66,43 +66,34 @@ class Scenario:
         drive = ((grid > start) & (grid <= end)).astype(float)
         where = np.searchsorted(grid, times)
         if np.isinf(grid[-1]):
-            grid[-1] = grid[-2] + _LIFETIMES_TO_SETTLE / values[system.table.of_kind("degradation")].min()
+            grid[-1] = grid[-2] + LIFETIMES_TO_SETTLE / values[system.table.of_kind(DEGRADATION)].min()
         return grid, drive, where
 
 
 def levels(
-    system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> Floats:
     """The equations' levels as genes x times. A time of `inf` is the steady state; NaN means not reached."""
-    return _run(system, values, scenario, times, tolerance, columns=0)[0][system.position]
+    return system.from_kernels(_run(system, values, scenario, times, tolerance, columns=0)[0]).T
 
 
 def seen_levels(
-    system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> Floats:
     """`levels` as the targets see them, so with a followed regulator at its smoothed measurements."""
-    return _run(system, values, scenario, times, tolerance, columns=0)[0][system.seen]
+    return _run(system, values, scenario, times, tolerance, columns=0)[0].T[system.seen]
 
 
 def sensitivities(
-    system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> tuple[Floats, Floats]:
     """The levels, and their derivatives by each unknown's parameter as genes x times x unknowns."""
-    found, by_column = (
-        part[system.position] for part in _run(system, values, scenario, times, tolerance, system.columns)
-    )
-    unknown, wiring = system.slot_unknowns(scenario.condition), system.wiring
-    filled = np.flatnonzero(unknown >= 0)
-    column = wiring.column[filled]
-    owner = system.unknown_gene[unknown[filled]]
-    reaches = (column < wiring.core_columns) | (owner == system.position[:, None])
-    by_unknown = np.zeros((*found.shape, system.unknown_rows.size))
-    by_unknown[:, :, unknown[filled]] = by_column[:, :, column] * reaches[:, None, :]
-    return found, by_unknown
+    found, by_column = _run(system, values, scenario, times, tolerance, system.columns)
+    return system.from_kernels(found).T, system.by_unknown(by_column, scenario.condition)
 
 
 def _run(
-    system: System, values: Floats, scenario: Scenario, times: Floats, tolerance: float, columns: int
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float, columns: int
 ) -> tuple[Floats, Floats]:
     grid, drive, where = scenario.grid(system, values, np.asarray(times, dtype=float))
     setting = scenario.setting(system, values)
@@ -110,4 +101,4 @@ def _run(
         system.wiring, setting, grid, drive, tolerance, _MOST_STEPS, columns
     )
     found[reached:] = np.nan
-    return found[where].T, derivatives[where].transpose(1, 0, 2)
+    return found[where], derivatives[where].transpose(1, 0, 2)

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import logit
 
 from grnfit.arrays import Floats
-from grnfit.dynamics.model.system import System
+from grnfit.dynamics.model.system import System, slots_of
 from grnfit.numerics.integrator import FINE, ROUGH, integrate
 from grnfit.numerics.rates import productions
 from grnfit.numerics.step import Setting
-from grnfit.numerics.wiring import DEGRADATION, INITIAL, PRODUCTION, SLOTS_PER_GENE, THRESHOLD
+from grnfit.parameter import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD
 
 _LIFETIMES, _MOST_STEPS = 30.0, 5_000  # few enough that an oscillating network gives a start too
 _MOST_OCCUPANCY = 0.9  # a gene that starts above its fitted ceiling is still open to regulation
@@ -27,35 +27,30 @@ def with_settled_start(
     """`genes` are those that the perturbation reaches. All others keep their starting levels."""
     wiring, values = system.wiring, setting.values.copy()
     usual = integrate(wiring, unperturbed, np.zeros(1), np.zeros(1), ROUGH, _MOST_STEPS, 0)[0][0]
-    moving = [number for gene in genes for number in (system.number[gene], system.seen_number(gene))]
+    moving = system.numbers(genes) + system.seen_numbers(genes)
     held = usual.copy()
     held[moving] = setting.held[moving]
     before = setting._replace(values=_at_rest(system, values, usual), held=held, curve=np.full(held.size, -1))
-    slowest = _by_gene(system, values)[DEGRADATION, [system.number[gene] for gene in genes]].min()
+    slowest = values[slots_of(wiring, DEGRADATION)[system.numbers(genes)]].min()
     times = np.array([0.0, _LIFETIMES / slowest])
     levels, _, reached = integrate(wiring, before, times, np.zeros(2), FINE, _MOST_STEPS, 0)
-    _by_gene(system, values)[INITIAL, moving] = levels[1, moving] if reached == times.size else np.nan
+    values[slots_of(wiring, INITIAL)[moving]] = levels[1, moving] if reached == times.size else np.nan
     return setting._replace(values=values)
-
-
-def _by_gene(system: System, values: Floats) -> Floats:
-    """A view of the slots that are not weights, as kinds x genes."""
-    return values[system.wiring.regulator.size :].reshape(-1, SLOTS_PER_GENE).T
 
 
 def _at_rest(system: System, values: Floats, levels: Floats) -> Floats:
     """The slots' values, changed so that these levels are a steady state."""
-    values = values.copy()
-    slots, made = _by_gene(system, values), productions(system.wiring, values, levels[:, None].copy())
-    needed = slots[DEGRADATION] * levels
+    wiring, values = system.wiring, values.copy()
+    rates, made = slots_of(wiring, PRODUCTION), productions(wiring, values, levels[:, None].copy())
+    needed = values[slots_of(wiring, DEGRADATION)] * levels
     if system.kinetics.additive:
-        slots[PRODUCTION] += needed - made
+        values[rates] += needed - made
         return values
     if system.kinetics.has_threshold:
-        ceiling = np.maximum(slots[PRODUCTION], _TINY)
+        ceiling = np.maximum(values[rates], _TINY)
         occupancy = np.clip(made / ceiling, _TINY, 1 - _TINY)
         wanted = np.clip(needed / ceiling, _TINY, np.maximum(occupancy, _MOST_OCCUPANCY))
-        slots[THRESHOLD] += logit(occupancy) - logit(wanted)
-        made = productions(system.wiring, values, levels[:, None].copy())
-    slots[PRODUCTION] *= needed / np.maximum(made, 1e-300)
+        values[slots_of(wiring, THRESHOLD)] += logit(occupancy) - logit(wanted)
+        made = productions(wiring, values, levels[:, None].copy())
+    values[rates] *= needed / np.maximum(made, 1e-300)
     return values

@@ -1,7 +1,8 @@
 """A network, a kinetics and a parameter table, arranged for the kernels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,17 @@ from grnfit.arrays import Floats, Ints
 from grnfit.dynamics.model.inputs import Input, pack_curves
 from grnfit.dynamics.model.kinetics import USUAL_EXPONENT, Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.model.spaces import ByGene, ByUnknown, GeneNumbers, Rows, Unknowns, Values
 from grnfit.network import Network
 from grnfit.network.order import solving_order
-from grnfit.numerics import wiring as slots
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
-
-_OFFSETS = {
-    "threshold": slots.THRESHOLD,
-    "production": slots.PRODUCTION,
-    "degradation": slots.DEGRADATION,
-    "initial": slots.INITIAL,
-    "stimulus": slots.STIMULUS,
-    "baseline": slots.BASELINE,
-}
+from grnfit.parameter import WEIGHT, Kind
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """Translates between the table's rows and the kernels' slots, unknowns and gene numbers.
+    """Translates between genes, rows and unknowns, and the kernels' slots and gene numbers.
 
     A followed regulator is two genes to the kernels: its equation, and the curve that its targets see.
     """
@@ -38,10 +31,9 @@ class System:
     wiring: Wiring
     number: dict[str, int]  # of each gene in the kernels
     position: Ints  # the kernels' number of each of the network's genes
-    seen: Ints  # the same, but of its curve where a gene is followed
     slot: Ints  # per row of the table
-    row_gene: Ints  # the kernels' number of each row's gene
-    unknown_rows: Ints  # the row of each unknown
+    row_gene: GeneNumbers
+    unknown_rows: Rows
     block_start: Ints  # the arrowhead layout of the unknowns
     place: Ints
     inputs: tuple[Input, ...]
@@ -51,18 +43,42 @@ class System:
     def columns(self) -> int:
         return int(self.wiring.width.max())
 
-    @property
-    def unknown_gene(self) -> Ints:
+    @cached_property
+    def unknown_gene(self) -> GeneNumbers:
         return self.row_gene[self.unknown_rows]
 
-    def unknowns_of(self, rows: Ints) -> Ints:
+    @cached_property
+    def unknown_table(self) -> ParameterTable:
+        """The free rows, as the unknowns are ordered."""
+        return self.table.select(self.unknown_rows)
+
+    def per_gene(self, by_unknown: ByUnknown) -> ByGene:
+        """The sum over each gene's own."""
+        return np.bincount(self.unknown_gene, by_unknown, self.position.size).astype(float)
+
+    def unknowns_of(self, rows: Rows) -> Unknowns:
         """The unknown of each of these rows, or -1."""
         unknown = np.full(len(self.table) + 1, -1)
         unknown[self.unknown_rows] = np.arange(self.unknown_rows.size)
         return unknown[rows]
 
-    def seen_number(self, gene: str) -> int:
-        return self.number.get(_curve_of(gene), self.number[gene])
+    def numbers(self, genes: Iterable[str]) -> list[int]:
+        """The kernels' numbers of these genes' equations."""
+        return [self.number[gene] for gene in genes]
+
+    def seen_numbers(self, genes: Iterable[str]) -> list[int]:
+        """The same, but of its curve where a gene is followed."""
+        return [self.number.get(_curve_of(gene), self.number[gene]) for gene in genes]
+
+    @cached_property
+    def seen(self) -> Ints:
+        return np.array(self.seen_numbers(self.number), dtype=np.int64)[self.position]
+
+    def neighbours(self, genes: GeneNumbers) -> GeneNumbers:
+        """The other end of each of their edges, outgoing and then incoming. A curve is -1."""
+        gene, wiring = self.to_kernels(np.arange(self.position.size), -1), self.wiring
+        regulator, target = gene[wiring.regulator], np.repeat(gene, np.diff(wiring.edge_start))
+        return np.append(target[np.isin(regulator, genes)], regulator[np.isin(target, genes)])
 
     def to_kernels(self, by_gene: Any, fill: float = 0.0) -> Any:
         """An array whose last axis runs over the network's genes, in the kernels' numbering."""
@@ -70,7 +86,21 @@ class System:
         arranged[..., self.position] = by_gene
         return arranged
 
-    def slot_rows(self, condition: str) -> Ints:
+    def from_kernels(self, by_number: Any) -> Any:
+        """The inverse of `to_kernels`."""
+        return by_number[..., self.position]
+
+    def by_unknown(self, by_column: Floats, condition: str) -> Floats:
+        """The kernels' sensitivities (their genes x times x columns) as genes x times x unknowns."""
+        unknown = self.slot_unknowns(condition)
+        column, unknown = self.wiring.column[unknown >= 0], unknown[unknown >= 0]
+        own = self.unknown_gene[unknown] == np.arange(self.position.size)[:, None]
+        reaches = (column < self.wiring.core_columns) | own
+        found = np.zeros((self.position.size, by_column.shape[1], self.unknown_rows.size))
+        found[:, :, unknown] = by_column[self.position][:, :, column] * reaches[:, None, :]
+        return found
+
+    def slot_rows(self, condition: str) -> Rows:
         """The row that fills each slot in a condition, or -1. Its own rows beat those for all conditions."""
         rows = np.full(self.wiring.column.size, -1)
         for name in ("", condition):
@@ -78,11 +108,17 @@ class System:
             rows[self.slot[chosen]] = chosen
         return rows
 
-    def slot_values(self, values: Floats, condition: str) -> Floats:
+    def slot_values(self, values: Values, condition: str) -> Floats:
         return np.append(values, 0.0)[self.slot_rows(condition)]
 
-    def slot_unknowns(self, condition: str) -> Ints:
+    def slot_unknowns(self, condition: str) -> Unknowns:
         return self.unknowns_of(self.slot_rows(condition))
+
+
+def slots_of(wiring: Wiring, kind: Kind) -> Ints:
+    """Each gene's slot for a kind that is not a weight, in the kernels' numbering."""
+    assert kind.slot is not None
+    return np.arange(wiring.regulator.size + kind.slot, wiring.column.size, SLOTS_PER_GENE)
 
 
 def build_system(
@@ -96,28 +132,18 @@ def build_system(
 ) -> System:
     number, edge_number, graph = _number_graph(network, followed)
     genes, edges = len(number), len(edge_number)
-    row_gene = np.array([number[gene] for gene in table.gene.tolist()])
-    slot = np.array(
-        [
-            edge_number[regulator, gene]
-            if kind == "weight"
-            else edges + SLOTS_PER_GENE * owner + _OFFSETS[kind]
-            for kind, gene, regulator, owner in zip(
-                table.kind.tolist(),
-                table.gene.tolist(),
-                table.regulator.tolist(),
-                row_gene.tolist(),
-                strict=True,
-            )
-        ]
-    )
+    owner = np.array([number[gene] for gene in table.gene.tolist()])
+    slot = edges + SLOTS_PER_GENE * owner + table.by_kind(lambda kind: kind.slot or 0)
+    weights = table.of_kind(WEIGHT)
+    ends = zip(table.regulator[weights].tolist(), table.gene[weights].tolist(), strict=True)
+    slot[weights] = [edge_number[edge] for edge in ends]
     free = np.flatnonzero(table.free)
-    unknown_rows = free[np.lexsort((table.condition[free], slot[free], row_gene[free]))]
-    first_unknown, place = _share_leaf_columns(row_gene[unknown_rows], genes, graph.core_genes)
+    unknown_rows = free[np.lexsort((table.condition[free], slot[free], owner[free]))]
+    first_unknown, place = _share_leaf_columns(owner[unknown_rows], genes, graph.core_genes)
 
     _, first_use = np.unique(slot[unknown_rows], return_index=True)
     column_rows = unknown_rows[np.sort(first_use)]
-    first_column, places = _share_leaf_columns(row_gene[column_rows], genes, graph.core_genes)
+    first_column, places = _share_leaf_columns(owner[column_rows], genes, graph.core_genes)
     column = np.full(edges + SLOTS_PER_GENE * genes, -1)
     column[slot[column_rows]] = places
     core_columns = int(first_column[graph.core_genes])
@@ -133,20 +159,22 @@ def build_system(
     )
     position = np.array([number[gene] for gene in network.genes])
     block_start = np.unique(first_unknown[graph.core_genes :])
+    gene = np.zeros(genes, dtype=np.int64)
+    gene[position] = np.arange(position.size)
+    curves = pack_curves(inputs, log2_inputs)
     return System(
         table,
         kinetics,
         wiring,
         number,
         position,
-        np.array([number.get(_curve_of(gene), number[gene]) for gene in network.genes]),
         slot,
-        row_gene,
+        gene[owner],
         unknown_rows,
         block_start,
         place,
         inputs,
-        pack_curves(inputs, log2_inputs),
+        curves,
     )
 
 
@@ -167,13 +195,8 @@ def _number_graph(
 ) -> tuple[dict[str, int], dict[tuple[str, str], int], Wiring]:
     """Number the genes and edges. The wiring has no columns yet."""
     # A gene's own curve would predict it trivially, so self-regulation stays with the equation.
-    rewired = {
-        (_curve_of(regulator) if regulator in followed and regulator != target else regulator, target): (
-            regulator,
-            target,
-        )
-        for regulator, target in given.edges
-    }
+    seen = {gene: _curve_of(gene) if gene in followed else gene for gene in given.genes}
+    rewired = {edge if edge[0] == edge[1] else (seen[edge[0]], edge[1]): edge for edge in given.edges}
     network = Network((*given.genes, *map(_curve_of, followed)), tuple(rewired))
     order = solving_order(network)
     groups = [*order.core, *((leaf,) for leaf in order.leaves)]

@@ -10,12 +10,16 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import Cost
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.profiling.basis import Basis
-from grnfit.dynamics.estimation.profiling.cost import ProfiledCost, initial_slots, profiled_cost
+from grnfit.dynamics.estimation.profiling.cost import ProfiledCost, profiled_cost
 from grnfit.dynamics.estimation.profiling.delta import spline_levels
+from grnfit.dynamics.model.spaces import Point
+from grnfit.dynamics.model.system import slots_of
 from grnfit.errors import FitError, InputError
 from grnfit.numerics.integrator import FINE, integrate
 from grnfit.numerics.least_squares import Solution
 from grnfit.numerics.spline_fit import ORDER
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+from grnfit.parameter import INITIAL
 from grnfit.tasks import SERIAL, Runner
 
 # Lambda over the sampling step: the measurements' variance over that which the dynamics add in one step.
@@ -36,7 +40,7 @@ class Choice:
 def choose_profile(
     problem: Problem,
     cost: Cost,
-    start: Floats,
+    start: Point,
     smoothing: float | None = None,
     knots: int | None = None,
     unit: float = 1.0,
@@ -62,7 +66,7 @@ def choose_profile(
 
 
 def _fit(
-    problem: Problem, cost: Cost, start: Floats, bases: list[Basis], smoothing: float
+    problem: Problem, cost: Cost, start: Point, bases: list[Basis], smoothing: float
 ) -> tuple[ProfiledCost, Solution]:
     profiled = profiled_cost(problem, cost, bases, smoothing)
     return profiled, profiled.minimise(start)
@@ -98,16 +102,14 @@ def _prediction_errors(cost: ProfiledCost, solution: Solution) -> Floats:
     for condition in range(len(cost.bases)):
         setting = cost.setting(condition, solution.point)
         for point in range(design.grid_start[condition], design.grid_start[condition + 1] - 1):
-            setting.values[initial_slots(target)], gap = levels[point], slice(point, point + 2)
+            setting.values[slots_of(target.wiring, INITIAL)], gap = levels[point], slice(point, point + 2)
             found = integrate(
                 target.wiring, setting, design.times[gap], design.drive[gap], FINE, _MOST_STEPS, 0
             )
             predicted[point + 1] = found[0][1]
-    observed = (
-        np.log2(np.maximum(data.gain * predicted + data.offset, 1e-10))
-        if data.log2
-        else data.gain * predicted
-    )
+    observed = data.gain * predicted
+    if data.log2:
+        observed = np.log2(np.maximum(observed + data.offset, NEGLIGIBLE_LEVEL))
     return (data.weight * (observed - data.mean) ** 2)[data.weight > 0]
 
 
@@ -124,19 +126,16 @@ def _best_predictor(errors: dict[float, Floats]) -> float:
 def check_profiling(problem: Problem, smoothing: float | None, knots: int | None) -> None:
     conditions = problem.expression.conditions
     functions = sum(knots or _PARTS[1] * np.unique(series.times).size for series in conditions)
+    too_large = _work(problem, functions) > _MOST_WORK or functions > 100_000
     faults = {
         "Profiling takes time courses alone. Leave out the steady states, or use the joint method.": any(
             np.isinf(series.times).any() or series.times.max() == 0 for series in conditions
         ),
-        "Profiling has only the squared loss.": problem.loss != "squared",
+        "Profiling has only the squared loss.": not problem.loss.squared,
         f"--lambda must be above zero, not {smoothing}.": smoothing is not None
         and not 0 < smoothing < np.inf,
         "This problem is too large for profiling, which takes about 100 genes at 200 times. "
-        "Use fewer --knots, cut the network with `grnfit prep`, or use the joint method.": _work(
-            problem, functions
-        )
-        > _MOST_WORK
-        or functions > 100_000,
+        "Use fewer --knots, cut the network with `grnfit prep`, or use the joint method.": too_large,
     }
     if found := [fault for fault, applies in faults.items() if applies]:
         raise InputError(*found)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from grnfit.dynamics.estimation.cost import Cost
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.profiling.basis import Basis
 from grnfit.dynamics.model.scenario import Scenario
+from grnfit.dynamics.model.spaces import Point
+from grnfit.dynamics.model.system import slots_of
 from grnfit.errors import InputError
 from grnfit.numerics.integrator import ROUGH, integrate
 from grnfit.numerics.least_squares import Solution, Space, Stopping
@@ -18,7 +19,7 @@ from grnfit.numerics.profiled_fit import Profile, Splines, minimise_profiled
 from grnfit.numerics.spline_fit import ORDER, POINTS, Mesh, Readings
 from grnfit.numerics.step import Setting
 from grnfit.numerics.trajectory_fit import Target
-from grnfit.numerics.wiring import INITIAL, SLOTS_PER_GENE
+from grnfit.parameter import INITIAL
 
 _MOST_STEPS = 1_000
 
@@ -32,14 +33,14 @@ class ProfiledCost(Cost):
     first: Ints  # per grid point: the first coefficient of the functions that are not zero there
     basis: Floats  # per grid point: their values
 
-    def _drive(self, target: Target, space: Space, start: Floats, stopping: Stopping) -> Solution:
+    def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
         return self._solve(target, space, start, stopping)[0]
 
-    def splines_at(self, point: Floats) -> tuple[Solution, Splines]:
+    def splines_at(self, point: Point) -> tuple[Solution, Splines]:
         return self._solve(self.target, self.space, point, Stopping(0.0, 0))
 
     def _solve(
-        self, target: Target, space: Space, start: Floats, stopping: Stopping
+        self, target: Target, space: Space, start: Point, stopping: Stopping
     ) -> tuple[Solution, Splines]:
         start = np.clip(start, space.lower, space.upper)
         coefficient, unknown, _ = self.free_starts
@@ -68,7 +69,7 @@ class ProfiledCost(Cost):
     def free_starts(self) -> tuple[Ints, Ints, Ints]:
         """The coefficient, unknown and gene of each starting level that is estimated."""
         (genes, coefficient), design = self._starts, self.target.design
-        unknown = design.unknown[:, initial_slots(self.target)[genes]]
+        unknown = design.unknown[:, slots_of(self.target.wiring, INITIAL)[genes]]
         free = (unknown >= 0) & np.isnan(design.held[:, genes])
         return coefficient[free], unknown[free], genes[np.nonzero(free)[1]]
 
@@ -90,7 +91,7 @@ class ProfiledCost(Cost):
             log2=np.append(np.full(point.size, data.log2), logged),
         )
 
-    def setting(self, condition: int, point: Floats) -> Setting:
+    def setting(self, condition: int, point: Point) -> Setting:
         design = self.target.design
         natural = np.append(np.exp(point, where=design.logged, out=point.copy()), 0.0)
         unknown = design.unknown[condition]
@@ -99,7 +100,7 @@ class ProfiledCost(Cost):
             values, np.ones(values.size), design.held[condition], design.curve[condition], design.curves
         )
 
-    def _solved_coefficients(self, point: Floats) -> Floats:
+    def _solved_coefficients(self, point: Point) -> Floats:
         """A first guess, from the solution of the equations."""
         design, parts = self.target.design, []
         for condition, basis in enumerate(self.bases):
@@ -127,18 +128,13 @@ class ProfiledCost(Cost):
         )
 
 
-def initial_slots(target: Target) -> Ints:
-    wiring = target.wiring
-    return wiring.regulator.size + SLOTS_PER_GENE * np.arange(wiring.width.size) + INITIAL
-
-
 def profiled_cost(problem: Problem, cost: Cost, bases: Sequence[Basis], smoothing: float) -> ProfiledCost:
     """`smoothing` is lambda, in units of time. A gene's equation weighs that many times one of its values."""
     design, data = cost.target.design, cost.target.data
     member = np.where((design.curve >= 0).any(axis=0), -1, 0)
     members = int(np.sum(member == 0))
     member[member == 0] = np.arange(members)
-    starts = design.unknown[:, initial_slots(cost.target)]
+    starts = design.unknown[:, slots_of(cost.target.wiring, INITIAL)]
     if np.bincount(starts[starts >= 0]).max(initial=0) > 1:
         raise InputError("Profiling reads each starting level off its own series, so they cannot share one.")
 
@@ -163,8 +159,7 @@ def profiled_cost(problem: Problem, cost: Cost, bases: Sequence[Basis], smoothin
     mesh = Mesh(member, members, stiffness, *map(np.concatenate, zip(*intervals, strict=True)))
     size = cost.space.lower.size
     dense = cost.space._replace(layout=np.array([size]), diagonal_column=np.arange(size), matrix_columns=size)
-    shared: dict[str, Any] = {field.name: getattr(cost, field.name) for field in fields(Cost)} | {
-        "space": dense
-    }
+    shared = {field.name: getattr(cost, field.name) for field in fields(Cost)}
+    shared["space"] = dense
     first, basis_values = map(np.concatenate, zip(*points, strict=True))
     return ProfiledCost(**shared, bases=tuple(bases), mesh=mesh, first=first, basis=basis_values)

@@ -12,6 +12,7 @@ from scipy.linalg import cho_solve_banded
 
 from grnfit.arrays import Floats, Ints
 from grnfit.dynamics.estimation.profiling.cost import ProfiledCost
+from grnfit.dynamics.model.spaces import Point
 from grnfit.numerics.profiled_fit import Splines
 from grnfit.numerics.spline_fit import ORDER
 
@@ -37,16 +38,12 @@ def spline_rows(first: Ints, basis: Floats, members: int, size: int) -> sparse.c
 def spline_levels(cost: ProfiledCost, first: Ints, basis: Floats, coefficients: Floats) -> Floats:
     """Times x the genes that have a spline. Further axes of `coefficients` carry over."""
     members = cost.mesh.members
-    rows = spline_rows(
-        (first[:, None] + np.arange(members)).ravel(),
-        basis.repeat(members, axis=0),
-        members,
-        len(coefficients),
-    )
+    firsts = (first[:, None] + np.arange(members)).ravel()
+    rows = spline_rows(firsts, basis.repeat(members, axis=0), members, len(coefficients))
     return (rows @ coefficients).reshape(first.size, members, *coefficients.shape[1:])
 
 
-def delta_response(cost: ProfiledCost, point: Floats, errors: Floats) -> Response:
+def delta_response(cost: ProfiledCost, point: Point, errors: Floats) -> Response:
     """`errors` are the means' standard errors, in the layout of the cost's data."""
     space, (coefficient, initial, _) = cost.space, cost.free_starts
     steps = _STEP * np.where(space.relative, np.abs(point), space.typical)
@@ -71,7 +68,7 @@ def delta_response(cost: ProfiledCost, point: Floats, errors: Floats) -> Respons
     return Response(unknowns, coefficients)
 
 
-def _gradients(cost: ProfiledCost, point: Floats) -> Floats:
+def _gradients(cost: ProfiledCost, point: Point) -> Floats:
     """Half of H's gradient by the unknowns, and then by the readings."""
     solution, splines = cost.splines_at(point)
     if not np.isfinite(solution.cost):

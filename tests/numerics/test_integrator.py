@@ -10,7 +10,7 @@ from scipy.special import expit
 from benchmarks.simulated import Truth, random_truth
 from grnfit import Condition, Expression, Network, Parameter
 from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.model.kinetics import KINETICS, find_kinetics
+from grnfit.dynamics.model.kinetics import SIGMOID, Kinetics
 from grnfit.dynamics.model.scenario import Scenario, levels, sensitivities
 from grnfit.dynamics.model.system import build_system
 from grnfit.numerics.integrator import FINE
@@ -45,7 +45,7 @@ def test_a_stimulus_switches_production_at_its_break_points():
     system, values = model(truth)
     rows = type(system.table)
     table = rows.join([system.table, rows.rows("stimulus", ["A"], 2.0)])
-    system = build_system(truth.network, find_kinetics("sigmoid"), table)
+    system = build_system(truth.network, SIGMOID, table)
     rise = (2 * expit(2.0) - 1) * (1 - np.exp(-0.1 * (np.clip(TIMES, 5, 20) - 5)))
     expected = 1 + rise * np.exp(-0.1 * np.maximum(TIMES - 20, 0))
     assert_allclose(
@@ -60,7 +60,7 @@ def test_levels_agree_with_scipy_at_the_tolerance_of_a_fit(truth, knock_out):
     assert_allclose(found, truth.levels(TIMES, deleted), rtol=1e-5, atol=1e-9)
 
 
-@given(truths, st.booleans(), st.sampled_from(list(KINETICS)))
+@given(truths, st.booleans(), st.sampled_from(Kinetics.all()))
 def test_sensitivities_agree_with_finite_differences(truth, knock_out, kinetics):
     system, values = model(truth, Parameter("initial", fixed=False), kinetics=kinetics)
     scenario = Scenario(held=dict.fromkeys(truth.network.genes[:knock_out], 0.0))

@@ -8,7 +8,7 @@ import pytest
 
 import grnfit
 from grnfit.dynamics.export.equations import Symbols
-from grnfit.dynamics.model.kinetics import KINETICS
+from grnfit.dynamics.model.kinetics import Kinetics
 from tests.dynamics.export.problems import (
     GENES,
     NETWORK,
@@ -59,7 +59,7 @@ def test_the_example_simulates_alike(fitted, tmp_path):
     assert_same_curves(fitted, grnfit.export(fitted, tmp_path / "model.xml"), name)
 
 
-@pytest.mark.parametrize("kinetics", KINETICS)
+@pytest.mark.parametrize("kinetics", Kinetics.all())
 def test_every_kinetics_simulates_alike_in_every_condition(kinetics, tmp_path):
     result = varied(kinetics, "linear", **({"exponent": 2.5} if "hill" in kinetics else {}))
     for index, series in enumerate(result.problem.expression.conditions):

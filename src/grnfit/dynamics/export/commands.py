@@ -1,53 +1,48 @@
 """`grnfit export`."""
 
-from functools import partial
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from grnfit.old import options
-from grnfit.old.cli_inputs import Inputs, with_inputs
+from grnfit.dynamics.export.formats import Format
+from grnfit.dynamics.export.options import ExportOptions
+from grnfit.errors import InputError, listing
+from grnfit.reading.options import INPUT
+from grnfit.terminal.commands import ExpressionFiles, NetworkFile, command
 
-_Saved = Annotated[
-    Path | None, Argument(metavar="DIR", help="A folder that `grnfit fit` wrote.", show_default=False)
-]
 
-
-@partial(with_inputs, argument=_Saved, called="the folder of a fit")
+@command(ExportOptions)
 def export(
-    inputs: Inputs,
+    options: ExportOptions,
     output: Annotated[Path, Option("--output", "-o", help="The file to write or, for PEtab, the folder.")],
+    folder: Annotated[
+        Path | None, Argument(metavar="DIR", help="A folder that `grnfit fit` wrote.", show_default=False)
+    ] = None,
     format: Annotated[
-        str | None, Option(help="sif, graphml, grnmap, sbml or petab.", show_default="by the extension")
+        str | None, Option(help=f"One of: {listing(Format.all())}.", show_default="by the extension")
     ] = None,
-    condition: Annotated[
-        str | None, Option(help="The series that SBML holds.", show_default="the first wild type")
+    network: NetworkFile = None,
+    expression: ExpressionFiles = None,
+    example: Annotated[
+        str | None, Option(help="A built-in example: cold-shock or feed-forward.", rich_help_panel=INPUT)
     ] = None,
-    alpha: Annotated[
-        float | None, Option(help="A workbook's penalty.", show_default="the fit's, or 0.002")
-    ] = None,
-    kinetics: Annotated[
-        str | None, Option(help="Of a workbook from tables: sigmoid or michaelis-menten.")
-    ] = None,
-    overwrite: options.Overwrite = False,
 ) -> None:
     """Write a fit as SIF, GraphML, SBML or PEtab, or a fit or its tables as a GRNmap workbook.
 
     Example: grnfit export result -o network.graphml
     """
-    from grnfit.dynamics.export.api import export
+    from grnfit.dynamics.export import api
+    from grnfit.example_files import example_credit, example_files
 
-    tables = inputs.arguments()
-    source = tables.pop("network")
-    export(
-        source,
-        output,
-        format,
-        condition=condition,
-        alpha=alpha,
-        kinetics=kinetics,
-        overwrite=overwrite,
-        **tables,
-    )
+    tables = network or expression or options["steady_states"] or options["knockouts"]
+    if sum(map(bool, (folder, example, tables))) != 1:
+        raise InputError("Give one of: the folder of a fit; --network with --expression; or --example.")
+    if example:
+        files = example_files(example, needing="expression")
+        print(example_credit(example), end="", file=sys.stderr)
+        network, expression = files["network"], [files["expression"]]
+        options["degradation"] = options["degradation"] or files.get("degradation")
+    api.export(folder or network, output, format, expression=expression or None, **options)
     print(f"Wrote {output}.")

@@ -1,7 +1,7 @@
 """The user's settings for parameters: starts, fixed values, bounds and prior means."""
 
 import math
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from grnfit.reading.tables.numbers import MISSING
 _NAMES = ("gene", "target", "regulator", "condition")
 _NUMBERS = ("value", "lower", "upper", "prior_mean")
 _COLUMNS = ("kind", *_NAMES, "fixed", *_NUMBERS)
-_PER_GENE = set(get_args(Kind)) - {"weight"}
+_PER_GENE = set(Kind.all()) - {"weight"}
 _REMARKS = ("note", "comment", "remark")
 _SWITCHES = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "fixed"), True),
@@ -89,8 +89,8 @@ def _columns(table: Table, faults: Faults) -> dict[str, int]:
 
 def _kinds(table: Table, column: int, faults: Faults) -> list[str]:
     kinds = [words(cell) for cell in table.column(column)]
-    unknown = [(row, column) for row, kind in enumerate(kinds) if kind not in get_args(Kind)]
+    unknown = [(row, column) for row, kind in enumerate(kinds) if kind not in Kind.all()]
     table.report(
-        faults, unknown, f"'{{cell}}' is not a kind of parameter. Choose from: {listing(get_args(Kind))}."
+        faults, unknown, f"'{{cell}}' is not a kind of parameter. Choose from: {listing(Kind.all())}."
     )
     return kinds

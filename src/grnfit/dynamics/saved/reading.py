@@ -1,7 +1,7 @@
 """From the current format to the classes. `writing` has the inverse of each function, under the same name."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -184,7 +184,7 @@ def _as_posed(keys: list[Key], network: Network, expression: Expression, stimula
     def places(names: Any) -> dict[Any, int]:
         return {name: place for place, name in enumerate(names)}
 
-    kinds, conditions = places(get_args(Kind)), places(each.name for each in expression.conditions) | {"": -1}
+    kinds, conditions = places(Kind.all()), places(each.name for each in expression.conditions) | {"": -1}
     edges, genes, named = places(network.edges), places(network.genes), places(stimulated)
 
     def place(key: Key) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.constants import recorded
 from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Uncertainty
 from grnfit.dynamics.estimation.lcurve import LCurve
 from grnfit.dynamics.estimation.problem import Problem
@@ -15,7 +16,6 @@ from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.dynamics.level_table import Comparison
 from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.saved.constants import constants
 from grnfit.dynamics.saved.contents import Saved
 from grnfit.dynamics.saved.names import name_columns
 from grnfit.dynamics.verdicts import is_supported
@@ -53,7 +53,7 @@ def write_fit(saved: Saved) -> Json:
         "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": saved.constants or constants(problem.observation.pseudocount),
+        "constants": saved.constants or recorded(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
         "expression": _expression(problem.expression),

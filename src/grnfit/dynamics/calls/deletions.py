@@ -48,7 +48,7 @@ def _on_one_target(
 ) -> Floats:
     """A regression across the mutants, averaged over what is in doubt about the other regulators."""
     strains = contrasts.deleted[:, regulators].any(axis=1) & np.isfinite(contrasts.difference[:, target])
-    cells = np.ix_(np.flatnonzero(strains), regulators)
+    cells = np.ix_(np.flatnonzero(strains), np.array(regulators))
     deleted, fold = contrasts.deleted[cells], contrasts.fold[cells]
     # An unmeasured regulator may have changed as much as any, if the deletion reaches it.
     doubt = np.where(np.isnan(fold), contrasts.reached[cells], np.sqrt(contrasts.variance[cells]))

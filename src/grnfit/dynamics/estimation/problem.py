@@ -46,9 +46,8 @@ class Problem:
     smoothed: tuple[Input, ...] = ()  # curves that are already made, and need not be made again
 
     def __post_init__(self) -> None:
-        families = {"objective": Objective, "loss": Loss, "deletion": Deletion, "kinetics": Kinetics}
-        for name, family in families.items():
-            object.__setattr__(self, name, family.named(getattr(self, name)))
+        for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
+            object.__setattr__(self, family.noun, family.named(getattr(self, family.noun)))
 
     @cached_property
     def with_squared_loss(self) -> "Problem":

@@ -54,7 +54,7 @@ def test_the_example_gives_back_its_type_and_parameters(fitted):
 def test_units_of_time_and_level_only_rescale_the_answer(example, fitted):
     [course] = example.for_genes("XYZ").conditions
     levels = Condition("hours", 3 + course.times / 60, 2**course.values * [[10], [100], [1000]])
-    other = grnfit.loops.fit("X Y Z", as_loop(levels, scale="linear"), types="I1")
+    other = grnfit.loops.fit("X Y Z", as_loop(levels, scale="linear"), types="I1", delta_se=True)
     factors = np.array([60, 60, 6000, 60_000, 10, 10, 100, 100, 1000])[:, None]
     columns = ["estimate", "lower", "upper", "delta_se"]
     np.testing.assert_allclose(other.table[columns], fitted.table[columns] * factors, rtol=0.02)

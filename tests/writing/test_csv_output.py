@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grnfit.formulas import protect
-from grnfit.writing.folders import write_csv
+from grnfit.writing.csv_files import write_csv
 
 
 def written(table, **options):

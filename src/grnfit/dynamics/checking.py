@@ -23,7 +23,8 @@ from grnfit.reading.expression.template import sample_template
 from grnfit.reading.inputs import gather, refuse_given
 from grnfit.reading.networks import read_network
 from grnfit.reading.tables.sources import path_of
-from grnfit.writing.folders import new_file, write_csv
+from grnfit.writing.csv_files import write_csv
+from grnfit.writing.folders import new_file
 
 _MOST_CONDITIONS = 20
 _NEED_NETWORK = (

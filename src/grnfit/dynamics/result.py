@@ -20,7 +20,8 @@ from grnfit.dynamics.verdicts import is_supported
 from grnfit.old.findings import Findings
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.tasks import Progress, running
-from grnfit.writing.folders import new_folder, write_csv
+from grnfit.writing.csv_files import write_csv
+from grnfit.writing.folders import new_folder
 from grnfit.writing.formats import REPORT, check_format
 
 if TYPE_CHECKING:

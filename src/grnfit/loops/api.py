@@ -72,6 +72,8 @@ def fit(
         start = paper_start(model) if paper else best.minima[0].point
         estimate = profile_loop(model, start, smoothing, knots, runner)
         parameters = fit_tables.parameter_table(best, estimate, runner)
+    if not (options["delta_se"] or options["paper"]):
+        parameters = parameters.drop(columns="delta_se")
     if not estimate.choice.settled:
         notices.warning("The estimate was still moving at the finest knots tried. Try a smaller --lambda.")
     tables = {

@@ -37,6 +37,10 @@ class LoopOptions(ExpressionLayout, Running, total=False):
 
 class FitOptions(LoopOptions, total=False):
     paper: Annotated[bool, _fit("Cao and Zhao's exact settings, to reproduce them.", False)]
+    delta_se: Annotated[
+        bool,
+        _fit("Also give the delta method's standard errors, as --paper does. Few times mislead them.", False),
+    ]
     contour: Annotated[
         str | Sequence[str],
         _fit("Two parameters to map the error over.", "alpha_y,beta_y", typed=str, metavar="A,B"),

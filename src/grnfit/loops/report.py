@@ -53,9 +53,7 @@ def _cautions(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> list[str]:
     if facts["converged"] == "no":
         return ["The fit did not converge, so it has no intervals. Try more --starts, or another --lambda."]
     parameters = tables["parameters"]
-    lines = [
-        "lower and upper are 95% profile-likelihood limits. Trust them over delta_se, which needs many times."
-    ]
+    lines = ["lower and upper are 95% profile-likelihood limits."]
     if unbounded := parameters.parameter[(parameters.lower == 0) | (parameters.upper == math.inf)].tolist():
         lines.append(
             f"The data leave an end open for {listing(unbounded)}: do not quote these estimates alone."

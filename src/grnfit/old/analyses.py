@@ -10,8 +10,8 @@ from grnfit.errors import InputError
 from grnfit.formulas import unprotect
 from grnfit.old.findings import Findings
 from grnfit.tasks.journal import fingerprint
+from grnfit.writing.csv_files import write_csv
 from grnfit.writing.encoding import plain_float
-from grnfit.writing.folders import write_csv
 
 RECORD = "analysis.json"
 RECORD_VERSION = 1

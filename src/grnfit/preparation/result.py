@@ -10,7 +10,8 @@ import pandas as pd
 from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.preparation.saved import long_table
-from grnfit.writing.folders import new_folder, write_csv
+from grnfit.writing.csv_files import write_csv
+from grnfit.writing.folders import new_folder
 
 
 @dataclass(frozen=True, eq=False)

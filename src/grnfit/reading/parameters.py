@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from grnfit.reading.tables.sources import path_of
 _NAMES = ("gene", "target", "regulator", "condition")
 _NUMBERS = ("value", "lower", "upper", "prior_mean")
 _COLUMNS = ("kind", *_NAMES, "fixed", *_NUMBERS)
-_PER_GENE = set(get_args(Kind)) - {"weight"}
+_PER_GENE = set(Kind.all()) - {"weight"}
 _REMARKS = ("note", "comment", "remark")
 _SWITCHES = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "fixed"), True),
@@ -96,9 +96,9 @@ def _columns(table: Table, faults: Faults) -> dict[str, int]:
 
 def _kinds(table: Table, column: int, faults: Faults) -> list[str]:
     kinds = [words(cell) for cell in table.column(column)]
-    unknown = [(row, column) for row, kind in enumerate(kinds) if kind not in get_args(Kind)]
+    unknown = [(row, column) for row, kind in enumerate(kinds) if kind not in Kind.all()]
     table.report(
-        faults, unknown, f"'{{cell}}' is not a kind of parameter. Choose from: {listing(get_args(Kind))}."
+        faults, unknown, f"'{{cell}}' is not a kind of parameter. Choose from: {listing(Kind.all())}."
     )
     return kinds
 

@@ -54,7 +54,8 @@ def simulate(
     Example: grnfit simulate result --knockout RAP1 -o rap1.csv
     """
     from grnfit.dynamics.result import load
-    from grnfit.writing.folders import check_file, new_file, write_csv
+    from grnfit.writing.csv_files import write_csv
+    from grnfit.writing.folders import check_file, new_file
 
     folds: dict[str, float] = {}
     for gene, fold in map(_gene_and_fold, overexpress or []):

@@ -2,6 +2,7 @@
 
 from typing import Any, Unpack
 
+from grnfit.dynamics.grnmap.stored import workbook_network
 from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.result import Result, load
 from grnfit.dynamics.saved import ARCHIVE
@@ -11,7 +12,6 @@ from grnfit.options import given, takes
 from grnfit.reading.networks import read_network
 from grnfit.reading.options import NetworkLayout
 from grnfit.reading.tables.sources import path_of
-from grnfit.dynamics.grnmap.stored import workbook_network
 
 
 @takes(NetworkLayout)

@@ -31,7 +31,8 @@ def levels(
     """
     from grnfit.dynamics.levels.api import levels
     from grnfit.dynamics.levels.result import refuse_result_folder
-    from grnfit.writing.folders import check_folder, write_csv
+    from grnfit.writing.csv_files import write_csv
+    from grnfit.writing.folders import check_folder
 
     if output:
         refuse_result_folder(output)

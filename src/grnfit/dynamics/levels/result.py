@@ -15,7 +15,8 @@ from grnfit.dynamics.saved import ARCHIVE
 from grnfit.errors import InputError, listing, notices
 from grnfit.network import Network, measures
 from grnfit.network.levels import gene_levels
-from grnfit.writing.folders import new_folder, write_csv
+from grnfit.writing.csv_files import write_csv
+from grnfit.writing.folders import new_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

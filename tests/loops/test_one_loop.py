@@ -28,7 +28,7 @@ def example():
 
 @pytest.fixture(scope="module")
 def fitted(example):
-    return grnfit.loops.fit("x y z", example, contour="kxz, K_yz")
+    return grnfit.loops.fit("x y z", example, delta_se=True, contour="kxz, K_yz")
 
 
 @settings(max_examples=20)

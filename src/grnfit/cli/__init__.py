@@ -22,10 +22,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(no_args_is_help=True)(fit.fit)
-app.command(no_args_is_help=True)(check.check)
+app.command(no_args_is_help=True)(fit)
+app.command(no_args_is_help=True)(check)
 app.command(no_args_is_help=True)(prep.prep)
-app.command(no_args_is_help=True)(simulate.simulate)
+app.command(no_args_is_help=True)(simulate)
 app.command(no_args_is_help=True)(report.report)
 app.command(no_args_is_help=True)(levels.levels)
 app.command(no_args_is_help=True)(export.export)

@@ -1,167 +1,156 @@
 """`grnfit.fit`: from files or tables to a result."""
 
 import math
-from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from grnfit.dynamics.analyze.limits import count_faults
+from grnfit.arrays import Floats
+from grnfit.dynamics.calls.deciding import find_calls
+from grnfit.dynamics.estimation.adequacy import find_adequacy
+from grnfit.dynamics.estimation.effort import refuse_if_too_large
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.following import fit_following
 from grnfit.dynamics.estimation.joint import evaluate
 from grnfit.dynamics.estimation.lcurve import sweep
-from grnfit.dynamics.estimation.methods import choose_method, estimate, only_steady_states
+from grnfit.dynamics.estimation.methods import FORWARD, JOINT, REGRESSION, RIDGE, Method
+from grnfit.dynamics.estimation.objectives import Objective
 from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.dynamics.estimation.uncertainty import as_standard, find_uncertainty
 from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
-from grnfit.dynamics.level_table import compare_with_joint
-from grnfit.dynamics.result import Result
+from grnfit.dynamics.model.kinetics import LINEAR
+from grnfit.dynamics.options import FitOptions
+from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing
+from grnfit.options import given, only, takes
 from grnfit.parameter import Parameter
 from grnfit.reading.inputs import gather
-from grnfit.study import Deletion, Loss, Objective, Study
-from grnfit.tasks import Progress, running
+from grnfit.reading.options import StudyInputs, Table
+from grnfit.study import Study
+from grnfit.tasks import Runner, running
+from grnfit.tasks.options import Running
 
-USUAL_ALPHA = {"paper": 0.01, "grnmap": 0.002}
+_MOST_STARTS = 100_000
 
 
-def fit(
-    network: Any,
-    expression: Any = None,
-    *,
-    method: str | None = None,
-    objective: Objective | None = None,
-    alpha: float | str | None = None,
-    kinetics: str | None = None,
-    exponent: float | None = None,
-    smoothing: float | None = None,
-    knots: int | None = None,
-    loss: Loss = "squared",
-    deletion: Deletion = "settled",
-    trust_mrna: bool = False,
-    intercept: bool = True,
-    compare: bool = False,
-    forward: bool | None = None,
-    starts: int | None = None,
-    seed: int = 0,
-    uncertainty: bool = True,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    **inputs: Any,
-) -> Result:
+@takes(FitOptions)
+def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions]) -> Result:
     """Fit a network to expression data, or fit a GRNmap workbook given as the only argument.
 
-    Tables may be paths, data frames, or what `read_network` and `read_expression` return.
-
-    Args:
-        method: "joint" (the default), "hierarchical", "profiling" or "ridge" (the default for steady
-            states alone, with no knockouts).
-        objective: "standard" (the default for tables), "paper" or "grnmap" (the default for a workbook).
-        alpha: The strength of the penalty, "auto" to choose it from the data, as "standard" does, or
-            "lcurve" for the corner of the L-curve.
-        kinetics: "sigmoid" (the default), "michaelis-menten", "hill" (an AND gate), "hill-or" or "linear".
-        exponent: Of Hill kinetics, by default 2.
-        smoothing: Profiling's lambda, in the data's unit of time. By default it is chosen from the data.
-        knots: Profiling's equally spaced knots in each series. By default they are refined as needed.
-        loss: "squared" or "absolute".
-        deletion: "settled" if the mutants were grown without their gene, or "sudden" if they lose it at
-            time 0. Estimates under "paper" and "grnmap" always take it as sudden, as those works do.
-        trust_mrna: Take every regulator's mRNA to stand for its activity, so that associations become calls.
-        intercept: Whether linear kinetics has a constant production.
-        compare: Set the joint fit beside a hierarchical one, in `result.levels`.
-        forward: Fit nothing, and simulate the given values: for an output workbook, the ones that it stores.
-            By default a workbook's `estimate_params` decides.
-        starts: How many local fits to run. The first begins at the given values.
-        uncertainty: Find intervals and verdicts.
-        workers: How many threads to use, by default one per core. The result does not depend on it.
-        executor: Runs the tasks in place of those threads.
-        scheduler: The address of a Dask scheduler, whose workers then run them.
-        progress: Called with the name of the current work, the tasks done and their total.
-        **inputs: More tables, and how to read them, named as the command's input options. Among them:
-
-            - `degradation`: a table, mapping or Series of rates, which are otherwise estimated.
-            - `parameters`: a table or `Parameter` objects, to hold, bound or start from.
-            - `scale`: "log2-ratio", "log2", "linear" or "counts".
-            - `deleted`: the genes deleted in each file or condition.
-            - `steady_states`: a table with a row per sample, beside `expression` or in place of it.
-            - `knockouts`: steady states with a column "deleted".
-            - `stimulus`: (start, end), the window in which a perturbation acts on each time course.
-            - `stimulated`: the genes that it acts on. Without them, they are searched for in each series.
-            - `signs`: a table of regulator, target and sign, for edges whose sign is known.
-            - `given`: regulators that follow their smoothed measurements, and have no equation.
-            - `trust`: the regulators whose mRNA stands for their activity.
+    Tables may be paths, data frames, or what `read_network` and `read_expression` return. `degradation` may
+    also be a mapping or Series of rates, `parameters` a list of `Parameter`, and `stimulus` (start, end).
     """
-    counts = (("starts", starts, 1), ("workers", workers, 1), ("knots", knots, 2))
-    given = {name: (count, least) for name, count, least in counts if count is not None}
-    if faults := count_faults(**given, seed=(seed, 0)):
-        raise InputError(*faults)
-    study, workbook = gather(network, expression, **inputs)
-    method = choose_method(study, method)
+    study, workbook = gather(network, expression, **only(StudyInputs, options))
     if workbook:
-        forward, alpha = with_defaults(workbook, forward, alpha)
-    alpha = _strength(alpha, objective or study.objective, study)
-    kinetics = kinetics or ("linear" if method == "ridge" else study.kinetics)
-    study = replace(
-        study, objective=objective or study.objective, kinetics=kinetics, loss=loss, deletion=deletion
-    )
-    study = study if exponent is None else replace(study, exponent=exponent)
-    regression = method == "ridge" and only_steady_states(study)
-    _refuse_clashes(
-        {
-            "--method ridge has linear kinetics. Leave out --kinetics.": method == "ridge"
-            and kinetics != "linear",
-            "Only linear kinetics has an intercept to leave out.": not intercept and kinetics != "linear",
-            "--compare sets the joint fit beside --method hierarchical.": compare
-            and method != "hierarchical",
-            "--forward fits nothing, so it takes no --method hierarchical or profiling.": bool(forward)
-            and method in ("hierarchical", "profiling"),
-            "--trust-mrna covers every regulator, so leave out --trust.": trust_mrna and bool(study.trusted),
-            "--exponent belongs to Hill kinetics.": exponent is not None and "hill" not in kinetics,
-            "--lambda and --knots belong to --method profiling.": method != "profiling"
-            and (smoothing is not None or knots is not None),
-            "A regression takes no --forward, --loss, --given or --alpha lcurve.": regression
-            and (bool(forward or study.inputs) or loss != "squared" or alpha == "lcurve"),
-        }
-    )
-    trusted = study.network.genes if trust_mrna else _checked_trust(study)
-    more: dict[str, Any] = {"workbook": workbook and workbook.settings}
-    if regression:
-        from grnfit.dynamics.estimation.ridge import fit_regression, pose_regression  # loads scipy.optimize
+        options["forward"], options["alpha"] = with_defaults(workbook, options["forward"], options["alpha"])
+    method = choose_method(study, options["method"])
+    alpha = _strength(options["alpha"], options["objective"], study)
+    study = _with_model(study, method, options)
+    method = _checked_method(method, study, alpha, options)
+    study = replace(study, trusted=study.network.genes if options["trust_mrna"] else _checked_trust(study))
+    if method is REGRESSION:
+        from grnfit.dynamics.regression.api import fit_regression, pose_regression  # loads scipy.optimize
 
-        found = fit_regression(pose_regression(study, intercept), _number(alpha), seed, uncertainty)
-    elif forward:
+        problem = pose_regression(study, options["intercept"])
+        regression = fit_regression(problem, _number(alpha), options["seed"], options["uncertainty"])
+        return as_result(regression, **_provenance(study))
+    if method is FORWARD:
         found = evaluate(pose(with_stored(study, workbook)), _number(alpha))
     else:
-        study = study if intercept else _without_intercept(study)
+        study = study if options["intercept"] else _without_intercept(study)
         problem = pose(study)
         hints = stored_starts(problem, study, workbook)
-        with running(workers, executor, progress, scheduler) as runner:
-            if alpha == "lcurve":
-                more["sweep"] = curve = sweep(problem, runner)
-                alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
-            found = estimate(
-                problem,
-                method,
-                _number(alpha),
-                starts,
-                seed,
-                uncertainty,
-                runner,
-                hints,
-                smoothing,
-                knots,
-                trusted,
-            )
-            if compare:
-                more["comparison"] = compare_with_joint(found, runner)
+        with running(**only(Running, options)) as runner:
+            found = _estimate(problem, method, alpha, hints, study.trusted, options, runner)
         if workbook:
             note_unused_limits(workbook.settings.limits, found)
-    return Result.of(
-        replace(found, simulation_times=study.simulation_times, checksums=study.checksums, trusted=trusted),
-        **more,
-    )
+    return as_result(found, **_provenance(study), workbook=workbook and workbook.settings)
+
+
+def choose_method(study: Study, asked: str | None) -> Method:
+    conditions = study.expression.conditions
+    if not all(np.isinf(series.times).all() for series in conditions):
+        return Method.named(asked or JOINT)
+    # To the dynamic model, steady states with no deletion are all replicates of one state.
+    usual = JOINT if any(series.deleted for series in conditions) else RIDGE
+    return Method.named(asked or usual).on_steady_states()
+
+
+def _estimate(
+    problem: Problem,
+    method: Method,
+    alpha: float | str,
+    hints: list[Floats],
+    trusted: tuple[str, ...],
+    options: FitOptions,
+    runner: Runner,
+) -> Fit:
+    method.check(problem, options)
+    curve = sweep(problem, runner) if alpha == "lcurve" else None
+    if curve:
+        alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
+    known = [problem.to_values(hint) for hint in hints]
+
+    def estimator(problem: Problem, before: Fit | None) -> Fit:
+        if options["uncertainty"] or not method.staged:
+            refuse_if_too_large(problem)
+        points = list(map(problem.to_point, known))
+        return method.estimate(
+            problem, _number(alpha), options["starts"], options["seed"], runner, points, before
+        )
+
+    found = replace(fit_following(problem, estimator, runner), trusted=trusted, sweep=curve)
+    found = method.finish(found, options, runner)
+    if not (options["uncertainty"] and found.converged):
+        return found
+    standard = as_standard(found, runner)
+    found = replace(found, uncertainty=find_uncertainty(found, standard, runner))
+    found = replace(found, adequacy=find_adequacy(found))
+    return replace(found, calls=find_calls(found, standard))
+
+
+def _with_model(study: Study, method: Method, options: FitOptions) -> Study:
+    chosen: dict[str, Any] = {
+        name: options.get(name) for name in ("objective", "exponent", "loss", "deletion")
+    }
+    chosen["kinetics"] = options["kinetics"] or method.kinetics
+    return replace(study, **{name: value for name, value in chosen.items() if value is not None})
+
+
+def _checked_method(method: Method, study: Study, alpha: float | str, options: FitOptions) -> Method:
+    """What will be run, once every option that would have no effect on it is refused."""
+    asked, faults = given(FitOptions, options), []
+    asked.pop("forward", None)  # every method takes --estimate
+    if alpha == "lcurve":
+        asked["lcurve"] = "--alpha lcurve"
+    clashes = {
+        f"--method {method} has {method.kinetics} kinetics. Leave out --kinetics.": method.kinetics
+        not in (None, study.kinetics),
+        "Only linear kinetics has an intercept to leave out.": "intercept" in asked
+        and study.kinetics != LINEAR,
+        "--exponent belongs to Hill kinetics.": "exponent" in asked and not study.kinetics.takes_exponent,
+        "--trust-mrna covers every regulator, so leave out --trust.": "trust_mrna" in asked and study.trusted,
+    }
+    if (starts := options["starts"] or 0) > _MOST_STARTS:
+        faults.append(f"starts is {starts:,}, above the limit of {_MOST_STARTS:,}.")
+    if options["forward"] and "forward" in method.takes:
+        method = FORWARD
+    elif options["forward"]:
+        faults.append(f"--forward fits nothing, so it cannot use the method {method}. Use --method joint.")
+    if faults := [*faults, *method.refusals(asked), *(fault for fault, found in clashes.items() if found)]:
+        raise InputError(*faults)
+    return method
+
+
+def _provenance(study: Study) -> dict[str, Any]:
+    return {
+        "simulation_times": study.simulation_times,
+        "checksums": study.checksums,
+        "trusted": study.trusted,
+    }
 
 
 def _checked_trust(study: Study) -> tuple[str, ...]:
@@ -186,17 +175,12 @@ def _number(alpha: float | str) -> float | None:
     return None if isinstance(alpha, str) else alpha
 
 
-def _refuse_clashes(clashes: dict[str, bool]) -> None:
-    if faults := [fault for fault, found in clashes.items() if found]:
-        raise InputError(*faults)
-
-
-def _strength(alpha: float | str | None, objective: str, study: Study) -> float | str:
+def _strength(alpha: float | str | None, objective: str | None, study: Study) -> float | str:
     """A number, "auto" or "lcurve". A workbook's own alpha applies only to its own objective."""
-    if alpha is None and objective == study.objective and study.alpha is not None:
+    if alpha is None and objective in (None, study.objective) and study.alpha is not None:
         return study.alpha
     if alpha is None:
-        return USUAL_ALPHA.get(objective, "auto")
+        return Objective.named(objective or study.objective).usual_alpha or "auto"
     if str(alpha).lower() in ("auto", "lcurve"):
         return str(alpha).lower()
     with suppress(ValueError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.uncertainty import central_interval
 from grnfit.dynamics.model.scenario import Scenario, seen_levels
@@ -26,7 +26,7 @@ class Band:
     upper: Floats
 
 
-def band(fit: Fit, scenario: Scenario, times: Floats) -> Band:
+def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
     value = fit.problem.observe(fit.values, scenario, times)
     return _with_bounds(
         times, value, [_drawn(fit).observe(values, scenario, times, ROUGH) for values in fit.plausible_values]
@@ -34,7 +34,7 @@ def band(fit: Fit, scenario: Scenario, times: Floats) -> Band:
 
 
 def perturbed_band(
-    fit: Fit, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
+    fit: Estimate, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
 ) -> Band:
     """The strain `usual`, with more genes held.
 
@@ -68,7 +68,7 @@ def _targets_of(network: Network, regulators: set[str]) -> set[str]:
     }
 
 
-def _drawn(fit: Fit) -> Problem:
+def _drawn(fit: Estimate) -> Problem:
     return fit.uncertainty.problem if fit.uncertainty else fit.problem
 
 

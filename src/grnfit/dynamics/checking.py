@@ -1,41 +1,37 @@
 """`grnfit.check`: read the input as a fit would, and say what is wrong with it or how it was understood."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.estimation.methods import choose_method
+from grnfit.dynamics.api import choose_method
+from grnfit.dynamics.estimation.methods import REGRESSION
 from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.ridge import pose_regression
+from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.options import CheckOptions
+from grnfit.dynamics.regression.api import pose_regression
 from grnfit.errors import InputError, listing
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
+from grnfit.options import declared, given, only, takes
 from grnfit.reading.expression import Sources, read_expression
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.template import sample_template
-from grnfit.reading.inputs import gather, refuse_given
+from grnfit.reading.inputs import gather
 from grnfit.reading.networks import read_network
+from grnfit.reading.options import ExpressionLayout, NetworkLayout, StudyInputs, Table
 from grnfit.reading.tables.sources import path_of
 from grnfit.writing.folders import new_file, write_csv
 
 _MOST_CONDITIONS = 20
-_NEED_NETWORK = (
-    "steady_states",
-    "knockouts",
-    "stimulus",
-    "stimulated",
-    "signs",
-    "degradation",
-    "parameters",
-    "orientation",
-)
+_WITHOUT_NETWORK = {*declared(ExpressionLayout), "scale", "baseline"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,28 +64,35 @@ class Understood:
         return "\n".join(lines)
 
 
-def check(
-    network: Any = None, expression: Any = None, *, kinetics: str | None = None, **inputs: Any
-) -> Understood:
+@takes(CheckOptions)
+def check(network: Table = None, expression: Table = None, **options: Unpack[CheckOptions]) -> Understood:
     """Take what `fit` takes, or expression data alone, and raise an `InputError` with every fault in it."""
     if network is None:
-        refuse_given(inputs, _NEED_NETWORK, "Add --network, or leave out")
-        reading = {name: value for name, value in inputs.items() if value is not None}
+        _refuse(options, _WITHOUT_NETWORK, "Add --network")
+        reading: dict[str, Any] = {
+            name: value for name in _WITHOUT_NETWORK if (value := options.get(name)) is not None
+        }
         return Understood(
-            expression=with_signed_scale(read_expression(expression, **reading), inputs.get("scale"))
+            expression=with_signed_scale(read_expression(expression, **reading), options["scale"])
         )
-    study, _ = gather(network, expression, **inputs)
-    if kinetics in (None, "linear") and choose_method(study, None) == "ridge":
+    study, _ = gather(network, expression, **only(StudyInputs, options))
+    kinetics = options["kinetics"]
+    if kinetics in (None, REGRESSION.kinetics) and choose_method(study, None) is REGRESSION:
         problem = pose_regression(study, intercept=True)
     else:
-        problem = pose(replace(study, kinetics=kinetics or study.kinetics))
+        problem = pose(replace(study, kinetics=Kinetics.named(kinetics or study.kinetics)))
     return Understood(study.network, study.expression, problem.table)
 
 
-def check_network(network: Any, *, orientation: Any = None, **inputs: Any) -> Understood:
+def check_network(network: Table, options: CheckOptions) -> Understood:
     """A network with no data."""
-    refuse_given(inputs, inputs, "Add --expression, or leave out")
-    return Understood(read_network(network, orientation=orientation))
+    _refuse(options, declared(NetworkLayout), "Add --expression")
+    return Understood(read_network(network, **only(NetworkLayout, options)))
+
+
+def _refuse(options: CheckOptions, usable: Container[str], advice: str) -> None:
+    if idle := [name for name in given(CheckOptions, options) if name not in usable]:
+        raise InputError(f"{advice}, or leave out: {listing(idle)}.")
 
 
 def write_samples(

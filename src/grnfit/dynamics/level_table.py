@@ -1,46 +1,25 @@
 """The work and the errors at each level of a hierarchical fit, beside those of the joint fit."""
 
-import time
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.effort import effort_for, refuse_if_too_large
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate, Staged
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.search import Minimum, search
 from grnfit.dynamics.estimation.weighting import per_gene
 from grnfit.network.levels import gene_levels
-from grnfit.tasks import Runner
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    minimum: Minimum
-    seconds: float
-
-
-def compare_with_joint(staged: Fit, runner: Runner) -> Comparison:
-    """The joint search, with the staged fit's noise levels and penalty, so that the objectives compare."""
-    problem, began = staged.problem, time.perf_counter()
-    refuse_if_too_large(problem)
-    cost, starts = staged.weighting.cost(problem), effort_for(problem).starts
-    best, *_ = search(problem, cost, [staged.minima[0].point], starts, staged.seed, runner)
-    return Comparison(best, time.perf_counter() - began)
-
-
-def level_table(fit: Fit, joint: Comparison | None) -> pd.DataFrame:
+def level_table(fit: Estimate, staged: Staged) -> pd.DataFrame:
     """`mae` is the median absolute error, as in Zhang et al. 2018."""
-    problem = fit.problem
+    problem, joint = fit.problem, staged.joint
     level = np.array(list(gene_levels(problem.network).values()))
     parameters = per_gene(problem, np.ones(problem.system.unknown_rows.size))
     own, everything = _errors(problem, fit.values), level > 0
-    seconds = sum(work.seconds for work in fit.level_work)
+    seconds = sum(work.seconds for work in staged.levels)
     parts = [
         (str(number), level == number, own, work.iterations, work.seconds, np.nan)
-        for number, work in enumerate(fit.level_work, start=1)
+        for number, work in enumerate(staged.levels, start=1)
     ]
     parts.append(("all", everything, own, fit.minima[0].iterations, seconds, fit.objective))
     if joint:

@@ -1,25 +1,29 @@
 """A fit, with its tables, figures and files."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
 from grnfit.dynamics import simulation, tables
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.lcurve import LCurve
-from grnfit.dynamics.level_table import Comparison, level_table
-from grnfit.dynamics.saved import Saved, read_archive, write_archive
+from grnfit.dynamics.analyze.result import fit_identity, read_analyses
+from grnfit.dynamics.estimation.fit import Estimate, Fit
+from grnfit.dynamics.level_table import level_table
+from grnfit.dynamics.options import SimulateOptions
+from grnfit.dynamics.regression.result import Regression
+from grnfit.dynamics.saved import read_archive, write_archive
 from grnfit.dynamics.summary import summary
 from grnfit.dynamics.verdicts import is_supported
+from grnfit.errors import notices
 from grnfit.old.findings import Findings
-from grnfit.reading.workbook import WorkbookSettings
-from grnfit.tasks import Progress, running
+from grnfit.options import only, takes
+from grnfit.tasks import running
+from grnfit.tasks.options import Running
+from grnfit.writing.additions import adding_to
 from grnfit.writing.folders import new_folder, write_csv
 from grnfit.writing.formats import REPORT, check_format
 
@@ -28,18 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(Fit):
+class Result(Estimate):
     """What `grnfit.fit` and `grnfit.load` return. Tables are built when asked for."""
-
-    workbook: WorkbookSettings | None = None  # if the input was one
-    sweep: LCurve | None = None  # if the L-curve chose alpha
-    comparison: Comparison | None = None  # the joint fit, beside a hierarchical one
-    constants: dict[str, Any] | None = None  # of a loaded result, as they were when it was fitted
-
-    @classmethod
-    def of(cls, fit: Fit, **more: Any) -> "Result":
-        return cls(**{field.name: getattr(fit, field.name) for field in fields(Fit)}, **more)
 
     def __repr__(self) -> str:
         return summary(self, self.levels)
@@ -68,7 +62,7 @@ class Result(Fit):
     @property
     def levels(self) -> pd.DataFrame | None:
         """The work and the errors at each level of a hierarchical fit."""
-        return level_table(self, self.comparison) if self.level_work else None
+        return level_table(self, self.staged) if self.staged else None
 
     @property
     def stimulus(self) -> pd.DataFrame | None:
@@ -77,52 +71,25 @@ class Result(Fit):
 
     @property
     def splines(self) -> pd.DataFrame | None:
-        """The splines of a profiled fit, with standard errors."""
+        """The splines of a profiled fit."""
         return tables.spline_table(self)
 
     @property
     def l_curve(self) -> pd.DataFrame | None:
         return self.sweep and tables.l_curve_table(self.sweep)
 
+    @takes(SimulateOptions)
     def simulate(
-        self,
-        knockout: str | Iterable[str] = (),
-        *,
-        overexpress: Mapping[str, float] | None = None,
-        each_knockout: bool = False,
-        steady_state: bool = False,
-        times: Sequence[float] | None = None,
-        condition: str | None = None,
-        deletion: str | None = None,
-        workers: int | None = None,
-        executor: Executor | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
+        self, knockout: str | Iterable[str] = (), **options: Unpack[SimulateOptions]
     ) -> pd.DataFrame:
         """Curves with 95% bands. The unperturbed network is always included, with an empty `knockout`.
 
         Args:
             knockout: Genes to delete together.
-            overexpress: Genes to hold, in that same strain, at this many times their reference level.
-            each_knockout: Also delete every gene in turn.
-            steady_state: Give where each gene settles, as the time `inf`. It is NaN if it never does.
-            condition: The series whose starting levels and stimulus apply: by default the first wild type.
-            deletion: "settled" if the strain is grown with the change, or "sudden" if it is made at time 0.
-                By default, as in the fit.
         """
         deleted = [knockout] if isinstance(knockout, str) else knockout
-        with running(workers, executor, progress, scheduler) as runner:
-            return simulation.simulate(
-                self,
-                deleted,
-                overexpress or {},
-                each_knockout,
-                steady_state,
-                times,
-                condition,
-                deletion,
-                runner,
-            )
+        with running(**only(Running, options)) as runner:
+            return simulation.simulate(self, deleted, options, runner)
 
     def to_networkx(self) -> "nx.DiGraph":
         """The network, with the columns of `genes` on its nodes and those of `edges` on its edges."""
@@ -163,7 +130,7 @@ class Result(Fit):
         """
         figures = check_format(figures)
         with new_folder(Path(folder), overwrite, inputs) as staging:
-            write_archive(Saved(self, self.workbook, self.sweep, self.comparison, self.constants), staging)
+            write_archive(self, staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
             optional = {
                 "lcurve": self.l_curve,
@@ -176,7 +143,7 @@ class Result(Fit):
                 named | {"parameters": self.parameters, "trajectories": self.trajectories}
             ).items():
                 write_csv(table, staging / f"{name}.csv")
-            if self.workbook:
+            if isinstance(self, Fit) and self.workbook:
                 from grnfit.dynamics.grnmap.writer import write_output_workbook
 
                 sheets = {f"grnfit_{name}": table for name, table in named.items()}
@@ -192,20 +159,38 @@ class Result(Fit):
         return fit_in_notebook(self)
 
 
+class FitResult(Result, Fit):
+    pass
+
+
+class RegressionResult(Result, Regression):
+    pass
+
+
+def as_result(found: Estimate, **more: Any) -> Result:
+    parts = {field.name: getattr(found, field.name) for field in fields(found) if field.init}
+    return (FitResult if isinstance(found, Fit) else RegressionResult)(**parts | more)
+
+
 def load(folder: str | PathLike[str]) -> Result:
     """Open a result that `Result.save` or `grnfit fit` wrote."""
-    saved = read_archive(Path(folder))
-    return Result.of(
-        saved.fit,
-        workbook=saved.workbook,
-        sweep=saved.sweep,
-        comparison=saved.comparison,
-        constants=saved.constants,
-    )
+    return as_result(read_archive(Path(folder)))
+
+
+def rebuild_report(folder: Path, figures: str | None) -> None:
+    """Write the page of a saved fit anew, with the analyses run since."""
+    result = load(folder)
+    analyses, left_out = read_analyses(folder, fit_identity(result))
+    for sentence in left_out:
+        notices.warning(sentence)
+    with adding_to(folder) as staging:
+        write_fit_page(result, staging, analyses, left_out)
+        if figures:
+            write_figures(result, staging, figures, analyses)
 
 
 def _with_sweep(result: Result, analyses: Sequence[Findings]) -> Sequence[Findings]:
-    if result.sweep and all(found.kind != "lcurve" for found in analyses):
+    if isinstance(result, Fit) and result.sweep and all(found.kind != "lcurve" for found in analyses):
         return [describe_sweep(result, result.sweep), *analyses]
     return analyses
 

@@ -1,48 +1,38 @@
 """What the fitted network does when genes are deleted or overexpressed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.bands import perturbed_band
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.observation import observation_of
+from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.scenario import Scenario
+from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.study import Deletion
 from grnfit.tasks import Runner
 
 _MOST_ROWS = 50_000_000
 
 
 def simulate(
-    fit: Fit,
-    knockout: Iterable[str],
-    overexpress: Mapping[str, float],
-    each_knockout: bool,
-    steady_state: bool,
-    times: Sequence[float] | None,
-    condition: str | None,
-    deletion: str | None,
-    runner: Runner,
+    fit: Estimate, knockout: Iterable[str], options: SimulateOptions, runner: Runner
 ) -> pd.DataFrame:
     """The unperturbed network; the one with all the named changes together; and each single knockout."""
-    if fit.method == "ridge" and "log2" in fit.problem.expression.scale:
+    if not fit.has_levels:
         raise InputError(
             "A regression on logarithms cannot be simulated. Fit linear data, or use --method joint."
         )
-    if deletion not in (None, *get_args(Deletion)):
-        raise InputError(f"Unknown deletion {deletion}. Choose from: {listing(get_args(Deletion))}.")
+    times, steady_state = options["times"], options["steady_state"]
     if times is None:
         times = [] if steady_state else list(curve_times(fit))
     if not all(time >= 0 for time in times):
         raise InputError("Times to simulate must be zero or later.")
-    if np.isfinite(times).any() and not _has_time_scale(fit):
+    if np.isfinite(times).any() and not fit.has_time_scale:
         raise InputError(
             "Steady states alone do not show how fast the genes respond. Leave out --time, or fit with time "
             "courses or known degradation rates."
@@ -51,10 +41,11 @@ def simulate(
     genes = fit.problem.network.genes
     strains = [
         {},
-        _held_levels(fit, knockout, overexpress),
-        *({gene: 0.0} for gene in genes if each_knockout),
+        _held_levels(fit, knockout, options["overexpress"] or {}),
+        *({gene: 0.0} for gene in genes if options["each_knockout"]),
     ]
-    usual, settled = usual_scenario(fit, condition), (deletion or fit.problem.deletion) == "settled"
+    usual = usual_scenario(fit, options["condition"])
+    settled = Deletion.named(options["deletion"] or fit.problem.deletion).settled
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
         raise InputError(
@@ -69,14 +60,7 @@ def simulate(
     return curve_table(fit, "knockout", bands)
 
 
-def _has_time_scale(fit: Fit) -> bool:
-    problem = fit.problem
-    if any(np.isfinite(series.times).any() for series in problem.expression.conditions):
-        return True
-    return fit.method != "ridge" and not problem.table.free[problem.table.of_kind("degradation")].any()
-
-
-def usual_scenario(fit: Fit, name: str | None = None) -> Scenario:
+def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
     """The named condition, or else the start of the first wild-type series.
 
     That has its stimulus too, unless several series each have their own.
@@ -95,7 +79,9 @@ def usual_scenario(fit: Fit, name: str | None = None) -> Scenario:
     return replace(first, stimulus=None) if fit.weighting.reach and len(wild_types) > 1 else first
 
 
-def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, float]) -> dict[str, float]:
+def _held_levels(
+    fit: Estimate, knockout: Iterable[str], overexpress: Mapping[str, float]
+) -> dict[str, float]:
     held: dict[str, float] = {}
     faults = Faults()
     for name, fold in overexpress.items():
@@ -110,10 +96,8 @@ def _held_levels(fit: Fit, knockout: Iterable[str], overexpress: Mapping[str, fl
     return held
 
 
-def _in_model_units(fit: Fit, folds: Mapping[str, float]) -> dict[str, float]:
-    typical, genes = fit.problem.observation.typical, fit.problem.network.genes
-    if fit.method == "ridge":  # a regression takes the data as they are, and keeps no reference
-        typical = observation_of(fit.problem.expression, in_data_units=True).typical
+def _in_model_units(fit: Estimate, folds: Mapping[str, float]) -> dict[str, float]:
+    typical, genes = fit.typical_levels, fit.problem.network.genes
     return {gene: fold and fold * typical[genes.index(gene)] for gene, fold in folds.items()}
 
 

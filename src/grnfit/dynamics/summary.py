@@ -2,26 +2,24 @@
 
 import pandas as pd
 
-from grnfit.dynamics.estimation.effort import effort_for
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.tables import edge_table, gene_table, minimum_table
+from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
 
 _EDGES_SHOWN = 8
 _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
 
 
-def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
+def summary(fit: Estimate, levels: pd.DataFrame | None = None) -> str:
     problem, best = fit.problem, fit.minima[0]
     conditions = len(problem.expression.conditions)
-    objective = "ridge" if fit.method == "ridge" else problem.objective
     lines = [
         f"{len(problem.network.genes):,} genes, {len(problem.network.edges):,} edges, "
         f"{problem.scored.sum():,} values "
         f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
-        f"Objective ({objective}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
+        f"Objective ({fit.objective_name}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}.",
-        how_found(fit),
+        fit.method.summary(fit),
     ]
     if levels is not None:
         lines.append(
@@ -37,27 +35,7 @@ def summary(fit: Fit, levels: pd.DataFrame | None = None) -> str:
     return "\n".join([*lines, *filter(None, findings)])
 
 
-def how_found(fit: Fit) -> str:
-    if not fit.starts:
-        return "Nothing was fitted: these are the given values."
-    if fit.method == "ridge":
-        summed = (gene_table(fit).rmse ** 2).sum()
-        return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
-    if fit.method == "hierarchical":
-        return f"Fitted level by level, with {fit.starts} start{'s' * (fit.starts > 1)} for each part."
-    if fit.profiled:
-        return (
-            f"Profiled with lambda {fit.profiled.smoothing:.3g} and up to {max(fit.profiled.knots)} knots "
-            f"a series, from the best minima of the joint fit.{_other_minima(fit)}"
-        )
-    if fit.starts == 1 and effort_for(fit.problem).large:
-        end = ", until ten iterations gain under 1%" if effort_for(fit.problem).crawl else ""
-        search = f"At this size the search is one joint fit from the hierarchical one{end}."
-        return f"{search} Other minima may exist."
-    return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
-
-
-def _edge_lines(fit: Fit) -> list[str]:
+def _edge_lines(fit: Estimate) -> list[str]:
     edges = edge_table(fit).sort_values("weight", key=abs, ascending=False)
     if edges.empty:
         return []
@@ -99,10 +77,3 @@ def _listed(edges: pd.DataFrame, finding: str | None) -> list[str]:
 def _signed(weight: float) -> str:
     """Linear kinetics has weights in the data's units, which two decimals can round to nothing."""
     return f"{weight:+.2g}" if 0 < abs(weight) < 0.01 else f"{weight:+.2f}"
-
-
-def _other_minima(fit: Fit) -> str:
-    if len(fit.minima) == 1:
-        return ""
-    changed = minimum_table(fit).signs_changed.max()
-    return f" Other good minima kept: {len(fit.minima) - 1}, with up to {changed} signs changed."

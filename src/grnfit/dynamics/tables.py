@@ -8,9 +8,7 @@ import pandas as pd
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.bands import Band, band
-from grnfit.dynamics.estimation.effort import effort_for
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.fit import Estimate, LCurve
 from grnfit.dynamics.estimation.stimulus import searched_rows
 from grnfit.dynamics.model.kinetics import find_kinetics
 from grnfit.dynamics.model.scenario import Scenario
@@ -19,10 +17,12 @@ from grnfit.expression import Condition
 from grnfit.parameter import Kind
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
-_BANDS: WeakKeyDictionary[Fit, dict[str, Band]] = WeakKeyDictionary()  # tables and figures need the same ones
+_BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = (
+    WeakKeyDictionary()
+)  # tables and figures need the same ones
 
 
-def edge_table(fit: Fit) -> pd.DataFrame:
+def edge_table(fit: Estimate) -> pd.DataFrame:
     parameters = parameter_table(fit).iloc[fit.problem.table.of_kind("weight")].reset_index(drop=True)
     edges = parameters.rename(columns={"gene": "target", "estimate": "weight"})
     return edges[["regulator", "target", "weight", "lower", "upper"]].assign(
@@ -34,7 +34,7 @@ def edge_table(fit: Fit) -> pd.DataFrame:
     )
 
 
-def _by_row(fit: Fit, quantity: str) -> Floats:
+def _by_row(fit: Estimate, quantity: str) -> Floats:
     """Part of the uncertainty for each row of the parameter table: NaN where it is held, or there is none."""
     found = np.full(len(fit.problem.table), np.nan)
     if fit.uncertainty:
@@ -42,7 +42,7 @@ def _by_row(fit: Fit, quantity: str) -> Floats:
     return found
 
 
-def gene_table(fit: Fit) -> pd.DataFrame:
+def gene_table(fit: Estimate) -> pd.DataFrame:
     problem = fit.problem
     kinds: tuple[Kind, ...] = ("production", "degradation", "threshold")
     genes = pd.DataFrame(
@@ -51,7 +51,7 @@ def gene_table(fit: Fit) -> pd.DataFrame:
     if not find_kinetics(problem.kinetics).has_threshold:
         genes["threshold"] = np.nan
     count, unit = problem.scored.sum(axis=0), problem.observation.error_unit
-    genes["rmse"] = np.sqrt(fit.squared_errors.sum(axis=0) / np.where(count > 0, count, np.nan)) * unit
+    genes["rmse"] = fit.rmse
     genes["noise"] = np.where(count > 0, fit.weighting.noise, np.nan) * unit
     genes["reference"] = problem.observation.reference / problem.observation.typical
     for kind in kinds:
@@ -62,19 +62,19 @@ def gene_table(fit: Fit) -> pd.DataFrame:
     return genes
 
 
-def parameter_table(fit: Fit) -> pd.DataFrame:
+def parameter_table(fit: Estimate) -> pd.DataFrame:
     table = fit.problem.table
     names = {name: getattr(table, name) for name in ("kind", "regulator", "gene", "condition")}
     bounds = {name: _by_row(fit, name) for name in ("lower", "upper", "informed")}
-    if fit.profiled:
+    if fit.profiled and fit.profiled.has_errors:
         bounds["delta_se"] = np.full(len(table), np.nan)
         bounds["delta_se"][fit.problem.system.unknown_rows] = fit.profiled.errors
     flags = {"free": table.free, "at_bound": np.isin(np.arange(len(table)), at_bounds(fit))}
     return pd.DataFrame(names | {"estimate": fit.values} | bounds | flags)
 
 
-def spline_table(fit: Fit) -> pd.DataFrame | None:
-    """The splines of a profiled fit, with the delta method's standard errors, on the data's scale."""
+def spline_table(fit: Estimate) -> pd.DataFrame | None:
+    """The splines of a profiled fit, with any standard errors, on the data's scale."""
     if not fit.profiled:
         return None
     problem, parts = fit.problem, []
@@ -87,12 +87,14 @@ def spline_table(fit: Fit) -> pd.DataFrame | None:
             "gene": np.repeat(problem.network.genes, smooth.times.size),
             "time": np.resize(smooth.times, value.size),
         }
-        numbers = {"value": value.ravel(), "delta_se": (above - value).ravel() / 1e-4}
+        numbers = {"value": value.ravel()}
+        if fit.profiled.has_errors:
+            numbers["delta_se"] = (above - value).ravel() / 1e-4
         parts.append(pd.DataFrame({"condition": series.name} | place | numbers))
     return pd.concat(parts).dropna(subset="value").reset_index(drop=True)
 
 
-def stimulus_table(fit: Fit) -> pd.DataFrame | None:
+def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
     rows = fit.problem.table.of_kind("stimulus")
     if not rows.size:
         return None
@@ -105,16 +107,14 @@ def stimulus_table(fit: Fit) -> pd.DataFrame | None:
     )
 
 
-def minimum_table(fit: Fit) -> pd.DataFrame:
+def minimum_table(fit: Estimate) -> pd.DataFrame:
     """Each good minimum, and how many edges take another sign there than at the best."""
-    weights = fit.problem.table.of_kind("weight")
-    signs = np.sign([fit.problem.to_values(minimum.point)[weights] for minimum in fit.minima])
     return pd.DataFrame(
         {
             "objective": [minimum.objective for minimum in fit.minima],
             "starts": [minimum.hits for minimum in fit.minima],
             "converged": [minimum.converged for minimum in fit.minima],
-            "signs_changed": np.sum(signs * signs[0] < 0, axis=1),
+            "signs_changed": fit.signs_changed,
         }
     )
 
@@ -124,21 +124,21 @@ def l_curve_table(curve: LCurve) -> pd.DataFrame:
     return pd.DataFrame({"alpha": curve.alpha, "lse": curve.lse, "penalty": curve.penalty, "corner": corner})
 
 
-def curve_times(fit: Fit) -> Floats:
+def curve_times(fit: Estimate) -> Floats:
     """The times that the input asks for, or else the measured times and an even grid over them."""
     if fit.simulation_times:
         return np.array(fit.simulation_times)
     return _dense_times(fit, fit.problem.expression.conditions)
 
 
-def fitted_band(fit: Fit, series: Condition) -> Band:
+def fitted_band(fit: Estimate, series: Condition) -> Band:
     known = _BANDS.setdefault(fit, {})
     if series.name not in known:
         known[series.name] = band(fit, Scenario.of(series), _dense_times(fit, [series]))
     return known[series.name]
 
 
-def band_among_points(fit: Fit, series: Condition) -> Band:
+def band_among_points(fit: Estimate, series: Condition) -> Band:
     """The fitted band, moved by the error of the series' time 0, as the measured ratios were."""
     problem, found = fit.problem, fitted_band(fit, series)
     first = problem.design.grid_start[problem.expression.conditions.index(series)]
@@ -149,16 +149,16 @@ def band_among_points(fit: Fit, series: Condition) -> Band:
     return Band(found.times, *(part + shift[:, None] for part in (found.value, found.lower, found.upper)))
 
 
-def _dense_times(fit: Fit, conditions: Iterable[Condition]) -> Floats:
+def _dense_times(fit: Estimate, conditions: Iterable[Condition]) -> Floats:
     measured = np.unique(np.concatenate([condition.times for condition in conditions]))
     if np.isinf(measured).all():
         return measured
-    points = _CURVE_POINTS_IF_LARGE if effort_for(fit.problem).large else _CURVE_POINTS
+    points = _CURVE_POINTS_IF_LARGE if fit.effort.large else _CURVE_POINTS
     even = np.linspace(0.0, measured[np.isfinite(measured)].max(), points)
     return np.union1d(measured, even[~np.isclose(even[:, None], measured, atol=0).any(axis=1)])
 
 
-def curve_table(fit: Fit, label: str, bands: Mapping[str, Band]) -> pd.DataFrame:
+def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.DataFrame:
     """Several bands in long form, told apart by a first column named `label`."""
     genes, parts = np.array(fit.problem.network.genes, dtype=object), []
     for name, found in bands.items():
@@ -173,15 +173,14 @@ def curve_table(fit: Fit, label: str, bands: Mapping[str, Band]) -> pd.DataFrame
     return pd.concat(parts, ignore_index=True)
 
 
-def trajectory_table(fit: Fit) -> pd.DataFrame:
+def trajectory_table(fit: Estimate) -> pd.DataFrame:
     asked = np.array(fit.simulation_times)
     bands = {
         series.name: band(fit, Scenario.of(series), asked) if asked.size else fitted_band(fit, series)
         for series in fit.problem.expression.conditions
     }
     table = curve_table(fit, "condition", bands)
-    if fit.method == "ridge" and "log2" in fit.problem.expression.scale:
-        # A regression on logarithms has no level for a deleted gene, and so none for that strain.
+    if not fit.has_levels:  # for a deleted gene, and so none for that strain
         mutants = [series.name for series in fit.problem.expression.conditions if series.deleted]
         table.loc[table.condition.isin(mutants), ["value", "lower", "upper"]] = np.nan
     if fit.problem.scores_deleted:

@@ -4,7 +4,7 @@ import numpy as np
 
 from grnfit.arrays import Floats, Names
 from grnfit.dynamics.estimation.control import SIGNIFICANT
-from grnfit.dynamics.estimation.fit import Adequacy, Fit
+from grnfit.dynamics.estimation.fit import Adequacy, Estimate
 from grnfit.dynamics.estimation.stimulus import searched_rows
 from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.errors import listing
@@ -14,32 +14,31 @@ _NEAR_NOISE = 1.5
 CALLS, SIGNS = ["activates", "represses"], ["positive", "negative"]
 
 
-def associations(fit: Fit) -> Names:
+def associations(fit: Estimate) -> Names:
     """Per edge: positive, negative or undetermined, or empty with no intervals."""
     signs = np.where(fit.values[fit.problem.table.of_kind("weight")] > 0, "positive", "negative")
     return _unless_given(fit, np.where(fit.association_confidence >= CALL_CONFIDENCE, signs, "undetermined"))
 
 
-def edge_verdicts(fit: Fit) -> Names:
+def edge_verdicts(fit: Estimate) -> Names:
     """Per edge: activates, represses, no effect or undetermined, or empty with no intervals."""
     return _unless_given(fit, fit.calls.verdict if fit.calls else "undetermined")
 
 
-def edge_reasons(fit: Fit) -> Names:
-    unanchored = (
-        "a regression shows associations only" if fit.method == "ridge" else "fit again to look for an anchor"
-    )
+def edge_reasons(fit: Estimate) -> Names:
     return _unless_given(
-        fit, fit.calls.reason if fit.calls else unanchored, "the weight was given", "the sign was given"
+        fit, fit.calls.reason if fit.calls else fit.why_no_call, "the weight was given", "the sign was given"
     )
 
 
-def sign_confidence(fit: Fit) -> Floats:
+def sign_confidence(fit: Estimate) -> Floats:
     """With nothing to fix a regulator's direction, either sign is as likely as the other."""
     return np.where(np.isnan(fit.association_confidence), np.nan, fit.calls.confidence if fit.calls else 0.5)
 
 
-def _unless_given(fit: Fit, found: Names | str, fixed: str = "fixed", signed: str = "sign given") -> Names:
+def _unless_given(
+    fit: Estimate, found: Names | str, fixed: str = "fixed", signed: str = "sign given"
+) -> Names:
     """What the user decided is no finding."""
     table = fit.problem.table
     rows = table.of_kind("weight")
@@ -48,12 +47,12 @@ def _unless_given(fit: Fit, found: Names | str, fixed: str = "fixed", signed: st
     )
 
 
-def oriented_genes(fit: Fit) -> set[str]:
+def oriented_genes(fit: Estimate) -> set[str]:
     """Those for which something fixes the direction of their activity."""
     return set(np.array(fit.problem.network.genes)[fit.calls.oriented].tolist() if fit.calls else fit.trusted)
 
 
-def at_bounds(fit: Fit) -> list[int]:
+def at_bounds(fit: Estimate) -> list[int]:
     """Rows of the parameter table whose estimate lies on a bound."""
     table = fit.problem.table
     # A weight may stop a rounding error short of a bound of zero.
@@ -63,7 +62,7 @@ def at_bounds(fit: Fit) -> list[int]:
     return np.flatnonzero(table.free & np.any(pressed, axis=0)).tolist() if fit.starts else []
 
 
-def uninformed(fit: Fit) -> list[int]:
+def uninformed(fit: Estimate) -> list[int]:
     """Rows of the parameter table about which the data say next to nothing."""
     if fit.uncertainty is None:
         return []
@@ -74,13 +73,13 @@ def uninformed(fit: Fit) -> list[int]:
     return sorted(rows[(fit.uncertainty.informed < UNINFORMED) & ~idle[rows]].tolist())
 
 
-def is_supported(fit: Fit) -> bool | None:
+def is_supported(fit: Estimate) -> bool | None:
     if fit.adequacy is None or np.isnan(fit.adequacy.p_wiring):
         return None
     return bool(fit.adequacy.p_wiring <= SIGNIFICANT)
 
 
-def whole_verdict(fit: Fit) -> str:
+def whole_verdict(fit: Estimate) -> str:
     """The one verdict on the whole fit, or nothing for a fit that was not tested."""
     if fit.adequacy is None or not fit.problem.network.edges:
         return ""
@@ -99,7 +98,7 @@ def whole_verdict(fit: Fit) -> str:
     )
 
 
-def fit_quality(fit: Fit) -> list[str]:
+def fit_quality(fit: Estimate) -> list[str]:
     """How much the equations explain, how their misses compare with the noise, and where they failed."""
     found, sentences = fit.adequacy, []
     if found and np.isfinite(found.explained):
@@ -125,7 +124,7 @@ def _against_noise(found: Adequacy) -> str:
     return f"{misses}, which is within chance."
 
 
-def parameter_warnings(fit: Fit, most: int = 4) -> list[str]:
+def parameter_warnings(fit: Estimate, most: int = 4) -> list[str]:
     kinds = {"At a bound": at_bounds(fit), "Not informed by the data": uninformed(fit)}
     return [
         f"{what}: {listing(map(fit.problem.table.name, rows), most)}." for what, rows in kinds.items() if rows

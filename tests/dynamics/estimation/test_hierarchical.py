@@ -27,7 +27,7 @@ def fit(seed, **options):
 def test_the_stages_add_up_to_the_whole_objective_and_cannot_beat_the_joint_fit(seed, objective):
     staged = fit(seed, objective=objective)
     cost, point = staged.weighting.cost(staged.problem), staged.minima[0].point
-    assert len(staged.level_work) > 1
+    assert len(staged.staged.levels) > 1
     assert staged.objective == pytest.approx(cost.at(point).cost + cost.constant, rel=1e-5)
     assert cost.minimise(point).cost + cost.constant < staged.objective
 

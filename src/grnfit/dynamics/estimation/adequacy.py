@@ -5,7 +5,6 @@ from scipy.special import fdtrc
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.control import wiring_p
-from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.fit import Adequacy, Fit
 from grnfit.dynamics.estimation.misfit import Misfit
 from grnfit.dynamics.estimation.noise import lack_of_fit, replicate_scatter
@@ -28,6 +27,6 @@ def find_adequacy(fit: Fit) -> Adequacy:
 
 
 def _informed(fit: Fit) -> Floats:
-    if fit.uncertainty and effort_for(fit.problem).large:
+    if fit.uncertainty and fit.effort.large:
         return fit.uncertainty.informed  # nearly the same, and already paid for
     return informed_shares(fit.weighting.cost(fit.problem.with_squared_loss), fit.minima[0].point)

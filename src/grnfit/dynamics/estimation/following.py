@@ -25,7 +25,7 @@ _MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
 def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
     """Fit until no regulator strays. `estimator` is also given the fit before, if there is one."""
     regulators = _measured_regulators(problem)
-    if problem.objective != "standard" or not regulators:
+    if not problem.objective.likelihood or not regulators:
         return estimator(problem, None)
     followed = set(problem.followed) | (regulators & _blind_to_the_treatment(problem))
     if effort_for(problem.following(followed)).large:
@@ -63,7 +63,7 @@ def _blind_to_the_treatment(problem: Problem) -> set[str]:
     """Genes with nothing above them, whose equations would give every series of ratios the same curve."""
     courses = [series for series in problem.expression.conditions if np.isfinite(series.times).any()]
     strains = [frozenset(series.deleted) for series in courses]
-    if problem.observation.scale != "log2-ratio" or len(set(strains)) == len(strains):
+    if not problem.observation.scale.relative or len(set(strains)) == len(strains):
         return set()
     import networkx as nx
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import Cost
-from grnfit.dynamics.estimation.effort import effort_for
-from grnfit.dynamics.estimation.fit import Fit, LevelWork
+from grnfit.dynamics.estimation.effort import effort_for, refuse_if_too_large
+from grnfit.dynamics.estimation.fit import Comparison, Fit, LevelWork, Staged
+from grnfit.dynamics.estimation.methods import HIERARCHICAL
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.search import Minimum
+from grnfit.dynamics.estimation.search import Minimum, search
 from grnfit.dynamics.estimation.stage import cut_stage, descend_stage, finish_stage, stage_starts
 from grnfit.dynamics.estimation.weighting import first_weighting, noise_at, settle
 from grnfit.network.levels import Wave, level_waves
@@ -50,9 +51,20 @@ def fit_hierarchically(
         sum(level.iterations for level in work),
         hits=0,
     )
-    if problem.objective != "standard":
+    if not problem.objective.likelihood:
         weighting = replace(weighting, noise=noise_at(problem, point, informed))
-    return Fit(problem, weighting, (minimum,), starts, seed, method="hierarchical", level_work=work)
+    return Fit(problem, weighting, (minimum,), starts, seed, method=HIERARCHICAL, details=Staged(work))
+
+
+def compared_with_joint(fit: Fit, runner: Runner) -> Fit:
+    """Add the joint search, with the staged fit's noise levels and penalty, so that the objectives compare."""
+    assert fit.staged
+    problem, began = fit.problem, time.perf_counter()
+    refuse_if_too_large(problem)
+    best, *_ = search(
+        problem, fit.weighting.cost(problem), [fit.minima[0].point], fit.effort.starts, fit.seed, runner
+    )
+    return replace(fit, details=replace(fit.staged, joint=Comparison(best, time.perf_counter() - began)))
 
 
 @dataclass

@@ -9,6 +9,7 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
+from grnfit.dynamics.estimation.methods import FORWARD
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum, polish, search
 from grnfit.dynamics.estimation.weighting import first_weighting, informed_shares, noise_at, settle
@@ -59,7 +60,7 @@ def evaluate(problem: Problem, alpha: float | None) -> Fit:
     if not np.isfinite(objective):
         raise FitError("The model cannot be integrated at the given values.")
     given = Minimum(point, objective, converged=True, iterations=0, hits=0)
-    return Fit(problem, weighting, (given,), starts=0, seed=0)
+    return Fit(problem, weighting, (given,), starts=0, seed=0, method=FORWARD)
 
 
 def _with_settled_mutants(problem: Problem) -> Floats:

@@ -1,12 +1,11 @@
 """The L-curve: error against penalty as the penalty weakens, and the corner where they balance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Fit, LCurve
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import local_fit
 from grnfit.dynamics.estimation.weighting import first_weighting, settle
@@ -16,33 +15,11 @@ _GRNMAP_ALPHAS = np.array([8000, 5000, 2000, 1000, 800, 500, 200, 100, 80, 50, 2
 _STANDARD_ALPHAS = np.geomspace(300, 0.03, 17)
 
 
-@dataclass(frozen=True, eq=False)
-class LCurve:
-    """One entry per alpha, from the strongest penalty to the weakest."""
-
-    alpha: Floats
-    lse: Floats
-    penalty: Floats
-    points: Floats
-
-    @property
-    def corner(self) -> int:
-        """Where the curve bends most sharply, with both axes scaled to its extent, as in a plot."""
-        along = -np.log(self.alpha)
-        error, penalty = (
-            np.gradient(axis / (np.ptp(axis) or 1.0), along) for axis in (self.lse, self.penalty)
-        )
-        speed = np.hypot(error, penalty)
-        turning = np.gradient(np.arctan2(error, penalty), along)
-        # Where the fit hardly moves with alpha, the curve's direction is only rounding.
-        return int(np.argmax(turning / np.maximum(speed, 0.25 * speed.mean() + 1e-12)))
-
-
 def sweep(problem: Problem, runner: Runner = SERIAL) -> LCurve:
     """Each fit starts from the one before, and the first from the given values. Noise levels stay put."""
     point, weighting = problem.to_point(problem.table.value), first_weighting(problem, None)
-    alphas = _STANDARD_ALPHAS if problem.objective == "standard" else _GRNMAP_ALPHAS
-    if problem.objective == "standard":
+    alphas = _STANDARD_ALPHAS if problem.objective.likelihood else _GRNMAP_ALPHAS
+    if problem.objective.likelihood:
         weighting, _ = settle(problem, weighting, point, choose_alpha=True)
     fits = []
     for done, alpha in enumerate(alphas):

@@ -1,77 +1,205 @@
-"""The estimators, and which of them suits a study."""
+"""The methods of estimation. Each imports its estimator when it runs, since the options list the methods."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from grnfit.dynamics.model.kinetics import LINEAR, Kinetics
+from grnfit.errors import listing, plural
+from grnfit.variants import Variant
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.calls.deciding import find_calls
-from grnfit.dynamics.estimation.adequacy import find_adequacy
-from grnfit.dynamics.estimation.effort import refuse_if_too_large
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.following import fit_following
-from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
-from grnfit.dynamics.estimation.joint import fit_jointly
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.uncertainty import as_standard, find_uncertainty
-from grnfit.errors import InputError
-from grnfit.study import Study
-from grnfit.tasks import Runner
-
-METHODS = ("joint", "hierarchical", "profiling", "ridge")
-_MOST_STARTS = 100_000
+if TYPE_CHECKING:
+    from grnfit.arrays import Floats
+    from grnfit.dynamics.estimation.fit import Estimate, Fit
+    from grnfit.dynamics.estimation.problem import Problem
+    from grnfit.tasks import Runner
 
 
-def choose_method(study: Study, asked: str | None) -> str:
-    if asked not in (None, *METHODS):
-        raise InputError(f"Unknown method {asked}. Choose from: {', '.join(METHODS)}.")
-    # To the dynamic model, steady states with no deletion are all replicates of one state.
-    undisturbed = not any(series.deleted for series in study.expression.conditions)
-    return asked or ("ridge" if only_steady_states(study) and undisturbed else "joint")
+class Method(Variant, noun="method"):
+    """What is written here is the joint fit, from which the other methods depart."""
+
+    # Of the options that some method lacks. "lcurve" stands for `--alpha lcurve`.
+    takes = frozenset({"objective", "loss", "given", "starts", "lcurve", "forward"})
+    kinetics: Kinetics | None = None  # if it has only one
+    staged = False  # it fits level by level
+    whole = True  # it minimises the whole objective, on exact solutions of the equations
+
+    @property
+    def label(self) -> str:
+        return str(self)
+
+    def refusals(self, asked: Mapping[str, str]) -> list[str]:
+        """A sentence on each option, given with its flag, that only other methods take."""
+        return [
+            self._refusal(flag, owners)
+            for name, flag in asked.items()
+            if name not in self.takes and (owners := [one for one in Method.all() if name in one.takes])
+        ]
+
+    def _refusal(self, flag: str, owners: Sequence[str]) -> str:
+        return f"--method {self} takes no {flag}, which belongs to --method {listing(owners)}."
+
+    def on_steady_states(self) -> "Method":
+        """The method that this name stands for where there is no time course."""
+        return self
+
+    def check(self, problem: "Problem", options: Mapping[str, Any]) -> None:
+        """Refuse, before any work, what the method cannot do."""
+
+    def estimate(
+        self,
+        problem: "Problem",
+        alpha: float | None,
+        starts: int | None,
+        seed: int,
+        runner: "Runner",
+        hints: Sequence["Floats"] = (),
+        before: "Fit | None" = None,
+    ) -> "Fit":
+        from grnfit.dynamics.estimation.joint import fit_jointly
+
+        return fit_jointly(problem, alpha, starts, seed, runner, hints, before)
+
+    def finish(self, fit: "Fit", options: Mapping[str, Any], runner: "Runner") -> "Fit":
+        """What is done once, after it is settled which regulators follow their data."""
+        return fit
+
+    def refit(self, like: "Fit", problem: "Problem", starts: int, seed: int) -> "Fit":
+        """Fit a changed problem by the same method and penalty rule, with no intervals."""
+        from grnfit.tasks import SERIAL
+
+        fit = self.estimate(problem, None if like.weighting.chosen else like.alpha, starts, seed, SERIAL)
+        return self.finish(fit, like.profiled.given if like.profiled else {}, SERIAL)
+
+    def summary(self, fit: "Estimate") -> str:
+        """How the estimate was found, in a line."""
+        if fit.starts == 1 and fit.effort.large:
+            end = ", until ten iterations gain under 1%" if fit.effort.crawl else ""
+            search = f"At this size the search is one joint fit from the hierarchical one{end}."
+            return f"{search} Other minima may exist."
+        return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
+
+    def paragraph(self, fit: "Estimate") -> str:
+        """The same, for the methods paragraph."""
+        if fit.starts == 1 and fit.effort.large:
+            return "All were fitted jointly, starting from a fit made level by level (Zhang et al. 2018)."
+        return f"All were fitted jointly, from {plural(fit.starts, 'start')} (seed {fit.seed})."
 
 
-def only_steady_states(study: Study) -> bool:
-    return all(np.isinf(series.times).all() for series in study.expression.conditions)
+class Joint(Method, name="joint"):
+    pass
 
 
-def estimate(
-    problem: Problem,
-    method: str,
-    alpha: float | None,
-    starts: int | None,
-    seed: int,
-    uncertainty: bool,
-    runner: Runner,
-    hints: Sequence[Floats] = (),
-    smoothing: float | None = None,
-    knots: int | None = None,
-    trusted: tuple[str, ...] = (),
-) -> Fit:
-    """Fit the differential equations. On time courses, ridge is the joint fit of linear kinetics."""
-    if starts and starts > _MOST_STARTS:
-        raise InputError(f"starts is {starts:,}, above the limit of {_MOST_STARTS:,}.")
-    if method == "profiling":
-        # Imported here, since SciPy's splines take a while to load.
+class Hierarchical(Method, name="hierarchical"):
+    takes = Method.takes - {"forward"} | {"compare"}
+    staged, whole = True, False
+
+    def estimate(
+        self,
+        problem: "Problem",
+        alpha: float | None,
+        starts: int | None,
+        seed: int,
+        runner: "Runner",
+        *_: Any,
+        **__: Any,
+    ) -> "Fit":
+        from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
+
+        return fit_hierarchically(problem, alpha, starts, seed, runner)
+
+    def finish(self, fit: "Fit", options: Mapping[str, Any], runner: "Runner") -> "Fit":
+        from grnfit.dynamics.estimation.hierarchical import compared_with_joint
+
+        return compared_with_joint(fit, runner) if options.get("compare") else fit
+
+    def summary(self, fit: "Estimate") -> str:
+        return f"Fitted level by level, with {plural(fit.starts, 'start')} for each part."
+
+    def paragraph(self, fit: "Estimate") -> str:
+        starts = f"{plural(fit.starts, 'start')} (seed {fit.seed})"
+        return f"The network was fitted level by level (Zhang et al. 2018), with {starts} for each part."
+
+
+class Profiling(Method, name="profiling"):
+    takes = Method.takes - {"forward"} | {"smoothing", "knots", "delta_se"}
+    whole = False
+
+    def check(self, problem: "Problem", options: Mapping[str, Any]) -> None:
         from grnfit.dynamics.estimation.profiling.choices import check_profiling
+
+        check_profiling(problem, options["smoothing"], options["knots"])
+
+    def finish(self, fit: "Fit", options: Mapping[str, Any], runner: "Runner") -> "Fit":
         from grnfit.dynamics.estimation.profiling.estimator import profile_from
 
-        check_profiling(problem, smoothing, knots)
-    known = [problem.to_values(hint) for hint in hints]
+        asked = options.get("smoothing"), options.get("knots"), bool(options.get("delta_se"))
+        return replace(profile_from(fit, *asked, runner), method=self)
 
-    def estimator(problem: Problem, before: Fit | None) -> Fit:
-        if uncertainty or method != "hierarchical":
-            refuse_if_too_large(problem)
-        if method == "hierarchical":
-            return fit_hierarchically(problem, alpha, starts, seed, runner)
-        return fit_jointly(problem, alpha, starts, seed, runner, list(map(problem.to_point, known)), before)
+    def summary(self, fit: "Estimate") -> str:
+        return f"Profiled with {fit.profiled}, from the best minima of the joint fit.{_other_minima(fit)}"
 
-    fit = replace(fit_following(problem, estimator, runner), trusted=trusted)
-    if method == "profiling":
-        fit = profile_from(fit, smoothing, knots, runner)
-    if uncertainty and fit.converged:
-        standard = as_standard(fit, runner)
-        fit = replace(fit, uncertainty=find_uncertainty(fit, standard, runner))
-        fit = replace(fit, adequacy=find_adequacy(fit))
-        fit = replace(fit, calls=find_calls(fit, standard))
-    return fit
+    def paragraph(self, fit: "Estimate") -> str:
+        return (
+            "Generalised profiling (Cao and Zhao 2008) put splines in place of exact solutions, with "
+            f"{fit.profiled}, starting from the best minima of a joint fit."
+        )
+
+
+class Ridge(Method, name="ridge"):
+    """On time courses, this is the joint fit of linear kinetics."""
+
+    kinetics = LINEAR
+
+    def on_steady_states(self) -> Method:
+        return REGRESSION
+
+
+# The last two are no choices of `--method`, and are saved under the name that leads to them.
+class Regressing(Ridge):
+    takes = frozenset()
+
+    def __reduce__(self) -> Any:
+        return "REGRESSION"
+
+    def _refusal(self, flag: str, owners: Sequence[str]) -> str:
+        return f"A regression takes no {flag}. Leave it out, or use --method {owners[0]}."
+
+    def summary(self, fit: "Estimate") -> str:
+        summed = sum(error**2 for error in fit.rmse if error > 0)
+        return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
+
+    def paragraph(self, fit: "Estimate") -> str:
+        chosen = "chosen by leave-one-out cross-validation" if fit.weighting.chosen else f"of {fit.alpha:.3g}"
+        return (
+            "Each gene's steady-state values were regressed on those of its regulators by ridge regression, "
+            f"with a penalty {chosen} (after Zhang et al. 2018)."
+        )
+
+
+class Forward(Method):
+    takes = Method.takes - {"starts", "lcurve"}
+    label = "forward simulation"
+
+    def __reduce__(self) -> Any:
+        return "FORWARD"
+
+    def _refusal(self, flag: str, owners: Sequence[str]) -> str:
+        return f"--forward fits nothing, so it takes no {flag}. Leave it out, or use --estimate."
+
+    def summary(self, fit: "Estimate") -> str:
+        return "Nothing was fitted: these are the given values."
+
+    def paragraph(self, fit: "Estimate") -> str:
+        return "No parameter was estimated: the equations were solved with the given values."
+
+
+def _other_minima(fit: "Estimate") -> str:
+    kept = (
+        f" Other good minima kept: {len(fit.minima) - 1}, with up to {fit.signs_changed.max()} signs changed."
+    )
+    return kept * (len(fit.minima) > 1)
+
+
+JOINT, HIERARCHICAL, RIDGE = map(Method.named, ("joint", "hierarchical", "ridge"))
+REGRESSION, FORWARD = Regressing(RIDGE), Forward(JOINT)

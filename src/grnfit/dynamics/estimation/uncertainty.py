@@ -44,21 +44,21 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
     Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
     data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
     """
-    large = effort_for(fit.problem).large
-    as_asked = (fit.problem.objective, fit.problem.loss) == ("standard", "squared") and fit.weighting.chosen
-    if as_asked and (large or fit.method == "joint"):
+    large = fit.effort.large
+    as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.weighting.chosen
+    if as_asked and (large or fit.method.whole):
         return fit
     known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
 
     def estimator(problem: Problem, before: Fit | None) -> Fit:
-        if large and fit.method == "hierarchical":
+        if large and fit.method.staged:
             return fit_hierarchically(problem, None, None, fit.seed, runner)
         hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
         return fit_jointly(
             problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
         )
 
-    if fit.problem.objective == "standard" or fit.uncertainty:
+    if fit.problem.objective.likelihood or fit.uncertainty:
         return estimator(drawn_problem(fit), None)
     return fit_following(standard_form(fit.problem), estimator, runner)
 
@@ -160,7 +160,7 @@ def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> 
     runner.report("Finding intervals", 0, 1)
     problem, best = standard.problem, standard.minima[0].point
     curvature = Curvature.at(cost, best)
-    if standard.method == "hierarchical":
+    if standard.method.staged:
         curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
     error = np.sqrt(curvature.variances(sparse.eye_array(best.size, format="csr")))
     normals = stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))

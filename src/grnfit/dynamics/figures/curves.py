@@ -11,18 +11,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.ridge import regression_predictions
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.tables import band_among_points, gene_table
 from grnfit.expression import Condition
 from grnfit.page.style import GREY, MARKERS, PALETTE, styled
+from grnfit.scales import Scale
 
 _MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
 _PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW, _LETTER = 2.3, 1.8, 0.2, 0.08  # inches
 
 
 @styled
-def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
+def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
     """By default all genes, or in a large network those with the most targets.
 
     Time courses come first, and then any steady states, as measured against fitted.
@@ -52,7 +52,7 @@ def curves_figure(fit: Fit, genes: Sequence[str] | None = None) -> Figure:
         panels = _panels(blocks[-1], shown, columns, 1)
         _mark_genes(fit, panels)
         keys = _draw_steady_states(fit, panels)
-        fitted = "fitted from the measured regulators" if fit.method == "ridge" else "fitted"
+        fitted = f"fitted{fit.predicted_from}"
         _label(blocks[-1], f"Steady states{part}", fitted, f"measured ({scale})", keys, 2)
     return figure
 
@@ -77,14 +77,14 @@ def _panels(block: SubFigure, genes: list[str], columns: int, legend_rows: int) 
     return panels
 
 
-def gene_marks(fit: Fit) -> dict[str, list[str]]:
+def gene_marks(fit: Estimate) -> dict[str, list[str]]:
     """For each gene, what a reader must know before judging the model by its panel."""
     table = gene_table(fit).set_index("gene")
     flags = {"follows its data": table.follows_data, "badly fitted": table.badly_fitted}
     return {gene: [mark for mark, flagged in flags.items() if flagged[gene]] for gene in table.index}
 
 
-def _mark_genes(fit: Fit, panels: list[tuple[str, Axes]]) -> None:
+def _mark_genes(fit: Estimate, panels: list[tuple[str, Axes]]) -> None:
     marks = gene_marks(fit)
     for gene, panel in panels:
         if marks[gene]:
@@ -118,7 +118,7 @@ def _short_names(courses: list[Condition]) -> list[str]:
     return names
 
 
-def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
+def _draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
     genes, keys = fit.problem.network.genes, []
     for index, series in enumerate(courses[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
@@ -139,29 +139,28 @@ def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Ax
     return keys
 
 
-def _widened(low: float, high: float, scale: str) -> tuple[float, float]:
+def _widened(low: float, high: float, scale: Scale) -> tuple[float, float]:
     """A flat gene should look flat: levels are shown from zero, and logarithms over at least a doubling."""
-    if "log2" not in scale:
+    if not scale.logged:
         return min(low, 0.0), high
-    middle = 0.0 if scale == "log2-ratio" else (low + high) / 2
+    middle = 0.0 if scale.relative else (low + high) / 2
     return min(low, middle - 0.5), max(high, middle + 0.5)
 
 
-def steady_states(fit: Fit) -> tuple[Floats, Floats, Flags]:
+def steady_states(fit: Estimate) -> tuple[Floats, Floats, Flags]:
     """Measured and fitted, as genes x samples with NaN for a deleted gene; and which samples are mutants."""
     problem, cells = fit.problem, fit.problem.cells
     values, at = problem.samples
-    predicted = regression_predictions(fit) if fit.method == "ridge" else problem.predict(fit.values)[at]
     steady = np.isinf(cells.time[at])
     measured, fitted = (
         problem.observation.measured_values(np.where(cells.deleted[at], np.nan, part)[steady].T)
-        for part in (values, predicted)
+        for part in (values, fit.sample_predictions())
     )
     mutant = np.array([bool(series.deleted) for series in problem.expression.conditions])
     return measured, fitted, mutant[cells.condition[at[steady]]]
 
 
-def _draw_steady_states(fit: Fit, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
+def _draw_steady_states(fit: Estimate, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
     problem, keys = fit.problem, {}
     measured, fitted, mutant = steady_states(fit)
     for gene, panel in panels:
@@ -184,7 +183,7 @@ def _draw_steady_states(fit: Fit, panels: list[tuple[str, Axes]]) -> dict[str, L
     return keys
 
 
-def _leading_genes(fit: Fit) -> list[str]:
+def _leading_genes(fit: Estimate) -> list[str]:
     network = fit.problem.network
     if len(network.genes) <= _MOST_PANELS:
         return list(network.genes)

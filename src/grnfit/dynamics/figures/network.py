@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.verdicts import associations, edge_verdicts
 from grnfit.expression import Condition, Expression
 from grnfit.expression.statistics import change_tests
 from grnfit.page.edge_looks import edge_kinds
 from grnfit.page.network import network_figure
+from grnfit.scales import LOG2, LOG2_RATIO
 
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05
 _MOST_REGULATORS = 48  # of a large network: so many can be read across a page
@@ -23,32 +24,30 @@ class Stripes:
     caption: str
 
 
-def fitted_network_figure(fit: Fit, stripes: Stripes | None = None) -> Figure:
+def fitted_network_figure(fit: Estimate, stripes: Stripes | None = None) -> Figure:
     stripes, kinds = stripes or stripes_of(fit), edge_kinds(edge_verdicts(fit), associations(fit))
     weights = fit.values[fit.problem.table.of_kind("weight")]
     values, label = stripes.values if stripes else None, "log2 change, early to late"
     return network_figure(fit.problem.network, weights, kinds, values, label, _MOST_REGULATORS)
 
 
-def stripes_of(fit: Fit) -> Stripes | None:
+def stripes_of(fit: Estimate) -> Stripes | None:
     """Of the first wild-type time course, or else of the first time course."""
     expression = fit.problem.expression
     courses = [series for series in expression.conditions if np.isfinite(series.times).any()]
     if not courses:
         return None
     series = min(courses, key=lambda course: bool(course.deleted))
-    timed, ratios = np.isfinite(series.times), expression.scale == "log2-ratio"
+    timed, ratios = np.isfinite(series.times), expression.scale.relative
     values = fit.problem.observation.fitting_values(series.values[:, timed])
-    if expression.scale == "linear":
+    if not expression.scale.log_noise:
         values = np.log2(np.where(values > 0, values, np.nan))
     if np.isnan(values).all():
         return None
     timed[timed] = measured = ~np.isnan(values).all(axis=0)
     start = 0.0 if ratios else series.times[timed].min()
     course = Condition(series.name, series.times[timed] - start, values[:, measured])
-    times, change, p = change_tests(
-        Expression(expression.genes, (course,), "log2-ratio" if ratios else "log2")
-    )
+    times, change, p = change_tests(Expression(expression.genes, (course,), LOG2_RATIO if ratios else LOG2))
     later = np.flatnonzero(times > 0)
     if not later.size:
         return None

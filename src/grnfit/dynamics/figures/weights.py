@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import CALLS
 from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
@@ -16,7 +16,7 @@ _MOST_EDGES = 60
 
 
 @styled
-def weights_figure(fit: Fit) -> Figure:
+def weights_figure(fit: Estimate) -> Figure:
     every = edge_table(fit)
     every["kind"] = edge_kinds(every.verdict, every.association)
     # A large weight that means nothing must not crowd out a call.

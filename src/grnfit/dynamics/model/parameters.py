@@ -97,9 +97,7 @@ class ParameterTable:
         for setting in settings:
             rows = self.matching(setting)
             if setting.kind not in Kind.all():
-                faults.add(
-                    f"Unknown kind of parameter {setting.kind}. Choose from: {listing(Kind.all())}."
-                )
+                faults.add(f"Unknown kind of parameter {setting.kind}. Choose from: {listing(Kind.all())}.")
             elif not rows and (setting.gene or setting.regulator or setting.condition):
                 faults.add(f"The model has no parameter '{setting.label}'.")
             for name in changed:

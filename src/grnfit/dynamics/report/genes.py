@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.figures.curves import gene_marks, steady_states
 from grnfit.dynamics.tables import band_among_points
 from grnfit.expression import Condition
@@ -17,7 +17,7 @@ from grnfit.page.style import PALETTE
 _MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB each
 
 
-def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
+def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
     """The data, and a sentence on each thing that there was no room for."""
     network, expression = fit.problem.network, fit.problem.expression
     every = [series for series in expression.conditions if np.isfinite(series.times).any()]
@@ -61,7 +61,7 @@ def gene_data(fit: Fit) -> tuple[dict[str, Any], list[str]]:
     }, notes
 
 
-def _notes(fit: Fit) -> dict[int, str]:
+def _notes(fit: Estimate) -> dict[int, str]:
     """By gene's index, what its marks mean. Most genes have none."""
     problem, notes = fit.problem, {}
     follows = problem.is_input | problem.is_followed
@@ -83,7 +83,7 @@ def _notes(fit: Fit) -> dict[int, str]:
     return notes
 
 
-def _course(fit: Fit, series: Condition) -> dict[str, Any]:
+def _course(fit: Estimate, series: Condition) -> dict[str, Any]:
     curves = band_among_points(fit, series)
     drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
     parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)

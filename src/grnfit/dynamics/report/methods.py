@@ -7,36 +7,19 @@ import pandas as pd
 
 from grnfit.dynamics.calls.deletions import NEGLIGIBLE_EFFECT
 from grnfit.dynamics.estimation.control import SHUFFLES, SIGNIFICANT
-from grnfit.dynamics.estimation.effort import effort_for
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import listing, plural
 from grnfit.page import papers
 from grnfit.page.parts import Section, Table
 
-_PRODUCTION = {
-    "sigmoid": "a sigmoid function of the weighted sum of its regulators' levels (Dahlquist et al. 2015)",
-    "michaelis-menten": "GRNmap's Michaelis-Menten function of its regulators' levels",
-    "hill": "Hill functions of its regulators' levels (exponent {:g}) in an AND gate (Cao and Zhao 2008)",
-    "hill-or": "Hill functions of its regulators' levels (exponent {:g}) in an OR gate",
-    "linear": "a linear function of its regulators' levels",
-}
-_SCALES = {
-    "log2-ratio": "log2 ratios",
-    "log2": "log2 levels",
-    "linear": "levels on a linear scale",
-    "counts": "counts, compared with the model as log2 (count + 5)",
-}
 
-
-def fit_methods(fit: Fit) -> Section:
+def fit_methods(fit: Estimate) -> Section:
     problem = fit.problem
-    steps = (
-        [_regression(fit)]
-        if fit.method == "ridge"
-        else [_deletions(fit), _model(fit), _baselines(fit), _estimation(fit)]
-    )
+    steps = [fit.method.paragraph(fit)]
+    if isinstance(fit, Fit):
+        steps = [_deletions(fit), _model(fit), _baselines(fit), _estimation(fit)]
     parts = [_data(fit), *steps, _given(fit), _intervals(fit), _verdicts(fit), _control(fit)]
     paragraph = " ".join(filter(None, parts))
     assumptions = (
@@ -51,9 +34,9 @@ def fit_methods(fit: Fit) -> Section:
         papers.CAO: "Cao and Zhao" in paragraph,
     }
     settings = {
-        "method": fit.method if fit.starts else "forward simulation",
+        "method": fit.method.label,
         "kinetics": problem.kinetics,
-        "objective": "ridge" if fit.method == "ridge" else problem.objective,
+        "objective": fit.objective_name,
         "loss": problem.loss,
         "alpha": f"{fit.alpha:.6g}",
         "value of the objective": f"{fit.objective:.6g}",
@@ -67,17 +50,19 @@ def fit_methods(fit: Fit) -> Section:
     return Section("Methods", [paragraph, assumptions], tables=[table], references=references)
 
 
-def _data(fit: Fit) -> str:
+def _data(fit: Estimate) -> str:
     problem, conditions = fit.problem, fit.problem.expression.conditions
+    scale = problem.expression.scale
+    values = scale.words + ", compared with the model as log2 (count + 5)" * scale.counted
     return (
         f"A network of {plural(len(problem.network.genes), 'gene')} and "
         f"{plural(len(problem.network.edges), 'edge')} was {'fitted to' if fit.starts else 'compared with'} "
-        f"{plural(problem.scored.sum(), 'value')} ({_SCALES[problem.expression.scale]}) "
+        f"{plural(problem.scored.sum(), 'value')} ({values}) "
         f"from {plural(len(conditions), 'condition')}, using grnfit {version('grnfit')}."
     )
 
 
-def _deletions(fit: Fit) -> str:
+def _deletions(fit: Estimate) -> str:
     mutants = [series for series in fit.problem.expression.conditions if series.deleted]
     if not mutants:
         return ""
@@ -86,20 +71,18 @@ def _deletions(fit: Fit) -> str:
     if not any(np.isfinite(series.times).any() for series in mutants):
         return f"{text}."
     problem, sudden = fit.problem, f"{text} from time 0, as if removed suddenly."
-    if problem.deletion == "sudden":
+    if not problem.deletion.settled:
         return sudden
     # The published objectives start such ratios at the wild type's levels, whatever the setting.
-    own_ratios = problem.expression.scale == "log2-ratio" and any(
-        series.baseline == "own" for series in mutants
-    )
-    if problem.objective != "standard" and own_ratios:
+    own_ratios = problem.expression.scale.relative and any(series.baseline == "own" for series in mutants)
+    if not problem.objective.likelihood and own_ratios:
         return sudden + " For the intervals, the strains were taken to have settled before." * bool(
             fit.uncertainty
         )
     return f"{text}, which were taken to have settled before time 0."
 
 
-def _baselines(fit: Fit) -> str:
+def _baselines(fit: Estimate) -> str:
     if not fit.starts or not fit.problem.table.of_kind("baseline").size:
         return ""
     return (
@@ -108,19 +91,11 @@ def _baselines(fit: Fit) -> str:
     )
 
 
-def _regression(fit: Fit) -> str:
-    chosen = "chosen by leave-one-out cross-validation" if fit.weighting.chosen else f"of {fit.alpha:.3g}"
-    return (
-        "Each gene's steady-state values were regressed on those of its regulators by ridge regression, "
-        f"with a penalty {chosen} (after Zhang et al. 2018)."
-    )
-
-
-def _model(fit: Fit) -> str:
+def _model(fit: Estimate) -> str:
     problem, table = fit.problem, fit.problem.table
     text = (
         "Each gene's level follows a differential equation, with first-order degradation and production by "
-        f"{_PRODUCTION.get(problem.kinetics, problem.kinetics).format(problem.exponent)}."
+        f"{problem.kinetics.words(problem.exponent)}."
     )
     if problem.inputs:
         text += (
@@ -142,54 +117,33 @@ def _model(fit: Fit) -> str:
     return text
 
 
-def _estimation(fit: Fit) -> str:
+def _estimation(fit: Estimate) -> str:
     problem = fit.problem
     if not fit.starts:
-        return "No parameter was estimated: the equations were solved with the given values."
-    noise = "Gaussian" if problem.loss == "squared" else "Laplace"
-    objective = {
-        "standard": f"maximising a {noise} likelihood, with each gene's own noise, times a Gaussian prior",
-        "paper": f"minimising the sum of {problem.loss} errors plus a penalty on squared parameters, as in "
-        "Dahlquist et al. (2015)",
-        "grnmap": f"minimising the mean {problem.loss} error plus GRNmap's penalty on squared parameters",
-    }[problem.objective]
+        return fit.method.paragraph(fit)
+    objective = problem.objective.words(problem.loss)
     source = "chosen by marginal likelihood" if fit.weighting.chosen else "set beforehand"
-    if getattr(fit, "sweep", None):
+    if fit.sweep:
         source = "the corner of the L-curve"
     return (
         f"The {plural(problem.table.free.sum(), 'free parameter')} were estimated by {objective} "
-        f"(alpha {fit.alpha:.3g}, {source}). {_search(fit)}"
+        f"(alpha {fit.alpha:.3g}, {source}). {fit.method.paragraph(fit)}"
         + " The fit did not converge."
         * (not fit.converged)
     )
 
 
-def _search(fit: Fit) -> str:
-    starts = f"{plural(fit.starts, 'start')} (seed {fit.seed})"
-    if fit.method == "hierarchical":
-        return f"The network was fitted level by level (Zhang et al. 2018), with {starts} for each part."
-    if fit.profiled:
-        return (
-            "Generalised profiling (Cao and Zhao 2008) put splines in place of exact solutions, with lambda "
-            f"{fit.profiled.smoothing:.3g} and up to {max(fit.profiled.knots)} knots a series, starting from "
-            "the best minima of a joint fit."
-        )
-    if fit.starts == 1 and effort_for(fit.problem).large:
-        return "All were fitted jointly, starting from a fit made level by level (Zhang et al. 2018)."
-    return f"All were fitted jointly, from {starts}."
-
-
-def _given(fit: Fit) -> str:
+def _given(fit: Estimate) -> str:
     table = fit.problem.table
     counts = {"sign": fit.problem.table.signed.sum(), "weight": (~table.free[table.of_kind("weight")]).sum()}
     given = [f"The {what} of {plural(count, 'edge')} was given." for what, count in counts.items() if count]
     return " ".join(given) if fit.starts else ""
 
 
-def _intervals(fit: Fit) -> str:
+def _intervals(fit: Estimate) -> str:
     if not fit.uncertainty:
         return "No intervals were computed."
-    standard = fit.problem.objective != "standard" and fit.method != "ridge"
+    standard = isinstance(fit, Fit) and not fit.problem.objective.likelihood
     return (
         f"95% intervals come from {fit.uncertainty.method}"
         + ", under a Gaussian likelihood with grnfit's standard prior" * standard
@@ -198,11 +152,11 @@ def _intervals(fit: Fit) -> str:
     )
 
 
-def _verdicts(fit: Fit) -> str:
+def _verdicts(fit: Estimate) -> str:
     if not fit.uncertainty:
         return ""
     if not fit.calls:
-        why = "a regression shows associations only" if fit.method == "ridge" else "no anchor was looked for"
+        why = "no anchor was looked for" if isinstance(fit, Fit) else fit.why_no_call
         return f"No edge was called activating or repressing, because {why}."
     everyone = set(fit.trusted) >= {regulator for regulator, _ in fit.problem.network.edges}
     trusted = "none" if not fit.trusted else "every regulator" if everyone else listing(fit.trusted)
@@ -217,7 +171,7 @@ def _verdicts(fit: Fit) -> str:
     )
 
 
-def _control(fit: Fit) -> str:
+def _control(fit: Estimate) -> str:
     if not fit.calls or not fit.adequacy or not fit.problem.network.edges:
         return ""
     if is_supported(fit) is None:

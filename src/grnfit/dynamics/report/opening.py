@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
-from grnfit.dynamics.estimation.effort import effort_for
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
+from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, is_supported, oriented_genes, whole_verdict
 from grnfit.errors import FitError, InputError, listing, plural
 from grnfit.old.findings import Findings
@@ -18,7 +18,7 @@ _NAMED, _MANY, _MOST_REASONS = 6, 30, 4
 _ESTABLISHED = "What is established?"
 
 
-def opening(fit: Fit, edges: pd.DataFrame, planned: Findings | None = None) -> Page:
+def opening(fit: Estimate, edges: pd.DataFrame, planned: Findings | None = None) -> Page:
     """`edges` has the strongest first. `planned` is a saved ranking of experiments."""
     problem = fit.problem
     title = (
@@ -45,7 +45,7 @@ def opening(fit: Fit, edges: pd.DataFrame, planned: Findings | None = None) -> P
     return Page(title, _headline(fit), cards, warnings=[] if fit.converged else failed)
 
 
-def _headline(fit: Fit) -> str:
+def _headline(fit: Estimate) -> str:
     if not fit.starts:
         return "Nothing was fitted: this is the model with the values that were given."
     if not fit.converged:
@@ -54,12 +54,12 @@ def _headline(fit: Fit) -> str:
         return "This network has no edges, so there is no wiring to test."
     if not fit.uncertainty:
         return "The weights were estimated without intervals, so how sure they are is unknown."
-    if fit.method == "ridge":
+    if isinstance(fit, Regression):
         return "A regression shows associations only, and is not tested against shuffled wiring."
     return whole_verdict(fit) or "The whole fit has not been tested against shuffled wiring."
 
 
-def _quality(fit: Fit) -> list[str]:
+def _quality(fit: Estimate) -> list[str]:
     unit = "log2 units" if fit.problem.observation.logarithmic else "the data's units"
     miss = (
         f"The model typically misses by {fit.lse**0.5:.2g} in {unit}: a mean squared error of {fit.lse:.3g}."
@@ -67,12 +67,12 @@ def _quality(fit: Fit) -> list[str]:
     if fit.starts and fit.problem.table.of_kind("baseline").size:
         miss += " That is after allowing for the error of time 0."
     # A regression predicts each sample from its own regulators, so it can beat any one curve.
-    if fit.method != "ridge" and fit.min_lse > 1e-12 * fit.lse:
+    if isinstance(fit, Fit) and fit.min_lse > 1e-12 * fit.lse:
         miss += f" The replicates' scatter sets a floor of {fit.min_lse:.3g}, which no curve can beat."
     return [miss, *fit_quality(fit)]
 
 
-def _established(fit: Fit, edges: pd.DataFrame) -> list[str]:
+def _established(fit: Estimate, edges: pd.DataFrame) -> list[str]:
     given = edges.verdict.isin(["fixed", "sign given"]).sum()
     called, idle = edges[edges.verdict.isin(CALLS)], edges[edges.verdict == "no effect"]
     asked = plural(len(edges) - given, "edge") + " left open" * bool(given)
@@ -99,7 +99,7 @@ def _established(fit: Fit, edges: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _grounds(fit: Fit, decided: pd.DataFrame, edges: int) -> str:
+def _grounds(fit: Estimate, decided: pd.DataFrame, edges: int) -> str:
     reasons = (
         f"{reason} ({plural(count, 'edge')})" for reason, count in decided.reason.value_counts().items()
     )
@@ -111,7 +111,7 @@ def _grounds(fit: Fit, decided: pd.DataFrame, edges: int) -> str:
     return text + " Among so many edges, some verdicts will be wrong by chance." * (edges > 3 * _MANY)
 
 
-def _associated(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+def _associated(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
     found = unsure[unsure.association.isin(SIGNS)]
     if found.empty:
         nearest = unsure.nlargest(1, "association_confidence")
@@ -135,7 +135,7 @@ def _associated(fit: Fit, unsure: pd.DataFrame) -> list[str]:
     ]
 
 
-def _missing(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+def _missing(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
     reasons = unsure.reason.value_counts()
     lines = [
         f"{plural(len(unsure), 'edge')} could still activate, repress or do nothing. "
@@ -152,7 +152,7 @@ def _missing(fit: Fit, unsure: pd.DataFrame) -> list[str]:
             "measured against the wild type, known signs of its other edges (--signs), or your word that "
             "its mRNA stands for its activity (--trust GENE). The last two also need a clear association."
             + " A regression uses none of these."
-            * (fit.method == "ridge")
+            * (isinstance(fit, Regression))
         )
     return lines
 
@@ -167,12 +167,12 @@ def _named(names: Iterable[str], edges: pd.DataFrame) -> str:
     return text + f" By regulator: {listing(leading, 4)}." * (len(edges) > _MANY)
 
 
-def _next_steps(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+def _next_steps(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
     if not fit.starts:
         return ["Fit the model first: experiments are ranked by what they would add to a fit."]
     if not fit.converged:
         return ["Fit again first, with more --starts or a larger --alpha."]
-    if fit.method == "ridge":
+    if not isinstance(fit, Fit):
         unranked = "Experiments are not ranked for a regression. With knockouts, try --method joint."
         return [*_worth_deleting(fit, unsure), unranked]
     if not fit.uncertainty:
@@ -182,7 +182,7 @@ def _next_steps(fit: Fit, unsure: pd.DataFrame) -> list[str]:
             "Fit again first: this result was saved before anchors were looked for, and its data may hold "
             "some."
         ]
-    if effort_for(fit.problem).large:
+    if fit.effort.large:
         return [
             *_worth_deleting(fit, unsure),
             "This fit is too large to rank experiments here. Run “grnfit analyze next-experiment” on it "
@@ -195,7 +195,7 @@ def _next_steps(fit: Fit, unsure: pd.DataFrame) -> list[str]:
         return [f"Experiments could not be ranked. {error}"]
 
 
-def _worth_deleting(fit: Fit, unsure: pd.DataFrame) -> list[str]:
+def _worth_deleting(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
     """Where experiments are not ranked, a count still shows which mutants would test the most."""
     testable = unsure.association.isin(SIGNS) & (unsure.regulator != unsure.target)
     counts = unsure.regulator[testable & ~unsure.regulator.isin(oriented_genes(fit))].value_counts()

@@ -6,13 +6,12 @@ from dataclasses import replace
 import pandas as pd
 
 from grnfit.dynamics import tables
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
-from grnfit.dynamics.summary import how_found
 from grnfit.dynamics.verdicts import CALLS, parameter_warnings
 from grnfit.errors import listing
 from grnfit.old.findings import Findings
@@ -40,7 +39,7 @@ _LINES = (
 
 
 def fit_page(
-    fit: Fit, more: Mapping[str, pd.DataFrame], analyses: Sequence[Findings], left_out: Sequence[str]
+    fit: Estimate, more: Mapping[str, pd.DataFrame], analyses: Sequence[Findings], left_out: Sequence[str]
 ) -> Page:
     """`more` has further tables by name, and `left_out` a sentence on each analysis that is not shown."""
     fit = _if_converged(fit)
@@ -63,18 +62,18 @@ def fit_page(
     return replace(opening(fit, edges, planned), sections=[*sections, fit_methods(fit)], data=data)
 
 
-def fit_in_notebook(fit: Fit) -> str:
+def fit_in_notebook(fit: Estimate) -> str:
     fit = _if_converged(fit)
     edges = _strongest_first(fit)
     figure = fitted_network_figure(fit) if len(fit.problem.network.genes) <= MOST_GENES else None
     return notebook_html(opening(fit, edges), figure, _filled(edges))
 
 
-def _if_converged(fit: Fit) -> Fit:
+def _if_converged(fit: Estimate) -> Fit:
     return fit if fit.converged else replace(fit, uncertainty=None, adequacy=None, calls=None)
 
 
-def _strongest_first(fit: Fit) -> pd.DataFrame:
+def _strongest_first(fit: Estimate) -> pd.DataFrame:
     edges = tables.edge_table(fit).sort_values("weight", key=abs, ascending=False, kind="stable")
     rank = dict.fromkeys(CALLS, 0) | dict.fromkeys(ASSOCIATIONS, 1) | {"undetermined": 3}
     return edges.loc[_kinds(edges).map(rank).fillna(2).sort_values(kind="stable").index]
@@ -89,7 +88,7 @@ def _filled(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, (table.notna() & (table != "")).any()]
 
 
-def _network(fit: Fit, edges: pd.DataFrame) -> Section:
+def _network(fit: Estimate, edges: pd.DataFrame) -> Section:
     stripes, kinds = stripes_of(fit), set(_kinds(edges))
     lines = (sentence for some, sentence in _LINES if kinds.intersection(some))
     text = [
@@ -113,7 +112,7 @@ def _by_regulator(edges: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("targets", ascending=False, kind="stable").reset_index()
 
 
-def _weights(fit: Fit, edges: pd.DataFrame) -> Section:
+def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
     text = [
         "A weight is positive if, within the model, the target moves with its regulator's mRNA, and negative "
         "if it moves against it. "
@@ -137,7 +136,7 @@ def _weights(fit: Fit, edges: pd.DataFrame) -> Section:
     return Section("Weights", text, tables=[Table("Edges", _filled(edges), note, role="edges")])
 
 
-def _on_curves(fit: Fit, courses: int, steady: bool) -> list[str]:
+def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
     text = []
     if courses:
         bands = " Shaded bands are 95% intervals of the curves." + (
@@ -150,9 +149,8 @@ def _on_curves(fit: Fit, courses: int, steady: bool) -> list[str]:
                 "estimate of that error, so they need not start at 0."
             )
     if steady:
-        source = " from the measured regulators" * (fit.method == "ridge")
         text.append(
-            f"Steady states are drawn as measured against fitted{source}. The diagonal is a perfect fit."
+            f"Steady states are drawn as measured against fitted{fit.predicted_from}. The diagonal is a perfect fit."
         )
     if (fit.problem.is_input | fit.problem.is_followed).any():
         text.append(
@@ -161,9 +159,9 @@ def _on_curves(fit: Fit, courses: int, steady: bool) -> list[str]:
     return text
 
 
-def _diagnostics(fit: Fit, genes: pd.DataFrame, more: Mapping[str, pd.DataFrame]) -> Section:
+def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataFrame]) -> Section:
     worst = genes.dropna(subset="rmse").nlargest(min(5, len(genes) // 2), "rmse")
-    text = [how_found(fit), *parameter_warnings(fit, most=8)]
+    text = [fit.method.summary(fit), *parameter_warnings(fit, most=8)]
     if len(worst):
         misses = ", ".join(f"{gene.gene} ({gene.rmse:.2g})" for gene in worst.itertuples())
         text.append(f"The largest misses (root mean square) are in {misses}.")

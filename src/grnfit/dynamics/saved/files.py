@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.saved import format_1
-from grnfit.dynamics.saved.contents import Saved
 from grnfit.dynamics.saved.reading import read_fit
 from grnfit.dynamics.saved.writing import headline, write_fit
 from grnfit.errors import InputError
@@ -14,8 +14,8 @@ ARCHIVE = "fit.json"
 _MIGRATIONS = {1: format_1.migrate}  # each gives a document of the next version
 
 
-def write_archive(saved: Saved, folder: Path) -> None:
-    document = {"format_version": FORMAT_VERSION, **headline(saved.fit), "fit": write_fit(saved)}
+def write_archive(fit: Estimate, folder: Path) -> None:
+    document = {"format_version": FORMAT_VERSION, **headline(fit), "fit": write_fit(fit)}
     lines = (
         f" {json.dumps(key)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
         for key, value in document.items()
@@ -23,7 +23,7 @@ def write_archive(saved: Saved, folder: Path) -> None:
     (folder / ARCHIVE).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
-def read_archive(folder: Path) -> Saved:
+def read_archive(folder: Path) -> Estimate:
     path = folder if folder.name == ARCHIVE else folder / ARCHIVE
     if not path.exists() and (folder / "analysis.json").exists():
         raise InputError(f"{folder} holds an analysis, and this needs a folder that `grnfit fit` wrote.")

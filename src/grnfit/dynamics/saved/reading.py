@@ -6,17 +6,28 @@ from typing import Any, get_args
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Smooth, Uncertainty
-from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.fit import (
+    Adequacy,
+    Calls,
+    Comparison,
+    Estimate,
+    Fit,
+    LCurve,
+    LevelWork,
+    Profiled,
+    Smooth,
+    Staged,
+    Uncertainty,
+)
+from grnfit.dynamics.estimation.methods import FORWARD, Method
 from grnfit.dynamics.estimation.observation import Observation
 from grnfit.dynamics.estimation.pooling import RatePrior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.dynamics.level_table import Comparison
 from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.saved.contents import Saved
+from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.saved.names import Key, Lookup, keys_of, name_columns
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
@@ -27,32 +38,32 @@ from grnfit.writing.encoding import Json, floats, unpack
 _NUDGES = 4
 
 
-def read_fit(saved: Json) -> Saved:
+def read_fit(saved: Json) -> Estimate:
     problem = _problem(saved)
-    errors = saved["regression_errors"]
-    fit = Fit(
-        problem=problem,
-        weighting=_weighting(saved["weighting"], problem),
-        minima=_minima(saved["minima"], problem),
-        starts=int(saved["starts"]),
-        seed=int(saved["seed"]),
-        method=saved["method"],
-        level_work=_levels(saved["levels"]),
-        profiled=saved["profiling"] and _profiling(saved["profiling"], problem),
-        regression_errors=errors and _regression_errors(errors, problem),
-        simulation_times=tuple(map(float, saved["simulation_times"])),
-        checksums=tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
-        uncertainty=saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
+    common: Json = {
+        "problem": problem,
+        "weighting": _weighting(saved["weighting"], problem),
+        "minima": _minima(saved["minima"], problem),
+        "starts": int(saved["starts"]),
+        "seed": int(saved["seed"]),
+        "simulation_times": tuple(map(float, saved["simulation_times"])),
+        "checksums": tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
+        "uncertainty": saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
+        "trusted": tuple(saved["trusted"]),
+        "constants": saved["constants"],
+    }
+    if errors := saved["regression_errors"]:
+        return Regression(**common, errors=_regression_errors(errors, problem))
+    joint = saved["comparison"] and _comparison(saved["comparison"], problem)
+    staged = Staged(_levels(saved["levels"]), joint) if saved["levels"] else None
+    return Fit(
+        **common,
+        method=Method.named(saved["method"]) if saved["starts"] else FORWARD,
+        details=_profiling(saved["profiling"], problem) if saved["profiling"] else staged,
         adequacy=saved["adequacy"] and _adequacy(saved["adequacy"]),
-        trusted=tuple(saved["trusted"]),
         calls=saved["calls"] and _calls(saved["calls"], problem),
-    )
-    return Saved(
-        fit=fit,
-        workbook=saved["workbook"] and _workbook(saved["workbook"]),
         sweep=saved["l_curve"] and _l_curve(saved["l_curve"], problem),
-        comparison=saved["comparison"] and _comparison(saved["comparison"], problem),
-        constants=saved["constants"],
+        workbook=saved["workbook"] and _workbook(saved["workbook"]),
     )
 
 
@@ -295,6 +306,7 @@ def _profiling(saved: Json, problem: Problem) -> Profiled:
             )
             for spline in splines
         ),
+        given=saved.get("given", {}),
     )
 
 

@@ -7,16 +7,23 @@ from importlib.metadata import version
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Uncertainty
-from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.fit import (
+    Adequacy,
+    Calls,
+    Comparison,
+    Estimate,
+    LCurve,
+    LevelWork,
+    Profiled,
+    Uncertainty,
+)
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.dynamics.level_table import Comparison
 from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.saved.constants import constants
-from grnfit.dynamics.saved.contents import Saved
 from grnfit.dynamics.saved.names import name_columns
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.expression import Expression
@@ -25,7 +32,7 @@ from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 
 
-def headline(fit: Fit) -> Json:
+def headline(fit: Estimate) -> Json:
     """For people and scripts. Loading uses none of it."""
     libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
     return {
@@ -45,15 +52,15 @@ def headline(fit: Fit) -> Json:
     }
 
 
-def write_fit(saved: Saved) -> Json:
-    fit, problem, errors = saved.fit, saved.fit.problem, saved.fit.regression_errors
+def write_fit(fit: Estimate) -> Json:
+    problem, joint = fit.problem, fit.staged and fit.staged.joint
     return {
         "method": fit.method,
         "starts": int(fit.starts),
         "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": saved.constants or constants(problem.observation.pseudocount),
+        "constants": fit.constants or constants(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
         "expression": _expression(problem.expression),
@@ -66,12 +73,12 @@ def write_fit(saved: Saved) -> Json:
         "adequacy": fit.adequacy and _adequacy(fit.adequacy),
         "trusted": list(fit.trusted),
         "calls": fit.calls and _calls(fit.calls, problem),
-        "levels": _levels(fit.level_work),
+        "levels": _levels(fit.staged.levels if fit.staged else ()),
         "profiling": fit.profiled and _profiling(fit.profiled, problem),
-        "regression_errors": None if errors is None else _regression_errors(errors, problem),
-        "workbook": saved.workbook and _workbook(saved.workbook),
-        "l_curve": saved.sweep and _l_curve(saved.sweep, problem),
-        "comparison": saved.comparison and _comparison(saved.comparison, problem),
+        "regression_errors": _regression_errors(fit.errors, problem) if isinstance(fit, Regression) else None,
+        "workbook": fit.workbook and _workbook(fit.workbook),
+        "l_curve": fit.sweep and _l_curve(fit.sweep, problem),
+        "comparison": joint and _comparison(joint, problem),
     }
 
 
@@ -263,7 +270,7 @@ def _profiling(found: Profiled, problem: Problem) -> Json:
         "lambda": plain_float(found.smoothing),
         "errors": names | {"standard_error": plain_floats(found.errors[order])},
         "splines": {"gene": list(problem.network.genes), "conditions": splines},
-    }
+    } | ({"given": dict(found.given)} if found.given else {})
 
 
 def _regression_errors(errors: Floats, problem: Problem) -> Json:

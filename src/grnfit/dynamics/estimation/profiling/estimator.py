@@ -20,7 +20,7 @@ _RIVALS, _CURVE_POINTS = 4, 61
 _MOST_UNKNOWNS = 500  # for standard errors, which take two inner fits for each
 
 
-def profile_from(joint: Fit, smoothing: float | None, knots: int | None, runner: Runner) -> Fit:
+def profile_from(joint: Fit, smoothing: float | None, knots: int | None, errors: bool, runner: Runner) -> Fit:
     """The joint fit, which is far cheaper, supplies the starts, noise levels, baselines and alpha."""
     problem, weighting, best = joint.problem, joint.weighting, joint.minima[0]
     unit = likelihood_unit(problem, weighting.noise)
@@ -34,8 +34,18 @@ def profile_from(joint: Fit, smoothing: float | None, knots: int | None, runner:
     ends = [Minimum(found.point, found.cost + cost.constant, found.converged, found.iterations), *others]
     ends = [replace(end, hits=start.hits) for end, start in zip(ends, [best, *rivals], strict=True)]
     minima = sorted(distinct(problem, cost, ends), key=lambda minimum: not minimum.converged)
-    profiled = describe_profile(problem, choice, minima[0], weighting.noise)
-    return replace(joint, minima=tuple(minima), method="profiling", profiled=profiled)
+    if errors and best.point.size > _MOST_UNKNOWNS:
+        notices.warning(f"--delta-se is left out, since it takes at most {_MOST_UNKNOWNS} free parameters.")
+    profiled = describe_profile(problem, choice, minima[0], weighting.noise if errors else None)
+    given = {
+        name: value
+        for name, value in {
+            "smoothing": smoothing and float(smoothing),
+            "knots": knots and int(knots),
+        }.items()
+        if value
+    }
+    return replace(joint, minima=tuple(minima), details=replace(profiled, given=given))
 
 
 def _with_baselines_held(problem: Problem, cost: Cost, point: Floats) -> Cost:
@@ -53,12 +63,12 @@ def _with_baselines_held(problem: Problem, cost: Cost, point: Floats) -> Cost:
     return moved.with_prior_precision(np.where(held, 0.0, penalty.precision))
 
 
-def describe_profile(problem: Problem, choice: Choice, best: Minimum, noise: Floats) -> Profiled:
-    """The splines at an estimate, and the delta method's errors, given each gene's standard deviation."""
+def describe_profile(problem: Problem, choice: Choice, best: Minimum, noise: Floats | None) -> Profiled:
+    """The splines at an estimate, and the delta method's errors if given each gene's standard deviation."""
     cost, point, system = choice.cost, best.point, problem.system
     coefficients = cost.splines_at(point)[1].coefficients
     errors, response = np.full(point.size, np.nan), np.full((coefficients.size, 1), np.nan)
-    if best.converged and point.size <= _MOST_UNKNOWNS:
+    if noise is not None and best.converged and point.size <= _MOST_UNKNOWNS:
         found = delta_response(
             cost, point, system.to_kernels(noise / np.sqrt(np.maximum(problem.cells.count, 1)))
         )

@@ -7,7 +7,7 @@ are held at their estimates.
 import numpy as np
 
 from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.sample_shifts.model import Account
+from grnfit.dynamics.regression.sample_shifts.model import Account
 
 _LEAST_INFORMATION = 1e-4  # the share left to a direction that the data do not settle
 

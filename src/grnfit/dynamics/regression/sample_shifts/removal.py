@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.sample_shifts.doubt import doubts_of
-from grnfit.dynamics.estimation.sample_shifts.model import Account, Gene, Model
+from grnfit.dynamics.regression.sample_shifts.doubt import doubts_of
+from grnfit.dynamics.regression.sample_shifts.model import Account, Gene, Model
 
 _FEWEST_GENES = 5  # among fewer, any two that move together would pass for a shift
 _EVIDENCE = 2.0  # the log likelihood ratio at which shifts are removed

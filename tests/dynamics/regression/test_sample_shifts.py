@@ -4,8 +4,7 @@ import pytest
 
 import grnfit
 from benchmarks.sample_shifts import Shape, fit, fits, shares, simulate
-from grnfit.dynamics.estimation.ridge import regression_predictions
-from grnfit.dynamics.estimation.sample_shifts.model import Account, Gene, Model
+from grnfit.dynamics.regression.sample_shifts.model import Account, Gene, Model
 from grnfit.network import Network
 
 NOTICE = "shifts were removed"
@@ -51,7 +50,7 @@ def test_a_saved_fit_predicts_with_the_shifts(tmp_path):
     result.save(tmp_path / "out")
     loaded = grnfit.load(tmp_path / "out")
     pd.testing.assert_frame_equal(loaded.edges, result.edges)
-    misses = regression_predictions(loaded) - loaded.problem.samples[0]
+    misses = loaded.sample_predictions() - loaded.problem.samples[0]
     assert np.median(misses.std(axis=0)) == pytest.approx(0.3, abs=0.03)  # each gene's own noise
 
 

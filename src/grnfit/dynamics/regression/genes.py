@@ -1,38 +1,21 @@
-"""Ridge regression on steady states: each gene on its measured regulators, with one penalty for all.
-
-With degradation 1, the linear model's steady state is x_i = P_i + sum_j w_ij x_j. The data enter as they are
-given, on whichever scale, and the intercept P is not penalised. Known signs bound the weights. The penalty
-and the intervals' widths are those of the regression without the bounds. Shifts common to a whole sample are
-removed first, where the data show them.
-"""
+"""Each gene's own regression."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import lsq_linear
-from scipy.special import stdtr, stdtrit
 
 from grnfit.arrays import Flags, Floats, Ints
-from grnfit.dynamics.estimation.fit import Fit, Uncertainty
-from grnfit.dynamics.estimation.observation import Observation
-from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.sample_shifts import find_shifts
-from grnfit.dynamics.estimation.search import Minimum
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE, DRAWS_IF_LARGE
-from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.regression.sample_shifts import find_shifts
 from grnfit.errors import InputError, listing, notices
-from grnfit.parameter import Parameter
-from grnfit.study import Study
-from grnfit.tasks import stream
 
-_PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
 _FEWEST_SAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class _Regression:
+class GeneRegression:
     """One gene's samples, with its regulators' centred values as U diag(singular) V'."""
 
     gene: int
@@ -46,12 +29,10 @@ class _Regression:
     right: Floats
     intercept: bool
     bounds: tuple[Floats, Floats]  # of the weights
-    doubt: Floats | None = (
-        None  # a root of what estimating the samples' shifts adds to the weights' covariance
-    )
+    doubt: Floats | None = None  # a root of what estimating the shifts adds to the weights' covariance
 
     @classmethod
-    def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, table: ParameterTable) -> "_Regression":
+    def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, table: ParameterTable) -> "GeneRegression":
         intercept, bounds = bool(table.free[rows[-1]]), (table.lower[rows[:-1]], table.upper[rows[:-1]])
         centres = block.mean(axis=0) * intercept
         centred, count, width = block - centres, len(block), block.shape[1] - 1
@@ -105,63 +86,7 @@ class _Regression:
         return float(np.log(errors @ errors + 1e-3 * self.response @ self.response + 1e-300))
 
 
-def pose_regression(study: Study, intercept: bool) -> Problem:
-    if unused := [setting.label for setting in study.parameters if not _is_sign(setting)]:
-        raise InputError(
-            f"Ridge regression on steady states takes no rates or settings but signs: {listing(unused, 3)}. "
-            "Leave them out, or use --method joint."
-        )
-    settings = (
-        Parameter("degradation", value=1.0, fixed=True),
-        Parameter("production", value=0.0, fixed=not intercept),
-        *study.parameters,
-    )
-    problem = pose(replace(study, kinetics="linear", objective="paper", parameters=settings))
-    ones = np.ones(len(study.network.genes))
-    return replace(problem, observation=Observation("linear", ones, ones))
-
-
-def _is_sign(setting: Parameter) -> bool:
-    alone = replace(setting, gene=None, regulator=None)
-    return alone in (Parameter("weight", lower=0.0), Parameter("weight", upper=0.0))
-
-
-def regression_predictions(fit: Fit) -> Floats:
-    """Samples x genes: each gene from its measured regulators and the sample's shift, or NaN if not used."""
-    problem, measured = fit.problem, fit.problem.samples[0]
-    regressions = _regressions(problem, quiet=True)
-    # A fit keeps no shifts, but its errors show whether any were removed.
-    if not np.allclose(_errors(problem, regressions, fit.values), fit.squared_errors, rtol=1e-6, atol=0):
-        regressions = _without_shifts(problem, regressions, quiet=True)
-    predicted = np.full(measured.shape, np.nan)
-    for part in regressions:
-        predicted[part.used, part.gene] = measured[part.used, part.gene] - part.misses(fit.values[part.rows])
-    return predicted
-
-
-def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty: bool) -> Fit:
-    """An `alpha` of None is chosen by leave-one-out cross-validation."""
-    regressions, chosen = _without_shifts(problem, _regressions(problem)), alpha is None
-    alpha = _best_penalty(regressions) if alpha is None else alpha
-    genes = problem.network.genes
-    if alpha == 0 and (tied := [genes[part.gene] for part in regressions if not part.singular.all()]):
-        raise InputError(
-            f"The samples cannot tell apart the regulators of {listing(tied)}. Use an --alpha above 0."
-        )
-    values, noise, objective = problem.table.value.copy(), np.zeros(len(genes)), 0.0
-    for part in regressions:
-        values[part.rows] = estimate = part.estimate(alpha)
-        squares, noise[part.gene] = part.misses(estimate) ** 2, part.noise(alpha)
-        objective += squares.sum() + alpha * np.sum(estimate[:-1] ** 2)
-    errors = _errors(problem, regressions, values)
-    minimum = Minimum(problem.to_point(values), float(objective), converged=True, iterations=1, hits=0)
-    fit = Fit(
-        problem, Weighting(alpha, noise, chosen), (minimum,), 1, seed, "ridge", regression_errors=errors
-    )
-    return replace(fit, uncertainty=_uncertainty(fit, regressions)) if uncertainty else fit
-
-
-def _errors(problem: Problem, regressions: list[_Regression], values: Floats) -> Floats:
+def cell_errors(problem: Problem, regressions: list[GeneRegression], values: Floats) -> Floats:
     errors, scored, at = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0), problem.samples[1]
     for part in regressions:
         squares = part.misses(values[part.rows]) ** 2
@@ -170,10 +95,10 @@ def _errors(problem: Problem, regressions: list[_Regression], values: Floats) ->
     return errors
 
 
-def _without_shifts(
-    problem: Problem, regressions: list[_Regression], quiet: bool = False
-) -> list[_Regression]:
-    logarithmic = "log2" in problem.expression.scale
+def without_shifts(
+    problem: Problem, regressions: list[GeneRegression], quiet: bool = False
+) -> list[GeneRegression]:
+    logarithmic = problem.expression.scale.logged
     shifts = find_shifts(
         [part.used for part in regressions], [part.block for part in regressions], logarithmic
     )
@@ -182,7 +107,7 @@ def _without_shifts(
     if shifts.sizes is not None and not quiet:
         notices.warning(_shift_notice(float(shifts.sizes.std()), logarithmic))
     return [
-        replace(_Regression.of(part.gene, part.rows, part.used, block, problem.table), doubt=doubt)
+        replace(GeneRegression.of(part.gene, part.rows, part.used, block, problem.table), doubt=doubt)
         for part, block, doubt in zip(regressions, shifts.blocks, shifts.doubts, strict=True)
     ]
 
@@ -196,37 +121,12 @@ def _shift_notice(spread: float, logarithmic: bool) -> str:
     )
 
 
-def _best_penalty(regressions: list[_Regression]) -> float:
-    sizes = [float(np.mean(part.singular**2)) for part in regressions if part.singular.any()]
-    candidates = _PENALTIES * np.median(sizes or [1.0])
-    return float(min(candidates, key=lambda alpha: sum(part.left_out_error(alpha) for part in regressions)))
-
-
-def _uncertainty(fit: Fit, regressions: list[_Regression]) -> Uncertainty:
-    """The posterior under the Gaussian prior that the penalty stands for."""
-    size, alpha, random = fit.values.size, fit.alpha, stream(fit.seed, "ridge")
-    error, df, informed = np.full(size, np.inf), np.ones(size), np.zeros(size)
-    draws = np.tile(fit.values.astype(np.float32), (DRAWS_IF_LARGE, 1))
-    for part in regressions:
-        root = part.covariance_root(alpha)
-        error[part.rows], df[part.rows] = np.linalg.norm(root, axis=1), part.degrees_of_freedom(alpha)
-        informed[part.rows] = np.append(part.right.T**2 @ part.kept(alpha), 1.0)
-        draws[:, part.rows] += random.normal(size=(len(draws), root.shape[1])) @ root.T
-    rows = fit.problem.system.unknown_rows
-    estimate, error, df = fit.values[rows], np.maximum(error[rows], 1e-300), df[rows]
-    reach, confidence = stdtrit(df, CALL_CONFIDENCE) * error, stdtr(df, np.abs(estimate) / error)
-    bounds = fit.problem.table.lower[rows], fit.problem.table.upper[rows]
-    lower, upper = np.clip([estimate - reach, estimate + reach], *bounds)
-    allowed = np.clip(draws[:, rows], *bounds).astype(np.float32)
-    return Uncertainty("the regressions", lower, upper, confidence, informed[rows], allowed, fit.problem)
-
-
-def _regressions(problem: Problem, quiet: bool = False) -> list[_Regression]:
+def gene_regressions(problem: Problem, quiet: bool = False) -> list[GeneRegression]:
     """A sample counts for a gene where it and all of its measured regulators have a value."""
     table, genes = problem.table, problem.network.genes
     measured, at = problem.samples
     deleted, unmeasured = problem.cells.deleted[at], np.sum(~np.isnan(measured), axis=0) == 0
-    if "log2" not in problem.expression.scale:
+    if not problem.expression.scale.logged:
         measured = np.where(deleted, 0.0, measured)
     productions, found, too_few = table.of_kind("production"), [], []
     for gene, inputs in enumerate(_inputs(problem, unmeasured, quiet)):
@@ -238,7 +138,7 @@ def _regressions(problem: Problem, quiet: bool = False) -> list[_Regression]:
             too_few.append(genes[gene])
             continue
         rows = np.array([*inputs, productions[gene]])
-        found.append(_Regression.of(gene, rows, used, block[used], table))
+        found.append(GeneRegression.of(gene, rows, used, block[used], table))
     if too_few:
         raise InputError(
             f"A regression needs {_FEWEST_SAMPLES} samples with values for a gene and all its regulators. "

@@ -1,0 +1,161 @@
+"""`grnfit fit`, `grnfit check` and `grnfit simulate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from grnfit.dynamics.options import CheckOptions, FitOptions, SimulateOptions
+from grnfit.errors import FitError, InputError
+from grnfit.reading.options import INPUT
+from grnfit.terminal.commands import (
+    ExpressionFiles,
+    Figures,
+    NetworkFile,
+    NoReport,
+    OutputFolder,
+    Overwrite,
+    SavedFit,
+    command,
+)
+
+Workbook = Annotated[
+    Path | None, Argument(help="A GRNmap workbook, in place of separate tables.", show_default=False)
+]
+Example = Annotated[
+    str | None, Option(help="A built-in example: cold-shock or feed-forward.", rich_help_panel=INPUT)
+]
+
+
+@command(FitOptions)
+def fit(
+    options: FitOptions,
+    output: OutputFolder,
+    workbook: Workbook = None,
+    network: NetworkFile = None,
+    expression: ExpressionFiles = None,
+    example: Example = None,
+    no_report: NoReport = False,
+    figures: Figures = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a network to expression data.
+
+    Example: grnfit fit --network edges.csv --expression wt.csv --degradation rates.csv -o result
+    """
+    from grnfit.dynamics import api
+    from grnfit.writing.folders import check_folder
+
+    source, expression = _sources(options, workbook, network, expression, example)
+    if not workbook and not (source and _has_data(options, expression)):
+        raise InputError(
+            "Give --network with --expression, --steady-states or --knockouts: a fit needs both."
+        )
+    check_folder(output, overwrite)
+    result = api.fit(source, expression, **options)
+    inputs = _files(source, *expression or (), *options.values())
+    result.save(output, overwrite=overwrite, report=not no_report, figures=figures, inputs=inputs)
+    print(f"{result}\nResults are in {output}")
+    if not result.converged:
+        raise FitError("The fit did not converge. Try more --starts, or a larger --alpha.")
+
+
+@command(CheckOptions)
+def check(
+    options: CheckOptions,
+    workbook: Workbook = None,
+    network: NetworkFile = None,
+    expression: ExpressionFiles = None,
+    example: Example = None,
+    write_samples: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Only write a sample sheet for --expression, for you to complete."),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """List every fault of the input, or say how it was understood. Nothing is fitted.
+
+    Example: grnfit check --network edges.csv --expression wt.csv --degradation rates.csv
+    """
+    from grnfit.dynamics import checking
+
+    source, expression = _sources(options, workbook, network, expression, example)
+    if write_samples is None:
+        alone = network and not _has_data(options, expression)
+        print(
+            checking.check_network(source, options)
+            if alone
+            else checking.check(source, expression, **options)
+        )
+        print("No faults were found.")
+        return
+    if not expression:
+        raise InputError("--write-samples needs --expression, whose samples it lists.")
+    inputs = _files(source, *options.values())
+    sheet = checking.write_samples(
+        expression, write_samples, layer=options["layer"], overwrite=overwrite, inputs=inputs
+    )
+    timed = (sheet["time"] != "").sum()
+    print(
+        f"{write_samples} lists {len(sheet):,} samples, {timed:,} with a time filled in.\n"
+        "Check each time and condition, delete the rows that you do not want, and add "
+        f"--samples {write_samples}."
+    )
+
+
+@command(SimulateOptions)
+def simulate(
+    options: SimulateOptions,
+    folder: SavedFit,
+    knockout: Annotated[
+        list[str] | None, Option(metavar="GENE", help="Delete a gene. Repeat it to delete several together.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The CSV file to write.", show_default="standard output")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Predict what the fitted network does when genes are deleted or overexpressed.
+
+    Example: grnfit simulate result --knockout RAP1 -o rap1.csv
+    """
+    from grnfit.dynamics.result import load
+    from grnfit.writing.folders import check_file, new_file, write_csv
+
+    if output:
+        check_file(output, overwrite)
+    table = load(folder).simulate(knockout or (), **options)
+    if output is None:
+        write_csv(table, sys.stdout)
+    else:
+        with new_file(output, overwrite, inputs=[folder / "fit.json"]) as staging:
+            write_csv(table, staging)
+
+
+def _sources(
+    options: CheckOptions,
+    workbook: Path | None,
+    network: Path | None,
+    expression: list[Path] | None,
+    example: str | None,
+) -> tuple[Path | None, list[Path] | None]:
+    """The library's first two arguments. An example's degradation rates go into `options`."""
+    from grnfit.example_files import example_credit, example_files
+
+    if sum(map(bool, (workbook, example, network or _has_data(options, expression)))) != 1:
+        raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
+    if not example:
+        return workbook or network, expression or None
+    files = example_files(example, needing="expression")
+    print(example_credit(example), end="", file=sys.stderr)
+    options["degradation"] = options["degradation"] or files.get("degradation")
+    return files["network"], [files["expression"]]
+
+
+def _has_data(options: CheckOptions, expression: list[Path] | None) -> bool:
+    return bool(expression or options["steady_states"] or options["knockouts"])
+
+
+def _files(*values: Any) -> list[Path]:
+    return [value for value in values if isinstance(value, Path)]

@@ -3,10 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
-from grnfit.dynamics.result import load, write_figures, write_fit_page
+from grnfit.dynamics.result import rebuild_report
 from grnfit.dynamics.saved import ARCHIVE
-from grnfit.errors import InputError, notices
-from grnfit.old.analyses import RECORD, fit_identity, read_analyses, read_findings
+from grnfit.errors import InputError
+from grnfit.old.analyses import RECORD, read_findings
 from grnfit.old.figures import findings_figure
 from grnfit.old.presented import write_findings_page
 from grnfit.page.style import save_figure
@@ -24,21 +24,10 @@ def write_report(folder: str | PathLike[str], *, figures: str | None = None) -> 
     if (place / RECORD).is_file():
         _rebuild_findings(place, figures)
     elif (place / ARCHIVE).is_file():
-        _rebuild_fit(place, figures)
+        rebuild_report(place, figures)
     else:
         raise InputError(f"{place} holds no result. Name a folder that grnfit fit, loops or sem wrote.")
     return place / REPORT
-
-
-def _rebuild_fit(folder: Path, figures: str | None) -> None:
-    result = load(folder)
-    analyses, left_out = read_analyses(folder, fit_identity(result))
-    for sentence in left_out:
-        notices.warning(sentence)
-    with adding_to(folder) as staging:
-        write_fit_page(result, staging, analyses, left_out)
-        if figures:
-            write_figures(result, staging, figures, analyses)
 
 
 def _rebuild_findings(folder: Path, figures: str | None) -> None:

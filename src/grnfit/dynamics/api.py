@@ -21,12 +21,11 @@ from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.uncertainty import as_standard, find_uncertainty
 from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
-from grnfit.dynamics.model.kinetics import LINEAR
 from grnfit.dynamics.options import FitOptions
 from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing
 from grnfit.options import given, only, takes
-from grnfit.parameter import Parameter
+from grnfit.parameter import PRODUCTION, Parameter
 from grnfit.reading.inputs import gather
 from grnfit.reading.options import StudyInputs, Table
 from grnfit.study import Study
@@ -130,7 +129,7 @@ def _checked_method(method: Method, study: Study, alpha: float | str, options: F
         f"--method {method} has {method.kinetics} kinetics. Leave out --kinetics.": method.kinetics
         not in (None, study.kinetics),
         "Only linear kinetics has an intercept to leave out.": "intercept" in asked
-        and study.kinetics != LINEAR,
+        and not study.kinetics.additive,
         "--exponent belongs to Hill kinetics.": "exponent" in asked and not study.kinetics.takes_exponent,
         "--trust-mrna covers every regulator, so leave out --trust.": "trust_mrna" in asked and study.trusted,
     }
@@ -168,7 +167,7 @@ def _checked_trust(study: Study) -> tuple[str, ...]:
 
 
 def _without_intercept(study: Study) -> Study:
-    return replace(study, parameters=(Parameter("production", value=0.0, fixed=True), *study.parameters))
+    return replace(study, parameters=(Parameter(PRODUCTION, value=0.0, fixed=True), *study.parameters))
 
 
 def _number(alpha: float | str) -> float | None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from grnfit.dynamics import simulation, tables
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
-from grnfit.dynamics.analyze.result import fit_identity, read_analyses
+from grnfit.dynamics.analyze.result import Analysis, fit_identity, read_analyses
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.level_table import level_table
 from grnfit.dynamics.options import SimulateOptions
@@ -19,7 +19,6 @@ from grnfit.dynamics.saved import read_archive, write_archive
 from grnfit.dynamics.summary import summary
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import notices
-from grnfit.old.findings import Findings
 from grnfit.options import only, takes
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
@@ -189,14 +188,14 @@ def rebuild_report(folder: Path, figures: str | None) -> None:
             write_figures(result, staging, figures, analyses)
 
 
-def _with_sweep(result: Result, analyses: Sequence[Findings]) -> Sequence[Findings]:
+def _with_sweep(result: Result, analyses: Sequence[Analysis]) -> Sequence[Analysis]:
     if isinstance(result, Fit) and result.sweep and all(found.kind != "lcurve" for found in analyses):
         return [describe_sweep(result, result.sweep), *analyses]
     return analyses
 
 
 def write_fit_page(
-    result: Result, folder: Path, analyses: Sequence[Findings] = (), left_out: Sequence[str] = ()
+    result: Result, folder: Path, analyses: Sequence[Analysis] = (), left_out: Sequence[str] = ()
 ) -> None:
     from grnfit.dynamics.report.page import fit_page
     from grnfit.page.parts import page_html
@@ -207,8 +206,7 @@ def write_fit_page(
     (folder / REPORT).write_text(page_html(page), encoding="utf-8")
 
 
-def write_figures(result: Result, folder: Path, suffix: str, analyses: Sequence[Findings] = ()) -> None:
-    from grnfit.old.figures import findings_figure
+def write_figures(result: Result, folder: Path, suffix: str, analyses: Sequence[Analysis] = ()) -> None:
     from grnfit.page.style import save_figure
 
     figures = {
@@ -216,6 +214,6 @@ def write_figures(result: Result, folder: Path, suffix: str, analyses: Sequence[
         "weights": result.plot_weights(),
         "curves": result.plot_curves(),
     }
-    figures |= {found.kind: findings_figure(found) for found in _with_sweep(result, analyses)}
+    figures |= {found.kind: found.plot() for found in _with_sweep(result, analyses)}
     for name, figure in figures.items():
         save_figure(figure, folder / f"{name}.{suffix}")

@@ -10,11 +10,10 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.bands import Band, band
 from grnfit.dynamics.estimation.fit import Estimate, LCurve
 from grnfit.dynamics.estimation.stimulus import searched_rows
-from grnfit.dynamics.model.kinetics import find_kinetics
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.verdicts import associations, at_bounds, edge_reasons, edge_verdicts, sign_confidence
 from grnfit.expression import Condition
-from grnfit.parameter import Kind
+from grnfit.parameter import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
 _BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = (
@@ -23,7 +22,7 @@ _BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = (
 
 
 def edge_table(fit: Estimate) -> pd.DataFrame:
-    parameters = parameter_table(fit).iloc[fit.problem.table.of_kind("weight")].reset_index(drop=True)
+    parameters = parameter_table(fit).iloc[fit.problem.table.of_kind(WEIGHT)].reset_index(drop=True)
     edges = parameters.rename(columns={"gene": "target", "estimate": "weight"})
     return edges[["regulator", "target", "weight", "lower", "upper"]].assign(
         sign_confidence=sign_confidence(fit),
@@ -44,11 +43,12 @@ def _by_row(fit: Estimate, quantity: str) -> Floats:
 
 def gene_table(fit: Estimate) -> pd.DataFrame:
     problem = fit.problem
-    kinds: tuple[Kind, ...] = ("production", "degradation", "threshold")
+    kinds = (PRODUCTION, DEGRADATION, THRESHOLD)
     genes = pd.DataFrame(
-        {"gene": problem.network.genes} | {kind: fit.values[problem.table.of_kind(kind)] for kind in kinds}
+        {"gene": problem.network.genes}
+        | {str(kind): fit.values[problem.table.of_kind(kind)] for kind in kinds}
     )
-    if not find_kinetics(problem.kinetics).has_threshold:
+    if not problem.kinetics.has_threshold:
         genes["threshold"] = np.nan
     count, unit = problem.scored.sum(axis=0), problem.observation.error_unit
     genes["rmse"] = fit.rmse
@@ -95,7 +95,7 @@ def spline_table(fit: Estimate) -> pd.DataFrame | None:
 
 
 def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
-    rows = fit.problem.table.of_kind("stimulus")
+    rows = fit.problem.table.of_kind(STIMULUS)
     if not rows.size:
         return None
     table = parameter_table(fit).rename(columns={"estimate": "strength"})

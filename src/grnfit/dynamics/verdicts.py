@@ -3,20 +3,19 @@
 import numpy as np
 
 from grnfit.arrays import Floats, Names
-from grnfit.dynamics.estimation.control import SIGNIFICANT
+from grnfit.dynamics.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
 from grnfit.dynamics.estimation.fit import Adequacy, Estimate
 from grnfit.dynamics.estimation.stimulus import searched_rows
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.errors import listing
+from grnfit.parameter import BASELINE, WEIGHT
 
-UNINFORMED = 0.1  # the data remove less than this share of the prior's variance
 _NEAR_NOISE = 1.5
 CALLS, SIGNS = ["activates", "represses"], ["positive", "negative"]
 
 
 def associations(fit: Estimate) -> Names:
     """Per edge: positive, negative or undetermined, or empty with no intervals."""
-    signs = np.where(fit.values[fit.problem.table.of_kind("weight")] > 0, "positive", "negative")
+    signs = np.where(fit.values[fit.problem.table.of_kind(WEIGHT)] > 0, "positive", "negative")
     return _unless_given(fit, np.where(fit.association_confidence >= CALL_CONFIDENCE, signs, "undetermined"))
 
 
@@ -41,7 +40,7 @@ def _unless_given(
 ) -> Names:
     """What the user decided is no finding."""
     table = fit.problem.table
-    rows = table.of_kind("weight")
+    rows = table.of_kind(WEIGHT)
     return np.select(
         [~table.free[rows], table.signed[rows]], [fixed, signed], found if fit.uncertainty else ""
     )
@@ -68,7 +67,7 @@ def uninformed(fit: Estimate) -> list[int]:
         return []
     problem, rows = fit.problem, fit.problem.system.unknown_rows
     # Priors hold most searched stimuli and baselines at zero, because the data show none.
-    idle = searched_rows(problem) | (problem.table.kind == "baseline")
+    idle = searched_rows(problem) | (problem.table.kind == BASELINE)
     idle |= np.isin(problem.table.gene, np.array(problem.network.genes)[problem.is_unfitted])
     return sorted(rows[(fit.uncertainty.informed < UNINFORMED) & ~idle[rows]].tolist())
 

@@ -23,7 +23,7 @@ SORTS = {
     "linear kinetics": lambda: fit(courses(), kinetics="linear"),
     "mixed": lambda: fit([*courses(), *steady_states()]),
     "steady": lambda: fit(steady_states(), degradation=None),
-    "ridge": lambda: fit(steady_states(), degradation=None, method="ridge"),
+    "ridge": lambda: fit(steady_states(), degradation=None, starts=None, method="ridge"),
 }
 QUESTIONS = {
     "candidates": {"networks": Network.from_edges([("A", "C"), ("C", "B")]), "starts": 1},

@@ -83,7 +83,7 @@ def test_profiling_approaches_the_joint_fit_on_cold_shock(cold_shock):
 @pytest.fixture(scope="module")
 def default_fit():
     truth, data = simulated(3)
-    return truth, data, grnfit.fit(truth.network, data, method="profiling", starts=8)
+    return truth, data, grnfit.fit(truth.network, data, method="profiling", starts=8, delta_se=True)
 
 
 def test_the_defaults_do_not_depend_on_the_time_unit(default_fit):
@@ -91,6 +91,7 @@ def test_the_defaults_do_not_depend_on_the_time_unit(default_fit):
     data = replace(data, conditions=tuple(replace(c, times=c.times / 60) for c in data.conditions))
     hours = grnfit.fit(truth.network, data, method="profiling", starts=8, uncertainty=False)
     assert hours.profiled.smoothing * 60 == pytest.approx(minutes.profiled.smoothing)
+    assert "delta_se" not in {*hours.parameters, *hours.splines}
     assert hours.profiled.knots == minutes.profiled.knots
     assert_allclose(hours.edges.weight, minutes.edges.weight, atol=0.01)
 
@@ -143,7 +144,7 @@ def test_the_delta_method_agrees_with_refits():
         ({"method": "profiling", "knots": 1}, "2 or more"),
         ({"method": "profiling", "knots": 10**8}, "too large"),
         ({"method": "profiling", "loss": "absolute"}, "squared loss"),
-        ({"knots": 40}, "belong to --method profiling"),
+        ({"knots": 40}, "belongs to --method profiling"),
         ({"exponent": 3}, "belongs to Hill"),
         ({"method": "profiling", "forward": True}, "fits nothing"),
         ({"kinetics": "hill", "exponent": 0}, "from 1 to 20"),

@@ -11,7 +11,6 @@ from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
 from grnfit.dynamics.verdicts import whole_verdict
-from grnfit.old.figures import findings_figure
 from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
 
 
@@ -107,6 +106,6 @@ def test_methods_state_the_anchors_and_the_control(fitted, unanchored):
 
 def test_the_ranking_shows_the_anchors_that_order_it(unanchored):
     found = grnfit.analyze.next_experiment(unanchored)
-    assert any("anchors 1" in words for words in words_in(findings_figure(found)))
+    assert any("anchors 1" in words for words in words_in(found.plot()))
     old = replace(found, tables={**found.tables, "experiments": found.table.drop(columns="anchors")})
-    assert not any("anchor" in words for words in words_in(findings_figure(old)))
+    assert not any("anchor" in words for words in words_in(old.plot()))

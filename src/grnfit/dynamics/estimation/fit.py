@@ -13,6 +13,7 @@ from grnfit.dynamics.estimation.methods import JOINT, Method
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.parameter import DEGRADATION, WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
 
 
@@ -200,12 +201,12 @@ class Estimate:
         found = np.full(len(table), np.nan)
         if self.uncertainty:
             found[self.problem.system.unknown_rows] = self.uncertainty.sign_confidence
-        return np.where(table.signed, np.nan, found)[table.of_kind("weight")]
+        return np.where(table.signed, np.nan, found)[table.of_kind(WEIGHT)]
 
     @property
     def signs_changed(self) -> Ints:
         """Per minimum: how many edges take another sign there than at the best."""
-        weights = self.problem.table.of_kind("weight")
+        weights = self.problem.table.of_kind(WEIGHT)
         signs = np.sign([self.problem.to_values(minimum.point)[weights] for minimum in self.minima])
         return np.sum(signs * signs[0] < 0, axis=1)
 
@@ -218,7 +219,7 @@ class Estimate:
     def has_time_scale(self) -> bool:
         table = self.problem.table
         timed = any(np.isfinite(series.times).any() for series in self.problem.expression.conditions)
-        return timed or not table.free[table.of_kind("degradation")].any()
+        return timed or not table.free[table.of_kind(DEGRADATION)].any()
 
     @property
     def typical_levels(self) -> Floats:

@@ -8,17 +8,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from grnfit.dynamics.constants import LEAST_STRAY, STRAYED, STRAYED_IF_UNREGULATED
 from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
 from grnfit.dynamics.estimation.misfit import Misfit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.network import Network
+from grnfit.parameter import STIMULUS
 from grnfit.tasks import Runner
 
-# A gene with no regulator loses nothing by following its data, so less evidence will do.
-_STRAYED, _STRAYED_IF_UNREGULATED = 0.002, 0.05
-_LEAST_STRAY = 0.1  # on the fitting scale: a smaller miss is no reason to give up an equation
 _MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
 
 
@@ -69,7 +68,7 @@ def _blind_to_the_treatment(problem: Problem) -> set[str]:
 
     groups = nx.condensation(problem.network.to_networkx())
     tops = [groups.nodes[group]["members"] for group, above in groups.in_degree if not above]
-    told = set(problem.table.gene[(problem.table.kind == "stimulus") & (problem.table.condition != "")])
+    told = set(problem.table.gene[(problem.table.kind == STIMULUS) & (problem.table.condition != "")])
     return {gene for top in tops if told.isdisjoint(top) for gene in top}
 
 
@@ -77,10 +76,10 @@ def _strays(fit: Fit) -> set[str]:
     """Genes that their equation misses by more than noise, in all conditions together or in any one."""
     network, each = fit.problem.network, Misfit.of(fit.problem, fit.values)
     level = np.array(
-        [_STRAYED if network.regulators[gene] else _STRAYED_IF_UNREGULATED for gene in network.genes]
+        [STRAYED if network.regulators[gene] else STRAYED_IF_UNREGULATED for gene in network.genes]
     )
     strayed = np.zeros(level.size, dtype=bool)
     for misfit in (each.overall, each):
-        sizeable = misfit.missed - misfit.chance > np.maximum(misfit.values * _LEAST_STRAY**2, misfit.chance)
+        sizeable = misfit.missed - misfit.chance > np.maximum(misfit.values * LEAST_STRAY**2, misfit.chance)
         strayed |= (sizeable & (misfit.p * len(misfit.p) < level)).any(axis=0)
     return set(np.array(network.genes)[strayed].tolist())

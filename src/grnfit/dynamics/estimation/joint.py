@@ -15,6 +15,7 @@ from grnfit.dynamics.estimation.search import Minimum, polish, search
 from grnfit.dynamics.estimation.weighting import first_weighting, informed_shares, noise_at, settle
 from grnfit.dynamics.model.scenario import Scenario, levels
 from grnfit.errors import FitError
+from grnfit.parameter import BASELINE
 from grnfit.tasks import SERIAL, Runner
 
 
@@ -80,6 +81,6 @@ def _with_settled_mutants(problem: Problem) -> Floats:
                 )
             )
             values[rows] = [start[gene] for gene in table.gene[rows]]
-            baselines = own & (table.kind == "baseline") & np.isin(table.gene, table.gene[rows])
+            baselines = own & (table.kind == BASELINE) & np.isin(table.gene, table.gene[rows])
             values[baselines] = np.log2([start[gene] for gene in table.gene[baselines]])
     return values

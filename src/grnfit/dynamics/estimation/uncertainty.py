@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.constants import CALL_CONFIDENCE, DRAWS, DRAWS_IF_LARGE, PRIOR_WIDENING
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
@@ -30,11 +31,6 @@ from grnfit.dynamics.model.inputs import Input, pack_curves
 from grnfit.errors import notices
 from grnfit.tasks import Runner, stream
 
-# With 199 draws the 5th from each end bounds a 95% interval exactly, with no interpolation.
-DRAWS, DRAWS_IF_LARGE = 199, 79
-CALL_CONFIDENCE = 0.975  # the sign confidence at which a 95% interval excludes zero
-# A prior chosen at the best point is too narrow: a sigmoid hides large weights. Set by benchmarks/coverage.
-_PRIOR_WIDENING = 1.3
 _STARTS, _RIVAL_MINIMA = 48, 8
 
 
@@ -74,7 +70,7 @@ def posterior_cost(standard: Fit) -> Cost:
     effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
     cost = replace(standard.weighting, noise=effective_noise).cost(problem)
     return cost.with_prior_precision(
-        cost.target.penalty.precision / (_PRIOR_WIDENING * problem.prior.restraint) ** 2
+        cost.target.penalty.precision / (PRIOR_WIDENING * problem.prior.restraint) ** 2
     )
 
 

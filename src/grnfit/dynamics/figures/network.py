@@ -12,6 +12,7 @@ from grnfit.expression import Condition, Expression
 from grnfit.expression.statistics import change_tests
 from grnfit.page.edge_looks import edge_kinds
 from grnfit.page.network import network_figure
+from grnfit.parameter import WEIGHT
 from grnfit.scales import LOG2, LOG2_RATIO
 
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05
@@ -26,7 +27,7 @@ class Stripes:
 
 def fitted_network_figure(fit: Estimate, stripes: Stripes | None = None) -> Figure:
     stripes, kinds = stripes or stripes_of(fit), edge_kinds(edge_verdicts(fit), associations(fit))
-    weights = fit.values[fit.problem.table.of_kind("weight")]
+    weights = fit.values[fit.problem.table.of_kind(WEIGHT)]
     values, label = stripes.values if stripes else None, "log2 change, early to late"
     return network_figure(fit.problem.network, weights, kinds, values, label, _MOST_REGULATORS)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.result import load
 from grnfit.dynamics.saved import ARCHIVE
@@ -26,7 +26,7 @@ def levels(source: Any, **options: Unpack[NetworkLayout]) -> Hierarchy:
     path = path_of(source)
     if path and (path.is_dir() or path.name == ARCHIVE):
         source = load(path)
-    if isinstance(source, Fit):
+    if isinstance(source, Estimate):
         edges = edge_table(source).set_index(["regulator", "target"]).loc[list(source.problem.network.edges)]
         said = edges.verdict.to_numpy(str), edges.association.to_numpy(str)
         found = Hierarchy(source.problem.network, edges.weight.to_numpy(), *said)

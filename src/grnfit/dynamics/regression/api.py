@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from grnfit import scales
+from grnfit.dynamics.constants import CALL_CONFIDENCE, DRAWS_IF_LARGE
 from grnfit.dynamics.estimation.fit import Uncertainty
+from grnfit.dynamics.estimation.objectives import PAPER
 from grnfit.dynamics.estimation.observation import Observation
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE, DRAWS_IF_LARGE
 from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.dynamics.model.kinetics import LINEAR
 from grnfit.dynamics.regression.genes import GeneRegression, cell_errors, gene_regressions, without_shifts
 from grnfit.dynamics.regression.result import Regression
 from grnfit.errors import InputError, listing
-from grnfit.parameter import Parameter
+from grnfit.parameter import DEGRADATION, PRODUCTION, WEIGHT, Parameter
 from grnfit.study import Study
 from grnfit.tasks import stream
 
@@ -29,18 +32,18 @@ def pose_regression(study: Study, intercept: bool) -> Problem:
             "Leave them out, or use --method joint."
         )
     settings = (
-        Parameter("degradation", value=1.0, fixed=True),
-        Parameter("production", value=0.0, fixed=not intercept),
+        Parameter(DEGRADATION, value=1.0, fixed=True),
+        Parameter(PRODUCTION, value=0.0, fixed=not intercept),
         *study.parameters,
     )
-    problem = pose(replace(study, kinetics="linear", objective="paper", parameters=settings))
+    problem = pose(replace(study, kinetics=LINEAR, objective=PAPER, parameters=settings))
     ones = np.ones(len(study.network.genes))
-    return replace(problem, observation=Observation("linear", ones, ones))
+    return replace(problem, observation=Observation(scales.LINEAR, ones, ones))
 
 
 def _is_sign(setting: Parameter) -> bool:
     alone = replace(setting, gene=None, regulator=None)
-    return alone in (Parameter("weight", lower=0.0), Parameter("weight", upper=0.0))
+    return alone in (Parameter(WEIGHT, lower=0.0), Parameter(WEIGHT, upper=0.0))
 
 
 def fit_regression(problem: Problem, alpha: float | None, seed: int, uncertainty: bool) -> Regression:

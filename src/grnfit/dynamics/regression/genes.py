@@ -10,6 +10,7 @@ from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.regression.sample_shifts import find_shifts
 from grnfit.errors import InputError, listing, notices
+from grnfit.parameter import PRODUCTION, WEIGHT
 
 _FEWEST_SAMPLES = 3
 
@@ -128,7 +129,7 @@ def gene_regressions(problem: Problem, quiet: bool = False) -> list[GeneRegressi
     deleted, unmeasured = problem.cells.deleted[at], np.sum(~np.isnan(measured), axis=0) == 0
     if not problem.expression.scale.logged:
         measured = np.where(deleted, 0.0, measured)
-    productions, found, too_few = table.of_kind("production"), [], []
+    productions, found, too_few = table.of_kind(PRODUCTION), [], []
     for gene, inputs in enumerate(_inputs(problem, unmeasured, quiet)):
         if unmeasured[gene]:
             continue
@@ -152,7 +153,7 @@ def _inputs(problem: Problem, unmeasured: Flags, quiet: bool) -> list[dict[int, 
     table, column = problem.table, {gene: index for index, gene in enumerate(problem.network.genes)}
     inputs: list[dict[int, int]] = [{} for _ in column]
     left_out = []
-    for row in table.of_kind("weight").tolist():
+    for row in table.of_kind(WEIGHT).tolist():
         regulator, target = column[table.regulator[row]], column[table.gene[row]]
         if regulator == target or unmeasured[regulator] or unmeasured[target]:
             left_out.append(table.name(row).removeprefix("weight "))

@@ -5,14 +5,13 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.calls.deletions import NEGLIGIBLE_EFFECT
-from grnfit.dynamics.estimation.control import SHUFFLES, SIGNIFICANT
+from grnfit.dynamics.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFFLES, SIGNIFICANT
 from grnfit.dynamics.estimation.fit import Estimate, Fit
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import listing, plural
 from grnfit.page import papers
 from grnfit.page.parts import Section, Table
+from grnfit.parameter import BASELINE, DEGRADATION, STIMULUS, WEIGHT
 
 
 def fit_methods(fit: Estimate) -> Section:
@@ -83,7 +82,7 @@ def _deletions(fit: Estimate) -> str:
 
 
 def _baselines(fit: Estimate) -> str:
-    if not fit.starts or not fit.problem.table.of_kind("baseline").size:
+    if not fit.starts or not fit.problem.table.of_kind(BASELINE).size:
         return ""
     return (
         "Ratios to the same time 0 share its error, which was estimated as a baseline for each gene "
@@ -106,11 +105,11 @@ def _model(fit: Estimate) -> str:
             " Where the equations could not be relied on to follow a regulator, its targets saw its smoothed "
             f"measurements instead ({listing(problem.followed)})."
         )
-    if table.of_kind("stimulus").size:
+    if table.of_kind(STIMULUS).size:
         where = "genes that were searched for under a sparse prior" if fit.weighting.reach else "named genes"
         text += f" A stimulus acted on {where}."
     if fit.starts:
-        rates = table.free[table.of_kind("degradation")][~problem.is_unfitted]
+        rates = table.free[table.of_kind(DEGRADATION)][~problem.is_unfitted]
         some = f"estimated for {plural(rates.sum(), 'gene')}, and held for the others"
         how = "estimated" if rates.all() else some if rates.any() else "held fixed"
         text += f" Degradation rates were {how}."
@@ -135,7 +134,7 @@ def _estimation(fit: Estimate) -> str:
 
 def _given(fit: Estimate) -> str:
     table = fit.problem.table
-    counts = {"sign": fit.problem.table.signed.sum(), "weight": (~table.free[table.of_kind("weight")]).sum()}
+    counts = {"sign": fit.problem.table.signed.sum(), "weight": (~table.free[table.of_kind(WEIGHT)]).sum()}
     given = [f"The {what} of {plural(count, 'edge')} was given." for what, count in counts.items() if count]
     return " ".join(given) if fit.starts else ""
 

@@ -5,20 +5,21 @@ from collections.abc import Iterable
 import pandas as pd
 
 from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
+from grnfit.dynamics.analyze.result import Analysis
+from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate, Fit
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, is_supported, oriented_genes, whole_verdict
 from grnfit.errors import FitError, InputError, listing, plural
-from grnfit.old.findings import Findings
 from grnfit.page.parts import Page
+from grnfit.parameter import BASELINE
 from grnfit.tasks import running
 
 _NAMED, _MANY, _MOST_REASONS = 6, 30, 4
 _ESTABLISHED = "What is established?"
 
 
-def opening(fit: Estimate, edges: pd.DataFrame, planned: Findings | None = None) -> Page:
+def opening(fit: Estimate, edges: pd.DataFrame, planned: Analysis | None = None) -> Page:
     """`edges` has the strongest first. `planned` is a saved ranking of experiments."""
     problem = fit.problem
     title = (
@@ -64,7 +65,7 @@ def _quality(fit: Estimate) -> list[str]:
     miss = (
         f"The model typically misses by {fit.lse**0.5:.2g} in {unit}: a mean squared error of {fit.lse:.3g}."
     )
-    if fit.starts and fit.problem.table.of_kind("baseline").size:
+    if fit.starts and fit.problem.table.of_kind(BASELINE).size:
         miss += " That is after allowing for the error of time 0."
     # A regression predicts each sample from its own regulators, so it can beat any one curve.
     if isinstance(fit, Fit) and fit.min_lse > 1e-12 * fit.lse:

@@ -6,19 +6,19 @@ from dataclasses import replace
 import pandas as pd
 
 from grnfit.dynamics import tables
+from grnfit.dynamics.analyze.result import Analysis
+from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate
-from grnfit.dynamics.estimation.uncertainty import CALL_CONFIDENCE
 from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
 from grnfit.dynamics.verdicts import CALLS, parameter_warnings
 from grnfit.errors import listing
-from grnfit.old.findings import Findings
-from grnfit.old.findings_section import findings_section
 from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.layout import MOST_GENES
 from grnfit.page.parts import Page, Section, Table, notebook_html
+from grnfit.parameter import BASELINE
 
 _NOTES = {
     "levels": "The work and the errors at each level. mae is the median absolute error.",
@@ -39,7 +39,7 @@ _LINES = (
 
 
 def fit_page(
-    fit: Estimate, more: Mapping[str, pd.DataFrame], analyses: Sequence[Findings], left_out: Sequence[str]
+    fit: Estimate, more: Mapping[str, pd.DataFrame], analyses: Sequence[Analysis], left_out: Sequence[str]
 ) -> Page:
     """`more` has further tables by name, and `left_out` a sentence on each analysis that is not shown."""
     fit = _if_converged(fit)
@@ -54,7 +54,7 @@ def fit_page(
     sections += [
         Section("Curves", [*_on_curves(fit, len(data["courses"]), bool(data["steady"])), *no_room], "curves"),
         _diagnostics(fit, genes, more),
-        *map(findings_section, analyses),
+        *(found._section() for found in analyses),
     ]
     if left_out:
         sections.append(Section("Analyses left out", left_out))
@@ -143,7 +143,7 @@ def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
             " With all conditions shown, only the first has its band: choose one to see its own."
         ) * (courses > 3)
         text.append(f"Points are single measurements, and lines the model.{bands if fit.uncertainty else ''}")
-        if fit.problem.table.of_kind("baseline").size:
+        if fit.problem.table.of_kind(BASELINE).size:
             text.append(
                 "All the ratios of a series share the error of their time 0. The lines are moved by the "
                 "estimate of that error, so they need not start at 0."

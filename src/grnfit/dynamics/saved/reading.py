@@ -1,7 +1,7 @@
 """From the current format to the classes. `writing` has the inverse of each function, under the same name."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -20,19 +20,23 @@ from grnfit.dynamics.estimation.fit import (
     Uncertainty,
 )
 from grnfit.dynamics.estimation.methods import FORWARD, Method
+from grnfit.dynamics.estimation.objectives import STANDARD, Loss, Objective
 from grnfit.dynamics.estimation.observation import Observation
 from grnfit.dynamics.estimation.pooling import RatePrior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
+from grnfit.dynamics.model.deletion import Deletion
+from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.saved.names import Key, Lookup, keys_of, name_columns
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
-from grnfit.parameter import Kind
+from grnfit.parameter import STIMULUS, WEIGHT, Kind
 from grnfit.reading.workbook import Limits, WorkbookSettings
+from grnfit.scales import Scale
 from grnfit.writing.encoding import Json, floats, unpack
 
 _NUDGES = 4
@@ -103,15 +107,15 @@ def _problem(saved: Json) -> Problem:
     problem = Problem(
         network=network,
         expression=expression,
-        kinetics=model["kinetics"],
-        objective=model["objective"],
+        kinetics=Kinetics.named(model["kinetics"]),
+        objective=Objective.named(model["objective"]),
         table=_parameters(saved["parameters"], network, expression, model["stimulated"]),
         observation=_observation(saved["observation"], network, saved["constants"]["pseudocount"]),
-        loss=model["loss"],
+        loss=Loss.named(model["loss"]),
         exponent=float(model["exponent"]),
         inputs=tuple(model["given"]),
         input_smoothing=(model["given_smoothing"]["penalty"], model["given_smoothing"]["knots"]),
-        deletion=model["deletion"],
+        deletion=Deletion.named(model["deletion"]),
         followed=tuple(model["followed"]),
     )
     return _with_curves(saved["curves"], problem)
@@ -148,13 +152,15 @@ def _expression(saved: Json, network: Network) -> Expression:
         )
         for series in saved["conditions"]
     )
-    return Expression(network.genes, conditions, scale=saved["scale"], time_unit=saved["time_unit"])
+    return Expression(
+        network.genes, conditions, scale=Scale.named(saved["scale"]), time_unit=saved["time_unit"]
+    )
 
 
 def _observation(saved: Json, network: Network, pseudocount: float) -> Observation:
     genes = Lookup(saved["gene"], network.genes)
     return Observation(
-        scale=saved["scale"],
+        scale=Scale.named(saved["scale"]),
         reference=genes.floats(saved["reference"]),
         typical=genes.floats(saved["model_level"]),
         pseudocount=float(pseudocount),
@@ -195,12 +201,12 @@ def _as_posed(keys: list[Key], network: Network, expression: Expression, stimula
     def places(names: Any) -> dict[Any, int]:
         return {name: place for place, name in enumerate(names)}
 
-    kinds, conditions = places(get_args(Kind)), places(each.name for each in expression.conditions) | {"": -1}
+    kinds, conditions = places(Kind.all()), places(each.name for each in expression.conditions) | {"": -1}
     edges, genes, named = places(network.edges), places(network.genes), places(stimulated)
 
     def place(key: Key) -> tuple[int, ...]:
         kind, regulator, gene, condition, *own = key
-        among = named if (kind, condition) == ("stimulus", "") else genes
+        among = named if (kind, condition) == (STIMULUS, "") else genes
         return (
             kinds[kind],
             conditions[condition],
@@ -252,7 +258,7 @@ def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
         more = _parameters(model["parameters"], problem.network, problem.expression, [])
         table, followed = ParameterTable.join([problem.table, more]), tuple(model["followed"])
         drawn = _with_curves(
-            model["curves"], replace(drawn, objective="standard", table=table, followed=followed)
+            model["curves"], replace(drawn, objective=STANDARD, table=table, followed=followed)
         )
     return Uncertainty(
         method=saved["method"],
@@ -266,7 +272,7 @@ def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
 
 
 def _calls(saved: Json, problem: Problem) -> Calls:
-    edges = _rows(saved["edges"], problem.table, problem.table.of_kind("weight"))
+    edges = _rows(saved["edges"], problem.table, problem.table.of_kind(WEIGHT))
     genes = Lookup(saved["genes"]["gene"], problem.network.genes)
     return Calls(
         verdict=edges.take(saved["edges"]["verdict"], str),

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.constants import recorded
 from grnfit.dynamics.estimation.fit import (
     Adequacy,
     Calls,
@@ -23,11 +24,11 @@ from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.regression.result import Regression
-from grnfit.dynamics.saved.constants import constants
 from grnfit.dynamics.saved.names import name_columns
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.expression import Expression
 from grnfit.network import Network
+from grnfit.parameter import STIMULUS, WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 
@@ -60,7 +61,7 @@ def write_fit(fit: Estimate) -> Json:
         "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": fit.constants or constants(problem.observation.pseudocount),
+        "constants": fit.constants or recorded(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
         "expression": _expression(problem.expression),
@@ -105,7 +106,7 @@ def _model(problem: Problem) -> Json:
         "loss": problem.loss,
         "deletion": problem.deletion,
         "followed": list(problem.followed),
-        "stimulated": table.gene[(table.kind == "stimulus") & (table.condition == "")].tolist(),
+        "stimulated": table.gene[(table.kind == STIMULUS) & (table.condition == "")].tolist(),
         "given": list(problem.inputs),
         "given_smoothing": {"penalty": penalty, "knots": knots},
     }
@@ -231,7 +232,7 @@ def _uncertainty(found: Uncertainty, problem: Problem) -> Json:
 
 
 def _calls(found: Calls, problem: Problem) -> Json:
-    edges = name_columns(problem.table, problem.table.of_kind("weight")) | {
+    edges = name_columns(problem.table, problem.table.of_kind(WEIGHT)) | {
         "verdict": found.verdict.tolist(),
         "sign_confidence": plain_floats(found.confidence),
         "reason": found.reason.tolist(),

@@ -14,6 +14,7 @@ from grnfit.dynamics.estimation.profiling.delta import delta_response, spline_le
 from grnfit.dynamics.estimation.search import Minimum, descend, distinct
 from grnfit.dynamics.estimation.weighting import likelihood_unit
 from grnfit.errors import notices
+from grnfit.parameter import BASELINE
 from grnfit.tasks import Runner
 
 _RIVALS, _CURVE_POINTS = 4, 61
@@ -50,7 +51,7 @@ def profile_from(joint: Fit, smoothing: float | None, knots: int | None, errors:
 
 def _with_baselines_held(problem: Problem, cost: Cost, point: Floats) -> Cost:
     """The splines know of no baselines, so the joint fit's are taken out of the data."""
-    held, space = problem.table.kind[problem.system.unknown_rows] == "baseline", cost.space
+    held, space = problem.table.kind[problem.system.unknown_rows] == BASELINE, cost.space
     space = space._replace(lower=np.where(held, point, space.lower), upper=np.where(held, point, space.upper))
     shift, penalty = (
         problem.system.to_kernels(problem.baselines(problem.to_values(point))),

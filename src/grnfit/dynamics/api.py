@@ -21,6 +21,7 @@ from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.uncertainty import as_standard, find_uncertainty
 from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
+from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.options import FitOptions
 from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing
@@ -122,15 +123,15 @@ def _with_model(study: Study, method: Method, options: FitOptions) -> Study:
 def _checked_method(method: Method, study: Study, alpha: float | str, options: FitOptions) -> Method:
     """What will be run, once every option that would have no effect on it is refused."""
     asked, faults = given(FitOptions, options), []
+    kinetics = Kinetics.named(study.kinetics)
     asked.pop("forward", None)  # every method takes --estimate
     if alpha == "lcurve":
         asked["lcurve"] = "--alpha lcurve"
     clashes = {
         f"--method {method} has {method.kinetics} kinetics. Leave out --kinetics.": method.kinetics
         not in (None, study.kinetics),
-        "Only linear kinetics has an intercept to leave out.": "intercept" in asked
-        and not study.kinetics.additive,
-        "--exponent belongs to Hill kinetics.": "exponent" in asked and not study.kinetics.takes_exponent,
+        "Only linear kinetics has an intercept to leave out.": "intercept" in asked and not kinetics.additive,
+        "--exponent belongs to Hill kinetics.": "exponent" in asked and not kinetics.takes_exponent,
         "--trust-mrna covers every regulator, so leave out --trust.": "trust_mrna" in asked and study.trusted,
     }
     if (starts := options["starts"] or 0) > _MOST_STARTS:

@@ -57,7 +57,7 @@ def fit_hierarchically(
 
 
 def compared_with_joint(fit: Fit, runner: Runner) -> Fit:
-    """Add the joint search, with the staged fit's noise levels and penalty, so that the objectives compare."""
+    """Add the joint search, with this fit's noise levels and penalty, so that the objectives compare."""
     assert fit.staged
     problem, began = fit.problem, time.perf_counter()
     refuse_if_too_large(problem)

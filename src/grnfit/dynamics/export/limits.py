@@ -28,6 +28,6 @@ def xml_obstacles(names: Iterable[str]) -> dict[str, bool | Iterable[str]]:
 def with_equations(format_name: str, source: object, genes: Iterable[str]) -> Fit:
     """The source, if it can be written as a system of differential equations."""
     regression = "a ridge regression, which predicts from measured regulators. Fit with --method joint."
-    regressed = not isinstance(source, Fit) or getattr(source, "regression_errors", None) is not None
+    regressed = not isinstance(source, Fit)
     refuse(format_name, {regression: regressed, **xml_obstacles(genes)})
     return cast(Fit, source)

@@ -69,7 +69,7 @@ def fit_in_notebook(fit: Estimate) -> str:
     return notebook_html(opening(fit, edges), figure, _filled(edges))
 
 
-def _if_converged(fit: Estimate) -> Fit:
+def _if_converged(fit: Estimate) -> Estimate:
     return fit if fit.converged else replace(fit, uncertainty=None, adequacy=None, calls=None)
 
 
@@ -150,7 +150,8 @@ def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
             )
     if steady:
         text.append(
-            f"Steady states are drawn as measured against fitted{fit.predicted_from}. The diagonal is a perfect fit."
+            f"Steady states are drawn as measured against fitted{fit.predicted_from}. "
+            "The diagonal is a perfect fit."
         )
     if (fit.problem.is_input | fit.problem.is_followed).any():
         text.append(

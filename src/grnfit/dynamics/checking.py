@@ -73,7 +73,7 @@ def check(network: Table = None, expression: Table = None, **options: Unpack[Che
             name: value for name in _WITHOUT_NETWORK if (value := options.get(name)) is not None
         }
         return Understood(
-            expression=with_signed_scale(read_expression(expression, **reading), options["scale"])
+            expression=with_signed_scale(read_expression(expression, **reading), reading.get("scale"))
         )
     study, _ = gather(network, expression, **only(StudyInputs, options))
     kinetics = options["kinetics"]

@@ -6,7 +6,6 @@ import pandas as pd
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.fit import Estimate, Staged
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.weighting import per_gene
 from grnfit.network.levels import gene_levels
 
 
@@ -14,7 +13,7 @@ def level_table(fit: Estimate, staged: Staged) -> pd.DataFrame:
     """`mae` is the median absolute error, as in Zhang et al. 2018."""
     problem, joint = fit.problem, staged.joint
     level = np.array(list(gene_levels(problem.network).values()))
-    parameters = per_gene(problem, np.ones(problem.system.unknown_rows.size))
+    parameters = problem.system.per_gene(np.ones(problem.system.unknown_rows.size))
     own, everything = _errors(problem, fit.values), level > 0
     seconds = sum(work.seconds for work in staged.levels)
     parts = [

@@ -33,14 +33,6 @@ def edge_table(fit: Estimate) -> pd.DataFrame:
     )
 
 
-def _by_row(fit: Estimate, quantity: str) -> Floats:
-    """Part of the uncertainty for each row of the parameter table: NaN where it is held, or there is none."""
-    found = np.full(len(fit.problem.table), np.nan)
-    if fit.uncertainty:
-        found[fit.problem.system.unknown_rows] = getattr(fit.uncertainty, quantity)
-    return found
-
-
 def gene_table(fit: Estimate) -> pd.DataFrame:
     problem = fit.problem
     kinds = (PRODUCTION, DEGRADATION, THRESHOLD)
@@ -56,7 +48,7 @@ def gene_table(fit: Estimate) -> pd.DataFrame:
     genes["reference"] = problem.observation.reference / problem.observation.typical
     for kind in kinds:
         for bound in ("lower", "upper"):
-            genes[f"{kind}_{bound}"] = _by_row(fit, bound)[problem.table.of_kind(kind)]
+            genes[f"{kind}_{bound}"] = fit.by_row(bound)[problem.table.of_kind(kind)]
     genes["follows_data"] = problem.is_input | problem.is_followed
     genes["badly_fitted"] = fit.calls.badly_fitted if fit.calls else False
     return genes
@@ -65,7 +57,7 @@ def gene_table(fit: Estimate) -> pd.DataFrame:
 def parameter_table(fit: Estimate) -> pd.DataFrame:
     table = fit.problem.table
     names = {name: getattr(table, name) for name in ("kind", "regulator", "gene", "condition")}
-    bounds = {name: _by_row(fit, name) for name in ("lower", "upper", "informed")}
+    bounds = {name: fit.by_row(name) for name in ("lower", "upper", "informed")}
     if fit.profiled and fit.profiled.has_errors:
         bounds["delta_se"] = np.full(len(table), np.nan)
         bounds["delta_se"][fit.problem.system.unknown_rows] = fit.profiled.errors

@@ -8,14 +8,17 @@ from grnfit.dynamics.estimation.control import wiring_p
 from grnfit.dynamics.estimation.fit import Adequacy, Fit
 from grnfit.dynamics.estimation.misfit import Misfit
 from grnfit.dynamics.estimation.noise import lack_of_fit, replicate_scatter
-from grnfit.dynamics.estimation.weighting import informed_shares, per_gene
+from grnfit.dynamics.estimation.weighting import informed_shares
 
 
 def find_adequacy(fit: Fit) -> Adequacy:
     """The test against the replicates is an F test on effective degrees of freedom, and so approximate."""
     problem, informed = fit.problem, _informed(fit)
     predicted, misfit = problem.predict(fit.values), Misfit.of(problem, fit.values)
-    scatter, misses = replicate_scatter(problem), lack_of_fit(problem, predicted, per_gene(problem, informed))
+    scatter, misses = (
+        replicate_scatter(problem),
+        lack_of_fit(problem, predicted, problem.system.per_gene(informed)),
+    )
     ratio = misses.pooled / scatter.pooled if scatter.pooled > 1e-12 else np.nan
     return Adequacy(
         effective_parameters=float(informed.sum()),

@@ -194,14 +194,18 @@ class Estimate:
         values[:, problem.system.unknown_rows] = self.uncertainty.draws
         return values
 
+    def by_row(self, quantity: str) -> Floats:
+        """Part of the uncertainty for each row of the table: NaN where it is held, or there is none."""
+        found = np.full(len(self.problem.table), np.nan)
+        if self.uncertainty:
+            found[self.problem.system.unknown_rows] = getattr(self.uncertainty, quantity)
+        return found
+
     @property
     def association_confidence(self) -> Floats:
         """Per edge: the probability that the weight has its sign within the model. NaN if it was given."""
         table = self.problem.table
-        found = np.full(len(table), np.nan)
-        if self.uncertainty:
-            found[self.problem.system.unknown_rows] = self.uncertainty.sign_confidence
-        return np.where(table.signed, np.nan, found)[table.of_kind(WEIGHT)]
+        return np.where(table.signed, np.nan, self.by_row("sign_confidence"))[table.of_kind(WEIGHT)]
 
     @property
     def signs_changed(self) -> Ints:

@@ -26,7 +26,7 @@ from grnfit.dynamics.estimation.noise import lack_of_fit, redundancy, replicate_
 from grnfit.dynamics.estimation.posing import in_standard_form, standard_form
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.stage import cut_stage
-from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, per_gene, shares_from
+from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, shares_from
 from grnfit.dynamics.model.inputs import Input, pack_curves
 from grnfit.errors import notices
 from grnfit.tasks import Runner, stream
@@ -130,7 +130,7 @@ def _reversed(cost: Cost, point: Floats, unknown: int) -> tuple[float, float]:
 
 def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
     problem, informed = standard.problem, informed_shares(cost, standard.minima[0].point)
-    misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
+    misses = lack_of_fit(problem, problem.predict(standard.values), problem.system.per_gene(informed))
     noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
     minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
     # A followed gene's fitted noise holds the misses of its equation, which its curve does not share.

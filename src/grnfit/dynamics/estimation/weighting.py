@@ -86,10 +86,6 @@ def shares_from(cost: Cost, curvature: Curvature) -> Floats:
     return np.clip(1.0 - left, 0.0, 1.0)
 
 
-def per_gene(problem: Problem, per_unknown: ByUnknown) -> ByGene:
-    return problem.system.per_gene(per_unknown)
-
-
 def noise_at(problem: Problem, point: Point, informed: ByUnknown) -> Floats:
     return noise_levels(problem, problem.predict(problem.to_values(point)), problem.system.per_gene(informed))
 

@@ -41,23 +41,23 @@ def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
     part = f": {len(shown)} of {len(network.genes):,} genes" if len(shown) < len(network.genes) else ""
     scale = fit.problem.expression.scale.replace("-", " ")
     if courses:
-        panels = _panels(blocks[0], shown, columns, legend_rows[0])
-        _mark_genes(fit, panels)
+        panels = _panels(fit, blocks[0], shown, columns, legend_rows[0])
         keys = dict(zip(names, _draw_courses(fit, courses, panels), strict=True))
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
         some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
         title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
         _label(blocks[0], title, "time", scale, keys, per_row)
     if any_steady:
-        panels = _panels(blocks[-1], shown, columns, 1)
-        _mark_genes(fit, panels)
+        panels = _panels(fit, blocks[-1], shown, columns, 1)
         keys = _draw_steady_states(fit, panels)
         fitted = f"fitted{fit.predicted_from}"
         _label(blocks[-1], f"Steady states{part}", fitted, f"measured ({scale})", keys, 2)
     return figure
 
 
-def _panels(block: SubFigure, genes: list[str], columns: int, legend_rows: int) -> list[tuple[str, Axes]]:
+def _panels(
+    fit: Estimate, block: SubFigure, genes: list[str], columns: int, legend_rows: int
+) -> list[tuple[str, Axes]]:
     width, height = np.divide(block.bbox.size, block.dpi)
     grid = block.add_gridspec(
         -(-len(genes) // columns),
@@ -70,8 +70,14 @@ def _panels(block: SubFigure, genes: list[str], columns: int, legend_rows: int) 
         wspace=0.32,
     )
     panels = [(gene, block.add_subplot(grid[divmod(index, columns)])) for index, gene in enumerate(genes)]
+    marks = gene_marks(fit)
     for gene, panel in panels:
-        panel.set_title(gene, y=1.0, pad=3)
+        panel.set_title(gene, y=1.0, pad=12 if marks[gene] else 3)
+        if marks[gene]:
+            place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+            panel.annotate(
+                ", ".join(marks[gene]), (0.5, 1), (0, 3), ha="center", size=7.5, style="italic", **place
+            )
         panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 3, 5, 10]))
         panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     return panels
@@ -82,17 +88,6 @@ def gene_marks(fit: Estimate) -> dict[str, list[str]]:
     table = gene_table(fit).set_index("gene")
     flags = {"follows its data": table.follows_data, "badly fitted": table.badly_fitted}
     return {gene: [mark for mark, flagged in flags.items() if flagged[gene]] for gene in table.index}
-
-
-def _mark_genes(fit: Estimate, panels: list[tuple[str, Axes]]) -> None:
-    marks = gene_marks(fit)
-    for gene, panel in panels:
-        if marks[gene]:
-            panel.set_title(gene, y=1.0, pad=12)
-            place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-            panel.annotate(
-                ", ".join(marks[gene]), (0.5, 1), (0, 3), ha="center", size=7.5, style="italic", **place
-            )
 
 
 def _label(block: SubFigure, title: str, x: str, y: str, keys: dict[str, Line2D], per_row: int) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from grnfit.arrays import Flags
-from grnfit.dynamics.estimation.posing import GRNMAP_LIMIT
+from grnfit.dynamics.estimation.objectives import GRNMAP_LIMIT
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.export.limits import refuse
 from grnfit.dynamics.grnmap.grnsight import note_refusals

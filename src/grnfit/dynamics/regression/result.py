@@ -1,12 +1,12 @@
 """The outcome of a regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.fit import Estimate
-from grnfit.dynamics.estimation.methods import REGRESSION
+from grnfit.dynamics.estimation.methods import REGRESSION, Method
 from grnfit.dynamics.estimation.observation import observation_of
 
 
@@ -14,13 +14,13 @@ from grnfit.dynamics.estimation.observation import observation_of
 class Regression(Estimate):
     errors: Floats  # squared, per cell, where measured regulators stand in for simulated ones
 
-    method = REGRESSION
+    method: Method = field(init=False, default=REGRESSION)
     predicted_from = " from the measured regulators"
     why_no_call = "a regression shows associations only"
 
     @property
     def objective_name(self) -> str:
-        return self.method
+        return REGRESSION
 
     @property
     def squared_errors(self) -> Floats:

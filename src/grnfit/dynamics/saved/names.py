@@ -11,15 +11,15 @@ from grnfit.writing.encoding import Json
 
 Key = tuple[str, ...]  # a parameter's kind, regulator, gene and condition
 _COLUMNS = ("kind", "regulator", "gene", "condition")
+# Saved as they are, under the names that their classes also use.
+ADEQUACY = ("effective_parameters", "lack_of_fit", "p_lack_of_fit", "explained", "p_wiring")
+WORKBOOK = ("name", "alpha", "estimate", "l_curve", "make_graphs", "fix_production", "fix_thresholds")
+WORKBOOK_SPECIES = ("species", "taxon_id")
+COUNTS, TOLERANCES = ("runs", "iterations", "evaluations"), ("objective_tolerance", "step_tolerance")
 
 
 def name_columns(table: ParameterTable, rows: Ints) -> Json:
-    return {
-        "kind": table.kind[rows].tolist(),
-        "regulator": table.regulator[rows].tolist(),
-        "gene": table.gene[rows].tolist(),
-        "condition": table.condition[rows].tolist(),
-    }
+    return {name: getattr(table, name)[rows].tolist() for name in _COLUMNS}
 
 
 def keys_of(columns: Json) -> list[Key]:

@@ -31,7 +31,17 @@ from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.regression.result import Regression
-from grnfit.dynamics.saved.names import Key, Lookup, keys_of, name_columns
+from grnfit.dynamics.saved.names import (
+    ADEQUACY,
+    COUNTS,
+    TOLERANCES,
+    WORKBOOK,
+    WORKBOOK_SPECIES,
+    Key,
+    Lookup,
+    keys_of,
+    name_columns,
+)
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
 from grnfit.parameter import STIMULUS, WEIGHT, Kind
@@ -284,13 +294,7 @@ def _calls(saved: Json, problem: Problem) -> Calls:
 
 
 def _adequacy(saved: Json) -> Adequacy:
-    return Adequacy(
-        effective_parameters=float(saved["effective_parameters"]),
-        lack_of_fit=float(saved["lack_of_fit"]),
-        p_lack_of_fit=float(saved["p_lack_of_fit"]),
-        explained=float(saved["explained"]),
-        p_wiring=float(saved["p_wiring"]),
-    )
+    return Adequacy(**{name: float(saved[name]) for name in ADEQUACY})
 
 
 def _levels(saved: list[Json]) -> tuple[LevelWork, ...]:
@@ -327,24 +331,10 @@ def _regression_errors(saved: Json, problem: Problem) -> Floats:
 
 
 def _workbook(saved: Json) -> WorkbookSettings:
-    limits = saved["limits"]
+    limits = {name: saved["limits"][name] for name in COUNTS}
+    limits |= {name: _optional(saved["limits"][name]) for name in TOLERANCES}
     return WorkbookSettings(
-        name=saved["name"],
-        alpha=saved["alpha"],
-        estimate=saved["estimate"],
-        l_curve=saved["l_curve"],
-        make_graphs=saved["make_graphs"],
-        fix_production=saved["fix_production"],
-        fix_thresholds=saved["fix_thresholds"],
-        species=saved["species"],
-        taxon_id=saved["taxon_id"],
-        limits=Limits(
-            runs=limits["runs"],
-            iterations=limits["iterations"],
-            evaluations=limits["evaluations"],
-            objective_tolerance=_optional(limits["objective_tolerance"]),
-            step_tolerance=_optional(limits["step_tolerance"]),
-        ),
+        **{name: saved[name] for name in WORKBOOK + WORKBOOK_SPECIES}, limits=Limits(**limits)
     )
 
 

@@ -24,7 +24,7 @@ from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.regression.result import Regression
-from grnfit.dynamics.saved.names import name_columns
+from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.expression import Expression
 from grnfit.network import Network
@@ -242,13 +242,7 @@ def _calls(found: Calls, problem: Problem) -> Json:
 
 
 def _adequacy(found: Adequacy) -> Json:
-    return {
-        "effective_parameters": plain_float(found.effective_parameters),
-        "lack_of_fit": plain_float(found.lack_of_fit),
-        "p_lack_of_fit": plain_float(found.p_lack_of_fit),
-        "explained": plain_float(found.explained),
-        "p_wiring": plain_float(found.p_wiring),
-    }
+    return {name: plain_float(getattr(found, name)) for name in ADEQUACY}
 
 
 def _levels(levels: Sequence[LevelWork]) -> list[Json]:
@@ -284,25 +278,9 @@ def _regression_errors(errors: Floats, problem: Problem) -> Json:
 
 
 def _workbook(settings: WorkbookSettings) -> Json:
-    limits = settings.limits
-    return {
-        "name": settings.name,
-        "alpha": settings.alpha,
-        "estimate": settings.estimate,
-        "l_curve": settings.l_curve,
-        "make_graphs": settings.make_graphs,
-        "fix_production": settings.fix_production,
-        "fix_thresholds": settings.fix_thresholds,
-        "species": settings.species,
-        "taxon_id": settings.taxon_id,
-        "limits": {
-            "runs": limits.runs,
-            "iterations": limits.iterations,
-            "evaluations": limits.evaluations,
-            "objective_tolerance": _optional(limits.objective_tolerance),
-            "step_tolerance": _optional(limits.step_tolerance),
-        },
-    }
+    limits = {name: getattr(settings.limits, name) for name in COUNTS}
+    limits |= {name: _optional(getattr(settings.limits, name)) for name in TOLERANCES}
+    return {name: getattr(settings, name) for name in WORKBOOK + WORKBOOK_SPECIES} | {"limits": limits}
 
 
 def _optional(number: float | None) -> float | str | None:

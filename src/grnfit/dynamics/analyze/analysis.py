@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 
 import pandas as pd
 
-from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.findings import Facts, Findings
 from grnfit.tasks.journal import fingerprint
 
@@ -39,6 +39,6 @@ class Analysis(Findings[Facts]):
         raise NotImplementedError
 
 
-def fit_identity(fit: Fit) -> str:
+def fit_identity(fit: Estimate) -> str:
     """Tells the analyses of this fit from those of one that it has replaced."""
     return fingerprint(fit.values)

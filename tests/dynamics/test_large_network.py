@@ -34,7 +34,9 @@ def test_a_large_network_is_fitted_tested_saved_and_reported(tmp_path):
     assert result.genes.query("follows_data").gene.tolist() == ["R0", "R1", "R2"]
     edges = result.edges
     assert np.mean((edges.lower <= weights) & (weights <= edges.upper)) > 0.8
-    assert np.mean(edges.verdict == np.where(weights > 0, "activates", "represses")) > 0.9
+    assert (np.sign(edges.weight) == np.sign(weights)).all()
+    called = edges.verdict != "undetermined"
+    assert called.any() and (edges.verdict == np.where(weights > 0, "activates", "represses"))[called].all()
 
     result.save(tmp_path)
     loaded = grnfit.load(tmp_path)

@@ -1,17 +1,12 @@
 """Everything that a user supplies to a fit."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.parameter import Parameter
 
 USUAL_EXPONENT = 2.0  # of Hill kinetics
-
-Objective = Literal["standard", "paper", "grnmap"]
-Loss = Literal["squared", "absolute"]
-Deletion = Literal["settled", "sudden"]
 
 
 @dataclass(frozen=True)
@@ -27,9 +22,9 @@ class Study:
     kinetics: str = "sigmoid"
     exponent: float = USUAL_EXPONENT
     inputs: tuple[str, ...] = ()  # regulators that are taken as measured
-    objective: Objective = "standard"
-    loss: Loss = "squared"
-    deletion: Deletion = "settled"  # a mutant was grown without its gene, or loses it at time 0
+    objective: str = "standard"
+    loss: str = "squared"
+    deletion: str = "settled"  # a mutant was grown without its gene, or loses it at time 0
     trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
     stimulated: tuple[str, ...] = ()  # the genes that a stimulus acts on; with none, they are searched for
     alpha: float | None = None  # the penalty that the input asks for under its own objective

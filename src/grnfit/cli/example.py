@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from grnfit.loops.options import EXAMPLE as LOOP_EXAMPLE
-from grnfit.old import options
 from grnfit.sem import options as sem
+from grnfit.terminal.commands import Overwrite
 
 
 def example(
@@ -17,7 +17,7 @@ def example(
         Path | None,
         Option("--output", "-o", metavar="DIR", help="The folder to write.", show_default="its name"),
     ] = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Copy an example's input files, as a pattern for your own.
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from grnfit.old import options
+from grnfit.terminal.commands import Figures
 
 
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a fit, a loop analysis or an SEM.")],
-    figures: options.Figures = None,
+    figures: Figures = None,
 ) -> None:
     """Rebuild report.html, with any analyses run since.
 

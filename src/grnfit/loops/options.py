@@ -39,7 +39,7 @@ class FitOptions(LoopOptions, total=False):
     paper: Annotated[bool, _fit("Cao and Zhao's exact settings, to reproduce them.", False)]
     delta_se: Annotated[
         bool,
-        _fit("Also give the delta method's standard errors, as --paper does. Few times mislead them.", False),
+        _fit("Also give the delta method's errors, as --paper does. Few times mislead them.", False),
     ]
     contour: Annotated[
         str | Sequence[str],

@@ -1,6 +1,5 @@
 """The one place where `fit` and `check` read their input."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
@@ -34,10 +33,3 @@ def gather(
 
 def has_data(expression: Any = None, steady_states: Any = None, knockouts: Any = None, **_: Any) -> bool:
     return any(table is not None for table in (expression, steady_states, knockouts))
-
-
-def refuse_given(inputs: dict[str, Any], names: Iterable[str], advice: str) -> None:
-    """An option that would do nothing is a mistake."""
-    unset = (type(None), bool, dict)
-    if idle := [name for name in names if not isinstance(inputs.get(name), unset) or inputs.get(name)]:
-        raise InputError(f"{advice}: {listing(idle)}.")

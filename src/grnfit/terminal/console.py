@@ -64,7 +64,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         MofNCompleteColumn(),
         TimeElapsedColumn(),
     )
-    with Progress(*columns, console=console, transient=True) as bar:
+    # Output that goes to a file or a pipe must not be drawn above the bar instead.
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("Preparing", total=None)
         yield lambda work, done, total: bar.update(task, description=work, completed=done, total=total)
 

@@ -1,22 +1,11 @@
 """What an analysis refuses: bad counts, and problems too large for it."""
 
-from numbers import Integral
-
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import Faults, InputError
 
 _MOST_STARTS = 2_000
 _MOST_WORK = 3e9  # a few hours of one core
-
-
-def count_faults(**counts: tuple[int, int]) -> list[str]:
-    """Each option comes with its least value."""
-    return [
-        f"{name} must be a whole number that is {least} or more, not {count}."
-        for name, (count, least) in counts.items()
-        if not isinstance(count, Integral) or count < least
-    ]
 
 
 def first_faults(fit: Fit, starts: int = 0, most_unknowns: int = 20_000) -> Faults:

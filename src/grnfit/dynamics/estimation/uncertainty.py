@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.constants import CALL_CONFIDENCE, DRAWS, DRAWS_IF_LARGE, PRIOR_WIDENING
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
@@ -25,16 +26,11 @@ from grnfit.dynamics.estimation.noise import lack_of_fit, redundancy, replicate_
 from grnfit.dynamics.estimation.posing import in_standard_form, standard_form
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.stage import cut_stage
-from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, per_gene, shares_from
+from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, shares_from
 from grnfit.dynamics.model.inputs import Input, pack_curves
 from grnfit.errors import notices
 from grnfit.tasks import Runner, stream
 
-# With 199 draws the 5th from each end bounds a 95% interval exactly, with no interpolation.
-DRAWS, DRAWS_IF_LARGE = 199, 79
-CALL_CONFIDENCE = 0.975  # the sign confidence at which a 95% interval excludes zero
-# A prior chosen at the best point is too narrow: a sigmoid hides large weights. Set by benchmarks/coverage.
-_PRIOR_WIDENING = 1.3
 _STARTS, _RIVAL_MINIMA = 48, 8
 
 
@@ -44,21 +40,21 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
     Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
     data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
     """
-    large = effort_for(fit.problem).large
-    as_asked = (fit.problem.objective, fit.problem.loss) == ("standard", "squared") and fit.weighting.chosen
-    if as_asked and (large or fit.method == "joint"):
+    large = fit.effort.large
+    as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.weighting.chosen
+    if as_asked and (large or fit.method.whole):
         return fit
     known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
 
     def estimator(problem: Problem, before: Fit | None) -> Fit:
-        if large and fit.method == "hierarchical":
+        if large and fit.method.staged:
             return fit_hierarchically(problem, None, None, fit.seed, runner)
         hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
         return fit_jointly(
             problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
         )
 
-    if fit.problem.objective == "standard" or fit.uncertainty:
+    if fit.problem.objective.likelihood or fit.uncertainty:
         return estimator(drawn_problem(fit), None)
     return fit_following(standard_form(fit.problem), estimator, runner)
 
@@ -74,7 +70,7 @@ def posterior_cost(standard: Fit) -> Cost:
     effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
     cost = replace(standard.weighting, noise=effective_noise).cost(problem)
     return cost.with_prior_precision(
-        cost.target.penalty.precision / (_PRIOR_WIDENING * problem.prior.restraint) ** 2
+        cost.target.penalty.precision / (PRIOR_WIDENING * problem.prior.restraint) ** 2
     )
 
 
@@ -134,7 +130,7 @@ def _reversed(cost: Cost, point: Floats, unknown: int) -> tuple[float, float]:
 
 def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
     problem, informed = standard.problem, informed_shares(cost, standard.minima[0].point)
-    misses = lack_of_fit(problem, problem.predict(standard.values), per_gene(problem, informed))
+    misses = lack_of_fit(problem, problem.predict(standard.values), problem.system.per_gene(informed))
     noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
     minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
     # A followed gene's fitted noise holds the misses of its equation, which its curve does not share.
@@ -160,7 +156,7 @@ def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> 
     runner.report("Finding intervals", 0, 1)
     problem, best = standard.problem, standard.minima[0].point
     curvature = Curvature.at(cost, best)
-    if standard.method == "hierarchical":
+    if standard.method.staged:
         curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
     error = np.sqrt(curvature.variances(sparse.eye_array(best.size, format="csr")))
     normals = stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))

@@ -21,7 +21,6 @@ from grnfit.dynamics.grnmap.input_sheets import (
     time_sheet,
 )
 from grnfit.dynamics.grnmap.xlsx import Rows, write_sheets
-from grnfit.dynamics.model.kinetics import find_kinetics
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.tables import curve_times
 from grnfit.dynamics.verdicts import CALLS, edge_verdicts
@@ -54,7 +53,7 @@ def write_output_workbook(
         sheets[f"{condition.name}_sigmas"] = time_sheet(genes, *_sigmas(condition))
     if ran.estimate and not ran.fix_production:
         sheets["optimized_production_rates"] = gene_sheet(problem, "production", fit.values)
-    if find_kinetics(problem.kinetics).has_threshold and not ran.fix_thresholds:
+    if problem.kinetics.has_threshold and not ran.fix_thresholds:
         sheets["optimized_threshold_b"] = gene_sheet(problem, "threshold", fit.values)
     sheets["network_optimized_weights"] = matrix_sheet(problem, fit.values)
     sheets["optimization_diagnostics"] = _diagnostics(fit)

@@ -113,4 +113,3 @@ class Linear(Kinetics, name="linear"):
 
 
 SIGMOID, LINEAR = Kinetics.named("sigmoid"), Kinetics.named("linear")
-find_kinetics = Kinetics.named

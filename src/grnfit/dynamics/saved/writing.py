@@ -8,24 +8,32 @@ import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.dynamics.constants import recorded
-from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Uncertainty
-from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.fit import (
+    Adequacy,
+    Calls,
+    Comparison,
+    Estimate,
+    LCurve,
+    LevelWork,
+    Profiled,
+    Uncertainty,
+)
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.dynamics.level_table import Comparison
 from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.saved.contents import Saved
-from grnfit.dynamics.saved.names import name_columns
+from grnfit.dynamics.regression.result import Regression
+from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.expression import Expression
 from grnfit.network import Network
+from grnfit.parameter import STIMULUS, WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 
 
-def headline(fit: Fit) -> Json:
+def headline(fit: Estimate) -> Json:
     """For people and scripts. Loading uses none of it."""
     libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
     return {
@@ -45,15 +53,15 @@ def headline(fit: Fit) -> Json:
     }
 
 
-def write_fit(saved: Saved) -> Json:
-    fit, problem, errors = saved.fit, saved.fit.problem, saved.fit.regression_errors
+def write_fit(fit: Estimate) -> Json:
+    problem, joint = fit.problem, fit.staged and fit.staged.joint
     return {
         "method": fit.method,
         "starts": int(fit.starts),
         "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": saved.constants or recorded(problem.observation.pseudocount),
+        "constants": fit.constants or recorded(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
         "expression": _expression(problem.expression),
@@ -66,12 +74,12 @@ def write_fit(saved: Saved) -> Json:
         "adequacy": fit.adequacy and _adequacy(fit.adequacy),
         "trusted": list(fit.trusted),
         "calls": fit.calls and _calls(fit.calls, problem),
-        "levels": _levels(fit.level_work),
+        "levels": _levels(fit.staged.levels if fit.staged else ()),
         "profiling": fit.profiled and _profiling(fit.profiled, problem),
-        "regression_errors": None if errors is None else _regression_errors(errors, problem),
-        "workbook": saved.workbook and _workbook(saved.workbook),
-        "l_curve": saved.sweep and _l_curve(saved.sweep, problem),
-        "comparison": saved.comparison and _comparison(saved.comparison, problem),
+        "regression_errors": _regression_errors(fit.errors, problem) if isinstance(fit, Regression) else None,
+        "workbook": fit.workbook and _workbook(fit.workbook),
+        "l_curve": fit.sweep and _l_curve(fit.sweep, problem),
+        "comparison": joint and _comparison(joint, problem),
     }
 
 
@@ -98,7 +106,7 @@ def _model(problem: Problem) -> Json:
         "loss": problem.loss,
         "deletion": problem.deletion,
         "followed": list(problem.followed),
-        "stimulated": table.gene[(table.kind == "stimulus") & (table.condition == "")].tolist(),
+        "stimulated": table.gene[(table.kind == STIMULUS) & (table.condition == "")].tolist(),
         "given": list(problem.inputs),
         "given_smoothing": {"penalty": penalty, "knots": knots},
     }
@@ -224,7 +232,7 @@ def _uncertainty(found: Uncertainty, problem: Problem) -> Json:
 
 
 def _calls(found: Calls, problem: Problem) -> Json:
-    edges = name_columns(problem.table, problem.table.of_kind("weight")) | {
+    edges = name_columns(problem.table, problem.table.of_kind(WEIGHT)) | {
         "verdict": found.verdict.tolist(),
         "sign_confidence": plain_floats(found.confidence),
         "reason": found.reason.tolist(),
@@ -234,13 +242,7 @@ def _calls(found: Calls, problem: Problem) -> Json:
 
 
 def _adequacy(found: Adequacy) -> Json:
-    return {
-        "effective_parameters": plain_float(found.effective_parameters),
-        "lack_of_fit": plain_float(found.lack_of_fit),
-        "p_lack_of_fit": plain_float(found.p_lack_of_fit),
-        "explained": plain_float(found.explained),
-        "p_wiring": plain_float(found.p_wiring),
-    }
+    return {name: plain_float(getattr(found, name)) for name in ADEQUACY}
 
 
 def _levels(levels: Sequence[LevelWork]) -> list[Json]:
@@ -263,7 +265,7 @@ def _profiling(found: Profiled, problem: Problem) -> Json:
         "lambda": plain_float(found.smoothing),
         "errors": names | {"standard_error": plain_floats(found.errors[order])},
         "splines": {"gene": list(problem.network.genes), "conditions": splines},
-    }
+    } | ({"given": dict(found.given)} if found.given else {})
 
 
 def _regression_errors(errors: Floats, problem: Problem) -> Json:
@@ -276,25 +278,9 @@ def _regression_errors(errors: Floats, problem: Problem) -> Json:
 
 
 def _workbook(settings: WorkbookSettings) -> Json:
-    limits = settings.limits
-    return {
-        "name": settings.name,
-        "alpha": settings.alpha,
-        "estimate": settings.estimate,
-        "l_curve": settings.l_curve,
-        "make_graphs": settings.make_graphs,
-        "fix_production": settings.fix_production,
-        "fix_thresholds": settings.fix_thresholds,
-        "species": settings.species,
-        "taxon_id": settings.taxon_id,
-        "limits": {
-            "runs": limits.runs,
-            "iterations": limits.iterations,
-            "evaluations": limits.evaluations,
-            "objective_tolerance": _optional(limits.objective_tolerance),
-            "step_tolerance": _optional(limits.step_tolerance),
-        },
-    }
+    limits = {name: getattr(settings.limits, name) for name in COUNTS}
+    limits |= {name: _optional(getattr(settings.limits, name)) for name in TOLERANCES}
+    return {name: getattr(settings, name) for name in WORKBOOK + WORKBOOK_SPECIES} | {"limits": limits}
 
 
 def _optional(number: float | None) -> float | str | None:

@@ -1,1 +1,0 @@
-"""Not yet moved to its feature."""

@@ -12,6 +12,7 @@ from grnfit.dynamics.estimation.profiling.delta import spline_levels
 from grnfit.dynamics.estimation.profiling.estimator import describe_profile
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.loops.model import KINETIC, PAPER_KNOTS, PAPER_LAMBDA, LoopModel
+from grnfit.parameter import INITIAL
 from grnfit.tasks import SERIAL, Runner
 
 
@@ -74,7 +75,7 @@ def profile_loop(
 def paper_freedom(model: LoopModel) -> int:
     """The paper does not count the starting levels as parameters."""
     table = model.problem.table
-    return model.freedom + int(np.sum(table.free & (table.kind == "initial")))
+    return model.freedom + int(np.sum(table.free & (table.kind == INITIAL)))
 
 
 def _spline_error(model: LoopModel, choice: Choice) -> float:

@@ -51,7 +51,7 @@ def write_petab(fit: Fit, folder: Path) -> None:
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.tsv", sep="\t", index=False, lineterminator="\n")
     (folder / "problem.yaml").write_text(_INDEX, encoding="utf-8")
-    if fit.method in ("profiling", "hierarchical"):
+    if not fit.method.whole:
         notices.warning(
             f"PEtab has no {fit.method} method. Other tools will fit all the equations together, so their "
             "optimum may differ."

@@ -18,6 +18,7 @@ from grnfit.dynamics.grnmap.writer import note_what_is_lost
 from grnfit.dynamics.grnmap.xlsx import write_sheets
 from grnfit.errors import listing, notices
 from grnfit.expression import Condition
+from grnfit.parameter import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
 from grnfit.reading.workbook.options import KINETICS_NAMES
@@ -39,16 +40,16 @@ def write_input_workbook(
     strains = _strains(problem)
     _refuse_inexpressible(problem, strains)
     table = problem.table
-    weights = table.kind == "weight"
-    if problem.objective == "standard" and not table.value[weights].any():
+    weights = table.kind == WEIGHT
+    if problem.objective.likelihood and not table.value[weights].any():
         table = replace(table, value=np.where(weights, 1.0, table.value))  # GRNmap's usual start
     posed = problem
     problem = replace(problem, table=table, expression=replace(problem.expression, conditions=strains))
     settings = replace(
         settings or WorkbookSettings(""),
         alpha=alpha,
-        fix_production=not table.free[table.kind == "production"].any(),
-        fix_thresholds=not table.free[table.kind == "threshold"].any(),
+        fix_production=not table.free[table.kind == PRODUCTION].any(),
+        fix_thresholds=not table.free[table.kind == THRESHOLD].any(),
     )
     last = max(strain.times.max() for strain in strains)
     times = simulation_times or np.linspace(0, last, _CURVE_POINTS).tolist()
@@ -78,14 +79,14 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
     table, conditions, scale = problem.table, problem.expression.conditions, problem.expression.scale
 
     # GRNmap fits the same data without what `standard` adds to ratios, so a notice is enough for that.
-    added = (table.kind == "baseline") | (np.isin(np.arange(len(table)), problem.own_starts) & table.free)
+    added = (table.kind == BASELINE) | (np.isin(np.arange(len(table)), problem.own_starts) & table.free)
     relevant = ~added & ~np.isin(table.gene, problem.inputs)
 
     def named(rows: Flags) -> list[str]:
         return [table.name(row) for row in np.flatnonzero(rows & relevant).tolist()]
 
     weight, threshold, production, degradation, initial = (
-        table.kind == kind for kind in ("weight", "threshold", "production", "degradation", "initial")
+        table.kind == kind for kind in (WEIGHT, THRESHOLD, PRODUCTION, DEGRADATION, INITIAL)
     )
     regulated = np.isin(table.gene, table.gene[weight])
     held = ~table.free & (
@@ -109,7 +110,7 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
                 problem.kinetics not in KINETICS_NAMES
             ),
             f"data on the scale {scale}. It takes log2 ratios to time 0.": not scale.relative,
-            "the absolute loss. Fit without --loss.": problem.loss != "squared",
+            "the absolute loss. Fit without --loss.": not problem.loss.squared,
             "a gene that has no equation: {}. Fit without --given.": problem.inputs,
             "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],
             "a stimulus, as in {}.": [one.name for one in conditions if one.stimulus],
@@ -150,7 +151,7 @@ def _note_what_grnmap_does(problem: Problem, settings: WorkbookSettings) -> None
         gaps += [f"{problem.network.genes[row]} in {strain.name}" for row in np.flatnonzero(lacking)]
     if gaps:
         notices.warning(f"GRNmap stops where a gene has no value at some time, as for {listing(gaps)}.")
-    if problem.kinetics != "sigmoid":
+    if not problem.kinetics.has_threshold:
         notices.warning("GRNmap 1.10 refuses Michaelis-Menten workbooks. Use 1.9, or grnfit.")
-    elif settings.fix_thresholds and table.value[table.kind == "threshold"].any():
+    elif settings.fix_thresholds and table.value[table.kind == THRESHOLD].any():
         notices.warning("GRNmap will hold the thresholds at 0, not at the values in threshold_b.")

@@ -8,13 +8,13 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.grnmap.xlsx import Rows
 from grnfit.expression import Condition
-from grnfit.parameter import Kind
+from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind
 from grnfit.reading.workbook.book import DATA_SUFFIX
 from grnfit.reading.workbook.options import KINETICS_NAMES
 from grnfit.reading.workbook.settings import WorkbookSettings
 
 _CORNER = "cols regulators/rows targets"
-_HEADINGS = {"production": "production_rate", "degradation": "degradation_rate", "threshold": "threshold_b"}
+_HEADINGS = {PRODUCTION: "production_rate", DEGRADATION: "degradation_rate", THRESHOLD: "threshold_b"}
 
 
 def input_sheets(
@@ -24,13 +24,13 @@ def input_sheets(
     starts, genes = problem.table.value, problem.network.genes
     conditions = problem.expression.conditions
     return {
-        "production_rates": gene_sheet(problem, "production", starts),
-        "degradation_rates": gene_sheet(problem, "degradation", starts),
+        "production_rates": gene_sheet(problem, PRODUCTION, starts),
+        "degradation_rates": gene_sheet(problem, DEGRADATION, starts),
         **{one.name + DATA_SUFFIX: time_sheet(genes, *measured(one)) for one in conditions},
         "network": matrix_sheet(problem, np.ones(starts.size)),
         "network_weights": matrix_sheet(problem, starts),
         "optimization_parameters": _settings_sheet(problem, settings, simulation_times),
-        "threshold_b": gene_sheet(problem, "threshold", starts),
+        "threshold_b": gene_sheet(problem, THRESHOLD, starts),
     }
 
 
@@ -43,7 +43,7 @@ def matrix_sheet(problem: Problem, values: Floats) -> Rows:
     table, genes = problem.table, problem.network.genes
     position = {gene: index for index, gene in enumerate(genes)}
     matrix = np.zeros((len(genes), len(genes)))
-    for row in table.of_kind("weight"):
+    for row in table.of_kind(WEIGHT):
         matrix[position[table.gene[row]], position[table.regulator[row]]] = values[row]
     return labelled([_CORNER, *genes], genes, matrix)
 

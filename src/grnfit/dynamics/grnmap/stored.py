@@ -11,7 +11,7 @@ from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import Faults, InputError, notices
 from grnfit.network import Network
-from grnfit.parameter import Parameter
+from grnfit.parameter import WEIGHT, Parameter
 from grnfit.reading.tables.files import read_bytes
 from grnfit.reading.tables.spreadsheets import is_spreadsheet
 from grnfit.reading.workbook import Workbook, read_workbook
@@ -73,7 +73,7 @@ def workbook_network(path: Path) -> tuple[Network, Floats | None] | None:
         return network, None
     workbook = read_workbook(path)
     network = workbook.study.network
-    stored = {(row.regulator, row.gene): row.value for row in verified(workbook) if row.kind == "weight"}
+    stored = {(row.regulator, row.gene): row.value for row in verified(workbook) if row.kind == WEIGHT}
     return network, np.array([stored.get(edge, np.nan) for edge in network.edges], float) if stored else None
 
 

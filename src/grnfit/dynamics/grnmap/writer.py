@@ -26,6 +26,7 @@ from grnfit.dynamics.tables import curve_times
 from grnfit.dynamics.verdicts import CALLS, edge_verdicts
 from grnfit.errors import listing, notices
 from grnfit.expression import Condition
+from grnfit.parameter import BASELINE, PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.reading.workbook.book import CURVES_SUFFIX, curves_sheet
 from grnfit.reading.workbook.settings import WorkbookSettings
 
@@ -52,9 +53,9 @@ def write_output_workbook(
     for condition in conditions:
         sheets[f"{condition.name}_sigmas"] = time_sheet(genes, *_sigmas(condition))
     if ran.estimate and not ran.fix_production:
-        sheets["optimized_production_rates"] = gene_sheet(problem, "production", fit.values)
+        sheets["optimized_production_rates"] = gene_sheet(problem, PRODUCTION, fit.values)
     if problem.kinetics.has_threshold and not ran.fix_thresholds:
-        sheets["optimized_threshold_b"] = gene_sheet(problem, "threshold", fit.values)
+        sheets["optimized_threshold_b"] = gene_sheet(problem, THRESHOLD, fit.values)
     sheets["network_optimized_weights"] = matrix_sheet(problem, fit.values)
     sheets["optimization_diagnostics"] = _diagnostics(fit)
     for name, table in extra_sheets.items():
@@ -72,7 +73,7 @@ def note_what_is_lost(problem: Problem, name: str, consequence: str) -> None:
     table = problem.table
     mutants = dict.fromkeys(table.condition[problem.own_starts].tolist())
     parts = {
-        "the error of the time 0 that ratios share": table.of_kind("baseline").size,
+        "the error of the time 0 that ratios share": table.of_kind(BASELINE).size,
         f"the levels at which {listing(mutants)} had settled before time 0": mutants,
         f"the smoothed measurements that the targets of {listing(problem.followed)} see": problem.followed,
     }
@@ -98,14 +99,15 @@ def _curves(fit: Fit, condition: Condition, times: Floats) -> Floats:
 def _theta(fit: Fit) -> Floats:
     """The parameters in GRNmap's penalty."""
     table = fit.problem.table
-    return fit.values[table.free & np.isin(table.kind, ("weight", "threshold", "production"))]
+    return fit.values[table.free & np.isin(table.kind, (WEIGHT, THRESHOLD, PRODUCTION))]
 
 
 def grnmap_alpha(fit: Fit, otherwise: float | None) -> float | None:
     """The fit's alpha on GRNmap's scale. That of `standard` has no counterpart, so `otherwise` stands."""
-    if fit.problem.objective == "paper":
-        return float(fit.alpha * _theta(fit).size / fit.problem.cells.count.sum())
-    return fit.alpha if fit.problem.objective == "grnmap" else otherwise
+    objective, values, unknowns = fit.problem.objective, int(fit.problem.cells.count.sum()), _theta(fit).size
+    if objective.likelihood:
+        return otherwise
+    return fit.alpha * (unknowns * objective.share(unknowns)) / (values * objective.share(values))
 
 
 def _sigmas(condition: Condition) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
-from grnfit.parameter import Kind, Parameter
+from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind, Parameter
 from grnfit.reading.names import Spellings, repeats
 from grnfit.reading.tables.files import checksum
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
@@ -136,25 +136,25 @@ def _deleted(strain: str, network: Network) -> tuple[str, ...]:
 def _starts(
     book: Book, network: Network, kinetics: str, settings: WorkbookSettings, faults: Faults
 ) -> tuple[Parameter, ...]:
-    sheets: dict[str, Kind] = {"degradation_rates": "degradation", "production_rates": "production"}
-    sheets["network_weights"] = "weight"
+    sheets: dict[str, Kind] = {"degradation_rates": DEGRADATION, "production_rates": PRODUCTION}
+    sheets["network_weights"] = WEIGHT
     if kinetics in WITH_THRESHOLDS and ("threshold_b" in book or not book.is_oldest_output):
-        sheets["threshold_b"] = "threshold"
+        sheets["threshold_b"] = THRESHOLD
     found = _values(book, sheets, network, faults)
-    held = {"degradation": True, "production": settings.fix_production, "threshold": settings.fix_thresholds}
+    held = {DEGRADATION: True, PRODUCTION: settings.fix_production, THRESHOLD: settings.fix_thresholds}
     return tuple(replace(parameter, fixed=held.get(parameter.kind, False)) for parameter in found)
 
 
 def _stored(book: Book, network: Network, kinetics: str, faults: Faults) -> tuple[Parameter, ...]:
     sheets: dict[str, Kind] = {
-        "network_optimized_weights": "weight",
-        "optimized_production_rates": "production",
+        "network_optimized_weights": WEIGHT,
+        "optimized_production_rates": PRODUCTION,
     }
     if kinetics in WITH_THRESHOLDS:
-        sheets["optimized_threshold_b"] = "threshold"
+        sheets["optimized_threshold_b"] = THRESHOLD
     found = _values(book, {sheet: kind for sheet, kind in sheets.items() if sheet in book}, network, faults)
     # A gene with no regulator keeps its starting threshold. GRNmap wrote 0 here, or even its P.
-    return tuple(one for one in found if one.kind != "threshold" or network.regulators[one.gene or ""])
+    return tuple(one for one in found if one.kind != THRESHOLD or network.regulators[one.gene or ""])
 
 
 def _values(book: Book, sheets: dict[str, Kind], network: Network, faults: Faults) -> list[Parameter]:
@@ -164,7 +164,7 @@ def _values(book: Book, sheets: dict[str, Kind], network: Network, faults: Fault
             table = book[sheet]
             found += (
                 read_weights(table, network)
-                if kind == "weight"
+                if kind == WEIGHT
                 else read_gene_values(table, kind, network.genes)
             )
     return found
@@ -196,9 +196,7 @@ def _note_differences(book: Workbook) -> None:
             f"{book.name} has the oldest layout. Its alpha is applied as in GRNmap 1.10, to mean squares. "
             f"For the plain sums of Dahlquist et al. (2015), add --objective paper --alpha {study.alpha:g}."
         )
-    if settings.fix_thresholds and any(
-        start.value for start in study.parameters if start.kind == "threshold"
-    ):
+    if settings.fix_thresholds and any(start.value for start in study.parameters if start.kind == THRESHOLD):
         notices.warning(
             f"{book.name}: thresholds are held at the values in threshold_b. GRNmap would hold them at 0."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
-from grnfit.parameter import Kind, Parameter
+from grnfit.parameter import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
 from grnfit.reading.expression.samples import heading_times
 from grnfit.reading.matrices import corner_orientation, read_matrix
 from grnfit.reading.names import Spellings, column_genes, row_genes
@@ -60,7 +60,7 @@ def read_weights(table: Table, network: Network) -> list[Parameter]:
     cells.report(faults, wrong, "this edge needs a number as its weight, not '{cell}'.")
     faults.raise_if_any()
     return [
-        Parameter("weight", target, regulator, value=float(cells.numbers[place]))
+        Parameter(WEIGHT, target, regulator, value=float(cells.numbers[place]))
         for (regulator, target), place in places.items()
     ]
 
@@ -74,9 +74,9 @@ def read_gene_values(table: Table, kind: Kind, genes: Sequence[str]) -> list[Par
     has_header = Spellings(genes).find(table.cell(0, 0)) is None or np.isnan(table.numbers[0, 1])
     cells = _gene_rows(table.headed() if has_header else table, genes, faults).columns([1])
     values = cells.values(faults, required=True)
-    if kind == "degradation":
+    if kind == DEGRADATION:
         cells.report(faults, np.argwhere(values <= 0), "{cell} must be above zero.")
-    elif kind == "production":
+    elif kind == PRODUCTION:
         cells.report(faults, np.argwhere(values < 0), "{cell} cannot be negative.")
     faults.raise_if_any()
     return [

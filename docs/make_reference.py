@@ -81,11 +81,15 @@ def prose(thing: Any) -> str:
     return (text + re.sub(r"^ {8}", "  ", arguments, flags=re.MULTILINE)).strip()
 
 
+def is_result(kind: type) -> bool:
+    return kind.__module__.endswith((".result", ".findings", ".analysis"))
+
+
 def members(name: str, kind: type) -> Iterator[str]:
-    """The tables and methods that `api` gives a result. What it inherits from lower layers is not public."""
+    """The tables and methods of a result. What it inherits from lower layers is not public."""
     own = {}
     for base in reversed(kind.__mro__):
-        own |= vars(base) if base.__module__.startswith("grnfit.api") else {}
+        own |= vars(base) if is_result(base) else {}
     public = {key: value for key, value in own.items() if not key.startswith("_")}
     if tables := [key for key, value in public.items() if isinstance(value, property | cached_property)]:
         yield "Attributes: " + ", ".join(f"`{key}`" for key in tables)
@@ -100,7 +104,7 @@ def entries(module: Any, prefix: str) -> Iterator[str]:
         if not inspect.ismodule(thing):
             yield f"## {prefix}.{name}"
             is_class = inspect.isclass(thing)
-            if not (is_class and (issubclass(thing, Exception) or thing.__module__.startswith("grnfit.api"))):
+            if not (is_class and (issubclass(thing, Exception) or is_result(thing))):
                 yield call(name, thing)
             yield prose(thing)
             yield from members(name, thing) if is_class else ()

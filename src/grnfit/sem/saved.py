@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from grnfit.findings import Findings
+from grnfit.writing.formats import ARCHIVE
 from grnfit.writing.records import RECORD_VERSION
 
 
@@ -21,4 +22,4 @@ def write_model(findings: Findings[Any], syntax: str, folder: Path) -> None:
         for name, fact in findings.facts.items()
     }
     record = {"format_version": RECORD_VERSION, "kind": findings.kind} | facts | {"model": syntax}
-    (folder / "fit.json").write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    (folder / ARCHIVE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")

@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 import grnfit
 from grnfit.dynamics.figures.network import stripes_of
 from grnfit.dynamics.report.methods import fit_methods
-from grnfit.old.analyses import read_findings, write_findings
-from grnfit.old.findings import Findings
+from grnfit.writing.records import Record, read_record, write_record
 
 
 def text_of(folder):
@@ -99,12 +98,10 @@ def test_refusals_name_the_cause_and_lose_nothing(fitted, command, tmp_path):
 
 def test_findings_come_back_as_they_were_written(tmp_path):
     table = pd.DataFrame({"gene": ["NA", "007", "=A", ""], "p": [0.1, np.nan, np.inf, 1 / 3], "kept": True})
-    write_findings(
-        Findings("kind", "Title", "Words.", {"genes": table}, {"p": np.inf, "x": "A"}), "7", tmp_path
-    )
-    found, of_fit = read_findings(tmp_path)
-    pd.testing.assert_frame_equal(found.table, table)
-    assert (found.facts, of_fit) == ({"p": np.inf, "x": "A"}, "7")
+    write_record(Record("kind", "Title", "Words.", {"genes": table}, {"p": np.inf, "x": "A"}, "7"), tmp_path)
+    found = read_record(tmp_path)
+    pd.testing.assert_frame_equal(found.tables["genes"], table)
+    assert (found.facts, found.of_fit) == ({"p": np.inf, "x": "A"}, "7")
 
 
 def test_notebooks_get_escaped_html_and_pictures(fitted):

@@ -14,7 +14,7 @@ from grnfit.expression import Condition
 from grnfit.loops.bootstrap import replicate_noise
 from grnfit.loops.estimate import paper_start
 from grnfit.loops.model import loop_model
-from grnfit.loops.types import TYPES
+from grnfit.loops.types import TYPES, Gate
 
 DENSE = np.linspace(5, 80, 31)
 TRUTH = {"alpha_y": 0.1, "alpha_z": 0.3, "beta_y": 0.2, "beta_z": 1.2, "K_xy": 1.2, "K_xz": 1.0, "K_yz": 0.8}
@@ -28,11 +28,11 @@ def example():
 
 @pytest.fixture(scope="module")
 def fitted(example):
-    return grnfit.loops.fit("x y z", example, contour="kxz, K_yz")
+    return grnfit.loops.fit("x y z", example, delta_se=True, contour="kxz, K_yz")
 
 
 @settings(max_examples=20)
-@given(st.sampled_from(TYPES), st.sampled_from(["and", "or"]), st.floats(1, 4), st.integers(0, 99))
+@given(st.sampled_from(TYPES), st.sampled_from(Gate.all()), st.floats(1, 4), st.integers(0, 99))
 def test_the_papers_terms_give_the_curves_of_an_independent_solver(kind, gate, exponent, seed):
     random = np.random.default_rng(seed)
     curves, truth = random_loop(random, kind)
@@ -54,7 +54,7 @@ def test_the_example_gives_back_its_type_and_parameters(fitted):
 def test_units_of_time_and_level_only_rescale_the_answer(example, fitted):
     [course] = example.for_genes("XYZ").conditions
     levels = Condition("hours", 3 + course.times / 60, 2**course.values * [[10], [100], [1000]])
-    other = grnfit.loops.fit("X Y Z", as_loop(levels, scale="linear"), types="I1")
+    other = grnfit.loops.fit("X Y Z", as_loop(levels, scale="linear"), types="I1", delta_se=True)
     factors = np.array([60, 60, 6000, 60_000, 10, 10, 100, 100, 1000])[:, None]
     columns = ["estimate", "lower", "upper", "delta_se"]
     np.testing.assert_allclose(other.table[columns], fitted.table[columns] * factors, rtol=0.02)

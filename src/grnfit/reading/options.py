@@ -36,9 +36,12 @@ class NetworkLayout(TypedDict, total=False):
     ]
 
 
+NamesOption = Annotated[Table, _table("The gene that each alias or probe stands for.")]
+
+
 class ExpressionLayout(TypedDict, total=False):
     samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
-    names: Annotated[Table, _table("The gene that each alias or probe stands for.")]
+    names: NamesOption
     deleted: Annotated[
         Deletions | None,
         _input(
@@ -58,6 +61,13 @@ ScaleOption = Annotated[str | None, _input("What the values are.", choices=Scale
 BaselineOption = Annotated[
     str | None, _input("Whose time 0 a mutant's ratios are against: own or wild-type.", shown="own")
 ]
+
+
+class ExpressionInputs(ExpressionLayout, total=False):
+    """Of expression data with no network."""
+
+    scale: ScaleOption
+    baseline: BaselineOption
 
 
 class ExperimentInputs(NetworkLayout, ExpressionLayout, total=False):

@@ -1,58 +1,14 @@
 """Writing files so that they appear whole or not at all, and never replace what is not grnfit's own."""
 
 import os
-import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
-
-import numpy as np
-import pandas as pd
 
 from grnfit.errors import InputError, listing
-from grnfit.formulas import protect
 
 MANIFEST = "grnfit-files.txt"  # lists the files in a folder that grnfit wrote, and so may replace
-_BLOCK_ROWS = 50_000  # so few rows at a time are Python objects
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
-
-
-def write_csv(table: pd.DataFrame, destination: Path | TextIO, *, rounded: Collection[str] = ()) -> None:
-    """Text that a spreadsheet would run as a formula is marked as text.
-
-    Numbers keep every digit, except that the `rounded` columns keep ten, which is twice as fast.
-    """
-    if isinstance(destination, Path):
-        with destination.open("w", encoding="utf-8", newline="") as file:
-            return write_csv(table, file, rounded=rounded)
-    destination.write(",".join(map(_cell, table.columns)) + "\n")
-    for start in range(0, len(table), _BLOCK_ROWS):
-        block = table.iloc[start : start + _BLOCK_ROWS]
-        columns = [_cells(column, name in rounded) for name, column in block.items()]
-        if len(columns) == 1:  # readers skip a blank line
-            columns = [[cell or '""' for cell in columns[0]]]
-        destination.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
-
-
-def _cells(column: pd.Series, rounded: bool) -> list[str]:
-    """Each distinct value is spelled once, which `DataFrame.to_csv` does not do."""
-    if pd.api.types.is_float_dtype(column):
-        # By their bits, since 0.0 equals -0.0.
-        codes, bits = pd.factorize(column.to_numpy(np.float64, na_value=np.nan).view(np.int64))
-        spelled = list(map("{:.10g}".format if rounded else repr, bits.view(np.float64).tolist()))
-    else:
-        codes, distinct = pd.factorize(column)
-        if column.dtype == object and not all(isinstance(value, str) for value in distinct):
-            codes, distinct = np.arange(len(column)), pd.Index(column, dtype=object)  # since 1 equals True
-        spelled = list(map(_cell, distinct.tolist()))
-    return np.array([*spelled, ""], dtype=object)[np.where(column.isna(), -1, codes)].tolist()
-
-
-def _cell(value: object) -> str:
-    text = protect(value) if isinstance(value, str) else str(value)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
@@ -72,12 +28,9 @@ def new_folder(folder: Path, overwrite: bool = False, inputs: Iterable[Path] = (
     with _naming_failures(folder), _staging(folder) as staging:
         yield staging
         names = sorted(path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file())
-        earlier = _own_files(folder)
+        earlier = own_files(folder)
         _refuse_inputs([folder / name for name in {*names, *earlier}], inputs)
-        if foreign := [name for name in names if (folder / name).exists() and name not in earlier]:
-            raise InputError(
-                f"{folder} holds files that grnfit did not write: {listing(foreign)}. Choose another folder."
-            )
+        refuse_foreign(folder, names, earlier, "Choose another folder.")
         (staging / MANIFEST).write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -111,11 +64,16 @@ def new_file(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -
         (staging / path.name).replace(path)
 
 
-def _own_files(folder: Path) -> set[str]:
+def own_files(folder: Path) -> set[str]:
     if not (folder / MANIFEST).exists():
         return set()
     names = (folder / MANIFEST).read_text(encoding="utf-8").splitlines()
     return {name for name in names if folder.resolve() in (folder / name).resolve().parents}
+
+
+def refuse_foreign(folder: Path, names: list[str], own: set[str], advice: str) -> None:
+    if foreign := [name for name in names if (folder / name).exists() and name not in own]:
+        raise InputError(f"{folder} holds files that grnfit did not write: {listing(foreign)}. {advice}")
 
 
 def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:

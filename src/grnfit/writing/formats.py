@@ -2,6 +2,7 @@
 
 from grnfit.errors import InputError
 
+ARCHIVE = "fit.json"
 REPORT = "report.html"
 
 

@@ -9,11 +9,13 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
+from grnfit.dynamics.estimation.methods import FORWARD
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum, polish, search
 from grnfit.dynamics.estimation.weighting import first_weighting, informed_shares, noise_at, settle
 from grnfit.dynamics.model.scenario import Scenario, levels
 from grnfit.errors import FitError
+from grnfit.parameter import BASELINE
 from grnfit.tasks import SERIAL, Runner
 
 
@@ -59,7 +61,7 @@ def evaluate(problem: Problem, alpha: float | None) -> Fit:
     if not np.isfinite(objective):
         raise FitError("The model cannot be integrated at the given values.")
     given = Minimum(point, objective, converged=True, iterations=0, hits=0)
-    return Fit(problem, weighting, (given,), starts=0, seed=0)
+    return Fit(problem, weighting, (given,), starts=0, seed=0, method=FORWARD)
 
 
 def _with_settled_mutants(problem: Problem) -> Floats:
@@ -79,6 +81,6 @@ def _with_settled_mutants(problem: Problem) -> Floats:
                 )
             )
             values[rows] = [start[gene] for gene in table.gene[rows]]
-            baselines = own & (table.kind == "baseline") & np.isin(table.gene, table.gene[rows])
+            baselines = own & (table.kind == BASELINE) & np.isin(table.gene, table.gene[rows])
             values[baselines] = np.log2([start[gene] for gene in table.gene[baselines]])
     return values

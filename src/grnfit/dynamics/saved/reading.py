@@ -1,58 +1,83 @@
 """From the current format to the classes. `writing` has the inverse of each function, under the same name."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.fit import Adequacy, Calls, Fit, LevelWork, Profiled, Smooth, Uncertainty
-from grnfit.dynamics.estimation.lcurve import LCurve
+from grnfit.dynamics.estimation.fit import (
+    Adequacy,
+    Calls,
+    Comparison,
+    Estimate,
+    Fit,
+    LCurve,
+    LevelWork,
+    Profiled,
+    Smooth,
+    Staged,
+    Uncertainty,
+)
+from grnfit.dynamics.estimation.methods import FORWARD, Method
+from grnfit.dynamics.estimation.objectives import STANDARD, Loss, Objective
 from grnfit.dynamics.estimation.observation import Observation
 from grnfit.dynamics.estimation.pooling import RatePrior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
 from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.dynamics.level_table import Comparison
+from grnfit.dynamics.model.deletion import Deletion
+from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.saved.contents import Saved
-from grnfit.dynamics.saved.names import Key, Lookup, keys_of, name_columns
+from grnfit.dynamics.regression.result import Regression
+from grnfit.dynamics.saved.names import (
+    ADEQUACY,
+    COUNTS,
+    TOLERANCES,
+    WORKBOOK,
+    WORKBOOK_SPECIES,
+    Key,
+    Lookup,
+    keys_of,
+    name_columns,
+)
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
-from grnfit.parameter import Kind
+from grnfit.parameter import STIMULUS, WEIGHT, Kind
 from grnfit.reading.workbook import Limits, WorkbookSettings
+from grnfit.scales import Scale
 from grnfit.writing.encoding import Json, floats, unpack
 
 _NUDGES = 4
 
 
-def read_fit(saved: Json) -> Saved:
+def read_fit(saved: Json) -> Estimate:
     problem = _problem(saved)
-    errors = saved["regression_errors"]
-    fit = Fit(
-        problem=problem,
-        weighting=_weighting(saved["weighting"], problem),
-        minima=_minima(saved["minima"], problem),
-        starts=int(saved["starts"]),
-        seed=int(saved["seed"]),
-        method=saved["method"],
-        level_work=_levels(saved["levels"]),
-        profiled=saved["profiling"] and _profiling(saved["profiling"], problem),
-        regression_errors=errors and _regression_errors(errors, problem),
-        simulation_times=tuple(map(float, saved["simulation_times"])),
-        checksums=tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
-        uncertainty=saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
+    common: Json = {
+        "problem": problem,
+        "weighting": _weighting(saved["weighting"], problem),
+        "minima": _minima(saved["minima"], problem),
+        "starts": int(saved["starts"]),
+        "seed": int(saved["seed"]),
+        "simulation_times": tuple(map(float, saved["simulation_times"])),
+        "checksums": tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
+        "uncertainty": saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
+        "trusted": tuple(saved["trusted"]),
+        "constants": saved["constants"],
+    }
+    if errors := saved["regression_errors"]:
+        return Regression(**common, errors=_regression_errors(errors, problem))
+    joint = saved["comparison"] and _comparison(saved["comparison"], problem)
+    staged = Staged(_levels(saved["levels"]), joint) if saved["levels"] else None
+    return Fit(
+        **common,
+        method=Method.named(saved["method"]) if saved["starts"] else FORWARD,
+        details=_profiling(saved["profiling"], problem) if saved["profiling"] else staged,
         adequacy=saved["adequacy"] and _adequacy(saved["adequacy"]),
-        trusted=tuple(saved["trusted"]),
         calls=saved["calls"] and _calls(saved["calls"], problem),
-    )
-    return Saved(
-        fit=fit,
-        workbook=saved["workbook"] and _workbook(saved["workbook"]),
         sweep=saved["l_curve"] and _l_curve(saved["l_curve"], problem),
-        comparison=saved["comparison"] and _comparison(saved["comparison"], problem),
-        constants=saved["constants"],
+        workbook=saved["workbook"] and _workbook(saved["workbook"]),
     )
 
 
@@ -92,15 +117,15 @@ def _problem(saved: Json) -> Problem:
     problem = Problem(
         network=network,
         expression=expression,
-        kinetics=model["kinetics"],
-        objective=model["objective"],
+        kinetics=Kinetics.named(model["kinetics"]),
+        objective=Objective.named(model["objective"]),
         table=_parameters(saved["parameters"], network, expression, model["stimulated"]),
         observation=_observation(saved["observation"], network, saved["constants"]["pseudocount"]),
-        loss=model["loss"],
+        loss=Loss.named(model["loss"]),
         exponent=float(model["exponent"]),
         inputs=tuple(model["given"]),
         input_smoothing=(model["given_smoothing"]["penalty"], model["given_smoothing"]["knots"]),
-        deletion=model["deletion"],
+        deletion=Deletion.named(model["deletion"]),
         followed=tuple(model["followed"]),
     )
     return _with_curves(saved["curves"], problem)
@@ -137,13 +162,15 @@ def _expression(saved: Json, network: Network) -> Expression:
         )
         for series in saved["conditions"]
     )
-    return Expression(network.genes, conditions, scale=saved["scale"], time_unit=saved["time_unit"])
+    return Expression(
+        network.genes, conditions, scale=Scale.named(saved["scale"]), time_unit=saved["time_unit"]
+    )
 
 
 def _observation(saved: Json, network: Network, pseudocount: float) -> Observation:
     genes = Lookup(saved["gene"], network.genes)
     return Observation(
-        scale=saved["scale"],
+        scale=Scale.named(saved["scale"]),
         reference=genes.floats(saved["reference"]),
         typical=genes.floats(saved["model_level"]),
         pseudocount=float(pseudocount),
@@ -184,12 +211,12 @@ def _as_posed(keys: list[Key], network: Network, expression: Expression, stimula
     def places(names: Any) -> dict[Any, int]:
         return {name: place for place, name in enumerate(names)}
 
-    kinds, conditions = places(get_args(Kind)), places(each.name for each in expression.conditions) | {"": -1}
+    kinds, conditions = places(Kind.all()), places(each.name for each in expression.conditions) | {"": -1}
     edges, genes, named = places(network.edges), places(network.genes), places(stimulated)
 
     def place(key: Key) -> tuple[int, ...]:
         kind, regulator, gene, condition, *own = key
-        among = named if (kind, condition) == ("stimulus", "") else genes
+        among = named if (kind, condition) == (STIMULUS, "") else genes
         return (
             kinds[kind],
             conditions[condition],
@@ -241,7 +268,7 @@ def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
         more = _parameters(model["parameters"], problem.network, problem.expression, [])
         table, followed = ParameterTable.join([problem.table, more]), tuple(model["followed"])
         drawn = _with_curves(
-            model["curves"], replace(drawn, objective="standard", table=table, followed=followed)
+            model["curves"], replace(drawn, objective=STANDARD, table=table, followed=followed)
         )
     return Uncertainty(
         method=saved["method"],
@@ -255,7 +282,7 @@ def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
 
 
 def _calls(saved: Json, problem: Problem) -> Calls:
-    edges = _rows(saved["edges"], problem.table, problem.table.of_kind("weight"))
+    edges = _rows(saved["edges"], problem.table, problem.table.of_kind(WEIGHT))
     genes = Lookup(saved["genes"]["gene"], problem.network.genes)
     return Calls(
         verdict=edges.take(saved["edges"]["verdict"], str),
@@ -267,13 +294,7 @@ def _calls(saved: Json, problem: Problem) -> Calls:
 
 
 def _adequacy(saved: Json) -> Adequacy:
-    return Adequacy(
-        effective_parameters=float(saved["effective_parameters"]),
-        lack_of_fit=float(saved["lack_of_fit"]),
-        p_lack_of_fit=float(saved["p_lack_of_fit"]),
-        explained=float(saved["explained"]),
-        p_wiring=float(saved["p_wiring"]),
-    )
+    return Adequacy(**{name: float(saved[name]) for name in ADEQUACY})
 
 
 def _levels(saved: list[Json]) -> tuple[LevelWork, ...]:
@@ -295,6 +316,7 @@ def _profiling(saved: Json, problem: Problem) -> Profiled:
             )
             for spline in splines
         ),
+        given=saved.get("given", {}),
     )
 
 
@@ -309,24 +331,10 @@ def _regression_errors(saved: Json, problem: Problem) -> Floats:
 
 
 def _workbook(saved: Json) -> WorkbookSettings:
-    limits = saved["limits"]
+    limits = {name: saved["limits"][name] for name in COUNTS}
+    limits |= {name: _optional(saved["limits"][name]) for name in TOLERANCES}
     return WorkbookSettings(
-        name=saved["name"],
-        alpha=saved["alpha"],
-        estimate=saved["estimate"],
-        l_curve=saved["l_curve"],
-        make_graphs=saved["make_graphs"],
-        fix_production=saved["fix_production"],
-        fix_thresholds=saved["fix_thresholds"],
-        species=saved["species"],
-        taxon_id=saved["taxon_id"],
-        limits=Limits(
-            runs=limits["runs"],
-            iterations=limits["iterations"],
-            evaluations=limits["evaluations"],
-            objective_tolerance=_optional(limits["objective_tolerance"]),
-            step_tolerance=_optional(limits["step_tolerance"]),
-        ),
+        **{name: saved[name] for name in WORKBOOK + WORKBOOK_SPECIES}, limits=Limits(**limits)
     )
 
 

@@ -1,52 +1,89 @@
 """Intervals from profiles: one parameter is moved step by step, and all others are refitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtri
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters
 from grnfit.dynamics.analyze.limits import first_faults
-from grnfit.dynamics.estimation.cost import EXPLORE, Cost
+from grnfit.dynamics.estimation.cost import Cost
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.profile_walk import LIMIT, Walker
 from grnfit.dynamics.estimation.uncertainty import as_standard, posterior_cost
 from grnfit.errors import Faults, listing, suggestion
-from grnfit.old.findings import Findings
+from grnfit.parameter import WEIGHT
 from grnfit.tasks import Runner
 
-LIMIT = float(ndtri(0.975)) ** 2  # the rise in -2 log posterior that bounds a 95% interval
-_MOST_UNKNOWNS, _MOST_PROFILES = 5_000, 500
-_RIVALS, _MOST_STEPS, _NARROWINGS = 8, 40, 2
-_STRIDE = 0.45  # the aim for each step, in the square root of the rise
+_MOST_UNKNOWNS, _MOST_PROFILES, _RIVALS = 5_000, 500, 8
+_MOST_CURVES, _COLUMNS = 12, 3
 
 
-@dataclass(frozen=True)
-class Rung:
-    """The best fit with one unknown held at `value`."""
-
-    value: float
-    cost: float
-    misfit: float  # the data's part of the cost
+class Facts(TypedDict):
+    limit: float
 
 
-def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: Runner) -> Findings:
-    """Profile-likelihood 95% intervals, under the same noise levels and prior as the fit's own intervals.
+class Profiles(Analysis[Facts]):
+    kind, heading = "profile", "Profile-likelihood intervals"
 
-    Tables: `intervals` (a row per parameter) and `profiles` (the rise at each value tried).
+    def _fill(self, figure: Drawing) -> None:
+        """Each parameter's interval, and the profiles behind the first few."""
+        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, short
+        from grnfit.page.style import GREY, PALETTE
 
-    Args:
-        parameters: Names such as "RAP1 -> RPH1" and "production RPH1", or kinds such as "threshold".
-            By default, every free weight.
-    """
-    faults = first_faults(fit, _MOST_UNKNOWNS)
+        every, profiles, limit = self.table, self.tables["profiles"], self.facts["limit"]
+        tried = profiles.groupby("parameter").value
+        every = every.assign(
+            left=every.lower.where(every.lower_end != "open", every.parameter.map(tried.min())),
+            right=every.upper.where(every.upper_end != "open", every.parameter.map(tried.max())),
+        )
+        clearness = ((every.left + every.right) / (every.right - every.left)).abs().fillna(0)
+        shown = every.loc[clearness.nlargest(MOST_ROWS).index]
+        curves = shown.parameter[:_MOST_CURVES]
+        columns = min(len(curves), _COLUMNS)
+        lines = -(-len(curves) // columns)
+        figure.set_size_inches(11.5, max(height_for(len(shown)), 1.5 * lines))
+        left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[2, 3])[0]
+
+        axes, rows = left.subplots(), np.arange(len(shown))
+        axes.hlines(rows, shown.left, shown.right)
+        axes.plot(shown.estimate, rows, "o", markersize=4, color=PALETTE[1], label="estimate")
+        ends = np.concatenate([shown.lower_end, shown.upper_end])
+        places, both = np.concatenate([shown.left, shown.right]), np.tile(rows, 2)
+        marks = {
+            "prior": ("|", "ended by the prior"),
+            "bound": ("s", "at a bound"),
+            "open": ("x", "open-ended"),
+        }
+        for end, (marker, label) in marks.items():
+            if (which := ends == end).any():
+                axes.plot(places[which], both[which], marker, markersize=5, color="black", label=label)
+        name_rows(axes, shown.parameter)
+        part = f": the clearest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
+        axes.set(title=f"95% intervals{part}")
+        left.legend(loc="outside lower center", ncols=2)
+
+        for place, name in enumerate(curves, 1):
+            panel, curve = right.add_subplot(lines, columns, place), profiles[profiles.parameter == name]
+            panel.plot(curve.value, curve.rise, ".-", markersize=4, linewidth=1)
+            panel.axhline(limit, color=GREY, linestyle=":")
+            panel.set_ylim(-0.2, 1.6 * limit)
+            panel.locator_params(nbins=4)
+            panel.set_title(short(name), fontsize=8)
+        right.supylabel("rise in -2 log posterior (dotted: the 95% limit)", fontsize=9)
+        right.supxlabel("value at which the parameter is held", fontsize=9)
+
+
+def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner) -> Profiles:
+    faults = first_faults(fit, most_unknowns=_MOST_UNKNOWNS)
     faults.raise_if_any()
-    chosen = _choose(fit, [parameters] if isinstance(parameters, str) else parameters or ["weight"], faults)
+    chosen = _choose(fit, [parameters] if isinstance(parameters, str) else parameters or [WEIGHT], faults)
     standard = as_standard(fit, runner)
     problem, cost = standard.problem, posterior_cost(standard)
     ends = runner.map("Refining", partial(_settle, cost), [end.point for end in standard.minima[:_RIVALS]])
@@ -55,7 +92,8 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: 
     picks = sparse.eye_array(minima.shape[1], format="csr")[unknowns]
     spreads = np.sqrt(Curvature.at(cost, minima[0]).variances(picks))
     tasks = [(int(k), side * float(sd)) for k, sd in zip(unknowns, spreads, strict=True) for side in (-1, 1)]
-    walks = runner.map("Profiling", partial(walk, cost, minima), tasks)
+    walker = Walker(cost, minima)
+    walks = runner.map("Profiling", walker.walk, tasks)
     # A walk may come upon a better minimum than the search did, and all rises are measured from the best.
     floor = min((rung for rungs in walks for rung in rungs), key=lambda rung: rung.cost)
 
@@ -63,15 +101,15 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None = None, runner: 
     for name, unknown, down, up in zip(chosen.parameter, unknowns, walks[::2], walks[1::2], strict=True):
         natural = np.exp if problem.logged[unknown] else np.asarray
         rungs = sorted({rung.value: rung for rung in down + up}.values(), key=lambda rung: rung.value)
-        lower, lower_end = _end(rungs[::-1], floor, cost.space.lower[unknown], -1)
-        upper, upper_end = _end(rungs, floor, cost.space.upper[unknown], 1)
+        lower, lower_end = walker.end(rungs[::-1], floor, cost.space.lower[unknown], -1)
+        upper, upper_end = walker.end(rungs, floor, cost.space.upper[unknown], 1)
         rows.append((float(natural(lower)), float(natural(upper)), lower_end, upper_end))
         values, rises = np.array([(rung.value, rung.cost - floor.cost) for rung in rungs]).T
         curves.append(pd.DataFrame({"parameter": name, "value": natural(values), "rise": rises}))
     bounds = pd.DataFrame(rows, columns=["lower", "upper", "lower_end", "upper_end"])
     intervals = chosen.reset_index(drop=True).join(bounds)
     tables = {"intervals": intervals, "profiles": pd.concat(curves, ignore_index=True)}
-    return Findings("profile", "Profile-likelihood intervals", _summary(intervals), tables, {"limit": LIMIT})
+    return Profiles._about(fit, _summary(intervals), tables, Facts(limit=LIMIT))
 
 
 def _choose(fit: Fit, names: Sequence[str], faults: Faults) -> pd.DataFrame:
@@ -103,82 +141,8 @@ def _settle(cost: Cost, start: Floats) -> tuple[float, Floats]:
     return solution.cost, solution.point
 
 
-def walk(cost: Cost, minima: Floats, task: tuple[int, float]) -> list[Rung]:
-    """Step one unknown from the best minimum, in the direction of its signed spread, until past the limit."""
-    unknown, spread = task
-    bound = (cost.space.upper if spread > 0 else cost.space.lower)[unknown]
-    last, point = _hold(cost, unknown, minima[0][unknown], minima[0])
-    rungs, floor, step = [last], last.cost, _STRIDE * spread
-    # Beyond a ridge, another minimum may be under the limit again.
-    rivals = [rival for rival in minima[1:] if cost.at(rival).cost < floor + LIMIT]
-    for _ in range(_MOST_STEPS):
-        if last.value == bound:
-            break
-        value = (min if spread > 0 else max)(last.value + step, bound)
-        rung, reached = _hold(cost, unknown, value, point)
-        if not rung.cost < floor + LIMIT:
-            tries = [(rung, reached), *(_hold(cost, unknown, value, start) for start in minima)]
-            rung, reached = min(tries, key=lambda tried: tried[0].cost)
-        if not np.isfinite(rung.cost):
-            step /= 4
-            continue
-        rungs.append(rung)
-        if rung.cost < floor + LIMIT:
-            climb = abs(_height(rung, floor) - _height(last, floor))
-            step *= float(np.clip(_STRIDE / (climb + 1e-9), 0.5, 2.0))
-            last, point = rung, reached
-        elif beyond := [rival for rival in rivals if (rival[unknown] - value) * spread > 0]:
-            last, point = _hold(cost, unknown, beyond[0][unknown], beyond[0])
-            rungs.append(last)
-        else:
-            for _ in range(_NARROWINGS):
-                value = _crossing(last, rung, floor)
-                tries = [_hold(cost, unknown, value, start) for start in (point, reached)]
-                between, at = min(tries, key=lambda tried: tried[0].cost)
-                rungs.append(between)
-                if between.cost < floor + LIMIT:
-                    last, point = between, at
-                else:
-                    rung, reached = between, at
-            break
-    return [rung for rung in rungs if np.isfinite(rung.cost)]
-
-
-def _hold(cost: Cost, unknown: int, value: float, start: Floats) -> tuple[Rung, Floats]:
-    held, space = np.arange(start.size) == unknown, cost.space
-    space = space._replace(lower=np.where(held, value, space.lower), upper=np.where(held, value, space.upper))
-    pinned = replace(cost, space=space, kinked=cost.kinked & ~held)
-    point = pinned.minimise(np.where(held, value, start), EXPLORE).point
-    total = float(np.nan_to_num(cost.at(point).cost, nan=np.inf, posinf=np.inf))
-    penalty = float(cost.target.penalty.precision @ cost.prior.deviations(point) ** 2)
-    return Rung(float(value), total, total - penalty), point
-
-
-def _height(rung: Rung, floor: float) -> float:
-    """The square root of the rise, in which a Gaussian's profile is a straight line."""
-    return float(np.sqrt(max(rung.cost - floor, 0.0)))
-
-
-def _crossing(inside: Rung, outside: Rung, floor: float) -> float:
-    heights = [_height(inside, floor), _height(outside, floor)]
-    return float(np.interp(np.sqrt(LIMIT), heights, [inside.value, outside.value]))
-
-
-def _end(outward: list[Rung], floor: Rung, bound: float, side: int) -> tuple[float, str]:
-    """Where the profile last passes the limit, and what stops it there."""
-    # A profile that never comes near another's better minimum is measured from its own lowest point.
-    lowest = min(outward, key=lambda rung: rung.cost)
-    floor = floor if lowest.cost < floor.cost + LIMIT else lowest
-    index = max(index for index, rung in enumerate(outward) if rung.cost < floor.cost + LIMIT)
-    if index == len(outward) - 1:
-        return (bound, "bound") if outward[-1].value == bound else (side * np.inf, "open")
-    inside, outside = outward[index : index + 2]
-    by_data = outside.misfit - floor.misfit >= (outside.cost - floor.cost) / 2
-    return _crossing(inside, outside, floor.cost), "data" if by_data else "prior"
-
-
 def _summary(intervals: pd.DataFrame) -> str:
-    weights, ends = intervals[intervals.kind == "weight"], intervals[["lower_end", "upper_end"]]
+    weights, ends = intervals[intervals.kind == WEIGHT], intervals[["lower_end", "upper_end"]]
     called = weights.parameter[(weights.lower > 0) | (weights.upper < 0)].str.removeprefix("weight ")
     sentences = [f"Parameters profiled: {len(intervals)}."]
     if len(weights):

@@ -1,0 +1,102 @@
+"""The estimates in an output workbook, checked against the curves that it holds."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.model.scenario import Scenario
+from grnfit.errors import Faults, InputError, notices
+from grnfit.network import Network
+from grnfit.parameter import WEIGHT, Parameter
+from grnfit.reading.tables.files import read_bytes
+from grnfit.reading.tables.spreadsheets import is_spreadsheet
+from grnfit.reading.workbook import Workbook, read_workbook
+from grnfit.reading.workbook.book import Book
+from grnfit.reading.workbook.sheets import (
+    read_network_sheet,
+)
+
+_SAME_CURVES = 0.05  # in log2 units. GRNmap's own integration is off by up to 0.011.
+
+
+@lru_cache(maxsize=1)  # so that a fit gives each notice once
+def verified(book: Workbook) -> tuple[Parameter, ...]:
+    """The stored values, with each weight on the edge where it gives the stored curves.
+
+    The oldest outputs have their weights out of order, and some were later copied into the current layout.
+    """
+    if not (stored := book.stored):
+        return stored
+    repaired = _reordered(stored, book.study.network)
+    as_written, if_repaired = _misses(book, stored, repaired)
+    if as_written <= _SAME_CURVES and not book.is_oldest:
+        return stored
+    if if_repaired < as_written and if_repaired <= _SAME_CURVES:
+        moved = sum(old != new for old, new in zip(stored, repaired, strict=True))
+        notices.warning(
+            f"{book.name}: moved {moved} weights of network_optimized_weights back to their own edges, since "
+            f"early GRNmap wrote them out of order. They now give the stored curves to {if_repaired:.2g} "
+            f"log2 units ({as_written:.2g} before)."
+        )
+        return repaired
+    if as_written <= _SAME_CURVES:
+        notices.warning(
+            f"{book.name}: the stored weights give the stored curves, so they were not reordered."
+        )
+    elif book.is_oldest and repaired != stored:
+        raise InputError(
+            f"{book.name}: outputs of this age may have their weights on the wrong edges, and its sheet "
+            "log2_optimized_concentrations is missing or agrees with neither order. Fit the input workbook."
+        )
+    elif not np.isnan(as_written):
+        notices.warning(
+            f"{book.name}: the stored values miss the stored curves by up to {as_written:.2g} log2 units. "
+            "It may have been edited since its run, or lack a sheet of estimates."
+        )
+    return stored
+
+
+def workbook_network(path: Path) -> tuple[Network, Floats | None] | None:
+    """The network and, from an output workbook, its fitted weights. None for any other kind of file."""
+    if not is_spreadsheet(read_bytes(path)):
+        return None
+    book, faults = Book(path), Faults()
+    if "network" not in book or "degradation_rates" not in book:
+        return None
+    if "network_optimized_weights" not in book:
+        network = read_network_sheet(book["network"], faults)
+        faults.raise_if_any()
+        return network, None
+    workbook = read_workbook(path)
+    network = workbook.study.network
+    stored = {(row.regulator, row.gene): row.value for row in verified(workbook) if row.kind == WEIGHT}
+    return network, np.array([stored.get(edge, np.nan) for edge in network.edges], float) if stored else None
+
+
+def _reordered(stored: tuple[Parameter, ...], network: Network) -> tuple[Parameter, ...]:
+    """The weights read down the columns of the matrix, and put back along its rows."""
+    position = {gene: index for index, gene in enumerate(network.genes)}
+    cells = {
+        (position[one.gene], position[one.regulator]): one for one in stored if one.gene and one.regulator
+    }
+    by_rows, by_columns = sorted(cells), sorted(cells, key=lambda cell: cell[::-1])
+    moved = {cells[to]: cells[source].value for to, source in zip(by_rows, by_columns, strict=True)}
+    return tuple(replace(one, value=moved.get(one, one.value)) for one in stored)
+
+
+def _misses(workbook: Workbook, *candidates: tuple[Parameter, ...]) -> list[float]:
+    """The largest distance of each candidate's curves from the stored ones. NaN if none are stored."""
+    problem, misses = pose(workbook.study), []
+    for candidate in candidates:
+        values, distances = problem.table.with_settings(candidate).value, []
+        for curves in workbook.curves:
+            model = problem.observe(values, Scenario.of(curves), curves.times)
+            model[np.isneginf(model)] = 0.0  # GRNmap draws a deleted gene as unchanged
+            miss = np.nan_to_num(np.abs(model - curves.values), nan=np.inf)
+            distances.append(miss[~np.isnan(curves.values)].max())
+        misses.append(float(max(distances, default=np.nan)))
+    return misses

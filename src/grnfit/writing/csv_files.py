@@ -1,0 +1,42 @@
+"""Tables as CSV files."""
+
+import csv
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, TextIO
+
+import pandas as pd
+
+from grnfit.formulas import protect
+
+_BLOCK_ROWS = 50_000  # so few rows at a time are Python objects
+
+
+def write_csv(table: pd.DataFrame, destination: Path | TextIO, *, rounded: Collection[str] = ()) -> None:
+    """Text that a spreadsheet would run as a formula is marked as text.
+
+    Numbers keep every digit, except that the `rounded` columns keep ten, which is twice as fast.
+    """
+    if isinstance(destination, Path):
+        with destination.open("w", encoding="utf-8", newline="") as file:
+            return write_csv(table, file, rounded=rounded)
+    writer = csv.writer(destination, lineterminator="\n")
+    writer.writerow(map(_cell, table.columns))
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = table.iloc[start : start + _BLOCK_ROWS]
+        writer.writerows(
+            zip(*(_cells(column, name in rounded) for name, column in block.items()), strict=True)
+        )
+
+
+def _cells(column: pd.Series, rounded: bool) -> list[Any]:
+    if column.dtype.kind == "f" and rounded:
+        column = column.map("{:.10g}".format, na_action="ignore")
+    elif not pd.api.types.is_numeric_dtype(column):
+        column = column.map(_cell, na_action="ignore")
+    return list(column.to_numpy(object, na_value=""))
+
+
+def _cell(value: object) -> str:
+    # The writer quotes a line feed, but before Python 3.13 not a lone carriage return.
+    return protect(value).replace("\r\n", "\n").replace("\r", "\n") if isinstance(value, str) else str(value)

@@ -1,5 +1,7 @@
 from . import loops as loops
 from . import sem as sem
+from .activities.api import activity as activity
+from .activities.result import Activities as Activities
 from .dynamics import analyze as analyze
 from .dynamics.api import fit as fit
 from .dynamics.checking import check as check
@@ -7,7 +9,6 @@ from .dynamics.checking import write_samples as write_samples
 from .dynamics.export.api import export as export
 from .dynamics.levels.api import levels as levels
 from .dynamics.result import Result as Result
-from .dynamics.result import load as load
 from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .expression import Condition as Condition
@@ -18,6 +19,7 @@ from .preparation.api import prep as prep
 from .reading.expression import read_expression as read_expression
 from .reading.networks import read_network as read_network
 from .reading.rates import read_degradation as read_degradation
+from .results import load as load
 from .results import write_report as write_report
 
 __version__: str

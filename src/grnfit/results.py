@@ -1,7 +1,8 @@
-"""Rebuilding the report of a result folder."""
+"""Opening a result folder of any kind, and rebuilding its report."""
 
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from grnfit.errors import InputError
 from grnfit.writing.additions import adding_to
@@ -9,8 +10,21 @@ from grnfit.writing.formats import ARCHIVE, REPORT, check_format
 from grnfit.writing.records import RECORD, read_record
 
 
+def load(folder: str | PathLike[str]) -> Any:
+    """Open a result that `grnfit fit` or `grnfit activity` wrote, as a `Result` or as `Activities`."""
+    place = Path(folder)
+    if (place / RECORD).is_file():
+        from grnfit.activities.result import KINDS
+
+        if (record := read_record(place)).kind in KINDS:
+            return KINDS[record.kind]._of(record)
+    from grnfit.dynamics.result import load
+
+    return load(place)
+
+
 def write_report(folder: str | PathLike[str], *, figures: str | None = None) -> Path:
-    """Write `report.html` anew in the folder of a fit, a loop analysis or an SEM, and return its path.
+    """Write `report.html` anew in the folder of a fit, of activities, a loop or an SEM, and return its path.
 
     A fit's report takes in the analyses run since. `figures` also saves each figure as "svg", "pdf" or "png".
     """
@@ -23,15 +37,18 @@ def write_report(folder: str | PathLike[str], *, figures: str | None = None) -> 
 
         rebuild_report(place, figures)
     else:
-        raise InputError(f"{place} holds no result. Name a folder that grnfit fit, loops or sem wrote.")
+        raise InputError(
+            f"{place} holds no result. Name a folder that grnfit fit, activity, loops or sem wrote."
+        )
     return place / REPORT
 
 
 def _rebuild_findings(folder: Path, figures: str | None) -> None:
+    from grnfit.activities import result as activities
     from grnfit.loops import result as loops
     from grnfit.sem import result as sem
 
-    record, kinds = read_record(folder), loops.KINDS | sem.KINDS
+    record, kinds = read_record(folder), {**activities.KINDS, **loops.KINDS, **sem.KINDS}
     if record.of_fit:
         raise InputError(
             f"{folder} is an analysis, which appears in its fit's report. Name the fit's folder."

@@ -8,6 +8,7 @@ class Scale(Variant, noun="scale"):
     logged = False  # the values are log2
     relative = False  # they are ratios, and not levels
     counted = False  # they are counts, which differ in depth and take a pseudocount
+    pseudocount = 0.0
     log_noise = True  # their noise is alike at all levels once they are logged
 
 
@@ -29,6 +30,7 @@ class Linear(Scale, name="linear"):
 class Counts(Scale, name="counts"):
     words = "counts"
     counted = True
+    pseudocount = 5.0  # log2 (count + this) has about the same variance at any count, at the usual dispersion
 
 
 LOG2_RATIO, LOG2, LINEAR, COUNTS = map(Scale.named, ("log2-ratio", "log2", "linear", "counts"))

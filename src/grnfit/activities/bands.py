@@ -43,14 +43,18 @@ def estimate_courses(profiles: Profiles, design: sparse.csr_array, learnt: Flags
     squares, targets = (seen * (changes - fitted + fitted.mean(axis=0))) ** 2, members.sum(axis=1)[:, None]
     present = np.maximum(members @ seen, 1) / targets  # a missing value was counted as no change
     # Targets answer unequally, so an active regulon scatters more than the genome.
-    scatter = (members @ squares + _PRIOR_TARGETS * squares.mean(axis=0)) / (targets * present - 1 + _PRIOR_TARGETS)
+    scatter = (members @ squares + _PRIOR_TARGETS * squares.mean(axis=0)) / (
+        targets * present - 1 + _PRIOR_TARGETS
+    )
     among_genes = scatter * (np.diag(covariance) / informed)[:, None] / present
     reach = stdtrit(targets - 1 + _PRIOR_TARGETS, 0.975) * np.sqrt(among_genes)
     if freedom := profiles.group.size - profiles.sizes.size:
-        by_sample = covariance @ (design.T @ (profiles.scatter - profiles.scatter.mean(axis=0))) / informed[:, None]
+        by_sample = (
+            covariance @ (design.T @ (profiles.scatter - profiles.scatter.mean(axis=0))) / informed[:, None]
+        )
         reach = np.maximum(reach, stdtrit(freedom, 0.975) * np.sqrt(replicate_variance(profiles, by_sample)))
     activity = shrunk / informed[:, None] / present
-    # Signs that were fitted to the changes could make as much of random genes, so the band reaches back by it.
+    # Signs fitted to the changes could make as much of random genes, so the band reaches back by it.
     bias = np.sign(activity) * np.outer(learnt, np.abs(changes).mean(axis=0))
     return Courses(activity, activity - reach - np.maximum(bias, 0), activity + reach - np.minimum(bias, 0))
 

@@ -1,4 +1,4 @@
-"""From evidence to probabilities. The weight of each kind of evidence is learnt from the user's own network."""
+"""From evidence to probabilities. What each kind of evidence is worth is learnt from the user's network."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def propose(regulons: Regulons, evidence: Evidence) -> tuple[Ints, Ints, Floats]
     # A logistic curve reaches 1, but the surest pairs of a real network fall short of that.
     surest = expit(odds[studied]) > _SURE
     ceiling = min(listed[studied][surest].sum() / (expit(odds[studied])[surest].sum() + 1), 1.0)
-    probability = expit(odds) * max(ceiling, _SURE)
+    probability = expit(odds) * max(ceiling, _SURE) * _like_a_target(odds.max(axis=1), studied)[:, None]
     # The network would probably have this edge already, if it has others for the gene.
     omitted = np.where(studied, OMITTED_SHARE, 1.0)[:, None] * probability
     probability = ~listed * omitted / (omitted + 1 - probability)
@@ -69,8 +69,19 @@ def propose(regulons: Regulons, evidence: Evidence) -> tuple[Ints, Ints, Floats]
     return gene[order], place[order], probability[gene, place][order]
 
 
+def _like_a_target(best: Floats, studied: Flags) -> Floats:
+    """Per gene, from its best candidate's log odds: the chance that it has any of these regulators.
+
+    The network's targets all have one, but many other genes have none. Those with the strongest evidence
+    are taken to have one, and the rest as often as their evidence is that of a known target.
+    """
+    evidence = expit(best)[:, None]
+    ratio = log_odds(evidence, studied)
+    return np.where(studied, 1.0, np.exp(np.minimum(ratio(evidence) - ratio(np.array([[_SURE]])), 0.0)))
+
+
 def log_odds(features: Floats, outcome: Flags) -> Callable[[Floats], Floats]:
-    """A logistic regression, with a slight penalty that keeps it finite where the outcomes can be separated."""
+    """A logistic regression. A slight penalty keeps it finite where the outcomes can be separated."""
     centre, spread = (features.mean(axis=0), features.std(axis=0) + 1e-9) if len(features) else (0.0, 1.0)
     design = np.column_stack([np.ones(len(features)), (features - centre) / spread])
     weights = np.zeros(design.shape[1])

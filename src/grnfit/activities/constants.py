@@ -1,5 +1,7 @@
 """The constants that shape the answer of `grnfit activity`. They are saved with it."""
 
+OFFSET_QUANTILE = 0.1  # of the positive values, added to linear data that hold zeros before the logarithm
+
 # Which regulators respond.
 FEWEST_TARGETS = 5  # measured; the score of a smaller regulon is little more than one gene's change
 SIGNED_SHARE = 1 / 3  # a regulon with fewer known signs than this is tested by the size of its changes
@@ -19,6 +21,7 @@ SIGN_TRUST = 0.95  # curated signs have errors of their own
 CHAINS, SWEEPS, KEPT_DRAWS = 4, 160, 20
 NEIGHBOURS = 20  # the targets most like a gene, whose regulators it may share
 DECOY_SHARE, FEWEST_DECOYS = 0.25, 600  # but never more decoys than edges
+MOST_DISPUTED = 0.1  # of the edges; with more, the chains are said to disagree
 CALL_CONFIDENCE = 0.975
 
 # Proposals.

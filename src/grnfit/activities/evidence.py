@@ -67,10 +67,16 @@ def _of_genes(model: _Model, first: int) -> tuple[Ints, Floats, Ints, Floats, Fl
     candidates = np.argsort(-promise, axis=1, kind="stable")[:, :CANDIDATES]
 
     def features(gene: Ints, regulator: Ints) -> Floats:
-        theirs = model.members[neighbours[gene].ravel(), regulator.repeat(neighbours.shape[1])] if gene.size else gene
+        theirs = (
+            model.members[neighbours[gene].ravel(), regulator.repeat(neighbours.shape[1])]
+            if gene.size
+            else gene
+        )
         nearest = np.max(theirs.reshape(likeness[gene].shape) * likeness[gene], axis=1)
         by_pair = np.abs(correlation), correlation * leaning, size, share, log_share, *votes
-        return np.column_stack([*(part[gene, regulator] for part in by_pair), nearest, likeness[gene].max(axis=1)])
+        return np.column_stack(
+            [*(part[gene, regulator] for part in by_pair), nearest, likeness[gene].max(axis=1)]
+        )
 
     of_candidates = features(np.arange(genes.size).repeat(candidates.shape[1]), candidates.ravel())
     with_candidates = np.take_along_axis(correlation, candidates, axis=1)
@@ -94,8 +100,12 @@ def _following(model: _Model, genes: Ints, own: Ints) -> tuple[Floats, Floats, F
     correlation[gene, regulator] = np.sum(_directions(left_out) * unit[gene], axis=1)
     leaning = without_the_gene(loading) / (without_the_gene(np.abs(loading)) + 0.3)
     odds = -LIKELIHOOD_POWER * unit.shape[1] / 2 * np.log(np.maximum(1 - correlation**2, 1e-6))
-    odds += np.log((np.maximum(without_the_gene(factors.acts), 0) + 0.1) * (1.05 + np.sign(correlation) * leaning))
-    total = np.logaddexp(logsumexp(odds, axis=1, keepdims=True), np.log(factors.acts.sum() + 1) + _NO_REGULATOR)
+    odds += np.log(
+        (np.maximum(without_the_gene(factors.acts), 0) + 0.1) * (1.05 + np.sign(correlation) * leaning)
+    )
+    total = np.logaddexp(
+        logsumexp(odds, axis=1, keepdims=True), np.log(factors.acts.sum() + 1) + _NO_REGULATOR
+    )
     return correlation, leaning, np.log(without_the_gene(np.ones(loading.size)) + 0.5), np.exp(odds - total)
 
 

@@ -39,7 +39,9 @@ def whitened(values: Floats) -> Floats:
     scaled = centred / np.sqrt(variance + np.median(variance))
     spread, directions = np.linalg.eigh(scaled.T @ scaled)
     kept = np.flatnonzero(spread > 1e-9 * spread[-1])[-constants.MOST_DIRECTIONS :]
-    white = centred @ (directions[:, kept] / np.sqrt(spread[kept] + constants.WHITENING_FLOOR * spread[kept].mean()))
+    white = centred @ (
+        directions[:, kept] / np.sqrt(spread[kept] + constants.WHITENING_FLOOR * spread[kept].mean())
+    )
     return white / np.sqrt(np.mean(white**2, axis=1, keepdims=True) + 1e-300)
 
 
@@ -56,7 +58,9 @@ def fit_factors(white: Floats, regulons: Regulons, seed: int, runner: Runner) ->
         real,
         loading=np.mean(loadings * turns[:, edges.regulator], axis=0),
         facing=np.mean(turns * [chain.facing.mean(axis=0) for chain in chains], axis=0),
-        draws=np.vstack([chain.weight * chain.facing[:, edges.regulator] for chain in chains], dtype=np.float32),
+        draws=np.vstack(
+            [chain.weight * chain.facing[:, edges.regulator] for chain in chains], dtype=np.float32
+        ),
         acts=acts.mean(axis=0),
         positive=np.mean([chain.positive for chain in chains], axis=0),
         disputed=float(np.mean(np.ptp(acts, axis=0)[real] > _DISPUTED)),
@@ -65,14 +69,20 @@ def fit_factors(white: Floats, regulons: Regulons, seed: int, runner: Runner) ->
 
 def _chain(white: Floats, links: Links, seed: int, chain: int) -> Draws:
     beliefs = Beliefs(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
-    return sample_factors(white, links, beliefs, constants.SWEEPS, constants.KEPT_DRAWS, stream(seed, "chain", chain))
+    return sample_factors(
+        white, links, beliefs, constants.SWEEPS, constants.KEPT_DRAWS, stream(seed, "chain", chain)
+    )
 
 
 def with_decoys(regulons: Regulons, random: np.random.Generator) -> tuple[Regulons, Flags]:
-    """Each decoy has the regulator and sign of one edge, and the target of another. The flags mark real edges."""
+    """A decoy has the regulator and sign of one edge, and the target of another. Flags mark real edges."""
     edges, genes = regulons.target.size, regulons.genes
     count = min(edges, max(constants.FEWEST_DECOYS, int(constants.DECOY_SHARE * edges)))
-    waiting, keys, known = random.permutation(edges)[:count], regulons.regulator * genes + regulons.target, regulons.known
+    waiting, keys, known = (
+        random.permutation(edges)[:count],
+        regulons.regulator * genes + regulons.target,
+        regulons.known,
+    )
     for _ in range(_DECOY_TRIES):
         tried = regulons.regulator[waiting] * genes + random.choice(regulons.target, waiting.size)
         new = np.unique(tried, return_index=True)[1]

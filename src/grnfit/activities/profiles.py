@@ -37,7 +37,10 @@ class Profiles:
         """Genes x groups, NaN where a group has no value."""
         order, seen = np.argsort(self.group, kind="stable"), ~np.isnan(self.values)
         first = np.searchsorted(self.group[order], np.arange(self.sizes.size))
-        total, count = (np.add.reduceat(part[:, order] * 1.0, first, axis=1) for part in (np.nan_to_num(self.values), seen))
+        total, count = (
+            np.add.reduceat(part[:, order] * 1.0, first, axis=1)
+            for part in (np.nan_to_num(self.values), seen)
+        )
         return total / np.where(count > 0, count, np.nan)
 
     @cached_property
@@ -56,13 +59,17 @@ class Profiles:
 
 def profiles_of(data: Expression) -> Profiles:
     """`data` are logged. Genes with too many gaps, or no change at all, are left out."""
-    values = np.hstack([np.where(np.isin(data.genes, one.deleted)[:, None], np.nan, one.values) for one in data.conditions])
+    values = np.hstack(
+        [np.where(np.isin(data.genes, one.deleted)[:, None], np.nan, one.values) for one in data.conditions]
+    )
     keys = [key for series in data.conditions for key in _group_keys(series)]
     measured = ~np.isnan(values).all(axis=0)
     values, keys = values[:, measured], [key for key, kept in zip(keys, measured, strict=True) if kept]
     if len(keys) < _FEWEST_SAMPLES:
         raise InputError(f"Activities need at least {_FEWEST_SAMPLES} samples, and there are {len(keys)}.")
-    usable = (np.isnan(values).mean(axis=1) < _MOST_MISSING) & (np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1))
+    usable = (np.isnan(values).mean(axis=1) < _MOST_MISSING) & (
+        np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)
+    )
     if not usable.all():
         left_out = listing(np.array(data.genes)[~usable].tolist(), 4)
         notices.warning(f"Genes that lack half of their values, or never change, were left out: {left_out}.")
@@ -73,7 +80,9 @@ def profiles_of(data: Expression) -> Profiles:
     owners = {series.name: series for series in data.conditions}
     reference = _references(data, [owners[name] for name, _, _ in groups], times)
     if not (np.eye(len(groups)) - reference).any():
-        raise InputError("All samples are replicates of one state, so nothing changes. Give two times or conditions.")
+        raise InputError(
+            "All samples are replicates of one state, so nothing changes. Give two times or conditions."
+        )
     return Profiles(
         tuple(np.array(data.genes)[usable].tolist()),
         values[usable],
@@ -93,7 +102,7 @@ def _group_keys(series: Condition) -> list[tuple[str, str, float]]:
 
 
 def _references(data: Expression, owners: list[Condition], times: Floats) -> Floats:
-    """A time is against the first of its series. A lone state is against the wild type, or else the others."""
+    """A time is against the first of its series, and a lone state against the wild type or the others."""
     names, reference = np.array([series.name for series in owners]), np.zeros((len(owners),) * 2)
     lone = np.isnan(times) | np.array([np.sum(names == name) == 1 for name in names])
     wild = lone & np.array([not series.deleted for series in owners])

@@ -27,6 +27,11 @@ class Responses:
     courses: Courses
     alike: list[list[int]]  # the rows of those that the data cannot tell from it, the most alike first
 
+    @property
+    def peak(self) -> Ints:
+        """The group in which each changes most."""
+        return np.argmax(np.abs(self.scores), axis=1)
+
 
 def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Runner) -> Responses:
     size, known = regulons.per_regulator(), regulons.per_regulator(np.abs(regulons.known))
@@ -44,7 +49,7 @@ def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Ru
     design.eliminate_zeros()
     courses = estimate_courses(profiles, design, learnt=~signed)
     scores, p = np.zeros(courses.activity.shape), np.ones(scored.size)
-    # With no signs, the test is of how large the changes are. So it owes nothing to the signs that were learnt.
+    # With no signs, the test is of how large the changes are, and so owes nothing to the learnt signs.
     tests = (signed, design, scaled, True), (~signed, members, standardised(np.abs(scaled)), False)
     for rows, columns, response, two_sided in (test for test in tests if test[0].any()):
         ridge = Ridge.of(columns[:, rows])
@@ -52,7 +57,9 @@ def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Ru
         direction = np.sign(courses.activity[np.ix_(rows, contrast)])
         scores[np.ix_(rows, contrast)] = found if two_sided else direction * np.maximum(found, 0.0)
         p[rows] = shuffled_p(ridge, response, two_sided, seed, runner)
-    q_value = np.max(false_discovery_control([p, _against_replicates(profiles, design, unit)], axis=1), axis=0)
+    q_value = np.max(
+        false_discovery_control([p, _against_replicates(profiles, design, unit)], axis=1), axis=0
+    )
     return Responses(scored, scores, q_value, signed | oriented[scored], courses, _alike(design, scaled))
 
 

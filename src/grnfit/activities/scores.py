@@ -1,4 +1,4 @@
-"""Which regulons stand out from the genome: a ridge regression of all genes' changes, against shuffled genes."""
+"""Which regulons stand out from the genome: a ridge regression of all changes, against shuffled genes."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,7 @@ _BATCH = 50
 
 @dataclass(frozen=True, eq=False)
 class Ridge:
-    """Overlapping regulons share the credit for their targets' changes, so that fewer bystanders are named."""
+    """Overlapping regulons share the credit for their targets' changes, so fewer bystanders are named."""
 
     members: sparse.csr_array  # regulators x genes
     to_scores: Floats  # regulators x regulators, from sums over regulons to z scores

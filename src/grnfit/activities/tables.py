@@ -16,11 +16,15 @@ from grnfit.network import Network
 _FEWEST_TO_CORRELATE = 4
 
 
-def regulator_table(network: Network, profiles: Profiles, regulons: Regulons, found: Responses) -> pd.DataFrame:
+def regulator_table(
+    network: Network, profiles: Profiles, regulons: Regulons, found: Responses
+) -> pd.DataFrame:
     """The strongest first. Regulons too small to score come last, with no score."""
-    names, peak = np.array(regulons.names, dtype=object)[found.scored], np.argmax(np.abs(found.scores), axis=1)
+    names, peak = np.array(regulons.names, dtype=object)[found.scored], found.peak
     score = found.scores[np.arange(peak.size), peak]
-    courses = pd.DataFrame(found.courses.activity).corrwith(pd.DataFrame(_own_changes(profiles, names)), axis=1)
+    courses = pd.DataFrame(found.courses.activity).corrwith(
+        pd.DataFrame(_own_changes(profiles, names)), axis=1
+    )
     scored = pd.DataFrame(
         {
             "score": score,
@@ -28,14 +32,20 @@ def regulator_table(network: Network, profiles: Profiles, regulons: Regulons, fo
             "time": profiles.times[peak],
             "q_value": found.q_value,
             "direction": np.select([~found.oriented, score > 0], ["unknown", "up"], "down"),
-            "mrna_correlation": courses.where(found.oriented & (profiles.times.size >= _FEWEST_TO_CORRELATE)).to_numpy(),
+            "mrna_correlation": courses.where(
+                found.oriented & (profiles.times.size >= _FEWEST_TO_CORRELATE)
+            ).to_numpy(),
             "confused_with": ["; ".join(names[others]) for others in found.alike],
         },
         index=names,
     )
     every = pd.Index(sorted({regulator for regulator, _ in network.edges}), name="regulator")
     targets = pd.Series(regulons.per_regulator(), regulons.names).reindex(every, fill_value=0).astype(int)
-    table = targets.to_frame("targets").join(scored).fillna({"condition": "", "direction": "unknown", "confused_with": ""})
+    table = (
+        targets.to_frame("targets")
+        .join(scored)
+        .fillna({"condition": "", "direction": "unknown", "confused_with": ""})
+    )
     return table.sort_values("score", key=abs, ascending=False, kind="stable").reset_index()
 
 
@@ -52,12 +62,19 @@ def activity_table(profiles: Profiles, regulons: Regulons, found: Responses) -> 
         "condition": np.tile(np.array(profiles.conditions, dtype=object), names.size),
         "time": np.tile(profiles.times, names.size),
     }
-    numbers = {"activity": courses.activity, "lower": courses.lower, "upper": courses.upper, "score": found.scores}
+    numbers = {
+        "activity": courses.activity,
+        "lower": courses.lower,
+        "upper": courses.upper,
+        "score": found.scores,
+    }
     numbers["mrna"] = _own_changes(profiles, names)
     return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
 
 
-def edge_table(given: pd.DataFrame, profiles: Profiles, factors: Factors, support: Support) -> pd.DataFrame:
+def edge_table(
+    given: pd.DataFrame, profiles: Profiles, factors: Factors, support: Support, responses: Responses
+) -> pd.DataFrame:
     """A row for each edge of `given` (regulator, target, known_sign), in its order."""
     edges, real = factors.edges, factors.real
     draws, known = factors.draws[:, real], edges.known[real]
@@ -66,6 +83,9 @@ def edge_table(given: pd.DataFrame, profiles: Profiles, factors: Factors, suppor
     positive = np.where(has_sign, factors.positive[real], 0.5)
     confidence, acts = np.maximum(positive, 1 - positive), support.q_value <= constants.SIGNIFICANT
     called = acts & (confidence >= constants.CALL_CONFIDENCE)
+    peaks = np.full(len(edges.names), -1)
+    peaks[responses.scored] = responses.peak
+    peak = peaks[edges.regulator[real]]
     lower, upper = np.quantile(draws, [0.025, 0.975], axis=0).astype(float)
     found = pd.DataFrame(
         {
@@ -77,20 +97,28 @@ def edge_table(given: pd.DataFrame, profiles: Profiles, factors: Factors, suppor
             "support": support.probability,
             "q_value": support.q_value,
             "sign_confidence": confidence,
-            "verdict": np.select([called & (positive > 0.5), called, acts], ["activates", "represses", "acts"], "undetermined"),
-            "contradicts_known_sign": acts & (known * (positive - 0.5) < 0) & (confidence >= constants.SIGN_TRUST),
+            "verdict": np.select(
+                [called & (positive > 0.5), called, acts], ["activates", "represses", "acts"], "undetermined"
+            ),
+            # The data must outweigh the trust in a known sign.
+            "contradicts_known_sign": acts & (known * (positive - 0.5) < 0),
+            "change": np.where(peak >= 0, profiles.changes[edges.target[real], peak], np.nan),
         }
     )
     table = given.merge(found, how="left", on=["regulator", "target"]).fillna({"verdict": "not measured"})
     return table.assign(contradicts_known_sign=table.contradicts_known_sign.eq(True))
 
 
-def proposal_table(profiles: Profiles, regulons: Regulons, factors: Factors, evidence: Evidence) -> pd.DataFrame:
+def proposal_table(
+    profiles: Profiles, regulons: Regulons, factors: Factors, evidence: Evidence
+) -> pd.DataFrame:
     gene, place, probability = propose(regulons, evidence)
     regulator = evidence.candidates[gene, place]
-    oriented = (np.abs(factors.facing) >= constants.SIGN_TRUST) & (regulons.per_regulator(np.abs(regulons.known)) > 0)
+    oriented = (np.abs(factors.facing) >= constants.SIGN_TRUST) & (
+        regulons.per_regulator(np.abs(regulons.known)) > 0
+    )
     sign = np.sign(evidence.correlation[gene, place] * factors.facing[regulator])
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "regulator": np.array(regulons.names, dtype=object)[regulator],
             "target": np.array(profiles.genes, dtype=object)[gene],
@@ -98,3 +126,5 @@ def proposal_table(profiles: Profiles, regulons: Regulons, factors: Factors, evi
             "probability": probability,
         }
     )
+    # An activity follows its own mRNA because it is made from it, which is no sign of self-regulation.
+    return table[table.regulator != table.target].reset_index(drop=True)

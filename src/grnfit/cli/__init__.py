@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from grnfit.activities.commands import activity
 from grnfit.cli import example, report
 from grnfit.dynamics.analyze import commands as analyze
 from grnfit.dynamics.commands import check, fit, simulate
@@ -22,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command(no_args_is_help=True)(activity)
 app.command(no_args_is_help=True)(fit)
 app.command(no_args_is_help=True)(check)
 app.command(no_args_is_help=True)(prep.prep)

@@ -6,13 +6,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from grnfit.activities.options import EXAMPLE as GENOME_EXAMPLE
 from grnfit.loops.options import EXAMPLE as LOOP_EXAMPLE
 from grnfit.sem import options as sem
 from grnfit.terminal.commands import Overwrite
 
 
 def example(
-    name: Annotated[str, Argument(help=f"cold-shock, {LOOP_EXAMPLE} or {sem.EXAMPLE}.")] = "cold-shock",
+    name: Annotated[
+        str, Argument(help=f"cold-shock, {GENOME_EXAMPLE}, {LOOP_EXAMPLE} or {sem.EXAMPLE}.")
+    ] = "cold-shock",
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="DIR", help="The folder to write.", show_default="its name"),
@@ -32,7 +35,9 @@ def example(
         for option, path in example_files(name).items()
     }
     commands = [f"fit {' '.join(tables.values())} -o {name}-fit"]
-    if name == LOOP_EXAMPLE:
+    if name == GENOME_EXAMPLE:
+        commands = [f"activity {' '.join(tables.values())} -o {name}-activity"]
+    elif name == LOOP_EXAMPLE:
         commands = [f"loops {verb} X Y Z {tables['expression']} -o loop-{verb}" for verb in ("fit", "test")]
         commands.append(f"loops scan {tables['network']} {tables['expression']} -o loop-scan")
     elif name == sem.EXAMPLE:

@@ -5,7 +5,6 @@ from typing import Any
 from grnfit.parameter import Initial, Kind, Production, Threshold
 
 # The model
-PSEUDOCOUNT = 5.0  # log2 (count + this) has about the same variance at any count, at the usual dispersion
 # A steady state is the level after this many lifetimes of the slowest gene. Steps grow without limit once a
 # system settles, so the long wait is cheap, and a system that keeps moving runs out of steps.
 LIFETIMES_TO_SETTLE = 1e5

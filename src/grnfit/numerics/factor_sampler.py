@@ -102,7 +102,9 @@ def _first_activities(profiles: Floats, links: Links, random: np.random.Generato
 
 
 @allocator
-def _draw_habit(links: Links, weight: Floats, facing: float, own: range, random: np.random.Generator) -> float:
+def _draw_habit(
+    links: Links, weight: Floats, facing: float, own: range, random: np.random.Generator
+) -> float:
     """The share of a regulator's signs that are positive."""
     up = down = 0.5
     for edge in own:

@@ -1,7 +1,7 @@
 """A network with a whole experiment's data. Each table is read, checked, and given the network's names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
@@ -10,13 +10,15 @@ from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.options import given, only, takes
 from grnfit.reading.aliases import read_aliases
+from grnfit.reading.expression.layouts import NO_TIMES
 from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_network
-from grnfit.reading.options import ExperimentInputs, ExpressionInputs, StudyInputs
+from grnfit.reading.options import ExperimentInputs, ExpressionInputs, GenomeInputs, StudyInputs
 from grnfit.reading.provenance import files_among
+from grnfit.reading.signs import known_signs, signs_in_network
 from grnfit.reading.tables import Source
 
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
@@ -27,6 +29,7 @@ class Experiment:
     network: Network
     expression: Expression  # every gene; those of the network in its spelling
     files: tuple[Path, ...]
+    signs: Mapping[tuple[str, str], int] = field(default_factory=dict)  # of the edges, where known
 
 
 @takes(ExperimentInputs)
@@ -40,6 +43,28 @@ def read_experiment(
     faults.raise_if_any()
     assert data
     return Experiment(graph, data, input_files(network, expression, options))
+
+
+@takes(GenomeInputs)
+def read_genome(
+    network: "Source | Network", expression: "Sources | Expression | None", **options: Unpack[GenomeInputs]
+) -> Experiment:
+    """With the network's own column of signs, which `signs` overrides. Samples need no times."""
+    faults, inputs = Faults(), only(StudyInputs, options)
+    if expression is None and options["steady_states"] is None and options["knockouts"] is None:
+        faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
+    graph, naming, data = read_named(network, expression, inputs, faults)
+    if any(NO_TIMES in fault for fault in faults.found) and len(each_source(expression)) == 1:
+        faults, inputs["steady_states"] = Faults(), each_source(expression)[0]
+        graph, naming, data = read_named(network, None, inputs, faults)
+    signs = {}
+    with faults.collecting():
+        signs = signs_in_network(network, naming, options["orientation"] == "rows-are-targets")
+        if options["signs"] is not None:
+            signs |= known_signs(options["signs"], graph, naming, targets_first=False)
+    faults.raise_if_any()
+    assert data
+    return Experiment(graph, data, input_files(network, expression, options), signs)
 
 
 def read_named(

@@ -76,12 +76,18 @@ class ExperimentInputs(NetworkLayout, ExpressionLayout, total=False):
     scale: ScaleOption
 
 
-class StudyInputs(ExperimentInputs, total=False):
-    """Of a fit."""
+class GenomeInputs(ExperimentInputs, total=False):
+    """Of a network with its signs, and every kind of sample."""
 
     baseline: BaselineOption
     steady_states: Annotated[Table, _table("A row per sample and a column per gene.")]
     knockouts: Annotated[Table, _table("Steady states with a column 'deleted'.")]
+    signs: Annotated[Table, _table("Known signs: columns regulator, target and sign.")]
+
+
+class StudyInputs(GenomeInputs, total=False):
+    """Of a fit."""
+
     stimulus: Annotated[
         str | tuple[float, float] | None,
         _input("When a perturbation acts on each time course.", typed=str, metavar="START:END"),
@@ -89,7 +95,6 @@ class StudyInputs(ExperimentInputs, total=False):
     stimulated: Annotated[
         Genes, _genes("A gene that the stimulus acts on. Give it once per gene.", shown="searched for")
     ]
-    signs: Annotated[Table, _table("Known signs: columns regulator, target and sign.")]
     given: Annotated[
         Genes, _genes("A regulator to take as measured, smoothed, with no equation. Give it once per gene.")
     ]

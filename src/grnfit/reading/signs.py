@@ -1,10 +1,13 @@
 """Known signs of edges, as bounds on their weights."""
 
 import re
+from collections import defaultdict
+
+import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.network import Network
-from grnfit.parameter import Parameter
+from grnfit.parameter import WEIGHT, Parameter
 from grnfit.reading.edge_marks import RELATION_HEADINGS
 from grnfit.reading.edge_tables import edge_header
 from grnfit.reading.names import gene_column
@@ -12,7 +15,8 @@ from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table
 from grnfit.reading.tables.numbers import MISSING
 
-_HEADINGS = ("sign", "effect", "mode", "mor", "regulation", *RELATION_HEADINGS)
+_SIGN_HEADINGS = ("sign", "effect", "mode", "mor", "regulation")
+_HEADINGS = (*_SIGN_HEADINGS, *RELATION_HEADINGS, "weight")
 _ENDINGS = "(es?|s|ion|or|ing|ory)?"
 _SPELLINGS = {
     1: re.compile(rf"\+|->|up|positive|activat{_ENDINGS}"),
@@ -22,6 +26,38 @@ _SPELLINGS = {
 
 
 def read_signs(source: Source, network: Network, naming: Naming, targets_first: bool) -> list[Parameter]:
+    return [
+        Parameter(WEIGHT, gene, by, lower=0.0 if sign > 0 else None, upper=0.0 if sign < 0 else None)
+        for (by, gene), sign in known_signs(source, network, naming, targets_first).items()
+    ]
+
+
+def signs_in_network(
+    source: "Source | Network", naming: Naming, targets_first: bool
+) -> dict[tuple[str, str], int]:
+    """Those of an edge list that has a column of signs. An edge that is listed with both has none."""
+    try:
+        table, regulator, target, column = _layout(read_table(source, "network"), targets_first)
+    except InputError:
+        return {}  # it is a network of another shape
+    cells, numbers = table.column(column), table.numbers[:, column]
+    signs = [_sign(cell, np.sign(number)) for cell, number in zip(cells, numbers.tolist(), strict=True)]
+    # Under any other heading, numbers that are all positive may be flags or scores.
+    if (
+        np.nanmin(numbers, initial=0) == 0
+        and np.isfinite(numbers).any()
+        and table.find_column(_SIGN_HEADINGS) is None
+    ):
+        return {}
+    genes, found = naming.rename(table.column(regulator) + table.column(target), table.name), defaultdict(set)
+    for row, sign in enumerate(signs):
+        found[genes[row], genes[len(table) + row]] |= {sign} if sign else set()
+    return {edge: own.pop() for edge, own in found.items() if len(own) == 1}
+
+
+def known_signs(
+    source: Source, network: Network, naming: Naming, targets_first: bool
+) -> dict[tuple[str, str], int]:
     """`targets_first` is for a table whose header does not say."""
     table, regulator, target, column = _layout(read_table(source, "signs"), targets_first)
     faults, cells, numbers = Faults(), table.column(column), table.numbers[:, column].tolist()
@@ -49,11 +85,7 @@ def read_signs(source: Source, network: Network, naming: Naming, targets_first: 
         )
     if extra := [" -> ".join(edge) for edge in known if edge not in edges]:
         notices.warning(f"{table.name}: edges that are not in the network were left out: {listing(extra)}.")
-    return [
-        Parameter("weight", gene, by, lower=0.0 if sign > 0 else None, upper=0.0 if sign < 0 else None)
-        for (by, gene), sign in known.items()
-        if (by, gene) in edges
-    ]
+    return {edge: sign for edge, sign in known.items() if edge in edges}
 
 
 def _sign(cell: str, number: float) -> int | None:

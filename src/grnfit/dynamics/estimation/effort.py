@@ -15,6 +15,7 @@ from grnfit.errors import InputError
 MOST_STARTS = 128
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
 _MOST_GENES_TO_REFIT = 150
+_HOURS = 1e12  # operations per iteration, from which a fit takes hours
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,23 @@ def memory_needed(problem: Problem) -> float:
     return 8.0 * (3 * matrix + (longest + 8) * len(problem.network.genes) * system.columns)
 
 
+def refuse_if_too_slow(problem: Problem) -> None:
+    if iteration_work(problem) > _HOURS:
+        network = problem.network
+        raise InputError(
+            f"A fit of these {len(network.genes):,} genes and {len(network.edges):,} edges would take hours. "
+            "Run `grnfit activity` on the same files: it takes seconds, says which regulators respond, and "
+            "writes a core network that is small enough to fit."
+        )
+
+
 def refuse_if_too_large(problem: Problem) -> None:
+    refuse_if_too_slow(problem)
     needed, available = memory_needed(problem), psutil.virtual_memory().available
     if needed > available:
         raise InputError(
             f"This fit needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are free. "
             f"Most is due to the {problem.system.block_start[0]:,} parameters of genes that regulate others. "
-            "Cut the network to the part of interest with `grnfit prep`, try --method hierarchical with "
+            "Cut the network with `grnfit activity` or `grnfit prep`, try --method hierarchical with "
             "--no-intervals, or use a larger machine."
         )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from grnfit.dynamics.constants import LEAST_STRAY, STRAYED, STRAYED_IF_UNREGULATED
-from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.effort import effort_for, refuse_if_too_slow
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
 from grnfit.dynamics.estimation.misfit import Misfit
@@ -26,6 +26,7 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
     regulators = _measured_regulators(problem)
     if not problem.objective.likelihood or not regulators:
         return estimator(problem, None)
+    refuse_if_too_slow(problem.following(regulators))  # even at its easiest
     followed = set(problem.followed) | (regulators & _blind_to_the_treatment(problem))
     if effort_for(problem.following(followed)).large:
         # Gene by gene is far cheaper than a whole fit, and finds most of them.

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.constants import PSEUDOCOUNT
 from grnfit.expression import Expression
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
-from grnfit.scales import Scale
+from grnfit.scales import COUNTS, Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +21,7 @@ class Observation:
     scale: Scale
     reference: Floats  # a typical measurement, unlogged: 1 for ratios, and otherwise the gene's mean
     typical: Floats  # the model's level that stands for it
-    pseudocount: float = PSEUDOCOUNT
+    pseudocount: float = COUNTS.pseudocount
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scale", Scale.named(self.scale))

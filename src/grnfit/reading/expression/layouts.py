@@ -21,6 +21,8 @@ from grnfit.reading.tables.numbers import MISSING
 from grnfit.reading.tables.table import TOP
 from grnfit.reading.times import parse_time
 
+NO_TIMES = "found no times among the headings"
+
 
 def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> list[Course]:
     """`advice` says how to get a sample sheet."""
@@ -47,7 +49,7 @@ def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> l
         courses = _row_per_gene(table, gene, faults, advice)
     else:
         raise InputError(
-            f"{table.name}: found no times among the headings {listing(map(repr, table.headings), 5)}. "
+            f"{table.name}: {NO_TIMES} {listing(map(repr, table.headings), 5)}. "
             f"Head each column with its time (gene, 0, 15, 30), add a column headed 'time', or give a "
             f"sample sheet. {advice} If the samples have no time, give the table as --steady-states or "
             "--knockouts."

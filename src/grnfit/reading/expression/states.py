@@ -106,13 +106,16 @@ def _read(
     if np.isnan(values).all():
         raise InputError(f"{table.name} holds no expression values.")
     check_counts(table.name, genes=len(genes), samples=values.shape[1])
+    own = measured.headings if in_rows else table.column(labels[0]) if labels else [""] * values.shape[1]
+    names = [label or f"sample {number}" for number, label in enumerate(own, 1)]
     empty = np.isnan(values).all(axis=0)
     # Where nothing names the deletions, a sample's position does.
     if np.any(empty) and (deleted or not labels_delete):
         notices.warning(f"{table.name}: samples with no values were left out ({np.sum(empty):,}).")
         kept = np.flatnonzero(~empty).tolist()
         values, deleted = values[:, kept], deleted and [deleted[sample] for sample in kept]
-    whole = Condition(name, np.full(values.shape[1], np.inf), values)
+        names = [names[sample] for sample in kept]
+    whole = Condition(name, np.full(values.shape[1], np.inf), values, samples=tuple(names))
     return with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted
 
 

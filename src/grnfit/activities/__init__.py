@@ -1,0 +1,1 @@
+"""Regulators' activities, read from their targets on a whole genome."""

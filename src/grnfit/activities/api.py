@@ -1,0 +1,158 @@
+"""`grnfit.activity`: from a prior network and a genome's data to a result."""
+
+import shlex
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from grnfit.activities import constants, tables
+from grnfit.activities.calibration import edge_support
+from grnfit.activities.core import core_network
+from grnfit.activities.evidence import gather_evidence
+from grnfit.activities.factors import fit_factors, whitened
+from grnfit.activities.options import ActivityOptions
+from grnfit.activities.profiles import Profiles, profiles_of
+from grnfit.activities.regulons import Regulons
+from grnfit.activities.responses import find_responses
+from grnfit.activities.result import Activities
+from grnfit.activities.summary import Facts, summary
+from grnfit.errors import InputError, listing, notices
+from grnfit.expression import Expression
+from grnfit.expression.negatives import require_levels
+from grnfit.expression.normalisation import at_equal_depth
+from grnfit.options import given, only, takes
+from grnfit.reading.experiment import Experiment, read_genome
+from grnfit.reading.expression.merge import each_source
+from grnfit.reading.options import GenomeInputs, Table
+from grnfit.reading.provenance import provenance
+from grnfit.reading.tables.sources import path_of
+from grnfit.scales import LOG2
+from grnfit.tasks import running
+from grnfit.tasks.options import Running
+
+_MOST_REGULATORS = 5_000
+_FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
+
+
+@takes(ActivityOptions)
+def activity(network: Table, expression: Table = None, **options: Unpack[ActivityOptions]) -> Activities:
+    """Find which regulators respond, which of their edges act, and which edges are missing.
+
+    `network` is a prior, whose column of signs is used if it has one. `expression` holds all measured genes,
+    in time courses or in samples with no times. A regulator need not be among them.
+    """
+    experiment = read_genome(network, expression, **only(GenomeInputs, options))
+    data, seed = experiment.expression, options["seed"]
+    profiles = profiles_of(_logged(data))
+    regulons = Regulons.of(experiment.network, experiment.signs, profiles.genes)
+    _check(experiment, profiles, regulons)
+    with running(**only(Running, options)) as runner:
+        responses = find_responses(profiles, regulons, seed, runner)
+        white = whitened(profiles.values)
+        factors = fit_factors(white, regulons, seed, runner)
+        evidence = gather_evidence(white, factors, runner)
+        support, proposals = (
+            edge_support(factors, evidence),
+            tables.proposal_table(profiles, regulons, factors, evidence),
+        )
+
+    listed = pd.DataFrame(experiment.network.edges, columns=["regulator", "target"])
+    listed["known_sign"] = pd.array(
+        [experiment.signs.get(edge) for edge in experiment.network.edges], "Int64"
+    )
+    found = {
+        "regulators": tables.regulator_table(experiment.network, profiles, regulons, responses),
+        "activities": tables.activity_table(profiles, regulons, responses),
+        "edges": tables.edge_table(listed, profiles, factors, support, responses),
+        "proposals": proposals,
+    }
+    deleted = {
+        gene for series in data.conditions for gene in series.deleted if np.isfinite(series.times).any()
+    }
+    found["core"] = core_network(found["regulators"], found["edges"], set(profiles.genes), deleted)
+    facts: Facts = {
+        "genes": len(profiles.genes),
+        "samples": profiles.group.size,
+        "replicated": bool(profiles.group.size - profiles.sizes.size > 1),
+        "scale": str(data.scale),
+        "time_unit": data.time_unit or "",
+        "disputed": factors.disputed,
+        "fit_options": _fit_options(expression, options, experiment),
+    }
+    settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}
+    recorded = {**facts, **settings, **provenance(experiment.files, seed)}
+    return Activities("Regulators' activities", summary(found, facts), found, recorded, experiment.files)
+
+
+def _logged(data: Expression) -> Expression:
+    if data.scale.logged:
+        return data
+    require_levels(data, "Correct them, or change --scale.")
+    data = at_equal_depth(data)
+    values = np.hstack([series.values for series in data.conditions])
+    offset = data.scale.pseudocount
+    if not offset and (values == 0).any() and (values > 0).any():
+        offset = float(np.quantile(values[values > 0], constants.OFFSET_QUANTILE))
+        notices.warning(f"Some values are 0, so {offset:.3g} was added to all before the logarithm.")
+    conditions = tuple(
+        replace(one, values=np.log2(one.values + (offset or 1e-300))) for one in data.conditions
+    )
+    return replace(data, conditions=conditions, scale=LOG2)
+
+
+def _check(experiment: Experiment, profiles: Profiles, regulons: Regulons) -> None:
+    genes, targets = len(profiles.genes), np.unique(regulons.target).size
+    largest = regulons.per_regulator().max(initial=0)
+    named = [target for _, target in experiment.network.edges]
+    other_names = (
+        f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(profiles.genes, 3)}. "
+        "Check that both are of one organism, and map other identifiers with --names."
+    )
+    if not targets:
+        raise InputError(f"No target of the network is in the expression data. {other_names}")
+    outside = len(set(profiles.genes).difference(experiment.network.genes))
+    if genes < (_FEWEST_GENES if outside else _FEWEST_IF_ALL_TARGETS):
+        raise InputError(
+            f"The data hold {genes:,} genes, {outside:,} of them outside the network. Activities are read "
+            "against the rest of the genome, so give the table of all measured genes. For these genes alone, "
+            "use `grnfit fit`."
+        )
+    if largest < constants.FEWEST_TARGETS:
+        raise InputError(
+            f"No regulator has {constants.FEWEST_TARGETS} measured targets, which a score needs: "
+            f"{targets:,} of the network's {len(set(named)):,} targets are in the data. {other_names}"
+        )
+    if len(regulons.names) > _MOST_REGULATORS:
+        raise InputError(
+            f"The network has {len(regulons.names):,} regulators. The limit is {_MOST_REGULATORS:,}."
+        )
+    if not outside:
+        notices.warning(
+            "Every gene of the data is in the network. Each regulon is compared with the other genes, so the "
+            "table of the whole genome would give a fairer test."
+        )
+
+
+def _fit_options(expression: Table, options: ActivityOptions, experiment: Experiment) -> str:
+    """The same data, as `grnfit fit` takes them."""
+    timed = any(np.isfinite(series.times).any() for series in experiment.expression.conditions)
+    flag = "--expression" if timed or options["samples"] is not None else "--steady-states"
+    words = [
+        word for source in each_source(expression) if source is not None for word in (flag, _typed(source))
+    ]
+    for name, flag in given(GenomeInputs, {**options, "orientation": None, "signs": None}).items():
+        value = options.get(name)
+        if name == "deleted":
+            value = [
+                f"{place}={genes if isinstance(genes, str) else '+'.join(genes)}"
+                for place, genes in options["deleted"].items()
+            ]  # type: ignore[union-attr]
+        for one in value if isinstance(value, list) else [value]:
+            words += [flag] if one is True else [flag, _typed(one)]
+    return shlex.join(words)
+
+
+def _typed(value: object) -> str:
+    return str(value if isinstance(value, str) else path_of(value) or "FILE")

@@ -1,0 +1,91 @@
+"""What `grnfit.activity` returns."""
+
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from grnfit.activities.summary import headline
+from grnfit.errors import plural
+from grnfit.findings import Findings
+from grnfit.writing.records import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from grnfit.page.parts import Page
+
+_SIGNS = {"edges": "known_sign", "proposals": "sign", "core": "sign"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Activities(Findings[Any]):
+    """Which regulators respond, which edges act, and which are missing. `plot` draws the heat map."""
+
+    kind = "activity"
+
+    @classmethod
+    def _of(cls, record: Record) -> Self:
+        signed = {name: record.tables[name].astype({sign: "Int64"}) for name, sign in _SIGNS.items()}
+        return super()._of(replace(record, tables={**record.tables, **signed}))
+
+    @property
+    def regulators(self) -> pd.DataFrame:
+        return self.tables["regulators"]
+
+    @property
+    def activities(self) -> pd.DataFrame:
+        return self.tables["activities"]
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        return self.tables["edges"]
+
+    @property
+    def proposals(self) -> pd.DataFrame:
+        return self.tables["proposals"]
+
+    @property
+    def core(self) -> pd.DataFrame:
+        return self.tables["core"]
+
+    def __repr__(self) -> str:
+        return self.described(Path())
+
+    def described(self, folder: Path) -> str:
+        """The summary, with the command that fits the core network once the result is saved in `folder`."""
+        return "\n".join([self.summary, *self._next_step(folder)])
+
+    def _next_step(self, folder: Path) -> list[str]:
+        if self.core.empty:
+            return []
+        core = shlex.quote(str(folder / "core.csv"))
+        signs = f" --signs {core}" * bool(self.core.sign.notna().any())
+        size = f"{plural(self.core.regulator.nunique(), 'regulator')} and {plural(len(self.core), 'edge')}"
+        return [
+            f"To model the core network of {size} with differential equations, run:",
+            f"  grnfit fit --network {core}{signs} {self.facts['fit_options']} -o core-fit",
+        ]
+
+    def _headline(self) -> str:
+        return headline(self.regulators)
+
+    def _draw(self) -> "Figure":
+        from grnfit.activities.figures import heat_map
+
+        return heat_map(self.regulators, self.activities, self.facts["time_unit"])
+
+    def _opening(self) -> "Page":
+        from grnfit.activities.report import opening
+
+        return opening(self.title, self.tables, self.facts, self._next_step(Path()))
+
+    def _page(self, figure: "Figure") -> "Page":
+        from grnfit.activities.report import activity_page
+
+        return activity_page(self._opening(), figure, self.tables, self.facts)
+
+
+KINDS = {Activities.kind: Activities}

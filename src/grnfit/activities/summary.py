@@ -1,0 +1,129 @@
+"""The finding, in words."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from grnfit.activities.constants import FEWEST_TARGETS, FOLLOWS_MRNA, MOST_DISPUTED, SIGNIFICANT
+from grnfit.errors import listing, plural
+
+_NAMED, _SURE = 6, 0.9
+
+
+class Facts(TypedDict):
+    genes: int
+    samples: int
+    replicated: bool
+    scale: str
+    time_unit: str
+    disputed: float  # the share of edges on which the sampler's chains disagree
+    fit_options: str  # the data, as `grnfit fit` takes them
+
+
+def responding(regulators: pd.DataFrame) -> pd.DataFrame:
+    return regulators[regulators.q_value <= SIGNIFICANT]
+
+
+def headline(regulators: pd.DataFrame) -> str:
+    found, scored = responding(regulators), plural(int(regulators.score.notna().sum()), "regulator")
+    if found.empty:
+        return f"None of the {scored} that could be scored responds more than chance would give."
+    verb = "responds" if len(found) == 1 else "respond"
+    return f"{len(found):,} of the {scored} that could be scored {verb}, with q at most {SIGNIFICANT}."
+
+
+def summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
+    lines = [
+        headline(tables["regulators"]),
+        *(line for part in findings(tables, facts).values() for line in part),
+    ]
+    return "\n".join([*lines, *warnings(facts)])
+
+
+def findings(tables: Mapping[str, pd.DataFrame], facts: Facts) -> dict[str, list[str]]:
+    """Sentences, under the questions that they answer."""
+    several = tables["activities"].condition.nunique() > 1
+    return {
+        "Which regulators respond?": _on_regulators(tables["regulators"], facts, several),
+        "Which edges act?": _on_edges(tables["edges"], facts),
+        "Which edges are missing?": _on_proposals(tables["proposals"]),
+    }
+
+
+def warnings(facts: Facts) -> list[str]:
+    if facts["disputed"] <= MOST_DISPUTED:
+        return []
+    return [
+        f"The sampler's chains disagree on {facts['disputed']:.0%} of the edges, so the weights and signs of "
+        "single edges are unsure. The regulators' scores and the q-values do not depend on their agreement."
+    ]
+
+
+def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> list[str]:
+    found, lines = responding(regulators), []
+    if len(found):
+        described = (_described(row, facts["time_unit"], several) for row in found.head(_NAMED).itertuples())
+        more = f"; and {len(found) - _NAMED:,} more" * (len(found) > _NAMED)
+        lines.append(f"Strongest first: {'; '.join(described)}{more}.")
+    if (found.direction == "unknown").any():
+        lines.append(
+            "Where the direction is unknown, the network has too few signs to tell a rise from a fall."
+        )
+    names = set(found.regulator)
+    pairs = {
+        " and ".join(sorted((name, other))): None
+        for name, others in zip(found.regulator, found.confused_with, strict=True)
+        for other in others.split("; ")
+        if other in names
+    }
+    if pairs:
+        lines.append(
+            f"These share so many changing targets that the data cannot tell them apart: {listing(pairs, 4)}."
+        )
+    if trusted := found.regulator[found.mrna_correlation >= FOLLOWS_MRNA].tolist():
+        lines.append(f"The activity follows the mRNA, as --trust assumes, for {listing(trusted, _NAMED)}.")
+    if len(found) and not facts["replicated"]:
+        lines.append("Without replicates, a response cannot be told from a difference between cultures.")
+    if small := int(regulators.score.isna().sum()):
+        lines.append(
+            f"Not scored, with fewer than {FEWEST_TARGETS} measured targets: {plural(small, 'regulator')}."
+        )
+    return lines
+
+
+def _described(row: Any, unit: str, several: bool) -> str:
+    when = "" if pd.isna(row.time) else f" at {row.time:g} {unit}" if unit else f" at time {row.time:g}"
+    where = f" in {row.condition}" if several else ""
+    return (
+        f"{row.regulator} {'changes' if row.direction == 'unknown' else 'is ' + row.direction}{when}{where}"
+    )
+
+
+def _on_edges(edges: pd.DataFrame, facts: Facts) -> list[str]:
+    tested, count = plural(int(edges.support.notna().sum()), "edge"), edges.verdict.value_counts()
+    if not (acting := int((edges.q_value <= SIGNIFICANT).sum())):
+        return [
+            f"None of the {tested} with a measured target stands out from decoy edges. "
+            f"{facts['samples']:,} samples may be too few to show single edges, so this is no evidence "
+            "against them."
+        ]
+    lines = [
+        f"{acting:,} of the {tested} with a measured target act in these data: "
+        f"{count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
+        f"and the sign of {count.get('acts', 0):,} is not settled.",
+        "The others may act under other conditions.",
+    ]
+    if len(against := edges[edges.contradicts_known_sign]):
+        lines.append(
+            f"The data contradict the sign of {listing(against.regulator + ' -> ' + against.target, 4)}."
+        )
+    return lines
+
+
+def _on_proposals(proposals: pd.DataFrame) -> list[str]:
+    sure = proposals[proposals.probability > _SURE]
+    if sure.empty:
+        return [f"No edge that the network lacks has a probability above {_SURE}."]
+    names = listing(sure.regulator + " -> " + sure.target, 4)
+    return [f"Edges that the network lacks, with a probability above {_SURE}: {names}."]

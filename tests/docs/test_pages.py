@@ -1,9 +1,9 @@
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
+import grnfit
 from docs import make_reference
 from tests.docs.pages import PAGES, ROOT, anchors, links
 
@@ -29,8 +29,7 @@ def test_the_reference_is_current(file):
 
 
 def test_the_citation_has_the_version_of_the_package():
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    assert f"version: {version}" in (ROOT / "CITATION.cff").read_text().splitlines()
+    assert f"version: {grnfit.__version__}" in (ROOT / "CITATION.cff").read_text().splitlines()
 
 
 def test_help_and_version_load_no_numerical_library():

@@ -24,7 +24,7 @@ from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, w
 from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.options import FitOptions
 from grnfit.dynamics.result import Result, as_result
-from grnfit.errors import InputError, listing
+from grnfit.errors import InputError, listing, notices
 from grnfit.options import given, only, takes
 from grnfit.parameter import PRODUCTION, Parameter
 from grnfit.reading.inputs import gather
@@ -45,6 +45,12 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
     """
     study, workbook = gather(network, expression, **only(StudyInputs, options))
     if workbook:
+        if options["forward"] is None and options["starts"] and not workbook.settings.estimate:
+            # One command is often run over many workbooks, so this is no mistake.
+            notices.warning(
+                "The workbook asks for no estimate, so --starts was not used. Add --estimate to fit it."
+            )
+            options["starts"] = None
         options["forward"], options["alpha"] = with_defaults(workbook, options["forward"], options["alpha"])
     method = choose_method(study, options["method"])
     alpha = _strength(options["alpha"], options["objective"], study)

@@ -47,8 +47,9 @@ LEAST_BACKGROUND = 0.04  # log2 units by which any two cultures differ, however 
 
 # Anchors: known signs
 SHARE_RIGHT = (0.001, 0.15, 0.5, 0.85, 0.999)  # kinds of regulator, by their associations of the true sign
-# How common each kind is, before any data: a belief with the force of so many regulators.
-USUAL_KINDS, PRIOR_REGULATORS = (0.425, 0.025, 0.1, 0.025, 0.425), 4.0
+# How common each kind is in a study where mRNA mostly tells the direction, and in one where it does not.
+USUAL_KINDS = ((0.425, 0.025, 0.1, 0.025, 0.425), (0.03, 0.24, 0.46, 0.24, 0.03))
+ORDERLY = 0.9  # the chance of the first, before any data. A few regulators with mixed signs overturn it.
 
 # The control
 SHUFFLES, SIGNIFICANT = 999, 0.05  # with the real wiring they make 1,000, so the level is exact
@@ -90,8 +91,8 @@ def recorded(pseudocount: float) -> dict[str, Any]:
             "bend_of_a_rise": BEND_OF_A_RISE,
             "least_background": LEAST_BACKGROUND,
             "share_right": list(SHARE_RIGHT),
-            "usual_kinds": list(USUAL_KINDS),
-            "prior_regulators": PRIOR_REGULATORS,
+            "usual_kinds": list(map(list, USUAL_KINDS)),
+            "orderly": ORDERLY,
         },
         "control": {
             "shuffles": SHUFFLES,

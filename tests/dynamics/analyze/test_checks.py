@@ -16,9 +16,10 @@ from scipy.integrate import simpson, solve_ivp
 import grnfit
 from grnfit import Condition, Expression, Network, Parameter, analyze
 from grnfit.dynamics.analyze.checks import forget_starts
-from grnfit.dynamics.analyze.questions import profile, sensitivity
+from grnfit.dynamics.analyze.questions import sensitivity
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem, usual_steps
 from grnfit.dynamics.analyze.result import KINDS
+from grnfit.dynamics.estimation.profile_walk import Rung, Walker
 from grnfit.dynamics.estimation.uncertainty import posterior_cost
 from grnfit.errors import InputError
 from grnfit.page.style import save_figure
@@ -140,12 +141,13 @@ def test_a_profile_goes_on_beyond_a_ridge_to_another_good_minimum(monkeypatch):
     def wells(x):
         return min(x**2, 1 + (x - 10) ** 2)
 
-    monkeypatch.setattr(profile, "_hold", lambda _, __, x, ___: (profile.Rung(x, wells(x), wells(x)), [x]))
+    monkeypatch.setattr(Walker, "_hold", lambda _, __, x, *___: (Rung(x, wells(x), wells(x)), [x]))
     cost = SimpleNamespace(
         space=SimpleNamespace(upper=[np.inf]), at=lambda point: SimpleNamespace(cost=wells(point[0]))
     )
-    rungs = sorted(profile.walk(cost, [[0.0], [10.0]], (0, 1.0)), key=lambda rung: rung.value)
-    assert profile._end(rungs, rungs[0], np.inf, 1)[0] == pytest.approx(10 + np.sqrt(1.96**2 - 1), abs=0.01)
+    walker = Walker(cost, [[0.0], [10.0]])
+    rungs = sorted(walker.walk((0, 1.0)), key=lambda rung: rung.value)
+    assert walker.end(rungs, rungs[0], np.inf, 1)[0] == pytest.approx(10 + np.sqrt(1.96**2 - 1), abs=0.01)
 
 
 def test_at_the_published_fit_21_directions_are_production_rates_and_the_next_is_nrg1(cold_shock, shared):

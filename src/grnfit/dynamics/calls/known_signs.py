@@ -2,24 +2,22 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtr, softmax
+from scipy.special import logsumexp, ndtr, softmax
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.constants import PRIOR_REGULATORS, SHARE_RIGHT, USUAL_KINDS
+from grnfit.dynamics.constants import ORDERLY, SHARE_RIGHT, USUAL_KINDS
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.uncertainty import posterior_cost
 from grnfit.dynamics.model.spaces import Rows
 from grnfit.parameter import WEIGHT
 
-_UPDATES = 50
-
 
 def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
     """For each regulator with a known sign on a `usable` edge: the probability that an association is right.
 
-    How common each kind of regulator is, is learnt from all of them. So where mRNA often misleads, a few
-    agreeing signs count for less.
+    All regulators together show whether mRNA often misleads in this study. If it does, a few agreeing signs
+    may be luck, and an anchor takes about 25.
     """
     table = standard.problem.table
     rows = table.of_kind(WEIGHT)
@@ -31,13 +29,9 @@ def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
     right, usual = np.array(SHARE_RIGHT), np.array(USUAL_KINDS)
     evidence = np.zeros((names.size, right.size))
     np.add.at(evidence, owner, np.log(agrees * right + (1 - agrees) * (1 - right)))
-    common = usual
-    for _ in range(_UPDATES):
-        kinds = softmax(evidence + np.log(common), axis=1)
-        common = (kinds.sum(axis=0) + PRIOR_REGULATORS * usual) / (names.size + PRIOR_REGULATORS)
-        # Each regulator's own signs must say which way it points, whatever the others do.
-        common = (common + common[::-1]) / 2
-    return dict(zip(names.tolist(), (kinds @ right).tolist(), strict=True))
+    joint = evidence + np.log(usual)[:, None]  # kinds of study x regulators x kinds of regulator
+    study = softmax(logsumexp(joint, axis=2).sum(axis=1) + np.log([ORDERLY, 1 - ORDERLY]))
+    return dict(zip(names.tolist(), (study @ (softmax(joint, axis=2) @ right)).tolist(), strict=True))
 
 
 def _agreement(standard: Fit, rows: Rows) -> Floats:

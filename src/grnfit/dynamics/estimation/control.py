@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.arrays import Floats, Ints
+from grnfit.dynamics.calls.contrasts import is_comparable
 from grnfit.dynamics.constants import SHUFFLES, SIGNIFICANT
 from grnfit.dynamics.estimation.cost import EXPLORE
 from grnfit.dynamics.estimation.curvature import Curvature
@@ -37,13 +38,20 @@ def wiring_p(problem: Problem, seed: int) -> float:
     random, regulators = stream(seed, "control"), problem.network.regulators
     genes = np.sort(np.array(problem.network.genes)[problem.is_measured & ~problem.is_input])
     genes = random.permutation(genes)[:_MOST_GENES]
+    mutants = (series for series in problem.expression.conditions if is_comparable(problem, series))
+    deleted = {gene for series in mutants for gene in series.deleted}
     place: dict[tuple[str, frozenset[str]], int] = {}
     parts = []
     for block in map(np.ndarray.tolist, np.array_split(genes, -(-genes.size // _BLOCK) or 1)):
         sets = [frozenset(regulators[gene]) - {gene} for gene in block]
-        # No gene may explain itself.
+        # No gene may explain itself. A deleted gene lacks its most telling strain, and trades with its like.
         trades = [
-            [-1 if gene in names else place.setdefault((gene, names), len(place)) for names in sets]
+            [
+                -1
+                if gene in names or (gene in deleted) != (giver in deleted)
+                else place.setdefault((gene, names), len(place))
+                for giver, names in zip(block, sets, strict=True)
+            ]
             for gene in block
         ]
         parts.append(_shuffles(np.array(trades, dtype=np.int64).reshape(len(block), len(block)), random))

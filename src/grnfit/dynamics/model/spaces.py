@@ -1,4 +1,4 @@
-"""What an array's axis runs over. `Problem` converts between values and a point, and `System` does the rest."""
+"""What an array's axis runs over. `Problem` converts between values and a point, and `System` the rest."""
 
 from grnfit.arrays import Floats, Ints
 

@@ -48,7 +48,8 @@ def _rebuild_findings(folder: Path, figures: str | None) -> None:
     from grnfit.loops import result as loops
     from grnfit.sem import result as sem
 
-    record, kinds = read_record(folder), {**activities.KINDS, **loops.KINDS, **sem.KINDS}
+    record = read_record(folder)
+    kinds: dict[str, Any] = {**activities.KINDS, **loops.KINDS, **sem.KINDS}
     if record.of_fit:
         raise InputError(
             f"{folder} is an analysis, which appears in its fit's report. Name the fit's folder."

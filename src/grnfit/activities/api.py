@@ -147,8 +147,8 @@ def _fit_options(expression: Table, options: ActivityOptions, experiment: Experi
         if name == "deleted":
             value = [
                 f"{place}={genes if isinstance(genes, str) else '+'.join(genes)}"
-                for place, genes in options["deleted"].items()
-            ]  # type: ignore[union-attr]
+                for place, genes in (options["deleted"] or {}).items()
+            ]
         for one in value if isinstance(value, list) else [value]:
             words += [flag] if one is True else [flag, _typed(one)]
     return shlex.join(words)

@@ -46,7 +46,7 @@ def gather_evidence(white: Floats, factors: Factors, runner: Runner) -> Evidence
     loadings = edges.matrix(factors.loading)
     gram = (loadings.T @ loadings).toarray() + _RIDGE * np.eye(len(edges.names))
     activity = np.linalg.solve(gram, loadings.T @ unit)
-    members = edges.matrix(factors.real * 1.0)
+    members = edges.matrix(factors.real.astype(float))
     members.eliminate_zeros()
     model = _Model(unit, activity, unit - loadings @ activity, factors, members)
     parts = runner.map("Comparing genes", partial(_of_genes, model), range(0, len(unit), _GENES_AT_ONCE))

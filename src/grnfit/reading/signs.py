@@ -49,7 +49,8 @@ def signs_in_network(
         and table.find_column(_SIGN_HEADINGS) is None
     ):
         return {}
-    genes, found = naming.rename(table.column(regulator) + table.column(target), table.name), defaultdict(set)
+    genes = naming.rename(table.column(regulator) + table.column(target), table.name)
+    found: dict[tuple[str, str], set[int]] = defaultdict(set)
     for row, sign in enumerate(signs):
         found[genes[row], genes[len(table) + row]] |= {sign} if sign else set()
     return {edge: own.pop() for edge, own in found.items() if len(own) == 1}

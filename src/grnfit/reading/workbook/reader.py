@@ -141,7 +141,11 @@ def _starts(
     if kinetics in WITH_THRESHOLDS and ("threshold_b" in book or not book.is_oldest_output):
         sheets["threshold_b"] = THRESHOLD
     found = _values(book, sheets, network, faults)
-    held = {DEGRADATION: True, PRODUCTION: settings.fix_production, THRESHOLD: settings.fix_thresholds}
+    held: dict[str, bool] = {
+        DEGRADATION: True,
+        PRODUCTION: settings.fix_production,
+        THRESHOLD: settings.fix_thresholds,
+    }
     return tuple(replace(parameter, fixed=held.get(parameter.kind, False)) for parameter in found)
 
 

@@ -74,7 +74,7 @@ def _right(edges, column, names):
 def main(*names):
     logging.disable(logging.WARNING)
     for name in names or DATA_SETS:
-        halves = [] if name == "fission" else [(0.5, seed) for seed in range(11, 11 + SPLITS)]
+        halves = [] if name == "fission" else [(0.5, seed) for seed in range(21, 21 + SPLITS)]
         for share, seed in [(0.0, 0), *halves]:
             began = time.perf_counter()
             result, edges = fit(name, share, seed)

@@ -48,6 +48,7 @@ LEAST_BACKGROUND = 0.04  # log2 units by which any two cultures differ, however 
 SHARE_RIGHT = (0.001, 0.15, 0.5, 0.85, 0.999)  # kinds of regulator, by their associations of the true sign
 # How common each kind is in a study where mRNA mostly tells the direction, and in one where it does not.
 USUAL_KINDS = ((0.425, 0.025, 0.1, 0.025, 0.425), (0.03, 0.24, 0.46, 0.24, 0.03))
+AGREES, DISAGREES = 0.95, 0.1  # the chance of a known sign; a weight held at zero understates its dissent
 ORDERLY = 0.9  # the chance of the first, before any data. A few regulators with mixed signs overturn it.
 
 # The control
@@ -92,6 +93,8 @@ def recorded(pseudocount: float) -> dict[str, Any]:
             "share_right": list(SHARE_RIGHT),
             "usual_kinds": list(map(list, USUAL_KINDS)),
             "orderly": ORDERLY,
+            "agrees": AGREES,
+            "disagrees": DISAGREES,
         },
         "control": {
             "shuffles": SHUFFLES,

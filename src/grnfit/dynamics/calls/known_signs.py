@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.special import logsumexp, ndtr, softmax
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.constants import ORDERLY, SHARE_RIGHT, USUAL_KINDS
+from grnfit.dynamics.constants import AGREES, DISAGREES, ORDERLY, SHARE_RIGHT, USUAL_KINDS
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.uncertainty import posterior_cost
@@ -28,7 +28,8 @@ def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
     names, owner = np.unique(table.regulator[rows], return_inverse=True)
     right, usual = np.array(SHARE_RIGHT), np.array(USUAL_KINDS)
     evidence = np.zeros((names.size, right.size))
-    np.add.at(evidence, owner, np.log(agrees * right + (1 - agrees) * (1 - right)))
+    # Only clear associations are called, so only those show how far a call can be trusted.
+    np.add.at(evidence, owner, (agrees >= AGREES) * np.log(right) + (agrees <= DISAGREES) * np.log1p(-right))
     joint = evidence + np.log(usual)[:, None]  # kinds of study x regulators x kinds of regulator
     study = softmax(logsumexp(joint, axis=2).sum(axis=1) + np.log([ORDERLY, 1 - ORDERLY]))
     return dict(zip(names.tolist(), (study @ (softmax(joint, axis=2) @ right)).tolist(), strict=True))

@@ -157,7 +157,7 @@ def regulators():
         (series,) = at_equal_depth(data).conditions
         logs = np.log2(series.values + 5) if data.scale.counted else series.values
         means = pd.DataFrame(logs.T, columns=data.genes).groupby(series.times).mean()
-        changes = (means - means.iloc[0])[1:].rename(index=str)
+        changes = (means - means.iloc[0]).iloc[1:].rename(index=str)
         score, q = decoupler.mt.ulm(
             changes, network.dropna().set_axis(["source", "target", "weight"], axis=1)
         )

@@ -59,25 +59,28 @@ def propose(regulons: Regulons, evidence: Evidence) -> tuple[Ints, Ints, Floats]
     # A logistic curve reaches 1, but the surest pairs of a real network fall short of that.
     surest = expit(odds[studied]) > _SURE
     ceiling = min(listed[studied][surest].sum() / (expit(odds[studied])[surest].sum() + 1), 1.0)
-    probability = expit(odds) * max(ceiling, _SURE) * _like_a_target(odds.max(axis=1), studied)[:, None]
+    probability = expit(odds) * max(ceiling, _SURE)
     # The network would probably have this edge already, if it has others for the gene.
     omitted = np.where(studied, OMITTED_SHARE, 1.0)[:, None] * probability
     probability = ~listed * omitted / (omitted + 1 - probability)
     rank = np.argsort(np.argsort(-probability, axis=1, kind="stable"), axis=1)
     gene, place = np.nonzero((rank < PROPOSALS) & (probability >= LEAST_PROBABILITY))
-    order = np.argsort(-probability[gene, place], kind="stable")
-    return gene[order], place[order], probability[gene, place][order]
+    found = probability[gene, place]
+    found = np.where(
+        studied[gene], found, found * _having_a_regulator(expit(odds.max(axis=1)), studied, found)
+    )
+    order = np.argsort(-found, kind="stable")
+    return gene[order], place[order], found[order]
 
 
-def _like_a_target(best: Floats, studied: Flags) -> Floats:
-    """Per gene, from its best candidate's log odds: the chance that it has any of these regulators.
+def _having_a_regulator(best: Floats, studied: Flags, evidence: Floats) -> Floats:
+    """The chance that a gene outside the network, with this much evidence, has any of its regulators.
 
-    The network's targets all have one, but many other genes have none. Those with the strongest evidence
-    are taken to have one, and the rest as often as their evidence is that of a known target.
+    The network's targets all have one, but many other genes have none. Those with the strongest evidence are
+    taken to have one, and the rest as often as such evidence (`best`, per gene) is that of a known target.
     """
-    evidence = expit(best)[:, None]
-    ratio = log_odds(evidence, studied)
-    return np.where(studied, 1.0, np.exp(np.minimum(ratio(evidence) - ratio(np.array([[_SURE]])), 0.0)))
+    ratio = log_odds(best[:, None], studied)
+    return np.exp(np.minimum(ratio(evidence[:, None]) - ratio(np.array([[_SURE]])), 0.0))
 
 
 def log_odds(features: Floats, outcome: Flags) -> Callable[[Floats], Floats]:

@@ -45,9 +45,10 @@ BEND_OF_A_FALL, BEND_OF_A_RISE = 0.3, 0.6
 LEAST_BACKGROUND = 0.04  # log2 units by which any two cultures differ, however many replicates they have
 
 # Anchors: known signs
-SHARE_RIGHT = (0.001, 0.15, 0.5, 0.85, 0.999)  # kinds of regulator, by their associations of the true sign
+# Kinds of regulator, by the share of their clear associations that have the true sign.
+SHARE_RIGHT = (0.001, 0.02, 0.15, 0.5, 0.85, 0.98, 0.999)
 # How common each kind is in a study where mRNA mostly tells the direction, and in one where it does not.
-USUAL_KINDS = ((0.425, 0.025, 0.1, 0.025, 0.425), (0.03, 0.24, 0.46, 0.24, 0.03))
+USUAL_KINDS = ((0.4, 0.025, 0.025, 0.1, 0.025, 0.025, 0.4), (0.015, 0.025, 0.23, 0.46, 0.23, 0.025, 0.015))
 AGREES, DISAGREES = 0.95, 0.1  # the chance of a known sign; a weight held at zero understates its dissent
 ORDERLY = 0.9  # the chance of the first, before any data. A few regulators with mixed signs overturn it.
 

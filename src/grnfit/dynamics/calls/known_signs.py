@@ -17,7 +17,7 @@ def right_way(standard: Fit, usable: Flags) -> dict[str, float]:
     """For each regulator with a known sign on a `usable` edge: the probability that an association is right.
 
     All regulators together show whether mRNA often misleads in this study. If it does, a few agreeing signs
-    may be luck, and an anchor takes about 25.
+    may be luck, and an anchor takes some 30.
     """
     table = standard.problem.table
     rows = table.of_kind(WEIGHT)

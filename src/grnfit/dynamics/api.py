@@ -10,6 +10,7 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.dynamics.calls.deciding import find_calls
 from grnfit.dynamics.estimation.adequacy import find_adequacy
+from grnfit.dynamics.estimation.delay import with_delay
 from grnfit.dynamics.estimation.effort import refuse_if_too_large
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.following import fit_following
@@ -64,12 +65,13 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
         regression = fit_regression(problem, _number(alpha), options["seed"], options["uncertainty"])
         return as_result(regression, **_provenance(study))
     if method is FORWARD:
-        found = evaluate(pose(with_stored(study, workbook)), _number(alpha))
+        found = evaluate(with_delay(pose(with_stored(study, workbook)), options["delay"]), _number(alpha))
     else:
         study = study if options["intercept"] else _without_intercept(study)
         problem = pose(study)
         hints = stored_starts(problem, study, workbook)
         with running(**only(Running, options)) as runner:
+            problem = with_delay(problem, options["delay"], runner)
             found = _estimate(problem, method, alpha, hints, study.trusted, options, runner)
         if workbook:
             note_unused_limits(workbook.settings.limits, found)

@@ -8,6 +8,8 @@ from grnfit.parameter import Initial, Kind, Production, Threshold
 # A steady state is the level after this many lifetimes of the slowest gene. Steps grow without limit once a
 # system settles, so the long wait is cheap, and a system that keeps moving runs out of steps.
 LIFETIMES_TO_SETTLE = 1e5
+DELAYS_TRIED = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # times the usual step between samples
+DELAY_EVIDENCE = 6.0  # the gain in -2 log evidence that a delay needs
 
 # The noise
 LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight

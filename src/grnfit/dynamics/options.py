@@ -37,6 +37,15 @@ class FitOptions(CheckOptions, Running, total=False):
         _model("The penalty: a number, auto (from the data) or lcurve (the L-curve's corner).", typed=str),
     ]
     exponent: Annotated[float | None, _model("Of Hill kinetics.", shown="2")]
+    delay: Annotated[
+        float | str | None,
+        _model(
+            "How long a regulator's protein lags behind its mRNA, in the data's unit of time, or auto.",
+            typed=str,
+            metavar="auto|NUMBER",
+            shown="none",
+        ),
+    ]
     smoothing: Annotated[
         float | None,
         _model("Profiling's weight on the equations, in units of time.", flag="--lambda", shown="chosen"),

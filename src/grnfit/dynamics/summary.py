@@ -21,6 +21,9 @@ def summary(fit: Estimate, levels: pd.DataFrame | None = None) -> str:
         f"Mean squared error {fit.lse:.4g}.",
         fit.method.summary(fit),
     ]
+    if problem.delay:
+        unit = problem.expression.time_unit or "units of time"
+        lines.append(f"Regulators act with a delay of {problem.delay:.3g} {unit}.")
     if levels is not None:
         lines.append(
             levels.to_string(index=False, na_rep="", float_format="{:.6g}".format, formatters=_ROUNDED)

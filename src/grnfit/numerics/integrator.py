@@ -87,6 +87,12 @@ def _start(wiring: Wiring, setting: Setting, time: float, level: Floats, sensiti
                 setting.stretch[slot] if free and column == wiring.column[slot] else 0.0
             )
         fastest = max(fastest, setting.values[gene_slot(wiring, gene, DEGRADATION)])
+    for gene in range(level.size):
+        if wiring.is_protein[gene]:  # it starts in balance with its mRNA
+            source = wiring.regulator[wiring.edge_start[gene]]
+            level[gene] = level[source]
+            for column in range(sensitivity.shape[1]):
+                sensitivity[gene, column] = sensitivity[source, column]
     return fastest
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from grnfit.arrays import Floats
 from grnfit.numerics.compiler import hot, routine
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
-from grnfit.numerics.wiring import PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
+from grnfit.numerics.wiring import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
 
-SIGMOID, MICHAELIS_MENTEN, LINEAR, HILL_AND, HILL_OR = range(5)
+SIGMOID, MICHAELIS_MENTEN, LINEAR, HILL_AND, HILL_OR, LOG_SIGMOID = range(6)
+LOG_OFFSET = 0.1  # of the reference level, added before a logarithm so that a deletion's effect is finite
 
 
 class Nodes(NamedTuple):
@@ -25,7 +26,7 @@ class Nodes(NamedTuple):
 
 @hot
 def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
-    if wiring.kinetics == SIGMOID:
+    if wiring.kinetics == SIGMOID and not wiring.is_protein[gene]:
         return _sigmoid(wiring, values, drive, nodes, gene, node)
     return _other_production(wiring, values, drive, nodes, gene, node)
 
@@ -35,6 +36,12 @@ def _other_production(
     wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int
 ) -> float:
     """Kept out of the inner loop, which is then small for the usual kinetics."""
+    if wiring.is_protein[gene]:
+        edge, rate = wiring.edge_start[gene], values[gene_slot(wiring, gene, DEGRADATION)]
+        nodes.slope[edge, node] = rate
+        return rate * nodes.level[wiring.regulator[edge], node]
+    if wiring.kinetics == LOG_SIGMOID:
+        return _log_sigmoid(wiring, values, drive, nodes, gene, node)
     if wiring.kinetics == MICHAELIS_MENTEN:
         return _michaelis_menten(wiring, values, drive, nodes, gene, node)
     if wiring.kinetics == LINEAR:
@@ -45,23 +52,49 @@ def _other_production(
 @hot
 def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
     """P / (1 + exp(-(sum_j w_j x_j - b + s u))), where u is the drive of a stimulus of strength s."""
+    edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), 0.0
+    for edge in edges:
+        pull += values[edge] * nodes.level[wiring.regulator[edge], node]
+    made, gain = _saturate(wiring, values, drive, nodes, gene, node, pull)
+    for edge in edges:
+        nodes.slope[edge, node] = gain * values[edge]
+        nodes.partial[edge, node] = gain * nodes.level[wiring.regulator[edge], node]
+    return made
+
+
+@hot
+def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+    """The sigmoid, with log((x_j + e) / (1 + e)) in place of each level x_j."""
+    edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), 0.0
+    for edge in edges:
+        level = nodes.level[wiring.regulator[edge], node]
+        shifted = max(level, 0.0) + LOG_OFFSET
+        nodes.partial[edge, node] = math.log(shifted / (1.0 + LOG_OFFSET))
+        nodes.slope[edge, node] = values[edge] / shifted if level >= 0.0 else 0.0
+        pull += values[edge] * nodes.partial[edge, node]
+    made, gain = _saturate(wiring, values, drive, nodes, gene, node, pull)
+    for edge in edges:
+        nodes.slope[edge, node] *= gain
+        nodes.partial[edge, node] *= gain
+    return made
+
+
+@hot
+def _saturate(
+    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int, pull: float
+) -> tuple[float, float]:
+    """P / (1 + exp(-(pull - b + s u))), and its derivative by the regulators' pull."""
     threshold, stimulus = gene_slot(wiring, gene, THRESHOLD), gene_slot(wiring, gene, STIMULUS)
     maximum = gene_slot(wiring, gene, PRODUCTION)
-    edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
-    activation = drive * values[stimulus] - values[threshold]
-    for edge in edges:
-        activation += values[edge] * nodes.level[wiring.regulator[edge], node]
+    activation = pull + drive * values[stimulus] - values[threshold]
     tail = math.exp(-abs(activation))  # never overflows, however saturated
     share = 1.0 / (1.0 + tail)
     occupancy = share if activation >= 0.0 else tail * share
     gain = values[maximum] * tail * share * share
-    for edge in edges:
-        nodes.slope[edge, node] = gain * values[edge]
-        nodes.partial[edge, node] = gain * nodes.level[wiring.regulator[edge], node]
     nodes.partial[threshold, node] = -gain
     nodes.partial[stimulus, node] = gain * drive
     nodes.partial[maximum, node] = occupancy
-    return values[maximum] * occupancy
+    return values[maximum] * occupancy, gain
 
 
 @hot

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from grnfit.arrays import Ints
+from grnfit.arrays import Flags, Ints
 from grnfit.numerics.compiler import hot
 
 # A condition's parameters lie in one vector of slots: a weight per edge, then each of these per gene.
@@ -28,6 +28,7 @@ class Wiring(NamedTuple):
     core_columns: int
     column: Ints  # per slot: its sensitivity column, or -1
     width: Ints  # per gene: its sensitivities are zero from this column on
+    is_protein: Flags  # per gene: it only follows its one regulator, an mRNA, at its degradation rate
 
 
 @hot

@@ -23,7 +23,7 @@ _MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
 
 def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
     """Fit until no regulator strays. `estimator` is also given the fit before, if there is one."""
-    regulators = _measured_regulators(problem)
+    regulators = measured_regulators(problem)
     if not problem.objective.likelihood or not regulators:
         return estimator(problem, None)
     refuse_if_too_slow(problem.following(regulators))  # even at its easiest
@@ -53,7 +53,7 @@ def _topmost(network: Network, genes: set[str]) -> set[str]:
     }
 
 
-def _measured_regulators(problem: Problem) -> set[str]:
+def measured_regulators(problem: Problem) -> set[str]:
     network = problem.network
     regulating = {regulator for regulator, target in network.edges if regulator != target}
     return regulating.intersection(np.array(network.genes)[problem.is_measured & ~problem.is_input].tolist())

@@ -19,7 +19,7 @@ class Method(Variant, noun="method"):
     """What is written here is the joint fit, from which the other methods depart."""
 
     # Of the options that some method lacks. "lcurve" stands for `--alpha lcurve`.
-    takes = frozenset({"objective", "loss", "given", "starts", "lcurve", "forward"})
+    takes = frozenset({"objective", "loss", "given", "starts", "lcurve", "forward", "delay"})
     kinetics: Kinetics | None = None  # if it has only one
     staged = False  # it fits level by level
     whole = True  # it minimises the whole objective, on exact solutions of the equations
@@ -122,7 +122,7 @@ class Hierarchical(Method, name="hierarchical"):
 
 
 class Profiling(Method, name="profiling"):
-    takes = Method.takes - {"forward"} | {"smoothing", "knots", "delta_se"}
+    takes = Method.takes - {"forward", "delay"} | {"smoothing", "knots", "delta_se"}
     whole = False
 
     def check(self, problem: "Problem", options: Mapping[str, Any]) -> None:

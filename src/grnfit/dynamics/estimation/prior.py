@@ -94,7 +94,8 @@ def _unit_free_offsets(system: System, chosen: Flags) -> tuple[sparse.csr_array,
         of_term = sparse.diags_array(((kind == term_kind) & chosen) * 1.0) @ genes[rows]
         return of_term @ (sparse.diags_array((table.kind == row_kind) * 1.0) @ genes).T
 
-    offsets = sparse.csr_array(links(THRESHOLD, WEIGHT) + links(PRODUCTION, DEGRADATION))
+    resting = system.kinetics.resting_input * links(THRESHOLD, WEIGHT)
+    offsets = sparse.csr_array(resting + links(PRODUCTION, DEGRADATION))
     held = np.where(table.free, 0.0, table.value)
     is_rate = (table.kind == DEGRADATION) & ~table.free
     held[is_rate] = np.log(held[is_rate])

@@ -44,6 +44,7 @@ class Problem:
     deletion: Deletion = SETTLED
     followed: tuple[str, ...] = ()  # regulators whose targets see their smoothed measurements
     smoothed: tuple[Input, ...] = ()  # curves that are already made, and need not be made again
+    delay: float = 0.0  # the mean lifetime of the proteins through which regulators act
 
     def __post_init__(self) -> None:
         for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
@@ -65,7 +66,9 @@ class Problem:
     def system(self) -> System:
         kinetics, log2 = self.kinetics, self.observation.logarithmic
         followed = frozenset(self.followed).intersection(self.network.genes)
-        return build_system(self.network, kinetics, self.table, self.exponent, self.curves, log2, followed)
+        return build_system(
+            self.network, kinetics, self.table, self.exponent, self.curves, log2, followed, self.delay
+        )
 
     @cached_property
     def measured(self) -> tuple[Replicates, ...]:

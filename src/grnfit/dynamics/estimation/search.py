@@ -93,7 +93,7 @@ def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> F
     start[relative] = np.maximum(given, cost.space.typical)[relative] * np.exp(noise[relative])
     start[kind == WEIGHT] = noise[kind == WEIGHT]
     weights = table.of_kind(WEIGHT)
-    resting = np.bincount(
+    resting = problem.kinetics.resting_input * np.bincount(
         system.row_gene[weights], problem.to_values(start)[weights], len(problem.network.genes)
     )
     start[kind == THRESHOLD] = (resting[system.unknown_gene] + noise)[kind == THRESHOLD]

@@ -58,7 +58,13 @@ def seen_level(problem: Problem, gene: str, symbols: Symbols) -> str:
 
 
 def regulator_levels(problem: Problem, gene: str, symbols: Symbols) -> dict[str, str]:
-    """The level by which each regulator acts. Self-regulation stays with the equation."""
+    """The level by which each regulator acts: with a delay, that of its protein."""
+    levels = mrna_levels(problem, gene, symbols)
+    return {name: symbols("protein", level) for name, level in levels.items()} if problem.delay else levels
+
+
+def mrna_levels(problem: Problem, gene: str, symbols: Symbols) -> dict[str, str]:
+    """Self-regulation stays with the equation."""
     return {
         regulator: symbols("x", gene) if regulator == gene else seen_level(problem, regulator, symbols)
         for regulator in problem.network.regulators[gene]

@@ -11,6 +11,7 @@ from grnfit.dynamics.export.equations import (
     Symbols,
     measurement,
     model_rows,
+    mrna_levels,
     production,
     regulator_levels,
     seen_level,
@@ -88,7 +89,22 @@ def sbml_document(
             if not unfitted:
                 _parameter(model, seen, f"{gene} as its targets see it", None, constant=False)
             _assign(model, seen, f"{switch} * {curves[gene]}")
+    if problem.delay:
+        _add_proteins(model, problem, symbols)
     return document
+
+
+def _add_proteins(model: Any, problem: Problem, symbols: Symbols) -> None:
+    _parameter(model, "protein_lifetime", "how long a protein lags behind its mRNA", problem.delay)
+    sources = (mrna_levels(problem, gene, symbols) for gene in problem.network.genes)
+    for level, gene in {level: gene for levels in sources for gene, level in levels.items()}.items():
+        protein = symbols("protein", level)
+        _parameter(model, protein, f"the protein of {gene}", None, constant=False)
+        start, rule = model.createInitialAssignment(), model.createRateRule()
+        start.setSymbol(protein)
+        _set_math(start, level)
+        rule.setVariable(protein)
+        _set_math(rule, f"({level} - {protein}) / protein_lifetime")
 
 
 def _add_equation(model: Any, problem: Problem, gene: str, symbols: Symbols, stimulated: bool) -> None:

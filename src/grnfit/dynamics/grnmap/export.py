@@ -110,6 +110,7 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
                 problem.kinetics not in KINETICS_NAMES
             ),
             f"data on the scale {scale}. It takes log2 ratios to time 0.": not scale.relative,
+            "a delay. Fit without --delay.": problem.delay > 0,
             "the absolute loss. Fit without --loss.": not problem.loss.squared,
             "a gene that has no equation: {}. Fit without --given.": problem.inputs,
             "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],

@@ -29,6 +29,7 @@ class Kinetics(Variant, noun="kinetics"):
     kernel: str  # the name of its code in `numerics.kinetics`
     phrase: str
     has_threshold = False
+    resting_input = 1.0  # what a weight multiplies while its regulator is at its reference level
     resting_share = 0.5  # production over P in a gene at rest, with neutral parameters
     kinked = False  # a weight's sign picks the formula, so production is not smooth where it is zero
     additive = False  # a weight is a rate, in the data's own units, and levels may be negative
@@ -55,6 +56,22 @@ class Sigmoid(Kinetics, name="sigmoid"):
 
     def formula(self, terms: Terms) -> str:
         return f"{terms.rate} / (1 + exp({terms.threshold} - ({' + '.join(terms.inputs) or 0})))"
+
+
+class LogSigmoid(Sigmoid, name="log-sigmoid"):
+    kernel = "LOG_SIGMOID"
+    phrase = "a sigmoid function of the weighted sum of the logarithms of its regulators' levels"
+    resting_input = 0.0
+
+    def formula(self, terms: Terms) -> str:
+        from grnfit.numerics.kinetics import LOG_OFFSET
+
+        # This is the level or zero, with no branch: see `MichaelisMenten.formula`.
+        logs = [
+            (weight, f"ln((({level} + abs({level})) / 2 + {LOG_OFFSET}) / {1 + LOG_OFFSET})")
+            for weight, level in terms.edges
+        ]
+        return super().formula(terms._replace(edges=logs))
 
 
 class MichaelisMenten(Kinetics, name="michaelis-menten"):

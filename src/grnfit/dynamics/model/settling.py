@@ -28,7 +28,7 @@ def with_settled_start(
     wiring, values = system.wiring, setting.values.copy()
     usual = integrate(wiring, unperturbed, np.zeros(1), np.zeros(1), ROUGH, _MOST_STEPS, 0)[0][0]
     moving = system.numbers(genes) + system.seen_numbers(genes)
-    held = usual.copy()
+    held = np.where(wiring.is_protein, np.nan, usual)
     held[moving] = setting.held[moving]
     before = setting._replace(values=_at_rest(system, values, usual), held=held, curve=np.full(held.size, -1))
     slowest = values[slots_of(wiring, DEGRADATION)[system.numbers(genes)]].min()

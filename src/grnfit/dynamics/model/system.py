@@ -16,14 +16,15 @@ from grnfit.network import Network
 from grnfit.network.order import solving_order
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
-from grnfit.parameter import WEIGHT, Kind
+from grnfit.parameter import DEGRADATION, WEIGHT, Kind
 
 
 @dataclass(frozen=True, eq=False)
 class System:
     """Translates between genes, rows and unknowns, and the kernels' slots and gene numbers.
 
-    A followed regulator is two genes to the kernels: its equation, and the curve that its targets see.
+    A followed regulator is two genes to the kernels: its equation, and the curve that its targets see. With
+    a delay, each regulator's protein is one more, which lies between it and its targets.
     """
 
     table: ParameterTable
@@ -38,6 +39,7 @@ class System:
     place: Ints
     inputs: tuple[Input, ...]
     curves: Curves  # one for each input
+    delay: float  # the mean lifetime of a regulator's protein
 
     @property
     def columns(self) -> int:
@@ -77,6 +79,7 @@ class System:
     def neighbours(self, genes: GeneNumbers) -> GeneNumbers:
         """The other end of each of their edges, outgoing and then incoming. A curve is -1."""
         gene, wiring = self.to_kernels(np.arange(self.position.size), -1), self.wiring
+        gene[wiring.is_protein] = gene[wiring.regulator[wiring.edge_start[:-1][wiring.is_protein]]]
         regulator, target = gene[wiring.regulator], np.repeat(gene, np.diff(wiring.edge_start))
         return np.append(target[np.isin(regulator, genes)], regulator[np.isin(target, genes)])
 
@@ -109,7 +112,10 @@ class System:
         return rows
 
     def slot_values(self, values: Values, condition: str) -> Floats:
-        return np.append(values, 0.0)[self.slot_rows(condition)]
+        filled = np.append(values, 0.0)[self.slot_rows(condition)]
+        if self.delay:
+            filled[slots_of(self.wiring, DEGRADATION)[self.wiring.is_protein]] = 1 / self.delay
+        return filled
 
     def slot_unknowns(self, condition: str) -> Unknowns:
         return self.unknowns_of(self.slot_rows(condition))
@@ -129,9 +135,10 @@ def build_system(
     inputs: tuple[Input, ...] = (),
     log2_inputs: bool = True,
     followed: frozenset[str] = frozenset(),
+    delay: float = 0.0,
 ) -> System:
-    number, edge_number, graph = _number_graph(network, followed)
-    genes, edges = len(number), len(edge_number)
+    number, edge_number, graph = _number_graph(network, followed, delay > 0)
+    genes, edges = len(number), graph.regulator.size
     owner = np.array([number[gene] for gene in table.gene.tolist()])
     slot = edges + SLOTS_PER_GENE * owner + table.by_kind(lambda kind: kind.slot or 0)
     weights = table.of_kind(WEIGHT)
@@ -175,6 +182,7 @@ def build_system(
         place,
         inputs,
         curves,
+        delay,
     )
 
 
@@ -189,15 +197,22 @@ def _curve_of(gene: str) -> str:
     return f"{gene}\0"  # no gene's own name
 
 
+def _protein_of(gene: str) -> str:
+    return f"{gene}\1"
+
+
 @lru_cache(maxsize=8)
 def _number_graph(
-    given: Network, followed: frozenset[str]
+    given: Network, followed: frozenset[str], delayed: bool
 ) -> tuple[dict[str, int], dict[tuple[str, str], int], Wiring]:
     """Number the genes and edges. The wiring has no columns yet."""
     # A gene's own curve would predict it trivially, so self-regulation stays with the equation.
     seen = {gene: _curve_of(gene) if gene in followed else gene for gene in given.genes}
     rewired = {edge if edge[0] == edge[1] else (seen[edge[0]], edge[1]): edge for edge in given.edges}
-    network = Network((*given.genes, *map(_curve_of, followed)), tuple(rewired))
+    proteins = {source: _protein_of(source) for source, _ in rewired if delayed}
+    rewired = {(proteins.get(source, source), target): edge for (source, target), edge in rewired.items()}
+    nodes = (*given.genes, *map(_curve_of, sorted(followed)), *proteins.values())
+    network = Network(nodes, (*rewired, *proteins.items()))
     order = solving_order(network)
     groups = [*order.core, *((leaf,) for leaf in order.leaves)]
     number = {gene: index for index, gene in enumerate(gene for group in groups for gene in group)}
@@ -218,5 +233,6 @@ def _number_graph(
         core_columns=0,
         column=np.zeros(0, dtype=np.int64),
         width=np.zeros(0, dtype=np.int64),
+        is_protein=np.isin(np.arange(len(number)), [number[protein] for protein in proteins.values()]),
     )
-    return number, {rewired[edge]: index for index, edge in enumerate(edges)}, wiring
+    return number, {rewired[edge]: index for index, edge in enumerate(edges) if edge in rewired}, wiring

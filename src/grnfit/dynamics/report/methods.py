@@ -96,6 +96,11 @@ def _model(fit: Estimate) -> str:
         "Each gene's level follows a differential equation, with first-order degradation and production by "
         f"{problem.kinetics.words(problem.exponent)}."
     )
+    if problem.delay:
+        text += (
+            " Regulators act through proteins that follow their mRNA with a first-order lag of "
+            f"{problem.delay:.3g} {problem.expression.time_unit or 'units of time'}."
+        )
     if problem.inputs:
         text += (
             f" Taken as measured, through smoothing splines and with no equation: {listing(problem.inputs)}."

@@ -102,6 +102,7 @@ def _model(problem: Problem) -> Json:
     return {
         "kinetics": problem.kinetics,
         "exponent": float(problem.exponent),
+        "delay": float(problem.delay),
         "objective": problem.objective,
         "loss": problem.loss,
         "deletion": problem.deletion,

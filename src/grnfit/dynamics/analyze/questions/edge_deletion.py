@@ -101,7 +101,8 @@ def _refit_without(
     less = without_edge(problem, problem.network.edges[edge])
     # The target's threshold takes over what the edge gave it at rest.
     is_threshold = (table.kind == THRESHOLD) & (table.gene == table.gene[row])
-    warm = [less.to_point(np.delete(values - values[row] * is_threshold, row)) for values in minima]
+    taken_over = is_threshold * less.kinetics.resting_input
+    warm = [less.to_point(np.delete(values - values[row] * taken_over, row)) for values in minima]
     best = search(less, weighting.cost(less), warm, len(warm) + starts, seed, SERIAL)[0]
     values = less.to_values(best.point)
     return best, np.insert(values, row, 0.0), mean_squared_error(less, values)

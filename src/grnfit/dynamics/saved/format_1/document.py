@@ -48,6 +48,7 @@ def _model(problem: Json) -> Json:
     return {
         "kinetics": problem["kinetics"],
         "exponent": problem["exponent"],
+        "delay": 0.0,
         "objective": problem["objective"],
         "loss": problem["loss"],
         "deletion": "sudden",

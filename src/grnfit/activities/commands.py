@@ -34,7 +34,7 @@ def activity(
 ) -> None:
     """Find which regulators respond, and which edges act, from a genome's data and a prior network.
 
-    Example: grnfit activity --network prior.tsv --expression counts.csv --scale counts -o activity
+    Example: grnfit activity --example stress -o activity
     """
     from grnfit.activities import api
     from grnfit.example_files import example_credit, example_files

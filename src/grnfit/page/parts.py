@@ -27,7 +27,7 @@ class Table:
     frame: pd.DataFrame
     note: str = ""
     folded: bool = False
-    role: str = ""  # "edges" is drawn with its intervals, and feeds the chosen gene's panel
+    role: str = ""  # by which a script finds it; it is then never cut short. "edges" has its intervals drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Section:
 
     title: str
     text: Sequence[str] = ()
-    widget: str = ""  # "genes" or "curves", which genes.js fills
+    widget: str = ""  # "genes" or "curves", which genes.js fills, or "regulators"
     figure: Figure | None = None
     tables: Sequence[Table] = ()
     references: Sequence[str] = ()
@@ -49,7 +49,8 @@ class Page:
     cards: Mapping[str, Sequence[str]]  # the opening: a heading and its sentences
     sections: Sequence[Section] = ()
     warnings: Sequence[str] = ()
-    data: Mapping[str, Any] = field(default_factory=dict)  # for genes.js
+    data: Mapping[str, Any] = field(default_factory=dict)  # for the script
+    script: str = "genes.js"  # the asset that fills the widgets
 
 
 def page_html(page: Page) -> str:

@@ -1,0 +1,124 @@
+"""The page of `grnfit activity`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from grnfit.activities.grid import Grid, time_label
+from grnfit.activities.summary import Facts, findings, headline, warnings
+from grnfit.arrays import Floats
+from grnfit.page.papers import ABURATANI
+from grnfit.page.parts import Page, Section, Table, rounded
+from grnfit.page.style import PALETTE
+
+_MOST_PROPOSALS = 30_000
+_CAPTION = (
+    "An activity is the log2 change that a regulator gives an average target. It is read from the targets, "
+    "and not from the regulator's own mRNA. Red is more active than the reference, and blue less. A grey row "
+    "marked (?) has too few known signs to tell a rise from a fall. Click a name, or look up any regulator."
+)
+_WHERE = "Run it where you ran grnfit activity, with the results' folder before core.csv."
+_REGULATORS = """Targets: how many were measured.
+Score: how far they stand out from the genome, in standard deviations, at the condition and time where they \
+do so most.
+Q value: the share of false findings to expect among the regulators with this value or less.
+Direction: up, down, or unknown where the network has too few signs. The score's sign then means nothing.
+mRNA correlation: near 1 if the activity follows the regulator's own mRNA.
+Confused with: regulators that share so many changing targets that the data cannot tell them apart."""
+_EDGES = """Known sign: the network's, 1 to activate and -1 to repress.
+Change: the target's log2 change where the regulator's score is largest.
+Support: the probability that the edge acts in these data. An edge without it may act under other conditions.
+Q value: the share of false findings to expect among the edges with this value or less.
+Verdict: activates or represses; acts, if the sign is not settled; undetermined; or not measured.
+Sign confidence: the probability of the likelier sign, given the known sign too.
+Contradicts known sign: the edge acts, and the other sign is the likelier.
+The weights and their intervals are in edges.csv."""
+_PROPOSALS = """Probability: the chance that a network like yours would list this edge, had the gene been \
+studied. It comes from genes that change together, and does not show binding.
+Sign: 1 to activate, -1 to repress, and empty if the regulator's direction is not settled."""
+_METHODS = (
+    "Regulators' activities were estimated with grnfit from {genes:,} genes in {samples:,} samples. The "
+    "genes' log2 changes were regressed on all regulons of at least {fewest_targets} measured targets at "
+    "once, with a ridge penalty of {penalty:g} for the scores. Each regulator's largest score was compared "
+    "with those from {shuffles:,} shuffles of the genes' labels and, where replicates allowed, with their "
+    "scatter. P-values were adjusted by the method of Benjamini and Hochberg, and the larger q-value was "
+    "kept. Edges were weighed with a sparse factor model of the whitened data, in {chains} chains of a Gibbs "
+    "sampler, and their support and q-values came from decoy edges that went through the same steps. The "
+    "probabilities of missing edges were calibrated on the network's own edges. The seed was {seed}."
+)
+_EDGE_COLUMNS = [
+    *("regulator", "target", "known_sign", "change", "support", "q_value", "verdict"),
+    *("sign_confidence", "contradicts_known_sign"),
+]
+
+
+def opening(title: str, tables: Mapping[str, pd.DataFrame], facts: Facts, next_step: Sequence[str]) -> Page:
+    cards = {question: lines for question, lines in findings(tables, facts).items() if lines}
+    if next_step:
+        cards["What next?"] = [*next_step, _WHERE]
+    return Page(title, headline(tables["regulators"]), cards, warnings=warnings(facts))
+
+
+def activity_page(
+    opening: Page, figure: Figure, tables: Mapping[str, pd.DataFrame], facts: Mapping[str, Any]
+) -> Page:
+    edges = tables["edges"][_EDGE_COLUMNS].sort_values("support", ascending=False, kind="stable")
+    proposals, note, proposed = tables["proposals"], _PROPOSALS, "Proposed targets"
+    if len(proposals) > _MOST_PROPOSALS:
+        proposed += f" above {proposals.probability.iloc[_MOST_PROPOSALS]:.2g}"
+        note += (
+            f"\nThis page has the likeliest {_MOST_PROPOSALS:,} of the {len(proposals):,} in proposals.csv."
+        )
+    listed = {
+        "Regulators": Table("All regulators", _short(tables["regulators"]), _REGULATORS, role="regulators"),
+        "Edges": Table("The network's edges", _short(edges), _EDGES, role="prior"),
+        "Proposals": Table(
+            "Edges that the network lacks", _short(proposals.head(_MOST_PROPOSALS)), note, role="proposals"
+        ),
+    }
+    settings = pd.DataFrame({"name": list(facts), "value": list(map(str, facts.values()))})
+    sections = [
+        Section("Activities", [_CAPTION], "regulators", figure),
+        *(Section(title, tables=[table]) for title, table in listed.items()),
+        Section(
+            "Methods",
+            [_METHODS.format_map(facts)],
+            tables=[Table("Settings", settings, folded=True)],
+            references=[ABURATANI],
+        ),
+    ]
+    data = _page_data(tables, facts["time_unit"]) | {
+        "significant": facts["significant"],
+        "proposed": proposed,
+    }
+    return replace(opening, sections=sections, data=data, script="regulators.js")
+
+
+def _short(table: pd.DataFrame) -> pd.DataFrame:
+    """The page shows three digits, and more would only add to its size."""
+    numbers = table.select_dtypes(float).drop(columns="time", errors="ignore")
+    return table.assign(**{str(name): numbers[name].map(lambda x: rounded(x, 3)) for name in numbers})
+
+
+def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, Any]:
+    grid = Grid.of(tables["activities"])
+    return {
+        "genes": list(map(str, tables["regulators"].regulator)),
+        "scored": list(map(str, grid.regulators)),
+        "conditions": grid.conditions,
+        "times": [rounded(time, 6) for time in grid.times],
+        "courses": [columns.tolist() for columns in grid.courses.values()],
+        "states": grid.states.tolist(),
+        **{name: _rows(grid.values(name)) for name in ("activity", "lower", "upper", "mrna")},
+        "time": time_label(time_unit),
+        "scale": "log2 ratio",
+        "palette": PALETTE,
+    }
+
+
+def _rows(values: Floats) -> list[list[float | None]]:
+    return [[value if math.isfinite(value) else None for value in row] for row in values.round(3).tolist()]

@@ -1,0 +1,117 @@
+"""The heat map, and the page as a reader meets it in headless Chromium."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import grnfit
+from benchmarks.simulated_genome import random_genome
+from grnfit.activities.figures import heat_map
+from grnfit.cli import app
+
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+NAMES = {"TF1": HOSTILE, "TF2": "=007", "TF3": "$a^$"}
+
+
+@pytest.fixture(scope="module")
+def found():
+    """Two time courses and three untimed samples. TF4 has no signs, and Tiny has one target."""
+    genome = random_genome(np.random.default_rng(1), genes=800, regulators=16, edges=600)
+    network = genome.network[["regulator", "target", "sign"]].replace(NAMES)
+    network["sign"] = network.sign.where(network.regulator != "TF4")
+    network.loc[len(network)] = ["Tiny", network.target.iloc[0], 1]
+    (series,) = genome.expression.conditions
+    conditions = (
+        replace(series, name="<b>wt</b>"),
+        replace(series, name="weak", values=series.values / 2),
+        grnfit.Condition("rest", np.full(3, np.inf), series.values[:, [0, 9, -1]], samples=("x", "y", "z")),
+    )
+    genes = tuple(NAMES.get(gene, gene) for gene in genome.expression.genes)
+    return grnfit.activity(network, replace(genome.expression, genes=genes, conditions=conditions))
+
+
+@pytest.fixture(scope="module")
+def saved(found, tmp_path_factory):
+    return found.save(tmp_path_factory.mktemp("activity"), figures="svg")
+
+
+def column(table, number):
+    return table.locator(f"tbody td:nth-child({number})").all_text_contents()
+
+
+def drawn(activity, conditions, times, q_value=0.01, direction="up"):
+    names = [f"R{row}" for row in range(len(activity))]
+    regulators = pd.DataFrame({"regulator": names, "score": 3.0, "q_value": q_value, "direction": direction})
+    course = pd.DataFrame({"condition": conditions, "time": times})
+    rows = [course.assign(regulator=name, activity=row) for name, row in zip(names, activity, strict=True)]
+    return heat_map(regulators, pd.concat(rows, ignore_index=True), "hours")
+
+
+def test_an_unknown_direction_is_marked_and_has_no_colour():
+    axes = drawn([[0, 1, -1]] * 2, "wt", [0, 1, 2], direction=["up", "unknown"]).axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["R0", "R1 (?)"]
+    known, unknown = axes.images[0].get_array()
+    assert known[1, 0] > known[1, 2] and known[2, 0] < known[2, 2]  # red, then blue
+    assert np.array_equal(unknown[1], unknown[2]) and np.ptp(unknown[1, :3]) < 0.01
+
+
+def test_the_heat_map_says_when_none_responds():
+    assert "No regulator responds" in drawn([[0, 0]], "wt", [0, 1], q_value=0.9).get_suptitle()
+
+
+def test_of_many_samples_those_that_change_most_are_drawn():
+    figure = drawn([np.arange(130)], [f"S{at}" for at in range(130)], np.nan)
+    assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == [
+        f"S{at}" for at in range(30, 130)
+    ]
+    assert "100 of 130 samples" in figure.get_suptitle()
+
+
+def test_names_stay_text(visit, saved, found):
+    page = visit(saved)
+    page.fill("#gene-search", "onerror")
+    assert page.text_content("#gene-name") == HOSTILE
+    assert page.locator("#gene-panel figcaption").all_text_contents() == ["<b>wt</b>", "weak"]
+    assert (page.locator("script").count(), page.locator("img, b").count()) == (2, 0)
+    assert "<img src=x" not in found._repr_html_() and "Which edges act?" in found._repr_html_()
+
+
+def test_a_click_on_the_heat_map_shows_a_regulators_curves_and_targets(visit, saved, found):
+    page, name = visit(saved), found.regulators.regulator[1]
+    page.click("#regulator-1 text")
+    assert page.text_content("#gene-name") == name
+    assert (page.locator("#gene-panel .band").count(), page.locator("#gene-panel .chart").count()) == (2, 4)
+    own = found.activities[found.activities.regulator == name]
+    for chart, values in enumerate(own[own.condition == "<b>wt</b>"][["activity", "mrna"]].to_numpy().T):
+        points = page.locator("#gene-panel polyline").nth(chart).get_attribute("points").split()
+        assert np.corrcoef([float(point.split(",")[1]) for point in points], values)[0, 1] < -0.999
+    states = page.locator("#states")
+    shown = dict(zip(column(states, 1), map(float, column(states, 2)), strict=True))
+    expected = own[own.time.isna()].set_index("condition").activity.to_dict()
+    assert shown == pytest.approx(expected, rel=0.006, abs=0.001)
+    edges = found.edges[found.edges.regulator == name].sort_values("support", ascending=False, kind="stable")
+    assert column(page.locator("#own-prior"), 1) == list(edges.target[:10])
+    proposed = found.proposals.target[found.proposals.regulator == name]
+    assert column(page.locator("#own-proposals"), 1) == list(proposed[:10])
+
+
+def test_a_regulator_is_found_by_search_or_in_a_table(visit, saved):
+    page = visit(saved)
+    page.fill("#gene-search", "tf4")
+    assert "direction is unknown" in page.text_content("#gene-note")
+    page.fill("#gene-search", "absent")
+    assert page.text_content("#gene-message") == "No regulator has this name."
+    edges = page.locator("details", has_text="The network's edges")
+    edges.get_by_role("searchbox").fill("tiny")
+    edges.get_by_role("button", name="Tiny").click()
+    assert page.text_content("#gene-note").startswith("Not scored")
+
+
+def test_the_page_is_redrawn_from_the_saved_files(found, saved, tmp_path):
+    folder = found.save(tmp_path / "bare", report=False)
+    assert CliRunner().invoke(app, ["report", str(folder)]).exit_code == 0
+    assert (folder / "report.html").read_bytes() == (saved / "report.html").read_bytes()
+    assert (saved / "figure.svg").is_file()

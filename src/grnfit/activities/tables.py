@@ -46,7 +46,8 @@ def regulator_table(
         .join(scored)
         .fillna({"condition": "", "direction": "unknown", "confused_with": ""})
     )
-    return table.sort_values("score", key=abs, ascending=False, kind="stable").reset_index()
+    table = table.sort_values("score", key=abs, ascending=False, kind="stable")
+    return table.sort_values("q_value", key=lambda q: ~(q <= constants.SIGNIFICANT), kind="stable").reset_index()
 
 
 def _own_changes(profiles: Profiles, names: np.ndarray) -> Floats:

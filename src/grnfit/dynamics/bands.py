@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from grnfit.arrays import Flags, Floats
+from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.uncertainty import central_interval
@@ -62,6 +64,20 @@ def perturbed_band(
     )
 
 
+def for_a_measurement(fit: Estimate, found: Band) -> Band:
+    """The band widened by each gene's scatter about the fitted curves, to hold a new measurement."""
+    observation = fit.problem.observation
+    scatter = ndtri(CALL_CONFIDENCE) * fit.weighting.noise[:, None]
+    value, lower, upper = map(observation.fitting_values, (found.value, found.lower, found.upper))
+    with np.errstate(invalid="ignore"):  # a deleted gene is at log2 -inf
+        lower, upper = value - np.hypot(value - lower, scatter), value + np.hypot(upper - value, scatter)
+    lower, upper = observation.measured_values(lower), observation.measured_values(upper)
+    if not (fit.problem.kinetics.additive or observation.scale.logged):
+        lower = np.maximum(lower, 0.0)
+    known = found.lower == found.upper  # a held gene
+    return replace(found, lower=np.where(known, found.lower, lower), upper=np.where(known, found.upper, upper))
+
+
 def _targets_of(network: Network, regulators: set[str]) -> set[str]:
     return {
         target for regulator in regulators for target in network.targets[regulator] if target != regulator
@@ -112,10 +128,19 @@ class _Prediction:
         return fitted.as_measured(after, values, scenario), fitted.as_measured(opposite, values, scenario)
 
     def _moved(self, levels: Floats, start: Floats, end: Floats) -> Floats:
-        """The levels, changed as `start` changes into `end`."""
-        if self.fitted.system.kinetics.additive:
+        """The levels, changed as `start` changes into `end`.
+
+        The change is a difference on the fitting scale. Linear data do not pin down a level near zero well
+        enough to divide by it.
+        """
+        fitted = self.fitted
+        if fitted.kinetics.additive:
             return levels + end - start
-        return levels * np.maximum(end, NEGLIGIBLE_LEVEL) / np.maximum(start, NEGLIGIBLE_LEVEL)
+        if not fitted.observation.logarithmic:
+            return np.maximum(levels + end - start, 0.0)
+        floor = np.maximum(fitted.observation.offset * fitted.observation.typical, NEGLIGIBLE_LEVEL)[:, None]
+        change = (np.maximum(end, 0.0) + floor) / (np.maximum(start, 0.0) + floor)
+        return np.maximum((levels + floor) * change - floor, NEGLIGIBLE_LEVEL)
 
 
 def _with_bounds(times: Floats, value: Floats, draws: list[Floats]) -> Band:

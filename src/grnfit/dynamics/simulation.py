@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import perturbed_band
+from grnfit.dynamics.bands import for_a_measurement, perturbed_band
 from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.scenario import Scenario
@@ -54,7 +54,7 @@ def simulate(
     found = runner.map(
         "Simulating", partial(perturbed_band, fit, usual, moments, settled), scenarios.values()
     )
-    bands = dict(zip(scenarios, found, strict=True))
+    bands = {name: for_a_measurement(fit, band) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     return curve_table(fit, "knockout", bands)

@@ -14,7 +14,7 @@ from grnfit.errors import InputError
 
 MOST_STARTS = 128
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
-_MOST_GENES_TO_REFIT = 150
+_MOST_GENES_TO_REFIT, _MOST_CELLS_TO_REFIT = 150, 8_000
 _HOURS = 1e12  # operations per iteration, from which a fit takes hours
 
 
@@ -31,7 +31,9 @@ class Effort:
 def effort_for(problem: Problem) -> Effort:
     work = iteration_work(problem)
     # Genes that stand alone are cheap in each iteration, but the slowest of many sets the number of those.
-    work = max(work, 11 * _SMALL * (len(problem.network.genes) > _MOST_GENES_TO_REFIT))
+    genes = len(problem.network.genes)
+    many = genes > _MOST_GENES_TO_REFIT or genes * problem.design.times.size > _MOST_CELLS_TO_REFIT
+    work = max(work, 11 * _SMALL * many)
     if work <= _SMALL:
         return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16)
     if work <= 10 * _SMALL:

@@ -43,7 +43,7 @@ def read_archive(folder: Path) -> Estimate:
         return read_fit(document["fit"])
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}: {error.strerror}. Name the folder that `grnfit fit` wrote."
+            f"Cannot read {path}: {error.strerror}. Name a folder of results that grnfit wrote."
         ) from error
     except InputError:
         raise

@@ -24,11 +24,11 @@ def waves(count, random):
     return 1.5 * np.sin(2 * np.pi * FINE / periods + phases)
 
 
-def simulate(inputs, random, types=TYPES[:1], gate="and"):
+def simulate(inputs, random, types=TYPES[:1], gate="and", unrest=0):
     """Log2 levels of X, Y and Z (3 x loops x `FINE`), the loops taking `types` in turn.
 
     Rates are log-uniform from 0.05 to 1 a minute, and thresholds within 2-fold of the regulator's median.
-    Y and Z start at rest.
+    Y and Z start at rest, or up to `unrest` log2 units from it.
     """
     kinds = [types[loop % len(types)] for loop in range(len(inputs))]
 
@@ -41,6 +41,8 @@ def simulate(inputs, random, types=TYPES[:1], gate="and"):
         rate, step = np.exp(random.uniform(np.log(0.05), 0, len(production))), FINE[2] - FINE[0]
         level = np.empty_like(production)
         level[:, 0] = production[:, 0] / rate
+        if unrest:
+            level[:, 0] *= 2 ** random.uniform(-unrest, unrest, len(level))
         for at in range(0, len(FINE) - 2, 2):
             now, (first, middle, last) = level[:, at], production[:, at : at + 3].T
             a = first - rate * now

@@ -12,7 +12,7 @@ from scipy.optimize import lsq_linear
 import grnfit
 from benchmarks import simulated_scan as simulated
 from benchmarks.loop_calibration import one_scan
-from grnfit.loops.grid import THRESHOLDS
+from grnfit.loops.grid import START_COST, THRESHOLDS
 from grnfit.loops.pool import build_pool, smoothed
 from grnfit.loops.rank import RankModel, describe, rank_loop, support
 from grnfit.loops.types import TYPES
@@ -39,12 +39,13 @@ def test_smoothing_is_scipys_spline_with_gaps_and_replicates():
     assert smoothed(TIMES, values[None], count[None])[0] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("start_cost", [0, START_COST])
 @pytest.mark.parametrize(("kind", "gate", "exponent"), [("C1", "and", 2), ("I1", "or", 1), ("C3", "and", 3)])
-def test_errors_are_those_of_a_general_solver(data, kind, gate, exponent):
+def test_errors_are_those_of_a_general_solver(data, kind, gate, exponent, start_cost):
     values = data.conditions[0].values.copy()
     values[2, [0, 4]] = np.nan
     pool, model = build_pool(changed(data, values=values)), RankModel.parse(kind, gate, exponent)
-    grid, seen = model.of_z(pool), ~np.isnan(values[2])
+    grid, seen = replace(model.of_z(pool), start_cost=start_cost), ~np.isnan(values[2])
     curves = CubicSpline(TIMES, pool.courses[0].smooth[:2].T, bc_type="natural")
     kx, ky, rates = np.array(list(product(THRESHOLDS, THRESHOLDS, grid.rates))).T
 
@@ -55,10 +56,18 @@ def test_errors_are_those_of_a_general_solver(data, kind, gate, exponent):
         return (f * g if gate == "and" else 1 - (1 - f) * (1 - g)) - rates * level
 
     expected = []
-    responses = solve_ivp(slope, (5, 80), 0 * rates, t_eval=TIMES, rtol=1e-7, atol=1e-14).y
+    responses = solve_ivp(
+        slope, (5, 80), slope(5, 0) / rates * bool(start_cost), t_eval=TIMES, rtol=1e-7, atol=1e-14
+    ).y
     for rate, response in zip(rates, responses, strict=True):
         design = (np.array([np.exp(-rate * (TIMES - 10)), response / response.max()]) / 2 ** values[2]).T
-        expected.append(2 * lsq_linear(design[seen], np.ones(6), ([-np.inf, 0], np.inf), "bvls").cost)
+        charge = [np.sqrt(start_cost) * np.linalg.norm(design[seen, 0]), 0]
+        expected.append(
+            2
+            * lsq_linear(
+                np.vstack([design[seen], charge]), [1] * 6 + [0], ([-np.inf, 0], np.inf), "bvls"
+            ).cost
+        )
     (found,) = grid.errors(np.array([[0, 1]]), np.array([2]))
     assert found.ravel() == pytest.approx(expected, rel=0.03, abs=2e-3)
 
@@ -76,6 +85,15 @@ def test_shared_scores_equal_single_ones_on_any_data(seed, spread, exponent, is_
     shared = grid.all_scores(pairs, targets)
     assert (shared > 0).all() and np.isfinite(shared).all()
     assert shared.diagonal() == pytest.approx(grid.scores(pairs, targets), rel=0.02)
+
+
+def test_the_noise_is_that_of_one_value_despite_trends_gaps_and_replicates():
+    random = np.random.default_rng(0)
+    times = np.repeat(np.cumsum(random.uniform(1, 5, 60)), random.integers(1, 4, 60))
+    values = random.normal(size=(200, 1)) * times / 10 + random.normal(0, 0.3, (200, len(times)))
+    values[random.random(values.shape) < 0.1] = np.nan
+    data = grnfit.Expression(tuple(map(str, range(200))), (grnfit.Condition("a", times, values),), "log2")
+    assert build_pool(data).noise == pytest.approx((0.3 * np.log(2)) ** 2, rel=0.1)
 
 
 def test_p_is_the_share_of_all_pairs_without_the_target(data):
@@ -144,10 +162,13 @@ def test_the_loops_of_cao_and_zhao(shared):
     loops = np.array([pool.rows_of(loop.split()) for loop in [*named, "YLL044W YER096W YDR279W"]])
     pairs = np.random.default_rng(0).integers(len(pool.genes), size=(3000, 2))
     for loop, expected in zip(loops, [0.10, 0.21, 0.025, 0.79], strict=True):
-        blocks = model.of_z(pool).errors(np.vstack([loop[:2], pairs]), np.full(3001, loop[2]))
+        blocks = replace(model.of_z(pool), start_cost=0).errors(
+            np.vstack([loop[:2], pairs]), np.full(3001, loop[2])
+        )
         least = np.concatenate([block.min(axis=(0, 1)) for block in blocks])
         assert np.mean(least <= least[0]) == pytest.approx(expected, rel=0.25)
-    assert (support(pool, loops, model, 2999, 0, SERIAL) < 0.05).tolist() == [False, False, True, False]
+    p = support(pool, loops, model, 2999, 0, SERIAL)
+    assert p[2] < 0.05 and p[:3].max() < 0.25 < p[3]  # the paper's three known loops, and its random triple
 
 
 def test_size_power_and_false_discoveries(shared):

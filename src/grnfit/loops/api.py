@@ -23,7 +23,7 @@ from grnfit.loops.rank import RankModel, check_settings, rank_loop
 from grnfit.loops.result import LoopFit, LoopScan, LoopTest
 from grnfit.loops.scanning import scan_loops
 from grnfit.loops.search import search_types
-from grnfit.loops.series import loop_series, read_levels, read_triple, with_pseudocount
+from grnfit.loops.series import loop_series, read_scan, read_triple, with_pseudocount
 from grnfit.loops.types import ASSOCIATIONS, TYPES
 from grnfit.network import Network
 from grnfit.options import only, takes
@@ -128,7 +128,7 @@ def scan(
     if not 0 < fdr < 1:
         faults.add(f"--fdr takes a rate between 0 and 1, such as 0.1, not {fdr:g}.")
     with faults.collecting():
-        experiment = read_levels(network, expression, options)
+        experiment = read_scan(network, expression, options)
         data = with_pseudocount(experiment.expression, pseudocount)
     faults.raise_if_any()
 
@@ -138,7 +138,9 @@ def scan(
             f"Genes with too many gaps (--complete) or no change were left out: {listing(pool.left_out)}."
         )
     with running(**only(Running, options)) as runner:
-        tables, found = scan_loops(experiment.network, pool, model, fdr, null_pairs, seed, runner)
+        tables, found = scan_loops(
+            experiment.network, experiment.signs, pool, model, fdr, null_pairs, seed, runner
+        )
     found |= model.facts | {
         "complete": complete,
         "scale": experiment.expression.scale,

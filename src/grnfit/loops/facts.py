@@ -64,6 +64,7 @@ class TestFacts(LoopFacts, Triple, Outcomes):
 class ScanFacts(LoopFacts):
     loops: int
     tested: int
+    narrowed: NotRequired[int]  # loops that known signs left fewer types; not in a scan saved by 0.1.0
     discoveries: int
     fdr: float
     null_pairs: int

@@ -1,8 +1,8 @@
 """The rank test's statistic: how closely regulators can drive a target, over a grid of rates and thresholds.
 
-A target's curve is start * decay + production * response. Only the response depends on the regulators, so it
-is computed once for all targets, and the two factors follow from three inner products. Single precision
-halves the time, and is ample for a ranking.
+A target's curve is departure * decay + production * response, where the response starts at rest. Only it
+depends on the regulators, so it is computed once for all targets, and the two factors follow from three inner
+products. Single precision halves the time, and is ample for a ranking.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,9 @@ from grnfit.loops.pool import Course, Pool
 from grnfit.loops.types import Gate
 
 THRESHOLDS = (1 / 8, 1 / 2, 1, 2, 8)  # times the regulator's geometric mean
+# These two, and the order of `soft_least`, were chosen on simulations of their own seeds, at rest and not.
+START_COST = 0.4  # times the squared change that a start away from rest makes to the curve
+_NOISES = 6  # in a target's allowance
 _BLOCK = 128  # regulator sets, and targets, at a time
 _CACHED = 4 * _BLOCK**2  # elements in an array that stays in the processor's cache
 _ROUNDING = 2e-6
@@ -45,6 +48,7 @@ class Grid:
     signs: tuple[tuple[int, ...], ...]  # the choices to try
     gate: Gate
     exponent: float
+    start_cost: float = START_COST  # with none, a wrong pair gets the first value for nothing
 
     @cached_property
     def rates(self) -> Floats:
@@ -72,19 +76,38 @@ class Grid:
 
     def scores(self, regulators: Ints, targets: Ints) -> Floats:
         """The score of each row of regulators on its own target. Lower is better."""
-        return np.concatenate([soft_least(block, (0, 1)) for block in self.errors(regulators, targets)])
+        return soft_least(self.scores_by_signs(regulators, targets), 1)
+
+    def scores_by_signs(self, regulators: Ints, targets: Ints) -> Floats:
+        """The same with each choice alone: rows x choices of signs."""
+        blocks = zip(self._blocks(len(targets)), self.errors(regulators, targets), strict=True)
+        return np.vstack([soft_least(errors + self.allowance(targets[rows]), 1).T for rows, errors in blocks])
+
+    def allowance(self, targets: Ints) -> Floats:
+        """Added to every error of a target, so that fitting closer than the noise allows earns little.
+
+        The target's own variance stands for the regulators' noise, which reaches it as their signal does.
+        """
+        courses = self.pool.courses
+        squares = np.sum([(c.count[targets] * c.measured[targets] ** 2).sum(axis=1) for c in courses], axis=0)
+        times = np.sum([np.count_nonzero(c.count[targets], axis=1) for c in courses], axis=0)
+        return _NOISES * self.pool.noise + squares / times
 
     def all_scores(self, regulators: Ints, targets: Ints) -> Floats:
         """The score of every row of regulators on every target: targets x rows."""
         scores = np.empty((len(targets), len(regulators)))
         groups = [slice(start, start + _BLOCK) for start in range(0, len(targets), _BLOCK)]
         terms = [self._targets(targets[group]) for group in groups]
+        allowances = [self.allowance(targets[group]) for group in groups]
         for rows in self._blocks(len(regulators)):
             responses = self._responses(regulators[rows])
             squares = [response**2 for response in responses]
-            for group, courses in zip(groups, terms, strict=True):
-                by_rate = [_likelihood(responses, squares, courses, rate) for rate in range(len(self.rates))]
-                scores[group, rows] = 1 / np.cbrt(np.mean(by_rate, axis=0, dtype=float))
+            for group, courses, allowance in zip(groups, terms, allowances, strict=True):
+                by_rate = [
+                    _likelihood(responses, squares, courses, allowance, rate)
+                    for rate in range(len(self.rates))
+                ]
+                scores[group, rows] = np.mean(by_rate, axis=0, dtype=float) ** (-1 / 6)
         return scores
 
     def tolerance(self, targets: Ints) -> Floats:
@@ -98,7 +121,7 @@ class Grid:
 
     @cached_property
     def _quadratures(self) -> list[tuple[Packed, Packed]]:
-        return [_quadrature(course.times, self.rates) for course in self.pool.courses]
+        return [_quadrature(course.times, self.rates, self.start_cost > 0) for course in self.pool.courses]
 
     def _responses(self, regulators: Ints) -> list[Packed]:
         """For each course: (signs and thresholds) x rates x times x rows of regulators."""
@@ -124,22 +147,24 @@ class Grid:
         return self.gate.combine(x, y).reshape(-1, *logs[0].shape)
 
     def _targets(self, targets: Ints) -> list[_Targets]:
-        return [_target_terms(course, targets, self.rates) for course in self.pool.courses]
+        return [_target_terms(course, targets, self.rates, self.start_cost) for course in self.pool.courses]
 
 
-def soft_least(errors: Floats, axis: int | tuple[int, ...]) -> Floats:
-    """The power mean of order -3, which is near the least error but also rewards fitting well at many points.
+def soft_least(errors: Floats, axis: int) -> Floats:
+    """The power mean of order -6, which is near the least error but also rewards fitting well at many points.
 
-    At eight times it ranks like the likelihood averaged over the grid and the noise level. That has more
-    power than the least error, which a random pair can reach at one lucky point.
+    With the allowance, it ranks at eight times like the likelihood averaged over the grid and over noise
+    levels near the experiment's. That has more power than the least error, which one lucky point can give.
     """
-    return 1 / np.cbrt(np.mean(1 / (errors * errors * errors), axis=axis))
+    return np.mean(1 / np.square(errors * errors * errors), axis=axis) ** (-1 / 6)
 
 
-def _likelihood(responses: list[Packed], squares: list[Packed], courses: list[_Targets], rate: int) -> Packed:
-    """The mean of error ** -3 at one rate: targets x rows of regulators."""
+def _likelihood(
+    responses: list[Packed], squares: list[Packed], courses: list[_Targets], allowance: Floats, rate: int
+) -> Packed:
+    """The mean of (error + allowance) ** -6 at one rate: targets x rows of regulators."""
     total = np.zeros((len(courses[0].size), responses[0].shape[-1]), dtype=np.float32)
-    unexplained = total.copy()  # at full size, which is quicker to subtract from
+    unexplained = total + allowance[:, None].astype(np.float32)  # at full size, which is quicker to subtract
     for terms in courses:
         unexplained += terms.unexplained[rate, :, None].astype(np.float32)
     step = max(1, _CACHED // total.size)
@@ -149,7 +174,7 @@ def _likelihood(responses: list[Packed], squares: list[Packed], courses: list[_T
             wanted, decay = terms.wanted[rate] @ response[part], terms.decay[rate] @ response[part]
             error = np.subtract(error, _explained(wanted, decay, terms.size @ square[part]), out=wanted)
         cube = np.multiply(np.square(error, out=decay), error, out=decay)
-        total += np.divide(1, cube, out=cube).sum(axis=0)
+        total += np.square(np.divide(1, cube, out=cube), out=cube).sum(axis=0)
     return total / np.float32(len(responses[0]))
 
 
@@ -160,7 +185,7 @@ def _explained(wanted: Packed, decay: Packed, size: Packed) -> Packed:
     return np.divide(np.square(doubled, out=doubled), size, out=doubled)
 
 
-def _target_terms(course: Course, targets: Ints, rates: Floats) -> _Targets:
+def _target_terms(course: Course, targets: Ints, rates: Floats, start_cost: float) -> _Targets:
     count = course.count[targets]
     used = (count > 0).sum(axis=1, keepdims=True) > 2  # any curve passes through two values
     goal = np.sqrt(count * used)
@@ -168,26 +193,29 @@ def _target_terms(course: Course, targets: Ints, rates: Floats) -> _Targets:
     since = np.maximum(course.times - course.times[np.argmax(count > 0, axis=1), None], 0)
     decay = weight * np.exp(-np.minimum(rates[:, None, None] * since, 30))
     decay /= np.where(used, np.linalg.norm(decay, axis=2, keepdims=True), 1)
+    decay /= np.sqrt(1 + start_cost)  # a ridge on the departure shortens the projection on it
     rest = goal - decay * (decay * goal).sum(axis=2, keepdims=True)
     return _Targets(
         wanted=(rest * weight / 2).astype(np.float32),
         # Shortened a little, so that a response along the decay cannot divide by a rounding error.
         decay=(decay * weight * (1 - _ROUNDING)).astype(np.float32),
         size=np.where(used, weight**2, 1).astype(np.float32),
-        unexplained=(rest**2).sum(axis=2) + _FLOOR * count.sum(axis=1),
+        unexplained=(rest * goal).sum(axis=2) + _FLOOR * count.sum(axis=1),
     )
 
 
-def _quadrature(times: Floats, rates: Floats) -> tuple[Packed, Packed]:
+def _quadrature(times: Floats, rates: Floats, at_rest: bool) -> tuple[Packed, Packed]:
     """Matrices that take a spline's values to finer nodes, and production there to (rates x times) responses.
 
     The integral is exact for production that is straight between nodes, so it is stable at any rate.
+    A response starts at rest, or else at 0, which keeps it further from the decay where the start is free.
     """
     parts = max(2, -(-42 // (len(times) - 1)))
     nodes = np.interp(np.arange((len(times) - 1) * parts + 1) / parts, np.arange(len(times)), times)
     spline = CubicSpline(times, np.eye(len(times)), bc_type="natural")(nodes)
     integrals = np.zeros((len(rates), len(times), len(nodes)))
     weights = np.zeros((len(rates), len(nodes)))
+    weights[:, 0] = integrals[:, 0, 0] = at_rest
     for node, step in enumerate(np.diff(nodes), start=1):
         kept, mean = np.exp(-rates * step), exprel(-rates * step)
         weights *= kept[:, None]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from grnfit.options import Option
-from grnfit.reading.options import INPUT, ExpressionLayout, NetworkLayout, ScaleOption
+from grnfit.reading.options import INPUT, ExpressionLayout, NetworkLayout, ScaleOption, Table
 from grnfit.tasks.options import Running, Seed
 
 EXAMPLE = "feed-forward"
@@ -70,6 +71,14 @@ class TestOptions(LoopOptions, total=False):
 
 
 class ScanOptions(NetworkLayout, LoopOptions, total=False):
+    signs: Annotated[
+        Table,
+        Option(
+            "Known signs: columns regulator, target and sign. A loop tries only the types that they allow.",
+            typed=Path,
+            panel=INPUT,
+        ),
+    ]
     fdr: Annotated[float, _test("The false discovery rate: the largest q-value of a discovery.", 0.1)]
     null_pairs: Annotated[
         int | None,

@@ -41,6 +41,13 @@ class Pool:
     def rows(self) -> dict[str, int]:
         return {gene: row for row, gene in enumerate(self.genes)}
 
+    @cached_property
+    def noise(self) -> float:
+        """A typical gene's variance of one value about the line between its neighbours. It errs high."""
+        squares = np.hstack([_off_the_line(course) for course in self.courses])
+        squares = squares[np.isfinite(squares).any(axis=1)]
+        return float(np.median(np.nanmean(squares, axis=1))) if len(squares) else 0.0
+
     def lack(self, gene: str) -> str:
         """Why a gene is not in the pool."""
         return f"{gene} {self.left_out.get(gene, 'is not in the expression data')}"
@@ -50,6 +57,16 @@ class Pool:
             hints = ("" if gene in self.left_out else suggestion(gene, self.genes) for gene in absent)
             raise InputError(*(f"Gene {self.lack(g)}.{hint}" for g, hint in zip(absent, hints, strict=True)))
         return np.array([self.rows[gene] for gene in genes], dtype=np.int64)
+
+
+def _off_the_line(course: Course) -> Floats:
+    """Genes x inner times: an estimate of one value's variance from each three times in a row."""
+    times, values = course.times, course.measured
+    variance = 1 / np.where(course.count > 0, course.count, np.nan)
+    before = (times[2:] - times[1:-1]) / (times[2:] - times[:-2])
+    after = 1 - before
+    miss = before * values[:, :-2] + after * values[:, 2:] - values[:, 1:-1]
+    return miss**2 / (before**2 * variance[:, :-2] + after**2 * variance[:, 2:] + variance[:, 1:-1])
 
 
 def in_log2(expression: Expression) -> Expression:

@@ -4,9 +4,10 @@ A null pair is any two genes but Z, so it may hold X or Y. The real pair is then
 the p-value holds however small the pool. Were they kept out, a lucky X would beat every pair in it.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ import pandas as pd
 from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults
 from grnfit.expression import Expression
-from grnfit.loops.grid import Grid, soft_least
+from grnfit.loops.grid import Grid
 from grnfit.loops.options import COMPLETE, NULL_PAIRS
 from grnfit.loops.pool import Pool, build_pool
 from grnfit.loops.types import AND, TYPES, Gate, LoopType, parse_types
@@ -53,8 +54,16 @@ class RankModel:
         names = ", ".join(kind.name for kind in self.types)
         return {"types": names, "gate": self.gate, "exponent": self.exponent}
 
+    def allowed(self, xy: int, xz: int, yz: int) -> "RankModel":
+        """With only the types that have these signs, where 0 is unknown. There may be none."""
+        return replace(self, types=tuple(t for t in self.types if min(t.xy * xy, t.xz * xz, t.yz * yz) >= 0))
+
+    @cached_property
+    def signs_at_z(self) -> tuple[tuple[int, int], ...]:
+        return tuple(sorted({(t.xz, t.yz) for t in self.types}))
+
     def of_z(self, pool: Pool) -> Grid:
-        return Grid(pool, tuple(sorted({(t.xz, t.yz) for t in self.types})), self.gate, self.exponent)
+        return Grid(pool, self.signs_at_z, self.gate, self.exponent)
 
     def of_y(self, pool: Pool) -> Grid:
         return Grid(pool, tuple(sorted({(t.xy,) for t in self.types})), self.gate, self.exponent)
@@ -122,6 +131,34 @@ def support(pool: Pool, loops: Ints, model: RankModel, null_pairs: int, seed: in
     return np.maximum((1 + sum(counts)) / (1 + null_pairs), smallest_p(pool, null_pairs))
 
 
+def support_of_each(
+    pool: Pool, loops: Ints, models: Sequence[RankModel], null_pairs: int, seed: int, runner: Runner
+) -> Floats:
+    """`support` where each loop has types of its own, which its null pairs try too."""
+    p = np.empty(len(loops))
+    for rows in _alike(model.signs_at_z for model in models):
+        p[rows] = support(pool, loops[rows], models[rows[0]], null_pairs, seed, runner)
+    return p
+
+
+def describe_each(
+    pool: Pool, loops: Ints, models: Sequence[RankModel], seed: int, runner: Runner
+) -> pd.DataFrame:
+    """`describe` where each loop has types of its own."""
+    parts = [
+        describe(pool, loops[rows], models[rows[0]], seed, runner).set_axis(rows) for rows in _alike(models)
+    ]
+    return pd.concat(parts).sort_index()
+
+
+def _alike(keys: Iterable[Hashable]) -> list[list[int]]:
+    """The rows of each distinct key."""
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        rows[key].append(row)
+    return list(rows.values())
+
+
 def _bars(grid: Grid, loops: Ints) -> Floats:
     """The score at or below which other regulators are as good."""
     return grid.scores(loops[:, :-1], loops[:, -1]) + grid.tolerance(loops[:, -1])
@@ -159,7 +196,10 @@ def _three_genes(genes: int, size: int, random: np.random.Generator) -> Ints:
 def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runner) -> pd.DataFrame:
     """Each loop's best type, its error, and the ranks of its edges."""
     of_z, of_y = model.of_z(pool), model.of_y(pool)
-    (z_scores, least), (y_scores, _) = _by_signs(of_z, loops), _by_signs(of_y, loops[:, :2])
+    z_scores = of_z.scores_by_signs(loops[:, :2], loops[:, 2])
+    y_scores = of_y.scores_by_signs(loops[:, :1], loops[:, 1])
+    plain = replace(of_z, start_cost=0).errors(loops[:, :2], loops[:, 2])
+    least = np.concatenate([block.min(axis=(0, 1)) for block in plain])
     # Z decides the signs of its own edges. Y then decides between the two types that have those.
     keys = (
         y_scores[:, [of_y.signs.index((kind.xy,)) for kind in model.types]],
@@ -182,13 +222,6 @@ def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runne
     for (name, rows), p in zip(edges, found, strict=True):
         ranks[name][rows] = p
     return table.assign(**ranks)
-
-
-def _by_signs(grid: Grid, loops: Ints) -> tuple[Floats, Floats]:
-    """Each loop's score with each choice of signs, and its least error."""
-    blocks = grid.errors(loops[:, :-1], loops[:, -1])
-    scores, least = zip(*((soft_least(block, 1).T, block.min(axis=(0, 1))) for block in blocks), strict=True)
-    return np.vstack(scores), np.concatenate(least)
 
 
 def _edge_ranks(of_y: Grid, of_z: Grid, others: Ints, task: tuple[str, Ints]) -> Floats:

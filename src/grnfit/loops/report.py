@@ -103,7 +103,12 @@ def lack_of_fit_text(found: Bootstrap, noise: Noise, kind: LoopType, types: int)
 
 def scan_summary(loops: pd.DataFrame, facts: ScanFacts) -> str:
     untested = facts["loops"] - facts["tested"]
-    rest = f" Left out for want of data on a gene: {untested:,} (untested.csv)." if untested else ""
+    rest = f" Left out: {untested:,} (untested.csv says why)." if untested else ""
+    if narrowed := facts.get("narrowed"):
+        rest += (
+            f" Known signs narrowed the types of {narrowed:,}, so such a loop is missed if a regulator's "
+            "mRNA runs against its activity."
+        )
     coverage = (
         f"Ranked {facts['tested']:,} of the network's {facts['loops']:,} feed-forward loops against "
         f"{facts['null_pairs']:,} random pairs of regulators.{rest}"

@@ -107,10 +107,11 @@ class LoopScan(LoopFindings[ScanFacts]):
 
     def _methods(self) -> tuple[str, "Section"]:
         caption = "The network's loops against random regulators, with shuffled loops as a control."
+        signed = " as far as its known signs allowed" if self.facts.get("narrowed") else ""
         return caption, self._methods_with(
             "Each loop of the network was ranked against random pairs of regulators from "
             f"{self.facts['pool_genes']:,.0f} genes of the same experiment, over the types "
-            f"{self.facts['types']}, and the p-values were adjusted for the false discovery rate."
+            f"{self.facts['types']}{signed}, and the p-values were adjusted for the false discovery rate."
         )
 
 

@@ -1,6 +1,8 @@
 """Every feed-forward loop of a network under the rank test, and the same with its targets shuffled."""
 
 import math
+from collections.abc import Mapping
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -10,7 +12,7 @@ from grnfit.arrays import Ints
 from grnfit.errors import InputError, listing
 from grnfit.expression.statistics import benjamini_hochberg
 from grnfit.loops.pool import Pool
-from grnfit.loops.rank import RankModel, describe, smallest_p, support
+from grnfit.loops.rank import RankModel, describe_each, smallest_p, support_of_each
 from grnfit.network import Network
 from grnfit.network.motifs import feed_forward_loops
 from grnfit.tasks import Runner, stream
@@ -23,6 +25,7 @@ _DEFAULT_PAIRS = (999, 99_999)
 _SHUFFLES = (3, 20)
 _SHUFFLED_LOOPS = 30_000  # enough in all, so that a large network needs few shuffles
 _SHUFFLED_TARGETS = 200  # where the loops have fewer, the network's other targets join them
+_RULED_OUT = "its known signs allow none of the types asked for"
 
 
 def default_pairs(loops: int, fdr: float) -> int:
@@ -32,6 +35,7 @@ def default_pairs(loops: int, fdr: float) -> int:
 
 def scan_loops(
     network: Network,
+    signs: Mapping[tuple[str, str], int],
     pool: Pool,
     model: RankModel,
     fdr: float,
@@ -39,19 +43,21 @@ def scan_loops(
     seed: int,
     runner: Runner,
 ) -> tuple[dict[str, pd.DataFrame], dict[str, float | str]]:
-    """The tables, with the best loop first, and the headline numbers."""
-    loops, untested = _testable(network, pool)
+    """The tables, with the best loop first, and the headline numbers. `signs` are those known, by edge."""
+    loops, models, untested = _testable(network, signs, pool, model)
     null_pairs = default_pairs(len(loops), fdr) if null_pairs is None else null_pairs
-    shuffle, decoys = shuffled_targets(network, pool, loops, seed)
-    p = support(pool, np.vstack([loops, decoys]), model, null_pairs, seed, runner)
+    shuffle, sources, decoys = shuffled_targets(network, pool, loops, seed)
+    tried = models + [models[source] for source in sources]  # a shuffled loop keeps its types
+    p = support_of_each(pool, np.vstack([loops, decoys]), tried, null_pairs, seed, runner)
 
     def named(rows: Ints) -> pd.DataFrame:
         return pd.DataFrame(np.array(pool.genes, dtype=object)[rows], columns=["x", "y", "z"])
 
-    details = describe(pool, loops, model, seed, runner)
+    details = describe_each(pool, loops, models, seed, runner)
     q = benjamini_hochberg(p[: len(loops)])
     table = named(loops).assign(type=details["type"], p_support=p[: len(loops)], q=q, discovery=q <= fdr)
     table = table.join(details[["p_xy", "p_xz", "p_yz", "error"]])
+    table["types_tried"] = [" ".join(kind.name for kind in own.types) for own in models]
     shuffled = named(decoys).assign(p_support=p[len(loops) :])
     shuffled.insert(0, "shuffle", shuffle)
     shuffled["q"] = shuffled.groupby("shuffle")["p_support"].transform(lambda p: benjamini_hochberg(p.values))
@@ -60,6 +66,7 @@ def scan_loops(
     return {"loops": table, "untested": untested, "shuffled": shuffled}, {
         "loops": len(table) + len(untested),
         "tested": len(table),
+        "narrowed": sum(own != model for own in models),
         "discoveries": int(table["discovery"].sum()),
         "fdr": fdr,
         "null_pairs": null_pairs,
@@ -88,7 +95,10 @@ def _share(loops: pd.DataFrame) -> float:
     return float((loops["p_support"] <= LEVEL).mean())
 
 
-def _testable(network: Network, pool: Pool) -> tuple[Ints, pd.DataFrame]:
+def _testable(
+    network: Network, signs: Mapping[tuple[str, str], int], pool: Pool, model: RankModel
+) -> tuple[Ints, list[RankModel], pd.DataFrame]:
+    """The loops that can be tested, what each may try, and the other loops."""
     found = list(islice(feed_forward_loops(network), MOST_LOOPS + 1))
     if len(found) > MOST_LOOPS:
         raise InputError(
@@ -98,23 +108,33 @@ def _testable(network: Network, pool: Pool) -> tuple[Ints, pd.DataFrame]:
         raise InputError(
             "The network has no feed-forward loop (X regulates Y, and both regulate Z): nothing to scan."
         )
-    loops, untested = [], []
-    for loop in found:
-        if reasons := [pool.lack(gene) for gene in loop if gene not in pool.rows]:
+    known = [tuple(signs.get(edge, 0) for edge in ((x, y), (x, z), (y, z))) for x, y, z in found]
+    if signs and not any(map(any, known)):
+        raise InputError("--signs gives a sign to no edge of a feed-forward loop. Add some, or leave it out.")
+    allowed = cache(model.allowed)
+    loops, models, untested = [], [], []
+    for loop, own in zip(found, known, strict=True):
+        reasons = [pool.lack(gene) for gene in loop if gene not in pool.rows]
+        if reasons := reasons or ([] if allowed(*own).types else [_RULED_OUT]):
             untested.append((*loop, "; ".join(reasons)))
         else:
             loops.append([pool.rows[gene] for gene in loop])
+            models.append(allowed(*own))
+    if not loops and any(reason == _RULED_OUT for *_, reason in untested):
+        raise InputError(
+            "--signs rules out every type of --type, in each loop that has data. Allow more types."
+        )
     if not loops:
         lacks = dict.fromkeys(pool.lack(gene) for loop in found for gene in loop if gene not in pool.rows)
         raise InputError(
             f"No loop of the network's {len(found):,} can be tested: {listing(lacks, 3)}. Where names "
             "differ, map them with --names. Where values are missing, lower --complete."
         )
-    return np.array(loops, dtype=np.int64), pd.DataFrame(untested, columns=["x", "y", "z", "reason"])
+    return np.array(loops, dtype=np.int64), models, pd.DataFrame(untested, columns=["x", "y", "z", "reason"])
 
 
-def shuffled_targets(network: Network, pool: Pool, loops: Ints, seed: int) -> tuple[Ints, Ints]:
-    """Each shuffle's number, and its loops: every real X and Y, with a target that has no edge to either."""
+def shuffled_targets(network: Network, pool: Pool, loops: Ints, seed: int) -> tuple[Ints, Ints, Ints]:
+    """Every real X and Y, with a target that has no edge to either: the shuffle, the real row, the loop."""
     random = stream(seed, "shuffled targets")
     shuffles = int(np.clip(_SHUFFLED_LOOPS // len(loops), *_SHUFFLES))
     near: dict[int, set[int]] = {row: {row} for row in np.unique(loops[:, :2]).tolist()}
@@ -133,4 +153,5 @@ def shuffled_targets(network: Network, pool: Pool, loops: Ints, seed: int) -> tu
         free = targets[~np.isin(targets, list(near[x] | near[y]))]
         decoys[:, rows, 2] = random.choice(free, (shuffles, len(rows))) if len(free) else -1
     kept = decoys[:, :, 2] >= 0
-    return np.nonzero(kept)[0] + 1, decoys[kept]
+    shuffle, sources = np.nonzero(kept)
+    return shuffle + 1, sources, decoys[kept]

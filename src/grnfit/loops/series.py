@@ -9,25 +9,47 @@ from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
 from grnfit.expression.negatives import require_levels
 from grnfit.expression.normalisation import log_transform
-from grnfit.loops.options import LoopOptions
+from grnfit.loops.options import LoopOptions, ScanOptions
 from grnfit.loops.pool import MOST_TIMES, in_log2
 from grnfit.network import Network
 from grnfit.options import only
-from grnfit.reading.experiment import Experiment, read_experiment
+from grnfit.reading.experiment import Experiment, input_files, read_experiment, read_named
 from grnfit.reading.expression import Sources
-from grnfit.reading.options import ExperimentInputs
+from grnfit.reading.options import ExperimentInputs, StudyInputs
+from grnfit.reading.signs import known_signs
 from grnfit.reading.tables import Source
+from grnfit.reading.tables.sources import path_of
 from grnfit.scales import LINEAR
 
 MOST_COURSES = 50
+_NOT_LEVELS = "Correct them, or change --scale."
 
 
 def read_levels(
     network: "Source | Network", expression: "Sources | Expression", options: LoopOptions
 ) -> Experiment:
     experiment = read_experiment(network, expression, **only(ExperimentInputs, options))
-    require_levels(experiment.expression, "Correct them, or change --scale.")
+    require_levels(experiment.expression, _NOT_LEVELS)
     return experiment
+
+
+def read_scan(
+    network: "Source | Network", expression: "Sources | Expression", options: ScanOptions
+) -> Experiment:
+    """With the signs of `--signs` alone. As in a fit, the network's own are used only when asked for."""
+    faults, source, signs = Faults(), options["signs"], {}
+    if expression is None:
+        faults.add("Give --expression as well as the network.")
+    graph, naming, data = read_named(network, expression, only(StudyInputs, options), faults)
+    if source is not None:
+        # The network's --orientation says nothing of another file.
+        same = source is network or (path_of(source) is not None and path_of(source) == path_of(network))
+        with faults.collecting():
+            signs = known_signs(source, graph, naming, same and options["orientation"] == "rows-are-targets")
+    faults.raise_if_any()
+    assert data
+    require_levels(data, _NOT_LEVELS)
+    return Experiment(graph, data, input_files(network, expression, options), signs)
 
 
 def with_pseudocount(data: Expression, pseudocount: float | None) -> Expression:

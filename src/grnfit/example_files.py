@@ -30,6 +30,7 @@ def example_credit(name: str) -> str:
 
 
 def copy_example(name: str, folder: Path, overwrite: bool = False) -> None:
-    with new_folder(folder, overwrite) as staging:
-        for path in [*example_files(name).values(), _FOLDER / name / "README.txt"]:
+    files = {path.name: path for path in [*example_files(name).values(), _FOLDER / name / "README.txt"]}
+    with new_folder(folder, "example", overwrite, files) as staging:
+        for path in files.values():
             shutil.copyfile(path, staging / path.name)

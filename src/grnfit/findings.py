@@ -1,6 +1,6 @@
 """What an analysis, a loop and a structural equation model end in: a summary, tables and a figure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
-from grnfit.writing.folders import new_folder
-from grnfit.writing.formats import REPORT, check_format
+from grnfit.writing.folders import check_folder, new_folder
+from grnfit.writing.formats import RECORD, REPORT, check_format
 from grnfit.writing.records import Record, write_record
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class Findings(Generic[Facts]):
     """
 
     kind: ClassVar[str]  # as on the command line, such as "random-networks"
+    table_names: ClassVar[tuple[str, ...]] = ()  # those that it always has, for a check before the work
+    other_files: ClassVar[tuple[str, ...]] = ()
     title: str
     summary: str  # the finding, in a few plain sentences
     tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
@@ -68,10 +70,23 @@ class Findings(Generic[Facts]):
             figures: Also save the figure as "svg", "pdf" or "png".
         """
         figures, place = check_format(figures), self._place(Path(folder))
-        with new_folder(place, overwrite, self.inputs) as staging:
+        names = self._file_names(self.tables, report and not self.of_fit, figures)
+        with new_folder(place, self.kind, overwrite, names, self.inputs) as staging:
             self._write_tables(staging)
             self._write_pictures(staging, {"png" if report else None, figures}, report and not self.of_fit)
         return place
+
+    @classmethod
+    def _check_folder(
+        cls, folder: Path, overwrite: bool, report: bool, figures: str | None, inputs: Iterable[Path]
+    ) -> None:
+        """Refuse now what `save` would refuse after the work."""
+        check_folder(folder, cls.kind, overwrite, cls._file_names(cls.table_names, report, figures), inputs)
+
+    @classmethod
+    def _file_names(cls, tables: Iterable[str], report: bool, figures: str | None) -> list[str]:
+        pictures = [REPORT, "figure.png"] * report + [f"figure.{figures}"] * bool(figures)
+        return [RECORD, *(f"{name}.csv" for name in tables), *cls.other_files, *pictures]
 
     def _place(self, folder: Path) -> Path:
         return folder

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from grnfit.errors import InputError
-from grnfit.writing.additions import adding_to
+from grnfit.writing.folders import adding_to
 from grnfit.writing.formats import ARCHIVE, REPORT, check_format
 from grnfit.writing.records import RECORD, read_record
 
@@ -56,5 +56,5 @@ def _rebuild_findings(folder: Path, figures: str | None) -> None:
         )
     if record.kind not in kinds:
         raise InputError(f"{folder} holds a result of the kind {record.kind}, which this grnfit lacks.")
-    with adding_to(folder) as staging:
+    with adding_to(folder, record.kind) as staging:
         kinds[record.kind]._of(record)._write_pictures(staging, {figures}, page=True)

@@ -163,3 +163,9 @@ def test_covariance_matrices(tmp_path, text):
 def test_bad_data_are_refused_with_the_cause(given, cause):
     with pytest.raises(InputError, match=cause):
         grnfit.sem.fit("a ~ b", **given)
+
+
+def test_a_loading_of_one_is_not_written_first():
+    """There lavaan 0.7.2 fixes a second loading if the gene correlates weakly, and 0.6.21 does not."""
+    lines = lavaan_syntax(read_model("F =~ w + a + b; G =~ NA*F + 1*c + d; H =~ e")).splitlines()
+    assert lines[:3] == ["F =~ NA*a + 1*w + b", "G =~ NA*d + F + 1*c", "H =~ 1*e"]

@@ -1,6 +1,7 @@
 import os
 import socket
 import sys
+import time
 from functools import partial
 from operator import call, getitem
 
@@ -151,3 +152,20 @@ def test_every_analysis_passes_its_scheduler_on(command, saved, cold_shock, name
 
 def test_simulate_passes_its_scheduler_on(command, saved):
     assert "needs an address" in command("simulate", saved, "--scheduler", "").stderr
+
+
+def test_the_loss_of_the_last_worker_is_told_and_the_next_one_finishes(client, address, monkeypatch, caplog):
+    monkeypatch.setattr("grnfit.tasks.cluster._SECONDS_BETWEEN_COUNTS", 0.05)
+
+    def replace_workers(work, done, total):
+        if not done:
+            client.cluster.scale(0)
+            deadline = time.monotonic() + 60
+            while "no workers left" not in caplog.text and time.monotonic() < deadline:
+                time.sleep(0.05)
+            client.cluster.scale(2)
+
+    client.wait_for_workers(1)
+    with running(scheduler=address, progress=replace_workers) as runner:
+        assert runner.map("Sizing", abs, [-1, 2]) == [1, 2]
+    assert caplog.text.count("no workers left") == 1

@@ -88,3 +88,15 @@ def test_a_killed_fit_resumes_to_the_same_result(cold_shock, journal):
     assert first_seen["Finding intervals"] >= 50
     assert not list(journal.iterdir())
     pd.testing.assert_frame_equal(resumed.edges, grnfit.fit(**cold_shock, starts=16).edges, check_exact=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+def test_a_damaged_journal_costs_only_its_tasks(journal):
+    with pytest.raises(KeyboardInterrupt), running(1, progress=interrupt) as runner:
+        runner.map("Sizing", abs, range(8))
+    empty, foreign, altered, *_ = journal.iterdir()
+    empty.write_bytes(b"")
+    foreign.write_bytes(b"cno_module\nname\n.")
+    altered.write_bytes(altered.read_bytes()[:-2] + b"\x63.")  # the pickle of another number
+    with running(1) as runner:
+        assert runner.map("Sizing", abs, range(8)) == list(range(8))

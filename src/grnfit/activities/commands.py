@@ -16,6 +16,7 @@ from grnfit.terminal.commands import (
     OutputFolder,
     Overwrite,
     command,
+    files_among,
 )
 
 
@@ -37,8 +38,8 @@ def activity(
     Example: grnfit activity --network prior.tsv --expression counts.csv --scale counts -o activity
     """
     from grnfit.activities import api
+    from grnfit.activities.result import Activities
     from grnfit.example_files import example_credit, example_files
-    from grnfit.writing.folders import check_folder
 
     if bool(example) == bool(network) or (example and expression):
         raise InputError(f"Give --network with --expression, or --example {EXAMPLE}.")
@@ -46,7 +47,8 @@ def activity(
         files = example_files(example, needing="expression")
         print(example_credit(example), end="", file=sys.stderr)
         network, expression = files["network"], [files["expression"]]
-    check_folder(output, overwrite)
+    inputs = files_among(network, expression, *options.values())
+    Activities._check_folder(output, overwrite, not no_report, figures, inputs)
     found = api.activity(network, expression or None, **options)
     found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found.described(output)}\nResults are in {output}")

@@ -25,6 +25,7 @@ class Activities(Findings[Any]):
     """Which regulators respond, which edges act, and which are missing. `plot` draws the heat map."""
 
     kind = "activity"
+    table_names = ("regulators", "activities", "edges", "proposals", "core")
 
     @classmethod
     def _of(cls, record: Record) -> Self:

@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -56,4 +58,7 @@ def _common(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Windows' cp1252 has no Greek letters, for one
     app(prog_name="grnfit")

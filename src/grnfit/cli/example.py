@@ -31,7 +31,7 @@ def example(
     folder = output or Path(name)
     copy_example(name, folder, overwrite)
     tables = {
-        option: f"--{option} {shlex.quote(str(folder / path.name))}"
+        option: f"--{option} {shlex.quote((folder / path.name).as_posix())}"
         for option, path in example_files(name).items()
     }
     commands = [f"fit {' '.join(tables.values())} -o {name}-fit"]

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -18,6 +18,7 @@ from grnfit.terminal.commands import (
     Overwrite,
     SavedFit,
     command,
+    files_among,
 )
 
 Workbook = Annotated[
@@ -45,6 +46,7 @@ def fit(
     Example: grnfit fit --network edges.csv --expression wt.csv --degradation rates.csv -o result
     """
     from grnfit.dynamics import api
+    from grnfit.dynamics.result import KIND, file_names
     from grnfit.writing.folders import check_folder
 
     source, expression = _sources(options, workbook, network, expression, example)
@@ -52,9 +54,9 @@ def fit(
         raise InputError(
             "Give --network with --expression, --steady-states or --knockouts: a fit needs both."
         )
-    check_folder(output, overwrite)
+    inputs = files_among(source, expression, *options.values())
+    check_folder(output, KIND, overwrite, file_names(not no_report, figures), inputs)
     result = api.fit(source, expression, **options)
-    inputs = _files(source, *expression or (), *options.values())
     result.save(output, overwrite=overwrite, report=not no_report, figures=figures, inputs=inputs)
     print(f"{result}\nResults are in {output}")
     if not result.converged:
@@ -92,7 +94,7 @@ def check(
         return
     if not expression:
         raise InputError("--write-samples needs --expression, whose samples it lists.")
-    inputs = _files(source, *options.values())
+    inputs = files_among(source, *options.values())
     sheet = checking.write_samples(
         expression, write_samples, layer=options["layer"], overwrite=overwrite, inputs=inputs
     )
@@ -121,14 +123,14 @@ def simulate(
     Example: grnfit simulate result --knockout RAP1 -o rap1.csv
     """
     from grnfit.dynamics.result import load
-    from grnfit.writing.csv_files import write_csv
+    from grnfit.writing.csv_files import print_csv, write_csv
     from grnfit.writing.folders import check_file, new_file
 
     if output:
         check_file(output, overwrite)
     table = load(folder).simulate(knockout or (), **options)
     if output is None:
-        write_csv(table, sys.stdout)
+        print_csv(table)
     else:
         with new_file(output, overwrite, inputs=[folder / "fit.json"]) as staging:
             write_csv(table, staging)
@@ -156,7 +158,3 @@ def _sources(
 
 def _has_data(options: CheckOptions, expression: list[Path] | None) -> bool:
     return bool(expression or options["steady_states"] or options["knockouts"])
-
-
-def _files(*values: Any) -> list[Path]:
-    return [value for value in values if isinstance(value, Path)]

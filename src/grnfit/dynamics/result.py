@@ -22,14 +22,15 @@ from grnfit.errors import notices
 from grnfit.options import only, takes
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
-from grnfit.writing.additions import adding_to
 from grnfit.writing.csv_files import write_csv
-from grnfit.writing.folders import new_folder
-from grnfit.writing.formats import REPORT, check_format
+from grnfit.writing.folders import adding_to, new_folder
+from grnfit.writing.formats import ARCHIVE, REPORT, check_format
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
+
+KIND = "fit"  # of its folder
 
 
 class Result(Estimate):
@@ -129,7 +130,7 @@ class Result(Estimate):
             inputs: Files that must never be replaced.
         """
         figures = check_format(figures)
-        with new_folder(Path(folder), overwrite, inputs) as staging:
+        with new_folder(Path(folder), KIND, overwrite, file_names(report, figures), inputs) as staging:
             write_archive(self, staging)
             named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
             optional = {
@@ -167,6 +168,13 @@ class RegressionResult(Result, Regression):
     pass
 
 
+def file_names(report: bool, figures: str | None) -> list[str]:
+    """The files that every fit saved in this way has."""
+    names = [f"{name}.csv" for name in ("edges", "genes", "minima", "parameters", "trajectories")]
+    pictures = [f"{name}.{figures}" for name in ("network", "weights", "curves") if figures]
+    return [ARCHIVE, *names, *pictures, *[REPORT] * report]
+
+
 def as_result(found: Estimate, **more: Any) -> Result:
     parts = {field.name: getattr(found, field.name) for field in fields(found) if field.init}
     return (FitResult if isinstance(found, Fit) else RegressionResult)(**parts | more)
@@ -183,7 +191,7 @@ def rebuild_report(folder: Path, figures: str | None) -> None:
     analyses, left_out = read_analyses(folder, fit_identity(result))
     for sentence in left_out:
         notices.warning(sentence)
-    with adding_to(folder) as staging:
+    with adding_to(folder, KIND) as staging:
         write_fit_page(result, staging, analyses, left_out)
         if figures:
             write_figures(result, staging, figures, analyses)

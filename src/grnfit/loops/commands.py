@@ -52,8 +52,13 @@ def fit(
 
     Example: grnfit loops fit GCN4 LEU3 ILV5 --expression genome.csv -o loop
     """
+    from grnfit.loops.result import LoopFit
+
     inputs = _one_loop(genes, expression, example)
-    find_and_save(lambda: loops.fit(*inputs, **options), output, overwrite, no_report, figures)
+    arguments = [expression, *options.values()]
+    find_and_save(
+        LoopFit, lambda: loops.fit(*inputs, **options), arguments, output, overwrite, no_report, figures
+    )
 
 
 @app.command(no_args_is_help=True)
@@ -72,8 +77,13 @@ def test(
 
     Example: grnfit loops test GCN4 LEU3 ILV5 --expression genome.csv --noise 0.25 -o loop-test
     """
+    from grnfit.loops.result import LoopTest
+
     inputs = _one_loop(genes, expression, example)
-    find_and_save(lambda: loops.test(*inputs, **options), output, overwrite, no_report, figures)
+    arguments = [expression, *options.values()]
+    find_and_save(
+        LoopTest, lambda: loops.test(*inputs, **options), arguments, output, overwrite, no_report, figures
+    )
 
 
 @app.command(no_args_is_help=True)
@@ -92,11 +102,22 @@ def scan(
 
     Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan
     """
+    from grnfit.loops.result import LoopScan
+
     if example:
         network, expression = _example_files(example, network, expression)
     if not (network and expression):
         raise InputError("Give --network and --expression.")
-    find_and_save(lambda: loops.scan(network, expression, **options), output, overwrite, no_report, figures)
+    arguments = [network, expression, *options.values()]
+    find_and_save(
+        LoopScan,
+        lambda: loops.scan(network, expression, **options),
+        arguments,
+        output,
+        overwrite,
+        no_report,
+        figures,
+    )
 
 
 def _one_loop(genes: Genes, expression: ExpressionFiles, example: Example) -> tuple[list[str], list[Path]]:

@@ -37,6 +37,7 @@ class LoopFindings(Findings[Facts]):
 
 class LoopFit(LoopFindings[FitFacts]):
     kind = "loop-fit"
+    table_names = ("parameters", "types", "minima", "curves", "data")
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import fit_figure
@@ -63,6 +64,7 @@ class LoopFit(LoopFindings[FitFacts]):
 
 class LoopTest(LoopFindings[TestFacts]):
     kind = "loop-test"
+    table_names = ("tests",)
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import test_figure
@@ -94,6 +96,7 @@ class LoopTest(LoopFindings[TestFacts]):
 
 class LoopScan(LoopFindings[ScanFacts]):
     kind = "loop-scan"
+    table_names = ("loops", "untested")
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import scan_figure

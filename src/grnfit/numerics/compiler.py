@@ -2,15 +2,17 @@
 
 import hashlib
 import os
+import pickle
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import platformdirs
-from numba.core import event
+from numba.core import event, serialize
 
 from grnfit.errors import notices
 
@@ -36,11 +38,38 @@ def _cache_folder(module: str) -> str:
     return str(Path(base) / hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:16])
 
 
+class _CheckedFiles:
+    """A kernel's files in Numba's cache, where damage or a full disk costs only a compilation.
+
+    They carry a checksum, because damaged machine code would crash the process.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files, self.flush = files, files.flush
+
+    def save(self, key: Any, compiled: Any) -> None:
+        content = serialize.dumps(compiled)
+        with suppress(OSError):
+            self._files.save(key, (hashlib.sha256(content).digest(), content))
+
+    def load(self, key: Any) -> Any:
+        try:
+            digest, content = self._files.load(key) or (None, b"")
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+        return pickle.loads(content) if hashlib.sha256(content).digest() == digest else None
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function.__module__)
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+        compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        if not numba.config.DISABLE_JIT:
+            compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
+        return cast(Function, compiled)
     except RuntimeError:  # Numba found no folder that it can write, as in some containers
         return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
     finally:

@@ -1,7 +1,14 @@
 """`grnfit prep`."""
 
 from grnfit.preparation.options import PrepOptions
-from grnfit.terminal.commands import ExpressionFiles, NetworkFile, OutputFolder, Overwrite, command
+from grnfit.terminal.commands import (
+    ExpressionFiles,
+    NetworkFile,
+    OutputFolder,
+    Overwrite,
+    command,
+    files_among,
+)
 
 
 @command(PrepOptions)
@@ -17,9 +24,11 @@ def prep(
     Example: grnfit prep --expression counts.csv --scale counts -o prepared
     """
     from grnfit.preparation.api import prep
+    from grnfit.preparation.result import KIND
     from grnfit.writing.folders import check_folder
 
-    check_folder(output, overwrite)
+    names = ["expression.csv", "statistics.csv"] * bool(expression) + ["network.csv"] * bool(network)
+    check_folder(output, KIND, overwrite, names, files_among(network, expression, *options.values()))
     prepared = prep(expression or None, network=network, **options)
     prepared.save(output, overwrite=overwrite)
     print(f"{prepared}\nResults are in {output}")

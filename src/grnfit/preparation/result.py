@@ -13,6 +13,8 @@ from grnfit.preparation.saved import long_table
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import new_folder
 
+KIND = "prep"  # of its folder
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -30,9 +32,10 @@ class Prepared:
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write each part as a CSV file of its name."""
-        with new_folder(Path(folder), overwrite, self.inputs) as staging:
-            for name, table in self._tables():
-                write_csv(table, staging / f"{name}.csv", rounded=set(table.columns) - {"value", "time"})
+        files = {f"{name}.csv": table for name, table in self._tables()}
+        with new_folder(Path(folder), KIND, overwrite, files, self.inputs) as staging:
+            for name, table in files.items():
+                write_csv(table, staging / name, rounded=set(table.columns) - {"value", "time"})
 
     def _tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         if self.expression:

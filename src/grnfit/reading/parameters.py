@@ -106,7 +106,7 @@ def _kinds(table: Table, column: int, faults: Faults) -> list[str]:
 def read_settings(parameters: Any) -> tuple[Parameter, ...]:
     if parameters is None:
         return ()
-    if path_of(parameters) or hasattr(parameters, "columns"):
+    if path_of(parameters) or hasattr(parameters, "iloc"):
         return read_parameters(parameters)
     settings = tuple(parameters) if isinstance(parameters, Iterable) else (parameters,)
     if not all(isinstance(setting, Parameter) for setting in settings):

@@ -48,7 +48,12 @@ def fit(
 
     Example: grnfit sem fit --model model.lav --data profiles.csv -o sem
     """
-    find_and_save(lambda: sem.fit(model, data, **options), output, overwrite, no_report, figures)
+    from grnfit.sem.result import SemFit
+
+    arguments = [model, data, *options.values()]
+    find_and_save(
+        SemFit, lambda: sem.fit(model, data, **options), arguments, output, overwrite, no_report, figures
+    )
 
 
 @app.command(no_args_is_help=True)
@@ -70,6 +75,7 @@ def discover(
     Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
     """
     from grnfit.example_files import example_credit, example_files
+    from grnfit.sem.result import Discovery
 
     if example:
         if network or expression or options["cov"]:
@@ -80,7 +86,16 @@ def discover(
         options["n"] = EXAMPLE_PROFILES if options["n"] is None else options["n"]
     elif not network:
         raise InputError(f"Give --network, a list of regulators and targets; or --example {EXAMPLE}.")
-    find_and_save(lambda: sem.discover(network, expression, **options), output, overwrite, no_report, figures)
+    arguments = [network, expression, *options.values()]
+    find_and_save(
+        Discovery,
+        lambda: sem.discover(network, expression, **options),
+        arguments,
+        output,
+        overwrite,
+        no_report,
+        figures,
+    )
 
 
 @app.command(no_args_is_help=True)
@@ -97,4 +112,9 @@ def efa(
 
     Example: grnfit sem efa --data profiles.csv -o factors
     """
-    find_and_save(lambda: sem.efa(data, **options), output, overwrite, no_report, figures)
+    from grnfit.sem.result import FactorAnalysis
+
+    arguments = [data, *options.values()]
+    find_and_save(
+        FactorAnalysis, lambda: sem.efa(data, **options), arguments, output, overwrite, no_report, figures
+    )

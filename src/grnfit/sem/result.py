@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
 import pandas as pd
 
@@ -13,6 +13,7 @@ from grnfit.sem.constants import REJECTED
 from grnfit.sem.discovery.search import Procedure
 from grnfit.sem.moments import Likelihood
 from grnfit.sem.saved import write_model
+from grnfit.writing.formats import ARCHIVE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +56,8 @@ class SemFit(Findings[FitFacts]):
     """A summary in words, `parameters`, `modification_indices`, and fit indices among the `facts`."""
 
     kind = "sem-fit"
+    table_names: ClassVar[tuple[str, ...]] = ("parameters", "modification_indices")
+    other_files = ("model.lav", ARCHIVE)
     syntax: str = field(default="", kw_only=True)  # the model, with lavaan's defaults written out
 
     @property
@@ -100,6 +103,7 @@ class Discovery(SemFit):
     """The fit of the model found, whose `tables` also tell how it was found and how sure it is."""
 
     kind = "sem-discover"
+    table_names = ("parameters", "paths", "targets", "fits", "stages", "steps")
     facts: DiscoveryFacts
 
     @property
@@ -132,6 +136,7 @@ class FactorAnalysis(Findings[FactorFacts]):
     """A summary in words; the tables loadings, unrotated and eigenvalues; and a scree plot."""
 
     kind = "sem-efa"
+    table_names = ("loadings", "unrotated", "eigenvalues")
 
     @property
     def loadings(self) -> pd.DataFrame:

@@ -10,7 +10,7 @@ def lavaan_syntax(model: Model) -> str:
     loadings: dict[str, list[str]] = {name: [] for name in model.latents}
     regressions: dict[str, list[str]] = {}
     rows = _declaring(model)
-    for row in rows:
+    for row in _markers_second(rows, model.latents):
         if row.op == "=~":
             loadings[row.lhs].append(_term(row, first=not loadings[row.lhs]))
         elif row.op == "~":
@@ -32,6 +32,20 @@ def _declaring(model: Model) -> list[Parameter]:
         row._replace(lhs=row.rhs, op="=~", rhs=row.lhs) if row.op == "~" and row.rhs in bare else row
         for row in model.parameters
     ]
+
+
+def _markers_second(rows: list[Parameter], latents: tuple[str, ...]) -> list[Parameter]:
+    """A latent that has a loading of 1 gets a free loading on a gene in front.
+
+    Where a latent's first gene has the loading 1 and correlates weakly, lavaan 0.7 fixes another one too.
+    """
+    loadings = [row for row in rows if row.op == "=~"]
+    marked = {row.lhs for row in loadings if row.value == 1}
+    leading: dict[str, Parameter] = {}
+    for row in loadings:
+        if row.lhs in marked and row.value is None and row.rhs not in latents:
+            leading.setdefault(row.lhs, row)
+    return sorted(rows, key=lambda row: leading.get(row.lhs) is not row)
 
 
 def _term(row: Parameter, first: bool = False) -> str:

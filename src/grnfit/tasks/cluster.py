@@ -4,10 +4,11 @@ import asyncio
 import logging
 import pickle
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from grnfit.errors import FitError, InputError, needing_extra, notices
 
 _CONNECT_SECONDS = 5
+_SECONDS_BETWEEN_COUNTS = 2
 _LAST_PORT = 65_535
 _RESUME = "Run the same command again to resume."
 
@@ -63,9 +65,8 @@ def connected(address: str) -> Iterator[Executor]:
     for log in logs:
         log.addFilter(_worth_showing)
     try:
-        if not client.nthreads():
-            notices.warning(f"The scheduler at {address} has no workers yet. Waiting for one to join.")
-        yield _Cluster(client)
+        with _watching_workers(client, address):
+            yield _Cluster(client)
     except KilledWorker as error:
         raise FitError(
             "Several workers died on the same task. Their logs say why: often too little memory, "
@@ -81,6 +82,31 @@ def connected(address: str) -> Iterator[Executor]:
         client.close()
         for log in logs:
             log.removeFilter(_worth_showing)
+
+
+@contextmanager
+def _watching_workers(client: Any, address: str) -> Iterator[None]:
+    """Say when there are none. The work waits for more, since a queue may still hold some."""
+    ended = threading.Event()
+
+    def watch(had_workers: bool) -> None:
+        while not ended.wait(_SECONDS_BETWEEN_COUNTS):
+            with suppress(Exception):  # the tasks report a lost scheduler
+                has_workers = bool(client.nthreads(callback_timeout=_CONNECT_SECONDS))
+                if had_workers and not has_workers and not ended.is_set():
+                    notices.warning(
+                        f"The scheduler at {address} has no workers left. Waiting for one to join. "
+                        "Or press Ctrl-C, and run the same command later to resume."
+                    )
+                had_workers = has_workers
+
+    if not (has_workers := bool(client.nthreads())):
+        notices.warning(f"The scheduler at {address} has no workers yet. Waiting for one to join.")
+    threading.Thread(target=watch, args=[has_workers], daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def _worth_showing(record: logging.LogRecord) -> bool:

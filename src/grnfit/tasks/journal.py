@@ -48,8 +48,10 @@ class Journal:
     def recall(self, keys: list[str]) -> dict[int, Any]:
         found = {}
         for index, key in enumerate(keys):
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                found[index] = pickle.loads((self._folder / key).read_bytes())
+            with suppress(OSError):
+                digest, _, content = (self._folder / key).read_bytes().partition(b"\n")
+                if digest == _checksum(content):  # a damaged entry's task is run again
+                    found[index] = pickle.loads(content)
         if not self._resumed and any(keys[index] not in self._touched for index in found):
             self._resumed = True
             notices.warning("Resuming an earlier run: its finished tasks are not repeated.")
@@ -61,13 +63,18 @@ class Journal:
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             unfinished = self._folder / uuid4().hex
-            unfinished.write_bytes(pickle.dumps(outcome))
+            content = pickle.dumps(outcome)
+            unfinished.write_bytes(_checksum(content) + b"\n" + content)
             unfinished.replace(self._folder / key)
 
     def clear(self) -> None:
         for key in self._touched:
             with suppress(OSError):
                 (self._folder / key).unlink()
+
+
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
 
 
 class Batch:

@@ -23,5 +23,9 @@ class Running(TypedDict, total=False):
     scheduler: Annotated[str | None, Option("Run on this Dask cluster.", metavar="ADDRESS", panel=RUNNING)]
     progress: Annotated[
         Progress | None,
-        Option("Called with the name of the current work, the tasks done and their total.", python_only=True),
+        Option(
+            "Called with the name of the current work, the tasks done and their total. "
+            "Without it, a terminal or a notebook shows the progress.",
+            python_only=True,
+        ),
     ]

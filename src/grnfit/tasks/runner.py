@@ -12,6 +12,7 @@ from grnfit.errors import InputError
 from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import Batch, Journal, keeping
 from grnfit.tasks.options import Progress
+from grnfit.tasks.progress import usual_progress
 
 if TYPE_CHECKING:
     from numpy.random import Generator as Random
@@ -106,7 +107,7 @@ def running(
             executor = stack.enter_context(connected(scheduler))
         elif executor is None and workers != 1:
             executor = stack.enter_context(ThreadPoolExecutor(workers or _usable_cores()))
-        yield Runner(executor, progress, journal)
+        yield Runner(executor, progress or stack.enter_context(usual_progress()), journal)
 
 
 def _limit_blas() -> AbstractContextManager[object]:

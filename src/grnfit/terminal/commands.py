@@ -1,7 +1,7 @@
 """A command's options, from the declaration that its public function uses."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
@@ -30,7 +30,7 @@ SavedFit = Annotated[
     Path, typer.Argument(metavar="DIR", help="A folder that `grnfit fit` wrote.", show_default=False)
 ]
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same kind.")]
 NoReport = Annotated[bool, typer.Option("--no-report", help="Write tables only.")]
 Figures = Annotated[
     str | None,
@@ -87,13 +87,23 @@ def _parsed(option: Option, value: Any) -> Any:
     return option.parse(value) if option.parse else value
 
 
-def find_and_save(
-    find: Callable[[], "Findings[Any]"], output: Path, overwrite: bool, no_report: bool, figures: str | None
-) -> None:
-    """The folder is checked before the work."""
-    from grnfit.writing.folders import check_folder
+def files_among(*values: object) -> list[Path]:
+    """The files among a command's arguments, which its output must not replace."""
+    each = (one for value in values for one in (value if isinstance(value, list) else [value]))
+    return [one for one in each if isinstance(one, Path)]
 
-    check_folder(output, overwrite)
+
+def find_and_save(
+    kind: "type[Findings[Any]]",
+    find: Callable[[], "Findings[Any]"],
+    arguments: Iterable[object],
+    output: Path,
+    overwrite: bool,
+    no_report: bool,
+    figures: str | None,
+) -> None:
+    """The folder is checked before the work, and against the files among the `arguments`."""
+    kind._check_folder(output, overwrite, not no_report, figures, files_among(*arguments))
     found = find()
     found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
     print(f"{found}\nResults are in {output}")

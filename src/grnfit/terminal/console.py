@@ -12,6 +12,7 @@ import typer
 from grnfit.errors import FitError, InputError, notices
 from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import keeping
+from grnfit.tasks.progress import bar
 
 BAD_INPUT, FAILED = 2, 1
 _MOST_FAULTS = 100
@@ -52,22 +53,13 @@ def reporting() -> Iterator[None]:
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal; elsewhere, such as in a log, a line now and then."""
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-    console = Console(stderr=True)
-    if not console.is_terminal:
+    if not Console(stderr=True).is_terminal:
         yield _progress_lines()
         return
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    # Output that goes to a file or a pipe must not be drawn above the bar instead.
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task("Preparing", total=None)
-        yield lambda work, done, total: bar.update(task, description=work, completed=done, total=total)
+    with bar() as show:
+        show("Preparing", 0, 0)
+        yield show
 
 
 def _progress_lines() -> Callable[[str, int, int], None]:

@@ -1,6 +1,8 @@
 """Tables as CSV files."""
 
 import csv
+import io
+import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TextIO
@@ -27,6 +29,13 @@ def write_csv(table: pd.DataFrame, destination: Path | TextIO, *, rounded: Colle
         writer.writerows(
             zip(*(_cells(column, name in rounded) for name, column in block.items()), strict=True)
         )
+
+
+def print_csv(table: pd.DataFrame) -> None:
+    """In a file or a pipe it is UTF-8, like every other table, whatever the system's own encoding."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    write_csv(table, sys.stdout)
 
 
 def _cells(column: pd.Series, rounded: bool) -> list[Any]:

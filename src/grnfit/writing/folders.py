@@ -1,79 +1,120 @@
-"""Writing files so that they appear whole or not at all, and never replace what is not grnfit's own."""
+"""Writing results so that they appear whole or not at all.
 
-import os
+Only an earlier result of the same kind is replaced, and never a file that the user has made or edited.
+"""
+
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from grnfit.errors import InputError, listing
+from grnfit.writing.manifest import MANIFEST, Manifest, checksum, read_manifest
+from grnfit.writing.staging import (
+    exchange,
+    keeping_on_failure,
+    naming_failures,
+    nearest_existing,
+    scratch_near,
+)
 
-MANIFEST = "grnfit-files.txt"  # lists the files in a folder that grnfit wrote, and so may replace
 
+def check_folder(
+    folder: Path, kind: str, overwrite: bool, names: Collection[str] = (), inputs: Iterable[Path] = ()
+) -> list[str]:
+    """Refuse a folder that cannot take this result, before any time is spent on it.
 
-def check_folder(folder: Path, overwrite: bool) -> None:
-    """Refuse a folder that cannot take results, before any time is spent on them."""
-    with _naming_failures(folder):
-        if (folder / MANIFEST).exists() and not overwrite:
+    `names` are files that the result will have. Returns the files that it will replace.
+    """
+    with naming_failures(folder):
+        found = read_manifest(folder)
+        if found and found.kind != kind:
+            raise InputError(
+                f"{folder} holds {found.described}, and --overwrite replaces only one of the same kind "
+                f"({kind}). Choose another folder, such as {folder / kind}."
+            )
+        earlier = found or Manifest(kind, {})
+        _refuse_inputs([folder / name for name in {*names, *earlier.checksums}], inputs)
+        _refuse_users_files(
+            folder, earlier, {*names, *earlier.checksums}, "Move them, or choose another folder."
+        )
+        if found and not overwrite:
             raise InputError(
                 f"{folder} holds earlier results. Add --overwrite to replace them, or choose another."
             )
-        tempfile.TemporaryFile(dir=_nearest_existing(folder)).close()
+        tempfile.TemporaryFile(dir=nearest_existing(folder)).close()
+    return list(earlier.checksums)
 
 
 @contextmanager
-def new_folder(folder: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def new_folder(
+    folder: Path, kind: str, overwrite: bool = False, names: Collection[str] = (), inputs: Iterable[Path] = ()
+) -> Iterator[Path]:
     """Yield a staging folder, whose files take the place of the earlier results in `folder` on success."""
-    check_folder(folder, overwrite)
-    with _naming_failures(folder), _staging(folder) as staging:
+    inputs = list(inputs)
+    check_folder(folder, kind, overwrite, names, inputs)
+    with naming_failures(folder), scratch_near(folder) as staging:
         yield staging
-        names = sorted(path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file())
-        earlier = own_files(folder)
-        _refuse_inputs([folder / name for name in {*names, *earlier}], inputs)
-        refuse_foreign(folder, names, earlier, "Choose another folder.")
-        (staging / MANIFEST).write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+        written = _checksums(staging)
+        Manifest(kind, written).write(staging)
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
             return
-        # The earlier results go first, so that a crash cannot leave a mixture of two runs.
-        for name in earlier:
-            (folder / name).unlink(missing_ok=True)
-        for name in [MANIFEST, *names]:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).replace(folder / name)
+        with keeping_on_failure(staging, folder):
+            earlier = check_folder(folder, kind, overwrite, written, inputs)
+            exchange(folder, [*earlier, MANIFEST], staging, [MANIFEST, *written])
+
+
+@contextmanager
+def adding_to(folder: Path, kind: str) -> Iterator[Path]:
+    """Yield a staging folder, whose files join grnfit's own in `folder` on success, and replace no others."""
+    with naming_failures(folder), scratch_near(folder) as staging:
+        yield staging
+        written, earlier = _checksums(staging), read_manifest(folder) or Manifest(kind, {})
+        _refuse_users_files(folder, earlier, written, "Move them.")
+        Manifest(kind, {**earlier.checksums, **written}).write(staging)
+        exchange(folder, [*written, MANIFEST], staging, [MANIFEST, *written])
 
 
 def check_file(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    with _naming_failures(path):
+    with naming_failures(path):
         _refuse_inputs([path], inputs)
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")
+        around = read_manifest(path.parent) if path.exists() else None
+        if around and any(path.samefile(own) for own in _present(path.parent, [MANIFEST, *around.checksums])):
+            raise InputError(f"{path} is part of {around.described}. Choose another name.")
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists. Add --overwrite to replace it, or choose another name.")
-        tempfile.TemporaryFile(dir=_nearest_existing(path.parent)).close()
+        tempfile.TemporaryFile(dir=nearest_existing(path.parent)).close()
 
 
 @contextmanager
 def new_file(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a staging path, which becomes `path` on success."""
     check_file(path, overwrite, inputs)
-    with _naming_failures(path), _staging(path.parent) as staging:
+    with naming_failures(path), scratch_near(path.parent) as staging:
         yield staging / path.name
         path.parent.mkdir(parents=True, exist_ok=True)
-        (staging / path.name).replace(path)
+        with keeping_on_failure(staging / path.name, path), naming_failures(path):
+            (staging / path.name).replace(path)
 
 
-def own_files(folder: Path) -> set[str]:
-    if not (folder / MANIFEST).exists():
-        return set()
-    names = (folder / MANIFEST).read_text(encoding="utf-8").splitlines()
-    return {name for name in names if folder.resolve() in (folder / name).resolve().parents}
+def _present(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / name for name in names if (folder / name).exists()]
 
 
-def refuse_foreign(folder: Path, names: list[str], own: set[str], advice: str) -> None:
-    if foreign := [name for name in names if (folder / name).exists() and name not in own]:
-        raise InputError(f"{folder} holds files that grnfit did not write: {listing(foreign)}. {advice}")
+def _checksums(staging: Path) -> dict[str, str]:
+    files = sorted(path for path in staging.rglob("*") if path.is_file())
+    return {path.relative_to(staging).as_posix(): checksum(path) for path in files}
+
+
+def _refuse_users_files(folder: Path, earlier: Manifest, names: Collection[str], advice: str) -> None:
+    foreign = [name for name in names if name not in earlier.checksums and (folder / name).exists()]
+    theirs = {"that grnfit did not write": foreign, "that have been edited": earlier.edited(folder, names)}
+    if found := [f"files {how}: {listing(sorted(files))}" for how, files in theirs.items() if files]:
+        raise InputError(f"{folder} holds {'; and '.join(found)}. These are never replaced. {advice}")
 
 
 def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -81,24 +122,3 @@ def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
         raise InputError(
             f"The output would replace the input {listing(map(str, both))}. Choose another place for it."
         )
-
-
-def _nearest_existing(folder: Path) -> Path:
-    return next(place for place in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(place))
-
-
-@contextmanager
-def _staging(near: Path) -> Iterator[Path]:
-    """A scratch folder on the same file system as `near`, so that moving out of it is atomic."""
-    with tempfile.TemporaryDirectory(prefix=".grnfit-", dir=_nearest_existing(near)) as private:
-        staging = Path(private) / "new"  # unlike its parent, this gets the user's usual permissions
-        staging.mkdir()
-        yield staging
-
-
-@contextmanager
-def _naming_failures(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from error

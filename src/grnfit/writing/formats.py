@@ -3,6 +3,7 @@
 from grnfit.errors import InputError
 
 ARCHIVE = "fit.json"
+RECORD = "analysis.json"
 REPORT = "report.html"
 
 

@@ -12,8 +12,8 @@ from grnfit.errors import InputError
 from grnfit.formulas import unprotect
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.encoding import plain_float
+from grnfit.writing.formats import RECORD
 
-RECORD = "analysis.json"
 RECORD_VERSION = 1
 
 
@@ -66,7 +66,9 @@ def read_record(folder: Path) -> Record:
     except InputError:
         raise
     except (ValueError, LookupError, AttributeError, TypeError) as error:
-        raise InputError(f"The files in {folder} are damaged, or were not written by grnfit.") from error
+        raise InputError(
+            f"{folder / RECORD} or its tables are damaged, or were not written by grnfit."
+        ) from error
 
 
 def _text_columns(table: pd.DataFrame) -> list[str]:

@@ -68,3 +68,14 @@ def test_intervals_from_the_curvature_agree_with_a_dense_inverse():
     assert_allclose((found.upper - point)[plain], norm.ppf(0.975) * error[plain], rtol=0.01)
     assert_allclose(np.log(found.lower[~plain]) - point[~plain], norm.ppf(0.025) * error[~plain], rtol=0.01)
     assert_allclose(found.sign_confidence[plain], norm.cdf(np.abs(point) / error)[plain], atol=0.005)
+
+
+@pytest.mark.parametrize("method", ["joint", "hierarchical"])
+def test_a_dense_network_is_not_sent_to_a_method_that_cannot_divide_it(monkeypatch, method):
+    edges = pd.DataFrame([(a, b) for a in "ABCD" for b in "ABCD"], columns=["regulator", "target"])
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 3)), list("ABCD"), [5, 10, 20])
+    rates = dict.fromkeys("ABCD", 0.1)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1))
+    with pytest.raises(InputError, match=r"GB of memory.*Keep fewer genes") as refusal:
+        grnfit.fit(edges, data, degradation=rates, method=method, uncertainty=False)
+    assert "--method" not in str(refusal.value)

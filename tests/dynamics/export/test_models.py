@@ -89,6 +89,7 @@ def simulated(problem, values):
 def exported(result, folder):
     problem = petab.Problem.from_yaml(str(grnfit.export(result, folder, "petab") / "problem.yaml"))
     assert not petab.lint_problem(problem)
+    assert problem.measurement_df.simulationConditionId.is_monotonic_increasing  # as pyPESTO needs
     checked(folder / "model.xml")
     return problem
 

@@ -23,7 +23,7 @@ def _add_command(kind: str, offer: Offer) -> None:
 
         result = load(folder)
         folder = folder if folder.is_dir() else folder.parent
-        check_folder(folder / ANALYSES / kind, overwrite)
+        check_folder(folder / ANALYSES / kind, kind, overwrite)
         found = offer.function(result, **own, **options)
         print(f"{found}\nTables and a figure are in {found.save(folder, overwrite=overwrite)}")
         print(f"To add it to the report, run: grnfit report {folder}")

@@ -16,6 +16,10 @@ MOST_STARTS = 128
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
 _MOST_GENES_TO_REFIT = 150
 _HOURS = 1e12  # operations per iteration, from which a fit takes hours
+_CUT = (
+    "Keep fewer genes or only the best-supported edges; `grnfit prep` can cut a network. Only if you have "
+    "the whole genome's table, `grnfit activity` finds a core network that is small enough to fit."
+)
 
 
 @dataclass(frozen=True)
@@ -62,18 +66,28 @@ def refuse_if_too_slow(problem: Problem) -> None:
         network = problem.network
         raise InputError(
             f"A fit of these {len(network.genes):,} genes and {len(network.edges):,} edges would take hours. "
-            "Run `grnfit activity` on the same files: it takes seconds, says which regulators respond, and "
-            "writes a core network that is small enough to fit."
+            + _CUT
         )
 
 
-def refuse_if_too_large(problem: Problem) -> None:
+def refuse_if_too_large(problem: Problem, instead: str | None = None) -> None:
+    """`instead` is the advice, where the fit is a hierarchical one already."""
     refuse_if_too_slow(problem)
     needed, available = memory_needed(problem), psutil.virtual_memory().available
     if needed > available:
         raise InputError(
             f"This fit needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are free. "
             f"Most is due to the {problem.system.block_start[0]:,} parameters of genes that regulate others. "
-            "Cut the network with `grnfit activity` or `grnfit prep`, try --method hierarchical with "
-            "--no-intervals, or use a larger machine."
+            f"{instead or _in_parts(problem)} {_CUT}"
         )
+
+
+def _in_parts(problem: Problem) -> str:
+    """The hierarchical method fits genes that share a cycle together, so it cannot divide a dense network."""
+    import networkx as nx
+
+    edges = problem.network.edges
+    tied = max(map(len, nx.strongly_connected_components(nx.DiGraph(list(edges)))), default=0)
+    if tied > max(1, len({regulator for regulator, _ in edges}) / 2):
+        return f"{tied:,} genes regulate one another in cycles, so no method can fit them in parts."
+    return "Try --method hierarchical with --no-intervals."

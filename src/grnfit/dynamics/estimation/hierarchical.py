@@ -60,7 +60,7 @@ def compared_with_joint(fit: Fit, runner: Runner) -> Fit:
     """Add the joint search, with this fit's noise levels and penalty, so that the objectives compare."""
     assert fit.staged
     problem, began = fit.problem, time.perf_counter()
-    refuse_if_too_large(problem)
+    refuse_if_too_large(problem, "Leave out --compare.")
     best, *_ = search(
         problem, fit.weighting.cost(problem), [fit.minima[0].point], fit.effort.starts, fit.seed, runner
     )

@@ -40,7 +40,7 @@ def cut_stage(whole: Problem, cost: Cost, point: Point, genes: list[str], separa
         smoothed=whole.curves,
         observation=whole.observation.select(np.flatnonzero(kept)),
     )
-    refuse_if_too_large(problem)
+    refuse_if_too_large(problem, "That is for one part of the network, which cannot be divided further.")
     unknowns = whole.system.unknowns_of(np.flatnonzero(kept[owner])[problem.system.unknown_rows])
     own = build_cost(problem, 1.0)
     weight = problem.system.to_kernels(

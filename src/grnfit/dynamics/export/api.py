@@ -64,7 +64,9 @@ def export(
     if unused := ["kinetics"] * bool(options["kinetics"]) + list(given(StudyInputs, options)):
         raise InputError(f"A fit holds all of its own input, so leave out: {listing(unused)}.")
     place = (
-        new_folder(path, overwrite) if kind.is_folder else new_file(path, overwrite, _inputs_of(result, path))
+        new_folder(path, str(kind), overwrite, kind.files)
+        if kind.files
+        else new_file(path, overwrite, _inputs_of(result, path))
     )
     with place as staging:
         kind.write(result, staging, condition, alpha)

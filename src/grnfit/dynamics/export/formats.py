@@ -10,7 +10,7 @@ from grnfit.variants import Variant
 
 class Format(Variant, noun="format"):
     suffixes: tuple[str, ...] = ()
-    is_folder = False
+    files: tuple[str, ...] = ()  # if it is a folder
     one_condition = False  # it takes `condition`
     holds_input = False  # and no estimate: it takes `alpha`, and tables can stand in for a fit
 
@@ -100,13 +100,14 @@ class Sbml(Format, name="sbml"):
 
 
 class Petab(Format, name="petab"):
-    is_folder = True
-
-    def check_name(self, path: Path) -> None:
-        from grnfit.dynamics.saved import ARCHIVE
-
-        if (path / ARCHIVE).exists():
-            raise InputError(f"{path} holds a fit. Give PEtab a folder of its own, such as {path / 'petab'}.")
+    files = (
+        "problem.yaml",
+        "model.xml",
+        "conditions.tsv",
+        "observables.tsv",
+        "measurements.tsv",
+        "parameters.tsv",
+    )
 
     def write(self, result: Any, path: Path, condition: str | None, alpha: float | None) -> None:
         from grnfit.dynamics.export.limits import with_equations

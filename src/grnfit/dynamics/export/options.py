@@ -12,4 +12,4 @@ class ExportOptions(StudyInputs, total=False):
     condition: Annotated[str | None, Option("The series that SBML holds.", shown="the first wild type")]
     alpha: Annotated[float | None, Option("A workbook's penalty.", shown="the fit's, or 0.002")]
     kinetics: Annotated[str | None, Option("Of a workbook from tables: sigmoid or michaelis-menten.")]
-    overwrite: Annotated[bool, Option("Replace earlier results.", False)]
+    overwrite: Annotated[bool, Option("Replace an earlier export.", False)]

@@ -156,7 +156,8 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
             f"The model holds the smoothed values of {listing(unfitted)} in place of equations, so those "
             "values are left out of the measurements."
         )
-    return pd.concat(parts, ignore_index=True)
+    # pyPESTO pairs the rows with its simulations by position, and runs these in the order of their names.
+    return pd.concat(parts).sort_values("simulationConditionId", kind="stable", ignore_index=True)
 
 
 def _weighed(problem: Problem, condition: int) -> Flags:

@@ -30,17 +30,16 @@ def levels(
     Example: grnfit levels edges.csv -o levels
     """
     from grnfit.dynamics.levels.api import levels
-    from grnfit.dynamics.levels.result import refuse_result_folder
-    from grnfit.writing.csv_files import write_csv
+    from grnfit.dynamics.levels.result import FILES, KIND
+    from grnfit.writing.csv_files import print_csv
     from grnfit.writing.folders import check_folder
 
     if output:
-        refuse_result_folder(output)
-        check_folder(output, overwrite)
+        check_folder(output, KIND, overwrite, FILES, [network])
     found = levels(network, **options)
     if output:
         found.save(output, overwrite=overwrite, inputs=[network])
-    write_csv(found.levels, sys.stdout)
+    print_csv(found.levels)
     print(found, file=sys.stderr)
     if output:
         metric = found.measures["scale_free_metric"]

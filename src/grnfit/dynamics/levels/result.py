@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.arrays import Floats, Ints, Names
-from grnfit.dynamics.saved import ARCHIVE
-from grnfit.errors import InputError, listing, notices
+from grnfit.errors import listing, notices
 from grnfit.network import Network, measures
 from grnfit.network.levels import gene_levels
 from grnfit.writing.csv_files import write_csv
@@ -21,6 +20,7 @@ from grnfit.writing.folders import new_folder
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+KIND, FILES = "levels", ("gene_levels.csv", "level_counts.csv", "measures.csv", "levels.png")
 _MOST_PATH_WORK = 2_000_000_000  # regulators x (genes + edges)
 
 
@@ -115,17 +115,10 @@ class Hierarchy:
         """Write the tables and the picture. `inputs` are never replaced."""
         from grnfit.page.style import save_figure
 
-        refuse_result_folder(Path(folder))
-        with new_folder(Path(folder), overwrite, inputs) as staging:
+        with new_folder(Path(folder), KIND, overwrite, FILES, inputs) as staging:
             write_csv(self.genes, staging / "gene_levels.csv", rounded=["betweenness"])
             write_csv(self.counts, staging / "level_counts.csv")
             write_csv(
                 pd.DataFrame(self.measures.items(), columns=["measure", "value"]), staging / "measures.csv"
             )
             save_figure(self.plot(), staging / "levels.png")
-
-
-def refuse_result_folder(folder: Path) -> None:
-    """Overwriting would remove the fit, which is not an earlier result of this command."""
-    if (folder / ARCHIVE).exists():
-        raise InputError(f"{folder} holds a fit. Choose another folder, such as {folder / 'levels'}.")

@@ -14,6 +14,7 @@ from grnfit.errors import FitError, InputError, listing, plural
 from grnfit.page.parts import Page
 from grnfit.parameter import BASELINE
 from grnfit.tasks import running
+from grnfit.tasks.progress import unseen
 
 _NAMED, _MANY, _MOST_REASONS = 6, 30, 4
 _ESTABLISHED = "What is established?"
@@ -190,7 +191,7 @@ def _next_steps(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
             "or, for thousands of parameters, on a fit of the part that interests you.",
         ]
     try:
-        with running(workers=1) as runner:
+        with running(workers=1, progress=unseen) as runner:
             return [next_experiment(fit, runner=runner).summary]
     except (InputError, FitError) as error:
         return [f"Experiments could not be ranked. {error}"]

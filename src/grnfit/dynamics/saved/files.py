@@ -8,6 +8,7 @@ from grnfit.dynamics.saved import format_1
 from grnfit.dynamics.saved.reading import read_fit
 from grnfit.dynamics.saved.writing import headline, write_fit
 from grnfit.errors import InputError
+from grnfit.writing.encoding import Json
 from grnfit.writing.formats import ARCHIVE
 
 FORMAT_VERSION = 2
@@ -38,14 +39,21 @@ def read_archive(folder: Path) -> Estimate:
             raise InputError(
                 f"{path} has format version {version}, from a newer grnfit. Upgrade grnfit to open it."
             )
-        for older in range(version, FORMAT_VERSION):
-            document = _MIGRATIONS[older](document)
-        return read_fit(document["fit"])
+        return _fit_in(document, version, path)
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Name the folder that `grnfit fit` wrote."
         ) from error
     except InputError:
         raise
-    except (ValueError, LookupError, AttributeError, TypeError) as error:
+    except Exception as error:  # a wrong value can make the reader fail in any way
         raise InputError(f"{path} is damaged, or was not written by `grnfit fit`.") from error
+
+
+def _fit_in(document: Json, version: int, path: Path) -> Estimate:
+    try:
+        for older in range(version, FORMAT_VERSION):
+            document = _MIGRATIONS[older](document)
+        return read_fit(document["fit"])
+    except InputError as error:
+        raise InputError(f"{path} is damaged, or is from a newer grnfit. {error}") from error

@@ -1,4 +1,4 @@
-"""pandas data frames."""
+"""pandas data frames and Series."""
 
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,22 @@ from grnfit.reading.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# The headings of a Series that names neither its index nor its values, where only one reading is possible.
+_SERIES_HEADINGS = {
+    "experiments": ("sample", "experiment"),
+    "names": ("alias", "gene"),
+    "signs": ("regulator", "target", "sign"),
+}
+
+
+def as_frame(series: "pd.Series", what: str) -> "pd.DataFrame":
+    """The table that a Series stands for: its index, and then its values."""
+    own = [*series.index.names, series.name]
+    usual = _SERIES_HEADINGS.get(what, ())
+    if len(usual) == len(own):
+        own = [heading if name is None else name for name, heading in zip(own, usual, strict=True)]
+    return series.rename_axis(own[:-1]).to_frame("" if own[-1] is None else own[-1])
 
 
 def read_frame(name: str, frame: "pd.DataFrame") -> Table:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, TypeAlias
 from grnfit.errors import InputError, listing, notices
 from grnfit.reading.tables.delimited import read_delimited
 from grnfit.reading.tables.files import read_bytes
-from grnfit.reading.tables.frames import read_frame
+from grnfit.reading.tables.frames import as_frame, read_frame
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
 from grnfit.reading.tables.table import Table, words
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series"
 
 
 def path_of(source: object) -> Path | None:
@@ -35,6 +35,8 @@ def read_table(source: Source, what: str, content: bytes = b"") -> Table:
     else:
         import pandas as pd
 
+        if isinstance(source, pd.Series):
+            source = as_frame(source, what)
         if not isinstance(source, pd.DataFrame):
             raise InputError(f"Give the {what} as a file or a data frame, not as {type(source).__name__}.")
         table = read_frame(f"The {what} data frame", source).compact()

@@ -142,7 +142,7 @@ def _read(networks: Any, orientation: Orientation | None, own: Network) -> dict[
 def _named(networks: Any) -> list[tuple[str, Any]]:
     if isinstance(networks, Mapping):
         return [(str(name), source) for name, source in networks.items()]
-    is_one = path_of(networks) or hasattr(networks, "columns") or not isinstance(networks, Iterable)
+    is_one = path_of(networks) or hasattr(networks, "iloc") or not isinstance(networks, Iterable)
     sources = enumerate([networks] if is_one else networks, 1)
     return [(str(path_of(source) or f"network {number}"), source) for number, source in sources]
 

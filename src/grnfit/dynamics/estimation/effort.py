@@ -16,6 +16,7 @@ MOST_STARTS = 128
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
 _MOST_GENES_TO_REFIT = 150
 _HOURS = 1e12  # operations per iteration, from which a fit takes hours
+_NEARLY_ALL = 0.9  # of the regulators: a part that holds so many needs about the memory of the whole
 _CUT = (
     "Keep fewer genes or only the best-supported edges; `grnfit prep` can cut a network. Only if you have "
     "the whole genome's table, `grnfit activity` finds a core network that is small enough to fit."
@@ -88,6 +89,6 @@ def _in_parts(problem: Problem) -> str:
 
     edges = problem.network.edges
     tied = max(map(len, nx.strongly_connected_components(nx.DiGraph(list(edges)))), default=0)
-    if tied > max(1, len({regulator for regulator, _ in edges}) / 2):
+    if tied > max(1, _NEARLY_ALL * len({regulator for regulator, _ in edges})):
         return f"{tied:,} genes regulate one another in cycles, so no method can fit them in parts."
     return "Try --method hierarchical with --no-intervals."

@@ -54,6 +54,8 @@ _NUDGES = 4
 
 def read_fit(saved: Json) -> Estimate:
     problem = _problem(saved)
+    if any(set(series.deleted).difference(problem.network.genes) for series in problem.expression.conditions):
+        raise ValueError("A deleted gene is not in the network.")
     common: Json = {
         "problem": problem,
         "weighting": _weighting(saved["weighting"], problem),
@@ -62,7 +64,7 @@ def read_fit(saved: Json) -> Estimate:
         "seed": int(saved["seed"]),
         "simulation_times": tuple(map(float, saved["simulation_times"])),
         "checksums": tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
-        "uncertainty": saved["uncertainty"] and _uncertainty(saved["uncertainty"], problem),
+        "uncertainty": None if saved["uncertainty"] is None else _uncertainty(saved["uncertainty"], problem),
         "trusted": tuple(saved["trusted"]),
         "constants": saved["constants"],
     }
@@ -74,10 +76,10 @@ def read_fit(saved: Json) -> Estimate:
         **common,
         method=Method.named(saved["method"]) if saved["starts"] else FORWARD,
         details=_profiling(saved["profiling"], problem) if saved["profiling"] else staged,
-        adequacy=saved["adequacy"] and _adequacy(saved["adequacy"]),
-        calls=saved["calls"] and _calls(saved["calls"], problem),
-        sweep=saved["l_curve"] and _l_curve(saved["l_curve"], problem),
-        workbook=saved["workbook"] and _workbook(saved["workbook"]),
+        adequacy=None if saved["adequacy"] is None else _adequacy(saved["adequacy"]),
+        calls=None if saved["calls"] is None else _calls(saved["calls"], problem),
+        sweep=None if saved["l_curve"] is None else _l_curve(saved["l_curve"], problem),
+        workbook=None if saved["workbook"] is None else _workbook(saved["workbook"]),
     )
 
 

@@ -11,10 +11,11 @@ from grnfit.reading.tables.table import Table
 if TYPE_CHECKING:
     import pandas as pd
 
-# The headings of a Series that names neither its index nor its values, where only one reading is possible.
+# The headings of a Series whose index or values have no name, where only one reading is possible.
 _SERIES_HEADINGS = {
     "experiments": ("sample", "experiment"),
     "names": ("alias", "gene"),
+    "samples": ("sample", ""),
     "signs": ("regulator", "target", "sign"),
 }
 

@@ -26,6 +26,7 @@ def client(tmp_path_factory):
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
+            worker_dashboard_address="127.0.0.1:0",  # or an old Dask listens on every interface
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             local_directory=str(tmp_path_factory.mktemp("dask")),
         ) as cluster,

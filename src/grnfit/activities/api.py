@@ -45,6 +45,11 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     """
     experiment = read_genome(network, expression, **only(GenomeInputs, options))
     data, seed = experiment.expression, options["seed"]
+    if treated := [series.name for series in data.conditions if series.stimulus]:
+        notices.warning(
+            f"Each treatment is a course of its own ({listing(treated)}). Activities are read from the "
+            "samples, so the stimulus's window matters only to `grnfit fit`."
+        )
     profiles = profiles_of(_logged(data))
     regulons = Regulons.of(experiment.network, experiment.signs, profiles.genes)
     _check(experiment, profiles, regulons)
@@ -68,14 +73,16 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         "edges": tables.edge_table(listed, profiles, factors, support, responses),
         "proposals": proposals,
     }
+    for name in ("regulators", "activities"):
+        found[name] = found[name].assign(**data.unit_column)
     deleted = {
-        gene for series in data.conditions for gene in series.deleted if np.isfinite(series.times).any()
+        gene for series in data.conditions for gene in series.perturbed if np.isfinite(series.times).any()
     }
     found["core"] = core_network(found["regulators"], found["edges"], set(profiles.genes), deleted)
     facts: Facts = {
         "genes": len(profiles.genes),
         "samples": profiles.group.size,
-        "replicated": bool(profiles.group.size - profiles.sizes.size > 1),
+        "replicated": profiles.freedom > 1,
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
         "disputed": factors.disputed,

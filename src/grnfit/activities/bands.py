@@ -48,7 +48,7 @@ def estimate_courses(profiles: Profiles, design: sparse.csr_array, learnt: Flags
     )
     among_genes = scatter * (np.diag(covariance) / informed)[:, None] / present
     reach = stdtrit(targets - 1 + _PRIOR_TARGETS, 0.975) * np.sqrt(among_genes)
-    if freedom := profiles.group.size - profiles.sizes.size:
+    if freedom := profiles.freedom:
         by_sample = (
             covariance @ (design.T @ (profiles.scatter - profiles.scatter.mean(axis=0))) / informed[:, None]
         )
@@ -61,5 +61,5 @@ def estimate_courses(profiles: Profiles, design: sparse.csr_array, learnt: Flags
 
 def replicate_variance(profiles: Profiles, scatter: Floats) -> Floats:
     """Of each row's change in each group, from how far its replicates (columns) lie from their means."""
-    variance = np.sum(scatter**2, axis=1) / (profiles.group.size - profiles.sizes.size)
+    variance = np.sum(scatter**2, axis=1) / profiles.scatter_terms
     return np.outer(variance, profiles.contrasts**2 @ (1 / profiles.sizes))

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.arrays import Flags, Floats, Ints
 from grnfit.errors import InputError, listing, notices
 from grnfit.expression import Condition, Expression
+from grnfit.expression.measurements import interpolation
 
 _FEWEST_SAMPLES, _MOST_MISSING = 3, 0.5
 
@@ -22,10 +23,23 @@ class Profiles:
     conditions: tuple[str, ...]  # per group
     times: Floats  # per group, and NaN where it has none
     reference: Floats  # groups x groups: each group's change is against this average of the groups
+    repeated: Flags | bool = False  # per sample: it belongs to a time 0 that an earlier series has too
+    spent: int = 0  # degrees of freedom, on batches
 
     @cached_property
     def sizes(self) -> Floats:
         return np.bincount(self.group).astype(float)
+
+    @cached_property
+    def scatter_terms(self) -> int:
+        """What to divide the squares of `scatter` by."""
+        own = self.group[~np.broadcast_to(self.repeated, self.group.shape)]
+        return own.size - np.unique(own).size
+
+    @property
+    def freedom(self) -> int:
+        """Of the noise that the replicates show."""
+        return max(self.scatter_terms - self.spent, min(self.scatter_terms, 1))
 
     @cached_property
     def contrasts(self) -> Floats:
@@ -54,15 +68,17 @@ class Profiles:
     @cached_property
     def scatter(self) -> Floats:
         """Genes x samples: how far each replicate lies from its group's mean."""
-        return np.nan_to_num(self.values - self.means[:, self.group])
+        return np.nan_to_num(self.values - self.means[:, self.group]) * np.logical_not(self.repeated)
 
 
 def profiles_of(data: Expression) -> Profiles:
     """`data` are logged. Genes with too many gaps, or no change at all, are left out."""
     values = np.hstack(
-        [np.where(np.isin(data.genes, one.deleted)[:, None], np.nan, one.values) for one in data.conditions]
+        [np.where(np.isin(data.genes, one.perturbed)[:, None], np.nan, one.values) for one in data.conditions]
     )
     keys = [key for series in data.conditions for key in _group_keys(series)]
+    starts = zip(data.conditions, data.borrowed_starts, strict=True)
+    repeated = np.concatenate([(series.times == 0) & borrowed for series, borrowed in starts])
     measured = ~np.isnan(values).all(axis=0)
     values, keys = values[:, measured], [key for key, kept in zip(keys, measured, strict=True) if kept]
     if len(keys) < _FEWEST_SAMPLES:
@@ -90,6 +106,8 @@ def profiles_of(data: Expression) -> Profiles:
         tuple(label for _, label, _ in groups),
         times,
         reference,
+        repeated[measured],
+        data.spent_freedom,
     )
 
 
@@ -101,11 +119,22 @@ def _group_keys(series: Condition) -> list[tuple[str, str, float]]:
     ]
 
 
+def _at_same_time(series: Condition, time: float, times: Floats, control: Flags) -> Floats:
+    weights = np.zeros(times.size)
+    weights[control] = interpolation(np.array([time]), times[control])[0]
+    if not weights.any():
+        raise InputError(
+            f"{series.name} has samples at {time:g}, which its control {series.control} does not cover. "
+            "Leave them out."
+        )
+    return weights
+
+
 def _references(data: Expression, owners: list[Condition], times: Floats) -> Floats:
     """A time is against the first of its series, and a lone state against the wild type or the others."""
     names, reference = np.array([series.name for series in owners]), np.zeros((len(owners),) * 2)
     lone = np.isnan(times) | np.array([np.sum(names == name) == 1 for name in names])
-    wild = lone & np.array([not series.deleted for series in owners])
+    wild = lone & np.array([not series.perturbed for series in owners])
     usual = wild if wild.any() else lone if lone.sum() > 1 else np.arange(lone.size) == np.argmin(lone)
     for index, series in enumerate(owners):
         first = int(np.argmax(names == series.name))
@@ -116,4 +145,10 @@ def _references(data: Expression, owners: list[Condition], times: Floats) -> Flo
             reference[index] = usual / usual.sum()
         else:
             reference[index, first] = 1.0
+    for index, series in enumerate(owners):
+        if series.control:
+            reference[index] = _at_same_time(series, times[index], times, names == series.control)
+    # What a control does by itself is no response.
+    controls = np.isin(names, [series.control for series in owners]) & [not one.control for one in owners]
+    reference[controls] = np.eye(names.size)[controls]
     return reference

@@ -83,7 +83,7 @@ def _with_learnt_signs(regulons: Regulons, changes: Floats, unsigned: Ints) -> t
 
 def _against_replicates(profiles: Profiles, design: sparse.csr_array, unit: Floats) -> Floats:
     """A regulon can stand out from the genome and still change no more than it does between replicates."""
-    freedom = profiles.group.size - profiles.sizes.size
+    freedom = profiles.freedom
     if freedom < 2:
         return np.zeros(design.shape[1])
 

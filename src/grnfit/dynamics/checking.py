@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.api import choose_method
+from grnfit.dynamics.doubts import data_doubts, rate_doubts
 from grnfit.dynamics.estimation.methods import REGRESSION
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.model.kinetics import Kinetics
@@ -18,6 +19,7 @@ from grnfit.dynamics.options import CheckOptions
 from grnfit.dynamics.regression.api import pose_regression
 from grnfit.errors import InputError, listing
 from grnfit.expression import Condition, Expression
+from grnfit.expression.corrections import corrected
 from grnfit.network import Network
 from grnfit.options import declared, given, only, takes
 from grnfit.reading.expression import Sources, read_expression
@@ -42,6 +44,7 @@ class Understood:
     network: Network | None = None
     expression: Expression | None = None
     parameters: ParameterTable | None = None
+    questions: tuple[str, ...] = ()  # about what is probably a mistake
 
     def __str__(self) -> str:
         lines = []
@@ -62,6 +65,8 @@ class Understood:
             for kind in dict.fromkeys(table.kind.tolist()):
                 free = table.free[table.kind == kind]
                 lines.append(f"  {kind}: {free.sum():,} to estimate, {(~free).sum():,} held")
+        if self.questions:
+            lines += ["Please check:", *(f"  {question}" for question in self.questions)]
         return "\n".join(lines)
 
 
@@ -73,16 +78,16 @@ def check(network: Table = None, expression: Table = None, **options: Unpack[Che
         reading: dict[str, Any] = {
             name: value for name in _WITHOUT_NETWORK if (value := options.get(name)) is not None
         }
-        return Understood(
-            expression=with_signed_scale(read_expression(expression, **reading), reading.get("scale"))
-        )
+        data = corrected(with_signed_scale(read_expression(expression, **reading), reading.get("scale")))
+        return Understood(expression=data, questions=tuple(data_doubts(data)))
     study, _ = gather(network, expression, **only(StudyInputs, options))
     kinetics = options["kinetics"]
     if kinetics in (None, REGRESSION.kinetics) and choose_method(study, None) is REGRESSION:
         problem = pose_regression(study, intercept=True)
     else:
         problem = pose(replace(study, kinetics=Kinetics.named(kinetics or study.kinetics)))
-    return Understood(study.network, study.expression, problem.table)
+    questions = (*data_doubts(study.expression), *rate_doubts(study))
+    return Understood(study.network, study.expression, problem.table, questions)
 
 
 def check_network(network: Table, options: CheckOptions) -> Understood:
@@ -122,7 +127,13 @@ def _described(condition: Condition, unit: str | None) -> str:
     if np.isinf(condition.times).all():
         parts = [f"{len(condition.times):,} sample{'s' * (len(condition.times) > 1)} at steady state"]
     if condition.stimulus:
-        parts.append("stimulus from {:g} to {:g}".format(*condition.stimulus))
+        window = "from {:g} to {:g}".format(*condition.stimulus)
+        parts.append(" ".join(filter(None, ["stimulus", condition.treatment, window, unit])))
+    parts += map(str, condition.forced)
+    if condition.corrected_by:
+        parts.append(f"less the change of {condition.corrected_by}")
+    if condition.control:
+        parts.append(f"compared with {condition.control}")
     if missing := np.isnan(condition.values).sum():
         parts.append(f"{missing:,} of {condition.values.size:,} values missing")
     if condition.deleted:

@@ -71,7 +71,7 @@ def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
             raise InputError(f"There is no condition {name}. Choose from: {listing(conditions)}.")
         return Scenario.of(conditions[name])
     wild_types = [
-        series for series in conditions.values() if not series.deleted and np.isfinite(series.times).any()
+        series for series in conditions.values() if not series.perturbed and np.isfinite(series.times).any()
     ]
     if not wild_types:
         return Scenario()

@@ -83,7 +83,8 @@ def spline_table(fit: Estimate) -> pd.DataFrame | None:
         if fit.profiled.has_errors:
             numbers["delta_se"] = (above - value).ravel() / 1e-4
         parts.append(pd.DataFrame({"condition": series.name} | place | numbers))
-    return pd.concat(parts).dropna(subset="value").reset_index(drop=True)
+    table = pd.concat(parts).dropna(subset="value").reset_index(drop=True)
+    return table.assign(**problem.expression.unit_column)
 
 
 def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
@@ -94,9 +95,11 @@ def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
     table["probability"] = np.nan
     if fit.weighting.reach:
         table.loc[searched_rows(fit.problem), "probability"] = fit.weighting.reach.probability
-    return table.loc[rows, ["condition", "gene", "strength", "lower", "upper", "probability"]].reset_index(
-        drop=True
-    )
+    table = table.loc[rows, ["condition", "gene", "strength", "lower", "upper", "probability"]]
+    conditions = fit.problem.expression.conditions
+    if treatments := {series.name: series.treatment for series in conditions if series.treatment}:
+        table["treatment"] = table.condition.map(treatments).fillna("")
+    return table.reset_index(drop=True)
 
 
 def minimum_table(fit: Estimate) -> pd.DataFrame:
@@ -162,7 +165,7 @@ def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.Data
         parts.append(
             pd.DataFrame(place | {part: getattr(found, part).ravel() for part in ("value", "lower", "upper")})
         )
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(parts, ignore_index=True).assign(**fit.problem.expression.unit_column)
 
 
 def trajectory_table(fit: Estimate) -> pd.DataFrame:

@@ -20,6 +20,35 @@ def checked_baseline(baseline: str | None) -> Baseline | None:
     return cast(Baseline | None, baseline)
 
 
+def interpolation(wanted: Floats, known: Floats) -> Floats:
+    """Wanted times x known ones. A row is empty for a time outside those that are known."""
+    weights, timed = np.equal.outer(wanted, known) * 1.0, np.isfinite(known)
+    for index, unit in enumerate(np.eye(timed.sum())):
+        weights[:, index] = np.interp(wanted, known[timed], unit, left=0.0, right=0.0)
+    return weights
+
+
+@dataclass(frozen=True)
+class Forced:
+    """A gene whose level the experimenter sets, so that its own regulators do not."""
+
+    gene: str
+    how: Literal["overexpressed", "induced", "knocked down"]
+    fold: float | None = None  # of the wild type's resting level; with none, it is as measured
+
+    @property
+    def direction(self) -> int:
+        return -1 if self.how == "knocked down" else 1
+
+    @property
+    def sudden(self) -> bool:
+        """It begins at time 0, whenever deletions do."""
+        return self.how == "induced"
+
+    def __str__(self) -> str:
+        return f"{self.gene} {self.how}" + (f" to {self.fold:g} times its level" if self.fold else "")
+
+
 @dataclass(frozen=True, eq=False)
 class Replicates:
     """A condition's values reduced to what least squares needs. Arrays are genes x distinct times."""
@@ -41,6 +70,20 @@ class Condition:
     stimulus: tuple[float, float] | None = None  # the window in which a perturbation acts
     baseline: Baseline = "own"  # whose time 0 the ratios are against
     samples: tuple[str, ...] = ()  # their names, where samples with no time are not replicates
+    forced: tuple[Forced, ...] = ()
+    treatment: str = ""  # conditions with the same one share the strengths of their stimulus
+    control: str = ""  # the condition that it is compared with, time for time
+    corrected_by: str = ""  # the control whose change has been taken out of the values
+    batches: tuple[tuple[str, ...], ...] = ()  # of each sample, until they are taken out of the values
+
+    @property
+    def forced_genes(self) -> tuple[str, ...]:
+        return tuple(one.gene for one in self.forced)
+
+    @property
+    def perturbed(self) -> tuple[str, ...]:
+        """The genes that are deleted or forced. A wild type has none."""
+        return (*self.deleted, *self.forced_genes)
 
     @cached_property
     def replicates(self) -> Replicates:
@@ -62,6 +105,7 @@ class Expression:
     conditions: tuple[Condition, ...]
     scale: Scale = LOG2_RATIO
     time_unit: str | None = None  # where the input states one
+    spent_freedom: int = 0  # the replicates' degrees of freedom that went into correcting the values
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scale", Scale.named(self.scale))  # users give its name
@@ -75,6 +119,38 @@ class Expression:
             return 1.0
         step, span = np.median([np.median(np.diff(grid)) for grid in grids]), max(grid[-1] for grid in grids)
         return float(1.0 / np.sqrt(step * span))
+
+    @property
+    def time_label(self) -> str:
+        return f"time ({self.time_unit})" if self.time_unit else "time"
+
+    @property
+    def unit_column(self) -> dict[str, str]:
+        """What ends a table of times or rates, where the unit is known."""
+        return {"time_unit": self.time_unit} if self.time_unit else {}
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each sample of all conditions, its first use: several may start from the same time 0."""
+        first: dict[bytes, tuple[str, int]] = {}
+        found: list[int] = []
+        for series in self.conditions:
+            for time, values in zip(series.times.tolist(), series.values.T, strict=True):
+                here = series.name, len(found)
+                telling = time == 0 and np.count_nonzero(np.nan_to_num(values)) > 1
+                owner, place = first.setdefault(values.tobytes(), here) if telling else here
+                found.append(len(found) if owner == series.name else place)
+        return np.array(found, dtype=np.int64)
+
+    @cached_property
+    def borrowed_starts(self) -> tuple[bool, ...]:
+        """Per condition: whether its time 0 only repeats another's, and so says nothing new of the noise."""
+        copied = self.originals != np.arange(self.originals.size)
+        parts = np.split(copied, np.cumsum([series.times.size for series in self.conditions])[:-1])
+        return tuple(
+            bool(part.any() and part[series.times == 0].all())
+            for part, series in zip(parts, self.conditions, strict=True)
+        )
 
     def for_genes(self, genes: Sequence[str]) -> "Expression":
         """The rows of these genes, in this order. A gene that was not measured gets a row of NaN."""

@@ -27,6 +27,16 @@ def size_factors(counts: Floats) -> Floats:
     return np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
 
 
+def depths(data: Expression) -> Floats:
+    """Each sample's size factor, or 1 where `at_equal_depth` would find none."""
+    counts = profiles(data)
+    seen = ~np.isnan(counts)
+    samples, factors = seen.any(axis=0), np.ones(counts.shape[1])
+    if data.scale.counted and seen[:, samples].sum(axis=0).min(initial=len(counts)) >= _FEW_GENES:
+        factors[samples] = size_factors(counts[:, samples])
+    return factors
+
+
 def at_equal_depth(data: Expression) -> Expression:
     """Divide counts by their size factors. Give the whole table, before it is cut to a network."""
     if not data.scale.counted:
@@ -45,8 +55,8 @@ def at_equal_depth(data: Expression) -> Expression:
             f"Size factors need {_ENOUGH_COUNTED} genes with a count above 0 in every sample, and there are "
             f"{counted}. Leave out the samples that failed, or give normalised counts with --scale linear."
         )
-    factors = np.ones(samples.size)
-    factors[samples] = found = size_factors(counts[:, samples])
+    factors = depths(data)
+    found = factors[samples]
     notices.warning(
         f"The counts were divided by each sample's size factor ({found.min():.3g} to {found.max():.3g}), "
         f"found from {counted:,} genes."

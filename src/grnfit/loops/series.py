@@ -27,7 +27,32 @@ def read_levels(
 ) -> Experiment:
     experiment = read_experiment(network, expression, **only(ExperimentInputs, options))
     require_levels(experiment.expression, "Correct them, or change --scale.")
+    _check_design(experiment)
     return experiment
+
+
+def _check_design(experiment: Experiment) -> None:
+    """A loop's only input is the measured course of its first gene."""
+    faults, conditions = Faults(), experiment.expression.conditions
+    targets = {target for _, target in experiment.network.edges}
+    for series in conditions:
+        for one in series.forced:
+            if one.gene in targets or (one.fold and one.gene in experiment.network.genes):
+                faults.add(
+                    f"Loops cannot use {one} in {series.name}: only a gene with no regulator can be set from "
+                    "outside, and it follows its measurements. Leave the condition out, or use `grnfit fit`."
+                )
+        if series.control:
+            faults.add(
+                f"Loops cannot compare {series.name} with its control {series.control}, which is another "
+                "strain. Empty that cell of the column control, and both will be fitted."
+            )
+    faults.raise_if_any()
+    if treated := [series.name for series in conditions if series.stimulus]:
+        notices.warning(
+            f"Each treatment is a course of its own ({listing(treated)}). It acts on a loop only through the "
+            "first gene's measurements, so the stimulus's window matters only to `grnfit fit`."
+        )
 
 
 def with_pseudocount(data: Expression, pseudocount: float | None) -> Expression:

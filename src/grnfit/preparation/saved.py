@@ -11,7 +11,7 @@ def long_table(expression: Expression) -> pd.DataFrame:
     """A row for each gene and sample, missing values included."""
     samples = sample_table(expression)
     conditions = {condition.name: condition for condition in expression.conditions}
-    time = f"time ({expression.time_unit})" if expression.time_unit else "time"
+    time = expression.time_label
     labels = {
         time: [repr(value).removesuffix(".0") for value in samples["time"].tolist()],
         "condition": samples["condition"],

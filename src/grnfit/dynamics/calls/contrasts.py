@@ -1,6 +1,7 @@
 """How each gene in each mutant differs from the wild type at the same times, with no dynamic model."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.special import chdtrc
@@ -10,10 +11,11 @@ from grnfit.dynamics.constants import LEAST_BACKGROUND, SHRINKAGE_DF
 from grnfit.dynamics.estimation.misfit import measurement_noise
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.expression import Condition
-from grnfit.expression.measurements import Replicates
+from grnfit.expression.measurements import Replicates, interpolation
 
 _STRAINS_FOR_A_MEDIAN = 8  # with no wild type, most of so many mutants leave a gene alone
 _UNEVEN = 0.01
+_CLEARLY = 3.0  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,8 @@ class Contrasts:
     """Mutants x genes, averaged over time. A difference is in log2 units, or near them for linear data."""
 
     deleted: Flags
-    reached: Flags  # downstream of a deleted gene
+    forced: Flags  # overexpressed, induced or knocked down, by a fold that is stated or clearly measured
+    reached: Flags  # downstream of a deleted or forced gene
     difference: Floats  # NaN where it was not measured
     fold: Floats  # the log2 fold change, which on a log scale is the difference
     variance: Floats  # of the difference
@@ -32,35 +35,55 @@ class Contrasts:
 def is_comparable(problem: Problem, series: Condition) -> bool:
     """Ratios to a settled mutant's own time 0 have lost its difference from the wild type."""
     hidden = problem.observation.scale.relative and series.baseline == "own"
-    return bool(series.deleted) and not (hidden and problem.deletion.settled)
+    return bool(series.perturbed) and not (hidden and _is_settled(problem, series))
+
+
+def _is_settled(problem: Problem, series: Condition) -> bool:
+    return problem.deletion.settled and bool(series.deleted or not all(one.sudden for one in series.forced))
+
+
+def _is_match(mutant: Condition, other: Condition) -> bool:
+    """Whether the two differ only in what was done to the mutant's genes."""
+    if mutant.control:
+        same = other.name == mutant.control
+    else:
+        same = (other.treatment, other.stimulus) == (mutant.treatment, mutant.stimulus)
+    return same and not other.perturbed and bool(other.corrected_by) == bool(mutant.corrected_by)
 
 
 def find_contrasts(problem: Problem) -> Contrasts | None:
     """None if no mutant can be set against a wild type."""
     genes, noise = problem.network.genes, measurement_noise(problem)
     strains = list(zip(problem.expression.conditions, problem.measured, strict=True))
-    wild_types = [summary for series, summary in strains if not series.deleted]
+    wild_types = [summary for series, summary in strains if not series.perturbed]
     mutants = [(series, summary) for series, summary in strains if is_comparable(problem, series)]
-    wild_types += _stand_ins(problem, wild_types, mutants)
+    stand_ins = _stand_ins(problem, wild_types, mutants)
     variance = np.nan_to_num(noise.variance)
-    found = [
-        (series, _contrast(problem, series, summary, wild_types, variance)) for series, summary in mutants
-    ]
+    found = []
+    for series, summary in mutants:
+        matches = [usual for other, usual in strains if _is_match(series, other)]
+        found.append((series, _contrast(problem, series, summary, matches + stand_ins, variance)))
     found = [(series, parts) for series, parts in found if np.isfinite(parts[0]).any()]
     if not found:
         return None
     difference, fold, variance, uneven = np.array([parts for _, parts in found]).transpose(1, 0, 2)
     deleted = np.array([np.isin(genes, series.deleted) for series, _ in found])
+    perturbed = np.array([np.isin(genes, series.perturbed) for series, _ in found])
     reached = np.array(
-        [np.isin(genes, list(problem.network.with_descendants(one.deleted))) for one, _ in found]
+        [np.isin(genes, list(problem.network.with_descendants(compress(genes, own)))) for own in perturbed]
     )
     bystanders = ~reached & np.isfinite(difference)
     if not (df := bystanders.sum() + noise.df.max()):
         return None
     variance = variance + _background(np.where(bystanders, difference**2 - variance, 0.0), bystanders)
-    return Contrasts(
-        deleted, reached, np.where(deleted, np.nan, difference), fold, variance, uneven > 0, float(df)
-    )
+    difference, forced = np.where(perturbed, np.nan, difference), np.zeros(deleted.shape, dtype=bool)
+    for strain, (series, _) in enumerate(found):
+        for one in (one for one in series.forced if one.gene in genes):
+            at = strain, genes.index(one.gene)
+            if one.fold:
+                fold[at], variance[at] = np.log2(one.fold), 0.0
+            forced[at] = fold[at] * one.direction > _CLEARLY * np.sqrt(variance[at])
+    return Contrasts(deleted, forced, reached, difference, fold, variance, uneven > 0, float(df))
 
 
 def _stand_ins(
@@ -90,14 +113,14 @@ def _contrast(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Per gene: the difference, the log2 fold change, the variance, and whether it is uneven."""
     # Until time 0, a strain that loses its gene then is the wild type.
-    count = mutant.count * ((mutant.times > 0) | (problem.deletion.settled))
+    count = mutant.count * ((mutant.times > 0) | _is_settled(problem, series))
     each = np.ma.masked_invalid([_against(mutant, count, wild_type, noise) for wild_type in wild_types])
     if not each.size:
         return (noise * np.nan,) * 4
     difference, level, variance, _ = each.mean(axis=0).filled(np.nan)
     # Nothing says which of several wild-type series was treated like the mutant, so it may be any.
     variance = variance + each[:, 0].var(axis=0, ddof=1).filled(0.0) * (1 + 1 / len(wild_types))
-    if series.baseline == "own" and problem.observation.scale.relative:
+    if series.corrected_by or (series.baseline == "own" and problem.observation.scale.relative):
         variance = variance + noise  # each has its own time 0, with its own error
     uneven = each[:, 3].max(axis=0).filled(0.0)
     if problem.observation.logarithmic:
@@ -108,7 +131,7 @@ def _contrast(
 
 def _against(mutant: Replicates, count: Ints, wild_type: Replicates, noise: Floats) -> Floats:
     """Per gene: the mean difference, the wild type's level, the variance, and whether it is uneven."""
-    between = _interpolation(mutant.times, wild_type.times)
+    between = interpolation(mutant.times, wild_type.times)
     count = count * between.any(axis=1) * ((wild_type.count == 0) @ between.T == 0)
     total = np.where(count.any(axis=1), count.sum(axis=1), np.nan)
     share, usual = count / total[:, None], wild_type.mean @ between.T
@@ -119,14 +142,6 @@ def _against(mutant: Replicates, count: Ints, wild_type: Replicates, noise: Floa
     spread = np.sum((mutant.mean - usual - difference[:, None]) ** 2 / errors, axis=1, where=count > 0)
     uneven = chdtrc(np.maximum(np.count_nonzero(count, axis=1) - 1, 1), spread) < _UNEVEN
     return np.array([difference, np.sum(share * usual, axis=1), variance, uneven])
-
-
-def _interpolation(wanted: Floats, known: Floats) -> Floats:
-    """Wanted times x known ones. A row is empty for a time outside those that are known."""
-    weights, timed = np.equal.outer(wanted, known) * 1.0, np.isfinite(known)
-    for index, unit in enumerate(np.eye(timed.sum())):
-        weights[:, index] = np.interp(wanted, known[timed], unit, left=0.0, right=0.0)
-    return weights
 
 
 def _background(excess: Floats, bystanders: Flags) -> Floats:

@@ -56,7 +56,7 @@ def find_calls(fit: Fit, standard: Fit) -> Calls:
     )
     idle = sound & ~discredited & ~called & (shown_idle | weighed_idle)
 
-    deleted = np.isin(genes, [gene for series in problem.expression.conditions for gene in series.deleted])
+    deleted = np.isin(genes, [gene for series in problem.expression.conditions for gene in series.perturbed])
     reasons = {
         "the target was not measured": ~measured[target],
         "the target is badly fitted": bad_target,

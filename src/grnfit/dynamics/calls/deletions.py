@@ -37,7 +37,7 @@ def direct_effects(problem: Problem, seed: int) -> DirectEffects:
     for target in network.genes:
         names = [name for name in network.regulators[target] if name != target]
         regulators = [column[name] for name in names]
-        if contrasts.deleted[:, regulators].any():
+        if (contrasts.deleted | contrasts.forced)[:, regulators].any():
             edges = [place[name, target] for name in names]
             found[:, edges] = _on_one_target(contrasts, column[target], regulators, stream(seed, "effects"))
     return DirectEffects(*found)
@@ -47,7 +47,8 @@ def _on_one_target(
     contrasts: Contrasts, target: int, regulators: list[int], random: np.random.Generator
 ) -> Floats:
     """A regression across the mutants, averaged over what is in doubt about the other regulators."""
-    strains = contrasts.deleted[:, regulators].any(axis=1) & np.isfinite(contrasts.difference[:, target])
+    anchors = (contrasts.deleted | contrasts.forced)[:, regulators]
+    strains = anchors.any(axis=1) & np.isfinite(contrasts.difference[:, target])
     cells = np.ix_(np.flatnonzero(strains), np.array(regulators))
     deleted, fold = contrasts.deleted[cells], contrasts.fold[cells]
     # An unmeasured regulator may have changed as much as any, if the deletion reaches it.
@@ -67,6 +68,7 @@ def _on_one_target(
     def above(bound: float) -> Floats:
         return np.mean(stdtr(contrasts.df, (effect - bound) / spread), axis=0)
 
-    even = ~(deleted & contrasts.uneven[strains, target, None]).any(axis=0)
+    # More or less of a regulator may do nothing though its loss would, so only a deletion shows no effect.
+    even = deleted.any(axis=0) & ~(deleted & contrasts.uneven[strains, target, None]).any(axis=0)
     negligible = even * (above(-NEGLIGIBLE_EFFECT) - above(NEGLIGIBLE_EFFECT))
-    return np.where(deleted.any(axis=0), [above(0.0), negligible], np.nan)
+    return np.where(anchors[strains].any(axis=0), [above(0.0), negligible], np.nan)

@@ -39,7 +39,7 @@ def wiring_p(problem: Problem, seed: int) -> float:
     genes = np.sort(np.array(problem.network.genes)[problem.is_measured & ~problem.is_input])
     genes = random.permutation(genes)[:_MOST_GENES]
     mutants = (series for series in problem.expression.conditions if is_comparable(problem, series))
-    deleted = {gene for series in mutants for gene in series.deleted}
+    deleted = {gene for series in mutants for gene in series.perturbed}
     place: dict[tuple[str, frozenset[str]], int] = {}
     parts = []
     for block in map(np.ndarray.tolist, np.array_split(genes, -(-genes.size // _BLOCK) or 1)):
@@ -117,7 +117,14 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
         return tuple(np.array(names)[np.isin(sources, np.array(genes, dtype=str))].tolist())
 
     expression, table = problem.expression.for_genes(sources), problem.table
-    conditions = tuple(replace(series, deleted=copies(series.deleted)) for series in expression.conditions)
+    conditions = tuple(
+        replace(
+            series,
+            deleted=copies(series.deleted),
+            forced=tuple(replace(one, gene=name) for one in series.forced for name in copies([one.gene])),
+        )
+        for series in expression.conditions
+    )
     held = table.select((table.kind == DEGRADATION) & ~table.free)
     rates = dict(zip(held.gene.tolist(), held.value.tolist(), strict=True))
     study = Study(

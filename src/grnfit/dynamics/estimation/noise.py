@@ -32,6 +32,7 @@ def replicate_scatter(problem: Problem) -> SumsOfSquares:
     """Scatter about each cell's own mean. A deleted gene's values are background, and never count."""
     cells = problem.cells
     counts = (cells.count > 0) & ~cells.deleted & ~_zero_by_definition(problem)
+    counts[(cells.time == 0) & np.array(problem.expression.borrowed_starts)[cells.condition]] = False
     return SumsOfSquares(np.sum(cells.scatter * counts, axis=0), np.sum((cells.count - 1.0) * counts, axis=0))
 
 

@@ -11,6 +11,7 @@ from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.kinetics import LARGEST_EXPONENT, Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.dynamics.model.scenario import stimulus_owners
 from grnfit.dynamics.model.spaces import ByGene, Values
 from grnfit.errors import InputError
 from grnfit.expression import Condition, Expression
@@ -26,6 +27,7 @@ def pose(study: Study) -> Problem:
         raise InputError(f"The Hill exponent must be from 1 to {LARGEST_EXPONENT:g}, not {study.exponent:g}.")
     if not kinetics.additive:
         require_levels(study.expression, "Change --scale, or use --kinetics linear, which allows any sign.")
+    deletion.check_forced(study.expression)
     observation = observation_of(study.expression, in_data_units=kinetics.additive)
     parts = [
         *_equation_rows(study, kinetics, objective, observation.typical),
@@ -96,7 +98,7 @@ def _start_rows(study: Study, kinetics: Kinetics, observation: Observation) -> l
     found = [rows(INITIAL, genes, observation.typical, lower=floor, free=False)]
     for series in study.expression.conditions:
         # Against the wild type's time 0, a mutant starts wherever the deletion has left it.
-        own = not observation.scale.relative or (series.deleted and series.baseline == "wild-type")
+        own = not observation.scale.relative or (series.perturbed and series.baseline == "wild-type")
         if own and np.isfinite(series.times).any():
             present = ~np.isin(genes, series.deleted)
             levels = observation.typical[present]
@@ -111,8 +113,8 @@ def _ratio_rows(study: Study | Problem, deletion: Deletion) -> list[ParameterTab
         return []
     courses = [series for series in expression.conditions if np.isfinite(series.times).any()]
     sharing = [series for series in courses if series.baseline == "wild-type"]
-    if sharing and all(series.deleted for series in sharing):
-        sharing += [series for series in courses if not series.deleted][:1]
+    if sharing and all(series.perturbed for series in sharing):
+        sharing += [series for series in courses if not series.perturbed][:1]
 
     def baselines(some: list[Condition], name: str) -> ParameterTable:
         seen = [~np.isnan(series.values).all(axis=1) & ~np.isin(genes, series.deleted) for series in some]
@@ -129,14 +131,17 @@ def _ratio_rows(study: Study | Problem, deletion: Deletion) -> list[ParameterTab
 
 
 def _stimulus_rows(study: Study) -> list[ParameterTable]:
-    """One strength for each named gene, or else one for every gene in every series."""
-    genes, rows = study.network.genes, ParameterTable.rows
-    if study.stimulated:
-        return [rows(STIMULUS, study.stimulated, 0.0)]
+    """One strength for each named gene, or else one for every gene, under each treatment or in each series."""
+    treated = [series for series in study.expression.conditions if series.stimulus]
+    if study.stimulated and len({series.treatment for series in treated}) < 2:
+        return [ParameterTable.rows(STIMULUS, study.stimulated, 0.0)]
+    owners, reached = stimulus_owners(study.expression), dict[str, set[str]]()
+    for series in treated:
+        genes = set(study.stimulated or study.network.genes).difference(series.perturbed)
+        reached.setdefault(owners[series.name], set()).update(genes)
     return [
-        rows(STIMULUS, [gene for gene in genes if gene not in series.deleted], 0.0, condition=series.name)
-        for series in study.expression.conditions
-        if series.stimulus
+        ParameterTable.rows(STIMULUS, filter(genes.__contains__, study.network.genes), 0.0, condition=owner)
+        for owner, genes in reached.items()
     ]
 
 

@@ -11,12 +11,12 @@ from grnfit.dynamics.estimation.cells import Cells, lay_out
 from grnfit.dynamics.estimation.objectives import SQUARED, Loss, Objective
 from grnfit.dynamics.estimation.observation import Observation
 from grnfit.dynamics.estimation.prior import Prior, plain_prior, prior_means, standard_prior
-from grnfit.dynamics.estimation.smoothing import smooth
+from grnfit.dynamics.estimation.smoothing import held_at, smooth
 from grnfit.dynamics.model.deletion import SETTLED, Deletion
 from grnfit.dynamics.model.inputs import Input
 from grnfit.dynamics.model.kinetics import USUAL_EXPONENT, Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.model.scenario import Scenario, levels, seen_levels
+from grnfit.dynamics.model.scenario import Scenario, levels, seen_levels, stimulus_owners
 from grnfit.dynamics.model.spaces import ByUnknown, Point, Rows, Values
 from grnfit.dynamics.model.system import System, build_system, slots_of
 from grnfit.expression import Condition, Expression
@@ -48,6 +48,10 @@ class Problem:
     def __post_init__(self) -> None:
         for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
             object.__setattr__(self, family.noun, family.named(getattr(self, family.noun)))
+        # No equation knows what the experimenter did to a gene, so its targets always see its curve.
+        if forced := {gene for series in self.expression.conditions for gene in series.forced_genes}:
+            wanted = forced.difference(self.inputs).union(self.followed)
+            object.__setattr__(self, "followed", tuple(gene for gene in self.network.genes if gene in wanted))
 
     @cached_property
     def with_squared_loss(self) -> "Problem":
@@ -65,7 +69,8 @@ class Problem:
     def system(self) -> System:
         kinetics, log2 = self.kinetics, self.observation.logarithmic
         followed = frozenset(self.followed).intersection(self.network.genes)
-        return build_system(self.network, kinetics, self.table, self.exponent, self.curves, log2, followed)
+        system = build_system(self.network, kinetics, self.table, self.exponent, self.curves, log2, followed)
+        return replace(system, stimulus_of=stimulus_owners(self.expression))
 
     @cached_property
     def measured(self) -> tuple[Replicates, ...]:
@@ -82,6 +87,7 @@ class Problem:
         made = {(curve.gene, curve.condition): curve for curve in self.smoothed}
         return tuple(
             made.get((genes[row], series.name))
+            or held_at(genes[row], row, series, self.resting, self.observation)
             or smooth(
                 genes[row],
                 row,
@@ -95,6 +101,17 @@ class Problem:
             for row in rows
             if genes[row] not in series.deleted
         )
+
+    @cached_property
+    def resting(self) -> Floats:
+        """Each gene's level in the wild type before anything is done, on the fitting scale."""
+        usual = self.fitting_scale(self.observation.typical[:, None])[:, 0]
+        strains = zip(self.expression.conditions, self.measured, strict=True)
+        starts = [summary for series, summary in strains if not series.perturbed]
+        if self.observation.scale.relative or not starts:
+            return usual
+        first = min(starts, key=lambda summary: summary.times[0])
+        return np.where(first.count[:, 0] > 0, first.mean[:, 0], usual)
 
     @cached_property
     def is_input(self) -> Flags:
@@ -181,9 +198,14 @@ class Problem:
 
     def _fitted(self) -> list[Condition]:
         """Each condition on the fitting scale, without the genes that are not fitted."""
-        unfitted, to_scale = self.is_unfitted[:, None], self.observation.fitting_values
-        conditions = self.expression.conditions
-        return [replace(one, values=np.where(unfitted, np.nan, to_scale(one.values))) for one in conditions]
+        to_scale = self.observation.fitting_values
+        return [
+            replace(one, values=np.where(self.unfitted_in(one)[:, None], np.nan, to_scale(one.values)))
+            for one in self.expression.conditions
+        ]
+
+    def unfitted_in(self, series: Condition) -> Flags:
+        return self.is_unfitted | np.isin(self.network.genes, series.forced_genes)
 
     @cached_property
     def cells(self) -> Cells:

@@ -149,6 +149,8 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
             f"Left out {own:,} values of deleted genes in their own strains. They add only a constant to the "
             f"objective {problem.objective}."
         )
+    if forced := [f"{one} in {s.name}" for s in problem.expression.conditions for one in s.forced]:
+        notices.warning(f"These enter the model as curves, and not as measurements: {listing(forced)}.")
     if divisors := (problem.scored * problem.is_divisor).sum():
         notices.warning(f"Left out {divisors:,} ratios of time 0 to itself, which are no measurements.")
     if unfitted := np.array(genes)[problem.is_unfitted].tolist():
@@ -162,7 +164,7 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
 def _weighed(problem: Problem, condition: int) -> Flags:
     """Genes x samples: whether the model's miss of such a value enters the objective."""
     series, cells = problem.expression.conditions[condition], problem.cells
-    fitted = ~problem.is_unfitted & ~np.isin(problem.network.genes, series.deleted)
+    fitted = ~problem.unfitted_in(series) & ~np.isin(problem.network.genes, series.deleted)
     divisor = problem.is_divisor[(cells.condition == condition) & (cells.time == 0)].any(axis=0)
     return fitted[:, None] & ~(divisor[:, None] & (series.times == 0))
 

@@ -46,7 +46,7 @@ def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
         some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
         title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
-        _label(blocks[0], title, "time", scale, keys, per_row)
+        _label(blocks[0], title, fit.problem.expression.time_label, scale, keys, per_row)
     if any_steady:
         panels = _panels(fit, blocks[-1], shown, columns, 1)
         keys = _draw_steady_states(fit, panels)

@@ -38,7 +38,7 @@ def stripes_of(fit: Estimate) -> Stripes | None:
     courses = [series for series in expression.conditions if np.isfinite(series.times).any()]
     if not courses:
         return None
-    series = min(courses, key=lambda course: bool(course.deleted))
+    series = min(courses, key=lambda course: bool(course.perturbed))
     timed, ratios = np.isfinite(series.times), expression.scale.relative
     values = fit.problem.observation.fitting_values(series.values[:, timed])
     if not expression.scale.log_noise:
@@ -54,9 +54,10 @@ def stripes_of(fit: Estimate) -> Stripes | None:
         return None
     shown = later[np.linspace(0, later.size - 1, min(later.size, _MOST_STRIPES)).round().astype(int)]
     change, p = change[:, shown], p[:, shown]
+    unit = f" {fit.problem.expression.time_unit or ''}".rstrip()
     caption = (
         f"Stripes show each gene's measured change from time {start:g} in {series.name}, at times "
-        f"{', '.join(f'{time + start:g}' for time in times[shown])}: green is up, and purple down. "
+        f"{', '.join(f'{time + start:g}' for time in times[shown])}{unit}: green is up, and purple down. "
     ) + (
         "Grey is not significant (moderated t test, p ≥ 0.05), or not measured."
         if np.isfinite(p).any()

@@ -10,7 +10,7 @@ from grnfit.dynamics.constants import LIFETIMES_TO_SETTLE
 from grnfit.dynamics.model.settling import with_settled_start
 from grnfit.dynamics.model.spaces import Values
 from grnfit.dynamics.model.system import System
-from grnfit.expression import Condition
+from grnfit.expression import Condition, Expression
 from grnfit.numerics.integrator import PRECISE, integrate
 from grnfit.numerics.step import Setting
 from grnfit.parameter import DEGRADATION
@@ -68,6 +68,16 @@ class Scenario:
         if np.isinf(grid[-1]):
             grid[-1] = grid[-2] + LIFETIMES_TO_SETTLE / values[system.table.of_kind(DEGRADATION)].min()
         return grid, drive, where
+
+
+def stimulus_owners(expression: Expression) -> dict[str, str]:
+    """For each stimulated condition, the first with its treatment, under whose name the strengths stand."""
+    first: dict[str, str] = {}
+    return {
+        series.name: first.setdefault(series.treatment, series.name) if series.treatment else series.name
+        for series in expression.conditions
+        if series.stimulus
+    }
 
 
 def levels(

@@ -1,7 +1,7 @@
 """A network, a kinetics and a parameter table, arranged for the kernels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,7 +16,7 @@ from grnfit.network import Network
 from grnfit.network.order import solving_order
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
-from grnfit.parameter import WEIGHT, Kind
+from grnfit.parameter import STIMULUS, WEIGHT, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,7 @@ class System:
     place: Ints
     inputs: tuple[Input, ...]
     curves: Curves  # one for each input
+    stimulus_of: dict[str, str] = field(default_factory=dict)  # whose strengths each condition takes
 
     @property
     def columns(self) -> int:
@@ -105,6 +106,9 @@ class System:
         rows = np.full(self.wiring.column.size, -1)
         for name in ("", condition):
             chosen = np.flatnonzero(self.table.condition == name)
+            rows[self.slot[chosen]] = chosen
+        if (owner := self.stimulus_of.get(condition, condition)) != condition:
+            chosen = np.flatnonzero((self.table.condition == owner) & (self.table.kind == STIMULUS))
             rows[self.slot[chosen]] = chosen
         return rows
 

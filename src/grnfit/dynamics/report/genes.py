@@ -54,7 +54,7 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
         "ends": ends.tolist(),
         "scale": expression.scale.replace("-", " ").replace("linear", "level"),
-        "time": f"time ({expression.time_unit})" if expression.time_unit else "time",
+        "time": expression.time_label,
         "palette": PALETTE[:-1],  # yellow is too faint for a line
         "courses": courses,
         "steady": steady,

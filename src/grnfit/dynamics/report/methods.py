@@ -18,7 +18,7 @@ def fit_methods(fit: Estimate) -> Section:
     problem = fit.problem
     steps = [fit.method.paragraph(fit)]
     if isinstance(fit, Fit):
-        steps = [_deletions(fit), _model(fit), _baselines(fit), _estimation(fit)]
+        steps = [_deletions(fit), _design(fit), _model(fit), _baselines(fit), _estimation(fit)]
     parts = [_data(fit), *steps, _given(fit), _intervals(fit), _verdicts(fit), _control(fit)]
     paragraph = " ".join(filter(None, parts))
     assumptions = (
@@ -79,6 +79,18 @@ def _deletions(fit: Estimate) -> str:
             fit.uncertainty
         )
     return f"{text}, which were taken to have settled before time 0."
+
+
+def _design(fit: Estimate) -> str:
+    conditions = fit.problem.expression.conditions
+    forced = [f"{one} in {series.name}" for series in conditions for one in series.forced]
+    less = [f"{series.corrected_by} from {series.name}" for series in conditions if series.corrected_by]
+    sentences = {
+        "Batch effects were removed from each gene by least squares.": fit.problem.expression.spent_freedom,
+        f"The change of a time-matched control was subtracted ({listing(less)}).": less,
+        f"Genes set by the experimenter took their measured or stated levels ({listing(forced)}).": forced,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def _baselines(fit: Estimate) -> str:

@@ -43,6 +43,7 @@ from grnfit.dynamics.saved.names import (
     name_columns,
 )
 from grnfit.expression import Condition, Expression
+from grnfit.expression.measurements import Forced
 from grnfit.network import Network
 from grnfit.parameter import STIMULUS, WEIGHT, Kind
 from grnfit.reading.workbook import Limits, WorkbookSettings
@@ -159,11 +160,15 @@ def _expression(saved: Json, network: Network) -> Expression:
             deleted=tuple(series["deleted"]),
             stimulus=series["stimulus"] and (float(series["stimulus"][0]), float(series["stimulus"][1])),
             baseline=series["baseline"],
+            forced=tuple(Forced(one["gene"], one["how"], one["fold"]) for one in series.get("forced", ())),
+            treatment=series.get("treatment", ""),
+            control=series.get("control", ""),
+            corrected_by=series.get("corrected_by", ""),
         )
         for series in saved["conditions"]
     )
     return Expression(
-        network.genes, conditions, scale=Scale.named(saved["scale"]), time_unit=saved["time_unit"]
+        network.genes, conditions, scale=Scale.named(saved["scale"]), time_unit=saved["time_unit"], spent_freedom=int(saved.get("spent_freedom", 0))
     )
 
 

@@ -26,7 +26,7 @@ from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
 from grnfit.dynamics.verdicts import is_supported
-from grnfit.expression import Expression
+from grnfit.expression import Condition, Expression
 from grnfit.network import Network
 from grnfit.parameter import STIMULUS, WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
@@ -130,6 +130,7 @@ def _expression(expression: Expression) -> Json:
             "times": plain_floats(series.times),
             "values": plain_floats(series.values),
         }
+        | _design(series)
         for series in expression.conditions
     ]
     return {
@@ -137,7 +138,18 @@ def _expression(expression: Expression) -> Json:
         "time_unit": expression.time_unit,
         "gene": list(expression.genes),
         "conditions": conditions,
+    } | ({"spent_freedom": expression.spent_freedom} if expression.spent_freedom else {})
+
+
+def _design(series: Condition) -> Json:
+    """Only what the condition has."""
+    parts = {
+        "forced": [{"gene": one.gene, "how": one.how, "fold": one.fold} for one in series.forced],
+        "treatment": series.treatment,
+        "control": series.control,
+        "corrected_by": series.corrected_by,
     }
+    return {key: part for key, part in parts.items() if part}
 
 
 def _observation(problem: Problem) -> Json:

@@ -80,7 +80,9 @@ class NextExperiment(Analysis[Facts]):
             )
         ticks = np.arange(0, times.size, -(-times.size // _MOST_TICKS))
         timing.set_xticks(ticks, [f"{time:g}" for time in times[ticks]])
-        timing.set(yticks=[], xlabel="time", title="Each time alone (dots: the best set)")
+        unit = self.tables["times"].get("time_unit")
+        label = "time" if unit is None else f"time ({unit.iloc[0]})"
+        timing.set(yticks=[], xlabel=label, title="Each time alone (dots: the best set)")
         figure.colorbar(image, ax=timing, format=PercentFormatter(1.0))
 
 
@@ -153,7 +155,7 @@ def next_experiment(
             for time, removed in zip(moments, plans[index].removed_by_one, strict=True)
         ],
         columns=["experiment", "time", "narrowing"],
-    )
+    ).assign(**problem.expression.unit_column)
     edges = pd.DataFrame({"regulator": problem.table.regulator[rows], "target": problem.table.gene[rows]})
     edges["narrowing"] = _narrowing(plans[table.index[0]].removed / variance)
     edges = edges.sort_values("narrowing", ascending=False, kind="stable", ignore_index=True)

@@ -14,6 +14,7 @@ from grnfit.reading.expression.layouts import NO_TIMES
 from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
+from grnfit.reading.headings import with_columns
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_network
 from grnfit.reading.options import ExperimentInputs, ExpressionInputs, GenomeInputs, StudyInputs
@@ -33,6 +34,7 @@ class Experiment:
 
 
 @takes(ExperimentInputs)
+@with_columns
 def read_experiment(
     network: "Source | Network", expression: "Sources | Expression", **options: Unpack[ExperimentInputs]
 ) -> Experiment:
@@ -46,6 +48,7 @@ def read_experiment(
 
 
 @takes(GenomeInputs)
+@with_columns
 def read_genome(
     network: "Source | Network", expression: "Sources | Expression | None", **options: Unpack[GenomeInputs]
 ) -> Experiment:
@@ -81,7 +84,7 @@ def read_named(
         with faults.collecting():
             courses = time_courses(expression, only(ExpressionInputs, options), faults)
             courses = with_signed_scale(courses, options["scale"])
-    elif idle := given(ExpressionInputs, {**options, "names": None, "scale": None}).values():
+    elif idle := given(ExpressionInputs, {**options, "names": None, "scale": None, "column": None}).values():
         faults.add(f"These options describe --expression, so add that or leave out: {listing(idle)}.")
     with faults.collecting():
         aliases = read_aliases(options["names"])

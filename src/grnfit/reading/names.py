@@ -7,11 +7,6 @@ from collections.abc import Iterable, Sequence
 from grnfit.errors import Faults
 from grnfit.reading.tables import Table
 
-GENE_HEADINGS = (
-    *("gene", "genes", "gene name", "gene symbol", "symbol", "gene id", "geneid", "id", "name"),
-    *("standard name", "systematic name", "orf", "yorf", "uid", "id ref", "probe", "feature"),
-)
-
 _MONTH = "jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
 # As Excel shows, exports or stores what was OCT1 or SEPT2. Oct-4, with one digit, is a real name.
 _DATE = re.compile(

@@ -1,12 +1,13 @@
 """Networks from tables, SIF and GraphML."""
 
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from grnfit.errors import Faults, InputError
 from grnfit.network import Network
 from grnfit.reading.edge_tables import ASK_ORIENTATION, assemble, settle, table_network
 from grnfit.reading.graphml import is_graphml, read_graphml
+from grnfit.reading.headings import with_columns
 from grnfit.reading.matrices import Orientation
 from grnfit.reading.names import DATE_FAULT, dates
 from grnfit.reading.sif import is_sif, read_sif
@@ -17,7 +18,10 @@ from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.spreadsheets import is_spreadsheet
 
 
-def read_network(source: "Source | Network", *, orientation: Orientation | None = None) -> Network:
+@with_columns
+def read_network(
+    source: "Source | Network", *, orientation: Orientation | None = None, column: Any = None
+) -> Network:
     """Read an edge list, a labelled matrix, SIF or GraphML.
 
     `orientation` says what the first column holds, where the table's own headings do not.

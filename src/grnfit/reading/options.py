@@ -29,7 +29,18 @@ def _deletions(pairs: list[str]) -> dict[str, list[str]]:
     return found
 
 
-class NetworkLayout(TypedDict, total=False):
+class Columns(TypedDict, total=False):
+    column: Annotated[
+        Mapping[str, str | Iterable[str]] | Iterable[str] | None,
+        _input(
+            "What a column holds, where its heading is not known, as in time=minute. Once per column.",
+            typed=list[str],
+            metavar="ROLE=HEADING",
+        ),
+    ]
+
+
+class NetworkLayout(Columns, total=False):
     orientation: Annotated[
         Literal["rows-are-targets", "rows-are-regulators"] | None,
         _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str),
@@ -39,7 +50,7 @@ class NetworkLayout(TypedDict, total=False):
 NamesOption = Annotated[Table, _table("The gene that each alias or probe stands for.")]
 
 
-class ExpressionLayout(TypedDict, total=False):
+class ExpressionLayout(Columns, total=False):
     samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
     names: NamesOption
     deleted: Annotated[

@@ -13,10 +13,11 @@ from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.parameter import Parameter
 from grnfit.reading.headings import (
+    GENE,
     HALF_LIFE,
     RATE,
 )
-from grnfit.reading.names import GENE_HEADINGS, row_genes
+from grnfit.reading.names import row_genes
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.sources import path_of
@@ -49,10 +50,10 @@ def read_degradation(source: RateSource) -> dict[str, float]:
 
 def read_rates(source: RateSource) -> Rates:
     table = read_table(source if path_of(source) else _as_frame(source), "degradation")
-    table = table.starting_at(_header_row(table)).headed()
-    headings = [_plain(heading) for heading in table.headings]
-    column = next(headings.index(name) for name in RATE + HALF_LIFE if name in headings)
-    gene = table.find_column(GENE_HEADINGS)
+    rows = [row for role in (RATE, HALF_LIFE) if (row := role.row(table)) is not None]
+    table = table.starting_at(min(rows) if rows else _header_row(table)).headed()
+    column = next(found for role in (RATE, HALF_LIFE) if (found := role.column(table)) is not None)
+    gene = GENE.column(table)
     if gene is None:
         gene = 1 if column == 0 else 0
 
@@ -61,7 +62,7 @@ def read_rates(source: RateSource) -> Rates:
     genes, values = row_genes(table, gene, faults), table.columns([column]).values(faults)[:, 0]
     table.columns([column]).report(faults, np.argwhere(values[:, None] <= 0), "{cell} must be above zero.")
     faults.raise_if_any()
-    rates = math.log(2) / values if headings[column] in HALF_LIFE else values
+    rates = math.log(2) / values if table.headings[column] in HALF_LIFE else values
     return Rates(
         table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(table.headings[column])
     )
@@ -75,7 +76,7 @@ def _header_row(table: Table) -> int:
     for row in range(min(len(table), TOP)):
         cells = table.row(row)
         is_title = cells[0] and not any(cells[1:])
-        if not is_title and any(_plain(cell) in RATE + HALF_LIFE for cell in cells):
+        if not is_title and any(_plain(cell) in (*RATE, *HALF_LIFE) for cell in cells):
             return row
     raise InputError(
         f"{table.name} does not say whether it holds rates or half-lives. "
@@ -89,7 +90,7 @@ def _as_frame(source: RateSource) -> Source:
     if not isinstance(source, Mapping | pd.Series):
         return source
     name = str(getattr(source, "name", ""))
-    heading = name if _plain(name) in RATE + HALF_LIFE else "degradation"
+    heading = name if _plain(name) in (*RATE, *HALF_LIFE) else "degradation"
     return pd.DataFrame(list(source.items()), columns=["gene", heading])
 
 

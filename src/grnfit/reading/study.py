@@ -10,6 +10,7 @@ from grnfit.network import Network
 from grnfit.options import takes
 from grnfit.reading.experiment import input_files, read_named
 from grnfit.reading.expression import Sources
+from grnfit.reading.headings import with_columns
 from grnfit.reading.matching import check_deletions, check_given, cut_to, named_genes, usable_network
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
@@ -25,6 +26,7 @@ _Read = TypeVar("_Read")
 
 
 @takes(StudyInputs)
+@with_columns
 def read_study(
     network: "Source | Network",
     expression: "Sources | Expression | None" = None,

@@ -10,11 +10,12 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.samples import Course
 from grnfit.reading.headings import (
+    GENE,
     REPLICATE,
     TIME,
     VALUE,
 )
-from grnfit.reading.names import GENE_HEADINGS, Spellings, column_genes, gene_column, row_genes
+from grnfit.reading.names import Spellings, column_genes, gene_column, row_genes
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_cells
 from grnfit.reading.tables.numbers import MISSING
@@ -26,16 +27,16 @@ NO_TIMES = "found no times among the headings"
 
 def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> list[Course]:
     """`advice` says how to get a sample sheet."""
-    table = table.untitled(GENE_HEADINGS + TIME).headed()
+    table = table.untitled((*GENE, *TIME)).headed()
     if not table.headings[-1] and parse_time(table.headings[0]) and is_text(table, 0):
         table = table.with_corner()
     faults = Faults()
-    time, gene = samples.time_column(table), table.find_column(GENE_HEADINGS)
+    time, gene = samples.time_column(table), GENE.column(table)
     if time is not None and not _mostly_times(table.rows(slice(TOP)).column(time)):
         time = None if any(map(parse_time, table.headings)) else time  # a corner that heads the first row
     if time is not None and gene is not None and (value := _value_column(table, gene, time)) is not None:
         courses = _long(table, gene, time, value, faults)
-    elif time is not None and gene is None and (value := table.find_column(VALUE)) is not None:
+    elif time is not None and gene is None and (value := VALUE.column(table)) is not None:
         raise InputError(
             f"{table.name} has the columns '{table.headings[time]}' and '{table.headings[value]}' of a long "
             "table. Head its column of gene names 'gene'."
@@ -78,9 +79,9 @@ def _has_unlabelled_times(table: Table) -> bool:
 
 
 def _value_column(table: Table, gene: int, time: int) -> int | None:
-    if (column := table.find_column(VALUE)) is not None:
+    if (column := VALUE.column(table)) is not None:
         return column
-    known = {gene, time, table.find_column(REPLICATE), *samples.describing_columns(table)}
+    known = {gene, time, REPLICATE.column(table), *samples.describing_columns(table)}
     rest = [column for column, heading in enumerate(table.headings) if heading and column not in known]
     rest = [column for column in rest if not is_text(table, column)]
     if len(rest) != 1 and words(table.headings[gene]) not in ("id", "name"):  # these may name samples
@@ -111,7 +112,7 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
         faults,
     )
     times, unit = samples.heading_times(measured, faults, advice)
-    if headings[gene] and words(headings[gene]) not in GENE_HEADINGS and _look_measured(times):
+    if headings[gene] and words(headings[gene]) not in GENE and _look_measured(times):
         raise InputError(
             f"{table.heading_place(gene)}: this row looks like measurements. Add a header above it "
             "(gene, 0, 15, 30), or if it is the header, write 'gene' in this cell."
@@ -130,7 +131,7 @@ def _look_measured(times: Floats) -> bool:
 
 
 def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults: Faults) -> list[Course]:
-    replicate = table.find_column(REPLICATE)
+    replicate = REPLICATE.column(table)
     labels = [words(heading) in ("", "id", "sample") for heading in table.headings]
     measured = _measured(table, {time, replicate}, lambda c: labels[c] or is_text(table, c), faults)
     genes, values = column_genes(measured, faults), measured.values(faults)
@@ -152,7 +153,7 @@ def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults
 
 
 def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[Course]:
-    replicate = table.find_column(REPLICATE)
+    replicate = REPLICATE.column(table)
     table.leave_out_all_but({gene, time, value, replicate, *samples.describing_columns(table)}, faults)
     genes, gene_codes = _coded(gene_column(table, gene, faults))
     times, unit = samples.column_times(table, time, faults)

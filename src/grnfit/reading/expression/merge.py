@@ -19,6 +19,7 @@ from grnfit.reading.expression.layouts import read_courses
 from grnfit.reading.expression.samples import Course, split_genes
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.sheet import SampleSheet
+from grnfit.reading.headings import with_columns
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.naming import Naming
 from grnfit.reading.options import Deletions, ExpressionInputs
@@ -40,6 +41,7 @@ class Measurements:
 
 
 @takes(ExpressionInputs)
+@with_columns
 def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Expression:
     """Read expression tables, GEO series matrices or AnnData, and merge them on their genes' names.
 

@@ -11,14 +11,16 @@ from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, listing, notices
 from grnfit.expression import Baseline
 from grnfit.reading.headings import (
+    BASELINE,
     CONDITION,
     DELETED,
+    IGNORED,
     TIME,
 )
 from grnfit.reading.names import Spellings
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING
-from grnfit.reading.times import SECONDS, Time, are_ordinals, finest, heading_unit, parse_time, without_unit
+from grnfit.reading.times import SECONDS, Time, are_ordinals, finest, heading_unit, parse_time
 
 _WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
 _NO_DELETION = MISSING | _WILD_TYPE
@@ -48,18 +50,17 @@ class Course:
 
 
 def time_column(table: Table) -> int | None:
-    headings = [without_unit(words(heading.split("/")[0])) for heading in table.headings]
-    return next((headings.index(heading) for heading in TIME if heading in headings), None)
+    return next(iter(TIME.ranked(table.headings)), None)
 
 
 def condition_columns(table: Table) -> list[int]:
     """The columns that tell conditions apart, such as strain and treatment."""
-    return [column for column, heading in enumerate(table.headings) if words(heading) in CONDITION]
+    return CONDITION.columns(table)
 
 
 def describing_columns(table: Table) -> set[int | None]:
     """The columns that `groups` reads."""
-    return {*condition_columns(table), table.find_column(DELETED), table.find_column(["baseline"])}
+    return {*condition_columns(table), DELETED.column(table), BASELINE.column(table), *IGNORED.columns(table)}
 
 
 def split_genes(text: str) -> tuple[str, ...]:
@@ -81,7 +82,7 @@ def groups(table: Table, faults: Faults) -> list[Group]:
     named = [table.names(column, faults, "condition") for column in condition_columns(table)]
     labels = [" ".join(parts) for parts in zip(*named, strict=True)] or [""] * len(table)
     labels = Spellings(labels).respell(labels)
-    column = table.find_column(DELETED)
+    column = DELETED.column(table)
     cells = [""] * len(table) if column is None else table.column(column)
     cells = Spellings(cells).respell(cells)
     deletions = {cell: deleted_genes(cell) for cell in set(cells)}
@@ -111,7 +112,7 @@ def groups(table: Table, faults: Faults) -> list[Group]:
 
 
 def _baselines(table: Table, faults: Faults) -> list[Baseline | None]:
-    column = table.find_column(["baseline"])
+    column = BASELINE.column(table)
     if column is None:
         return [None] * len(table)
     cells = table.column(column)

@@ -13,10 +13,11 @@ from grnfit.reading.expression import samples
 from grnfit.reading.expression.layouts import is_text
 from grnfit.reading.expression.samples import Course
 from grnfit.reading.headings import (
+    GENE,
     REPLICATE,
     SAMPLE,
 )
-from grnfit.reading.names import GENE_HEADINGS, column_genes, name_key, row_genes
+from grnfit.reading.names import column_genes, name_key, row_genes
 from grnfit.reading.tables import Table, words
 
 
@@ -31,9 +32,9 @@ class Wide:
     @classmethod
     def of(cls, table: Table, expected: Collection[str] = ()) -> "Wide":
         """`expected` has the keys of samples, which show which way round the table is."""
-        table = table.untitled(GENE_HEADINGS + SAMPLE).headed()
+        table = table.untitled((*GENE, *SAMPLE)).headed()
         corner = words(table.headings[0])
-        known = ("", *GENE_HEADINGS, *SAMPLE)
+        known = ("", *GENE, *SAMPLE)
         if not table.headings[-1] and corner not in known and is_text(table, 0):
             table = table.with_corner()
         across, down = (
@@ -41,7 +42,7 @@ class Wide:
         )
         if down > across or (down == across and corner in SAMPLE):
             return cls(table, 0, True)
-        return cls(table, table.find_column(GENE_HEADINGS) or 0, False)
+        return cls(table, GENE.column(table) or 0, False)
 
     @cached_property
     def measured(self) -> dict[int, str]:
@@ -70,12 +71,12 @@ class SampleSheet:
     """A row for each sample to use: its name and time, and perhaps condition, deleted, baseline and file."""
 
     def __init__(self, table: Table, faults: Faults) -> None:
-        header = table.find_row(SAMPLE)
+        header = SAMPLE.row(table)
         table = table.starting_at(header or 0).headed()
         if header is None or samples.time_column(table) is None:
             raise InputError(f"{table.name} needs a header with 'sample' and 'time'.")
         table = table.compact()  # a template's columns may be left empty
-        column, time = table.find_column(SAMPLE), samples.time_column(table)
+        column, time = SAMPLE.column(table), samples.time_column(table)
         if column is None or time is None:
             raise InputError(f"{table.name}: fill in the name and the time of each sample.")
         file = table.find_column(["file"])

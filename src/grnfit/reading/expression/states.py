@@ -11,14 +11,18 @@ from grnfit.reading.expression import samples
 from grnfit.reading.expression.layouts import is_text
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.headings import (
-    KNOCKED_OUT,
-    STATE,
+    CONDITION,
+    DELETED,
+    GENE,
+    REPLICATE,
+    SAMPLE,
 )
-from grnfit.reading.names import GENE_HEADINGS, Spellings, column_genes, name_key, row_genes
+from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.files import check_counts
 
+_STATE = ("label", "mutant", *SAMPLE, *CONDITION, *REPLICATE)
 _SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
@@ -72,7 +76,7 @@ def _read(
     table: Table, naming: Naming, scale: str | None, name: str, labels_delete: bool
 ) -> tuple[Expression, list[str] | None]:
     """All samples as one condition, and what each lacks, where the table says."""
-    table, faults = table.untitled(GENE_HEADINGS + STATE + KNOCKED_OUT).headed(), Faults()
+    table, faults = table.untitled((*GENE, *_STATE, *DELETED)).headed(), Faults()
     if table.headings[0] and not table.headings[-1] and is_text(table, 0):
         table = table.with_corner()
     if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
@@ -82,7 +86,7 @@ def _read(
         )
     in_rows = _genes_are_rows(table, naming.knows, labels_delete)
     headings = list(map(words, table.headings))
-    described = {*GENE_HEADINGS, *STATE, *KNOCKED_OUT} if not in_rows else set()
+    described = {*GENE, *_STATE, *DELETED} if not in_rows else set()
     labels = [
         column
         for column, heading in enumerate(table.headings)
@@ -91,7 +95,7 @@ def _read(
         or (not naming.knows(heading) and (headings[column] in described or is_text(table, column)))
     ]
     measured = table.columns([column for column in range(table.width) if column not in labels])
-    values, column = measured.values(faults), 0 if in_rows else table.find_column(KNOCKED_OUT)
+    values, column = measured.values(faults), 0 if in_rows else DELETED.column(table)
     if in_rows:
         genes = row_genes(table, 0, faults)
         deleted = measured.headings if labels_delete and _name_genes(measured.headings, naming) else None
@@ -138,7 +142,7 @@ def _name_genes(labels: list[str], naming: Naming) -> bool:
 
 def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: bool) -> bool:
     corner, across, down = table.headings[0], table.headings[1:], table.column(0)
-    if knows(corner) or table.find_column(KNOCKED_OUT) is not None:
+    if knows(corner) or DELETED.column(table) is not None:
         return False
     in_header, in_rows = any(map(knows, across)), any(map(knows, down))
     if not in_header and not in_rows:
@@ -148,7 +152,7 @@ def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: b
         )
     if in_header != in_rows:
         return in_rows
-    if words(corner) in STATE:
+    if words(corner) in _STATE:
         return False
     # Genes both ways. Those that were measured come once each, and include those that were deleted.
     could_be_rows, could_be_columns = _covers(down, across), _covers(across, down)

@@ -10,7 +10,8 @@ from grnfit.arrays import Ints
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.network import Network
 from grnfit.reading.aliases import read_aliases
-from grnfit.reading.names import GENE_HEADINGS, name_key
+from grnfit.reading.headings import GENE
+from grnfit.reading.names import name_key
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.sem.reading.data import Finder, expression_table, has_numbers
@@ -47,7 +48,7 @@ def all_genes(source: Source, square: bool) -> list[str]:
     across = list(filter(None, body.headings[has_corner:]))
     if square or not labelled:
         return across
-    says_genes = corner in GENE_HEADINGS and corner not in ("id", "name")
+    says_genes = corner in GENE and corner not in ("id", "name")
     in_rows = says_genes or len(body) < len(across)
     if not says_genes:
         notices.warning(f"The {'rows' if in_rows else 'columns'} were taken as the genes, being the fewer.")

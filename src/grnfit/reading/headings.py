@@ -127,7 +127,7 @@ IGNORED = Role("ignore")
 # Of samples:
 SAMPLE = Role(
     "sample",
-    "samples, sample id, sample name, accession, geo accession, gsm, array, run, library, library id",
+    "samples, sample id, sample name, accession, geo accession, gsm, array, run, library",
 )
 TIME = Role(
     "time",

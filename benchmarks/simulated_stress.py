@@ -31,8 +31,8 @@ class Stress:
     def rates(self):
         return dict(zip(self.network.genes, self.degradation, strict=True))
 
-    def levels(self, times, deleted=()):
-        """Genes x times. The wild type rests at 1."""
+    def levels(self, times, deleted=(), folds=(0.0, 0.0)):
+        """Genes x times. The wild type rests at 1. `folds` has `deleted` genes before and after time 0."""
         genes, size = self.network.genes, len(self.network.genes)
         matrix = np.zeros((size, size))
         for (regulator, target), weight in zip(self.network.edges, self.weights, strict=True):
@@ -46,6 +46,7 @@ class Stress:
                 stressed * self.swing * -np.expm1(-time / 15)
             )
             made = ceiling * expit(matrix @ activity - self.threshold - stressed * self.shift)
+            made = np.where(present, made, folds[stressed])
             return np.append(self.degradation * (made - level), (level - protein) / _LAG)
 
         solve = {"method": "LSODA", "rtol": 1e-7, "atol": 1e-10}

@@ -30,7 +30,9 @@ def rate_doubts(study: Study) -> list[str]:
     if rate * span >= _TOO_SLOW and rate * steps.min() <= _TOO_FAST:
         return []
     unit = data.time_unit or "units of time"
-    against = f"the samples span only {span:g}" if rate * span < 1 else f"the shortest step is {steps.min():g}"
+    against = (
+        f"the samples span only {span:g}" if rate * span < 1 else f"the shortest step is {steps.min():g}"
+    )
     return [
         f"Are the degradation rates and the times in the same unit? The median half-life is "
         f"{np.log(2) / rate:.3g} {unit}, and {against}. State the unit in the rates' heading, as in "

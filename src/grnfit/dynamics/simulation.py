@@ -45,6 +45,7 @@ def simulate(
         *({gene: 0.0} for gene in genes if options["each_knockout"]),
     ]
     usual = usual_scenario(fit, options["condition"])
+    _refuse_above_forced(fit, usual, {gene for held in strains for gene in held})
     settled = Deletion.named(options["deletion"] or fit.problem.deletion).settled
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
@@ -58,6 +59,17 @@ def simulate(
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     return curve_table(fit, "knockout", bands)
+
+
+def _refuse_above_forced(fit: Estimate, usual: Scenario, changed: set[str]) -> None:
+    """A change is passed on by the equations, which a forced gene does not obey in its own condition."""
+    reached = fit.problem.network.with_descendants(changed) - changed
+    for series in fit.problem.expression.conditions:
+        if series.name == usual.condition and (forced := [o for o in series.forced if o.gene in reached]):
+            raise InputError(
+                f"{series.name} has {listing(map(str, forced))}, so a change upstream of that cannot be "
+                "simulated there. Choose a wild type's --condition, and add --overexpress."
+            )
 
 
 def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:

@@ -51,7 +51,7 @@ def gene_table(fit: Estimate) -> pd.DataFrame:
             genes[f"{kind}_{bound}"] = fit.by_row(bound)[problem.table.of_kind(kind)]
     genes["follows_data"] = problem.is_input | problem.is_followed
     genes["badly_fitted"] = fit.calls.badly_fitted if fit.calls else False
-    return genes
+    return genes.assign(**problem.expression.unit_column)
 
 
 def parameter_table(fit: Estimate) -> pd.DataFrame:

@@ -56,7 +56,7 @@ def _without_batches(data: Expression) -> Expression:
     shifts = np.hstack([np.equal.outer(factor, np.unique(factor)) * 1.0 for factor in labels.T])
     original = data.originals
     # A ratio of a sample to itself has lost its batch.
-    measured = np.nan_to_num(values).any(axis=0)
+    measured = (np.nan_to_num(values) if data.scale.relative else ~np.isnan(values)).any(axis=0)
     own = measured & (original == np.arange(original.size))
     for copy in np.flatnonzero(measured & ~own).tolist():
         cell[cell == cell[copy]] = cell[original[copy]]
@@ -176,7 +176,7 @@ def _less_control(series: Condition, control: Condition, data: Expression, users
     if not data.scale.relative:  # levels keep their start
         drift -= drift[np.arange(len(drift)), np.argmax(~np.isnan(drift), axis=1), None]
     elif series.baseline == "wild-type":
-        drift -= (mean[:, :1] if known[0] == 0 else 0.0)
+        drift -= mean[:, :1] if known[0] == 0 else 0.0
     at = np.searchsorted(own.times, series.times)
     if lost := int(np.sum(np.isnan(drift[:, at]) & ~np.isnan(series.values))):
         notices.warning(f"{lost:,} values of {series.name} became missing, since {control.name} lacks them.")

@@ -95,7 +95,9 @@ def data_table(series: Expression) -> pd.DataFrame:
 
 def _long(series: Expression, name: str, times: np.ndarray, columns: dict[str, np.ndarray]) -> pd.DataFrame:
     keys = {"condition": name, "gene": np.repeat(series.genes, times.size), "time": np.tile(times, 3)}
-    return pd.DataFrame(keys | {label: values.ravel() for label, values in columns.items()} | series.unit_column)
+    return pd.DataFrame(
+        keys | {label: values.ravel() for label, values in columns.items()} | series.unit_column
+    )
 
 
 def parse_contour(given: str | Sequence[str]) -> tuple[str, str]:

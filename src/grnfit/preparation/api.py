@@ -5,6 +5,7 @@ from typing import Unpack, cast
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Baseline, Expression, Scale, normalisation
+from grnfit.expression.corrections import corrected
 from grnfit.expression.outliers import remove_outliers
 from grnfit.expression.profiles import gene_z_scores, profiles, sample_table
 from grnfit.expression.statistics import any_change, significance_counts, time_statistics
@@ -22,6 +23,7 @@ from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_network
 from grnfit.reading.options import ExpressionLayout
 from grnfit.reading.provenance import files_among
+from grnfit.reading.stimulus import in_time_unit
 from grnfit.reading.tables import Source
 from grnfit.scales import LOG2_RATIO
 
@@ -80,14 +82,20 @@ def _read(
 ) -> Expression:
     if isinstance(source, Expression):
         reason = "are for files, and the expression data are already read"
-        _refuse(reason, given(ExpressionLayout, options), "names", "deleted")
+        _refuse(reason, given(ExpressionLayout, options), "names", "deleted", "time_unit")
         found = Measurements(source)
     else:
         found = read_measurements(
-            source, options["samples"], options["layer"], options["series_are_replicates"]
+            source, options["samples"], options["layer"], options["series_are_replicates"], scale
         )
     baseline = cast(Baseline | None, options["baseline"])
     data = with_scale(with_mutants(found, options["deleted"] or {}, baseline), scale)
+    data = corrected(in_time_unit(data, options["time_unit"]))
+    if designed := [one.name for one in data.conditions if one.forced or one.stimulus or one.control]:
+        raise InputError(
+            f"A prepared table cannot hold a stimulus, forced gene or control strain: {listing(designed)}. "
+            "Give the data and their sample sheet straight to `grnfit fit`, or leave those columns out."
+        )
     if are_ratios or data.scale.relative:
         return data
     return normalisation.choose_baseline(data, baseline, found.with_baseline)

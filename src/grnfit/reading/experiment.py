@@ -7,6 +7,7 @@ from typing import Unpack
 
 from grnfit.errors import Faults, InputError, listing
 from grnfit.expression import Expression
+from grnfit.expression.corrections import corrected
 from grnfit.network import Network
 from grnfit.options import given, only, takes
 from grnfit.reading.aliases import read_aliases
@@ -56,7 +57,7 @@ def read_genome(
     faults, inputs = Faults(), only(StudyInputs, options)
     if expression is None and options["steady_states"] is None and options["knockouts"] is None:
         faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
-    graph, naming, data = read_named(network, expression, inputs, faults)
+    graph, naming, data = read_named(network, expression, inputs, faults, separately=True)
     if any(NO_TIMES in fault for fault in faults.found) and len(each_source(expression)) == 1:
         faults, inputs["steady_states"] = Faults(), each_source(expression)[0]
         graph, naming, data = read_named(network, None, inputs, faults)
@@ -75,6 +76,7 @@ def read_named(
     expression: "Sources | Expression | None",
     options: StudyInputs,
     faults: Faults,
+    separately: bool = False,
 ) -> tuple[Network, Naming, Expression | None]:
     """The data are None where a table of them is unreadable. Without a network or names, this raises."""
     graph = aliases = courses = None
@@ -83,7 +85,7 @@ def read_named(
     if expression is not None:
         with faults.collecting():
             courses = time_courses(expression, only(ExpressionInputs, options), faults)
-            courses = with_signed_scale(courses, options["scale"])
+            courses = corrected(with_signed_scale(courses, options["scale"]), separately)
     elif idle := given(ExpressionInputs, {**options, "names": None, "scale": None, "column": None}).values():
         faults.add(f"These options describe --expression, so add that or leave out: {listing(idle)}.")
     with faults.collecting():

@@ -20,6 +20,14 @@ def check_deletions(expression: Expression, network: Network, faults: Faults) ->
                     f"Gene {gene}, deleted in condition {condition.name}, is not in the network."
                     f"{suggestion(gene, network.genes)}"
                 )
+        for one in condition.forced:
+            about = f"Gene {one.gene}, {one.how} in condition {condition.name},"
+            if one.gene not in network.regulators:
+                faults.add(f"{about} is not in the network.{suggestion(one.gene, network.genes)}")
+            elif not one.fold and np.isnan(condition.values[np.isin(expression.genes, one.gene)]).all():
+                faults.add(
+                    f"{about} has no values there. State its fold, as in {one.gene}*{4**one.direction:g}."
+                )
 
 
 def check_given(expression: Expression, given: Collection[str], faults: Faults) -> None:

@@ -68,6 +68,11 @@ class Naming:
             else condition
             for condition in expression.conditions
         )
+        forced = self.renamed((gene for one in conditions for gene in one.forced_genes), "the sample sheet")
+        conditions = tuple(
+            replace(series, forced=tuple(replace(one, gene=forced[one.gene]) for one in series.forced))
+            for series in conditions
+        )
         return _averaged(replace(expression, genes=tuple(genes), conditions=conditions))
 
     def _meant(self, names: Sequence[str], where: str, all_matter: bool) -> list[str]:

@@ -62,7 +62,16 @@ class ExpressionLayout(Columns, total=False):
             parse=_deletions,
         ),
     ]
-    layer: Annotated[str | None, _input("Of an AnnData, in place of X.")]
+    layer: Annotated[
+        str | None, _input("Of an AnnData, in place of X: a layer, or raw. Of STAR's counts: the strand.")
+    ]
+    time_unit: Annotated[
+        str | None,
+        _input(
+            "Of the times: seconds, minutes, hours or days. Times that state another are converted.",
+            metavar="UNIT",
+        ),
+    ]
     series_are_replicates: Annotated[
         bool, _input("Where a time column starts over, a replicate begins.", False)
     ]

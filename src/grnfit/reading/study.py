@@ -16,7 +16,7 @@ from grnfit.reading.options import StudyInputs
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
 from grnfit.reading.rates import fixed_rates, network_rates, read_rates
 from grnfit.reading.signs import read_signs
-from grnfit.reading.stimulus import read_window, with_stimulus
+from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Source
 from grnfit.reading.tables.files import checksum
 from grnfit.reading.tables.sources import path_of
@@ -52,8 +52,6 @@ def read_study(
     targets = attempt(named_genes, options["stimulated"], "--stimulated", graph, naming) or ()
     inputs = attempt(named_genes, options["given"], "--given", graph, naming) or ()
     trusted = attempt(named_genes, options["trust"], "--trust", graph, naming) or ()
-    if targets and options["stimulus"] is None:
-        faults.add("--stimulated needs --stimulus START:END, which says when the stimulus acts.")
     if both := [gene for gene in targets if gene in inputs]:
         faults.add(
             f"--given and --stimulated both name {listing(both)}. A given gene follows its measurements, "
@@ -75,8 +73,8 @@ def read_study(
         )
     check_deletions(data, graph, faults)
     check_given(data, inputs, faults)
-    if window:
-        data = attempt(with_stimulus, data, window) or data
+    if window or options["stimulus"] is None:
+        data = attempt(with_treatments, data, window, bool(targets)) or data
     graph = attempt(usable_network, graph, data, known) or graph
     if lost := [gene for gene in targets if gene not in graph.regulators]:
         faults.add(f"--stimulated names genes with no data, and none downstream: {listing(lost)}.")

@@ -23,7 +23,7 @@ _MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
 
 def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
     """Fit until no regulator strays. `estimator` is also given the fit before, if there is one."""
-    regulators = _measured_regulators(problem)
+    regulators = _measured_regulators(problem) | problem.forced
     if not problem.objective.likelihood or not regulators:
         return estimator(problem, None)
     refuse_if_too_slow(problem.following(regulators))  # even at its easiest

@@ -35,7 +35,9 @@ def measurement_noise(problem: Problem) -> Noise:
 def _among_replicates(problem: Problem) -> SumsOfSquares:
     squares, df = np.zeros((2, len(problem.network.genes)))
     data = problem.expression
-    for series, summary, borrowed in zip(data.conditions, problem.measured, data.borrowed_starts, strict=True):
+    for series, summary, borrowed in zip(
+        data.conditions, problem.measured, data.borrowed_starts, strict=True
+    ):
         # Identical values at time 0 were made so, and a deleted gene's values are background.
         counts = (summary.count > 0) & ((summary.times > 0) | ((summary.scatter > 0) & (not borrowed)))
         counts &= ~np.isin(problem.network.genes, series.deleted)[:, None]

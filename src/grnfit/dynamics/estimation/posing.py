@@ -47,7 +47,8 @@ def pose(study: Study) -> Problem:
     )
     table.check(kinetics.additive)
     model = study.network, study.expression, kinetics, objective, table, observation
-    return Problem(*model, loss, study.exponent, study.inputs, deletion=deletion)
+    problem = Problem(*model, loss, study.exponent, study.inputs, deletion=deletion)
+    return problem.following(problem.forced)
 
 
 def standard_form(problem: Problem) -> Problem:
@@ -131,7 +132,7 @@ def _ratio_rows(study: Study | Problem, deletion: Deletion) -> list[ParameterTab
 
 
 def _stimulus_rows(study: Study) -> list[ParameterTable]:
-    """One strength for each named gene, or else one for every gene, under each treatment or in each series."""
+    """One strength for each named gene, or else for every gene, under each treatment or in each series."""
     treated = [series for series in study.expression.conditions if series.stimulus]
     if study.stimulated and len({series.treatment for series in treated}) < 2:
         return [ParameterTable.rows(STIMULUS, study.stimulated, 0.0)]

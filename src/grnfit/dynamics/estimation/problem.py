@@ -48,10 +48,6 @@ class Problem:
     def __post_init__(self) -> None:
         for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
             object.__setattr__(self, family.noun, family.named(getattr(self, family.noun)))
-        # No equation knows what the experimenter did to a gene, so its targets always see its curve.
-        if forced := {gene for series in self.expression.conditions for gene in series.forced_genes}:
-            wanted = forced.difference(self.inputs).union(self.followed)
-            object.__setattr__(self, "followed", tuple(gene for gene in self.network.genes if gene in wanted))
 
     @cached_property
     def with_squared_loss(self) -> "Problem":
@@ -64,6 +60,12 @@ class Problem:
         if followed == self.followed:
             return self
         return replace(self, followed=followed, smoothed=(*self.smoothed, *self.curves))
+
+    @property
+    def forced(self) -> set[str]:
+        """No equation knows what the experimenter did to these genes, so a fit always follows them."""
+        genes = {gene for series in self.expression.conditions for gene in series.forced_genes}
+        return genes.intersection(self.network.genes).difference(self.inputs)
 
     @cached_property
     def system(self) -> System:

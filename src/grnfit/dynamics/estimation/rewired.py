@@ -52,7 +52,7 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
 def for_any_wiring(problem: Problem) -> Problem:
     """The standard form with nothing that its own wiring chose, so that rivals are scored on equal terms.
 
-    No regulator is followed, and any gene of a settled mutant may start at a level of its own.
+    Only forced genes are followed, and any gene of a settled mutant may start at a level of its own.
     """
     standard, genes = standard_form(problem), np.array(problem.network.genes)
     table, more = standard.table, []
@@ -63,7 +63,7 @@ def for_any_wiring(problem: Problem) -> Problem:
                 genes, [*table.gene[own & (table.kind == INITIAL)], *series.deleted, *problem.inputs]
             )
             more.append(ParameterTable.rows(INITIAL, genes[lacking], 1.0, condition=series.name, lower=0.0))
-    return replace(standard, table=ParameterTable.join([table, *more]), followed=())
+    return replace(standard, table=ParameterTable.join([table, *more])).following(standard.forced)
 
 
 def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:

@@ -12,14 +12,18 @@ from grnfit.expression.measurements import Replicates
 _EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
 
 
-def held_at(gene: str, row: int, series: Condition, resting: Floats, observation: Observation) -> Input | None:
+def held_at(
+    gene: str, row: int, series: Condition, resting: Floats, observation: Observation
+) -> Input | None:
     """The level line of a gene that is forced to a stated fold of its `resting` level."""
     fold = next((one.fold for one in series.forced if one.gene == gene), None)
     if fold is None:
         return None
     gain, offset = float(observation.typical[row]), float(observation.offset[row])
     level = resting[row : row + 1]
-    level = np.log2(fold * np.maximum(2**level - offset, 0) + offset) if observation.logarithmic else fold * level
+    level = (
+        np.log2(fold * np.maximum(2**level - offset, 0) + offset) if observation.logarithmic else fold * level
+    )
     return Input(gene, series.name, np.zeros(1), np.full(1, _EXACT), level, gain, offset)
 
 

@@ -114,7 +114,9 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
             "a gene that has no equation: {}. Fit without --given.": problem.inputs,
             "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],
             "a stimulus, as in {}.": [one.name for one in conditions if one.stimulus],
-            "overexpression, induction or knockdown, as in {}.": [one.name for one in conditions if one.forced],
+            "overexpression, induction or knockdown, as in {}.": [
+                one.name for one in conditions if one.forced
+            ],
             "several deletions in one strain, as in {}.": [
                 one.name for one in conditions if len(one.deleted) > 1
             ],

@@ -18,7 +18,8 @@ class Deletion(Variant, noun="deletion"):
         if hidden:
             raise InputError(
                 f"Ratios to a strain's own time 0 hide a change that was made before: {listing(hidden)}. "
-                "Give levels, or ratios with --baseline wild-type. If it began at time 0, give --deletion sudden."
+                "Give levels, or ratios with --baseline wild-type. If it began at time 0, give "
+                "--deletion sudden."
             )
 
 

@@ -168,7 +168,11 @@ def _expression(saved: Json, network: Network) -> Expression:
         for series in saved["conditions"]
     )
     return Expression(
-        network.genes, conditions, scale=Scale.named(saved["scale"]), time_unit=saved["time_unit"], spent_freedom=int(saved.get("spent_freedom", 0))
+        network.genes,
+        conditions,
+        scale=Scale.named(saved["scale"]),
+        time_unit=saved["time_unit"],
+        spent_freedom=int(saved.get("spent_freedom", 0)),
     )
 
 

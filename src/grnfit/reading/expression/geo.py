@@ -6,6 +6,8 @@ from grnfit.errors import InputError
 from grnfit.reading.tables import Table
 
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
+_DESCRIBING = ("!Sample_characteristics", "!Sample_source_name", "!Sample_label_ch")
+SECOND_CHANNEL = " (channel 2)"
 
 
 def is_series_matrix(table: Table) -> bool:
@@ -30,7 +32,9 @@ def read_series_matrix(table: Table) -> tuple[Table, dict[str, dict[str, str]]]:
             key, colon, value = cell.partition(":")
             if kind == "!Sample_title":
                 facts[accession]["title"] = cell
-            elif kind.startswith("!Sample_characteristics") and cell:
-                key, value = (key.strip(), value.strip()) if colon else ("characteristics", cell)
-                facts[accession][f"{key} (channel 2)" if kind.endswith("ch2") else key] = value
+            elif kind.startswith(_DESCRIBING) and cell:
+                if not (colon and kind.startswith(_DESCRIBING[0])):
+                    key, value = kind.split("_")[1], cell
+                key = key.strip() + SECOND_CHANNEL * kind.endswith("ch2")
+                facts[accession][key] = f"{facts[accession].get(key, '')} {value.strip()}".strip()
     return table.rows(slice(begin[0] + 1, end[0])).compact(), facts

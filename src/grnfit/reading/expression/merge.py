@@ -11,18 +11,22 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Condition, Expression
+from grnfit.expression.corrections import corrected
 from grnfit.expression.measurements import checked_baseline
 from grnfit.options import takes
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression.datasets import Dataset, open_dataset
+from grnfit.reading.expression.design import Design, SheetCourse
 from grnfit.reading.expression.layouts import read_courses
 from grnfit.reading.expression.samples import Course, split_genes
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.sheet import SampleSheet
+from grnfit.reading.expression.starts import with_shared_starts
 from grnfit.reading.headings import with_columns
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.naming import Naming
 from grnfit.reading.options import Deletions, ExpressionInputs
+from grnfit.reading.stimulus import in_time_unit, scaled
 from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.files import check_cells, check_counts
 from grnfit.reading.tables.sources import path_of
@@ -55,7 +59,7 @@ def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Exp
     with faults.collecting():
         expression = time_courses(source, options, faults)
         if options["scale"]:
-            expression = with_signed_scale(expression, options["scale"])
+            expression = corrected(with_signed_scale(expression, options["scale"]))
         if aliases and options["names"] is not None:
             expression = Naming(aliases, faults).expression(expression)
     faults.raise_if_any()
@@ -66,11 +70,16 @@ def time_courses(source: "Sources | Expression", options: ExpressionInputs, faul
     """The data under their tables' own names, with their scale not yet judged."""
     samples, layer = options["samples"], options["layer"]
     if not isinstance(source, Expression):
-        measurements = read_measurements(source, samples, layer, options["series_are_replicates"])
+        measurements = read_measurements(
+            source, samples, layer, options["series_are_replicates"], options["scale"]
+        )
     elif samples is None and layer is None:
         measurements = Measurements(source)
     else:
         raise InputError("The expression data are already read. Give samples and layer to read_expression.")
+    measurements = replace(
+        measurements, expression=in_time_unit(measurements.expression, options["time_unit"])
+    )
     with faults.collecting():
         return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
     return measurements.expression  # for the later checks
@@ -81,7 +90,11 @@ def each_source(source: Any) -> list[Any]:
 
 
 def read_measurements(
-    source: Sources, samples: "Source | None", layer: str | None, series_are_replicates: bool
+    source: Sources,
+    samples: "Source | None",
+    layer: str | None,
+    series_are_replicates: bool,
+    scale: str | None = None,
 ) -> Measurements:
     sources = each_source(source)
     if not sources:
@@ -93,9 +106,13 @@ def read_measurements(
     files, read = [], 0
     for one, stem in zip(sources, _stems(sources), strict=True):
         with faults.collecting():
-            dataset = open_dataset(one, "expression" if len(sources) == 1 else f"expression ({stem})", layer)
+            dataset = open_dataset(
+                one, "expression" if len(sources) == 1 else f"expression ({stem})", layer, scale
+            )
             for course in _courses(dataset, sheet, series_are_replicates, faults):
-                name = (course.group.label or stem) + (f" {course.series}" if course.series else "")
+                name = (course.group.label or ("counts" if dataset.counter else stem)) + (
+                    f" {course.series}" if course.series else ""
+                )
                 name = spellings.setdefault(name_key(name), name)
                 named.setdefault(name, []).append(course)
                 if dataset.path:
@@ -119,6 +136,8 @@ def read_measurements(
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
+    if any(isinstance(course, SheetCourse) for course in courses):
+        conditions = with_shared_starts(_with_named_controls(conditions))
     stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
     return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
 
@@ -131,7 +150,7 @@ def _courses(
         sheet = SampleSheet(dataset.sheet, faults)
     if sheet:
         courses = sheet.courses(table, dataset.path)
-    elif dataset.facts:
+    elif dataset.facts or dataset.counter:
         raise InputError(
             f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
         )
@@ -168,17 +187,52 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
     baselines = {part.group.baseline for part in parts if part.group.baseline}
     if len(baselines) > 1:
         raise InputError(f"The expression tables disagree on the baseline of condition {name}.")
-    if len(parts) > 1:
+    designs = {part.design if isinstance(part, SheetCourse) else Design() for part in parts}
+    if len(designs) > 1:
+        raise InputError(f"The expression tables disagree on what was done in condition {name}.")
+    if len(parts) > 1 and any(part.times.size > 1 for part in parts):
         notices.warning(f"Condition {name} is in {len(parts)} tables. Their samples were pooled.")
     position = {gene: row for row, gene in enumerate(genes.names)}
     times, blocks = [], []
     for part in parts:
-        times.append(part.times * (SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1))
+        factor = SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1
+        times.append(part.times * factor)
         blocks.append(np.full((len(position), len(part.times)), np.nan))
         blocks[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
     deleted = tuple(genes.respell(parts[0].group.deleted))
     baseline = baselines.pop() if baselines else "own"
-    return Condition(name, np.concatenate(times), np.hstack(blocks), deleted, baseline=baseline)
+    [design] = designs
+    return Condition(
+        name,
+        np.concatenate(times),
+        np.hstack(blocks),
+        deleted,
+        scaled(design.stimulus, factor),
+        baseline,
+        forced=tuple(replace(one, gene=genes.find(one.gene) or one.gene) for one in design.forced),
+        treatment=design.treatment,
+        control=design.control,
+        batches=tuple(batch for part in parts if isinstance(part, SheetCourse) for batch in part.batches),
+    )
+
+
+def _with_named_controls(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """Controls and treatments in one spelling. A control may be named by its treatment, within a strain."""
+    names = Spellings(series.name for series in conditions)
+    treatments = Spellings(series.treatment for series in conditions)
+
+    def control(series: Condition) -> str:
+        if not series.control or (name := names.find(series.control)):
+            return series.control and str(name)
+        strain = name_key(series.name.replace(series.treatment, series.control))
+        meant = [one.name for one in conditions if series.treatment and name_key(one.name) == strain]
+        unknown = "" if series.control.casefold() == "none" else series.control
+        return unknown if not meant else "" if meant[0] == series.name else meant[0]
+
+    return tuple(
+        replace(series, control=control(series), treatment=treatments.find(series.treatment) or "")
+        for series in conditions
+    )
 
 
 def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str | None) -> Expression:
@@ -198,7 +252,7 @@ def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str |
         for name in names:
             together = tuple(dict.fromkeys([*conditions[name].deleted, *added]))
             conditions[name] = replace(conditions[name], deleted=together)
-    mutants = [condition for condition in conditions.values() if condition.deleted]
+    mutants = [condition for condition in conditions.values() if condition.perturbed]
     if baseline == "wild-type" and not mutants:
         faults.add("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
     for mutant in mutants:

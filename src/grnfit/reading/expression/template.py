@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from grnfit.errors import Faults
 from grnfit.reading.expression.datasets import Dataset, open_dataset
+from grnfit.reading.expression.geo import SECOND_CHANNEL
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.expression.sheet import Wide
 from grnfit.reading.headings import (
@@ -17,7 +18,7 @@ from grnfit.reading.times import Time, are_ordinals, heading_unit, parse_time
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "description", "file"]
+_COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "control", "batch", "description", "file"]
 _TIME_WORDS = {*TIME, "hour", "day"}
 _CONDITION_WORDS = {*CONDITION, "treated", "agent", "stress"}
 
@@ -47,10 +48,12 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
     for sample in samples:
         facts = dataset.facts.get(sample, {})
         telling = {key: value for key, value in facts.items() if value and len(values[key]) > 1}
+        # What the other channel holds says what a ratio means, even if it is always the same.
+        shown = facts if any(key.endswith(SECOND_CHANNEL) for key in facts) else telling
         named = parse_time(facts.get("title", sample))
         if may_count and named and not named.unit:
             named = None  # a title such as T1 may only count the samples
-        time = _stated_time(facts) or named
+        time = _stated_time(telling if any(_says(key, _TIME_WORDS) for key in telling) else facts) or named
         condition = [
             value
             for key, value in telling.items()
@@ -60,9 +63,9 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
             {
                 "sample": sample,
                 "time": f"{time.value:.10g} {time.unit or ''}".strip() if time else "",
-                "condition": " ".join(condition) or (named.context if named else ""),
+                "condition": " ".join(dict.fromkeys(condition)) or (named.context if named else ""),
                 "deleted": next((value for key, value in facts.items() if words(key) in DELETED), ""),
-                "description": "; ".join(f"{key}: {value}" for key, value in telling.items()),
+                "description": "; ".join(f"{key}: {value}" for key, value in shown.items()),
                 "file": str(dataset.path or ""),
             }
         )
@@ -75,9 +78,9 @@ def _says(key: str, wanted: set[str]) -> bool:
 
 def _stated_time(facts: dict[str, str]) -> Time | None:
     """From the one characteristic that is a time, such as 'time (min): 15'."""
-    times = [
-        time._replace(unit=time.unit or heading_unit(key))
+    times = {
+        time._replace(unit=time.unit or heading_unit(key.removesuffix(SECOND_CHANNEL)))
         for key, value in facts.items()
-        if _says(key, _TIME_WORDS) and "channel 2" not in key and (time := parse_time(value))
-    ]
-    return times[0] if len(times) == 1 else None
+        if _says(key, _TIME_WORDS) and (time := parse_time(value))
+    }
+    return times.pop() if len(times) == 1 else None

@@ -1,0 +1,172 @@
+"""What a sample sheet says was done to each condition, and which samples belong together."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.errors import Faults, InputError, listing
+from grnfit.expression.measurements import Forced
+from grnfit.reading.expression import samples
+from grnfit.reading.expression.samples import Course, Group
+from grnfit.reading.headings import BATCH, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
+from grnfit.reading.names import name_key
+from grnfit.reading.stimulus import read_treatment
+from grnfit.reading.tables import Table, words
+from grnfit.reading.tables.numbers import MISSING, parse_number
+
+_NOTHING = MISSING | {"", "none", "no", "wt", "wild type", "wild-type"}
+
+
+@dataclass(frozen=True)
+class Design:
+    forced: tuple[Forced, ...] = ()
+    treatment: str = ""
+    stimulus: tuple[float, float] | None = None
+    control: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SheetCourse(Course):
+    design: Design
+    batches: tuple[tuple[str, ...], ...]
+
+
+def design_columns(table: Table) -> list[int]:
+    roles = STIMULUS, OVEREXPRESSED, KNOCKDOWN, CONTROL, BATCH
+    return [column for role in roles for column in role.columns(table)]
+
+
+def designed_groups(table: Table, times: Floats, faults: Faults) -> list[tuple[Group, Design]]:
+    """The sheet's conditions. Samples that were treated differently are never of one."""
+    doing = [column for role in (STIMULUS, OVEREXPRESSED, KNOCKDOWN) for column in role.columns(table)]
+    groups = samples.groups(table, faults)
+    named = bool(samples.condition_columns(table))
+    for column in doing:
+        groups = [part for group in groups for part in _split(table, column, group, times, named, faults)]
+    found = []
+    for group in groups:
+        found.append((group, Design()))
+        with faults.collecting():
+            found[-1] = group, _design(table, group)
+    return found
+
+
+def _split(
+    table: Table, column: int, group: Group, times: Floats, named: bool, faults: Faults
+) -> list[Group]:
+    cells, rows = table.column(column), group.rows.tolist()
+    members: dict[str, list[int]] = {}
+    for row in rows:
+        members.setdefault(name_key(cells[row]), []).append(row)
+    blank = members.get("", [])
+    if len(members) == 1:
+        return [group]
+    if named and len(members) == 2 and blank:
+        # It may be written once for its condition, or only once the treatment has begun.
+        if len(blank) < len(rows) - 1 and times[blank].any():
+            faults.add(
+                f"{table.name}: '{table.headings[column]}' is filled in for only some samples of "
+                f"{group.label}. Fill in the others, with none where it does not apply."
+            )
+        return [group]
+    prefix = "" if column in STIMULUS.columns(table) else f"{table.headings[column]} "
+    return [
+        replace(group, label=f"{group.label} {prefix}{cells[own[0]] or 'none'}".strip(), rows=np.array(own))
+        for own in members.values()
+    ]
+
+
+def _design(table: Table, group: Group) -> Design:
+    def stated(column: int | None) -> str:
+        cells = [] if column is None else table.rows(group.rows).column(column)
+        distinct = {name_key(cell): cell for cell in cells if cell}
+        if column is not None and len(distinct) > 1:
+            raise InputError(
+                f"{table.name}: the rows of condition {group.label} disagree on '{table.headings[column]}' "
+                f"({listing(distinct.values())}). Give each its own condition."
+            )
+        return next(iter(distinct.values()), "")
+
+    forced: list[Forced] = []
+    for column in (*OVEREXPRESSED.columns(table), *KNOCKDOWN.columns(table)):
+        heading = table.headings[column]
+        how = "induced" if "induc" in heading.casefold() else "overexpressed"
+        forced += _forced(stated(column), "knocked down" if heading in KNOCKDOWN else how, table.name)
+    genes = [name_key(gene) for gene in (*group.deleted, *(one.gene for one in forced))]
+    if len(set(genes)) < len(genes):
+        raise InputError(
+            f"{table.name}: in condition {group.label}, one gene is changed in two ways. Keep one."
+        )
+    treatments = [at for at in samples.condition_columns(table) if words(table.headings[at]) == "treatment"]
+    treatment, window = stated(next(iter(treatments), None)), None
+    if (column := STIMULUS.column(table)) is not None:
+        name, window = read_treatment(stated(column), table.name)
+        treatment = name or treatment
+    control = stated(CONTROL.column(table))
+    if control.casefold() in _NOTHING - {"wt", "wild type", "wild-type", "none"} or (
+        name_key(control) == name_key(group.label)
+    ):
+        control = ""
+    return Design(tuple(forced), treatment, window, control)
+
+
+def _forced(cell: str, how: Any, where: str) -> list[Forced]:
+    """From 'GENE', or 'GENE*FOLD'."""
+    found = []
+    for text in () if cell.casefold() in _NOTHING else samples.split_genes(cell):
+        gene, star, fold = map(str.strip, text.partition("*"))
+        one = Forced(gene, how, parse_number(fold) if star else None)
+        if one.fold is not None and not (0 < one.fold < np.inf and (one.fold - 1) * one.direction > 0):
+            wanted = "above 1" if one.direction > 0 else "between 0 and 1"
+            raise InputError(
+                f"{where}: '{text}' needs a fold {wanted} for a gene that is {how}, as in "
+                f"{gene}*{4**one.direction:g}."
+            )
+        found.append(one)
+    return found
+
+
+def batches(table: Table, faults: Faults) -> list[tuple[str, ...]]:
+    """Per row, its level of each factor. It is empty if there is no such column."""
+    factors = [
+        [f"{table.headings[column]} {name_key(cell)}" for cell in table.names(column, faults, "batch")]
+        for column in BATCH.columns(table)
+    ]
+    return list(zip(*factors, strict=True))
+
+
+def question_other_columns(
+    table: Table, known: Collection[int | None], groups: Sequence[Group], times: Floats, faults: Faults
+) -> None:
+    """Samples are replicates only if nothing in the sheet tells them apart."""
+    sets = [
+        group.rows[times[group.rows] == time] for group in groups for time in np.unique(times[group.rows])
+    ]
+    sets = [rows for rows in sets if rows.size > 1]
+    marks = [table.column(column) for role in (REPLICATE, BATCH) for column in role.columns(table)]
+    numbered = bool(marks) and _distinct(list(zip(*marks, strict=True)), sets) == sum(map(len, sets))
+    for column, heading in enumerate(table.headings):
+        if column in known or not heading:
+            continue
+        cells = [cell.casefold() for cell in table.column(column)]
+        differing = next((rows for rows in sets if len({cells[row] for row in rows}) > 1), None)
+        if differing is None:
+            continue
+        # A name or a measure of each single sample makes no groups.
+        is_measure = np.isfinite(table.numbers[:, column]).all() and 2 * len(set(cells)) > len(cells)
+        by_number = _distinct([re.sub(r"\d+", "", cell) for cell in cells], sets) == len(sets)
+        if is_measure or (len(set(cells)) == len(cells) and (numbered or by_number)):
+            continue
+        shown = listing(dict.fromkeys(table.rows(differing).column(column)), 3)
+        faults.add(
+            f"{table.name}: samples of one condition and time differ in '{heading}' ({shown}). Say what "
+            f"that column is with --column condition='{heading}', batch='{heading}' or ignore='{heading}'."
+        )
+
+
+def _distinct(cells: Sequence[object], sets: list[Ints]) -> int:
+    return sum(len({cells[row] for row in rows}) for rows in sets)

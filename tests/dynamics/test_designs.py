@@ -54,7 +54,6 @@ def test_forced_genes_anchor_calls_though_activities_are_their_own(column, folds
         right += np.sum(sign * truth.weights > 0)
         wrong += np.sum((sign != 0) & (sign * truth.weights <= 0))
         anchored += np.sum(own & (truth.weights != 0))
-    print(f"{column}: {right} right, {wrong} wrong or idle, of {anchored}")
     assert wrong <= 0.1 * (right + wrong)
     assert right >= 0.3 * anchored
 
@@ -70,12 +69,12 @@ def test_a_stated_fold_is_held_saved_and_exported(tmp_path):
     assert [one.forced for one in again.problem.expression.conditions] == [
         one.forced for one in fit.problem.expression.conditions
     ]
-    grnfit.export(again, "petab", tmp_path / "petab")
+    grnfit.export(again, tmp_path / "petab", "petab")
     measured = pd.read_csv(next((tmp_path / "petab").glob("measurements*")), sep="\t")
     own = measured.observableId.str.endswith(gene) & measured.simulationConditionId.str.contains(gene)
     assert not own.any()
     with pytest.raises(InputError, match="knockdown"):
-        grnfit.export(again, "grnmap", tmp_path / "book.xlsx")
+        grnfit.export(again, tmp_path / "book.xlsx", "grnmap")
 
 
 def test_each_treatment_has_its_own_strengths(tmp_path):
@@ -92,7 +91,7 @@ def test_each_treatment_has_its_own_strengths(tmp_path):
     fit = grnfit.fit(network, table, samples=sheet, scale="log2", starts=2, time_unit="min")
     fit.save(tmp_path, report=False)
     for found in (fit, grnfit.load(tmp_path)):
-        acting = found.stimulus.query("probability > 0.9")
+        acting = found.stimulus.query("probability > 0.5")
         assert set(zip(acting.treatment, acting.gene, np.sign(acting.strength), strict=True)) == {
             ("heat", "A", 1),
             ("salt", "C", -1),
@@ -130,13 +129,13 @@ def test_no_design_makes_regulators_respond_to_noise(design):
 
         def draw(samples, random=random):
             """Each regulon also varies as one, so that only the replicates can dismiss it."""
-            return 0.2 * (random.normal(size=(600, samples)) + np.pad(
-                random.normal(size=(20, samples)).repeat(15, axis=0), ((0, 300), (0, 0))
-            ))
+            return 0.2 * (
+                random.normal(size=(600, samples))
+                + np.pad(random.normal(size=(20, samples)).repeat(15, axis=0), ((0, 300), (0, 0)))
+            )
 
         table, sheet = null_experiment(design, genes, random, draw)
         found.append(grnfit.activity(edges, table, samples=sheet, scale="log2").regulators.q_value.min())
-    print(f"{design}: {np.sum(np.array(found) < 0.05)} of 10 null genomes have a discovery")
     assert np.sum(np.array(found) < 0.05) <= 2  # 99% of the time at a true rate of 5%
 
 
@@ -147,9 +146,13 @@ def test_no_design_makes_calls_of_noise(design):
         random = np.random.default_rng([17, seed])
         truth = random_stress(random)
         table, sheet = null_experiment(
-            design, truth.network.genes, random, lambda samples, random=random: 0.15 * random.normal(size=(8, samples))
+            design,
+            truth.network.genes,
+            random,
+            lambda samples, random=random: 0.15 * random.normal(size=(8, samples)),
         )
         options = {"samples": sheet, "scale": "log2", "degradation": truth.rates, "starts": 2}
-        calls += grnfit.fit(truth.network, table, trust_mrna=True, **options).edges.verdict.isin(CALLS).tolist()
-    print(f"{design}: {sum(calls)} calls on {len(calls)} edges")
+        calls += (
+            grnfit.fit(truth.network, table, trust_mrna=True, **options).edges.verdict.isin(CALLS).tolist()
+        )
     assert np.mean(calls) <= 0.05

@@ -124,7 +124,7 @@ def _subtracted(data: Expression) -> dict[str, str]:
     One of another strain is not taken out, since the difference is what anchors calls. The two are then
     corrected alike, so that they stay comparable.
     """
-    named, found = {series.name: series for series in data.conditions}, {}
+    named, found = {series.name: series for series in data.conditions}, dict[str, str]()
     for series in data.conditions:
         chain = [series]
         while name := chain[-1].control:

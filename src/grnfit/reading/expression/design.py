@@ -103,8 +103,8 @@ def _design(table: Table, group: Group) -> Design:
         )
     treatments = [at for at in samples.condition_columns(table) if words(table.headings[at]) == "treatment"]
     treatment, window = stated(next(iter(treatments), None)), None
-    if (column := STIMULUS.column(table)) is not None:
-        name, window = read_treatment(stated(column), table.name)
+    if (stimulus := STIMULUS.column(table)) is not None:
+        name, window = read_treatment(stated(stimulus), table.name)
         treatment = name or treatment
     control = stated(CONTROL.column(table))
     if control.casefold() in _NOTHING - {"wt", "wild type", "wild-type", "none"} or (

@@ -138,7 +138,7 @@ class SampleSheet:
                 f"{table.name}: samples that the sheet does not list were left out: {listing(others, 4)}."
             )
         genes, values = wide.read(chosen, self._faults)
-        courses = []
+        courses: list[Course] = []
         for group, planned in self._groups:
             if pairs := [(row, place) for row in group.rows.tolist() for place in places.get(row, ())]:
                 rows, columns = np.array(pairs).T

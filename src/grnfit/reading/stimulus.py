@@ -68,7 +68,11 @@ def in_time_unit(data: Expression, given: str | None) -> Expression:
 def with_treatments(data: Expression, window: Window | None, stimulated: bool) -> Expression:
     """The stimuli of the sample sheet, or else the `window` of --stimulus."""
     treated = [series for series in data.conditions if series.stimulus]
-    if window and treated:
+    if (
+        window
+        and treated
+        and {series.stimulus for series in data.conditions if _is_treated(series)} != {window}
+    ):
         raise InputError("The sample sheet gives each condition its stimulus, so leave out --stimulus.")
     if window:
         return with_stimulus(data, window)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grnfit.reading.expression import read_expression
-from grnfit.reading.times import Time, parse_time
+from grnfit.reading.labels import Time, parse_time
 
 WIDE = "gene,0,10,10,30,30\nA,1,2,3,4,5\nB,6,7,,9,10\n"
 EXPECTED = [("A", 0, 1), ("A", 10, 2), ("A", 10, 3), ("A", 30, 4), ("A", 30, 5)]
@@ -56,10 +56,21 @@ def test_the_order_of_a_long_table_does_not_matter(rows):
         ("2h", Time(2, "hours")),
         ("0.5 h", Time(0.5, "hours")),
         ("15_2", Time(15)),
+        ("-15 min", Time(-15, "minutes")),
+        ("WT_-1h", Time(-1, "hours", "wt")),
+        ("WT-1h", Time(1, "hours", "wt")),
+        ("Dox+_1h", Time(1, "hours", "dox+")),
+        ("Dox-_1h", Time(1, "hours", "dox-")),
+        ("day3_rep1", Time(3, "days")),
+        ("week 2", Time(14, "days")),
+        ("ZT4", Time(4, "hours")),
+        ("6hpi_2", Time(6, "hours")),
+        ("1:30", Time(90, "minutes")),
+        ("R2_0p5h.sorted.bam", Time(0.5, "hours")),
         ("dcin5_15min_rep2", Time(15, "minutes", "dcin5")),
         ("dcin5.15min", Time(15, "minutes", "dcin5")),
         ("Heat.Shock.05.minutes.hs.1", Time(5, "minutes", "heat shock hs 1")),
-        *[(label, None) for label in ("3O", "1o", "-15 min", "YAP1", "GSM1234", "1h30", "1h 30min", "")],
+        *[(label, None) for label in ("3O", "1o", "YAP1", "GSM1234", "1h30", "1h 30min", "")],
     ],
 )
 def test_time_labels(label, expected):
@@ -110,7 +121,7 @@ def test_files_of_one_name_stay_apart(write, faults):
     [
         ("gene,0,1O,30\nA,1,2,3\n", "line 1, column 3: the heading '1O' is not a time"),
         ("gene,-5,10\nA,1,2\n", "'-5' is not a time"),
-        ("gene,0,10\nA,1,2\na,1,2\n", "line 3, column 1 (under 'gene'): gene a already has a row"),
+        ("gene,0,10\nA,1,2\nA,1,2\n", "line 3, column 1 (under 'gene'): gene A already has a row"),
         ("gene,0,10\n,1,2\nB,1,2\n", "the gene is missing"),
         ("gene,wt_10min,ko_10min\nA,1,2\n", "mix experiments"),
         (",wt,,ko,\ngene,0,10,0,10\nA,1,2,3,4\n", "found no times"),

@@ -19,6 +19,7 @@ from grnfit.reading.aliases import Aliases, read_aliases
 from grnfit.reading.expression import Sources
 from grnfit.reading.expression.merge import Measurements, each_source, read_measurements, with_mutants
 from grnfit.reading.expression.scales import with_scale
+from grnfit.reading.headings import with_columns
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_network
 from grnfit.reading.options import ExpressionLayout
@@ -29,6 +30,7 @@ from grnfit.scales import LOG2_RATIO
 
 
 @takes(PrepOptions)
+@with_columns
 def prep(
     expression: "Sources | Expression | None" = None,
     *,
@@ -52,14 +54,19 @@ def prep(
         aliases = read_aliases(options["names"])
     with faults.collecting():
         if network is None:
-            _refuse("need --network", given(Cuts, options))
+            _refuse("need --network", given(Cuts, options), "column")
         else:
             whole = read_network(network, orientation=options["orientation"])
             naming = Naming(aliases, faults, whole)
             graph = _cut(naming.network(whole), naming.rename(genes, "--genes"), options)
     with faults.collecting():
         if expression is None:
-            _refuse("need --expression", given(Steps, options) | given(ExpressionLayout, options), "names")
+            _refuse(
+                "need --expression",
+                given(Steps, options) | given(ExpressionLayout, options),
+                "names",
+                "column",
+            )
         else:
             scale, are_ratios = stated_scale(options["scale"])
             data = Naming(aliases, faults).expression(_read(expression, scale, are_ratios, options))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grnfit.errors import InputError, notices
-from grnfit.reading.names import hyphenless_key, name_key
+from grnfit.reading.names import loose_key, name_key
 from grnfit.reading.tables import Source, Table, read_table
 from grnfit.reading.tables.numbers import MISSING
 
@@ -28,12 +28,13 @@ class Meaning(NamedTuple):
 @dataclass(frozen=True)
 class Aliases:
     name: str = ""  # of the table, for messages
-    by_key: tuple[dict[str, Meaning], ...] = ()  # as they are spelled, then without their hyphens
+    by_key: tuple[dict[str, Meaning], ...] = ()  # as they are spelled, then by `loose_key`
 
     def meaning(self, name: str) -> Meaning:
         """The genes that a name may stand for. One that the table lacks stands for itself."""
         key = name_key(name)
-        return next((known[key] for known in self.by_key if key in known), Meaning((name,)))
+        found = (known[one] for one in (key, _unversioned(key)) for known in self.by_key if one in known)
+        return next(found, Meaning((name,)))
 
 
 def read_aliases(source: "Source | None") -> Aliases:
@@ -46,7 +47,7 @@ def read_aliases(source: "Source | None") -> Aliases:
     genes: list[list[str]] = [next(filter(None, names), []) for names in zip(*naming, strict=True)]
 
     exact: dict[str, Meaning] = {}
-    hyphenless: dict[str, Meaning] = {}
+    loose: dict[str, Meaning] = {}
     for role in reversed(cells):
         pairs = [
             pair
@@ -54,8 +55,8 @@ def read_aliases(source: "Source | None") -> Aliases:
             for pair in _pairs(role, names, meant)
         ]
         exact |= _meanings(((name_key(name), gene) for name, gene in pairs), role)
-        hyphenless |= _meanings(((hyphenless_key(name), gene) for name, gene in pairs), role)
-    return Aliases(table.name, (exact, hyphenless))
+        loose |= _meanings(((loose_key(name), gene) for name, gene in pairs), role)
+    return Aliases(table.name, (exact, loose))
 
 
 def _headed(table: Table) -> tuple[Table, dict[str, int]]:
@@ -79,6 +80,10 @@ def _headed(table: Table) -> tuple[Table, dict[str, int]]:
             "'systematic,standard,aliases'."
         )
     return body, {role: columns[role] for role in _HEADINGS if role in columns}
+
+
+def _unversioned(key: str) -> str:
+    return loose_key(key) if "." in key and "-" not in key else key
 
 
 def _split(cell: str) -> list[str]:

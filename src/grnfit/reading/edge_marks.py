@@ -1,42 +1,98 @@
 """What an edge list says beside its genes: a flag, a sign, a weight or a relation."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
 from grnfit.arrays import Flags
 from grnfit.errors import Faults
+from grnfit.reading.edges import NO_SIGNS, SaidSigns
+from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT
 from grnfit.reading.sif import is_passive
 from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.numbers import MISSING
+from grnfit.reading.tables.numbers import MISSING, parse_number
 
-_FLAG_HEADINGS = ("edge", "is edge", "flag", "present", "exists")
-MARK_HEADINGS = (*_FLAG_HEADINGS, "weight", "sign", "value", "interaction")
-RELATION_HEADINGS = ("interaction", "interaction type", "relation", "relationship", "type")
+MARK_HEADINGS = ("weight", "sign", "value", "interaction")
 _NO = frozenset({"false", "f", "no", "n", "absent"})
-_FLAGS = _NO | {"true", "t", "yes", "y", "present", "0", "1"}
-_SIGN = re.compile(r"[-+?\u2212]+|up|down|dual|unknown|(activ|repress|inhib|posit|negat)\w*")
+_YES = frozenset({"true", "t", "yes", "y", "present"})
+_FLAGS = _NO | _YES | {"0", "1"}
+_ENDING = r"(e[sd]?|s|ed|ion|or|er|ing|ory)?( (activity|quantity|expression).*)?"
+_SIGNS = {
+    1: re.compile(rf"\++|-+>|up|positive|(activat|stimulat|induct?|up[- ]?regulat){_ENDING}"),
+    -1: re.compile(
+        rf"[-\u2212\u2013]|-+\||down|negative|(repress|inhibit|suppress|down[- ]?regulat){_ENDING}"
+    ),
+    0: re.compile(r"unknown|dual|both|ambiguous|[-+?/\u2212]+"),
+}
+
+
+def sign_of(text: str) -> int | None:
+    """1, -1, 0 for a sign that is not known, and None for what is no sign."""
+    if np.isfinite(number := parse_number(text)):
+        return int(np.sign(number))
+    text = text.casefold()
+    matches = (sign for sign, spelling in _SIGNS.items() if spelling.fullmatch(text))
+    return next(matches, 0 if text in MISSING else None)
+
+
+def signs_in(cells: list[str], *, headed_as_signs: bool = False) -> SaidSigns:
+    """Numbers of which none is negative may be scores or flags, unless their heading says otherwise."""
+    meaning = {cell: sign_of(cell) for cell in set(cells)}
+    numbers = {number for cell in meaning if np.isfinite(number := parse_number(cell))}
+    doubt = "" if any(meaning.values()) else NO_SIGNS
+    if numbers == {0, 1} and -1 not in meaning.values():
+        doubt = "has only 0 and 1, which may mark edges rather than signs. Write +, - or ?."
+    elif numbers and -1 not in meaning.values() and not headed_as_signs:
+        doubt = (
+            "has only positive numbers, and a score is not a sign. If every edge activates, head their "
+            f"column 'sign', or give {SIGN.advice}."
+        )
+    return SaidSigns([meaning[cell] for cell in cells], doubt)
+
+
+def table_signs(table: Table, rest: list[int], kept: Flags) -> SaidSigns:
+    """Of the rows that are `kept`, from the best of the columns that hold no genes."""
+    named = SIGN.ranked(table.headings)
+    is_chosen = bool(named) and SIGN.rank(table.headings[named[0]]) == -1
+    up, down = ACTIVATES.column(table), REPRESSES.column(table)
+    if up is not None and down is not None and not is_chosen:
+        return SaidSigns((_yes(table, up).astype(int) - _yes(table, down))[kept].tolist())
+    others = [*RELATION.ranked(table.headings), *WEIGHT.ranked(table.headings)]
+    found = []
+    for column in named if is_chosen else [*named, *others] or (rest if len(rest) == 1 else []):
+        said = signs_in(table.column(column), headed_as_signs=column in named)
+        values = list(compress(said.values, kept.tolist()))
+        found.append(SaidSigns(values, said.doubt, table.columns([column]).rows(kept), table.width > 3))
+    return min(
+        found, key=lambda said: (said.doubt == NO_SIGNS, bool(said.doubt)), default=SaidSigns([], NO_SIGNS)
+    )
+
+
+def sign_columns(table: Table) -> set[int]:
+    return {column for role in (SIGN, ACTIVATES, REPRESSES, WEIGHT) for column in role.columns(table)}
 
 
 def is_mark(text: str) -> bool:
     """Whether text, where a number might stand, is a flag, a sign or a missing value."""
     text = text.casefold()
-    return text in MISSING or text in _FLAGS or bool(_SIGN.fullmatch(text))
+    return text in _FLAGS or sign_of(text) is not None
 
 
 def mark_column(table: Table, after_genes: list[int]) -> int | None:
     """The column in which 0 means no edge: known by its heading, or as a third column of flags."""
-    column = table.find_column(MARK_HEADINGS)
+    if (column := EDGE.column(table)) is None:
+        column = table.find_column(MARK_HEADINGS)
     if column is None and table.width == 3 and after_genes and _flags(table, after_genes[0]).all():
-        return after_genes[0]
-    return column
+        column = None if sign_columns(table) else after_genes[0]
+    return None if column in IGNORED.columns(table) else column
 
 
 def absent_edges(table: Table, column: int, faults: Faults) -> Flags:
     """The rows that are marked as no edge. A mistyped mark is a fault, since it may have meant that."""
     numbers, cells = table.numbers[:, column], table.text[:, column].tolist()
     heading, unclear = words(table.headings[column]), np.zeros(len(table), dtype=bool)
-    if heading in _FLAG_HEADINGS and _flags(table, column).any():
+    if table.headings[column] in EDGE and _flags(table, column).any():
         unclear = np.isnan(numbers) & ~_flags(table, column)
     elif heading and np.isfinite(numbers).any():
         odd = {cell for cell in set(table.text[np.isnan(numbers), column].tolist()) if not is_mark(cell)}
@@ -51,20 +107,22 @@ def absent_edges(table: Table, column: int, faults: Faults) -> Flags:
 
 
 def refuse_unread_flags(table: Table, unused: list[int], mark: int | None, faults: Faults) -> None:
-    """A 0 in a column of flags may mean no edge, unless another column is there to say which are edges."""
-    if mark is not None and words(table.headings[mark]) in _FLAG_HEADINGS:
+    """A 0 in the only column of flags may mean no edge. Several such columns describe the edges."""
+    if (mark is not None and table.headings[mark] in EDGE) or sign_columns(table) - {mark}:
         return
-    for column in unused:
-        heading, cells = table.headings[column], [cell.casefold() for cell in table.column(column)]
-        flags = _flags(table, column)
-        denied = (table.numbers[:, column] == 0) | [cell in _NO for cell in cells]
-        counts_rows = column == 0 and not heading
-        if not counts_rows and denied.any() and (flags | [cell in MISSING for cell in cells]).all():
-            name = f"'{heading}'" if heading else table.column_numbers[column]
+    flagged = {}
+    for column in set(unused) - set(IGNORED.columns(table)):
+        missing = np.array([cell.casefold() in MISSING for cell in table.column(column)])
+        if (column or table.headings[0]) and (_flags(table, column) | missing).all() and not missing.all():
+            flagged[column] = ~_yes(table, column) & ~missing
+    for column, denied in flagged.items():
+        if len(flagged) == 1 and denied.any():
+            heading = table.headings[column]
+            name = repr(heading) if heading else table.column_numbers[column]
             faults.add(
-                f"{table.name}: column {name} holds only flags, so {table.line(int(denied.argmax()))} "
-                "may or may not be an edge. If 0 or false means no edge, head the column 'edge' (beside "
-                "'regulator' and 'target'). If not, delete it."
+                f"{table.name}: column {name} holds only flags, so {table.line(int(denied.argmax()))} may or "
+                "may not be an edge. If 0 or false means no edge, head the column 'edge' or give "
+                f"{EDGE.advice}. If not, give {IGNORED.advice}."
             )
 
 
@@ -81,4 +139,10 @@ def refuse_passive(table: Table, columns: list[int], faults: Faults) -> None:
 def _flags(table: Table, column: int) -> Flags:
     return np.isin(table.numbers[:, column], (0, 1)) | [
         cell.casefold() in _FLAGS for cell in table.text[:, column].tolist()
+    ]
+
+
+def _yes(table: Table, column: int) -> Flags:
+    return (table.numbers[:, column] == 1) | [
+        cell.casefold() in _YES for cell in table.text[:, column].tolist()
     ]

@@ -1,52 +1,62 @@
 """Networks from edge lists and labelled matrices."""
 
 import re
-from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from itertools import chain, compress
 
 import numpy as np
 
+from grnfit.arrays import Flags
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.network import Network
 from grnfit.reading.edge_marks import (
     MARK_HEADINGS,
-    RELATION_HEADINGS,
     absent_edges,
     is_mark,
     mark_column,
     refuse_passive,
     refuse_unread_flags,
+    sign_columns,
+    sign_of,
+    signs_in,
+    table_signs,
 )
-from grnfit.reading.matrices import (
+from grnfit.reading.edges import Edges, distinct
+from grnfit.reading.headings import (
+    EDGE,
+    GENE_WORDS,
+    ID_WORDS,
+    IGNORED,
+    NAME_WORDS,
+    REGULATOR,
     REGULATOR_WORDS,
+    RELATION,
+    TARGET,
     TARGET_WORDS,
-    Orientation,
-    corner_orientation,
-    read_matrix,
 )
-from grnfit.reading.names import Spellings, gene_column, name_key
+from grnfit.reading.matrices import Orientation, corner_orientation, read_matrix
+from grnfit.reading.names import gene_column, name_key
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_counts
 from grnfit.reading.tables.table import TOP
 
 ASK_ORIENTATION = "--orientation rows-are-targets or --orientation rows-are-regulators"
-# Words that may stand beside 'regulator' or 'target' in a heading, or head a column of genes alone.
-_FILLERS = frozenset(
-    {"gene", "genes", "name", "id", "symbol", "genesymbol", "orf", "node", "protein", "transcription"}
-    | {"systematic", "standard"}
-)
+_CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
+_TOTAL = re.compile(r"((grand|row|col|column) )?(totals?|sums?)|(in|out) ?degree|all")
 _UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
 _SEVERAL = re.compile(r".*(;|,(?!\d)).*")  # ARG5,6 is one name
-_NO_GENE = re.compile(r"NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]")  # in lower case, na and nan are fly genes
+_NO_GENE = re.compile(
+    r"Total|TOTAL|NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]"
+)  # in lower case, na and nan are fly genes
 
 
-def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> Network:
+def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> Edges:
     table = table.unnumbered()
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
 
-    if (header := edge_header(table)) is not None:
-        row, regulator, target = header
+    if (header := _header(table)) is not None:
+        row, (regulator, target) = header
         settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
         return _edge_list(table.starting_at(row).headed(), faults)
     if table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
@@ -72,26 +82,47 @@ def settle(name: str, stated: Orientation | None, asked: Orientation | None) -> 
     )
 
 
-def _roles(headings: list[str]) -> tuple[int, int] | None:
-    """The regulator's and the target's column, if these cells are headings that tell them apart."""
-    said = {column: set(words(heading).split()) for column, heading in enumerate(headings) if words(heading)}
-    own = {column: found - _FILLERS for column, found in said.items()}
-    regulators = [column for column, found in own.items() if found and found <= REGULATOR_WORDS]
-    targets = [column for column, found in own.items() if found and found <= TARGET_WORDS]
+def _roles(headings: list[str]) -> list[tuple[int, int]]:
+    """If these are headings: the regulator's and the target's column, by names first and then by ids."""
+    said = {
+        column: found
+        for column, heading in enumerate(headings)
+        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split())) and heading not in IGNORED
+    }
+    own = {column: found - GENE_WORDS for column, found in said.items()}
+    regulators, targets = (
+        [column for column in role.ranked(headings) if role.rank(headings[column]) == -1]
+        or [column for column, found in own.items() if found and found <= known]
+        for role, known in ((REGULATOR, REGULATOR_WORDS), (TARGET, TARGET_WORDS))
+    )
+    # Beside 'TF', a column headed 'source' is that of the evidence.
+    regulators.sort(key=lambda column: own.get(column, set()) <= {"source", "sources"})
+    regulators = [c for c in regulators if c not in targets and own.get(c) == own.get(regulators[0])]
     if not regulators and not targets:
-        return None
-    others = [column for column, found in own.items() if not found]
+        return []
+    others = [column for column, found in own.items() if not found and column not in regulators + targets]
     # TF, SRC, TG and TO are genes too, so a short word settles nothing without a heading beside it.
-    if not others and len(said) == 2 and max(map(len, own[(regulators or targets)[0]])) > 3:
+    if (
+        not others
+        and len(said) == 2
+        and max(map(len, own.get((regulators or targets)[0], ())), default=0) > 3
+    ):
         others = [column for column in said if column not in regulators + targets]
     regulators, targets = regulators or others, targets or others
-    return (regulators[0], targets[0]) if regulators and targets else None
+
+    def kind(column: int) -> int:
+        found = said.get(column, set())
+        return 2 if found & ID_WORDS else 0 if found & NAME_WORDS else 1
+
+    pairs = [(regulator, target) for regulator in regulators for target in targets]
+    alike = [pair for pair in pairs if kind(pair[0]) == kind(pair[1])]
+    return sorted(alike, key=lambda pair: (kind(pair[0]), "gene" not in said.get(pair[0], ()))) or pairs[:1]
 
 
-def edge_header(table: Table) -> tuple[int, int, int] | None:
+def _header(table: Table) -> tuple[int, tuple[int, int]] | None:
     for row in range(min(len(table), TOP)):
         if roles := _roles(table.row(row)):
-            return row, *roles
+            return row, roles[0]
     return None
 
 
@@ -101,7 +132,7 @@ def _commented_orientation(table: Table) -> Orientation | None:
         headings = cell.lstrip("#").split()[:2]
         is_header = cell.startswith("#") and set(map(words, headings)) <= REGULATOR_WORDS | TARGET_WORDS
         if is_header and (roles := _roles(headings)):
-            return "rows-are-regulators" if roles == (0, 1) else "rows-are-targets"
+            return "rows-are-regulators" if roles[0] == (0, 1) else "rows-are-targets"
     return None
 
 
@@ -131,42 +162,63 @@ def _is_matrix(table: Table) -> bool:
     )
 
 
-def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Network:
+def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
     if not table.headings[-1] and table.headings[0] in table.column(0):
         table = table.with_corner()
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
         orientation = settle(table.name, corner_orientation(table.headings[0]), asked)
+    # A spreadsheet's margins come last.
+    if _TOTAL.fullmatch(words(last := table.cell(len(table) - 1, 0))) and len(table) > 1:
+        notices.warning(f"{table.name}: the row {last} sums up the others, and was left out.")
+        table = table.rows(slice(-1))
+    if _TOTAL.fullmatch(words(last := table.headings[-1])):
+        notices.warning(f"{table.name}: the column {last} sums up the others, and was left out.")
+        table = table.columns(slice(-1))
     matrix = read_matrix(table, orientation, faults)
-    return Network.from_edges(matrix.edges, [*matrix.targets, *matrix.regulators])
+    weights = matrix.values[np.nan_to_num(matrix.values) != 0]
+    genes = distinct([*matrix.targets, *matrix.regulators])
+    return Edges(table.name, genes, matrix.edges, lambda: signs_in(list(map(str, weights.tolist()))))
 
 
-def _edge_list(table: Table, faults: Faults) -> Network:
-    roles = _roles(table.headings)
-    assert roles
-    for role, column in zip(("regulator", "target"), roles, strict=True):
-        if words(table.headings[column]) in MARK_HEADINGS:
-            raise InputError(f"{table.name} has no column of {role}s. Add one, headed '{role}'.")
-    rest = [column for column in range(table.width) if column not in roles]
+def _edge_list(table: Table, faults: Faults) -> Edges:
+    roles, *other_roles = _roles(table.headings)
+    for role, column in zip((REGULATOR, TARGET), roles, strict=True):
+        if words(table.headings[column]) in (*MARK_HEADINGS, *EDGE) and table.headings[column] not in role:
+            raise InputError(
+                f"{table.name} has no column of {role.name}s. Head one '{role.name}', or give {role.advice}."
+            )
+    rest = [column for column in range(table.width) if column not in chain(roles, *other_roles)]
     if roles[0] < roles[1]:
-        relations = [
-            c for c in rest if roles[0] < c < roles[1] or words(table.headings[c]) in RELATION_HEADINGS
-        ]
+        relations = [c for c in rest if roles[0] < c < roles[1] or table.headings[c] in RELATION]
         refuse_passive(table, relations, faults)
     flag = mark_column(table, [column for column in rest if column > max(roles)])
     refuse_unread_flags(table, [column for column in rest if column != flag], flag, faults)
-    table.leave_out([column for column in rest if column != flag], faults)
-    return _edges(table, *roles, flag, faults)
+    known = {flag, *sign_columns(table), *IGNORED.columns(table)}
+    table.leave_out([column for column in rest if column not in known], faults)
+    # RegulonDB names a complex, or a regulator that is no protein, only in its other column of names.
+    for spare in (regulator for regulator, target in other_roles if target == roles[1]):
+        text = table.text.copy()
+        unnamed = [not cell or bool(_SEVERAL.fullmatch(cell)) for cell in table.column(roles[0])]
+        text[unnamed, roles[0]] = text[unnamed, spare]
+        table = replace(table, text=text)
+
+    kept, others = _kept(table, flag, faults), []
+    for other in other_roles:
+        own_faults = Faults()
+        edges = _edges(table, other, rest, kept, own_faults)
+        others += [] if own_faults.found else [edges]
+    return replace(_edges(table, roles, rest, kept, faults), others=tuple(others))
 
 
-def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> Network:
+def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
     """Regulator first, as is the custom, unless a header that we cannot interpret may say otherwise."""
     if _has_header(table):
         if asked is None:
             raise InputError(
                 f"{table.name}, {table.line(0)}: the headings {listing(table.row(0)[:2])} do not say which "
-                "way the edges run. Change them to regulator and target, or say what the first column holds: "
-                f"{ASK_ORIENTATION}."
+                "way the edges run. Change them to regulator and target, give "
+                f"{_CHOOSE}, or say what the first column holds: {ASK_ORIENTATION}."
             )
         table = table.headed()
     else:
@@ -180,7 +232,14 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
             f"{table.name} has measurements in its second column, where a network has the targets' names. "
             "Is it a table of expression or of rates?"
         )
+    if table.width == 3 and np.isnan(table.numbers[:, 2]).all() and _are_signs(table.column(1)):
+        table = table.columns([0, 2, 1])  # as in SIF
     if table.width > 2:
+        if len(table) > 2 and len(set(table.column(1))) == 1 and (table.numbers[:, 2] >= 100).all():
+            faults.add(
+                f"{table.name}: '{table.cell(0, 1)}' may be the target of every edge, or a relation before "
+                "numbered targets. Add a header, such as regulator,relation,target."
+            )
         third = zip(table.column(2), np.isnan(table.numbers[:, 2]).tolist(), strict=True)
         odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not is_mark(cell)]
         problem = "'{cell}' is not a flag, a sign or a weight. Add a header, such as regulator,target."
@@ -188,8 +247,12 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
     if table.width > 3:
         refuse_unread_flags(table, list(range(3, table.width)), None, faults)
         notices.warning(f"{table.name}: the columns after the third are not used.")
-    regulator, target = (1, 0) if asked == "rows-are-targets" else (0, 1)
-    return _edges(table, regulator, target, 2 if table.width > 2 else None, faults)
+    ends, mark = (1, 0) if asked == "rows-are-targets" else (0, 1), 2 if table.width > 2 else None
+    return _edges(table, ends, [mark] if mark else [], _kept(table, mark, faults), faults)
+
+
+def _are_signs(cells: list[str]) -> bool:
+    return all(sign_of(cell) is not None and (cell in "01" or not cell.isdecimal()) for cell in cells)
 
 
 def _has_header(table: Table) -> bool:
@@ -208,17 +271,24 @@ def _has_header(table: Table) -> bool:
     return below.isdisjoint(map(name_key, first[:2]))
 
 
-def _edges(table: Table, regulator: int, target: int, flag: int | None, faults: Faults) -> Network:
-    check_counts(table.name, edges=len(table))
-    regulators = gene_column(table, regulator, faults, "regulator")
-    pairs = list(zip(regulators, gene_column(table, target, faults, "target"), strict=True))
-    _refuse_non_genes(table, (regulator, target), pairs, faults)
+def _kept(table: Table, flag: int | None, faults: Faults) -> Flags:
     absent = np.zeros(len(table), dtype=bool) if flag is None else absent_edges(table, flag, faults)
     if absent.any():
         notices.warning(
             f"{table.name}: rows marked 0 or false are not edges ({absent.sum():,} of {len(table):,})."
         )
-    return assemble(table.name, chain.from_iterable(pairs), list(compress(pairs, (~absent).tolist())))
+    return ~absent
+
+
+def _edges(table: Table, ends: tuple[int, int], rest: list[int], kept: Flags, faults: Faults) -> Edges:
+    check_counts(table.name, edges=len(table))
+    regulators = gene_column(table, ends[0], faults, "regulator")
+    pairs = list(zip(regulators, gene_column(table, ends[1], faults, "target"), strict=True))
+    _refuse_non_genes(table, ends, pairs, faults)
+    signs = partial(table_signs, table, rest, kept)
+    return Edges(
+        table.name, distinct(chain.from_iterable(pairs)), list(compress(pairs, kept.tolist())), signs
+    )
 
 
 def _refuse_non_genes(
@@ -234,13 +304,3 @@ def _refuse_non_genes(
                 (row, columns[end]) for row, pair in enumerate(pairs) for end in (0, 1) if pair[end] in odd
             ]
             table.report(faults, cells, problem)
-
-
-def assemble(name: str, genes: Iterable[str], edges: list[tuple[str, str]]) -> Network:
-    """The network with one spelling of each gene, and each edge once. `genes` has every name in `edges`."""
-    names = list(dict.fromkeys(genes))
-    spelled = dict(zip(names, Spellings(names).respell(names), strict=True))
-    network = Network.from_edges(((spelled[a], spelled[b]) for a, b in edges), spelled.values())
-    if len(network.edges) < len(edges):
-        notices.warning(f"{name}: repeated edges count once ({len(edges) - len(network.edges):,} repeats).")
-    return network

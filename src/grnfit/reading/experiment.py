@@ -5,22 +5,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
-from grnfit.errors import Faults, InputError, listing
+from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Expression
 from grnfit.expression.corrections import corrected
 from grnfit.network import Network
 from grnfit.options import given, only, takes
 from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.layouts import NO_TIMES
+from grnfit.reading.edges import Edges
 from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.headings import with_columns
-from grnfit.reading.naming import Naming
-from grnfit.reading.networks import read_network
+from grnfit.reading.jobs import Job, reading_for
+from grnfit.reading.matching import lookalikes
+from grnfit.reading.names import namesakes
+from grnfit.reading.naming import Naming, recogniser
+from grnfit.reading.networks import read_edges
 from grnfit.reading.options import ExperimentInputs, ExpressionInputs, GenomeInputs, StudyInputs
 from grnfit.reading.provenance import files_among
-from grnfit.reading.signs import known_signs, signs_in_network
+from grnfit.reading.signs import asked_signs, signs_of
 from grnfit.reading.tables import Source
 
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
@@ -42,7 +45,7 @@ def read_experiment(
     faults = Faults()
     if expression is None:
         faults.add("Give --expression as well as the network.")
-    graph, _, data = read_named(network, expression, only(StudyInputs, options), faults)
+    graph, _, data, _ = read_named(network, expression, only(StudyInputs, options), faults)
     faults.raise_if_any()
     assert data
     return Experiment(graph, data, input_files(network, expression, options))
@@ -57,15 +60,20 @@ def read_genome(
     faults, inputs = Faults(), only(StudyInputs, options)
     if expression is None and options["steady_states"] is None and options["knockouts"] is None:
         faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
-    graph, naming, data = read_named(network, expression, inputs, faults, separately=True)
-    if any(NO_TIMES in fault for fault in faults.found) and len(each_source(expression)) == 1:
-        faults, inputs["steady_states"] = Faults(), each_source(expression)[0]
-        graph, naming, data = read_named(network, None, inputs, faults)
+    graph, naming, data, listed = read_named(network, expression, inputs, faults, separately=True)
     signs = {}
     with faults.collecting():
-        signs = signs_in_network(network, naming, options["orientation"] == "rows-are-targets")
+        signs = signs_of(listed, graph, naming, asked=False)
         if options["signs"] is not None:
-            signs |= known_signs(options["signs"], graph, naming, targets_first=False)
+            signs |= asked_signs(options["signs"], listed, graph, naming)
+    if data:
+        in_network, has_row = set(graph.genes), set(data.genes)
+        rowless = [gene for gene in graph.genes if gene not in has_row]
+        if alike := lookalikes(rowless, (gene for gene in data.genes if gene not in in_network)):
+            pairs = listing(f"{gene} and {other}" for gene, other in alike.items())
+            notices.warning(
+                f"These names of the network and the data were taken as different genes: {pairs}."
+            )
     faults.raise_if_any()
     assert data
     return Experiment(graph, data, input_files(network, expression, options), signs)
@@ -77,23 +85,33 @@ def read_named(
     options: StudyInputs,
     faults: Faults,
     separately: bool = False,
-) -> tuple[Network, Naming, Expression | None]:
-    """The data are None where a table of them is unreadable. Without a network or names, this raises."""
-    graph = aliases = courses = None
+) -> tuple[Network, Naming, Expression | None, Edges]:
+    """The data are None where a table of them is unreadable. Without a network or names, this raises.
+
+    A job that takes samples `separately` needs no times for them.
+    """
+    listed = aliases = courses = job = None
     with faults.collecting():
-        graph = read_network(network, orientation=options["orientation"])
+        listed = read_edges(network, options["orientation"])
+    with faults.collecting():
+        aliases = read_aliases(options["names"])
+    if listed and aliases:
+        every = (gene for one in (listed, *listed.others) for gene in one.genes)
+        job = Job(tuple(listed.genes), recogniser(aliases, every), needs_times=not separately)
     if expression is not None:
-        with faults.collecting():
+        with faults.collecting(), reading_for(job):
             courses = time_courses(expression, only(ExpressionInputs, options), faults)
             courses = corrected(with_signed_scale(courses, options["scale"]), separately)
     elif idle := given(ExpressionInputs, {**options, "names": None, "scale": None, "column": None}).values():
         faults.add(f"These options describe --expression, so add that or leave out: {listing(idle)}.")
-    with faults.collecting():
-        aliases = read_aliases(options["names"])
-    if graph is None or aliases is None:
+    if listed is None or aliases is None:
         raise InputError(*faults.found)
 
-    naming = Naming(aliases, faults, graph)
+    if courses and listed.others:
+        listed = listed.fitting(recogniser(aliases, courses.genes))
+    apart = namesakes(courses.genes) if courses else set()
+    graph = network if isinstance(network, Network) else listed.network
+    naming = Naming(aliases, faults, graph, apart)
     graph = naming.network(graph)
     parts = [] if expression is None else [courses and naming.expression(courses)]
     scale = courses.scale if courses and not courses.scale.relative else options["scale"]
@@ -101,9 +119,9 @@ def read_named(
     for source, reader in states:
         if source is not None:
             parts.append(None)
-            with faults.collecting():
+            with faults.collecting(), reading_for(job):
                 parts[-1] = reader(source, naming, scale)
-    return graph, naming, joined(list(filter(None, parts))) if parts and all(parts) else None
+    return graph, naming, joined(list(filter(None, parts))) if parts and all(parts) else None, listed
 
 
 def input_files(network: object, expression: object, options: Mapping[str, object]) -> tuple[Path, ...]:

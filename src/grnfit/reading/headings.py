@@ -145,9 +145,18 @@ STIMULUS = Role("stimulus", "stimulus window")
 OVEREXPRESSED = Role("overexpressed", "overexpression, induced, induced gene, oe")
 KNOCKDOWN = Role("knockdown", "knocked down, kd, rnai, sirna, shrna, crispri")
 
-# Of edges:
-REGULATOR = Role("regulator")
-TARGET = Role("target")
+# Of edges. A heading of genes is made of these words, and perhaps a kind of name, as in source_genesymbol.
+REGULATOR, TARGET = Role("regulator"), Role("target")
+REGULATOR_WORDS = frozenset(
+    {"regulator", "regulators", "tf", "tfs", "factor", "factors", "source", "sources", "src", "from"}
+    | {"controlling", "parent", "upstream", "regulatory"}
+)
+TARGET_WORDS = frozenset(
+    {"target", "targets", "tg", "dst", "destination", "to", "regulated", "affected", "child", "downstream"}
+)
+NAME_WORDS = frozenset({"name", "symbol", "genesymbol", "standard"})
+ID_WORDS = frozenset({"id", "orf", "systematic", "ensembl", "entrez", "uniprot", "locus", "tag"})
+GENE_WORDS = NAME_WORDS | ID_WORDS | {"gene", "genes", "node", "protein", "transcription"}
 SIGN = Role(
     "sign",
     "effect, mode, mor, mode of regulation, regulation, regulatory effect, regulation type, function, "

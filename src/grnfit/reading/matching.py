@@ -1,5 +1,7 @@
 """Which genes a study keeps, when its network and its data name different ones."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -54,11 +56,19 @@ def usable_network(network: Network, expression: Expression, rated: Collection[s
     if not measured:
         raise InputError(
             f"No gene of the network ({listing(network.genes, 3)}) has values in the expression data "
-            f"({listing(expression.genes, 3)}). Use the same kind of name in both, or map them with --names."
+            f"({listing(expression.genes, 3)}). Use the same kind of name in both, map them with --names, "
+            "or choose other columns with --column gene=HEADING, regulator=HEADING or target=HEADING."
         )
     extra = [gene for gene in expression.genes if gene not in in_network]
     rowless = [gene for gene in network.genes if gene not in has_row]
     _refuse_mistakes(rowless, extra, measured, rated)
+    regulators = list(dict.fromkeys(regulator for regulator, _ in network.edges))
+    if len(regulators) > 2 and has_row.isdisjoint(regulators):
+        raise InputError(
+            f"No regulator of the network ({listing(regulators, 3)}) is in the expression data "
+            f"({listing(expression.genes, 3)}), so they may have another kind of name. Map them with --names "
+            "or, if none was measured, give one an empty row in the expression table."
+        )
 
     kept = network.with_ancestors(measured)
     if extra:
@@ -74,15 +84,51 @@ def usable_network(network: Network, expression: Expression, rated: Collection[s
     return network.subnetwork(kept)
 
 
+def lookalikes(rowless: Collection[str], extra: Iterable[str]) -> dict[str, str]:
+    """The data's name for each gene that differs from it only in marks, Greek letters or an added part."""
+    whole: dict[str, str] = {}
+    parts: dict[str, str] = {}
+    for name in extra if rowless else ():
+        whole.update(dict.fromkeys(_skeletons(name), name))
+        parts.update(dict.fromkeys(_parts(name), name))
+    found = {}
+    for gene in rowless:
+        own = _skeletons(gene)
+        matches = [*map(whole.get, own), *map(parts.get, own), *map(whole.get, _parts(gene))]
+        if match := next(filter(None, matches), None):
+            found[gene] = match
+    return found
+
+
+def _skeletons(name: str) -> list[str]:
+    """The letters and digits, with those beyond ASCII dropped, spelled out, or cut to their initial."""
+    spellings = [name]
+    if not name.isascii():
+        spelled = [one if one.isascii() else unicodedata.name(one, "?").split()[-1] for one in name]
+        spellings += ["".join(spelled), "".join(one[0] for one in spelled)]
+    # A mark between digits stays: SPAC212.11 is not SPAC21.211.
+    bare = (re.sub(r"(?<!\d)\.|\.(?!\d)|[^a-z0-9.]", "", one.lower().replace("-", ".")) for one in spellings)
+    return list(filter(None, bare))
+
+
+def _parts(name: str) -> list[str]:
+    """Of a name such as ENSG00000136997|MYC, MYC_HUMAN, MYC (4609) or AT1G01010.1."""
+    parts = re.split(r"[|:(]|\.\d$|_(?=[A-Z]{3})|(?<=\d{5})_|^gene-", name)
+    return [key for part in parts if len(part) > 2 for key in _skeletons(part)] if len(parts) > 1 else []
+
+
 def _refuse_mistakes(
     rowless: list[str], extra: list[str], measured: set[str], rated: Collection[str] | None
 ) -> None:
     faults = Faults()
     # Among many genes, some name is always close by chance.
     few_extra = len(extra) <= min(max(3, len(measured) // 10), 20)
-    unknown = []
+    unknown, alike = [], lookalikes(rowless, extra)
     for gene in rowless:
-        if few_extra and (hint := suggestion(gene, extra)):
+        hint = f" Did you mean {alike[gene]}?" if gene in alike else few_extra and suggestion(gene, extra)
+        if hint:
+            if not (gene + hint).isascii():
+                hint += " If a letter is garbled, save both files as UTF-8."
             faults.add(
                 f"Gene {gene} is in the network but not in the expression data.{hint} Spell it the same "
                 f"in both, or if they are different genes, give {gene} an empty row in the expression table."

@@ -8,18 +8,12 @@ import numpy as np
 
 from grnfit.arrays import Floats
 from grnfit.errors import Faults
-from grnfit.reading.names import Spellings, column_genes, row_genes
+from grnfit.reading.headings import REGULATOR_WORDS, TARGET_WORDS
+from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
 from grnfit.reading.tables import Table, words
 
 Orientation = Literal["rows-are-targets", "rows-are-regulators"]
 
-REGULATOR_WORDS = frozenset(
-    {"regulator", "regulators", "tf", "tfs", "factor", "factors", "source", "sources", "src", "from"}
-    | {"controlling", "parent", "upstream"}
-)
-TARGET_WORDS = frozenset(
-    {"target", "targets", "tg", "dst", "destination", "to", "regulated", "affected", "child", "downstream"}
-)
 _ROWS, _COLUMNS = {"row", "rows"}, {"col", "cols", "column", "columns"}
 
 
@@ -39,7 +33,7 @@ class Matrix:
 def read_matrix(table: Table, orientation: Orientation, faults: Faults) -> Matrix:
     """A headed table whose first column names its rows."""
     cells = table.columns(slice(1, None))
-    rows, columns = row_genes(table, 0, faults), column_genes(cells, faults)
+    rows, columns = row_genes(table, 0, faults, name_key), column_genes(cells, faults, name_key)
     columns = Spellings(rows).respell(columns)
     values = cells.values(faults)
     if orientation == "rows-are-targets":

@@ -1,8 +1,9 @@
 """Giving each gene one name, whatever the tables call it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -10,33 +11,38 @@ from grnfit.errors import Faults, listing, notices
 from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.reading.aliases import Aliases
-from grnfit.reading.names import hyphenless_key, name_key, repeats
+from grnfit.reading.names import exact_key, keeping_case, loose_key, repeats
 from grnfit.reading.tables.table import MOST_FAULTS
 
 
 class Naming:
     """Renames genes to a network's spelling or, with no network, to their main name among the aliases."""
 
-    def __init__(self, aliases: Aliases, faults: Faults, network: Network | None = None) -> None:
-        self._aliases, self._faults = aliases, faults
+    def __init__(
+        self, aliases: Aliases, faults: Faults, network: Network | None = None, apart: Collection[str] = ()
+    ) -> None:
+        """`apart` has the keys of the names whose letter case tells two genes of the data apart."""
+        self._aliases, self._faults, self._key = aliases, faults, keeping_case(apart)
         self._wanted: dict[str, str] | None = None  # the network's spelling, by the key of the gene meant
+        self._by_loose: dict[str, list[str]] = {}
         if network:
             self._wanted = {}
             genes = self._meant(network.genes, "the network", True)
             for name, gene in zip(network.genes, genes, strict=True):
-                if name_key(gene) not in self._wanted or hyphenless_key(name) == hyphenless_key(gene):
-                    self._wanted[name_key(gene)] = name
-        self._by_hyphenless: dict[str, list[str]] = {}
-        for key in self._wanted or ():
-            self._by_hyphenless.setdefault(hyphenless_key(key), []).append(key)
+                key = self._key(gene)
+                if key not in self._wanted:
+                    self._wanted[key] = name
+                    self._by_loose.setdefault(loose_key(gene), []).append(key)
+                elif loose_key(name) == loose_key(gene) != loose_key(self._wanted[key]):
+                    self._wanted[key] = name  # the gene's main name, in place of an alias
 
     def rename(self, names: Sequence[str], where: str) -> list[str]:
         """The name to use for each of these. One that is not in the network stays as it is."""
         genes = self._meant(names, where, self._wanted is None)
         if self._wanted is None:
             return genes
-        keys = list(map(name_key, genes))
-        found = self._wanted | self._across_hyphens(dict(zip(keys, genes, strict=True)), where)
+        keys = list(map(self._key, genes))
+        found = self._wanted | self._loosely(dict(zip(keys, genes, strict=True)), where)
         return [found.get(key, name) for key, name in zip(keys, names, strict=True)]
 
     def renamed(self, names: Iterable[str], where: str) -> dict[str, str]:
@@ -46,7 +52,7 @@ class Naming:
     def knows(self, name: str) -> bool:
         """Whether this may be a gene of the network. Unlike `rename`, it reports nothing."""
         genes = self._aliases.meaning(name).genes if self._aliases.by_key else ()
-        return any(hyphenless_key(gene) in self._by_hyphenless for gene in (name, *genes))
+        return any(loose_key(gene) in self._by_loose for gene in (name, *genes))
 
     def network(self, network: Network) -> Network:
         """With one node for each gene."""
@@ -59,7 +65,7 @@ class Naming:
 
     def expression(self, expression: Expression) -> Expression:
         """With one row for each gene: the mean of its probes."""
-        if twice := [expression.genes[row] for row in repeats(expression.genes)]:
+        if twice := [expression.genes[row] for row in repeats(expression.genes, exact_key)]:
             self._faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
         genes = self.rename(expression.genes, "the expression data")
         conditions = tuple(
@@ -83,7 +89,7 @@ class Naming:
             name: meaning
             for name, meaning in zip(names, meanings, strict=True)
             if len(meaning.genes) > 1
-            and (all_matter or any(name_key(gene) in (self._wanted or ()) for gene in meaning.genes))
+            and (all_matter or any(self._key(gene) in (self._wanted or ()) for gene in meaning.genes))
         }
         if probes := [name for name, meaning in unclear.items() if meaning.is_probe]:
             notices.warning(f"Probes of several genes were assigned to none: {listing(probes)}.")
@@ -99,28 +105,43 @@ class Naming:
             genes[0] if len(genes) == 1 else name for name, (genes, _) in zip(names, meanings, strict=True)
         ]
 
-    def _across_hyphens(self, given: dict[str, str], where: str) -> dict[str, str]:
-        """Matches between names that have no other, and of which one has lost its hyphens."""
+    def _loosely(self, given: dict[str, str], where: str) -> dict[str, str]:
+        """Matches between names that have no other, and differ only as `loose_key` allows."""
         assert self._wanted is not None
+        found: dict[str, str] = {}
+        if self._wanted.keys() <= given.keys():
+            return found
         alike: dict[str, list[str]] = {}
-        for key in given:
-            alike.setdefault(hyphenless_key(key), []).append(key)
-        found = {}
+        for key, name in given.items():
+            alike.setdefault(loose_key(name), []).append(key)
         for bare, theirs in alike.items():
-            ours = self._by_hyphenless.get(bare, [])
-            if not ours or (bare in ours) == (bare in theirs) or set(ours) & set(theirs):
+            ours = self._by_loose.get(bare, [])
+            if not ours or set(ours) & set(theirs) or all("-" in key for key in ours + theirs):
                 continue
-            if len(ours) == len(theirs) == 1:
+            if len(ours) == len(theirs) == 1 and ours[0].casefold() != theirs[0].casefold():
                 found[theirs[0]] = self._wanted[ours[0]]
-            else:
+            elif len(ours + theirs) > 2:
                 self._faults.add(
                     f"The network has {listing(self._wanted[key] for key in ours)}, and in {where} there is "
-                    f"{listing(given[key] for key in theirs)}. Restore the hyphens, to tell which is which."
+                    f"{listing(given[key] for key in theirs)}. Restore the hyphens, versions or letter case, "
+                    "to tell which is which."
                 )
         if found:
             pairs = listing((f"{given[key]} is {gene}" for key, gene in found.items()), 4)
-            notices.warning(f"Names in {where} were matched across a lost hyphen: {pairs}.")
+            notices.warning(
+                f"Names in {where} were matched across a hyphen, a version or an ending: {pairs}."
+            )
         return found
+
+
+def recogniser(aliases: Aliases, genes: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a name may stand for one of these genes."""
+
+    def keys(name: str) -> Iterable[str]:
+        return map(loose_key, (name, *(aliases.meaning(name).genes if aliases.by_key else ())))
+
+    known = cache(lambda: {key for gene in genes for key in keys(gene)})  # a tidy table never asks
+    return lambda name: not known().isdisjoint(keys(name))
 
 
 def _averaged(expression: Expression) -> Expression:

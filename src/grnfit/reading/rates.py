@@ -13,16 +13,16 @@ from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.parameter import Parameter
 from grnfit.reading.headings import (
-    GENE,
     HALF_LIFE,
     RATE,
 )
+from grnfit.reading.jobs import current_job, naming_column, usable_rows
 from grnfit.reading.names import row_genes
 from grnfit.reading.naming import Naming
-from grnfit.reading.tables import Source, Table, read_table, words
+from grnfit.reading.tables import Source, Table, read_table
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.table import TOP
-from grnfit.reading.times import SECONDS, heading_unit, without_unit
+from grnfit.reading.times import SECONDS, heading_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,14 +50,19 @@ def read_degradation(source: RateSource) -> dict[str, float]:
 
 def read_rates(source: RateSource) -> Rates:
     table = read_table(source if path_of(source) else _as_frame(source), "degradation")
-    rows = [row for role in (RATE, HALF_LIFE) if (row := role.row(table)) is not None]
-    table = table.starting_at(min(rows) if rows else _header_row(table)).headed()
+    table = table.starting_at(_header_row(table)).headed()
     column = next(found for role in (RATE, HALF_LIFE) if (found := role.column(table)) is not None)
-    gene = GENE.column(table)
+    gene = naming_column(table)
     if gene is None:
         gene = 1 if column == 0 else 0
 
     faults = Faults()
+    if job := current_job():
+        # A genome's table has rates that are zero or below, where the decay was not measurable.
+        table = usable_rows(table, gene, [column])
+        names = table.column(gene)
+        idle = [row for row in np.flatnonzero(table.numbers[:, column] <= 0) if not job.knows(names[row])]
+        table = table.rows(np.delete(np.arange(len(table)), idle)) if idle else table
     table.leave_out_all_but((gene, column), faults)
     genes, values = row_genes(table, gene, faults), table.columns([column]).values(faults)[:, 0]
     table.columns([column]).report(faults, np.argwhere(values[:, None] <= 0), "{cell} must be above zero.")
@@ -68,19 +73,16 @@ def read_rates(source: RateSource) -> Rates:
     )
 
 
-def _plain(heading: str) -> str:
-    return without_unit(words(heading)).removeprefix("m rna ").removeprefix("mrna ").removeprefix("rna ")
-
-
 def _header_row(table: Table) -> int:
     for row in range(min(len(table), TOP)):
         cells = table.row(row)
         is_title = cells[0] and not any(cells[1:])
-        if not is_title and any(_plain(cell) in (*RATE, *HALF_LIFE) for cell in cells):
+        if not is_title and any(cell in RATE or cell in HALF_LIFE for cell in cells):
             return row
     raise InputError(
         f"{table.name} does not say whether it holds rates or half-lives. "
-        "Give it the header 'gene,degradation' or 'gene,half_life'."
+        "Give it the header 'gene,degradation' or 'gene,half_life', or give "
+        f"{RATE.advice} or {HALF_LIFE.advice}."
     )
 
 
@@ -90,7 +92,7 @@ def _as_frame(source: RateSource) -> Source:
     if not isinstance(source, Mapping | pd.Series):
         return source
     name = str(getattr(source, "name", ""))
-    heading = name if _plain(name) in (*RATE, *HALF_LIFE) else "degradation"
+    heading = name if name in RATE or name in HALF_LIFE else "degradation"
     return pd.DataFrame(list(source.items()), columns=["gene", heading])
 
 

@@ -25,39 +25,48 @@ def is_sif(path: Path, lines: list[str]) -> bool:
     edges = [cells for cells in rows if len(cells) > 2]
     if not edges or not _HEADINGS.isdisjoint(words(edges[0][0]).split()):
         return False
-    if all(_is_number(cells[2]) and not _is_number(cells[0]) for cells in edges[-3:]):
-        return False  # weights, or the cells of a matrix
     if re.search(r";|,(?!\d)", edges[0][0]):
         return False  # a table with spaces in its cells
-    return ".sif" in map(str.casefold, path.suffixes) or all(
+    if all(_RELATION.fullmatch(cells[1]) for cells in edges):
+        return True
+    if ".sif" in map(str.casefold, path.suffixes):
+        # Weights, or the cells of a matrix, are not all whole numbers above 1, as numbered genes are.
+        third = [cells[2] for cells in edges]
+        return not all(map(_is_number, third[-3:])) or all(
+            cell.isdecimal() and int(cell) > 1 for cell in third
+        )
+    return all(
         _RELATION.fullmatch(cells[1]) or (_is_number(cells[1]) and not _is_number(cells[2]))
         for cells in edges
     )
 
 
-def read_sif(name: str, lines: list[str], faults: Faults) -> tuple[list[str], list[tuple[str, str]]]:
-    """The genes in order of mention, and the edges."""
+def read_sif(
+    name: str, lines: list[str], faults: Faults
+) -> tuple[list[str], list[tuple[str, str]], list[str]]:
+    """The genes in order of mention, the edges, and the relation of each."""
     genes: list[str] = []
     edges: list[tuple[str, str]] = []
-    relations, short = set(), []
+    relations: list[str] = []
+    short = []
     for number, cells in _rows(lines):
         source, *targets = map(unprotect, [cells[0], *cells[2:]])
         if len(cells) == 2:
             short.append(number)
         genes += [source, *targets]
         edges += [(source, target) for target in targets]
-        relations.update(cells[1:2])
+        relations += cells[1:2] * len(targets)
     for number in short[:MOST_FAULTS]:
         faults.add(
             f"{name}, line {number}: a SIF line needs a source, a relation and a target, as in A pd B."
         )
-    if passive := sorted(filter(is_passive, relations)):
+    if passive := sorted(filter(is_passive, set(relations))):
         faults.add(f"{name}: the relation {listing(passive)} puts the target first. Put the regulator first.")
     if "pp" in relations:
         notices.warning(
             f"{name}: the relation pp has no direction. The first gene was taken as the regulator."
         )
-    return genes, edges
+    return genes, edges, relations
 
 
 def is_passive(relation: str) -> bool:

@@ -11,15 +11,15 @@ from grnfit.options import takes
 from grnfit.reading.experiment import input_files, read_named
 from grnfit.reading.expression import Sources
 from grnfit.reading.headings import with_columns
+from grnfit.reading.jobs import Job, reading_for
 from grnfit.reading.matching import check_deletions, check_given, cut_to, named_genes, usable_network
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
 from grnfit.reading.rates import fixed_rates, network_rates, read_rates
-from grnfit.reading.signs import read_signs
+from grnfit.reading.signs import as_bounds, asked_signs
 from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Source
 from grnfit.reading.tables.files import checksum
-from grnfit.reading.tables.sources import path_of
 from grnfit.study import Study
 
 _Read = TypeVar("_Read")
@@ -41,12 +41,17 @@ def read_study(
             return None if given is None else step(given, *arguments)
         return None
 
-    rates = attempt(read_rates, options["degradation"])
     settings = attempt(read_settings, options["parameters"]) or ()
     window = attempt(read_window, options["stimulus"])
     if expression is None and options["steady_states"] is None and options["knockouts"] is None:
         faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
-    graph, naming, data = read_named(network, expression, options, faults)
+    try:
+        graph, naming, data, listed = read_named(network, expression, options, faults)
+    except InputError:
+        attempt(read_rates, options["degradation"])
+        raise InputError(*faults.found) from None
+    with reading_for(Job(graph.genes, naming.knows)):
+        rates = attempt(read_rates, options["degradation"])
 
     known = attempt(network_rates, rates, graph, naming, None if expression is None else data)
     targets = attempt(named_genes, options["stimulated"], "--stimulated", graph, naming) or ()
@@ -58,11 +63,7 @@ def read_study(
             "so a stimulus cannot act on it. Keep one."
         )
     settings = named_settings(settings, graph, naming, data, faults)
-    # The network's --orientation says nothing of another file.
-    signs = options["signs"]
-    same = signs is network or (path_of(signs) is not None and path_of(signs) == path_of(network))
-    targets_first = same and options["orientation"] == "rows-are-targets"
-    settings = (*(attempt(read_signs, signs, graph, naming, targets_first) or ()), *settings)
+    settings = (*as_bounds(attempt(asked_signs, options["signs"], listed, graph, naming) or {}), *settings)
     if data is None:
         raise InputError(*dict.fromkeys(faults.found))
 

@@ -101,7 +101,7 @@ def discover(
     elif experiments is not None and not (options["held_out"] or resamples):
         faults.add("--experiments is used by --held-out and --bootstrap. Add one of them, or leave it out.")
     with faults.collecting():
-        graph = read_network(network, orientation=options["orientation"])
+        graph = read_network(network, orientation=options["orientation"], column=options["column"])
     faults.raise_if_any()
 
     chain, data = read_chain(graph, source, options["n"], names, options["regulator"], options["stages"])

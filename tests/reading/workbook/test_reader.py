@@ -193,3 +193,29 @@ def test_any_sheet_is_read_or_refused_by_name(tmp_path_factory, name, rows):
         assert all("any.xlsx" in fault for fault in error.faults)
     else:
         assert all(len(one.values) == len(study.network.genes) for one in study.expression.conditions)
+
+
+def test_a_workbook_needs_only_what_the_fit_needs(workbook, caplog):
+    book = workbook(
+        network_weights=None,
+        degradation_rates=[["id", "degradation_rate"], ["A", None], ["B", 0.2]],
+        production_rates=[["id", "production_rate"], ["A", None], ["B", 0.4]],
+        optimization_parameters=with_options(Strain=["wt_log2_expression", "wt_sigmas", "dA"]),
+        da_log2_expression=[["id", 2, 0.3], ["A", None, 7], ["B", None, 9]],
+    )
+    study = read_workbook(book).study
+    assert [series.name for series in study.expression.conditions] == ["wt", "dA"]
+    values = {one.label: one.value for one in study.parameters if one.kind != "threshold"}
+    assert values == {"degradation A": 0.2, "degradation B": 0.2, "production B": 0.4}
+    assert "strain dA has no value for B at 2." in caplog.text
+
+
+def test_what_a_simulation_needs_is_asked_for_by_name(workbook, faults):
+    book = workbook(
+        network_weights=None,
+        production_rates=[["id", "production_rate"], ["A", None], ["B", 0.4]],
+        optimization_parameters=with_options(estimate_params=0),
+    )
+    said = faults(read_workbook, book)
+    assert "no sheet named network_weights" in said
+    assert "for gene A" in said

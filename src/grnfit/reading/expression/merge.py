@@ -131,7 +131,7 @@ def read_measurements(
                 "The expression tables use several units of time, so each needs to state its own."
             )
         notices.warning(f"The expression tables use several units of time. All were converted to {unit}.")
-    genes = Spellings(gene for course in courses for gene in course.genes)
+    genes = Spellings.of_rows(*(course.genes for course in courses))
     width = sum(len(course.times) for course in courses)
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
@@ -209,6 +209,7 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
         deleted,
         scaled(design.stimulus, factor),
         baseline,
+        samples=tuple(sample for part in parts for sample in part.samples),
         forced=tuple(replace(one, gene=genes.find(one.gene) or one.gene) for one in design.forced),
         treatment=design.treatment,
         control=design.control,
@@ -240,7 +241,7 @@ def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str |
     baseline = checked_baseline(baseline)
     expression = measurements.expression
     conditions = {condition.name: condition for condition in expression.conditions}
-    genes, faults = Spellings(expression.genes), Faults()
+    genes, faults = Spellings.of_rows(expression.genes), Faults()
     for key, given in deleted.items():
         names = _conditions_meant(str(key), measurements)
         if not names:
@@ -281,7 +282,7 @@ def joined(parts: list[Expression]) -> Expression:
     """The conditions of all parts, with the scale and the unit of time of the first."""
     if len(parts) == 1:
         return parts[0]
-    genes = Spellings(gene for part in parts for gene in part.genes)
+    genes = Spellings.of_rows(*(part.genes for part in parts))
     conditions: dict[str, Condition] = {}
     for part in parts:
         respelled = replace(part, genes=tuple(genes.respell(part.genes)))

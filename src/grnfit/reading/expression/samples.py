@@ -1,7 +1,9 @@
 """What a table says about its samples: their times, conditions and deletions."""
 
 import re
+import shlex
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,17 +14,21 @@ from grnfit.errors import Faults, listing, notices
 from grnfit.expression import Baseline
 from grnfit.reading.headings import (
     BASELINE,
+    BATCH,
     CONDITION,
     DELETED,
     IGNORED,
+    SAMPLE,
     TIME,
 )
+from grnfit.reading.labels import Time, are_ordinals, parse_time, parse_times
 from grnfit.reading.names import Spellings
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING
-from grnfit.reading.times import SECONDS, Time, are_ordinals, finest, heading_unit, parse_time
+from grnfit.reading.times import SECONDS, finest, heading_unit
 
 _WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
+_MOST_ARMS = 20
 _NO_DELETION = MISSING | _WILD_TYPE
 _BASELINES: dict[str, Baseline] = {"own": "own", **dict.fromkeys(_WILD_TYPE, "wild-type")}
 
@@ -47,6 +53,7 @@ class Course:
     unit: str | None
     values: Floats  # genes x samples
     series: int | None = None  # its number, where the time column starts over
+    samples: tuple[str, ...] = ()  # their names, where they have no times
 
 
 def time_column(table: Table) -> int | None:
@@ -154,7 +161,8 @@ def _plain_time(label: str) -> Time | None:
 def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Floats, str | None]:
     """The time of each column. `advice` says what else to do where the headings are not a plain series."""
     assert table.header
-    parsed = [parse_time(label) for label in _unnumbered(table.header, faults)]
+    parsed = parse_times(_unnumbered(table.header, faults))
+    _refuse_doubtful(table.header, parsed, faults, advice)
     contexts = {time.context: label for time, label in zip(parsed, table.headings, strict=True) if time}
     if len(contexts) > 1:
         faults.add(
@@ -162,12 +170,17 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
             f"{advice or 'Head each column with its time alone.'}"
         )
         return np.full(len(parsed), np.nan), None
-    wrong = [(0, column) for column, time in enumerate(parsed) if time is None or time.value < 0]
+    wrong = [(0, column) for column, time in enumerate(parsed) if time is None]
+    early = [(0, column) for column, time in enumerate(parsed) if time and time.value < 0]
+    problem = "the heading '{cell}' is not a time from 0 up, but negative. Count time from the first sample."
+    table.header.report(faults, early, problem)
     problem = "the heading '{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
     table.header.report(faults, wrong, problem)
-    _refuse_doubtful(table.header, parsed, faults, advice)
-    if advice and (len(wrong) > 2 or (wrong and any(contexts))):
-        faults.add(f"{table.name}: to keep these headings, give a sample sheet. {advice}")
+    if advice and (wrong or early):
+        faults.add(
+            f"{table.name}: to keep these headings, give a sample sheet. {advice} To leave one out, give "
+            f"{IGNORED.advice}."
+        )
     return in_one_unit(table, [time or Time(np.nan) for time in parsed], faults)
 
 
@@ -191,27 +204,43 @@ def _refuse_doubtful(header: Table, times: list[Time | None], faults: Faults, ad
         header.report(faults, lone, "the heading '{cell}' looks like a mistyped time. Write the time alone.")
 
 
+def _value(label: str) -> float:
+    return time.value if (time := parse_time(label)) else np.nan
+
+
 def _unnumbered(header: Table, faults: Faults) -> list[str]:
-    """Undo what pandas and R do to repeated headings: 15, 15, 15 become 15, 15.1, 15.2."""
+    """Without the numbers of replicates: 15, 15.1, 15.2, as pandas and R rename repeats, or T15.1, T15.2."""
     labels = header.row(0)
-    seen: Counter[str] = Counter()
-    originals = []
-    for label, text in zip(labels, header.text[0].tolist(), strict=True):
-        base, _, count = text.rpartition(".")
-        originals.append(base if seen[base] and count == str(seen[base]) else label)
-        seen[originals[-1]] += 1
-    renamed = {base: label for base, label in zip(originals, labels, strict=True) if base != label}
-    steps = np.diff([time.value if (time := parse_time(label)) else np.nan for label in labels])
-    if not renamed or set(renamed) == {"0"} or (len(steps) > 1 and np.allclose(steps, steps[0])):
+    texts = header.text[0].tolist()
+    split = [(base, count) for base, _, count in (text.rpartition(".") for text in texts)]
+    counts: dict[str, list[str]] = {}
+    for base, count in split:
+        if base and count == str(len(counts.get(base, ())) + 1):
+            counts.setdefault(base, []).append(count)
+    are_all_first = len(counts) == len(labels) > 2
+    runs = {base: run for base, run in counts.items() if base in labels or len(run) > 1 or are_all_first}
+    longest = max(map(len, runs.values()), default=0)
+    # A replicate may have been dropped, which leaves T15.2 alone, or T15.1 and T15.3.
+    marks = set(map(str, range(1, longest + 1)))
+    has_gaps = len(runs) > 1 or np.isnan(header.numbers).all()
+    originals, renamed = [], {}
+    for label, (base, count) in zip(labels, split, strict=True):
+        is_mark = count in marks and label not in runs and (base in runs or (has_gaps and count != "5"))
+        if is_mark and _value(base) != _value(label) and not np.isnan(_value(base)):
+            renamed[base] = label
+        originals.append(base if is_mark and (base in labels or base in renamed) else label)
+    steps = np.diff(list(map(_value, labels)))
+    is_even = len(steps) > 1 and np.allclose(steps, steps[0])
+    if renamed and (set(renamed) == {"0"} or is_even or all(base not in runs for base in renamed)):
         return labels
-    base, label = next(iter(renamed.items()))
-    if len(renamed) == 1 and parse_time(base) != parse_time(label):
-        faults.add(
-            f"{header.name}: the heading {label} may be a time, or a replicate of {base} that pandas "
-            f"or R renamed. Write {label}0 for a time, or {base} for a replicate."
-        )
-    else:
-        notices.warning(f"{header.name}: headings such as {label} were read as replicates of {base}.")
+    for base, label in list(renamed.items())[:1]:
+        if len(renamed) == 1 or are_all_first:
+            faults.add(
+                f"{header.name}: the heading {label} may be a time, or a replicate of {base}. "
+                f"Write {label}0 for a time, or {base} for a replicate."
+            )
+        else:
+            notices.warning(f"{header.name}: headings such as {label} were read as replicates of {base}.")
     return originals
 
 
@@ -224,6 +253,25 @@ def in_one_unit(table: Table, times: list[Time], faults: Faults) -> tuple[Floats
         faults.add(f"{table.name}: times are in several units, so these need one too: {listing(bare)}.")
     notices.warning(f"{table.name}: times are in several units, and were all converted to {unit}.")
     return np.array([time.value * SECONDS[time.unit or unit] / SECONDS[unit] for time in times]), unit
+
+
+def question_columns(table: Table, unused: Iterable[int], alike: Ints, times: Floats, faults: Faults) -> None:
+    """Rows with one code in `alike` are to be pooled. A column that parts them at each time may be an arm."""
+    if len(np.unique(alike)) == len(alike):
+        return
+    for column in unused:
+        heading = table.headings[column]
+        if not heading or heading in BATCH or heading in SAMPLE:
+            continue
+        levels, codes = np.unique(table.column(column), return_inverse=True)
+        parts_them = len(np.unique(alike * len(levels) + codes)) > len(np.unique(alike))
+        recurs = len(set(zip(codes.tolist(), times.tolist(), strict=True))) >= 2 * len(levels)
+        if parts_them and recurs and len(levels) <= _MOST_ARMS:
+            faults.add(
+                f"{table.name}: the column '{heading}' ({listing(levels.tolist(), 3)}) tells apart rows that "
+                f"would be pooled. Give --column condition={shlex.quote(heading)}, or replicate= or ignore= "
+                "in the same way."
+            )
 
 
 def series_starts(times: Floats) -> list[int]:

@@ -11,7 +11,7 @@ import numpy as np
 from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.reading.expression import design, samples
-from grnfit.reading.expression.layouts import is_text
+from grnfit.reading.expression.layouts import is_text, sample_columns
 from grnfit.reading.expression.samples import Course
 from grnfit.reading.headings import (
     GENE,
@@ -19,6 +19,8 @@ from grnfit.reading.headings import (
     SAMPLE,
     TIME,
 )
+from grnfit.reading.jobs import naming_column, usable_rows
+from grnfit.reading.labels import sample_name
 from grnfit.reading.names import column_genes, name_key, row_genes
 from grnfit.reading.tables import Table, words
 
@@ -44,11 +46,14 @@ class Wide:
         )
         if down > across or (down == across and corner in SAMPLE):
             return cls(table, 0, True)
-        return cls(table, GENE.column(table) or 0, False)
+        return cls(table, naming_column(table) or 0, False)
 
     @cached_property
     def measured(self) -> dict[int, str]:
         """The heading of each column of values."""
+        if not self.row_per_sample:
+            headings = self.table.headings
+            return {column: headings[column] for column in sample_columns(self.table, self.label)}
         return {
             column: heading
             for column, heading in enumerate(self.table.headings)
@@ -66,6 +71,7 @@ class Wide:
         if self.row_per_sample:
             cells = table.rows(chosen).columns(measured)
             return column_genes(cells, faults), cells.values(faults).T
+        table = usable_rows(table, self.label, chosen)
         return row_genes(table, self.label, faults), table.columns(chosen).values(faults)
 
 
@@ -159,7 +165,15 @@ class SampleSheet:
         """The samples that each row describes. A repeated name is paired in order, or has one row for all."""
         places: dict[str, list[int]] = {}
         for place, name in present.items():
-            places.setdefault(name_key(name), []).append(place)
+            # featureCounts heads a column with the path of the sample's alignments.
+            key = name_key(name if name_key(name) in self._keys else sample_name(name, self._keys))
+            places.setdefault(key, []).append(place)
+        for key, found_at in places.items():
+            if key in self._keys and len({name_key(present[place]) for place in found_at}) > 1:
+                paths = listing(present[place] for place in found_at)
+                self._faults.add(
+                    f"{self._table.name}: one name fits {paths}. Write each sample's whole heading."
+                )
         files = {"", *((str(path), path.name, path.stem) if path else ())}
         rows: dict[str, list[int]] = {}
         for row, key in enumerate(self._keys):

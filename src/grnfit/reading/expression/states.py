@@ -8,22 +8,24 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Condition, Expression
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.layouts import is_text
+from grnfit.reading.expression.layouts import SUMMARIES, is_text
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.headings import (
+    ANNOTATION,
     CONDITION,
     DELETED,
     GENE,
+    IGNORED,
     REPLICATE,
     SAMPLE,
 )
-from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
+from grnfit.reading.jobs import usable_rows
+from grnfit.reading.names import Spellings, column_genes, name_key, namesakes, row_genes
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.files import check_counts
 
 _STATE = ("label", "mutant", *SAMPLE, *CONDITION, *REPLICATE)
-_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
 
@@ -42,10 +44,10 @@ def read_knockouts(source: Source, naming: Naming, scale: str | None) -> Express
     deletions = (
         _along_diagonal(table.name, data) if deleted is None else list(map(samples.deleted_genes, deleted))
     )
-    given = Spellings(gene for genes in deletions for gene in genes)
+    given = Spellings((gene for genes in deletions for gene in genes), namesakes(data.genes))
     renamed = naming.renamed(given.names, table.name)
     # A gene with neither a node nor values may be mistyped, and is reported with the other deletions.
-    measured = Spellings(data.genes)
+    measured = Spellings.of_rows(data.genes)
     outside = [gene for gene in given.names if measured.find(gene) and not naming.knows(gene)]
     members: dict[tuple[str, ...], list[int]] = {}
     for sample, genes in enumerate(deletions):
@@ -91,10 +93,13 @@ def _read(
         column
         for column, heading in enumerate(table.headings)
         if not heading
-        or (in_rows and column == 0)
+        or heading in IGNORED
+        or (in_rows and (column == 0 or heading in ANNOTATION))
         or (not naming.knows(heading) and (headings[column] in described or is_text(table, column)))
     ]
-    measured = table.columns([column for column in range(table.width) if column not in labels])
+    columns = [column for column in range(table.width) if column not in labels]
+    table = usable_rows(table, 0, columns) if in_rows else table
+    measured = table.columns(columns)
     values, column = measured.values(faults), 0 if in_rows else DELETED.column(table)
     if in_rows:
         genes = row_genes(table, 0, faults)
@@ -131,7 +136,7 @@ def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, fa
         (row, column)
         for column in columns
         for row, cell in enumerate(holder.column(column))
-        if words(cell) in _SUMMARIES and not naming.knows(cell)
+        if words(cell) in SUMMARIES and not naming.knows(cell)
     ]
     holder.report(faults, cells, "'{cell}' seems to sum up other samples. Delete it, or rename the sample.")
 

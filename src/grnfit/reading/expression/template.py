@@ -12,8 +12,9 @@ from grnfit.reading.headings import (
     DELETED,
     TIME,
 )
+from grnfit.reading.labels import Time, are_ordinals, parse_time, parse_times
 from grnfit.reading.tables import words
-from grnfit.reading.times import Time, are_ordinals, heading_unit, parse_time
+from grnfit.reading.times import heading_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,12 +46,12 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
     rows = []
     samples = Wide.of(dataset.table).samples().values()
     may_count = bool(dataset.facts) or are_ordinals(samples)
-    for sample in samples:
+    titles = [dataset.facts.get(sample, {}).get("title", sample) for sample in samples]
+    for sample, named in zip(samples, parse_times(titles), strict=True):
         facts = dataset.facts.get(sample, {})
         telling = {key: value for key, value in facts.items() if value and len(values[key]) > 1}
         # What the other channel holds says what a ratio means, even if it is always the same.
         shown = facts if any(key.endswith(SECOND_CHANNEL) for key in facts) else telling
-        named = parse_time(facts.get("title", sample))
         if may_count and named and not named.unit:
             named = None  # a title such as T1 may only count the samples
         time = _stated_time(telling if any(_says(key, _TIME_WORDS) for key in telling) else facts) or named

@@ -1,6 +1,8 @@
 """A workbook in any of GRNmap's three layouts, as a `Study` and the settings that go with it."""
 
 import os
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +24,8 @@ from grnfit.reading.workbook.sheets import (
 from grnfit.study import Study
 
 _LONGEST_STRAIN = LONGEST_SHEET_NAME - len(DATA_SUFFIX)
+_DATA_SHEET = re.compile(f"{DATA_SUFFIX}$", re.IGNORECASE)
+_RESULT_SHEET = re.compile(r"_sigmas$|_log2_optimized|^optimiz(ed|ation)_|_optimized_weights$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +97,13 @@ def _oldest_simulation_times(book: Book, faults: Faults) -> tuple[float, ...]:
 
 def _conditions(book: Book, options: Options, network: Network, faults: Faults) -> tuple[Condition, ...]:
     present = book.strains(network.genes)
-    strains = options.texts("Strain")
+    # GRNsight lists sheets here, those of results too.
+    listed_sheets = options.texts("Strain")
+    strains = [_DATA_SHEET.sub("", name) for name in listed_sheets if not _RESULT_SHEET.search(name)]
+    if results := list(filter(_RESULT_SHEET.search, listed_sheets)):
+        notices.warning(
+            f"{options.name}: Strain lists sheets of results, which hold no data: {listing(results)}."
+        )
     if not strains:
         strains = present
         if not strains:
@@ -117,7 +127,19 @@ def _conditions(book: Book, options: Options, network: Network, faults: Faults) 
         with faults.collecting():
             times, values = read_time_course(book[strain + DATA_SUFFIX], network.genes, listed)
             conditions.append(Condition(strain, times, values, _deleted(strain, network)))
+            _note_gaps(book, conditions[-1], network)
     return tuple(conditions)
+
+
+def _note_gaps(book: Book, strain: Condition, network: Network) -> None:
+    gaps = [
+        f"{gene} at {strain.replicates.times[at]:g}"
+        for gene, counts in zip(network.genes, strain.replicates.count.tolist(), strict=True)
+        for at, count in enumerate(counts)
+        if not count and gene not in strain.deleted
+    ]
+    if gaps:
+        notices.warning(f"{book.name}: strain {strain.name} has no value for {listing(gaps)}.")
 
 
 def _deleted(strain: str, network: Network) -> tuple[str, ...]:
@@ -140,12 +162,17 @@ def _starts(
     sheets["network_weights"] = WEIGHT
     if kinetics in WITH_THRESHOLDS and ("threshold_b" in book or not book.is_oldest_output):
         sheets["threshold_b"] = THRESHOLD
-    found = _values(book, sheets, network, faults)
     held: dict[str, bool] = {
         DEGRADATION: True,
         PRODUCTION: settings.fix_production,
         THRESHOLD: settings.fix_thresholds,
     }
+    # Values that are only where a search starts may be missing.
+    optional = {kind for kind in sheets.values() if settings.estimate and not held.get(kind)}
+    if absent := [sheet for sheet, kind in sheets.items() if kind in optional and sheet not in book]:
+        notices.warning(f"{book.name} has no sheet {listing(absent)}, so the fit starts from its own values.")
+    present = {sheet: kind for sheet, kind in sheets.items() if sheet not in absent}
+    found = _values(book, present, network, faults, optional)
     return tuple(replace(parameter, fixed=held.get(parameter.kind, False)) for parameter in found)
 
 
@@ -161,7 +188,9 @@ def _stored(book: Book, network: Network, kinetics: str, faults: Faults) -> tupl
     return tuple(one for one in found if one.kind != THRESHOLD or network.regulators[one.gene or ""])
 
 
-def _values(book: Book, sheets: dict[str, Kind], network: Network, faults: Faults) -> list[Parameter]:
+def _values(
+    book: Book, sheets: dict[str, Kind], network: Network, faults: Faults, optional: Collection[Kind] = ()
+) -> list[Parameter]:
     found: list[Parameter] = []
     for sheet, kind in sheets.items():
         with faults.collecting():
@@ -169,7 +198,7 @@ def _values(book: Book, sheets: dict[str, Kind], network: Network, faults: Fault
             found += (
                 read_weights(table, network)
                 if kind == WEIGHT
-                else read_gene_values(table, kind, network.genes)
+                else read_gene_values(table, kind, network.genes, optional=kind in optional)
             )
     return found
 

@@ -10,7 +10,7 @@ from grnfit.network import Network
 from grnfit.parameter import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
 from grnfit.reading.expression.samples import heading_times
 from grnfit.reading.matrices import corner_orientation, read_matrix
-from grnfit.reading.names import Spellings, column_genes, row_genes
+from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
 from grnfit.reading.tables import Table
 from grnfit.reading.tables.table import words
 
@@ -20,7 +20,7 @@ TIME_TOLERANCE = 1e-6  # relative: Excel's filled series differ from typed numbe
 def read_network_sheet(table: Table, faults: Faults) -> Network:
     """As much of the network as can be read, so that the other sheets can be checked in the same pass."""
     table = _matrix_sheet(table, faults)
-    genes = Spellings(column_genes(table.columns(slice(1, None)), faults))
+    genes = Spellings(column_genes(table.columns(slice(1, None)), faults, name_key))
     complete = np.asarray(np.isin(table.numbers[:, 1:], (0, 1)).all(axis=1))  # unlike scratch work
     lone = [
         (row, 0)
@@ -44,7 +44,7 @@ def read_weights(table: Table, network: Network) -> list[Parameter]:
     faults = Faults()
     table = _gene_rows(_matrix_sheet(table, faults), network.genes, faults)
     cells = table.columns(slice(1, None))
-    regulators = Spellings(network.genes).respell(column_genes(cells, faults))
+    regulators = Spellings(network.genes).respell(column_genes(cells, faults, name_key))
     columns = {gene: column for column, gene in enumerate(regulators)}
     for gene in dict.fromkeys(regulator for regulator, _ in network.edges if regulator not in columns):
         faults.add(
@@ -65,23 +65,43 @@ def read_weights(table: Table, network: Network) -> list[Parameter]:
     ]
 
 
-def read_gene_values(table: Table, kind: Kind, genes: Sequence[str]) -> list[Parameter]:
-    """The number beside each gene."""
+def read_gene_values(
+    table: Table, kind: Kind, genes: Sequence[str], *, optional: bool = False
+) -> list[Parameter]:
+    """The number beside each gene. A blank is the median of degradation rates, or left out if `optional`."""
     table = _one_id_column(table, genes)
     if table.width < 2:
         raise InputError(f"{table.name} needs two columns: the gene and its value.")
     faults = Faults()
     has_header = Spellings(genes).find(table.cell(0, 0)) is None or np.isnan(table.numbers[0, 1])
     cells = _gene_rows(table.headed() if has_header else table, genes, faults).columns([1])
-    values = cells.values(faults, required=True)
+    values = cells.values(faults)
     if kind == DEGRADATION:
         cells.report(faults, np.argwhere(values <= 0), "{cell} must be above zero.")
     elif kind == PRODUCTION:
         cells.report(faults, np.argwhere(values < 0), "{cell} cannot be negative.")
     faults.raise_if_any()
-    return [
-        Parameter(kind, gene, value=value) for gene, value in zip(genes, values[:, 0].tolist(), strict=True)
-    ]
+    given = {
+        gene: value for gene, value in zip(genes, values[:, 0].tolist(), strict=True) if not np.isnan(value)
+    }
+    if blank := [gene for gene in genes if gene not in given]:
+        if kind == DEGRADATION and given:
+            median = float(np.median(list(given.values())))
+            given |= dict.fromkeys(blank, median)
+            notices.warning(
+                f"{table.name}: genes with no rate were given the median, {median:.4g}: {listing(blank)}."
+            )
+        elif optional:
+            notices.warning(
+                f"{table.name} has no value for {listing(blank)}, so the fit starts from its own."
+            )
+        else:
+            for row, gene in enumerate(genes):
+                cells.report(
+                    faults, [(row, 0)] * (gene in blank), f"a number is needed here, for gene {gene}."
+                )
+            faults.raise_if_any()
+    return [Parameter(kind, gene, value=given[gene]) for gene in genes if gene in given]
 
 
 def read_time_course(table: Table, genes: Sequence[str], listed: Sequence[float]) -> tuple[Floats, Floats]:
@@ -162,7 +182,7 @@ def _gene_rows(table: Table, genes: Sequence[str], faults: Faults) -> Table:
     """The rows of these genes, in this order. Others are scratch, or genes taken out of the network."""
     names = Spellings(genes).respell(table.column(0))
     wanted = set(genes)
-    row_genes(table.rows([row for row, name in enumerate(names) if name in wanted]), 0, faults)
+    row_genes(table.rows([row for row, name in enumerate(names) if name in wanted]), 0, faults, name_key)
     rows = {name: row for row, name in enumerate(names)}
     others = [name or table.line(row) for row, name in enumerate(names) if name not in wanted]
     for gene in genes:

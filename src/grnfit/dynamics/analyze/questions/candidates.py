@@ -21,6 +21,7 @@ from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
 from grnfit.reading.aliases import read_aliases
+from grnfit.reading.headings import with_columns
 from grnfit.reading.matrices import Orientation
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_network
@@ -60,8 +61,16 @@ class Candidates(Analysis[Facts]):
         axes.set_title(f"Candidate networks{shown(len(table), len(self.table))}")
 
 
+@with_columns
 def candidates(
-    fit: Fit, *, networks: Any, orientation: Orientation | None, starts: int, seed: int, runner: Runner
+    fit: Fit,
+    *,
+    networks: Any,
+    orientation: Orientation | None,
+    column: Any,
+    starts: int,
+    seed: int,
+    runner: Runner,
 ) -> Candidates:
     own, faults = fit.problem.network, Faults()
     networks = _read(networks, orientation, own)

@@ -1,0 +1,52 @@
+"""Files as the field's tools write them. Each must mean what its plain twin does, or get a question."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from grnfit.errors import InputError
+from grnfit.reading.study import read_study
+
+CASES = sorted(path.parent for path in (Path(__file__).parent / "cases").glob("*/case.json"))
+
+
+def study(arguments):
+    options = {}
+    for flag, value in zip(arguments[::2], arguments[1::2], strict=True):
+        options.setdefault(flag.removeprefix("--"), []).append(value)
+    return read_study(**{name: values if values[1:] else values[0] for name, values in options.items()})
+
+
+def meaning(found):
+    """All that a fit sees, with genes known by their place in the network."""
+    place = {gene: index for index, gene in enumerate(found.network.genes)}
+    edges = [(place[regulator], place[target]) for regulator, target in found.network.edges]
+    bounds = {(place[one.regulator], place[one.gene], one.lower, one.upper) for one in found.parameters}
+    samples = sorted(
+        sorted(
+            zip(series.times.tolist(), np.nan_to_num(series.values.T, nan=-99).round(5).tolist(), strict=True)
+        )
+        for series in found.expression.conditions
+    )
+    return edges, bounds, samples, found.expression.scale
+
+
+@pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
+def test_case(folder, monkeypatch):
+    case = json.loads((folder / "case.json").read_text(encoding="utf-8"))
+    if any(folder.glob("*.h5ad")):
+        pytest.importorskip("anndata")
+    monkeypatch.chdir(folder)
+    try:
+        found = study(case["args"])
+    except InputError as error:
+        if case["want"] == "same":
+            raise
+        question = str(error).casefold()
+    else:
+        assert case["want"] != "ask"
+        assert meaning(found) == meaning(study(case["clean"]))
+        return
+    assert any(name.casefold() in question for name in case["names"])

@@ -1,14 +1,18 @@
 """When a mutant lost its gene."""
 
+from typing import TYPE_CHECKING
+
 from grnfit.errors import InputError, listing
-from grnfit.expression import Expression
 from grnfit.variants import Variant
+
+if TYPE_CHECKING:
+    from grnfit.expression import Expression
 
 
 class Deletion(Variant, noun="deletion"):
     settled: bool  # it was grown without the gene; otherwise it is the wild type until time 0
 
-    def check_forced(self, data: Expression) -> None:
+    def check_forced(self, data: "Expression") -> None:
         hidden = [
             f"{one} in {series.name}"
             for series in data.conditions

@@ -102,6 +102,8 @@ def lookalikes(rowless: Collection[str], extra: Iterable[str]) -> dict[str, str]
 
 def _skeletons(name: str) -> list[str]:
     """The letters and digits, with those beyond ASCII dropped, spelled out, or cut to their initial."""
+    if name.isalnum() and name.isascii():
+        return [name.lower()]
     spellings = [name]
     if not name.isascii():
         spelled = [one if one.isascii() else unicodedata.name(one, "?").split()[-1] for one in name]
@@ -113,7 +115,7 @@ def _skeletons(name: str) -> list[str]:
 
 def _parts(name: str) -> list[str]:
     """Of a name such as ENSG00000136997|MYC, MYC_HUMAN, MYC (4609) or AT1G01010.1."""
-    parts = re.split(r"[|:(]|\.\d$|_(?=[A-Z]{3})|(?<=\d{5})_|^gene-", name)
+    parts = [] if name.isalnum() else re.split(r"[|:(]|\.\d$|_(?=[A-Z]{3})|(?<=\d{5})_|^gene-", name)
     return [key for part in parts if len(part) > 2 for key in _skeletons(part)] if len(parts) > 1 else []
 
 

@@ -28,6 +28,8 @@ _NO_HYPHENS = dict.fromkeys(map(ord, "-\u2010\u2011\u2012\u2013\u2212"))
 
 
 def exact_key(name: str) -> str:
+    if name.isalnum() and name.isascii():  # most are, and a genome has many
+        return name
     return "".join(unicodedata.normalize("NFKC", name).split())
 
 
@@ -38,7 +40,13 @@ def name_key(name: str) -> str:
 def loose_key(name: str) -> str:
     """Without what leaves the gene the same: hyphens, an accession's version, or a protein's p."""
     key = name_key(name[:-1] if name.endswith("p") and PROTEIN.fullmatch(name) else name)
-    return found[1] if (found := _ACCESSION.fullmatch(key)) else key.translate(_NO_HYPHENS)
+    return (
+        found[1]
+        if (found := _ACCESSION.fullmatch(key))
+        else key
+        if key.isalnum()
+        else key.translate(_NO_HYPHENS)
+    )
 
 
 def namesakes(names: Iterable[str]) -> set[str]:

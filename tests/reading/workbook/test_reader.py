@@ -51,7 +51,7 @@ def test_what_the_settings_leave_out_is_mentioned(workbook, caplog):
 def test_every_fault_is_reported_in_one_pass(workbook, faults):
     path = workbook(
         production_rates=[["id", "production_rate"], ["A", 1]],
-        degradation_rates=[["id", "degradation_rate"], ["A", None], ["B", 0]],
+        degradation_rates=[["id", "degradation_rate"], ["A", "slow"], ["B", 0]],
         wt_log2_expression=[["id", "O.3", 2], ["A", 1, "1.2*"], ["B", 1, 2], ["B", 1, 2]],
         da_log2_expression=None,
         network_weights=[[CORNER, "A", "B"], ["A", 0, 0], ["B", "one", 1]],
@@ -60,7 +60,7 @@ def test_every_fault_is_reported_in_one_pass(workbook, faults):
     message = faults(read_workbook, path)
     for fault in (
         "sheet production_rates has no row for gene B",
-        "sheet degradation_rates, cell B2 (under 'degradation_rate'): a number is needed",
+        "sheet degradation_rates, cell B2 (under 'degradation_rate'): 'slow' is not a number",
         "0 must be above zero",
         "cell B1: the heading 'O.3' is not a time",
         "cell C2 (under '2'): '1.2*' is not a number",
@@ -94,7 +94,7 @@ def test_a_faulty_network_and_missing_settings_hide_no_other_fault(workbook, fau
     path = workbook(
         network=[[CORNER, "A", "B"], ["A", 0, "x"], ["B", 1, 1], ["B", 1, 1]],
         network_weights=[[CORNER, "A", "B"], ["B", "?!", 1]],
-        degradation_rates=[["id", "degradation_rate"], ["A", None], ["B", 1]],
+        degradation_rates=[["id", "degradation_rate"], ["A", None], ["B", None]],
         optimization_parameters=None,
     )
     message = faults(read_workbook, path)

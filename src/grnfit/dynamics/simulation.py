@@ -45,6 +45,7 @@ def simulate(
         *({gene: 0.0} for gene in genes if options["each_knockout"]),
     ]
     usual = usual_scenario(fit, options["condition"])
+    _refuse_above_forced(fit, usual, {gene for held in strains for gene in held})
     settled = Deletion.named(options["deletion"] or fit.problem.deletion).settled
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
@@ -60,6 +61,17 @@ def simulate(
     return curve_table(fit, "knockout", bands)
 
 
+def _refuse_above_forced(fit: Estimate, usual: Scenario, changed: set[str]) -> None:
+    """A change is passed on by the equations, which a forced gene does not obey in its own condition."""
+    reached = fit.problem.network.with_descendants(changed) - changed
+    for series in fit.problem.expression.conditions:
+        if series.name == usual.condition and (forced := [o for o in series.forced if o.gene in reached]):
+            raise InputError(
+                f"{series.name} has {listing(map(str, forced))}, so a change upstream of that cannot be "
+                "simulated there. Choose a wild type's --condition, and add --overexpress."
+            )
+
+
 def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
     """The named condition, or else the start of the first wild-type series.
 
@@ -71,7 +83,7 @@ def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
             raise InputError(f"There is no condition {name}. Choose from: {listing(conditions)}.")
         return Scenario.of(conditions[name])
     wild_types = [
-        series for series in conditions.values() if not series.deleted and np.isfinite(series.times).any()
+        series for series in conditions.values() if not series.perturbed and np.isfinite(series.times).any()
     ]
     if not wild_types:
         return Scenario()

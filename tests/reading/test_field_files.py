@@ -129,3 +129,13 @@ def test_an_activitys_samples_need_no_times(write, names):
         [found] = read_genome(write(NETWORK, "n.csv"), data).expression.conditions
         assert (found.samples, found.values.tolist()) == (names, values.tolist())
         assert np.isinf(found.times).all()
+
+
+def test_points_that_may_group_thousands_are_asked_about(write, faults):
+    assert "group thousands" in faults(
+        read_expression, write("gene,0,5\nA,432,1.063\nB,273,513\nC,916,671\n")
+    )
+    assert (
+        read_expression(write("gene,time,value\nA,120,1.063\nA,240,2.513\n")).conditions[0].values.max()
+        == 2.513
+    )

@@ -168,13 +168,11 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
         orientation = settle(table.name, corner_orientation(table.headings[0]), asked)
-    # A spreadsheet's margins come last.
-    if _TOTAL.fullmatch(words(last := table.cell(len(table) - 1, 0))) and len(table) > 1:
-        notices.warning(f"{table.name}: the row {last} sums up the others, and was left out.")
-        table = table.rows(slice(-1))
-    if _TOTAL.fullmatch(words(last := table.headings[-1])):
-        notices.warning(f"{table.name}: the column {last} sums up the others, and was left out.")
-        table = table.columns(slice(-1))
+    if totals := {name for name in (*table.column(0), *table.headings[1:]) if _TOTAL.fullmatch(words(name))}:
+        notices.warning(f"{table.name}: left out what sums up the other genes: {listing(sorted(totals))}.")
+    idle = {*IGNORED.columns(table), *(at for at, name in enumerate(table.headings) if at and name in totals)}
+    table = table.rows([row for row, name in enumerate(table.column(0)) if name not in totals])
+    table = table.columns([column for column in range(table.width) if column not in idle])
     matrix = read_matrix(table, orientation, faults)
     weights = matrix.values[np.nan_to_num(matrix.values) != 0]
     genes = distinct([*matrix.targets, *matrix.regulators])

@@ -33,8 +33,11 @@ class Aliases:
     def meaning(self, name: str) -> Meaning:
         """The genes that a name may stand for. One that the table lacks stands for itself."""
         key = name_key(name)
-        found = (known[one] for one in (key, _unversioned(key)) for known in self.by_key if one in known)
-        return next(found, Meaning((name,)))
+        for one in (key, _unversioned(key)):
+            for known in self.by_key:
+                if one in known:
+                    return known[one]
+        return Meaning((name,))
 
 
 def read_aliases(source: "Source | None") -> Aliases:

@@ -71,6 +71,8 @@ def usable_rows(table: Table, gene: int, measured: list[int], *, once: bool = Tr
     }
     # A row that has lost its name may be that of a gene which the network has and the table lacks.
     dated = set(dates(names))
+    if not faulty and not dated:
+        return table
     nameless = dated | {row for row in faulty if not names[row]}
     present = set(map(str.casefold, names)) if nameless else set()
     lacking = [name for name in job.genes if name.casefold() not in present] if nameless else []

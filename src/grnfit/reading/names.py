@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import filterfalse
 
 from grnfit.errors import Faults
 from grnfit.reading.tables import Table
@@ -67,7 +68,7 @@ def may_become_date(name: str) -> bool:
 def dates(names: Sequence[str]) -> list[int]:
     """The positions of names that a spreadsheet has turned into dates."""
     distinct = set(names)
-    found = set(filter(_DATE.fullmatch, distinct))
+    found = set(filter(_DATE.fullmatch, filterfalse(str.isalnum, distinct)))
     # A date whose cell is then formatted as text becomes its day number. Numbered genes are not so alike.
     numbered = set(filter(str.isdecimal, distinct))
     if 2 * len(numbered) < len(distinct) and all(len(name) == 5 and int(name) in _DAYS for name in numbered):

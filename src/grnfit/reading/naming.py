@@ -109,7 +109,7 @@ class Naming:
         """Matches between names that have no other, and differ only as `loose_key` allows."""
         assert self._wanted is not None
         found: dict[str, str] = {}
-        if self._wanted.keys() <= given.keys():
+        if self._wanted.keys() <= given.keys() or given.keys() <= self._wanted.keys():
             return found
         alike: dict[str, list[str]] = {}
         for key, name in given.items():

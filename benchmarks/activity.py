@@ -142,8 +142,9 @@ def inferelator(names=tuple(MICROBES)):
             their_time = time.process_time() - began
         theirs = ranked(confidence.stack().rename("probability").reset_index(), hidden)
         print(
-            f"{name}: average precision {average_precision(ours, hidden):.3f} in {our_time:.2f} CPU s; Inferelator "
-            f"{average_precision(theirs, hidden):.3f} in {their_time:.0f} s, {their_time / our_time:.0f} times as long",
+            f"{name}: average precision {average_precision(ours, hidden):.3f} in {our_time:.2f} CPU s; "
+            f"Inferelator {average_precision(theirs, hidden):.3f} in {their_time:.0f} s, "
+            f"{their_time / our_time:.0f} times as long",
             flush=True,
         )
 
@@ -198,7 +199,8 @@ def bands():
         )
     covered = pd.concat(covered)
     print(
-        f"Bands cover {covered.covered.mean():.1%}; {covered.covered[covered.active].mean():.1%} where the regulator is active"
+        f"Bands cover {covered.covered.mean():.1%}; "
+        f"{covered.covered[covered.active].mean():.1%} where the regulator is active"
     )
 
 
@@ -218,7 +220,8 @@ def size():
             files = "--network", f"{folder}/network.csv", "--expression", f"{folder}/expression.csv"
             seconds, megabytes = run_command("activity", *files, "-o", f"{folder}/{samples}-{count}")
             print(
-                f"{samples} samples, {count:,} edges: {seconds:.0f} s, {seconds / example:.1f} examples, {megabytes:.0f} MB",
+                f"{samples} samples, {count:,} edges: {seconds:.0f} s, "
+                f"{seconds / example:.1f} examples, {megabytes:.0f} MB",
                 flush=True,
             )
 

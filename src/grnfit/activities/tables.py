@@ -47,7 +47,9 @@ def regulator_table(
         .fillna({"condition": "", "direction": "unknown", "confused_with": ""})
     )
     table = table.sort_values("score", key=abs, ascending=False, kind="stable")
-    return table.sort_values("q_value", key=lambda q: ~(q <= constants.SIGNIFICANT), kind="stable").reset_index()
+    return table.sort_values(
+        "q_value", key=lambda q: ~(q <= constants.SIGNIFICANT), kind="stable"
+    ).reset_index()
 
 
 def _own_changes(profiles: Profiles, names: np.ndarray) -> Floats:

@@ -20,7 +20,11 @@ from grnfit.dynamics.estimation.methods import FORWARD, JOINT, REGRESSION, RIDGE
 from grnfit.dynamics.estimation.objectives import Objective
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.uncertainty import as_standard, find_uncertainty
+from grnfit.dynamics.estimation.uncertainty import (
+    as_standard,
+    find_uncertainty,
+    refuse_if_signs_cannot_be_tested,
+)
 from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
 from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.options import FitOptions
@@ -97,6 +101,8 @@ def _estimate(
     runner: Runner,
 ) -> Fit:
     method.check(problem, options)
+    if options["uncertainty"]:
+        refuse_if_signs_cannot_be_tested(problem)
     curve = sweep(problem, runner) if alpha == "lcurve" else None
     if curve:
         alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]

@@ -45,13 +45,9 @@ def perturbed_band(
     """
     if not held:
         return band(fit, usual, times)
-    network = fit.problem.network
-    reached = network.with_descendants(held).difference(usual.held, fit.problem.inputs).union(held)
-    # Where a strain ends does not depend on when the change was made.
-    settling = tuple(sorted(reached)) if settled and np.isfinite(times).any() else ()
-    scenario = replace(usual, held={**usual.held, **held}, settled=settling)
+    network, value = fit.problem.network, perturbed_curves(fit, usual, times, settled, held)
+    scenario, reached = _perturbed(fit.problem, usual, times, settled, held)
     released = reached.difference(held)
-    value = _Prediction.of(fit.problem, released).curves(fit.values, usual, scenario, times, PRECISE)[0]
     drawn = _Prediction.of(_drawn(fit), released)
     unsure = reached.difference(oriented_genes(fit))
     doubted = np.isin(
@@ -62,6 +58,25 @@ def perturbed_band(
     return Band(
         times, value, np.minimum(both[0].lower, both[1].lower), np.maximum(both[0].upper, both[1].upper)
     )
+
+
+def perturbed_curves(
+    fit: Estimate, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
+) -> Floats:
+    """The best guess alone."""
+    scenario, reached = _perturbed(fit.problem, usual, times, settled, held)
+    prediction = _Prediction.of(fit.problem, reached.difference(held))
+    return prediction.curves(fit.values, usual, scenario, times, PRECISE)[0]
+
+
+def _perturbed(
+    problem: Problem, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
+) -> tuple[Scenario, set[str]]:
+    """The scenario, and the genes that the change reaches."""
+    reached = problem.network.with_descendants(held).difference(usual.held, problem.inputs).union(held)
+    # Where a strain ends does not depend on when the change was made.
+    settling = tuple(sorted(reached)) if settled and np.isfinite(times).any() else ()
+    return replace(usual, held={**usual.held, **held}, settled=settling), reached
 
 
 def for_a_measurement(fit: Estimate, found: Band) -> Band:
@@ -75,7 +90,9 @@ def for_a_measurement(fit: Estimate, found: Band) -> Band:
     if not (fit.problem.kinetics.additive or observation.scale.logged):
         lower = np.maximum(lower, 0.0)
     known = found.lower == found.upper  # a held gene
-    return replace(found, lower=np.where(known, found.lower, lower), upper=np.where(known, found.upper, upper))
+    return replace(
+        found, lower=np.where(known, found.lower, lower), upper=np.where(known, found.upper, upper)
+    )
 
 
 def _targets_of(network: Network, regulators: set[str]) -> set[str]:

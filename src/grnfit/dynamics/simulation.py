@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.bands import for_a_measurement, perturbed_band
-from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.scenario import Scenario
+from grnfit.dynamics.mutant_check import check_on_mutants
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
@@ -58,6 +59,8 @@ def simulate(
     bands = {name: for_a_measurement(fit, band) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
+    if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):
+        notices.warning(str(check))
     return curve_table(fit, "knockout", bands)
 
 

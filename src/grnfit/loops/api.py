@@ -128,7 +128,7 @@ def scan(
     if not 0 < fdr < 1:
         faults.add(f"--fdr takes a rate between 0 and 1, such as 0.1, not {fdr:g}.")
     with faults.collecting():
-        experiment = read_scan(network, expression, options)
+        experiment = read_scan(network, expression, **options)
         data = with_pseudocount(experiment.expression, pseudocount)
     faults.raise_if_any()
 

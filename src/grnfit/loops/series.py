@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from grnfit.network import Network
 from grnfit.options import only
 from grnfit.reading.experiment import Experiment, input_files, read_experiment, read_named
 from grnfit.reading.expression import Sources
+from grnfit.reading.headings import with_columns
 from grnfit.reading.options import ExperimentInputs, StudyInputs
-from grnfit.reading.signs import known_signs
+from grnfit.reading.signs import asked_signs
 from grnfit.reading.tables import Source
-from grnfit.reading.tables.sources import path_of
 from grnfit.scales import LINEAR
 
 MOST_COURSES = 50
@@ -34,19 +35,18 @@ def read_levels(
     return experiment
 
 
+@with_columns
 def read_scan(
-    network: "Source | Network", expression: "Sources | Expression", options: ScanOptions
+    network: "Source | Network", expression: "Sources | Expression", **options: Unpack[ScanOptions]
 ) -> Experiment:
     """With the signs of `--signs` alone. As in a fit, the network's own are used only when asked for."""
     faults, source, signs = Faults(), options["signs"], {}
     if expression is None:
         faults.add("Give --expression as well as the network.")
-    graph, naming, data = read_named(network, expression, only(StudyInputs, options), faults)
+    graph, naming, data, listed = read_named(network, expression, only(StudyInputs, options), faults)
     if source is not None:
-        # The network's --orientation says nothing of another file.
-        same = source is network or (path_of(source) is not None and path_of(source) == path_of(network))
         with faults.collecting():
-            signs = known_signs(source, graph, naming, same and options["orientation"] == "rows-are-targets")
+            signs = asked_signs(source, listed, graph, naming)
     faults.raise_if_any()
     assert data
     require_levels(data, _NOT_LEVELS)

@@ -27,6 +27,7 @@ def kinds() -> dict[str, type["Analysis"]]:
         candidates,
         cross_validation,
         edge_deletion,
+        kinetics,
         lcurve,
         next_experiment,
         profile,
@@ -158,6 +159,23 @@ def cross_validation(result: "Fit", **options: Unpack[CrossValidationOptions]) -
     from grnfit.dynamics.analyze.questions.cross_validation import cross_validation
 
     return ask(cross_validation, result, **options)
+
+
+class KineticsOptions(Running, total=False):
+    starts: Annotated[int, Option("Local fits in each refit.", 8, least=2)]
+    seed: Seed
+
+
+@offered(KineticsOptions, "Find which kinetics predicts these data best, with a delay or without.")
+def kinetics(result: "Fit", **options: Unpack[KineticsOptions]) -> "Analysis":
+    """Compare sigmoid, log-sigmoid and the fit's own kinetics, each with no delay and with a learnt one.
+
+    Series, or else time points, are left out in up to five folds and predicted from the rest.
+    Tables: `models` (best first) and `folds`.
+    """
+    from grnfit.dynamics.analyze.questions.kinetics import compare_kinetics
+
+    return ask(compare_kinetics, result, **options)
 
 
 class RandomNetworksOptions(Running, total=False):

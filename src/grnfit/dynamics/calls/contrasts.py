@@ -42,7 +42,7 @@ def _is_settled(problem: Problem, series: Condition) -> bool:
     return problem.deletion.settled and bool(series.deleted or not all(one.sudden for one in series.forced))
 
 
-def _is_match(mutant: Condition, other: Condition) -> bool:
+def is_match(mutant: Condition, other: Condition) -> bool:
     """Whether the two differ only in what was done to the mutant's genes."""
     if mutant.control:
         same = other.name == mutant.control
@@ -61,7 +61,7 @@ def find_contrasts(problem: Problem) -> Contrasts | None:
     variance = np.nan_to_num(noise.variance)
     found = []
     for series, summary in mutants:
-        matches = [usual for other, usual in strains if _is_match(series, other)]
+        matches = [usual for other, usual in strains if is_match(series, other)]
         found.append((series, _contrast(problem, series, summary, matches + stand_ins, variance)))
     found = [(series, parts) for series, parts in found if np.isfinite(parts[0]).any()]
     if not found:

@@ -33,9 +33,9 @@ def with_delay(problem: Problem, asked: float | str | None, runner: Runner | Non
         return replace(problem, delay=delay if delay > _LEAST_SHARE * step else 0.0)
     if runner is None:
         raise InputError("--forward fits nothing, so --delay must be a number.")
-    if not (delay := learn_delay(problem, runner)):
+    if not (learnt := learn_delay(problem, runner)):
         notices.warning("The data show no delay, so the fit has none.")
-    return replace(problem, delay=delay)
+    return replace(problem, delay=learnt)
 
 
 def learn_delay(problem: Problem, runner: Runner = SERIAL) -> float:

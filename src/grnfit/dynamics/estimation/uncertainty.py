@@ -28,10 +28,20 @@ from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.stage import cut_stage
 from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, shares_from
 from grnfit.dynamics.model.inputs import Input, pack_curves
-from grnfit.errors import notices
+from grnfit.errors import InputError
 from grnfit.tasks import Runner, stream
 
 _STARTS, _RIVAL_MINIMA = 48, 8
+
+
+def refuse_if_signs_cannot_be_tested(problem: Problem) -> None:
+    """See `_allowing_for_other_signs`, which needs two more fits for each edge."""
+    if problem.kinetics.kinked and effort_for(standard_form(problem)).large:
+        raise InputError(
+            f"With {problem.kinetics} kinetics, each edge must be refitted with its other sign, and this "
+            "network is too large for that. Use --kinetics log-sigmoid, which is a Hill function that needs "
+            "no such refits, or add --no-intervals to get estimates with no verdicts."
+        )
 
 
 def as_standard(fit: Fit, runner: Runner) -> Fit:
@@ -98,15 +108,9 @@ def _allowing_for_other_signs(found: Uncertainty, standard: Fit, cost: Cost, run
     So each weight is also fitted at zero and with the other sign, which stand unless the data reject them.
     """
     kinked, best = np.flatnonzero(cost.kinked), standard.minima[0].point
-    if cost.effort.large:
-        notices.warning("At this size, signs are not tested under this kinetics, so no edge is called.")
-        rivals, rises = -best[kinked], np.zeros(kinked.size)
-    else:
-        base = cost.minimise(best, EXPLORE)
-        ends = np.array(
-            runner.map("Trying other signs", partial(_reversed, cost, base.point), kinked.tolist())
-        )
-        rivals, rises = ends[:, 0], ends[:, 1] - base.cost
+    base = cost.minimise(best, EXPLORE)
+    ends = np.array(runner.map("Trying other signs", partial(_reversed, cost, base.point), kinked.tolist()))
+    rivals, rises = ends[:, 0], ends[:, 1] - base.cost
     preference = ndtr(np.sqrt(np.maximum(rises, 0.0)))
     lower, upper, confidence = found.lower.copy(), found.upper.copy(), found.sign_confidence.copy()
     confidence[kinked] = np.minimum(confidence[kinked], preference)

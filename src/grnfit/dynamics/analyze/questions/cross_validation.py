@@ -1,21 +1,16 @@
 """How well the model predicts values that it was not fitted to."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Flags
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import refit
+from grnfit.dynamics.analyze.folds import Fold, folds_of, without
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.rewired import without_edges
-from grnfit.errors import listing
-from grnfit.expression import Condition
-from grnfit.parameter import INITIAL
 from grnfit.tasks import Runner
 
 _MOST_FOLDS = 12
@@ -55,24 +50,11 @@ class CrossValidation(Analysis[dict[str, float]]):
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
-@dataclass(frozen=True)
-class Fold:
-    """The samples to leave out: those at these times, and those of these conditions."""
-
-    by: str
-    times: tuple[float, ...] = ()
-    strains: tuple[str, ...] = ()
-
-    @property
-    def label(self) -> str:
-        return listing([*(f"{time:g}" for time in self.times), *self.strains], 3)
-
-
 def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runner) -> CrossValidation:
     faults = first_faults(fit, starts)
     if by not in (*_WAYS, "both"):
         faults.add(f"by must be time, strain or both, not {by}.")
-    ways = {way: _folds(fit.problem, way) for way in _WAYS if by in (way, "both")}
+    ways = {way: folds_of(fit.problem, way, _MOST_FOLDS) for way in _WAYS if by in (way, "both")}
     impossible = [_TOO_FEW[way] for way, folds in ways.items() if not folds]
     if ways.get("strain") and fit.weighting.reach:
         del ways["strain"]
@@ -89,45 +71,6 @@ def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runne
     if not table.converged.all():
         sentences.append(f"In {(~table.converged).sum()} of {len(table)} folds, a refit did not converge.")
     return CrossValidation._about(fit, " ".join(sentences), {"folds": table, "overall": overall}, {})
-
-
-def _folds(problem: Problem, by: str) -> list[Fold]:
-    cells = problem.cells
-    measured = (cells.count * ~cells.deleted).any(axis=1) & (cells.time > 0)
-    names = [problem.expression.conditions[index].name for index in np.unique(cells.condition[measured])]
-    # One that is measured only at its own start has nothing left to predict.
-    names = [
-        name
-        for name in names
-        if without(problem, Fold(by, strains=(name,))).cells.count.sum() < cells.count.sum()
-    ]
-    units = np.unique(cells.time[measured]).tolist() if by == "time" else names
-    dealt = [tuple(units[first::_MOST_FOLDS]) for first in range(min(len(units), _MOST_FOLDS))]
-    folds = [Fold(by, times=some) if by == "time" else Fold(by, strains=some) for some in dealt]
-    return folds if len(folds) > 1 else []
-
-
-def without(problem: Problem, fold: Fold) -> Problem:
-    """A strain with starting levels of its own keeps its first samples, and is predicted from there.
-
-    Given and followed genes keep all of their values, which drive the prediction and are no part of it.
-    """
-    table = problem.table
-    own_start = set(table.condition[(table.kind == INITIAL) & table.free].tolist())
-    # Ratios to a strain's own time 0 start at 0 whatever its levels.
-    own_start -= set(table.condition[problem.own_starts].tolist())
-
-    def left_out(series: Condition) -> Flags:
-        if series.name not in fold.strains:
-            return np.isin(series.times, fold.times)
-        return series.times > (series.times.min() if series.name in own_start else -np.inf)
-
-    driving = (problem.is_input | problem.is_followed)[:, None]
-    conditions = tuple(
-        replace(series, values=np.where(left_out(series) & ~driving, np.nan, series.values))
-        for series in problem.expression.conditions
-    )
-    return replace(problem, expression=replace(problem.expression, conditions=conditions))
 
 
 def _validate(fit: Fit, starts: int, seed: int, fold: Fold) -> dict[str, object]:

@@ -1,0 +1,63 @@
+"""Leaving time points or strains out of a problem, to predict them from the rest."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnfit.arrays import Flags
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.errors import listing
+from grnfit.expression import Condition
+from grnfit.parameter import INITIAL
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The samples to leave out: those at these times, and those of these conditions."""
+
+    by: str
+    times: tuple[float, ...] = ()
+    strains: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return listing([*(f"{time:g}" for time in self.times), *self.strains], 3)
+
+
+def folds_of(problem: Problem, by: str, most: int) -> list[Fold]:
+    cells = problem.cells
+    measured = (cells.count * ~cells.deleted).any(axis=1) & (cells.time > 0)
+    names = [problem.expression.conditions[index].name for index in np.unique(cells.condition[measured])]
+    # One that is measured only at its own start has nothing left to predict.
+    names = [
+        name
+        for name in names
+        if without(problem, Fold(by, strains=(name,))).cells.count.sum() < cells.count.sum()
+    ]
+    units = np.unique(cells.time[measured]).tolist() if by == "time" else names
+    dealt = [tuple(units[first::most]) for first in range(min(len(units), most))]
+    folds = [Fold(by, times=some) if by == "time" else Fold(by, strains=some) for some in dealt]
+    return folds if len(folds) > 1 else []
+
+
+def without(problem: Problem, fold: Fold) -> Problem:
+    """A strain with starting levels of its own keeps its first samples, and is predicted from there.
+
+    Given and followed genes keep all of their values, which drive the prediction and are no part of it.
+    """
+    table = problem.table
+    own_start = set(table.condition[(table.kind == INITIAL) & table.free].tolist())
+    # Ratios to a strain's own time 0 start at 0 whatever its levels.
+    own_start -= set(table.condition[problem.own_starts].tolist())
+
+    def left_out(series: Condition) -> Flags:
+        if series.name not in fold.strains:
+            return np.isin(series.times, fold.times)
+        return series.times > (series.times.min() if series.name in own_start else -np.inf)
+
+    driving = (problem.is_input | problem.is_followed)[:, None]
+    conditions = tuple(
+        replace(series, values=np.where(left_out(series) & ~driving, np.nan, series.values))
+        for series in problem.expression.conditions
+    )
+    return replace(problem, expression=replace(problem.expression, conditions=conditions))

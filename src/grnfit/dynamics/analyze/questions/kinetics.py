@@ -1,0 +1,126 @@
+"""Which kinetics predicts these data best, with a delay or without."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from grnfit.dynamics.analyze.analysis import Analysis, Drawing
+from grnfit.dynamics.analyze.folds import Fold, folds_of, without
+from grnfit.dynamics.analyze.limits import check_work, first_faults
+from grnfit.dynamics.constants import CALL_CONFIDENCE
+from grnfit.dynamics.estimation.delay import learn_delay
+from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.dynamics.estimation.fit import Fit
+from grnfit.dynamics.estimation.joint import fit_jointly
+from grnfit.dynamics.estimation.posing import pose
+from grnfit.dynamics.estimation.problem import Problem
+from grnfit.parameter import DEGRADATION, STIMULUS, Parameter
+from grnfit.study import Study
+from grnfit.tasks import Runner
+
+_FOLDS = 5
+_ALWAYS_TRIED = ("sigmoid", "log-sigmoid")
+
+
+class KineticsComparison(Analysis[dict[str, float]]):
+    kind, heading = "kinetics", "Kinetics and delay"
+
+    def _fill(self, figure: Drawing) -> None:
+        """Each model's error on the values left out. A line is the 95% interval of its gap to the best."""
+        from grnfit.dynamics.analyze.figures.rows import name_rows
+        from grnfit.page.style import GREY, PALETTE
+
+        table, axes = self.table, figure.subplots()
+        figure.set_size_inches(7, 1.4 + 0.4 * len(table))
+        colours = [GREY if worse else PALETTE[0] for worse in table.clearly_worse]
+        axes.barh(range(len(table)), table.error, 0.6, xerr=table.margin, color=colours)
+        name_rows(axes, table.kinetics + np.where(table.delay == "auto", ", with a delay", ""))
+        axes.set(xlabel="mean squared error on the values left out (grey: clearly worse than the best)")
+
+
+def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> KineticsComparison:
+    faults, problem = first_faults(fit, starts), fit.problem
+    # A stimulus that is searched for reaches other genes in each series, so none can stand for another.
+    by_series = [] if fit.weighting.reach else folds_of(problem, "strain", _FOLDS)
+    folds = by_series if len(by_series) > 2 else folds_of(problem, "time", _FOLDS)
+    if not folds:
+        faults.add("There are fewer than two time points after 0, so none can be left out.")
+    faults.raise_if_any()
+    names = _ALWAYS_TRIED if _has_levels(problem) else ()
+    models = list(product(dict.fromkeys([str(problem.kinetics), *names]), ("none", "auto")))
+    check_work(problem, len(models) * len(folds) * (1 if fit.effort.large else starts), "Use fewer --starts.")
+    tasks = [(_posed(problem, kinetics), delay, fold) for kinetics, delay in models for fold in folds]
+    each = pd.DataFrame(runner.map("Comparing kinetics", partial(_validate, starts, seed), tasks))
+    table = _ranked(each)
+    summary = _verdict(table, "series" if folds is by_series else "time points")
+    return KineticsComparison._about(fit, summary, {"models": table, "folds": each}, {})
+
+
+def _has_levels(problem: Problem) -> bool:
+    """Linear kinetics also takes data with negative values, which the others refuse."""
+    expression = problem.expression
+    signed = problem.kinetics.additive and not expression.scale.logged
+    return not (signed and any((series.values < 0).any() for series in expression.conditions))
+
+
+def _posed(problem: Problem, kinetics: str) -> Problem:
+    """Only known rates and the stimulus's genes carry over: other settings belong to one kinetics."""
+    table = problem.table
+    held = table.select((table.kind == DEGRADATION) & ~table.free)
+    rates = zip(held.gene.tolist(), held.value.tolist(), strict=True)
+    study = Study(
+        problem.network,
+        problem.expression,
+        tuple(Parameter(DEGRADATION, gene, value=rate, fixed=True) for gene, rate in rates),
+        kinetics=kinetics,
+        exponent=problem.exponent,
+        inputs=problem.inputs,
+        deletion=problem.deletion,
+        stimulated=tuple(table.gene[(table.kind == STIMULUS) & (table.condition == "")].tolist()),
+    )
+    return pose(study).following({*problem.followed, *problem.forced})
+
+
+def _validate(starts: int, seed: int, task: tuple[Problem, str, Fold]) -> dict[str, object]:
+    problem, delay, fold = task
+    cells, training = problem.cells, without(problem, fold)
+    left_out = (cells.count > training.cells.count) & ~cells.deleted
+    training = replace(training, delay=learn_delay(training) if delay == "auto" else 0.0)
+    found = fit_jointly(training, None, 1 if effort_for(training).large else starts, seed)
+    squares = cells.count * (training.predict(found.values) - cells.mean) ** 2 + cells.scatter
+    count = int(cells.count[left_out].sum())
+    return {
+        "kinetics": str(problem.kinetics),
+        "delay": delay,
+        "left_out": fold.label,
+        "count": count,
+        "error": float((squares * problem.observation.error_unit**2)[left_out].sum() / max(count, 1)),
+        "learnt_delay": training.delay,
+    }
+
+
+def _ranked(each: pd.DataFrame) -> pd.DataFrame:
+    """Best first. Models are compared fold by fold, since some folds are hard for all of them."""
+    models = each.groupby(["kinetics", "delay"], sort=False)
+    errors = np.array([rows.error for _, rows in models])
+    means = errors.mean(axis=1)
+    gaps, folds = errors - errors[np.argmin(np.nan_to_num(means, nan=np.inf))], errors.shape[1]
+    margin = stdtrit(folds - 1, CALL_CONFIDENCE) * gaps.std(axis=1, ddof=1) / np.sqrt(folds)
+    table = models.learnt_delay.median().reset_index()
+    table = table.assign(error=means, margin=margin, clearly_worse=~(gaps.mean(axis=1) <= margin))
+    return table.sort_values("error", kind="stable", ignore_index=True)
+
+
+def _verdict(table: pd.DataFrame, left_out: str) -> str:
+    flags = [
+        f"--kinetics {row.kinetics}" + " --delay auto" * (row.delay == "auto") for row in table.itertuples()
+    ]
+    rivals = [flag for flag, worse in zip(flags[1:], table.clearly_worse[1:], strict=True) if not worse]
+    return (
+        f"With {left_out} left out in turn, {flags[0]} predicts best: its mean squared error is "
+        f"{table.error[0]:.3g}, and the worst model's is {table.error.max():.3g}. "
+    ) + (f"The data cannot tell it from {'; '.join(rivals)}." if rivals else "Every other is clearly worse.")

@@ -1,0 +1,60 @@
+"""How well `simulate` reproduces the mutants that were measured, beside a guess of no change."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnfit.arrays import Floats
+from grnfit.dynamics.bands import perturbed_curves
+from grnfit.dynamics.calls.contrasts import is_match
+from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.model.scenario import Scenario
+from grnfit.errors import plural
+from grnfit.expression import Condition
+from grnfit.expression.measurements import Replicates
+
+_MOST_MUTANTS = 200
+
+
+@dataclass(frozen=True)
+class MutantCheck:
+    """Root mean squared errors over the genes downstream of each deletion, in the units of a fit's errors."""
+
+    mutants: int
+    error: float
+    error_of_no_change: float
+
+    def __str__(self) -> str:
+        verdict = "better" if self.error < self.error_of_no_change else "no better"
+        return (
+            f"On the {plural(self.mutants, 'mutant')} in the data, simulated knockouts do {verdict} than "
+            f"a guess of no change: they miss the genes downstream by {self.error:.3g}, against "
+            f"{self.error_of_no_change:.3g}. Those mutants were fitted, so expect less of a new one."
+        )
+
+
+def check_on_mutants(fit: Estimate) -> MutantCheck | None:
+    """None if no deletion was measured that reaches another gene."""
+    strains = zip(fit.problem.expression.conditions, fit.problem.measured, strict=True)
+    mutants = [(series, measured) for series, measured in strains if series.deleted and not series.forced]
+    found = [misses for mutant in mutants[:_MOST_MUTANTS] if (misses := _misses(fit, *mutant)).size]
+    if not found:
+        return None
+    return MutantCheck(len(found), *np.sqrt(np.mean(np.hstack(found) ** 2, axis=1)).tolist())
+
+
+def _misses(fit: Estimate, series: Condition, measured: Replicates) -> Floats:
+    """A row for the simulated knockout, and one for the wild type's curves."""
+    problem, observation = fit.problem, fit.problem.observation
+    wild_types = [other for other in problem.expression.conditions if is_match(series, other)]
+    usual = Scenario.of(wild_types[0]) if wild_types else replace(Scenario.of(series), held={})
+    times, held = np.append(0.0, measured.times), dict.fromkeys(series.deleted, 0.0)
+    curves = [perturbed_curves(fit, usual, times, problem.deletion.settled, some) for some in (held, {})]
+    guesses = np.array([observation.fitting_values(curve) for curve in curves])
+    downstream = problem.network.with_descendants(series.deleted).difference(series.deleted, problem.inputs)
+    rows = np.isin(problem.network.genes, list(downstream))
+    guesses = guesses[:, rows]
+    own_start = observation.scale.relative and series.baseline == "own" and np.isfinite(measured.times[0])
+    guesses = guesses[:, :, 1:] - guesses[:, :, :1] * own_start
+    misses = (guesses - measured.mean[rows]) * observation.error_unit[rows, None]
+    return misses[:, (measured.count[rows] > 0) & np.isfinite(misses).all(axis=0)]

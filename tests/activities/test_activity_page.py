@@ -115,3 +115,22 @@ def test_the_page_is_redrawn_from_the_saved_files(found, saved, tmp_path):
     assert CliRunner().invoke(app, ["report", str(folder)]).exit_code == 0
     assert (folder / "report.html").read_bytes() == (saved / "report.html").read_bytes()
     assert (saved / "figure.svg").is_file()
+
+
+@pytest.mark.parametrize(
+    ("change", "facts", "words"),
+    [
+        ({}, {}, "can be trusted"),
+        ({"confused_with": "Silent"}, {}, "cannot be told from other regulators"),
+        ({"targets": 6}, {}, "rests on very few targets"),
+        ({"targets": 6}, {"replicated": False}, "no replicates"),
+    ],
+)
+def test_the_opening_names_the_data_and_gives_a_verdict(found, change, facts, words):
+    top = found.regulators.head(1).assign(**{"q_value": 0.01, "targets": 40, "confused_with": ""} | change)
+    inputs = "prior; 2.csv (SHA-256 ab12); heat (1).csv (SHA-256 cd34)"
+    facts = found.facts | {"inputs": inputs, "disputed": 0.0, "replicated": True} | facts
+    page = replace(found, tables={**found.tables, "regulators": top}, facts=facts)._opening()
+    assert "in prior; 2.csv, heat (1).csv:" in page.title and words in page.headline
+    assert ("Silent" in " ".join(page.cards["Why this verdict?"])) == ("confused_with" in change)
+    assert f"knock down {top.regulator[0]}" in " ".join(page.cards["What to do next?"])

@@ -9,6 +9,7 @@ from scipy.stats import false_discovery_control
 import grnfit
 from benchmarks import simulated_scan as simulated
 from grnfit.loops.rank import rank_loop
+from grnfit.loops.report import scan_summary
 from grnfit.loops.result import KINDS
 from grnfit.loops.scanning import default_pairs
 from grnfit.writing.records import read_record
@@ -165,3 +166,13 @@ def test_counts_take_the_pseudocount_of_a_fit(study):
         for added in (None, 5, 0.5)
     )
     assert default.equals(five) and not default.equals(half)
+
+
+def test_the_summary_names_near_ties_and_explains_the_types(study):
+    scan = grnfit.loops.scan(grnfit.Network.from_edges(study[0].edges[:3]), study[1], types="I1")
+    loops = pd.concat([scan.table] * 3, ignore_index=True).assign(
+        z=["a", "b", "c"], p_support=[0.01, 0.012, 0.2]
+    )
+    text = scan_summary(loops, {**scan.facts, "null_pairs": 999})
+    assert f"nearly tied with {loops.x[0]}/{loops.y[0]}/b, so" in text and "nearly tied" not in scan.summary
+    assert "In I1, Y moves with X's mRNA, and Z with X's and against Y's." in text

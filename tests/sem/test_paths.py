@@ -3,7 +3,7 @@ from itertools import combinations
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.patches import Ellipse, Rectangle
+from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 
 from grnfit.sem.figures import path_diagram
 
@@ -20,9 +20,9 @@ CYCLE = [
 ]
 
 
-def diagram(rows):
+def diagram(rows, se=0.0):
     table = pd.DataFrame(rows, columns=["lhs", "op", "rhs", "est"])
-    figure = path_diagram(table.assign(std_all=table["est"]))
+    figure = path_diagram(table.assign(std_all=table["est"], se=se))
     FigureCanvasAgg(figure).draw()
     return figure.axes[0]
 
@@ -48,3 +48,13 @@ def test_the_legend_speaks_of_associations():
 )
 def test_models_without_factors(rows, texts):
     assert len(diagram(rows).texts) == texts
+
+
+def test_a_path_whose_interval_includes_zero_is_dotted_and_in_brackets():
+    axes = diagram([("F", "=~", "a", 0.5), ("F", "=~", "b", -0.3)], se=0.2)  # z is 2.5 and -1.5
+    assert [patch.get_linestyle() for patch in axes.patches if isinstance(patch, FancyArrowPatch)] == [
+        "-",
+        ":",
+    ]
+    assert {"+0.50", "(\N{MINUS SIGN}0.30)"} <= {text.get_text() for text in axes.texts}
+    assert "95% interval includes zero" in [text.get_text() for text in axes.get_legend().get_texts()]

@@ -1,6 +1,7 @@
 """The page of `grnfit activity`."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,8 +10,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from grnfit.activities.grid import Grid, time_label
-from grnfit.activities.summary import Facts, findings, headline, warnings
+from grnfit.activities.summary import Facts, doubts, findings, responding, verdict, warnings
 from grnfit.arrays import Floats
+from grnfit.errors import listing, plural
 from grnfit.page.papers import ABURATANI
 from grnfit.page.parts import Page, Section, Table, rounded
 from grnfit.page.style import PALETTE
@@ -56,11 +58,51 @@ _EDGE_COLUMNS = [
 ]
 
 
-def opening(title: str, tables: Mapping[str, pd.DataFrame], facts: Facts, next_step: Sequence[str]) -> Page:
-    cards = {question: lines for question, lines in findings(tables, facts).items() if lines}
-    if next_step:
-        cards["What next?"] = [*next_step, _WHERE]
-    return Page(title, headline(tables["regulators"]), cards, warnings=warnings(facts))
+def opening(title: str, tables: Mapping[str, pd.DataFrame], facts: Any, next_step: Sequence[str]) -> Page:
+    regulators = tables["regulators"]
+    cards = {
+        "Why this verdict?": _reasons(regulators, facts),
+        **findings(tables, facts),
+        "What to do next?": [*_advice(regulators, facts), *next_step, *[_WHERE] * bool(next_step)],
+    }
+    files = listing(re.findall(r"(?:^|; )(.+?) \(SHA-256 \w+\)", facts["inputs"]), 3)
+    size = f"{plural(facts['genes'], 'gene')} and {plural(facts['samples'], 'sample')}"
+    title = f"{title} in {files}: {size}" if files else f"{title} in {size}"
+    shown = {heading: lines for heading, lines in cards.items() if lines}
+    return Page(title, verdict(regulators, facts), shown, warnings=warnings(facts))
+
+
+def _reasons(regulators: pd.DataFrame, facts: Facts) -> list[str]:
+    tested = (
+        "Each regulator's targets were compared with random sets of genes"
+        + " and with the noise between replicates" * facts["replicated"]
+        + ". The q-value is the share of false findings to expect."
+    )
+    if responding(regulators).empty:
+        return [tested]
+    clear = "The strongest regulators each have enough targets, and can be told from the others."
+    return [
+        *(doubts(regulators, facts).values() or [clear]),
+        tested,
+        "A response shows that a regulator's listed targets change together. That the regulator causes it "
+        "is an inference from the network.",
+    ]
+
+
+def _advice(regulators: pd.DataFrame, facts: Facts) -> list[str]:
+    found = responding(regulators)
+    if found.empty:
+        return [
+            "Check that the network suits this organism and tissue, and that most of its targets were found "
+            "in the data. More replicates or time points would show weaker responses."
+        ]
+    top = found.iloc[0]
+    rivals = f" That would also tell it from {listing(top.confused_with.split('; '), 3)}."
+    return [
+        *["Repeat the experiment with replicates."] * (not facts["replicated"]),
+        f"To test the strongest response, delete or knock down {top.regulator} and measure its targets "
+        f"beside the wild type.{rivals * bool(top.confused_with)}",
+    ]
 
 
 def activity_page(

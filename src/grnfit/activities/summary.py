@@ -9,6 +9,7 @@ from grnfit.activities.constants import FEWEST_TARGETS, FOLLOWS_MRNA, MOST_DISPU
 from grnfit.errors import listing, plural
 
 _NAMED, _SURE = 6, 0.9
+_FEW_TARGETS = 2 * FEWEST_TARGETS  # with fewer, two or three genes can make the whole score
 
 
 class Facts(TypedDict):
@@ -37,6 +38,7 @@ def summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     lines = [
         headline(tables["regulators"]),
         *(line for part in findings(tables, facts).values() for line in part),
+        *doubts(tables["regulators"], facts).values(),
     ]
     return "\n".join([*lines, *warnings(facts)])
 
@@ -49,6 +51,41 @@ def findings(tables: Mapping[str, pd.DataFrame], facts: Facts) -> dict[str, list
         "Which edges act?": _on_edges(tables["edges"], facts),
         "Which edges are missing?": _on_proposals(tables["proposals"]),
     }
+
+
+def verdict(regulators: pd.DataFrame, facts: Facts) -> str:
+    """The finding, and whether to trust it."""
+    finding = headline(regulators)
+    if responding(regulators).empty:
+        return finding
+    if faults := [*doubts(regulators, facts), *["single edges are unsure"] * len(warnings(facts))]:
+        return f"{finding} Treat this with caution: {faults[0]}."
+    return f"{finding} This can be trusted as far as it has been checked."
+
+
+def doubts(regulators: pd.DataFrame, facts: Facts) -> dict[str, str]:
+    """What weakens the finding, the gravest first: a clause for the verdict, and its sentence."""
+    top, found = responding(regulators).head(_NAMED), {}
+    if len(top) and not facts["replicated"]:
+        found["the data have no replicates"] = (
+            "Without replicates, a response cannot be told from a difference between cultures."
+        )
+    if len(confused := top[top.confused_with != ""]):
+        pairs = (
+            f"{row.regulator} from {listing(row.confused_with.split('; '), 3)}"
+            for row in confused.itertuples()
+        )
+        found[f"{listing(confused.regulator, 3)} cannot be told from other regulators"] = (
+            f"The data cannot tell {'; '.join(pairs)}. These share so many changing targets that the "
+            "response may belong to either."
+        )
+    if len(thin := top[top.targets < _FEW_TARGETS]):
+        counts = (f"{row.regulator} ({row.targets})" for row in thin.itertuples())
+        found[f"the response of {listing(thin.regulator, 3)} rests on very few targets"] = (
+            f"Very few measured targets stand behind {listing(counts)}, so two or three genes could make "
+            "the whole response."
+        )
+    return found
 
 
 def warnings(facts: Facts) -> list[str]:
@@ -70,21 +107,12 @@ def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> lis
         lines.append(
             "Where the direction is unknown, the network has too few signs to tell a rise from a fall."
         )
-    names = set(found.regulator)
-    pairs = {
-        " and ".join(sorted((name, other))): None
-        for name, others in zip(found.regulator, found.confused_with, strict=True)
-        for other in others.split("; ")
-        if other in names
-    }
-    if pairs:
+    if confused := int((found.confused_with.iloc[_NAMED:] != "").sum()):
         lines.append(
-            f"These share so many changing targets that the data cannot tell them apart: {listing(pairs, 4)}."
+            f"Of the weaker ones, {confused:,} cannot be told from other regulators (see confused_with)."
         )
     if trusted := found.regulator[found.mrna_correlation >= FOLLOWS_MRNA].tolist():
         lines.append(f"The activity follows the mRNA, as --trust assumes, for {listing(trusted, _NAMED)}.")
-    if len(found) and not facts["replicated"]:
-        lines.append("Without replicates, a response cannot be told from a difference between cultures.")
     if small := int(regulators.score.isna().sum()):
         lines.append(
             f"Not scored, with fewer than {FEWEST_TARGETS} measured targets: {plural(small, 'regulator')}."

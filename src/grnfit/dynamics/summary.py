@@ -3,6 +3,7 @@
 import pandas as pd
 
 from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.report.checks import all_checks, verdict
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
 
@@ -34,7 +35,9 @@ def summary(fit: Estimate, levels: pd.DataFrame | None = None) -> str:
         )
     elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
         lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
-    findings = [*parameter_warnings(fit), *fit_quality(fit), whole_verdict(fit), *_edge_lines(fit)]
+    checks = all_checks(fit)
+    trust = f"Verdict, before any further analysis. {verdict(fit, checks)}" if checks else ""
+    findings = [*parameter_warnings(fit), *fit_quality(fit), whole_verdict(fit), trust, *_edge_lines(fit)]
     return "\n".join([*lines, *filter(None, findings)])
 
 
@@ -49,7 +52,7 @@ def _edge_lines(fit: Estimate) -> list[str]:
     lines = [
         f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
         f"{count.get('undetermined', 0):,} undetermined"
-        + "".join(f", {count[verdict]:,} {words}" for verdict, words in others.items() if verdict in count)
+        + "".join(f", {count[kind]:,} {words}" for kind, words in others.items() if kind in count)
         + f" (95% intervals from {fit.uncertainty.method}).",
         *_listed(edges[called], "verdict"),
     ]

@@ -5,6 +5,7 @@ import numpy as np
 from grnfit.arrays import Floats, Names
 from grnfit.dynamics.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
 from grnfit.dynamics.estimation.fit import Adequacy, Estimate
+from grnfit.dynamics.estimation.noise import replicate_scatter
 from grnfit.dynamics.estimation.stimulus import searched_rows
 from grnfit.errors import listing
 from grnfit.parameter import BASELINE, WEIGHT
@@ -79,7 +80,7 @@ def is_supported(fit: Estimate) -> bool | None:
 
 
 def whole_verdict(fit: Estimate) -> str:
-    """The one verdict on the whole fit, or nothing for a fit that was not tested."""
+    """The outcome of the control of the whole fit, or nothing for a fit that was not tested."""
     if fit.adequacy is None or not fit.problem.network.edges:
         return ""
     if not fit.calls:
@@ -97,9 +98,26 @@ def whole_verdict(fit: Estimate) -> str:
     )
 
 
+def noise_by_gene(fit: Estimate) -> Floats:
+    """What a report calls noise: the standard deviation between replicates. It is NaN with none."""
+    scatter = replicate_scatter(fit.problem)
+    variance = scatter.squares / np.where(scatter.df > 0, scatter.df, np.nan)
+    return np.sqrt(variance) * fit.problem.observation.error_unit
+
+
+def error_units(fit: Estimate) -> str:
+    return "log2 units" if fit.problem.observation.logarithmic else "the data's units"
+
+
 def fit_quality(fit: Estimate) -> list[str]:
     """How much the equations explain, how their misses compare with the noise, and where they failed."""
     found, sentences = fit.adequacy, []
+    if found and np.isfinite(found.lack_of_fit):
+        df = replicate_scatter(fit.problem).df
+        pooled = np.sqrt(np.nansum(noise_by_gene(fit) ** 2 * df) / df.sum())
+        sentences.append(
+            f"The noise, or standard deviation between replicates, is {pooled:.2g} in {error_units(fit)}."
+        )
     if found and np.isfinite(found.explained):
         share = f"{found.explained:.0%}" if found.explained > 0 else "none"
         sentences.append(f"The equations account for {share} of the variation between times and conditions.")

@@ -16,9 +16,10 @@ from grnfit.page.style import GREY, MARKERS, PALETTE
 
 Tables = Mapping[str, pd.DataFrame]
 _MOST_ROWS = 15
+_P_VALUE = "p-value against random regulators"
 _BOOTSTRAPS = {
-    "lack_of_fit": ("small is against the model", "squared error / noise variance"),
-    "paper_bootstrap": ("circular: evidence of nothing", "squared error"),
+    "lack_of_fit": ("Lack of fit", "a small p counts against the model", "squared error / noise variance"),
+    "paper_bootstrap": ("The paper's bootstrap", "circular: evidence of nothing", "squared error"),
 }
 
 
@@ -72,6 +73,7 @@ def _types(axes: Axes, types: pd.DataFrame, limit: float) -> None:
     axes.axvline(limit, color="black", linewidth=0.8, linestyle=":")
     axes.invert_yaxis()
     axes.set(title="Loop types, as associations with mRNA", xlabel="error (dotted: the 95% limit)")
+    axes.set_ylabel("C: coherent, I: incoherent")
 
 
 def _contour(axes: Axes, contour: pd.DataFrame) -> None:
@@ -100,10 +102,10 @@ def test_figure(tables: Tables, facts: TestFacts) -> Figure:
     if "p_support" in facts:
         _ranks(panels.pop(0), facts)
     for axes, name in zip(panels, names, strict=True):
-        simulated, (meaning, label) = tables[name].simulated.to_numpy(float), _BOOTSTRAPS[name]
+        simulated, (test, meaning, label) = tables[name].simulated.to_numpy(float), _BOOTSTRAPS[name]
         axes.hist(simulated[np.isfinite(simulated)], 30, color=GREY, label="simulated from the fit")
         axes.axvline(cast(float, facts.get(f"{name}_observed")), color=PALETTE[1], label="the data")
-        axes.set(title=f"p_{name} = {facts.get(f'p_{name}'):.2g}\n{meaning}", xlabel=label, ylabel="refits")
+        axes.set(title=f"{test}: p = {facts.get(f'p_{name}'):.2g}\n{meaning}", xlabel=label, ylabel="refits")
         axes.margins(y=0.25)
         axes.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=1)
     return figure
@@ -119,7 +121,7 @@ def _ranks(axes: Axes, facts: TestFacts) -> None:
     axes.set(xscale="log", xlim=(min(p.min() / 2, 0.005), 1.2), ylim=(3.5, -0.5))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlabel("p against random regulators (dotted: 0.05)")
-    axes.set_title(f"p_support = {p[0]:.2g}\nsmall is for the regulation")
+    axes.set_title(f"Against random regulators: p = {p[0]:.2g}\na small p supports the regulation")
 
 
 def scan_figure(tables: Tables, facts: ScanFacts) -> Figure:
@@ -141,10 +143,8 @@ def scan_figure(tables: Tables, facts: ScanFacts) -> Figure:
     spread.axhline(0.05, color="black", linewidth=0.8, linestyle=":")
     tail.plot(ends, ends, color="black", linewidth=0.8, linestyle=":", label="chance")
     tail.plot(ends, fdr * ends, color=PALETTE[1], linewidth=0.8, label=f"false discovery rate {fdr:g}")
-    spread.set(
-        xlabel="p_support", ylabel="share of loops", title="Small p-values support a loop", xlim=(0, 1)
-    )
-    tail.set(xscale="log", yscale="log", xlabel="rank, as a share of the loops", ylabel="p_support")
+    spread.set(xlabel=_P_VALUE, ylabel="share of loops", title="Small p-values support a loop", xlim=(0, 1))
+    tail.set(xscale="log", yscale="log", xlabel="rank, as a share of the loops", ylabel=_P_VALUE)
     tail.set(xlim=(ends[0], 1.1), ylim=(facts["smallest_p"] / 2, 1.3))
     for axis in (tail.xaxis, tail.yaxis):  # the default labels are formulas, which our style shows as typed
         axis.set_major_formatter("{x:g}")

@@ -10,12 +10,19 @@ from grnfit.loops.bootstrap import Bootstrap, Noise
 from grnfit.loops.facts import FitFacts, ScanFacts
 from grnfit.loops.rank import Rank
 from grnfit.loops.scanning import LEVEL
-from grnfit.loops.types import ASSOCIATIONS, LoopType
+from grnfit.loops.types import ASSOCIATIONS, TYPES, LoopType
 
 CIRCULAR = (
     "The paper's bootstrap is circular: it simulates at the fit's own error, so it gives about 0.3 for right "
     "and wrong loops alike. It is evidence of nothing, and serves only to reproduce the paper."
 )
+_SCAN_KEY = (
+    "In the table of loops, x regulates y, and both regulate z. p_support is the share of random pairs of "
+    "genes that explain z as well as x and y do, so a small value supports the loop. q is that p-value "
+    "corrected for the number of loops. p_xy, p_xz and p_yz test each edge in the same way, and error is "
+    "the model's relative miss of z."
+)
+_MOST_NAMED = 3
 
 
 def fit_summary(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> str:
@@ -109,7 +116,33 @@ def scan_summary(loops: pd.DataFrame, facts: ScanFacts) -> str:
         f"{facts['null_pairs']:,} random pairs of regulators.{rest}"
     )
     found = _discoveries(loops, facts["fdr"])
-    return "\n".join([coverage, found, _resolution(facts), _shuffles(facts), ASSOCIATIONS])
+    details = [_leaders(loops, facts["null_pairs"]), _resolution(facts), _shuffles(facts)]
+    return "\n".join([coverage, found, *details, _SCAN_KEY, _types_key(loops), ASSOCIATIONS])
+
+
+def _leaders(loops: pd.DataFrame, pairs: int) -> str:
+    """`loops` has the best first. Two p-values tie if other random pairs could well reverse their order."""
+    best = loops.iloc[0]
+    text = (
+        f"The best supported loop is {best.x}/{best.y}/{best.z} (p = {best.p_support:.2g}, q = {best.q:.2g})."
+    )
+    others = loops.iloc[1:]
+    tied = others[
+        others.p_support - best.p_support <= 2 * ((others.p_support + best.p_support) / pairs) ** 0.5
+    ]
+    if tied.empty:
+        return text
+    names = listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in tied.itertuples()), _MOST_NAMED)
+    return f"{text} It is nearly tied with {names}, so their order means little."
+
+
+def _types_key(loops: pd.DataFrame) -> str:
+    leading = loops["type"].drop_duplicates()[:_MOST_NAMED].tolist()
+    meanings = " ".join(f"In {kind.name}, {kind.description}." for kind in TYPES if kind.name in leading)
+    return (
+        "A loop's type is its pattern of signs. In C1 to C4 (coherent) the direct and the indirect path "
+        f"from X to Z agree, and in I1 to I4 (incoherent) they oppose each other. {meanings}"
+    )
 
 
 def _discoveries(loops: pd.DataFrame, fdr: float) -> str:
@@ -117,7 +150,7 @@ def _discoveries(loops: pd.DataFrame, fdr: float) -> str:
     if found.empty:
         return (
             f"No loop is a discovery at a false discovery rate of {fdr:g} (the best q is "
-            f"{loops['q'].min():.2g}). That is a fair result, and usual with few time points. It "
+            f"{loops['q'].min():.2g}). That is usual with few time points, and it "
             "does not show that the loops are inactive."
         )
     names = listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in found.itertuples()), 3)
@@ -130,7 +163,7 @@ def _discoveries(loops: pd.DataFrame, fdr: float) -> str:
 
 def _resolution(facts: ScanFacts) -> str:
     least = facts["smallest_p"]
-    text = f"For a loop that stands out alone, the smallest attainable q is {facts['smallest_q']:.2g}"
+    text = f"A loop that stands out alone could reach a q of {facts['smallest_q']:.2g} at best"
     together = math.ceil(facts["tested"] * least / facts["fdr"] - 1e-9)
     if together <= 1:
         return f"{text}."
@@ -142,16 +175,16 @@ def _resolution(facts: ScanFacts) -> str:
 
 def _shuffles(facts: ScanFacts) -> str:
     if (check := facts["null_check"]) == "unchecked":
-        return "The null could not be checked: the network has too few other targets to shuffle."
+        return "The p-values could not be checked: the network has too few other targets to shuffle."
     verdict = {
-        "sound": "That is near enough for random genes to be a fair null for these regulators.",
+        "sound": "That is as expected by chance, so the p-values are well calibrated.",
         "liberal": "So these regulators fit unrelated targets better than random genes do: the p- and "
         "q-values are too small, and a discovery may be false more often than stated.",
         "conservative": "So these regulators fit unrelated targets worse than random genes do: the p- and "
         "q-values err on the safe side.",
     }
     return (
-        f"With the targets shuffled, {facts['shuffled_share_supported']:.1%} of loops have p_support at or "
+        f"With the targets shuffled, {facts['shuffled_share_supported']:.1%} of loops have a p-value at or "
         f"below {LEVEL} ({LEVEL:.0%} should; {facts['share_supported']:.1%} of the real loops do), and a "
         f"scan makes {facts['shuffled_discoveries']:.1f} discoveries on average. {verdict[check]}"
     )

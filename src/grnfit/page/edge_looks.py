@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grnfit.arrays import Names
+from grnfit.arrays import Floats, Names
 from grnfit.page.style import GREY, PALETTE
 
 SIGNS = ["positive", "negative"]
@@ -19,18 +19,29 @@ class Look(NamedTuple):
     opacity: float
     layer: float  # higher ones are drawn over lower ones
     hollow: bool  # the dot of its weight
+    boldness: tuple[float, float]  # from 0 to 1, at a weight of zero and at the largest
 
 
 # In the order of legends and tables. Lines and dots differ too, so that colour is never the only cue.
 LOOKS = {
-    "activates": Look(PALETTE[1], "-", 1.0, 2.5, False),
-    "represses": Look(PALETTE[0], "-", 1.0, 2.5, False),
-    "positive association": Look(PALETTE[4], "--", 0.8, 2, True),
-    "negative association": Look(PALETTE[5], "--", 0.8, 2, True),
-    **dict.fromkeys(("sign given", "fixed", "not tested", "regulates"), Look(_SLATE, "-", 0.6, 1.5, False)),
-    "no effect": Look(GREY, ":", 0.6, 1, False),
-    "undetermined": Look(GREY, "--", 0.5, 1, True),
+    "activates": Look(PALETTE[1], "-", 1.0, 2.5, False, (0.5, 1)),
+    "represses": Look(PALETTE[0], "-", 1.0, 2.5, False, (0.5, 1)),
+    "positive association": Look(PALETTE[4], "--", 0.8, 2, True, (0.35, 0.35)),
+    "negative association": Look(PALETTE[5], "--", 0.8, 2, True, (0.35, 0.35)),
+    **dict.fromkeys(("sign given", "fixed"), Look(_SLATE, "-", 0.6, 1.5, False, (0.2, 0.2))),
+    **dict.fromkeys(("not tested", "regulates"), Look(_SLATE, "-", 0.6, 1.5, False, (0.08, 1))),
+    "no effect": Look(GREY, ":", 0.6, 1, False, (0.1, 0.1)),
+    "undetermined": Look(GREY, "--", 0.5, 1, True, (0.05, 0.05)),
 }
+
+
+def edge_widths(kinds: Names, weights: Floats, thinnest: float, thickest: float) -> tuple[float, Floats]:
+    """The weight that the thickest line stands for, or 0, and each width. An unsure weight adds no width."""
+    least, most = np.reshape([LOOKS[kind].boldness for kind in kinds], (-1, 2)).T
+    largest = abs(weights).max(initial=0, where=most > least)
+    return largest, thinnest + (thickest - thinnest) * (
+        least + (most - least) * abs(weights) / (largest or 1)
+    )
 
 
 def edge_kinds(verdicts: ArrayLike, associations: ArrayLike) -> Names:

@@ -23,7 +23,7 @@ from matplotlib.textpath import text_to_path
 
 from grnfit.arrays import Floats, Names
 from grnfit.network import Network
-from grnfit.page.edge_looks import LOOKS
+from grnfit.page.edge_looks import LOOKS, edge_widths
 from grnfit.page.layout import MOST_REGULATORS, Layout, lay_out, select
 from grnfit.page.style import styled
 
@@ -86,8 +86,7 @@ def network_figure(
     kinds = np.select([signed > 0, signed < 0], ["activates", "represses"], "regulates")
     if verdicts is not None:
         kinds = np.asarray(verdicts)[shown.edges]
-    largest = abs(signed).max(initial=0)
-    widths = _THINNEST + (_THICKEST - _THINNEST) * (abs(signed) / largest if largest else signed + 0.08)
+    largest, widths = edge_widths(kinds, signed, _THINNEST, _THICKEST)
     for edge, route, kind, weight, width in zip(
         shown.edges, layout.routes, kinds, signed, widths, strict=True
     ):

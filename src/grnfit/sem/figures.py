@@ -1,5 +1,7 @@
 """Path diagrams and the scree plot. In a diagram, lengths are in points, and y runs downwards."""
 
+from collections.abc import Mapping
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -15,22 +17,23 @@ from grnfit.page.network import FONT, INK, NARROWEST, PALE, curve, shortened, wi
 from grnfit.page.style import GREY, PALETTE, styled
 
 _POSITIVE, _NEGATIVE = PALETTE[1], PALETTE[0]
-_GENE_HEIGHT, _TALLEST, _FOOTER = 17.0, 44.0, 40.0
+_GENE_HEIGHT, _TALLEST, _FOOTER = 17.0, 44.0, 52.0
 _LABEL = np.array([25.0, 10.0])  # the room that a weight takes
+_Z_95, _PALE_PATH = 1.96, 0.55
 _MOST_LABELS = 60  # past this, the width of a line alone shows its weight
 _MOST_COVARIANCES, _FEWEST_EIGENVALUES = 40, 30
 
 
 @styled
-def path_diagram(parameters: pd.DataFrame) -> Figure:
-    """Genes as boxes and proteins as circles, from the columns lhs, op, rhs, est and std_all."""
+def path_diagram(parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = None) -> Figure:
+    """Genes as boxes and proteins as circles, from the columns lhs, op, rhs, est, se and std_all."""
     latents = set(parameters.loc[parameters["op"] == "=~", "lhs"])
     rows = parameters[parameters["op"].isin(["=~", "~", "~~"])]
     names = list(dict.fromkeys([*rows["lhs"], *rows["rhs"]]))
     links, note = _links(rows)
     ends = np.array([[names.index(name) for name in links[end]] for end in ("start", "end")], np.int64)
     directed = links["directed"].to_numpy(bool)
-    labels = [shortened(name) for name in names]
+    labels = [(shown_as or {}).get(name, shortened(name)) for name in names]
     round_ = np.array([name in latents for name in names])
 
     width = widest(labels) + 10
@@ -52,26 +55,32 @@ def path_diagram(parameters: pd.DataFrame) -> Figure:
 
     weights = links["weight"].to_numpy(float)
     colours = np.where(directed, np.where(weights < 0, _NEGATIVE, _POSITIVE), GREY)
-    for route, pair, weight, colour, one_way in zip(
-        layout.routes, ends.T, weights, colours, directed, strict=True
+    unsure = links["unsure"].to_numpy(bool) & directed
+    for route, pair, weight, colour, one_way, doubted in zip(
+        layout.routes, ends.T, weights, colours, directed, unsure, strict=True
     ):
         for tip, node in zip((0, -1), pair, strict=True):
             _touch(route, tip, layout.centres[node], box, round_[node])
-        _arrow(axes, route, weight, colour, one_way)
+        _arrow(axes, route, weight, colour, one_way, doubted)
     if len(links) <= _MOST_LABELS:
-        _label(axes, layout.routes, weights, np.where(directed, colours, INK), layout.centres, box)
-    _legend(axes, not directed.all(), note)
+        signed = (f"{weight:+.2f}".replace("-", "\N{MINUS SIGN}") for weight in weights)
+        texts = [f"({text})" if doubted else text for text, doubted in zip(signed, unsure, strict=True)]
+        _label(axes, layout.routes, texts, np.where(directed, colours, INK), layout.centres, box)
+    _legend(axes, not directed.all(), bool(unsure.any()), note)
     return figure
 
 
 def network_diagram(paths: pd.DataFrame, genes: list[str], title: str) -> Figure:
     """What a search found, without its error covariances."""
+    columns = ["source", "target", "weight", "se", "standardised"]
     rows = [
         (target, "~", source, *weights) if source in genes else (source, "=~", target, *weights)
-        for source, target, *weights in paths[["source", "target", "weight", "standardised"]].to_numpy()
+        for source, target, *weights in paths[columns].to_numpy()
     ]
-    rows += [(gene, "~~", gene, 1.0, 1.0) for gene in genes]  # so that a gene with no path is drawn too
-    figure = path_diagram(pd.DataFrame(rows, columns=["lhs", "op", "rhs", "est", "std_all"]))
+    rows += [(gene, "~~", gene, 1.0, 0.0, 1.0) for gene in genes]  # so that a gene with no path is drawn too
+    factors = {*paths.source, *paths.target}.difference(genes)  # each is its regulator, "_" and a letter
+    shown_as = {name: f"{shortened(name[:-1].rstrip('_'))}\nfactor {name[-1]}" for name in factors}
+    figure = path_diagram(pd.DataFrame(rows, columns=["lhs", "op", "rhs", "est", "se", "std_all"]), shown_as)
     figure.suptitle(title, y=1 - 0.08 / figure.get_figheight())
     return figure
 
@@ -100,6 +109,7 @@ def _links(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
             "end": rows["rhs"].where(~backwards, rows["lhs"]),
             "weight": rows["std_all" if standard else "est"],
             "directed": rows["op"] != "~~",
+            "unsure": rows["est"].abs() < _Z_95 * rows["se"],
         }
     )
     note = "Boxes are genes and circles are unmeasured factors. Weights are "
@@ -133,14 +143,16 @@ def _touch(route: Floats, tip: int, centre: Floats, box: tuple[float, float], is
     route[tip, 1] = centre[1] + np.sign(down) * reach
 
 
-def _arrow(axes: Axes, route: Floats, weight: float, colour: str, directed: bool) -> None:
+def _arrow(axes: Axes, route: Floats, weight: float, colour: str, directed: bool, unsure: bool) -> None:
+    opacity = _PALE_PATH if unsure else 1.0
     axes.add_patch(
         FancyArrowPatch(
             path=curve(route),
             arrowstyle="-",
             color=colour,
             linewidth=0.7 + 1.8 * min(abs(np.nan_to_num(weight)), 1) if directed else 0.7,
-            linestyle="-" if directed else "--",
+            linestyle=":" if unsure else "-" if directed else "--",
+            alpha=opacity,
             fill=False,
             zorder=2 if directed else 1,
         )
@@ -148,7 +160,7 @@ def _arrow(axes: Axes, route: Floats, weight: float, colour: str, directed: bool
     for tip, before in [(-1, -2)] if directed else [(-1, -2), (0, 1)]:
         down = np.sign(route[tip, 1] - route[before, 1])
         head = np.array([(0, 0), (-3.2, -7 * down), (3.2, -7 * down)]) * (1 if directed else 0.7)
-        axes.fill(*(route[tip] + head).T, color=colour, linewidth=0, zorder=2)
+        axes.fill(*(route[tip] + head).T, color=colour, alpha=opacity, linewidth=0, zorder=2)
 
 
 def _along(route: Floats) -> Floats:
@@ -161,7 +173,7 @@ def _along(route: Floats) -> Floats:
 def _label(
     axes: Axes,
     routes: list[Floats],
-    weights: Floats,
+    texts: list[str],
     colours: Floats,
     centres: Floats,
     box: tuple[float, float],
@@ -178,18 +190,28 @@ def _label(
         cost += 100 * hits(places, places[[0, -1]], _LABEL / 2 + 8) + hits(places, others, _LABEL / 2)
         place = places[np.argmin(cost + abs(np.linspace(-0.7, 0.3, len(places))))]
         taken = np.vstack([taken, place])
-        text = f"{weights[index]:+.2f}".replace("-", "\N{MINUS SIGN}")
         backing = {"facecolor": "white", "linewidth": 0, "pad": 0.6}
         axes.text(
-            place[0], place[1], text, size=7, color=colours[index], ha="center", va="center", bbox=backing
+            place[0],
+            place[1],
+            texts[index],
+            size=7,
+            color=colours[index],
+            ha="center",
+            va="center",
+            bbox=backing,
         )
 
 
-def _legend(axes: Axes, covariances: bool, note: str) -> None:
+def _legend(axes: Axes, covariances: bool, unsure: bool, note: str) -> None:
     keys = [
         Line2D([], [], color=_POSITIVE, label="positive association"),
         Line2D([], [], color=_NEGATIVE, label="negative association"),
     ]
+    if unsure:
+        keys.append(
+            Line2D([], [], color=INK, linestyle=":", alpha=_PALE_PATH, label="95% interval includes zero")
+        )
     if covariances:
         keys.append(Line2D([], [], color=GREY, linestyle="--", linewidth=0.7, label="error covariance"))
-    axes.legend(handles=keys, loc="lower center", ncols=3, fontsize=FONT, title=note, title_fontsize=FONT)
+    axes.legend(handles=keys, loc="lower center", ncols=2, fontsize=FONT, title=note, title_fontsize=FONT)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grnfit.errors import listing
 from grnfit.page.papers import ABURATANI
-from grnfit.sem.constants import FAIR_CFI, FAIR_RMSEA, GOOD_CFI, GOOD_RMSEA, LARGE_LOADING, REJECTED
+from grnfit.sem.constants import FAIR_CFI, FAIR_RMSEA, GOOD_CFI, GOOD_RMSEA, LARGE_LOADING, NEAR, REJECTED
 from grnfit.sem.factors import RULES, Factors
 from grnfit.sem.fitting import Search
 from grnfit.sem.moments import Moments
@@ -28,8 +28,27 @@ _ADVICE = {
 }
 PATHS = (
     "Each path points the way that the model has it. Its sign is an association: the two ends move together "
-    "(positive) or against each other (negative)."
+    "(positive) or against each other (negative). A pale dotted path, with its weight in brackets, has a 95% "
+    "interval that includes zero: the data do not show that it exists.\n\n"
+    "Key to the words and tables on this page:\n"
+    "Factor, or latent: something unmeasured that makes genes move together, such as an active protein. A "
+    "search names the factors behind a regulator's targets after it, with _A and _B.\n"
+    "Standardised weight: the change in the target, in standard deviations, for one in the source. se is a "
+    "weight's standard error.\n"
+    "Chi-square, on its degrees of freedom (df): the misfit. A small p-value rejects the model.\n"
+    f"CFI (comparative fit index): 1 is a perfect fit, and above {GOOD_CFI} is good.\n"
+    f"RMSEA (root mean square error of approximation): 0 is a perfect fit, and below {GOOD_RMSEA} is good.\n"
+    "SRMR (standardised root mean square residual): the typical miss of a correlation.\n"
+    "BIC (Bayesian information criterion): the misfit plus a penalty for each path, so lower is better. "
+    f"Models within {NEAR:g} of each other are near ties, and a path that one of them lacks is not settled.\n"
+    "lhs, op, rhs: “F =~ G” means that factor F drives G, “G ~ H” that G depends on H, and “G ~~ H” that "
+    "they vary together for reasons outside the model."
 )
+_RELATIONS = {
+    "=~": "a path from {lhs} to {rhs}",
+    "~": "a path from {rhs} to {lhs}",
+    "~~": "a covariance of {lhs} and {rhs}",
+}
 SCREE = "Eigenvalues of the correlations. A factor counts while it stands above what chance gives."
 _ASSUMPTIONS = (
     "The model assumes linear effects, and profiles that are independent and roughly normal. A factor is "
@@ -48,7 +67,7 @@ def methods(done: str, version: str, seed: int) -> "Section":
 
 def on_fit(search: Search, modifications: pd.DataFrame) -> str:
     fit, model = search.best, search.best.model
-    latents = f"latents: {listing(model.latents)}" if model.latents else "no latents"
+    latents = f"unmeasured factors: {listing(model.latents)}" if model.latents else "no unmeasured factors"
     lines = [f"{len(model.observed)} genes in {fit.moments.n:,} profiles; {latents}."]
     if not fit.proper:
         lines += [f"The fit is improper, so it has no standard errors or p-values. {fit.diagnosis}"]
@@ -82,7 +101,8 @@ def on_fit(search: Search, modifications: pd.DataFrame) -> str:
         lines += ["The fit is poor. The weights and their p-values assume a model that the data reject."]
     if len(modifications):
         top = modifications.iloc[0]
-        lines += [f"The largest modification index is {top.mi:.1f}, for {top.lhs} {top.op} {top.rhs}."]
+        relation = _RELATIONS.get(top.op, "{lhs} {op} {rhs}").format(lhs=top.lhs, op=top.op, rhs=top.rhs)
+        lines += [f"Adding {relation} would improve the fit most (modification index {top.mi:.1f})."]
     return "\n".join(lines)
 
 

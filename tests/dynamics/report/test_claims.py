@@ -10,8 +10,7 @@ import grnfit
 from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
-from grnfit.dynamics.verdicts import whole_verdict
-from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
+from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds, edge_widths
 
 
 def words_in(figure):
@@ -28,7 +27,7 @@ def with_control(result, p):
 
 def test_an_association_is_a_hypothesis_and_never_a_call(unanchored):
     regulator, target = unanchored.problem.network.edges[0]
-    established, associated, missing, advice, _ = cards_of(unanchored).values()
+    _, established, associated, advice, missing = cards_of(unanchored).values()
     assert established == "No activation or repression is established for any of the 3 edges."
     assert f"{target} moves with {regulator}" in associated
     assert all(reason in missing for reason in unanchored.edges.reason) and "anchor" in missing
@@ -59,12 +58,11 @@ def test_a_verdict_outranks_an_association():
     assert call > association > max(idle, unsure)
 
 
-@pytest.mark.parametrize(("p", "words"), [(0.05, "passes"), (0.2, "fails"), (np.nan, "cannot be tested")])
-def test_the_headline_is_the_one_verdict_on_the_whole_fit(fitted, p, words):
-    result = with_control(fitted, p)
-    page = opening(result, result.edges)
-    assert page.headline == whole_verdict(result) and words in page.headline and not page.warnings
-    assert ("no support" in cards_of(result)["What is established?"]) == (words == "fails")
+def test_what_is_sure_is_drawn_boldest_whatever_the_weights():
+    kinds = np.array(["activates", "represses", ASSOCIATIONS[0], "undetermined"])
+    largest, widths = edge_widths(kinds, np.array([0.5, -0.01, 5, -50]), 1, 3)
+    assert largest == 0.5 and widths[0] == 3 > widths[1] > widths[2] > widths[3]
+    assert edge_widths(kinds[2:], np.array([5.0, -50]), 1, 3)[0] == 0
 
 
 def test_no_effect_is_established_and_not_missing(fitted):
@@ -72,12 +70,12 @@ def test_no_effect_is_established_and_not_missing(fitted):
     cards = cards_of(replace(fitted, calls=replace(fitted.calls, verdict=verdict)))
     assert "1 of the 3 edges: 1 activation." in cards["What is established?"]
     assert "no effect large enough to matter (1 edge)" in cards["What is established?"]
-    assert cards["What is missing?"].startswith("1 edge could still")
+    assert cards["Why are edges undetermined?"].startswith("1 edge could still")
 
 
 def test_a_result_with_no_calls_asks_for_a_new_fit(unanchored):
     old = replace(unanchored, calls=None)
-    assert cards_of(old)["What to measure next?"].startswith("Fit again")
+    assert cards_of(old)["What to do next?"].count("Fit again first") == 1
     methods = fit_methods(old).text[0]
     assert "no anchor was looked for" in methods and "shuffles" not in methods
 

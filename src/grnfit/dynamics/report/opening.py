@@ -1,6 +1,6 @@
-"""A fit in plain words: the verdict on the whole, what is established, what to test, and what is missing."""
+"""A fit in plain words: whether to trust it, what is established or only associated, and what to do next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -9,71 +9,69 @@ from grnfit.dynamics.analyze.result import Analysis
 from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.regression.result import Regression
-from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, is_supported, oriented_genes, whole_verdict
+from grnfit.dynamics.report.checks import Check, Grade, all_checks, verdict
+from grnfit.dynamics.verdicts import CALLS, SIGNS, oriented_genes
 from grnfit.errors import FitError, InputError, listing, plural
 from grnfit.page.parts import Page
-from grnfit.parameter import BASELINE
 from grnfit.tasks import running
 
 _NAMED, _MANY, _MOST_REASONS = 6, 30, 4
 _ESTABLISHED = "What is established?"
 
 
-def opening(fit: Estimate, edges: pd.DataFrame, planned: Analysis | None = None) -> Page:
-    """`edges` has the strongest first. `planned` is a saved ranking of experiments."""
-    problem = fit.problem
-    title = (
-        f"A network of {plural(len(problem.network.genes), 'gene')} and {plural(len(edges), 'edge')}, "
-        f"against {plural(problem.scored.sum(), 'value')} "
-        f"in {plural(len(problem.expression.conditions), 'condition')}"
-    )
-    cards, unsure = {}, edges[edges.verdict == "undetermined"]
+def opening(fit: Estimate, edges: pd.DataFrame, analyses: Sequence[Analysis] = ()) -> Page:
+    """`edges` has the strongest first. `analyses` are the saved ones of this fit."""
+    checks, unsure = all_checks(fit, analyses), edges[edges.verdict == "undetermined"]
+    failed = any(check.grade == Grade.FAILED for check in checks)
+    cards = {"Why this verdict?": _reasons(checks)}
     if fit.uncertainty and len(edges):
-        cards[_ESTABLISHED] = _established(fit, edges)
-        if len(unsure):
-            cards["Which associations are worth testing?"] = _associated(fit, unsure)
-            cards["What is missing?"] = _missing(fit, unsure)
+        cards[_ESTABLISHED] = _established(fit, edges, failed)
+        cards["What is only associated?"] = _associated(unsure, failed) if len(unsure) else []
     elif len(edges):
         largest = (f"{edge.regulator} → {edge.target} ({edge.weight:+.2g})" for edge in edges.itertuples())
         cards[_ESTABLISHED] = [
             "Nothing. Without intervals, no edge can be called and no association can be tested.",
             f"The largest weights: {listing(largest, _NAMED)}.",
         ]
-    advice = [planned.summary] if planned else _next_steps(fit, unsure)
-    cards["What to measure next?"] = [sentence.replace(" -> ", " → ") for sentence in advice]
-    cards["How close is the model to the data?"] = _quality(fit)
-    failed = ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
-    return Page(title, _headline(fit), cards, warnings=[] if fit.converged else failed)
+    cards["What to do next?"] = _advice(fit, unsure, checks, analyses)
+    cards["Why are edges undetermined?"] = _missing(fit, unsure) if len(unsure) else []
+    shown = {
+        heading: [line.replace(" -> ", " → ") for line in lines] for heading, lines in cards.items() if lines
+    }
+    unsettled = ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
+    return Page(_title(fit, edges), verdict(fit, checks), shown, warnings=[] if fit.converged else unsettled)
 
 
-def _headline(fit: Estimate) -> str:
-    if not fit.starts:
-        return "Nothing was fitted: this is the model with the values that were given."
-    if not fit.converged:
-        return "No conclusion can be drawn from this fit."
-    if not fit.problem.network.edges:
-        return "This network has no edges, so there is no wiring to test."
-    if not fit.uncertainty:
-        return "The weights were estimated without intervals, so how sure they are is unknown."
-    if isinstance(fit, Regression):
-        return "A regression shows associations only, and is not tested against shuffled wiring."
-    return whole_verdict(fit) or "The whole fit has not been tested against shuffled wiring."
-
-
-def _quality(fit: Estimate) -> list[str]:
-    unit = "log2 units" if fit.problem.observation.logarithmic else "the data's units"
-    miss = (
-        f"The model typically misses by {fit.lse**0.5:.2g} in {unit}: a mean squared error of {fit.lse:.3g}."
+def _title(fit: Estimate, edges: pd.DataFrame) -> str:
+    problem, files = fit.problem, listing((name for name, _ in fit.checksums), 3)
+    conditions = [series.name for series in problem.expression.conditions]
+    return (
+        f"{f'{files}: a' if files else 'A'} network of {plural(len(problem.network.genes), 'gene')} and "
+        f"{plural(len(edges), 'edge')}, against {plural(problem.scored.sum(), 'value')} "
+        f"in {plural(len(conditions), 'condition')} ({listing(conditions, _NAMED)})"
     )
-    if fit.starts and fit.problem.table.of_kind(BASELINE).size:
-        miss += " That is after allowing for the error of time 0."
-    # A regression predicts each sample from its own regulators, so it can beat any one curve.
-    if isinstance(fit, Fit) and fit.min_lse > 1e-12 * fit.lse:
-        miss += f" The replicates' scatter sets a floor of {fit.min_lse:.3g}, which no curve can beat."
-    return [miss, *fit_quality(fit)]
 
 
-def _established(fit: Estimate, edges: pd.DataFrame) -> list[str]:
+def _reasons(checks: Sequence[Check]) -> list[str]:
+    lines = [f"{check.grade.label} ({check.name}). {check.finding}" for check in checks]
+    return [*lines, *["The worst of these checks decides the verdict."] * (len(lines) > 1)]
+
+
+def _advice(
+    fit: Estimate, unsure: pd.DataFrame, checks: Sequence[Check], analyses: Sequence[Analysis]
+) -> list[str]:
+    saved = {found.kind: found for found in analyses}
+    lines = [*dict.fromkeys(check.remedy for check in checks if check.grade > Grade.PASSED and check.remedy)]
+    if checks and isinstance(fit, Fit) and fit.problem.network.edges and "cross-validation" not in saved:
+        lines.append(
+            "Whether the network predicts new data has not been checked. Run “grnfit analyze "
+            "cross-validation” and then “grnfit report” on this folder, which may change the verdict."
+        )
+    planned = saved.get("next-experiment")
+    return [*lines, *([planned.summary] if planned else _next_steps(fit, unsure))]
+
+
+def _established(fit: Estimate, edges: pd.DataFrame, failed: bool) -> list[str]:
     given = edges.verdict.isin(["fixed", "sign given"]).sum()
     called, idle = edges[edges.verdict.isin(CALLS)], edges[edges.verdict == "no effect"]
     asked = plural(len(edges) - given, "edge") + " left open" * bool(given)
@@ -94,25 +92,25 @@ def _established(fit: Estimate, edges: pd.DataFrame) -> list[str]:
             f"{listing(_arrows(idle), _NAMED)}."
         )
     if len(decided := pd.concat([called, idle])):
-        lines.append(_grounds(fit, decided, len(edges)))
+        lines.append(_grounds(decided, len(edges), failed))
     if given:
         lines.append(f"The sign or weight of {plural(given, 'edge')} was given, and is no finding.")
     return lines
 
 
-def _grounds(fit: Estimate, decided: pd.DataFrame, edges: int) -> str:
+def _grounds(decided: pd.DataFrame, edges: int, failed: bool) -> str:
     reasons = (
         f"{reason} ({plural(count, 'edge')})" for reason, count in decided.reason.value_counts().items()
     )
     text = f"The evidence: {'; '.join(reasons)}."
     if decided.reason.str.contains("trusted").any():
         text += " Trust is your word and was not tested: where it is misplaced, a sign can be reversed."
-    if is_supported(fit) is False:
+    if failed:
         text += " The whole fit lends these verdicts no support, so each stands on that evidence alone."
     return text + " Among so many edges, some verdicts will be wrong by chance." * (edges > 3 * _MANY)
 
 
-def _associated(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
+def _associated(unsure: pd.DataFrame, failed: bool) -> list[str]:
     found = unsure[unsure.association.isin(SIGNS)]
     if found.empty:
         nearest = unsure.nlargest(1, "association_confidence")
@@ -130,9 +128,7 @@ def _associated(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
         _named(found.target + moves + found.regulator, found),
         "An association says how a target moves with its regulator's mRNA, within the model. It is a "
         "hypothesis: a protein's activity can fall while its mRNA rises, and then the true sign is the "
-        "opposite."
-        + " As the whole fit fails its control, wrong wiring could have given these too."
-        * (is_supported(fit) is False),
+        "opposite." + " As the whole fit fails a check, wrong wiring could have given these too." * failed,
     ]
 
 

@@ -13,7 +13,7 @@ from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
-from grnfit.dynamics.verdicts import CALLS, parameter_warnings
+from grnfit.dynamics.verdicts import CALLS, error_units, noise_by_gene, parameter_warnings
 from grnfit.errors import listing
 from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.layout import MOST_GENES
@@ -25,7 +25,11 @@ _NOTES = {
     "stimulus": "How strongly the stimulus acts on each gene.",
 }
 _LINES = (
-    (CALLS, "Solid coloured edges are called: red ones activate, and blue ones repress."),
+    (
+        CALLS,
+        "Bold solid edges are established: red ones activate, blue ones repress, and wider ones have "
+        "larger weights.",
+    ),
     (
         ASSOCIATIONS,
         "Dashed coloured edges are associations, whose true sign is not known: the target moves with the "
@@ -33,8 +37,8 @@ _LINES = (
     ),
     (["sign given", "fixed"], "Solid grey edges had their sign or weight given."),
     (["no effect"], "Dotted grey edges have no effect large enough to matter."),
-    (["undetermined"], "Dashed grey edges are undetermined, and show no clear association either."),
-    (["not tested"], "No sign has been tested."),
+    (["undetermined"], "Thin dashed grey edges are undetermined: not even their heads are sure."),
+    (["not tested"], "No sign has been tested. Wider edges have larger weights."),
 )
 
 
@@ -58,15 +62,14 @@ def fit_page(
     ]
     if left_out:
         sections.append(Section("Analyses left out", left_out))
-    planned = next((found for found in analyses if found.kind == "next-experiment"), None)
-    return replace(opening(fit, edges, planned), sections=[*sections, fit_methods(fit)], data=data)
+    return replace(opening(fit, edges, analyses), sections=[*sections, fit_methods(fit)], data=data)
 
 
 def fit_in_notebook(fit: Estimate) -> str:
     fit = _if_converged(fit)
     edges = _strongest_first(fit)
     figure = fitted_network_figure(fit) if len(fit.problem.network.genes) <= MOST_GENES else None
-    return notebook_html(opening(fit, edges), figure, _filled(edges))
+    return notebook_html(opening(fit, edges), figure, _edges_shown(edges))
 
 
 def _if_converged(fit: Estimate) -> Estimate:
@@ -88,13 +91,27 @@ def _filled(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, (table.notna() & (table != "")).any()]
 
 
+def _edges_shown(edges: pd.DataFrame) -> pd.DataFrame:
+    """A probability below a half is evidence for the other sign, and is put in words."""
+    against = edges.sign_confidence.round(2) < 0.5
+    leanings = [
+        f"; the evidence leans to {'repression' if edge.weight > 0 else 'activation'}, against the weight's "
+        f"sign (probability {1 - edge.sign_confidence:.2f})"
+        for edge in edges[against].itertuples()
+    ]
+    shown = edges.assign(sign_confidence=edges.sign_confidence.clip(lower=0.5).mask(against))
+    shown.loc[against, "reason"] = [
+        one + other for one, other in zip(edges.reason[against], leanings, strict=True)
+    ]
+    return _filled(shown)
+
+
 def _network(fit: Estimate, edges: pd.DataFrame) -> Section:
     stripes, kinds = stripes_of(fit), set(_kinds(edges))
     lines = (sentence for some, sentence in _LINES if kinds.intersection(some))
     text = [
         "Regulators stand above their targets. A pointed head is a positive weight and a blunt one a "
-        "negative weight, and wider edges have larger weights. "
-        + " ".join([*lines, "Choose a gene to see its curves, data and edges."])
+        "negative weight. " + " ".join([*lines, "Choose a gene to see its curves, data and edges."])
     ]
     figure = fitted_network_figure(fit, stripes)
     return Section("Network", [*text, stripes.caption] if stripes else text, "genes", figure)
@@ -128,12 +145,13 @@ def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
         text.append(
             "The verdict is on regulation itself, and the reason says what it rests on or lacks. Sign "
             "confidence is the probability that the regulation has the weight's sign: it is 0.5 where "
-            f"nothing shows that, and a call takes {CALL_CONFIDENCE}. A mutant can settle a verdict even "
+            f"nothing shows that, and a call takes {CALL_CONFIDENCE}. It is left empty where a mutant "
+            "or known signs point the other way, and the reason then says so. A mutant can settle a verdict even "
             "where the interval includes zero. Calls come first, then associations. Undetermined edges have "
             "a hollow dot."
         )
     note = "Click a heading to sort, or a gene to see it."
-    return Section("Weights", text, tables=[Table("Edges", _filled(edges), note, role="edges")])
+    return Section("Weights", text, tables=[Table("Edges", _edges_shown(edges), note, role="edges")])
 
 
 def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
@@ -160,15 +178,31 @@ def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
     return text
 
 
+def _typical_miss(fit: Estimate) -> str:
+    shifted = bool(fit.starts and fit.problem.table.of_kind(BASELINE).size)
+    return (
+        f"Single values lie {fit.lse**0.5:.2g} from the model (root mean square, in {error_units(fit)}), "
+        f"which is a mean squared error of {fit.lse:.3g}."
+        + " That is after allowing for the error of time 0."
+        * shifted
+    )
+
+
 def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataFrame]) -> Section:
     worst = genes.dropna(subset="rmse").nlargest(min(5, len(genes) // 2), "rmse")
-    text = [fit.method.summary(fit), *parameter_warnings(fit, most=8)]
+    text = [fit.method.summary(fit), *parameter_warnings(fit, most=8), _typical_miss(fit)]
+    genes = genes.assign(noise=noise_by_gene(fit))
     if len(worst):
         misses = ", ".join(f"{gene.gene} ({gene.rmse:.2g})" for gene in worst.itertuples())
         text.append(f"The largest misses (root mean square) are in {misses}.")
     if unscored := genes.gene[genes.rmse.isna()].tolist():
         text.append(f"No values were fitted for {listing(unscored)}.")
-    note = "rmse is the root mean square miss, and noise the standard deviation of one value."
+    note = "rmse is the root mean square distance of a gene's single values from the model."
+    if genes.noise.notna().any():
+        note += (
+            " noise is the standard deviation between its replicates. Single values carry that noise, so "
+            "the verdict tests the replicates' means, which show a misfit that rmse can hide."
+        )
     if (genes.follows_data & genes.rmse.notna()).any():
         note += " For a gene that follows its data, these are of its equation, which is not drawn."
     brief = ["gene", "rmse", "noise", "production", "degradation", "threshold"]
@@ -188,6 +222,9 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
         ),
     ]
     if len(fit.minima) > 1:
-        note = "Each good minimum, the starts that reached it, and how many signs differ from the best."
-        shown.append(Table("Minima", tables.minimum_table(fit), note, folded=True))
+        note = (
+            "Local optima that fit nearly as well as the best, the starts that reached each, and how many "
+            "signs differ from the best."
+        )
+        shown.append(Table("Local optima", tables.minimum_table(fit), note, folded=True))
     return Section("Diagnostics", text, tables=shown)

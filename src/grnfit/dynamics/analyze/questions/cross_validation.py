@@ -19,7 +19,8 @@ from grnfit.parameter import INITIAL
 from grnfit.tasks import Runner
 
 _MOST_FOLDS = 12
-_WAYS = {"time": "time point", "strain": "strain"}
+WORSE = 1.1  # the ratio of errors from which a prediction is called worse, and not just no better
+WAYS = {"time": "time point", "strain": "strain"}
 _TOO_FEW = {
     "time": "There are fewer than two time points after 0, so none can be left out.",
     "strain": "There is one strain only, so none can be left out, and these data cannot show whether the "
@@ -42,10 +43,10 @@ class CrossValidation(Analysis[dict[str, float]]):
             axes.barh(rows - 0.18, folds.error, 0.36, color=PALETTE[0], label="the network")
             axes.barh(rows + 0.18, folds.error_without_edges, 0.36, color=GREY, label="no edges")
             axes.plot(
-                folds.error_when_fitted, rows - 0.18, "o", color=PALETTE[4], label="network, when fitted"
+                folds.error_when_fitted, rows - 0.18, "o", color=PALETTE[4], label="network, if not left out"
             )
             if self.table.floor.any():
-                axes.vlines(folds.floor, rows - 0.4, rows + 0.4, color="black", label="replicates' floor")
+                axes.vlines(folds.floor, rows - 0.4, rows + 0.4, color="black", label="noise alone")
             name_rows(axes, folds.left_out.astype(str))
             axes.set(
                 xlabel="mean squared error on the values left out",
@@ -70,9 +71,9 @@ class Fold:
 
 def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runner) -> CrossValidation:
     faults = first_faults(fit, starts)
-    if by not in (*_WAYS, "both"):
+    if by not in (*WAYS, "both"):
         faults.add(f"by must be time, strain or both, not {by}.")
-    ways = {way: _folds(fit.problem, way) for way in _WAYS if by in (way, "both")}
+    ways = {way: _folds(fit.problem, way) for way in WAYS if by in (way, "both")}
     impossible = [_TOO_FEW[way] for way, folds in ways.items() if not folds]
     if ways.get("strain") and fit.weighting.reach:
         del ways["strain"]
@@ -85,7 +86,7 @@ def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runne
     folds = [fold for some in ways.values() for fold in some]
     table = pd.DataFrame(runner.map("Cross-validating", partial(_validate, fit, starts, seed), folds))
     overall = pd.DataFrame([_pool(str(way), rows) for way, rows in table.groupby("by", sort=False)])
-    sentences = [_verdict(row) for _, row in overall.iterrows()] + impossible
+    sentences = [sentence(row) for _, row in overall.iterrows()] + impossible
     if not table.converged.all():
         sentences.append(f"In {(~table.converged).sum()} of {len(table)} folds, a refit did not converge.")
     return CrossValidation._about(fit, " ".join(sentences), {"folds": table, "overall": overall}, {})
@@ -160,12 +161,18 @@ def _pool(by: str, folds: pd.DataFrame) -> dict[str, object]:
     return {"by": by, "folds": len(folds), "folds_won": won} | means
 
 
-def _verdict(row: pd.Series) -> str:
-    opening = f"With each {_WAYS[row.by]} left out in turn, the network"
+def sentence(row: pd.Series) -> str:
+    opening = f"With each {WAYS[row.by]} left out in turn, the network"
     if np.isnan(row.error):
         return f"{opening} gave no prediction in some fold, as its model could not be integrated there."
+    how = compared(np.divide(row.error, row.error_without_edges))
     return (
-        f"{opening} predicts {'better' if row.error < row.error_without_edges else 'no better'} than the "
-        f"same genes with no edges: error {row.error:.3g} against {row.error_without_edges:.3g}, "
-        f"lower in {row.folds_won} of {row.folds} folds."
+        f"{opening} predicts {how} than the same genes with no edges: its mean squared error is "
+        f"{row.error:.3g} against {row.error_without_edges:.3g}, and is the lower in {row.folds_won} of "
+        f"{row.folds} folds."
     )
+
+
+def compared(ratio: float) -> str:
+    """`ratio` is the network's error over that with no edges."""
+    return f"{ratio:,.1f} times worse" if ratio >= WORSE else "better" if ratio < 1 else "no better"

@@ -54,7 +54,9 @@ class RandomNetworks(Analysis[Facts]):
         scores.set_title(f"{title}: p = {self.facts['p']:.2g}")
         errors.plot(controls.effective_parameters, controls.lse, "o", color=GREY, markersize=4)
         errors.plot(real.effective_parameters, real.lse, "D", color=PALETTE[1])
-        errors.set(xlabel="effective parameters", ylabel="mean squared error", title="Error against freedom")
+        errors.set(
+            xlabel="effective parameters", ylabel="mean squared error", title="Error against model complexity"
+        )
         figure.legend(loc="outside lower center", ncols=2)
 
 

@@ -1,0 +1,207 @@
+"""Every check on a fit, its own and those of saved analyses, and the one verdict that the worst decides."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from grnfit.dynamics.analyze.analysis import Analysis
+from grnfit.dynamics.analyze.questions import cross_validation
+from grnfit.dynamics.analyze.questions.candidates import FITTED
+from grnfit.dynamics.constants import SIGNIFICANT
+from grnfit.dynamics.estimation.fit import Estimate, Fit
+from grnfit.dynamics.tables import edge_table
+from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
+from grnfit.errors import listing, plural
+from grnfit.parameter import WEIGHT
+
+
+class Grade(IntEnum):
+    """From best to worst. A check that these data do not allow counts neither way."""
+
+    NOT_POSSIBLE, PASSED, DOUBTFUL, FAILED = range(4)
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    grade: Grade
+    finding: str  # in whole sentences, with the numbers
+    fault: str = ""  # a clause for the verdict, if the check is doubtful or failed
+    remedy: str = ""
+
+
+_WIRING = (
+    "Check the network and the genes' labels. With a whole genome's table, “grnfit activity” shows which "
+    "regulators and edges act in these data."
+)
+
+
+def all_checks(fit: Estimate, analyses: Sequence[Analysis] = ()) -> list[Check]:
+    """The worst first."""
+    if not fit.starts or not fit.converged:
+        return []
+    saved = [check for one in analyses if one.kind in _READERS for check in _READERS[one.kind](fit, one)]
+    control = _control(fit)
+    if is_supported(fit) is None and any(check.name == "random networks" and check.grade for check in saved):
+        control = replace(control, grade=Grade.NOT_POSSIBLE, remedy="")  # the same question has been answered
+    own = [*[control] * bool(fit.problem.network.edges), *_misfit(fit)]
+    return sorted([*saved, *own], key=lambda check: -check.grade)
+
+
+def verdict(fit: Estimate, checks: Sequence[Check]) -> str:
+    """Whether to trust the result, and the main reason. `checks` has the worst first."""
+    if not fit.starts:
+        return "Nothing was fitted: this is the model with the values that were given."
+    if not fit.converged:
+        return "No conclusion can be drawn from this fit."
+    if not fit.problem.network.edges:
+        return "This network has no edges, so there is no wiring to test."
+    if checks[0].grade == Grade.FAILED:
+        return f"Do not rely on this network as a whole: {checks[0].fault}."
+    if checks[0].grade == Grade.DOUBTFUL:
+        return f"Treat this result with caution: {checks[0].fault}."
+    passed = dict.fromkeys(check.name for check in checks if check.grade == Grade.PASSED)
+    return f"This fit can be trusted as far as it has been checked ({listing(passed)})."
+
+
+def _control(fit: Estimate) -> Check:
+    name, supported = "shuffled wiring", is_supported(fit)
+    finding = whole_verdict(fit) or "The whole fit has not been tested against shuffled wiring."
+    if not isinstance(fit, Fit):
+        fault = "a regression shows associations only, and is not tested against shuffled wiring"
+        return Check(name, Grade.DOUBTFUL, finding, fault)
+    if not fit.uncertainty:
+        fault = "the weights were estimated without intervals, so how sure they are is unknown"
+        return Check(name, Grade.DOUBTFUL, finding, fault)
+    if not fit.calls:
+        return Check(name, Grade.DOUBTFUL, finding, "it has not been tested against shuffled wiring")
+    if supported is None:
+        return Check(name, Grade.DOUBTFUL, finding, "its wiring cannot be tested against shuffled wiring")
+    if supported:
+        return Check(name, Grade.PASSED, finding)
+    return Check(name, Grade.FAILED, finding, "the data do not tell it from shuffled wiring", _WIRING)
+
+
+def _misfit(fit: Estimate) -> Iterator[Check]:
+    if not (found := fit.adequacy):
+        return
+    name, finding = "fit to the data", " ".join(fit_quality(fit))
+    remedy = (
+        "Look at the curves of the genes that are missed most (see Diagnostics). They may lack a regulator, "
+        "or respond to the treatment directly (--stimulus)."
+    )
+    bad = int(fit.calls.badly_fitted.sum()) if fit.calls else 0
+    if found.explained <= 0:
+        yield Check(name, Grade.FAILED, finding, "its equations explain none of the variation", remedy)
+    elif found.p_lack_of_fit < SIGNIFICANT:
+        yield Check(name, Grade.DOUBTFUL, finding, "the model misses the data by more than the noise", remedy)
+    elif bad:
+        yield Check(name, Grade.DOUBTFUL, finding, f"the model fits {plural(bad, 'gene')} badly", remedy)
+    else:
+        yield Check(name, Grade.NOT_POSSIBLE if np.isnan(found.lack_of_fit) else Grade.PASSED, finding)
+
+
+def _cross_validation(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    remedy = (
+        "Do not use this model's simulations as predictions. Fit fewer edges or use a larger --alpha, and "
+        "run the cross-validation again."
+    )
+    overall = found.tables["overall"]
+    ratios = (overall.error / overall.error_without_edges).sort_values(ascending=False)
+    for place, ratio in ratios.items():
+        row = overall.loc[place]
+        name, finding, unit = (
+            "cross-validation",
+            cross_validation.sentence(row),
+            cross_validation.WAYS[row.by],
+        )
+        if ratio < 1 and 2 * row.folds_won > row.folds:
+            yield Check(name, Grade.PASSED, finding)
+            continue
+        fault = f"it predicts a left-out {unit} {cross_validation.compared(ratio)} than a model with no edges"
+        if not ratio >= 1:
+            fault = f"it does not reliably predict a left-out {unit}"
+        grade = Grade.FAILED if ratio >= cross_validation.WORSE else Grade.DOUBTFUL
+        yield Check(name, grade, finding, fault, remedy)
+
+
+def _random_networks(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    shared = found.table.shared_edges
+    least_p = (shared == shared.iloc[0]).mean()  # the real network ties with itself and its copies
+    grade = Grade.PASSED if found.facts["p"] <= SIGNIFICANT else Grade.FAILED
+    grade = Grade.NOT_POSSIBLE if least_p > SIGNIFICANT else grade
+    fault = "the data do not tell it from random networks"
+    yield Check("random networks", grade, found.summary, fault, _WIRING)
+
+
+def _starts(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    runs = found.tables["runs"]
+    lower = int((runs.converged & ~runs.reached_fit & (runs.objective < fit.objective)).sum())
+    finding = f"{lower or 'None'} of {len(runs)} new random starts found a better fit than this one."
+    fault, remedy = "a better fit than this one exists", "Fit again with --method joint and more --starts."
+    yield Check("random starts", _doubtful_if(lower), finding, fault, remedy)
+
+
+def _recovery(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    """A weight that is missed by its own size is no better known than by guessing zero."""
+    weights = fit.values[fit.problem.table.of_kind(WEIGHT)]
+    miss = found.table.weight_rmse[found.table.noise].min()
+    if np.isfinite(miss):
+        size = np.sqrt(np.mean(weights**2))
+        finding = (
+            f"In noisy data simulated from this fit, weights of typical size {size:.2g} are recovered with "
+            f"an error of {miss:.2g} at best."
+        )
+        fault = "its weights cannot be recovered even from simulated data"
+        yield Check("recovery", _doubtful_if(miss >= size), finding, fault, "Measure more replicates.")
+
+
+def _profile(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    edges = edge_table(fit)
+    claimed = edges[edges.association.isin(SIGNS)]
+    profiled = found.table[
+        found.table.parameter.isin("weight " + claimed.regulator + " -> " + claimed.target)
+    ]
+    if len(profiled):
+        lost = profiled.parameter[(profiled.lower <= 0) & (profiled.upper >= 0)].str.removeprefix("weight ")
+        finding = (
+            f"Profile likelihood confirms {len(profiled) - len(lost)} of {len(profiled)} associations."
+            + f" Its interval includes zero for {listing(lost, 4)}." * bool(len(lost))
+        )
+        fault = f"profile likelihood does not confirm {len(lost)} of its associations"
+        yield Check("profile likelihood", _doubtful_if(len(lost)), finding, fault)
+
+
+def _edge_deletion(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    fault = "any one of its edges can be deleted without a worse fit"
+    yield Check("edge deletion", _doubtful_if(not found.facts["needed"]), found.summary, fault)
+
+
+def _candidates(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    """A fitted network that was among the candidates has their name for it, and cannot be told here."""
+    for behind in found.table.behind[found.table.network == FITTED]:
+        grade, best = _doubtful_if(behind >= found.facts["strong"]), found.facts["best"]
+        fault = f"the candidate network {best} explains the data clearly better"
+        yield Check("candidate networks", grade, found.summary, fault, f"Fit the network {best} instead.")
+
+
+def _doubtful_if(doubt: object) -> Grade:
+    return Grade.DOUBTFUL if doubt else Grade.PASSED
+
+
+# The other analyses explore a fit and do not test it.
+_READERS: dict[str, Callable[[Estimate, Analysis], Iterable[Check]]] = {
+    "cross-validation": _cross_validation,
+    "random-networks": _random_networks,
+    "candidates": _candidates,
+    "starts": _starts,
+    "recovery": _recovery,
+    "profile": _profile,
+    "edge-deletion": _edge_deletion,
+}

@@ -1,0 +1,106 @@
+"""One verdict from every check, and one meaning of noise."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import grnfit
+from grnfit.dynamics.analyze.result import KINDS
+from grnfit.dynamics.report.opening import opening
+from grnfit.dynamics.report.page import fit_page
+
+
+@pytest.fixture(scope="module")
+def sound(fitted):
+    adequacy = replace(fitted.adequacy, p_wiring=0.001, p_lack_of_fit=0.5, lack_of_fit=1.0, explained=0.9)
+    return replace(fitted, adequacy=adequacy, calls=replace(fitted.calls, badly_fitted=np.zeros(4, bool)))
+
+
+def analysis(kind, facts=None, **tables):
+    return KINDS[kind](
+        kind, "Words.", {name: pd.DataFrame(rows) for name, rows in tables.items()}, facts or {}
+    )
+
+
+def validated(*errors):
+    rows = {"by": ["time", "strain"], "error": errors, "error_without_edges": 1.0, "folds": 3}
+    return analysis("cross-validation", overall=rows | {"folds_won": [3 * (error < 1) for error in errors]})
+
+
+def ranked(p, count):
+    return analysis("random-networks", {"p": p}, networks={"shared_edges": [3, *[1] * count]})
+
+
+@pytest.mark.parametrize(
+    ("adequacy", "analyses", "start", "reason"),
+    [
+        ({}, [], "This fit can be trusted", "shuffled wiring"),
+        ({"p_wiring": 0.05}, [validated(0.5, 0.8)], "This fit can be trusted", "cross-validation"),
+        ({"p_wiring": 0.2}, [validated(0.5, 0.8)], "Do not rely", "not tell it from shuffled wiring"),
+        ({"p_wiring": np.nan}, [], "Treat", "cannot be tested"),
+        ({"p_wiring": np.nan}, [ranked(0.01, 99)], "This fit can be trusted", "random networks"),
+        ({"p_wiring": np.nan}, [ranked(0.2, 4)], "Treat", "cannot be tested"),
+        ({"p_lack_of_fit": 0.001}, [], "Treat", "more than the noise"),
+        ({"p_lack_of_fit": 0.001}, [validated(1.2, 2.5)], "Do not rely", "strain 2.5 times worse"),
+        ({}, [validated(0.5, 1.02)], "Treat", "strain no better"),
+        ({}, [validated(0.5, np.nan)], "Treat", "does not reliably predict"),
+        ({}, [validated(0.5, 0.8), ranked(0.4, 99)], "Do not rely", "random networks"),
+        ({}, [analysis("edge-deletion", {"needed": 0})], "Treat", "can be deleted"),
+        (
+            {},
+            [
+                analysis(
+                    "candidates",
+                    {"best": "B", "strong": 6},
+                    ranking={"network": ["B", "fitted network"], "behind": [0, 9]},
+                )
+            ],
+            "Treat",
+            "network B",
+        ),
+    ],
+)
+def test_the_worst_check_decides(sound, adequacy, analyses, start, reason):
+    result = replace(sound, adequacy=replace(sound.adequacy, **adequacy))
+    page = opening(result, result.edges, analyses)
+    assert page.headline.startswith(start) and reason in page.headline
+    assert ("no support" in " ".join(page.cards["What is established?"])) == (start == "Do not rely")
+    assert analyses or page.headline in repr(result)
+
+
+def test_saved_analyses_reach_the_opening(fitted, tmp_path):
+    fitted.save(tmp_path, report=False)
+    for ask in (grnfit.analyze.cross_validation, grnfit.analyze.starts, grnfit.analyze.recovery):
+        ask(fitted, starts=2).save(tmp_path, report=False)
+    grnfit.analyze.profile(fitted).save(tmp_path, report=False)
+    top = grnfit.write_report(tmp_path).read_text(encoding="utf-8").split("<section")[0]
+    for name in ("cross-validation", "random starts", "recovery", "profile likelihood"):
+        assert f" ({name}). " in top
+    assert "has not been checked" not in top
+
+
+def test_the_title_names_the_files_and_conditions(fitted):
+    title = opening(replace(fitted, checksums=(("heat.xlsx", "0"),)), fitted.edges).title
+    assert title.startswith("heat.xlsx: a network of 4 genes") and title.endswith("(<b>wt</b>)")
+
+
+def tables_of(result):
+    sections = fit_page(result, {}, [], []).sections
+    return {table.title: table.frame for section in sections for table in section.tables}
+
+
+def test_noise_is_the_standard_deviation_between_replicates_everywhere(fitted):
+    expected = np.std(0.05 * np.array([-1.5, -0.5, 0.5, 1.5]), ddof=1)
+    assert tables_of(fitted)["Genes"].noise.to_numpy() == pytest.approx(expected)
+    sentence = f"between replicates, is {expected:.2g} in log2 units"
+    assert sentence in repr(fitted) and sentence in fitted._repr_html_()
+
+
+def test_a_sign_probability_below_a_half_is_put_in_words(unanchored):
+    result = replace(unanchored, calls=replace(unanchored.calls, confidence=np.array([0.2, 0.5, 0.7])))
+    edges = tables_of(result)["Edges"].sort_index()
+    assert edges.sign_confidence.tolist() == pytest.approx([np.nan, 0.5, 0.7], nan_ok=True)
+    assert edges.reason[0].endswith("leans to repression, against the weight's sign (probability 0.80)")
+    assert not edges.reason[1:].str.contains("leans").any()

@@ -30,8 +30,8 @@ LOOKS = {
     "negative association": Look(PALETTE[5], "--", 0.8, 2, True, (0.35, 0.35)),
     **dict.fromkeys(("sign given", "fixed"), Look(_SLATE, "-", 0.6, 1.5, False, (0.2, 0.2))),
     **dict.fromkeys(("not tested", "regulates"), Look(_SLATE, "-", 0.6, 1.5, False, (0.08, 1))),
-    "no effect": Look(GREY, ":", 0.6, 1, False, (0.1, 0.1)),
-    "undetermined": Look(GREY, "--", 0.5, 1, True, (0.05, 0.05)),
+    "no effect": Look(GREY, ":", 0.7, 1, False, (0.15, 0.15)),
+    "undetermined": Look(GREY, "--", 0.7, 1, True, (0.1, 0.1)),
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 import grnfit
 from grnfit.dynamics.analyze.result import KINDS
 from grnfit.dynamics.report.opening import opening
-from grnfit.dynamics.report.page import fit_page
+from grnfit.dynamics.report.page import _edges_shown, fit_page
 
 
 @pytest.fixture(scope="module")
@@ -102,5 +102,11 @@ def test_a_sign_probability_below_a_half_is_put_in_words(unanchored):
     result = replace(unanchored, calls=replace(unanchored.calls, confidence=np.array([0.2, 0.5, 0.7])))
     edges = tables_of(result)["Edges"].sort_index()
     assert edges.sign_confidence.tolist() == pytest.approx([np.nan, 0.5, 0.7], nan_ok=True)
-    assert edges.reason[0].endswith("leans to repression, against the weight's sign (probability 0.80)")
-    assert not edges.reason[1:].str.contains("leans").any()
+    assert "opposite sign to the weight (probability 0.80)" in edges.reason[0]
+    assert not edges.reason[1:].str.contains("opposite sign to the weight").any()
+
+
+def test_an_association_confidence_below_a_half_is_put_in_words(unanchored):
+    edges = _edges_shown(unanchored.edges.assign(association_confidence=[0.135, 0.5, 0.99]))
+    assert edges.association_confidence.isna().tolist() == [True, False, False]
+    assert edges.reason.str.contains("other plausible fits").tolist() == [True, False, False]

@@ -24,6 +24,10 @@ _NOTES = {
     "levels": "The work and the errors at each level. mae is the median absolute error.",
     "stimulus": "How strongly the stimulus acts on each gene.",
 }
+_OTHER_SIGN = {
+    "sign_confidence": "the regulation may well have the opposite sign to the weight",
+    "association_confidence": "most other plausible fits give the weight the opposite sign",
+}
 _LINES = (
     (
         CALLS,
@@ -79,7 +83,10 @@ def _if_converged(fit: Estimate) -> Estimate:
 def _strongest_first(fit: Estimate) -> pd.DataFrame:
     edges = tables.edge_table(fit).sort_values("weight", key=abs, ascending=False, kind="stable")
     rank = dict.fromkeys(CALLS, 0) | dict.fromkeys(ASSOCIATIONS, 1) | {"undetermined": 3}
-    return edges.loc[_kinds(edges).map(rank).fillna(2).sort_values(kind="stable").index]
+    kinds = _kinds(edges)
+    # The size of an undetermined weight means little.
+    doubt = (1 - edges.association_confidence.fillna(0)).where(kinds == "undetermined", 0)
+    return edges.loc[(kinds.map(rank).fillna(2) + doubt).sort_values(kind="stable").index]
 
 
 def _kinds(edges: pd.DataFrame) -> pd.Series:
@@ -92,17 +99,15 @@ def _filled(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _edges_shown(edges: pd.DataFrame) -> pd.DataFrame:
-    """A probability below a half is evidence for the other sign, and is put in words."""
-    against = edges.sign_confidence.round(2) < 0.5
-    leanings = [
-        f"; the evidence leans to {'repression' if edge.weight > 0 else 'activation'}, against the weight's "
-        f"sign (probability {1 - edge.sign_confidence:.2f})"
-        for edge in edges[against].itertuples()
-    ]
-    shown = edges.assign(sign_confidence=edges.sign_confidence.clip(lower=0.5).mask(against))
-    shown.loc[against, "reason"] = [
-        one + other for one, other in zip(edges.reason[against], leanings, strict=True)
-    ]
+    """A probability below a half is evidence for the other sign, so the reason puts it in words."""
+    shown = edges.copy()
+    for column, words in _OTHER_SIGN.items():
+        against = edges[column] < 0.5 - 1e-9
+        notes = (f"; {words} (probability {1 - p:.2f})" for p in edges[column][against])
+        shown.loc[against, "reason"] = [
+            one + note for one, note in zip(shown.reason[against], notes, strict=True)
+        ]
+        shown[column] = edges[column].mask(against)
     return _filled(shown)
 
 
@@ -145,10 +150,10 @@ def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
         text.append(
             "The verdict is on regulation itself, and the reason says what it rests on or lacks. Sign "
             "confidence is the probability that the regulation has the weight's sign: it is 0.5 where "
-            f"nothing shows that, and a call takes {CALL_CONFIDENCE}. It is left empty where a mutant "
-            "or known signs point the other way, and the reason then says so. A mutant can settle a verdict even "
-            "where the interval includes zero. Calls come first, then associations. Undetermined edges have "
-            "a hollow dot."
+            f"nothing shows that, and a call takes {CALL_CONFIDENCE}. A mutant can settle a verdict even "
+            "where the interval includes zero. A confidence is left empty where the opposite sign is the "
+            "likelier, and the reason then says so. Calls come first, then associations, then the "
+            "undetermined edges that come nearest to one. These have a hollow dot."
         )
     note = "Click a heading to sort, or a gene to see it."
     return Section("Weights", text, tables=[Table("Edges", _edges_shown(edges), note, role="edges")])
@@ -200,8 +205,8 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
     note = "rmse is the root mean square distance of a gene's single values from the model."
     if genes.noise.notna().any():
         note += (
-            " noise is the standard deviation between its replicates. Single values carry that noise, so "
-            "the verdict tests the replicates' means, which show a misfit that rmse can hide."
+            " noise is the standard deviation between its replicates. rmse includes most of that noise, so "
+            "the check of the fit uses the replicates' means, which show a misfit that rmse can hide."
         )
     if (genes.follows_data & genes.rmse.notna()).any():
         note += " For a gene that follows its data, these are of its equation, which is not drawn."

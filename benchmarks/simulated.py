@@ -1,6 +1,6 @@
 """Simulated networks and data, integrated by SciPy so that they owe nothing to grnfit's kernels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.integrate import solve_ivp
@@ -16,6 +16,8 @@ class Truth:
     threshold: np.ndarray
     production: np.ndarray
     degradation: np.ndarray
+    logarithmic: bool = False  # weights multiply the logarithms of levels, as in log-sigmoid kinetics
+    delay: float = 0.0
 
     @property
     def rates(self):
@@ -40,12 +42,15 @@ class Truth:
             matrix[genes.index(target), genes.index(regulator)] = weight
         present = np.array([gene not in deleted for gene in genes], dtype=float)
 
-        def rate(_, level):
-            return (
-                present * self.production * expit(matrix @ level - self.threshold) - self.degradation * level
-            )
+        def rate(_, state):
+            level, protein = state[: len(genes)], state[-len(genes) :]
+            acting = np.log((np.maximum(protein, 0) + 0.1) / 1.1) if self.logarithmic else protein
+            made = present * self.production * expit(matrix @ acting - self.threshold)
+            lag = (level - protein) / self.delay if self.delay else []
+            return np.append(made - self.degradation * level, lag)
 
-        return solve_ivp(rate, (0, times[-1]), present, "LSODA", times, rtol=rtol, atol=1e-13).y
+        start = np.tile(present, 2 if self.delay else 1)
+        return solve_ivp(rate, (0, times[-1]), start, "LSODA", times, rtol=rtol, atol=1e-13).y[: len(genes)]
 
     def measure(self, random, times, noise, replicates=1, knockouts=()):
         """Log2 ratios with Gaussian noise, for the wild type and each single knockout."""
@@ -57,6 +62,13 @@ class Truth:
             name = f"d{deleted[0]}" if deleted else "wt"
             conditions.append(Condition(name, np.repeat(times, replicates).astype(float), values, deleted))
         return Expression(self.network.genes, tuple(conditions))
+
+
+def log_sigmoid(truth, delay=0.0):
+    """The same network under log-sigmoid kinetics, with each gene as active at time 0 as it was."""
+    targets = [truth.network.genes.index(target) for _, target in truth.network.edges]
+    resting = np.bincount(targets, truth.weights, len(truth.network.genes))
+    return replace(truth, threshold=truth.threshold - resting, logarithmic=True, delay=delay)
 
 
 def random_truth(random, size, edges_per_gene=1.8, effect=1.0):

@@ -18,6 +18,7 @@ BEYOND_NOISE, MOST_UNEXPLAINED = 0.01, 0.5  # a badly fitted gene fails at this 
 
 # The prior
 TYPICAL_WEIGHT, PRIOR_EDGES = 1.25, 4.0  # the size expected before any data, with the force of so many edges
+PRIOR_WIDENING = 1.3  # of the weights' spread that the evidence prefers: a sigmoid hides large weights
 PRIOR_GENES = 4.0  # the default spread of the degradation rates counts as this many genes
 # A time 0 is a single value or the mean of a few. This belief has the force of so much of one series.
 USUAL_BASELINE_SHARE, PRIOR_BASELINES = 0.5, 0.1
@@ -32,8 +33,9 @@ LEAST_STRAY = 0.1  # on the fitting scale: a smaller miss is no reason to give u
 
 # Intervals
 DRAWS, DRAWS_IF_LARGE = 199, 79  # of 199, the 5th from each end bounds a 95% interval with no interpolation
-# A prior chosen at the best point is too narrow: a sigmoid hides large weights. Set by benchmarks/coverage.
-PRIOR_WIDENING = 1.3
+# The best point lies where the sigmoids are steep, so its curvature overstates what the data know, most of
+# all about how large a weight may be. These were chosen on other seeds than benchmarks/coverage reports.
+CURVATURE_WIDENING, OUTWARD_SHARE = 1.25, 0.25
 CALL_CONFIDENCE = 0.975  # the sign confidence at which a 95% interval excludes zero
 UNINFORMED = 0.1  # the data remove less than this share of the prior's variance
 
@@ -81,6 +83,7 @@ def recorded(pseudocount: float) -> dict[str, Any]:
             "ceiling_headroom": CEILING_HEADROOM,
             "widening": PRIOR_WIDENING,
         },
+        "curvature": {"widening": CURVATURE_WIDENING, "outward_share": OUTWARD_SHARE},
         "following": {
             "strayed": STRAYED,
             "strayed_if_unregulated": STRAYED_IF_UNREGULATED,

@@ -115,13 +115,15 @@ class Discovery(SemFit):
         from grnfit.sem.figures import network_diagram
 
         genes = [self.tables["stages"]["regulator"].iloc[0], *self.tables["targets"]["gene"]]
-        measures = f"CFI {self.facts['network_cfi']:.2f}, RMSEA {self.facts['network_rmsea']:.3f}"
-        return network_diagram(self.paths, genes, f"{self.facts['network_fit'].capitalize()} fit: {measures}")
+        return network_diagram(self.paths, genes, f"The network found: a {self.facts['network_fit']} fit")
 
     def _headline(self) -> str:
         how = "well" if self.facts["network_fit"] == "good" else "poorly"
         factors = plural(self.facts["factors"], "unmeasured factor")
-        return f"A network with {factors} fits the genes of the chain {self.facts['chain']} {how}."
+        found = f"A network with {factors} fits the genes of the chain {self.facts['chain']} {how}."
+        rivals = plural(len(self.tables["alternatives"]), "other network")
+        tied = f" It is nearly tied with {rivals}, so not every path is settled."
+        return found + tied * bool(len(self.tables["alternatives"]))
 
     def _done(self) -> str:
         return (

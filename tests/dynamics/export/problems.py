@@ -48,7 +48,7 @@ def varied(kinetics="sigmoid", scale="log2", **options):
 
 
 @cache
-def pulsed(scale="log2-ratio", kinetics="sigmoid", given=(), baseline="own"):
+def pulsed(scale="log2-ratio", kinetics="sigmoid", given=(), baseline="own", delay=None):
     """A default fit of pulses that no equation follows, in series with different times.
 
     A has no regulator and D regulates itself. Only the first series has a time 0, and ratios are 0 there.
@@ -69,4 +69,4 @@ def pulsed(scale="log2-ratio", kinetics="sigmoid", given=(), baseline="own"):
         conditions.append(Condition(name, times, values, deleted, baseline=baseline))
     data = Expression(GENES, tuple(conditions), scale)
     options = {"degradation": RATES, "starts": 1, "uncertainty": False, "workers": 1}
-    return grnfit.fit(NETWORK, data, kinetics=kinetics, given=list(given), **options)
+    return grnfit.fit(NETWORK, data, kinetics=kinetics, given=list(given), delay=delay, **options)

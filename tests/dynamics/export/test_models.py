@@ -67,6 +67,14 @@ def test_every_kinetics_simulates_alike_in_every_condition(kinetics, tmp_path):
         assert_same_curves(result, path, series.name)
 
 
+@pytest.mark.parametrize("fit", [varied, pulsed], ids=["equations", "followed regulators"])
+def test_a_delay_simulates_alike_in_every_condition(fit, tmp_path):
+    result = fit(kinetics="log-sigmoid", delay=4.0)
+    for index, series in enumerate(result.problem.expression.conditions):
+        path = grnfit.export(result, tmp_path / f"{index}.sbml", condition=series.name)
+        assert_same_curves(result, path, series.name)
+
+
 def simulated(problem, values):
     """The measurement table's counterpart, from the files alone."""
     table = problem.measurement_df.assign(simulation=np.nan)
@@ -99,6 +107,7 @@ PULSED = [
     {"baseline": "wild-type"},
     {"given": (A, D)},
     {"scale": "counts"},
+    {"kinetics": "log-sigmoid", "delay": 4.0},
     {"scale": "log2", "kinetics": "michaelis-menten"},
     {"scale": "linear", "kinetics": "hill-or"},
     {"scale": "log2", "kinetics": "hill", "given": (B,)},

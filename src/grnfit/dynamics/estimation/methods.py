@@ -196,7 +196,8 @@ class Forward(Method):
 
 def _other_minima(fit: "Estimate") -> str:
     kept = (
-        f" Other good minima kept: {len(fit.minima) - 1}, with up to {fit.signs_changed.max()} signs changed."
+        f" Other local optima that fit nearly as well: {len(fit.minima) - 1}, "
+        f"with up to {fit.signs_changed.max()} signs changed."
     )
     return kept * (len(fit.minima) > 1)
 

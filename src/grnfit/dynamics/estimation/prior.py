@@ -21,7 +21,6 @@ class Prior:
     mean: Floats
     base_precision: Floats
     scaled: Flags  # alpha multiplies this term's precision
-    restraint: Floats  # how many times narrower it is than a fair belief; intervals leave this out
 
     def precision(self, alpha: float) -> Floats:
         return self.base_precision * np.where(self.scaled, alpha, 1.0)
@@ -43,7 +42,7 @@ def prior_means(
 def plain_prior(mean: Point, objective: Objective) -> Prior:
     """The same penalty on every unknown."""
     ones, identity = np.ones(mean.size), sparse.eye_array(mean.size, format="csr")
-    return Prior(identity, mean, ones * objective.share(mean.size), ones.astype(bool), ones)
+    return Prior(identity, mean, ones * objective.share(mean.size), ones.astype(bool))
 
 
 def standard_prior(
@@ -54,7 +53,6 @@ def standard_prior(
     open_mean = np.isnan(table.prior_mean)
     offsets, constants = _unit_free_offsets(system, open_mean & (not kinetics.additive))
     spread = table.by_kind(lambda kind: kind.prior_spread(kinetics.additive, highest is None)) * units
-    restraint = np.ones(mean.size)
     if highest is not None:
         gene = system.unknown_gene
         ceiling = np.log(CEILING_HEADROOM * np.maximum(highest, 1.0))[gene]
@@ -62,11 +60,11 @@ def standard_prior(
         movable = np.isin(gene, gene[table.kind == THRESHOLD])
         capped = (table.kind == PRODUCTION) & open_mean & movable & np.isfinite(ceiling)
         constants[capped] += ceiling[capped] + np.log(kinetics.resting_share)
-        restraint[capped] = spread[capped] / CEILING_SPREAD
+        spread[capped] = CEILING_SPREAD
     own_start, held_start = _own_starts(system, own_starts)
     terms = sparse.csr_array(sparse.eye_array(mean.size, format="csr") - offsets - own_start)
     mean = mean + (constants + held_start)
-    return Prior(terms, mean, (restraint / spread) ** 2, table.kind == WEIGHT, restraint)
+    return Prior(terms, mean, spread**-2.0, table.kind == WEIGHT)
 
 
 def _own_starts(system: System, own_starts: Rows) -> tuple[sparse.csr_array, Floats]:

@@ -13,7 +13,13 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from grnfit.arrays import Floats
-from grnfit.dynamics.constants import CALL_CONFIDENCE, DRAWS, DRAWS_IF_LARGE, PRIOR_WIDENING
+from grnfit.dynamics.constants import (
+    CALL_CONFIDENCE,
+    CURVATURE_WIDENING,
+    DRAWS,
+    DRAWS_IF_LARGE,
+    OUTWARD_SHARE,
+)
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
@@ -45,23 +51,24 @@ def refuse_if_signs_cannot_be_tested(problem: Problem) -> None:
 
 
 def as_standard(fit: Fit, runner: Runner) -> Fit:
-    """The same problem under `standard`, with its prior chosen from the data.
+    """The same problem under `standard`, with its prior chosen from the data unless the user set it.
 
     Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
     data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
     """
     large = fit.effort.large
-    as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.weighting.chosen
+    as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.alpha > 0
     if as_asked and (large or fit.method.whole):
         return fit
+    alpha = fit.alpha if as_asked and not fit.weighting.chosen else None
     known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
 
     def estimator(problem: Problem, before: Fit | None) -> Fit:
         if large and fit.method.staged:
-            return fit_hierarchically(problem, None, None, fit.seed, runner)
+            return fit_hierarchically(problem, alpha, None, fit.seed, runner)
         hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
         return fit_jointly(
-            problem, None, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
+            problem, alpha, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
         )
 
     if fit.problem.objective.likelihood or fit.uncertainty:
@@ -75,13 +82,10 @@ def drawn_problem(fit: Fit) -> Problem:
 
 
 def posterior_cost(standard: Fit) -> Cost:
-    """-2 log posterior, as the intervals see it: with a wider prior, and runs of misses counted as fewer."""
+    """-2 log posterior under the fit's own prior, with runs of misses counted as fewer values."""
     problem, noise = standard.problem, standard.weighting.noise
     effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
-    cost = replace(standard.weighting, noise=effective_noise).cost(problem)
-    return cost.with_prior_precision(
-        cost.target.penalty.precision / (PRIOR_WIDENING * problem.prior.restraint) ** 2
-    )
+    return replace(standard.weighting, noise=effective_noise).cost(problem)
 
 
 def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
@@ -163,11 +167,13 @@ def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> 
     if standard.method.staged:
         curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
     error = np.sqrt(curvature.variances(sparse.eye_array(best.size, format="csr")))
-    normals = stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))
-    reach = ndtri(CALL_CONFIDENCE) * error
-    points = np.clip(
-        best + np.vstack([-reach, reach, curvature.colour(normals)]), cost.space.lower, cost.space.upper
-    )
+    widening, outward = 1.0, error
+    if not problem.kinetics.additive:
+        widening, outward = CURVATURE_WIDENING, _outward_error(problem, cost, error)
+    error, outward = widening * error, widening * outward
+    reach = ndtri(CALL_CONFIDENCE) * np.where([best < 0, best >= 0], outward, error) * [[-1], [1]]
+    normals = widening * stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))
+    points = np.clip(best + np.vstack([reach, curvature.colour(normals)]), cost.space.lower, cost.space.upper)
     lower, upper, *draws = problem.to_values(points)[:, problem.system.unknown_rows]
     confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
     return Uncertainty(
@@ -179,6 +185,14 @@ def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> 
         np.array(draws, np.float32),
         problem,
     )
+
+
+def _outward_error(problem: Problem, cost: Cost, error: Floats) -> Floats:
+    """Production saturates, so the data bound a weight's size from above less than the curvature suggests."""
+    prior = cost.target.penalty.precision
+    from_data = np.maximum(error**-2.0 - prior, 0.0)
+    loosened = np.maximum((prior + from_data * OUTWARD_SHARE) ** -0.5, error)
+    return np.where(problem.prior.scaled, loosened, error)
 
 
 def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:

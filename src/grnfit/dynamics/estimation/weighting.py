@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.constants import PRIOR_BASELINES, PRIOR_EDGES, TYPICAL_WEIGHT, USUAL_BASELINE_SHARE
+from grnfit.dynamics.constants import (
+    PRIOR_BASELINES,
+    PRIOR_EDGES,
+    PRIOR_WIDENING,
+    TYPICAL_WEIGHT,
+    USUAL_BASELINE_SHARE,
+)
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost, build_cost, value_weight
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
@@ -109,6 +115,9 @@ def settle(
     `descend` improves a point, and gives the informed shares there.
     """
     problem = problem.with_squared_loss
+    # The updates work on the prior that the evidence prefers, and the fit is then made with a wider one.
+    widening = PRIOR_WIDENING**2 if problem.objective.likelihood and choose_alpha else 1.0
+    weighting = replace(weighting, alpha=weighting.alpha * (widening if weighting.chosen else 1.0))
     for _ in range(most_updates or effort_for(problem).updates):
         try:
             point, informed = descend(weighting.cost(problem), point)
@@ -117,7 +126,7 @@ def settle(
         before, weighting = weighting, _updated(problem, weighting, point, informed, choose_alpha)
         if _change(before, weighting) <= _SETTLED:
             break
-    return weighting, point
+    return replace(weighting, alpha=weighting.alpha / (widening if weighting.chosen else 1.0)), point
 
 
 def _updated(

@@ -126,7 +126,7 @@ def _problem(saved: Json) -> Problem:
         observation=_observation(saved["observation"], network, saved["constants"]["pseudocount"]),
         loss=Loss.named(model["loss"]),
         exponent=float(model["exponent"]),
-        delay=float(model["delay"]),
+        delay=float(model.get("delay", 0.0)),
         inputs=tuple(model["given"]),
         input_smoothing=(model["given_smoothing"]["penalty"], model["given_smoothing"]["knots"]),
         deletion=Deletion.named(model["deletion"]),

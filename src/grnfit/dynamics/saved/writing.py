@@ -102,7 +102,7 @@ def _model(problem: Problem) -> Json:
     return {
         "kinetics": problem.kinetics,
         "exponent": float(problem.exponent),
-        "delay": float(problem.delay),
+        **({"delay": float(problem.delay)} if problem.delay else {}),
         "objective": problem.objective,
         "loss": problem.loss,
         "deletion": problem.deletion,

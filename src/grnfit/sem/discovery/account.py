@@ -95,15 +95,23 @@ def summary(found: Outcome, procedure: Procedure) -> list[str]:
         f"Chain {chain_name(space.stages)}: {len(space.genes)} genes, {fit.moments.n:,} profiles. "
         f"Factors found: {len(space.present(graph))}; paths: {len(graph)}.",
         f"The network {verdict}: {_measures(fit)}.",
+        "A factor is something unmeasured, such as an active protein, and is named after its regulator. "
+        "Each is listed with what it drives, and the standardised weights:",
         *(_factor(found, factor) for factor in space.present(graph)),
         ASSOCIATIONS,
         _complexes(found),
     ]
     kinds = _alternatives(found)["kind"]
-    lines.append(
-        f"Other models met that are equivalent: {(kinds == 'equivalent').sum()}; "
-        f"nearly tied (within {NEAR:g} in BIC): {(kinds != 'equivalent').sum()} (alternatives.csv)."
-    )
+    if len(kinds):
+        lines.append(
+            "Other networks that fit about as well or better "
+            f"(within {NEAR:g} in BIC, a score of fit and size): "
+            f"{len(kinds)}, of which {(kinds == 'equivalent').sum()} fit exactly as well. "
+            "alternatives.csv lists the paths in which they differ."
+        )
+    paths = _paths(found)
+    if len(unsure := paths[paths.weight.abs() < 1.96 * paths.se]):
+        lines.append(f"The 95% interval includes zero for {listing(unsure.source + ' -> ' + unsure.target)}.")
     outgoing = [source for source, _ in graph]
     if thin := [factor for factor in space.present(graph) if outgoing.count(factor) == 2]:
         lines.append(
@@ -133,7 +141,10 @@ def summary(found: Outcome, procedure: Procedure) -> list[str]:
 
 
 def _measures(fit: Estimate) -> str:
-    return "chi-square {chisq:.1f} on {df} df, CFI {cfi:.3f}, RMSEA {rmsea:.3f}".format_map(fit.indices)
+    return (
+        "chi-square {chisq:.1f} on {df} degrees of freedom, comparative fit index (CFI) {cfi:.3f} where 1 is "
+        "perfect, error of approximation (RMSEA) {rmsea:.3f} where 0 is perfect"
+    ).format_map(fit.indices)
 
 
 def _factor(found: Outcome, factor: str) -> str:
@@ -154,7 +165,7 @@ def _complexes(found: Outcome) -> str:
         fit.bic for graph, fit in found.rivals.items() if bool(space.complexes(graph)) != bool(complexes)
     ]
     named = "; ".join(f"{factor}, of {' and '.join(genes)}" for factor, genes in complexes.items())
-    line = f"Complex: {named}." if complexes else "No complex was found."
+    line = f"Complex (a factor that two regulators drive): {named}." if complexes else "No complex was found."
     if complexes and not fits_well(found.network.fit):
         line += " In a model that fits so poorly, a shared response can look the same."
     if other:

@@ -48,7 +48,6 @@ def _model(problem: Json) -> Json:
     return {
         "kinetics": problem["kinetics"],
         "exponent": problem["exponent"],
-        "delay": 0.0,
         "objective": problem["objective"],
         "loss": problem["loss"],
         "deletion": "sudden",

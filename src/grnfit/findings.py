@@ -103,7 +103,7 @@ class Findings(Generic[Facts]):
         from grnfit.page.style import save_figure
 
         figure = self.plot()
-        for suffix in filter(None, formats):
+        for suffix in sorted(filter(None, formats)):  # drawing moves the layout a little
             save_figure(figure, folder / f"figure.{suffix}")
         if page:
             (folder / REPORT).write_text(page_html(self._page(figure)), encoding="utf-8")

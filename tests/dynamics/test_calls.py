@@ -109,7 +109,7 @@ def test_the_users_word_turns_associations_into_calls(word):
 
 def test_known_signs_anchor_the_other_edges_only_if_the_data_agree():
     agreeing, opposed = (
-        fit(truth, signs=known_signs(truth, 4)).edges for truth in (regulon(), regulon(-3.0))
+        fit(truth, noise=0.03, signs=known_signs(truth, 4)).edges for truth in (regulon(), regulon(-3.0))
     )
     assert list(agreeing.verdict[:6]) == ["sign given"] * 4 + CALLS
     assert list(opposed.verdict[4:]) == ["undetermined"] * 3

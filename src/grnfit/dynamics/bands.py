@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.estimation.noise import replicate_scatter
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.uncertainty import central_interval
 from grnfit.dynamics.model.scenario import Scenario, seen_levels
@@ -79,10 +80,17 @@ def _perturbed(
     return replace(usual, held={**usual.held, **held}, settled=settling), reached
 
 
-def for_a_measurement(fit: Estimate, found: Band) -> Band:
-    """The band widened by each gene's scatter about the fitted curves, to hold a new measurement."""
-    observation = fit.problem.observation
-    scatter = ndtri(CALL_CONFIDENCE) * fit.weighting.noise[:, None]
+def model_error(fit: Estimate) -> Floats:
+    """How far the equations miss each gene's level, beyond what replicates show to be noise."""
+    counts = fit.problem.cells.count
+    replicates = np.maximum(counts.sum(axis=0) / np.maximum(np.count_nonzero(counts, axis=0), 1), 1.0)
+    excess = fit.weighting.noise**2 - replicate_scatter(fit.problem).shrunk
+    return np.sqrt(np.maximum(excess, 0.0) / replicates)
+
+
+def with_error(fit: Estimate, found: Band, error: Floats) -> Band:
+    """The band, widened by an error of each gene on the fitting scale."""
+    observation, scatter = fit.problem.observation, ndtri(CALL_CONFIDENCE) * error[:, None]
     value, lower, upper = map(observation.fitting_values, (found.value, found.lower, found.upper))
     with np.errstate(invalid="ignore"):  # a deleted gene is at log2 -inf
         lower, upper = value - np.hypot(value - lower, scatter), value + np.hypot(upper - value, scatter)

@@ -83,9 +83,7 @@ class Result(Estimate):
     def simulate(
         self, knockout: str | Iterable[str] = (), **options: Unpack[SimulateOptions]
     ) -> pd.DataFrame:
-        """Curves, with bands that hold 95% of new measurements.
-
-        The unperturbed network is always included, with an empty `knockout`.
+        """Curves with 95% bands. The unperturbed network is always included, with an empty `knockout`.
 
         Args:
             knockout: Genes to delete together.

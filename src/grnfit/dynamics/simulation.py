@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import for_a_measurement, perturbed_band
+from grnfit.dynamics.bands import model_error, perturbed_band, with_error
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.scenario import Scenario
@@ -56,7 +56,8 @@ def simulate(
     found = runner.map(
         "Simulating", partial(perturbed_band, fit, usual, moments, settled), scenarios.values()
     )
-    bands = {name: for_a_measurement(fit, band) for name, band in zip(scenarios, found, strict=True)}
+    error = model_error(fit)
+    bands = {name: with_error(fit, band, error) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):

@@ -40,7 +40,8 @@ def signs_in(cells: list[str], *, headed_as_signs: bool = False) -> SaidSigns:
     """Numbers of which none is negative may be scores or flags, unless their heading says otherwise."""
     meaning = {cell: sign_of(cell) for cell in set(cells)}
     numbers = {number for cell in meaning if np.isfinite(number := parse_number(cell))}
-    doubt = "" if any(meaning.values()) else NO_SIGNS
+    mistyped = headed_as_signs and None in meaning.values()
+    doubt = "" if mistyped or any(meaning.values()) else NO_SIGNS
     if numbers == {0, 1} and -1 not in meaning.values():
         doubt = "has only 0 and 1, which may mark edges rather than signs. Write +, - or ?."
     elif numbers and -1 not in meaning.values() and not headed_as_signs:

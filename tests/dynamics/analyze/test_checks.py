@@ -129,7 +129,7 @@ def test_a_profile_says_what_ends_it(chain, monkeypatch):
     unseen = fit_chain({"dA": ("A",)}, parameters=settings)
     row = analyze.profile(unseen, parameters="A->B").table.iloc[0]
     assert (row.lower, row.lower_end, row.upper_end) == (-0.5, "bound", "prior")
-    assert row.upper == pytest.approx(1.96 * 1.3 / np.sqrt(unseen.alpha), rel=0.01)
+    assert row.upper == pytest.approx(1.96 / np.sqrt(unseen.alpha), rel=0.01)
     monkeypatch.setattr("grnfit.dynamics.estimation.profile_walk._MOST_STEPS", 1)
     found = analyze.profile(chain, parameters="A -> B")
     assert (found.table.lower[0], found.table.upper[0]) == (-np.inf, np.inf)

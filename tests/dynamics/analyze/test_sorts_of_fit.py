@@ -29,6 +29,7 @@ QUESTIONS = {
     "candidates": {"networks": Network.from_edges([("A", "C"), ("C", "B")]), "starts": 1},
     "cross_validation": {"starts": 2},
     "edge_deletion": {"starts": 0},
+    "kinetics": {"starts": 2},
     "lcurve": {},
     "next_experiment": {},
     "profile": {"parameters": "A -> B"},
@@ -59,7 +60,7 @@ def test_the_questions_can_be_discovered():
 @pytest.mark.parametrize("question", QUESTIONS)
 @pytest.mark.parametrize("sort", SORTS)
 def test_each_question_is_answered_or_refused(sort, question):
-    if sort == "ridge" or (sort == "steady" and question in ("recovery", "sensitivity")):
+    if sort == "ridge" or (sort == "steady" and question in ("kinetics", "recovery", "sensitivity")):
         with pytest.raises(InputError, match=r"regression on steady states|no time course"):
             asked(sort, question)
     else:

@@ -65,7 +65,11 @@ def test_intervals_from_the_curvature_agree_with_a_dense_inverse():
     jacobian = np.transpose([(terms(point + h) - terms(point - h)) / 2e-4 for h in 1e-4 * np.eye(point.size)])
     error = np.sqrt(np.diag(np.linalg.inv(jacobian.T @ jacobian)))
     found, plain = _from_curvature(result, cost, np.sign(point), SERIAL), ~problem.logged
-    assert_allclose((found.upper - point)[plain], norm.ppf(0.975) * error[plain], rtol=0.01)
+    # The manual's rule: the data's precision counts for a quarter on a weight's side away from zero.
+    prior, is_weight = cost.target.penalty.precision, problem.prior.scaled
+    outward = 1.25 * np.where(is_weight & (point > 0), (0.75 * prior + 0.25 / error**2) ** -0.5, error)
+    error *= 1.25
+    assert_allclose((found.upper - point)[plain], norm.ppf(0.975) * outward[plain], rtol=0.01)
     assert_allclose(np.log(found.lower[~plain]) - point[~plain], norm.ppf(0.025) * error[~plain], rtol=0.01)
     assert_allclose(found.sign_confidence[plain], norm.cdf(np.abs(point) / error)[plain], atol=0.005)
 

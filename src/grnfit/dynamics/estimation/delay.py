@@ -47,9 +47,10 @@ def learn_delay(problem: Problem, runner: Runner = SERIAL) -> float:
     weighting, start = settle(middle, weighting, start, True, most_updates=_UPDATES)
     none, *scores = runner.map("Finding the delay", partial(_score, apart, weighting, start), [0.0, *delays])
     best = int(np.argmin(scores))
-    if not scores[best] < none - DELAY_EVIDENCE:
+    # The shortest would only be making up for the smoothing of the regulators' curves.
+    if best == 0 or not scores[best] < none - DELAY_EVIDENCE:
         return 0.0
-    if not 0 < best < delays.size - 1 or not np.isfinite(scores[best - 1 : best + 2]).all():
+    if best == delays.size - 1 or not np.isfinite(scores[best - 1 : best + 2]).all():
         return float(delays[best])
     bend, slope, _ = np.polyfit(np.log(delays[best - 1 : best + 2]), scores[best - 1 : best + 2], 2)
     return float(f"{math.exp(-slope / (2 * bend)):.2g}")

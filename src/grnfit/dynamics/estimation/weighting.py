@@ -41,6 +41,10 @@ class Weighting:
     def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
         return problem.objective.likelihood or alpha is None or self.reach is not None
 
+    def widening(self, problem: Problem) -> float:
+        """The variance of the weights' prior, over the one that the evidence prefers."""
+        return PRIOR_WIDENING**2 if self.chosen and problem.objective.likelihood else 1.0
+
     def cost(self, problem: Problem) -> Cost:
         cost = build_cost(problem, self.alpha, self.noise if problem.objective.likelihood else None)
         mean, precision = cost.target.penalty.mean.copy(), cost.target.penalty.precision.copy()
@@ -116,8 +120,7 @@ def settle(
     """
     problem = problem.with_squared_loss
     # The updates work on the prior that the evidence prefers, and the fit is then made with a wider one.
-    widening = PRIOR_WIDENING**2 if problem.objective.likelihood and choose_alpha else 1.0
-    weighting = replace(weighting, alpha=weighting.alpha * (widening if weighting.chosen else 1.0))
+    weighting = replace(weighting, alpha=weighting.alpha * weighting.widening(problem))
     for _ in range(most_updates or effort_for(problem).updates):
         try:
             point, informed = descend(weighting.cost(problem), point)
@@ -126,7 +129,7 @@ def settle(
         before, weighting = weighting, _updated(problem, weighting, point, informed, choose_alpha)
         if _change(before, weighting) <= _SETTLED:
             break
-    return replace(weighting, alpha=weighting.alpha / (widening if weighting.chosen else 1.0)), point
+    return replace(weighting, alpha=weighting.alpha / weighting.widening(problem)), point
 
 
 def _updated(

@@ -106,7 +106,7 @@ def candidates(
     )
     # What a network fails to explain looks like noise to it, so the lowest level is nearest the truth.
     common = Weighting(
-        float(np.exp(np.mean(np.log([found.alpha for found in fits])))),
+        float(np.exp(np.mean(np.log([found.alpha * found.weighting.widening(standard) for found in fits])))),
         np.min([effective_noise(found) for found in fits], axis=0),
         baseline_share=min(found.weighting.baseline_share for found in fits),
     )

@@ -64,6 +64,7 @@ def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDe
     check_work(fit.problem, len(edges) * (starts + _WARM_MINIMA), remedy)
     standard = as_standard(fit, runner)
     problem, weighting = standard.problem, replace(standard.weighting, noise=effective_noise(standard))
+    weighting = replace(weighting, alpha=weighting.alpha * weighting.widening(problem), chosen=False)
     cost = weighting.cost(problem)
     warm = [minimum.point for minimum in standard.minima[:_WARM_MINIMA]]
     delete = partial(_refit_without, problem, weighting, problem.to_values(np.array(warm)), starts, seed)

@@ -47,7 +47,9 @@ def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> Kin
     # A stimulus that is searched for reaches other genes in each series, so none can stand for another.
     by_series = [] if fit.weighting.reach else folds_of(problem, "strain", _FOLDS)
     folds = by_series if len(by_series) > 2 else folds_of(problem, "time", _FOLDS)
-    if not folds:
+    if not any(np.isfinite(series.times).any() for series in problem.expression.conditions):
+        faults.add("These data have no time course, which a delay needs.")
+    elif not folds:
         faults.add("There are fewer than two time points after 0, so none can be left out.")
     faults.raise_if_any()
     names = _ALWAYS_TRIED if _has_levels(problem) else ()

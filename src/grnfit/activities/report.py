@@ -13,7 +13,6 @@ from grnfit.activities.summary import Facts, findings, headline, warnings
 from grnfit.arrays import Floats
 from grnfit.page.papers import ABURATANI
 from grnfit.page.parts import Page, Section, Table, rounded
-from grnfit.page.style import PALETTE
 
 _MOST_PROPOSALS = 30_000
 _CAPTION = (
@@ -115,8 +114,6 @@ def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, 
         "states": grid.states.tolist(),
         **{name: _rows(grid.values(name)) for name in ("activity", "lower", "upper", "mrna")},
         "time": time_label(time_unit),
-        "scale": "log2 ratio",
-        "palette": PALETTE,
     }
 
 

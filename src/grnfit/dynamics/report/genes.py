@@ -12,7 +12,7 @@ from grnfit.expression import Condition
 from grnfit.network.measures import edge_ends
 from grnfit.page.edge_looks import LOOKS
 from grnfit.page.layout import MOST_GENES
-from grnfit.page.style import PALETTE
+from grnfit.scales import Scale
 
 _MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB each
 
@@ -40,8 +40,8 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         if kept.size < mutant.size:
             notes.append(f"There is room for {kept.size:,} of {mutant.size:,} steady-state samples.")
         steady = {
-            "measured": _rows(measured[:, kept]),
-            "fitted": _rows(fitted[:, kept]),
+            "measured": _rows(measured[:, kept], expression.scale),
+            "fitted": _rows(fitted[:, kept], expression.scale),
             "mutant": mutant[kept].tolist(),
         }
     ends, count = edge_ends(network), len(network.genes)
@@ -53,12 +53,17 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         "notes": _notes(fit),
         "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
         "ends": ends.tolist(),
-        "scale": expression.scale.replace("-", " ").replace("linear", "level"),
-        "time": f"time ({expression.time_unit})" if expression.time_unit else "time",
-        "palette": PALETTE[:-1],  # yellow is too faint for a line
+        "scale": _axis(expression.scale),
+        "time": f"time ({expression.time_unit})" if expression.time_unit else "time (unit not given)",
         "courses": courses,
         "steady": steady,
     }, notes
+
+
+def _axis(scale: Scale) -> dict[str, Any]:
+    unit = "counts" if scale.counted else "log2 " * scale.logged + ("ratio" if scale.relative else "level")
+    label = f"expression ({unit})" if scale.logged else f"{unit} (log axis)"
+    return {"unit": unit, "label": label, "log": not scale.logged, "changes": scale.relative}
 
 
 def _notes(fit: Estimate) -> dict[int, str]:
@@ -84,7 +89,7 @@ def _notes(fit: Estimate) -> dict[int, str]:
 
 
 def _course(fit: Estimate, series: Condition) -> dict[str, Any]:
-    curves = band_among_points(fit, series)
+    curves, scale = band_among_points(fit, series), fit.problem.expression.scale
     drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
     parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)
     return {
@@ -92,16 +97,16 @@ def _course(fit: Estimate, series: Condition) -> dict[str, Any]:
         "deleted": [fit.problem.network.genes.index(gene) for gene in series.deleted],
         "times": curves.times[drawn].tolist(),
         "sampled": series.times[sampled].tolist(),
-        "measured": _rows(series.values[:, sampled]),
-    } | {part: _rows(getattr(curves, part)[:, drawn]) for part in parts}
+        "measured": _rows(series.values[:, sampled], scale),
+    } | {part: _rows(getattr(curves, part)[:, drawn], scale) for part in parts}
 
 
-def _rows(values: Floats) -> list[list[float | None]]:
-    """Each row to four digits of its largest value, which is finer than a screen shows."""
+def _rows(values: Floats, scale: Scale) -> list[list[float | None]]:
+    """To four digits, which is finer than a screen shows: of a row's largest, or on a log axis of each."""
     finite = np.isfinite(values)
     values = np.where(finite, values, 0.0)
-    largest = abs(values).max(axis=1, keepdims=True, initial=1e-30)
-    factor = 10.0 ** np.maximum(3 - np.floor(np.log10(largest)), 0)
+    size = abs(values).max(axis=1, keepdims=True, initial=0) if scale.logged else abs(values)
+    factor = 10.0 ** np.maximum(3 - np.floor(np.log10(np.maximum(size, 1e-18))), 0)
     cells = (np.round(values * factor) / factor).astype(object)
     cells[~finite] = None
     return cells.tolist()

@@ -1,84 +1,112 @@
-// One gene's measurements and curves, as SVG.
-const colourOf = (index) => DATA.palette[index % DATA.palette.length];
+// Charts of measurements, curves and bands. Each is { node, keys, notes }, to be shown or saved.
+const BAND_ROOM = 0.3; // the share of an axis that a band may add at each end
+const DEEPEST_CURVE = 10; // times below the least measurement, on a log axis
+const SAME_CURVE = 1.5; // pixels
+const extent = (values) => [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), values[0] ?? 0));
 
-function ticks(low, high, most) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / most));
-  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (power * factor) <= most);
-  const first = Math.ceil(low / step);
-  return upTo(Math.floor(high / step + 1e-9) - first + 1).map((at) => Number(((first + at) * step).toPrecision(8)));
+// Measurements and curves set the range, so that a wide band cannot flatten them. A flat gene should look
+// flat, so it spans `least` log2 units at the least, about zero if the values are `changes`.
+function valueAxis({ label, log, changes, least = 1 }, measured, fitted, bands = []) {
+  const logged = (values) => values.filter((value) => Number.isFinite(value) && (!log || value > 0)).map(log ? Math.log2 : Number);
+  const seen = logged(measured), floor = log && seen.length ? extent(seen)[0] - Math.log2(DEEPEST_CURVE) : -Infinity;
+  let [low, high] = extent([...seen, ...logged(fitted).map((value) => Math.max(value, floor))]);
+  const middle = changes ? 0 : (low + high) / 2;
+  [low, high] = [Math.min(low, middle - least / 2), Math.max(high, middle + least / 2)];
+  const room = BAND_ROOM * (high - low), [lowest, highest] = extent([low, high, ...logged(bands)]), margin = room / 6;
+  [low, high] = [Math.max(lowest, low - room) - margin, Math.min(highest, high + room) + margin].map((end) => (log ? 2 ** end : end));
+  const none = log ? [...measured, ...fitted].filter((value) => Number.isFinite(value) && (value <= 0 || value < low)) : [];
+  return { low, high, label, log, zero: none.length && (none.some((value) => value < 0) ? "≤0" : "0") };
 }
 
-// A flat gene should look flat: levels are shown from zero, and logarithms over at least a doubling.
-function valueRange(values) {
-  const finite = values.filter(Number.isFinite);
-  let [low, high] = [Math.min, Math.max].map((pick) => finite.reduce((a, b) => pick(a, b), finite[0] ?? 0));
-  const middle = DATA.scale === "log2 ratio" ? 0 : (low + high) / 2;
-  if (DATA.scale.includes("log2")) [low, high] = [Math.min(low, middle - 0.5), Math.max(high, middle + 0.5)];
-  else low = Math.min(low, 0);
-  const margin = 0.05 * (high - low) || 1;
-  return [low - margin, high + margin];
+// The groups of series whose curves, as drawn, lie on one another wherever both run.
+function coinciding(series, lines) {
+  const heightAt = (line, x) => {
+    const at = line.findIndex(([next]) => next >= x), [[x0, y0], [x1, y1]] = [line[Math.max(at - 1, 0)], line.at(at)];
+    return x1 === x0 ? y1 : y0 + ((x - x0) / (x1 - x0)) * (y1 - y0);
+  };
+  const same = (one, other) => {
+    const shared = one.filter(([x]) => other[0]?.[0] <= x && x <= other.at(-1)[0]);
+    return shared.length > 1 && shared.every(([x, y]) => Math.abs(y - heightAt(other, x)) < SAME_CURVE);
+  };
+  const groups = [];
+  lines.forEach((line, at) => groups.find(([first]) => same(line, lines[first]))?.push(at) ?? groups.push([at]));
+  return groups.filter((group) => group.length > 1).map((group) => group.map((at) => series[at].name));
 }
 
-function axes([width, height], xRange, yRange, xLabel, yLabel) {
-  const tick = (value) => (value && (Math.abs(value) >= 1e5 || Math.abs(value) < 1e-3) ? value.toExponential() : `${value}`);
-  const rows = ticks(...yRange, 5);
-  const left = 24 + 6.5 * Math.max(3, ...rows.map((value) => tick(value).length)), bottom = height - 34;
-  const x = (value) => left + ((value - xRange[0]) / (xRange[1] - xRange[0])) * (width - left - 16);
-  const y = (value) => bottom - ((value - yRange[0]) / (yRange[1] - yRange[0])) * (bottom - 8);
-  const text = (content, at) => svg("text", { "text-anchor": "middle", ...at }, content);
-  const node = svg("svg", { class: "chart", width, height, viewBox: `0 0 ${width} ${height}`, role: "img" },
-    ...rows.flatMap((value) => [
-      svg("path", { d: `M${left} ${y(value)}H${x(xRange[1])}`, stroke: value ? "#eceff2" : "#c4cad0" }),
-      text(tick(value), { x: left - 5, y: y(value) + 4, "text-anchor": "end" })]),
-    ...ticks(...xRange, width > 300 ? 6 : 4).map((value) => text(tick(value), { x: x(value), y: bottom + 14 })),
-    svg("path", { d: `M${left} 8V${bottom}H${x(xRange[1])}`, stroke: "#59636e", fill: "none" }),
-    text(xLabel, { x: (left + width) / 2, y: height - 5 }),
-    text(yLabel, { transform: `translate(11 ${bottom / 2}) rotate(-90)` }));
-  return { node, x, y };
-}
-
-// Shape as well as colour tells conditions apart.
-function marker(index, x, y) {
-  const shapes = ["m-2.6 0a2.6 2.6 0 1 0 0-.01z", "m-2.3-2.3h4.6v4.6h-4.6z", "m0-3.2l3 5.5h-6z",
-    "m0-3.3l3.3 3.3-3.3 3.3-3.3-3.3z", "m0 3.2l3-5.5h-6z"];
-  return svg("path", { class: "point", d: `M${x} ${y}${shapes[index % 5]}`, fill: colourOf(index), opacity: 0.65 });
-}
-
-// `only` is one condition's index, or -1 for all. Many bands would hide each other, so then the first has one.
-function courseChart(gene, size, only) {
-  const courses = DATA.courses.map((course, index) => ({ ...course, index }))
-    .filter((course) => (only < 0 || course.index === only) && !course.deleted.includes(gene));
-  if (!courses.length) return html("p", { class: "note" }, "Deleted in this strain.");
-  const banded = courses.slice(0, courses.length > 3 ? 1 : 3).filter((course) => course.lower);
-  const values = [...courses.flatMap((course) => [course.measured[gene], course.value[gene]]),
-    ...banded.flatMap((course) => [course.lower[gene], course.upper[gene]])].flat();
-  const end = Math.max(...courses.map((course) => course.times.at(-1))) || 1;
-  const { node, x, y } = axes(size, [-0.03 * end, 1.02 * end], valueRange(values), DATA.time, DATA.scale);
-  const points = (times, row) => times.flatMap((time, at) => (row[at] === null ? [] : [[x(time), y(row[at])]]));
-  for (const { times, lower, upper, index } of banded) {
-    const outline = [...points(times, lower[gene]), ...points(times, upper[gene]).reverse()];
-    node.append(svg("polygon", { class: "band", points: outline.join(" "), fill: colourOf(index), opacity: 0.15 }));
+// A series is { name, look, times, value, lower, upper, points }, and a point is { time, value, more }.
+// The axes are made to hold `all`, so that several charts can share them.
+function timeChart(series, size, scale, { all = series, keyboard = true } = {}) {
+  const each = (part, among = all) => among.flatMap((one) => one[part] ?? []);
+  const [start, end] = extent(each("times", series)), margin = 0.05 * (end - start) || 1;
+  const up = valueAxis(scale, each("points").map(({ value }) => value), each("value"), [...each("lower"), ...each("upper")]);
+  const { node, x, y } = axes(size, { low: start - margin, high: end + margin, label: DATA.time }, up);
+  const placed = (times, row) => times.flatMap((time, at) => (row[at] === null ? [] : [[x(time), y(row[at])]]));
+  for (const { times, lower, upper, look } of series.filter((one) => one.lower)) {
+    const outline = [...placed(times, lower), ...placed(times, upper).reverse()].join(" ");
+    node.append(svg("polygon", { class: "band", points: outline, fill: colourOf(look), opacity: 0.15 }));
   }
-  for (const { times, value, sampled, measured, index } of courses.reverse()) {
-    node.append(...points(sampled, measured[gene]).map((place) => marker(index, ...place)),
-      svg("polyline", { points: points(times, value[gene]).join(" "), fill: "none", stroke: colourOf(index), "stroke-width": 1.8 }));
-  }
-  return node;
+  const lines = series.map(({ times, value }) => placed(times, value));
+  node.append(...series.map(({ look }, at) => curve(look, lines[at])));
+
+  // Conditions stand side by side at each time, but stay nearer to it than to the next.
+  const sampled = [...new Set(each("points", series).map(({ time }) => x(time)))].sort((a, b) => a - b);
+  const gap = (at) => Math.min(...sampled.filter((other) => other !== at).map((other) => Math.abs(other - at)));
+  const steps = new Map(sampled.map((at) => [at, Math.min(6, Math.min(0.8 * gap(at), 0.07 * size[0]) / series.length)]));
+  const points = series.flatMap(({ name, look, points }, rank) => points.map(({ time, value, more = "" }) => ({
+    look, x: x(time) + steps.get(x(time)) * (rank - (series.length - 1) / 2), y: y(value),
+    text: `${name}\n${DATA.time}: ${time}\n${scale.unit}: ${value}${more}` })));
+  drawPoints(node, points, keyboard);
+
+  const cut = [...each("lower", series), ...each("upper", series)].some((value) => value !== null && (value < up.low || value > up.high));
+  const notes = coinciding(series, lines).map((names) =>
+    (names.length > 2 && names.length === series.length ? "All the curves coincide." : `The curves of ${listed(names)} coincide.`));
+  return { node, keys: keysOf(series), notes: [...notes, ...(cut ? ["A band runs past the axis."] : [])] };
 }
 
-function steadyChart(gene, size) {
-  const { measured, fitted, mutant } = DATA.steady;
-  const samples = upTo(mutant.length).filter((at) => measured[gene][at] !== null && fitted[gene][at] !== null);
-  if (!samples.length) return html("p", { class: "note" }, "No steady state to compare.");
-  const range = valueRange([...measured[gene], ...fitted[gene]]);
-  const { node, x, y } = axes(size, range, range, "fitted steady state", `measured (${DATA.scale})`);
-  node.append(svg("path", { d: `M${x(range[0])} ${y(range[0])}L${x(range[1])} ${y(range[1])}`, stroke: "#8A8A8A" }),
-    ...samples.map((at) => marker(Number(mutant[at]), x(fitted[gene][at]), y(measured[gene][at]))));
-  return node;
+function drawPoints(node, points, keyboard) {
+  points.sort((a, b) => a.x - b.x || b.y - a.y);
+  node.append(...points.map(({ look, x, y }) =>
+    marker(look, x.toFixed(2), y, { class: "point", "fill-opacity": 0.8, stroke: "white", "stroke-width": 0.4 })));
+  showValues(node, points, keyboard);
 }
 
-function legend(names, only = -1) {
-  const key = (name, index) => html("span", {},
-    svg("svg", { width: 14, height: 14, viewBox: "-4 -4.5 8 8" }, marker(index, 0, 0)), " ", name);
-  return html("div", { class: "legend note" }, ...names.map(key).filter((_, index) => only < 0 || index === only));
+// Measured against fitted. A sample is { name, look, measured, fitted }.
+function diagonalChart(samples, size, scale, keyboard) {
+  const axis = valueAxis(scale, ...["measured", "fitted"].map((part) => samples.map((sample) => sample[part])));
+  const { node, x, y } = axes(size, { ...axis, label: `fitted (${scale.unit})` }, { ...axis, label: `measured (${scale.unit})` });
+  node.append(svg("path", { d: `M${x(axis.low)} ${y(axis.low)}L${x(axis.high)} ${y(axis.high)}`, stroke: "#8A8A8A" }));
+  drawPoints(node, samples.map(({ name, look, measured, fitted }) =>
+    ({ look, x: x(fitted), y: y(measured), text: `${name}\nmeasured: ${measured}\nfitted: ${fitted}` })), keyboard);
+  return { node, keys: keysOf([...new Map(samples.map((sample) => [sample.look, sample])).values()], false), notes: [] };
 }
+
+// A chart at full size, with its legend, its notes and the buttons that save it.
+function chartFigure(title, { node, keys, notes }) {
+  if (!node) return note(notes.join(" "));
+  return html("figure", {}, html("figcaption", {}, title), node, legend(keys), ...notes.map(note),
+    html("div", { class: "controls" }, figureButtons(() => ({ title, panels: [{ node }], keys, notes }))));
+}
+
+// Small charts, a page at a time, under one legend of what they draw.
+// `panelOf(item)` gives { caption, label, charts, marks }, where `label` is the caption as the page shows it.
+function chartGrid(title, panelOf, options, { keyed = true, notes = () => [] } = {}) {
+  let panels = [];
+  const charts = () => panels.flatMap((panel) => panel.charts);
+  const keys = () => (keyed ? [...new Map(charts().flatMap((chart) => chart.keys).map((key) => [key.name, key])).values()] : []);
+  const draw = (items) => {
+    panels = items.map(panelOf);
+    return html("div", {}, legend(keys()), ...notes().map(note), html("div", { class: "panels" }, ...panels.map(({ caption, label, charts, marks }) =>
+      html("figure", {}, html("figcaption", {}, label ?? caption), ...charts.map(({ node }) => node ?? ""),
+        marks ? html("div", { class: "note mark" }, marks) : "",
+        html("div", { class: "note remark" }, charts.flatMap((chart) => chart.notes).join(" "))))));
+  };
+  const figure = () => ({ title, keys: keys(), notes: notes(), across: panels[0]?.charts.length === 2 ? 4 : 5,
+    panels: panels.flatMap(({ caption, charts, marks }) => charts.filter(({ node }) => node)
+      .map(({ node, notes }) => ({ node, caption, remark: [...(marks ? [`(${marks})`] : []), ...notes].join(" ") }))) });
+  const list = paged({ most: 200, printed: 50, what: "figure", ...options, draw });
+  list.node.append(html("div", { class: "controls" }, figureButtons(figure)));
+  return list;
+}
+
+// Drawn at the width that there is, since a chart that is shrunk has labels too small to read.
+const fullSize = () => [Math.max(260, Math.min(440, byId("gene").clientWidth - 32)), 290];

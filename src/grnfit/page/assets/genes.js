@@ -1,39 +1,47 @@
-// Choosing a gene, and the grid of all genes' curves.
+// The page of a fit: one gene's panel, and the grid of all genes' curves.
 const EDGES = DATA.tables.find((table) => table.role === "edges");
-const POSITION = new Map(DATA.genes.map((name, index) => [name, index]));
-const COURSE_NAMES = DATA.courses.map((course) => course.name), STEADY_NAMES = ["no deletion", "knockouts"];
-const byId = (id) => document.getElementById(id);
-const named = (query) => DATA.order.filter((gene) => DATA.genes[gene].toLowerCase().includes(query));
+const COURSE_NAMES = DATA.courses.map((course) => course.name), SMALL = [222, 185];
+const MOST_BANDS = 3; // more would hide each other, so then only the first condition has one
 
-function geneLink(name) {
-  if (!POSITION.has(name)) return spelled(name);
-  const onclick = () => { choose(POSITION.get(name)); byId("gene").scrollIntoView({ block: "nearest" }); };
-  return html("button", { class: "gene", onclick }, name);
+// On a log axis, the mean of the logarithms would lose any zero, so it is the plain mean there too.
+function meansOf(points) {
+  return [...new Set(points.map(({ time }) => time))].map((time) => {
+    const values = points.filter((point) => point.time === time).map(({ value }) => value);
+    const mean = values.reduce((sum, value) => sum + value) / values.length;
+    return { time, value: Number(mean.toPrecision(4)), more: ` (mean of ${values.length})` };
+  });
 }
 
-function conditionMenu(chosen, onchoice) {
-  if (DATA.courses.length < 2) return "";
-  const options = ["All conditions", ...COURSE_NAMES].map((name) => html("option", {}, name));
-  const menu = html("select", { "aria-label": "Condition", onchange: () => onchoice(menu.selectedIndex - 1) }, ...options);
-  menu.selectedIndex = chosen + 1;
-  return menu;
+function courseChart(gene, size, keyboard) {
+  const chosen = chosenConditions(COURSE_NAMES), wanted = chosen.length ? chosen : upTo(COURSE_NAMES.length);
+  const drawn = wanted.filter((at) => !DATA.courses[at].deleted.includes(gene));
+  const lacking = wanted.filter((at) => !drawn.includes(at)).map((at) => COURSE_NAMES[at]);
+  const notes = lacking.length ? [`Deleted in ${listed(lacking)}, so not drawn there.`] : [];
+  if (!drawn.length) return { keys: [], notes };
+  const series = drawn.map((look, rank) => {
+    const { name, times, value, lower, upper, sampled, measured } = DATA.courses[look];
+    const points = sampled.map((time, at) => ({ time, value: measured[gene][at] })).filter((point) => point.value !== null);
+    const band = lower && (drawn.length <= MOST_BANDS || !rank) ? { lower: lower[gene], upper: upper[gene] } : {};
+    return { name, look, times, value: value[gene], ...band, points: address.get("means") ? meansOf(points) : points };
+  });
+  const chart = timeChart(series, size, DATA.scale, { keyboard });
+  return { ...chart, notes: [...chart.notes, ...notes] };
 }
 
-function showGene(gene, only = -1) {
-  const name = DATA.genes[gene], size = [420, 280];
-  const ends = EDGES ? ["target", "regulator"].map((end) => column(EDGES, end)) : [[], []];
-  const edges = (title, names) => {
-    const rows = upTo(names.length).filter((row) => names[row] === name);
-    return [html("h3", {}, `${title}: ${counted(rows.length)}`), rows.length ? tableView(EDGES, rows, 10, true) : ""];
-  };
-  const charts = html("div", {}, html("h3", { id: "gene-name" }, name));
-  if (DATA.notes[gene]) charts.append(html("p", { id: "gene-note", class: "note" }, DATA.notes[gene]));
-  if (DATA.courses.length) {
-    charts.append(conditionMenu(only, (index) => showGene(gene, index)), courseChart(gene, size, only), legend(COURSE_NAMES, only));
-  }
-  if (DATA.steady) charts.append(steadyChart(gene, size), legend(STEADY_NAMES));
-  byId("gene-panel").replaceChildren(html("div", { class: "beside" }, charts,
-    html("div", {}, ...edges("Its regulators", ends[0]), ...edges("Its targets", ends[1]))));
+// What the marks of a chart of time courses are, so that a saved one needs no caption.
+function courseNotes() {
+  const shown = chosenConditions(COURSE_NAMES).length || COURSE_NAMES.length;
+  const band = shown > MOST_BANDS ? " and, for the first condition drawn, its 95% band" : " with its 95% band";
+  return [`Points are ${address.get("means") ? "means of replicates" : "measurements"}`
+    + `${shown > 1 ? ", set side by side at each time" : ""}. Lines are the model${DATA.courses[0].lower ? band : ""}.`];
+}
+
+function steadyChart(gene, size, keyboard) {
+  const { measured, fitted, mutant } = DATA.steady;
+  const samples = mutant.map((is, at) =>
+    ({ name: is ? "knockouts" : "no deletion", look: Number(is), measured: measured[gene][at], fitted: fitted[gene][at] }))
+    .filter((sample) => sample.measured !== null && sample.fitted !== null);
+  return samples.length ? diagonalChart(samples, size, DATA.scale, keyboard) : { keys: [], notes: ["No steady state to compare."] };
 }
 
 // In the picture, the other genes' edges fade. With no gene, or one that is not drawn, none does.
@@ -47,51 +55,56 @@ function highlight(gene) {
   }
 }
 
-function choose(gene) {
-  byId("gene-message").textContent = "";
-  showGene(gene);
-  highlight(gene);
+function ownEdges(name, end, others) {
+  const names = EDGES ? column(EDGES, end) : [], rows = upTo(names.length).filter((row) => names[row] === name);
+  return [html("h3", {}, `Its ${others}: ${counted(rows.length)}`),
+    rows.length ? tableView(`The ${others} of ${name}`, EDGES, rows, { brief: true, hidden: NOT_IN_BRIEF }) : ""];
 }
 
-function lookUp(event) {
-  const typed = event.target.value.trim(), query = typed.toLowerCase(), found = named(query);
-  const exact = POSITION.get(typed) ?? found.find((gene) => DATA.genes[gene].toLowerCase() === query);
-  byId("gene-names").replaceChildren(...found.slice(0, 30).map((gene) => html("option", { value: DATA.genes[gene] })));
-  if (exact !== undefined || found.length === 1) choose(exact ?? found[0]);
-  else if (!query) byId("gene-message").textContent = "";
-  else byId("gene-message").textContent = found.length ? `${counted(found.length)} genes match.` : "No gene has this name.";
+const replicated = DATA.courses.some(({ sampled }) => new Set(sampled).size < sampled.length);
+
+function showPanel() {
+  const [about, charts, edges] = [html("p", { id: "gene-note", class: "note" }), html("div"), html("div")];
+  byId("gene-panel").append(html("div", { class: "beside" },
+    html("div", {}, about, conditionControls(COURSE_NAMES, "gene", replicated), charts), edges));
+  let shown;
+  function drawCharts() {
+    if (shown === undefined) return charts.replaceChildren();
+    const name = bothNames(DATA.genes[shown]), marks = DATA.marks[shown].map((mark) => `, ${mark}`).join("");
+    const course = DATA.courses.length && courseChart(shown, fullSize(), true);
+    if (course.node) course.notes.push(...courseNotes());
+    redraw(charts, course ? chartFigure(`${name} over time${marks}`, course) : "",
+      DATA.steady ? chartFigure(`${name} at steady state${marks}`, steadyChart(shown, fullSize(), true)) : "");
+  }
+  address.follow(CONDITION_KEYS, drawCharts);
+  startLookup("gene", DATA.order.map((gene) => DATA.genes[gene]), DATA.order[0], (gene, chosen) => {
+    const name = DATA.genes[shown = gene];
+    about.textContent = DATA.notes[gene] ?? "";
+    drawCharts();
+    edges.replaceChildren(...ownEdges(name, "target", "regulators"), ...ownEdges(name, "regulator", "targets"));
+    highlight(chosen ? gene : undefined);
+  });
 }
 
-function panels(chart) {
-  const marks = (gene) => (DATA.marks[gene].length ? html("div", { class: "note mark" }, DATA.marks[gene].join(", ")) : "");
-  const panel = (gene) =>
-    html("figure", {}, html("figcaption", {}, geneLink(DATA.genes[gene])), chart(gene, [222, 175]), marks(gene));
-  return paged(25, "Search genes", named, (genes) => html("div", { class: "panels" }, ...genes.map(panel)));
+function geneGrid(key, title, chart, notes) {
+  const matching = (query) => DATA.order.filter((gene) => spellings(DATA.genes[gene]).some((name) => name.includes(query)));
+  const panel = (gene) => ({ caption: DATA.genes[gene], label: geneLink(DATA.genes[gene]),
+    charts: [chart(gene, SMALL, false)], marks: DATA.marks[gene].join(", ") });
+  const options = { view: addressed(key, "curves"), size: 25, total: DATA.genes.length, label: "Search genes", matching };
+  return chartGrid(title, panel, options, { notes });
 }
 
 function showCurves() {
   if (DATA.courses.length) {
-    let only = -1;
-    const grid = panels((gene, size) => courseChart(gene, size, only)), key = html("div", {}, legend(COURSE_NAMES));
-    const menu = conditionMenu(only, (index) => {
-      only = index;
-      key.replaceChildren(legend(COURSE_NAMES, only));
-      grid.restart();
-    });
-    byId("curves").append(menu, key, grid.node);
+    let grid;
+    address.follow(CONDITION_KEYS, () => grid?.refresh());
+    grid = geneGrid("curves", "Genes over time", courseChart, courseNotes);
+    byId("curves").append(conditionControls(COURSE_NAMES, "curves", replicated), grid.node);
   }
-  if (DATA.steady) byId("curves").append(html("h3", {}, "Steady states"), legend(STEADY_NAMES), panels(steadyChart).node);
+  if (DATA.steady) byId("curves").append(html("h3", {}, "Steady states"), geneGrid("steady", "Steady states", steadyChart).node);
 }
 
-for (const node of document.querySelectorAll("#network [id^=node-]")) {
-  node.prepend(svg("title", {}, DATA.genes[node.id.slice("node-".length)]));
-}
-byId("network").onclick = (event) => {
-  const node = event.target.closest("[id^=node-]");
-  if (!node) return highlight(-1);
-  choose(Number(node.id.slice("node-".length)));
-  byId("gene").scrollIntoView({ block: "nearest", behavior: "smooth" });
-};
-byId("gene-search").oninput = lookUp;
-showGene(DATA.order[0]);
+linkShapes(byId("network"), "node-");
+byId("network").querySelector("svg").onclick = (event) => { if (!event.target.closest("[id^=node-]")) highlight(); };
+showPanel();
 showCurves();

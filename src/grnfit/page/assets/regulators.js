@@ -1,55 +1,47 @@
-// Choosing a regulator, to see its activity, its mRNA and its targets.
+// The page of activities: one regulator's activity, its mRNA and its targets.
 const [REGULATORS, PRIOR, PROPOSALS] =
   ["regulators", "prior", "proposals"].map((role) => DATA.tables.find((table) => table.role === role));
-const POSITION = new Map(DATA.genes.map((name, index) => [name, index]));
-const byId = (id) => document.getElementById(id);
-const note = (text) => html("p", { class: "note" }, text);
+const COURSE_NAMES = DATA.courses.map(([at]) => DATA.conditions[at]);
+const NOT_IN_PANEL = new Set(["regulator", "sign_confidence", "contradicts_known_sign"]);
+// Activities are small, so the least range is narrower than a gene's.
+const changeScale = (what) => ({ label: `${what} (log2)`, unit: `${what} (log2)`, changes: true, least: 0.2 });
 
-function geneLink(name) {
-  if (!POSITION.has(name)) return spelled(name);
-  const onclick = () => { choose(POSITION.get(name)); byId("gene").scrollIntoView(); };
-  return html("button", { class: "gene", onclick }, name);
+function seriesOf(look, values, lower, upper) {
+  const columns = DATA.courses[look], own = (row) => row && columns.map((at) => row[at]);
+  const points = columns.filter((at) => values[at] !== null).map((at) =>
+    ({ time: DATA.times[at], value: values[at], more: lower ? ` (${lower[at]} to ${upper[at]})` : "" }));
+  return { name: COURSE_NAMES[look], look, times: own(DATA.times), value: own(values), lower: own(lower), upper: own(upper), points };
 }
 
-// Activities are small, so the range is narrower than a gene's. It always holds zero.
-function changeRange(...rows) {
-  const finite = rows.flat().filter(Number.isFinite);
-  const [low, high] = [Math.min(-0.1, ...finite), Math.max(0.1, ...finite)], margin = 0.05 * (high - low);
-  return [low - margin, high + margin];
-}
-
-function changeChart(columns, size, range, label, colour, values, lower, upper) {
-  const [start, end] = [columns[0], columns.at(-1)].map((at) => DATA.times[at]), margin = 0.03 * (end - start);
-  const { node, x, y } = axes(size, [start - margin, end + margin], range, DATA.time, label);
-  const points = (row) => columns.filter((at) => row[at] !== null).map((at) => [x(DATA.times[at]), y(row[at])]);
-  if (lower) {
-    const outline = [...points(lower), ...points(upper).reverse()].join(" ");
-    node.append(svg("polygon", { class: "band", points: outline, fill: colourOf(colour), opacity: 0.18 }));
+// Chosen conditions share a chart. Otherwise each has a panel, all on one scale.
+// The mRNA has its own charts, as it often changes far more.
+function courseCharts(name, { activity, lower, upper, mrna }) {
+  const every = upTo(COURSE_NAMES.length), chosen = every.length === 1 ? every : chosenConditions(COURSE_NAMES);
+  const kinds = [["activity", activity, lower, upper], ["own mRNA", mrna]]
+    .map(([what, ...rows]) => ({ what, all: every.map((look) => seriesOf(look, ...rows)) }))
+    .filter(({ all }) => all.some(({ points }) => points.length));
+  const band = "The activity has a 95% band.";
+  if (chosen.length) {
+    return html("div", { class: "pair" }, ...kinds.map(({ what, all }) => {
+      const chart = timeChart(chosen.map((at) => all[at]), fullSize(), changeScale(what));
+      if (all[0].lower) chart.notes.push(band);
+      return chartFigure(`${name}: ${what}`, chart);
+    }));
   }
-  node.append(svg("polyline", { points: points(values).join(" "), fill: "none", stroke: colourOf(colour), "stroke-width": 1.8 }),
-    ...points(values).map((place) => marker(colour, ...place)));
-  return node;
-}
-
-// A panel for each condition, all on one scale. The mRNA has its own, as it often changes far more.
-function coursePanels({ activity, lower, upper, mrna }) {
-  const alone = DATA.courses.length === 1, size = alone ? [440, 250] : [215, 150];
-  const timed = (row) => DATA.courses.flat().map((at) => row[at]), measured = timed(mrna).some(Number.isFinite);
-  const [bandRange, mrnaRange] = [changeRange(timed(lower), timed(upper)), changeRange(timed(mrna))];
-  const panel = (columns) => html("figure", {}, html("figcaption", {}, alone ? "" : DATA.conditions[columns[0]]),
-    changeChart(columns, size, bandRange, "activity (log2)", 0, activity, lower, upper),
-    measured ? changeChart(columns, size, mrnaRange, "own mRNA (log2)", 1, mrna) : "");
-  const matching = (query) => DATA.courses.filter(([at]) => DATA.conditions[at].toLowerCase().includes(query));
-  const draw = (courses) => html("div", { class: alone ? "" : "panels" }, ...courses.map(panel));
-  return paged(10, "Search conditions", matching, draw).node;
+  const panel = (at) => ({ caption: COURSE_NAMES[at],
+    charts: kinds.map(({ what, all }) => timeChart([all[at]], [215, 165], changeScale(what), { all })) });
+  const matching = (query) => every.filter((at) => COURSE_NAMES[at].toLowerCase().includes(query));
+  const options = { view: unaddressed(), size: 10, total: every.length, label: "Search conditions", matching };
+  return chartGrid(`${name} over time`, panel, options, { keyed: false, notes: () => [band] }).node;
 }
 
 // Samples with no time have no order, so they are a table, with the largest change first.
-function stateTable({ activity, lower, upper, mrna }) {
+function stateTable(name, { activity, lower, upper, mrna }) {
   const rows = [...DATA.states].sort((a, b) => Math.abs(activity[b]) - Math.abs(activity[a]));
   const table = { names: ["sample", "activity", "lower", "upper", "own_mRNA"], role: "",
     columns: [DATA.conditions, activity, lower, upper, mrna] };
-  return html("div", { id: "states" }, tableView(table, rows, 10));
+  return html("div", { id: "states" }, tableView(`The activity of ${name}`, table, rows, { brief: true }),
+    note("Lower and upper are the activity's 95% interval."));
 }
 
 function described(regulator) {
@@ -65,40 +57,30 @@ function described(regulator) {
 
 function ownRows(title, table, name) {
   const regulators = column(table, "regulator"), rows = upTo(regulators.length).filter((row) => regulators[row] === name);
-  const kept = (_, at) => !["regulator", "sign_confidence", "contradicts_known_sign"].includes(table.names[at]);
-  const narrow = { names: table.names.filter(kept), columns: table.columns.filter(kept), role: "" };
   return html("div", { id: `own-${table.role}` }, html("h3", {}, `${title}: ${counted(rows.length)}`),
-    rows.length ? tableView(narrow, rows, 10) : "");
+    rows.length ? tableView(`${name}: ${title}`, table, rows, { brief: true, hidden: NOT_IN_PANEL }) : "");
 }
 
-function choose(regulator) {
-  const name = DATA.genes[regulator], row = DATA.scored.indexOf(name);
-  const parts = [html("h3", { id: "gene-name" }, name), html("p", { id: "gene-note" }, described(regulator))];
-  if (row >= 0) {
-    const own = Object.fromEntries(["activity", "lower", "upper", "mrna"].map((part) => [part, DATA[part][row]]));
-    parts.push(DATA.courses.length ? coursePanels(own) : "", DATA.states.length ? stateTable(own) : "",
-      note(`The activity has a 95% band.${own.mrna.some(Number.isFinite) ? "" : " Its own mRNA is not in the data."}`));
-  }
-  byId("gene-message").textContent = "";
-  byId("gene-panel").replaceChildren(...parts,
-    html("div", { class: "beside" }, ownRows("Its targets", PRIOR, name), ownRows(DATA.proposed, PROPOSALS, name)));
+function showPanel() {
+  const [about, charts, tables] = [html("p", { id: "gene-note" }), html("div"), html("div")];
+  const controls = conditionControls(COURSE_NAMES, "gene");
+  byId("gene-panel").append(about, controls, charts, tables);
+  let name, own;
+  const drawCharts = () => redraw(charts, own && DATA.courses.length ? courseCharts(bothNames(name), own) : "");
+  address.follow(CONDITION_KEYS, drawCharts);
+  const first = Math.max(0, column(REGULATORS, "q_value").findIndex((q) => q !== null && q <= DATA.significant));
+  startLookup("regulator", DATA.genes, first, (regulator) => {
+    name = DATA.genes[regulator];
+    const row = DATA.scored.indexOf(name);
+    own = row >= 0 && Object.fromEntries(["activity", "lower", "upper", "mrna"].map((part) => [part, DATA[part][row]]));
+    about.textContent = name === undefined ? "" : described(regulator);
+    controls.hidden = !own;
+    drawCharts();
+    tables.replaceChildren(own && DATA.states.length ? stateTable(name, own) : "",
+      own && !own.mrna.some(Number.isFinite) ? note("Its own mRNA is not in the data.") : "",
+      html("div", { class: "beside" }, ownRows("Its targets", PRIOR, name), ownRows(DATA.proposed, PROPOSALS, name)));
+  });
 }
 
-function lookUp(event) {
-  const typed = event.target.value.trim(), query = typed.toLowerCase();
-  const found = DATA.genes.filter((name) => name.toLowerCase().includes(query));
-  const exact = POSITION.has(typed) ? typed : found.find((name) => name.toLowerCase() === query);
-  byId("gene-names").replaceChildren(...found.slice(0, 30).map((value) => html("option", { value })));
-  if (exact !== undefined || found.length === 1) choose(POSITION.get(exact ?? found[0]));
-  else if (!query) byId("gene-message").textContent = "";
-  else byId("gene-message").textContent = found.length ? `${counted(found.length)} regulators match.` : "No regulator has this name.";
-}
-
-byId("heat-map").onclick = (event) => {
-  const label = event.target.closest("[id^=regulator-]");
-  if (!label) return;
-  choose(Number(label.id.slice("regulator-".length)));
-  byId("gene").scrollIntoView({ behavior: "smooth" });
-};
-byId("gene-search").oninput = lookUp;
-choose(Math.max(0, column(REGULATORS, "q_value").findIndex((q) => q !== null && q <= DATA.significant)));
+linkShapes(byId("heat-map"), "regulator-");
+showPanel();

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import perturbed_band
-from grnfit.dynamics.estimation.fit import Estimate
+from grnfit.dynamics.bands import for_a_measurement, perturbed_band
+from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.scenario import Scenario
+from grnfit.dynamics.mutant_check import check_on_mutants
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
@@ -45,6 +46,7 @@ def simulate(
         *({gene: 0.0} for gene in genes if options["each_knockout"]),
     ]
     usual = usual_scenario(fit, options["condition"])
+    _refuse_above_forced(fit, usual, {gene for held in strains for gene in held})
     settled = Deletion.named(options["deletion"] or fit.problem.deletion).settled
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
@@ -54,10 +56,23 @@ def simulate(
     found = runner.map(
         "Simulating", partial(perturbed_band, fit, usual, moments, settled), scenarios.values()
     )
-    bands = dict(zip(scenarios, found, strict=True))
+    bands = {name: for_a_measurement(fit, band) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
+    if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):
+        notices.warning(str(check))
     return curve_table(fit, "knockout", bands)
+
+
+def _refuse_above_forced(fit: Estimate, usual: Scenario, changed: set[str]) -> None:
+    """A change is passed on by the equations, which a forced gene does not obey in its own condition."""
+    reached = fit.problem.network.with_descendants(changed) - changed
+    for series in fit.problem.expression.conditions:
+        if series.name == usual.condition and (forced := [o for o in series.forced if o.gene in reached]):
+            raise InputError(
+                f"{series.name} has {listing(map(str, forced))}, so a change upstream of that cannot be "
+                "simulated there. Choose a wild type's --condition, and add --overexpress."
+            )
 
 
 def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
@@ -71,7 +86,7 @@ def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
             raise InputError(f"There is no condition {name}. Choose from: {listing(conditions)}.")
         return Scenario.of(conditions[name])
     wild_types = [
-        series for series in conditions.values() if not series.deleted and np.isfinite(series.times).any()
+        series for series in conditions.values() if not series.perturbed and np.isfinite(series.times).any()
     ]
     if not wild_types:
         return Scenario()

@@ -37,6 +37,7 @@ class LoopFindings(Findings[Facts]):
 
 class LoopFit(LoopFindings[FitFacts]):
     kind = "loop-fit"
+    table_names = ("parameters", "types", "minima", "curves", "data")
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import fit_figure
@@ -63,6 +64,7 @@ class LoopFit(LoopFindings[FitFacts]):
 
 class LoopTest(LoopFindings[TestFacts]):
     kind = "loop-test"
+    table_names = ("tests",)
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import test_figure
@@ -94,6 +96,7 @@ class LoopTest(LoopFindings[TestFacts]):
 
 class LoopScan(LoopFindings[ScanFacts]):
     kind = "loop-scan"
+    table_names = ("loops", "untested")
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import scan_figure
@@ -107,10 +110,11 @@ class LoopScan(LoopFindings[ScanFacts]):
 
     def _methods(self) -> tuple[str, "Section"]:
         caption = "The network's loops against random regulators, with shuffled loops as a control."
+        signed = " as far as its known signs allowed" if self.facts.get("narrowed") else ""
         return caption, self._methods_with(
             "Each loop of the network was ranked against random pairs of regulators from "
             f"{self.facts['pool_genes']:,.0f} genes of the same experiment, over the types "
-            f"{self.facts['types']}, and the p-values were adjusted for the false discovery rate."
+            f"{self.facts['types']}{signed}, and the p-values were adjusted for the false discovery rate."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
@@ -9,25 +10,72 @@ from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
 from grnfit.expression.negatives import require_levels
 from grnfit.expression.normalisation import log_transform
-from grnfit.loops.options import LoopOptions
+from grnfit.loops.options import LoopOptions, ScanOptions
 from grnfit.loops.pool import MOST_TIMES, in_log2
 from grnfit.network import Network
 from grnfit.options import only
-from grnfit.reading.experiment import Experiment, read_experiment
+from grnfit.reading.experiment import Experiment, input_files, read_experiment, read_named
 from grnfit.reading.expression import Sources
-from grnfit.reading.options import ExperimentInputs
+from grnfit.reading.headings import with_columns
+from grnfit.reading.options import ExperimentInputs, StudyInputs
+from grnfit.reading.signs import asked_signs
 from grnfit.reading.tables import Source
 from grnfit.scales import LINEAR
 
 MOST_COURSES = 50
+_NOT_LEVELS = "Correct them, or change --scale."
 
 
 def read_levels(
     network: "Source | Network", expression: "Sources | Expression", options: LoopOptions
 ) -> Experiment:
     experiment = read_experiment(network, expression, **only(ExperimentInputs, options))
-    require_levels(experiment.expression, "Correct them, or change --scale.")
+    require_levels(experiment.expression, _NOT_LEVELS)
+    _check_design(experiment)
     return experiment
+
+
+@with_columns
+def read_scan(
+    network: "Source | Network", expression: "Sources | Expression", **options: Unpack[ScanOptions]
+) -> Experiment:
+    """With the signs of `--signs` alone. As in a fit, the network's own are used only when asked for."""
+    faults, source, signs = Faults(), options["signs"], {}
+    if expression is None:
+        faults.add("Give --expression as well as the network.")
+    graph, naming, data, listed = read_named(network, expression, only(StudyInputs, options), faults)
+    if source is not None:
+        with faults.collecting():
+            signs = asked_signs(source, listed, graph, naming)
+    faults.raise_if_any()
+    assert data
+    require_levels(data, _NOT_LEVELS)
+    _check_design(experiment := Experiment(graph, data, input_files(network, expression, options), signs))
+    return experiment
+
+
+def _check_design(experiment: Experiment) -> None:
+    """A loop's only input is the measured course of its first gene."""
+    faults, conditions = Faults(), experiment.expression.conditions
+    targets = {target for _, target in experiment.network.edges}
+    for series in conditions:
+        for one in series.forced:
+            if one.gene in targets or (one.fold and one.gene in experiment.network.genes):
+                faults.add(
+                    f"Loops cannot use {one} in {series.name}: only a gene with no regulator can be set from "
+                    "outside, and it follows its measurements. Leave the condition out, or use `grnfit fit`."
+                )
+        if series.control:
+            faults.add(
+                f"Loops cannot compare {series.name} with its control {series.control}, which is another "
+                "strain. Empty that cell of the column control, and both will be fitted."
+            )
+    faults.raise_if_any()
+    if treated := [series.name for series in conditions if series.stimulus]:
+        notices.warning(
+            f"Each treatment is a course of its own ({listing(treated)}). It acts on a loop only through the "
+            "first gene's measurements, so the stimulus's window matters only to `grnfit fit`."
+        )
 
 
 def with_pseudocount(data: Expression, pseudocount: float | None) -> Expression:

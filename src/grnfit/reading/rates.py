@@ -16,12 +16,13 @@ from grnfit.reading.headings import (
     HALF_LIFE,
     RATE,
 )
-from grnfit.reading.names import GENE_HEADINGS, row_genes
+from grnfit.reading.jobs import current_job, naming_column, usable_rows
+from grnfit.reading.names import row_genes
 from grnfit.reading.naming import Naming
-from grnfit.reading.tables import Source, Table, read_table, words
+from grnfit.reading.tables import Source, Table, read_table
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.table import TOP
-from grnfit.reading.times import SECONDS, heading_unit, without_unit
+from grnfit.reading.times import SECONDS, heading_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,36 +51,38 @@ def read_degradation(source: RateSource) -> dict[str, float]:
 def read_rates(source: RateSource) -> Rates:
     table = read_table(source if path_of(source) else _as_frame(source), "degradation")
     table = table.starting_at(_header_row(table)).headed()
-    headings = [_plain(heading) for heading in table.headings]
-    column = next(headings.index(name) for name in RATE + HALF_LIFE if name in headings)
-    gene = table.find_column(GENE_HEADINGS)
+    column = next(found for role in (RATE, HALF_LIFE) if (found := role.column(table)) is not None)
+    gene = naming_column(table)
     if gene is None:
         gene = 1 if column == 0 else 0
 
     faults = Faults()
+    if job := current_job():
+        # A genome's table has rates that are zero or below, where the decay was not measurable.
+        table = usable_rows(table, gene, [column])
+        names = table.column(gene)
+        idle = [row for row in np.flatnonzero(table.numbers[:, column] <= 0) if not job.knows(names[row])]
+        table = table.rows(np.delete(np.arange(len(table)), idle)) if idle else table
     table.leave_out_all_but((gene, column), faults)
     genes, values = row_genes(table, gene, faults), table.columns([column]).values(faults)[:, 0]
     table.columns([column]).report(faults, np.argwhere(values[:, None] <= 0), "{cell} must be above zero.")
     faults.raise_if_any()
-    rates = math.log(2) / values if headings[column] in HALF_LIFE else values
+    rates = math.log(2) / values if table.headings[column] in HALF_LIFE else values
     return Rates(
         table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(table.headings[column])
     )
-
-
-def _plain(heading: str) -> str:
-    return without_unit(words(heading)).removeprefix("m rna ").removeprefix("mrna ").removeprefix("rna ")
 
 
 def _header_row(table: Table) -> int:
     for row in range(min(len(table), TOP)):
         cells = table.row(row)
         is_title = cells[0] and not any(cells[1:])
-        if not is_title and any(_plain(cell) in RATE + HALF_LIFE for cell in cells):
+        if not is_title and any(cell in RATE or cell in HALF_LIFE for cell in cells):
             return row
     raise InputError(
         f"{table.name} does not say whether it holds rates or half-lives. "
-        "Give it the header 'gene,degradation' or 'gene,half_life'."
+        "Give it the header 'gene,degradation' or 'gene,half_life', or give "
+        f"{RATE.advice} or {HALF_LIFE.advice}."
     )
 
 
@@ -89,7 +92,7 @@ def _as_frame(source: RateSource) -> Source:
     if not isinstance(source, Mapping | pd.Series):
         return source
     name = str(getattr(source, "name", ""))
-    heading = name if _plain(name) in RATE + HALF_LIFE else "degradation"
+    heading = name if name in RATE or name in HALF_LIFE else "degradation"
     return pd.DataFrame(list(source.items()), columns=["gene", heading])
 
 

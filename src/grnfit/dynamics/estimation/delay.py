@@ -33,15 +33,15 @@ def with_delay(problem: Problem, asked: float | str | None, runner: Runner | Non
         return replace(problem, delay=delay if delay > _LEAST_SHARE * step else 0.0)
     if runner is None:
         raise InputError("--forward fits nothing, so --delay must be a number.")
-    if not (delay := learn_delay(problem, runner)):
+    if not (learnt := learn_delay(problem, runner)):
         notices.warning("The data show no delay, so the fit has none.")
-    return replace(problem, delay=delay)
+    return replace(problem, delay=learnt)
 
 
 def learn_delay(problem: Problem, runner: Runner = SERIAL) -> float:
     """The delay with the most evidence, when every gene is fitted alone to its regulators' measurements."""
     delays = _usual_step(problem) * np.array(DELAYS_TRIED)
-    apart = standard_form(problem).following(measured_regulators(problem))
+    apart = standard_form(problem).following(measured_regulators(problem) | problem.forced)
     refuse_if_too_large(middle := replace(apart, delay=float(np.median(delays))))
     start, weighting = middle.to_point(middle.table.value), first_weighting(middle, None)
     weighting, start = settle(middle, weighting, start, True, most_updates=_UPDATES)

@@ -149,6 +149,8 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
             f"Left out {own:,} values of deleted genes in their own strains. They add only a constant to the "
             f"objective {problem.objective}."
         )
+    if forced := [f"{one} in {s.name}" for s in problem.expression.conditions for one in s.forced]:
+        notices.warning(f"These enter the model as curves, and not as measurements: {listing(forced)}.")
     if divisors := (problem.scored * problem.is_divisor).sum():
         notices.warning(f"Left out {divisors:,} ratios of time 0 to itself, which are no measurements.")
     if unfitted := np.array(genes)[problem.is_unfitted].tolist():
@@ -156,13 +158,14 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
             f"The model holds the smoothed values of {listing(unfitted)} in place of equations, so those "
             "values are left out of the measurements."
         )
-    return pd.concat(parts, ignore_index=True)
+    # pyPESTO pairs the rows with its simulations by position, and runs these in the order of their names.
+    return pd.concat(parts).sort_values("simulationConditionId", kind="stable", ignore_index=True)
 
 
 def _weighed(problem: Problem, condition: int) -> Flags:
     """Genes x samples: whether the model's miss of such a value enters the objective."""
     series, cells = problem.expression.conditions[condition], problem.cells
-    fitted = ~problem.is_unfitted & ~np.isin(problem.network.genes, series.deleted)
+    fitted = ~problem.unfitted_in(series) & ~np.isin(problem.network.genes, series.deleted)
     divisor = problem.is_divisor[(cells.condition == condition) & (cells.time == 0)].any(axis=0)
     return fitted[:, None] & ~(divisor[:, None] & (series.times == 0))
 

@@ -1,7 +1,7 @@
 """A network, a kinetics and a parameter table, arranged for the kernels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,7 +16,7 @@ from grnfit.network import Network
 from grnfit.network.order import solving_order
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
-from grnfit.parameter import DEGRADATION, WEIGHT, Kind
+from grnfit.parameter import DEGRADATION, STIMULUS, WEIGHT, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class System:
     inputs: tuple[Input, ...]
     curves: Curves  # one for each input
     delay: float  # the mean lifetime of a regulator's protein
+    stimulus_of: dict[str, str] = field(default_factory=dict)  # whose strengths each condition takes
 
     @property
     def columns(self) -> int:
@@ -108,6 +109,9 @@ class System:
         rows = np.full(self.wiring.column.size, -1)
         for name in ("", condition):
             chosen = np.flatnonzero(self.table.condition == name)
+            rows[self.slot[chosen]] = chosen
+        if (owner := self.stimulus_of.get(condition, condition)) != condition:
+            chosen = np.flatnonzero((self.table.condition == owner) & (self.table.kind == STIMULUS))
             rows[self.slot[chosen]] = chosen
         return rows
 

@@ -54,7 +54,7 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
         "ends": ends.tolist(),
         "scale": _axis(expression.scale),
-        "time": f"time ({expression.time_unit})" if expression.time_unit else "time (unit not given)",
+        "time": expression.time_label,
         "courses": courses,
         "steady": steady,
     }, notes

@@ -8,18 +8,24 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Condition, Expression
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.layouts import is_text
+from grnfit.reading.expression.layouts import SUMMARIES, is_text
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.headings import (
-    KNOCKED_OUT,
-    STATE,
+    ANNOTATION,
+    CONDITION,
+    DELETED,
+    GENE,
+    IGNORED,
+    REPLICATE,
+    SAMPLE,
 )
-from grnfit.reading.names import GENE_HEADINGS, Spellings, column_genes, name_key, row_genes
+from grnfit.reading.jobs import usable_rows
+from grnfit.reading.names import Spellings, column_genes, name_key, namesakes, row_genes
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.files import check_counts
 
-_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
+_STATE = ("label", "mutant", *SAMPLE, *CONDITION, *REPLICATE)
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
 
@@ -38,10 +44,10 @@ def read_knockouts(source: Source, naming: Naming, scale: str | None) -> Express
     deletions = (
         _along_diagonal(table.name, data) if deleted is None else list(map(samples.deleted_genes, deleted))
     )
-    given = Spellings(gene for genes in deletions for gene in genes)
+    given = Spellings((gene for genes in deletions for gene in genes), namesakes(data.genes))
     renamed = naming.renamed(given.names, table.name)
     # A gene with neither a node nor values may be mistyped, and is reported with the other deletions.
-    measured = Spellings(data.genes)
+    measured = Spellings.of_rows(data.genes)
     outside = [gene for gene in given.names if measured.find(gene) and not naming.knows(gene)]
     members: dict[tuple[str, ...], list[int]] = {}
     for sample, genes in enumerate(deletions):
@@ -72,7 +78,7 @@ def _read(
     table: Table, naming: Naming, scale: str | None, name: str, labels_delete: bool
 ) -> tuple[Expression, list[str] | None]:
     """All samples as one condition, and what each lacks, where the table says."""
-    table, faults = table.untitled(GENE_HEADINGS + STATE + KNOCKED_OUT).headed(), Faults()
+    table, faults = table.untitled((*GENE, *_STATE, *DELETED)).headed(), Faults()
     if table.headings[0] and not table.headings[-1] and is_text(table, 0):
         table = table.with_corner()
     if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
@@ -82,16 +88,19 @@ def _read(
         )
     in_rows = _genes_are_rows(table, naming.knows, labels_delete)
     headings = list(map(words, table.headings))
-    described = {*GENE_HEADINGS, *STATE, *KNOCKED_OUT} if not in_rows else set()
+    described = {*GENE, *_STATE, *DELETED} if not in_rows else set()
     labels = [
         column
         for column, heading in enumerate(table.headings)
         if not heading
-        or (in_rows and column == 0)
+        or heading in IGNORED
+        or (in_rows and (column == 0 or heading in ANNOTATION))
         or (not naming.knows(heading) and (headings[column] in described or is_text(table, column)))
     ]
-    measured = table.columns([column for column in range(table.width) if column not in labels])
-    values, column = measured.values(faults), 0 if in_rows else table.find_column(KNOCKED_OUT)
+    columns = [column for column in range(table.width) if column not in labels]
+    table = usable_rows(table, 0, columns) if in_rows else table
+    measured = table.columns(columns)
+    values, column = measured.values(faults), 0 if in_rows else DELETED.column(table)
     if in_rows:
         genes = row_genes(table, 0, faults)
         deleted = measured.headings if labels_delete and _name_genes(measured.headings, naming) else None
@@ -127,7 +136,7 @@ def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, fa
         (row, column)
         for column in columns
         for row, cell in enumerate(holder.column(column))
-        if words(cell) in _SUMMARIES and not naming.knows(cell)
+        if words(cell) in SUMMARIES and not naming.knows(cell)
     ]
     holder.report(faults, cells, "'{cell}' seems to sum up other samples. Delete it, or rename the sample.")
 
@@ -138,7 +147,7 @@ def _name_genes(labels: list[str], naming: Naming) -> bool:
 
 def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: bool) -> bool:
     corner, across, down = table.headings[0], table.headings[1:], table.column(0)
-    if knows(corner) or table.find_column(KNOCKED_OUT) is not None:
+    if knows(corner) or DELETED.column(table) is not None:
         return False
     in_header, in_rows = any(map(knows, across)), any(map(knows, down))
     if not in_header and not in_rows:
@@ -148,7 +157,7 @@ def _genes_are_rows(table: Table, knows: Callable[[str], bool], labels_delete: b
         )
     if in_header != in_rows:
         return in_rows
-    if words(corner) in STATE:
+    if words(corner) in _STATE:
         return False
     # Genes both ways. Those that were measured come once each, and include those that were deleted.
     could_be_rows, could_be_columns = _covers(down, across), _covers(across, down)

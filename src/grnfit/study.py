@@ -7,6 +7,7 @@ from grnfit.network import Network
 from grnfit.parameter import Parameter
 
 USUAL_EXPONENT = 2.0  # of Hill kinetics
+OtherNames = tuple[tuple[str, tuple[str, ...]], ...]  # (gene, what else the user's table of names calls it)
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,4 @@ class Study:
     alpha: float | None = None  # the penalty that the input asks for under its own objective
     simulation_times: tuple[float, ...] = ()
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input file
+    other_names: OtherNames = ()

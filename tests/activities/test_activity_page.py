@@ -30,7 +30,8 @@ def found():
         grnfit.Condition("rest", np.full(3, np.inf), series.values[:, [0, 9, -1]], samples=("x", "y", "z")),
     )
     genes = tuple(NAMES.get(gene, gene) for gene in genome.expression.genes)
-    return grnfit.activity(network, replace(genome.expression, genes=genes, conditions=conditions))
+    data = replace(genome.expression, genes=genes, conditions=conditions)
+    return grnfit.activity(network, data, names=pd.DataFrame({"alias": ["Fifth"], "gene": ["TF5"]}))
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +87,7 @@ def test_a_click_on_the_heat_map_shows_a_regulators_curves_and_targets(visit, sa
     assert (page.locator("#gene-panel .band").count(), page.locator("#gene-panel .chart").count()) == (2, 4)
     own = found.activities[found.activities.regulator == name]
     for chart, values in enumerate(own[own.condition == "<b>wt</b>"][["activity", "mrna"]].to_numpy().T):
-        points = page.locator("#gene-panel polyline").nth(chart).get_attribute("points").split()
+        points = page.locator("#gene-panel .chart polyline").nth(chart).get_attribute("points").split()
         assert np.corrcoef([float(point.split(",")[1]) for point in points], values)[0, 1] < -0.999
     states = page.locator("#states")
     shown = dict(zip(column(states, 1), map(float, column(states, 2)), strict=True))
@@ -105,9 +106,20 @@ def test_a_regulator_is_found_by_search_or_in_a_table(visit, saved):
     page.fill("#gene-search", "absent")
     assert page.text_content("#gene-message") == "No regulator has this name."
     edges = page.locator("details", has_text="The network's edges")
-    edges.get_by_role("searchbox").fill("tiny")
+    edges.get_by_label("Search").fill("tiny")
     edges.get_by_role("button", name="Tiny").click()
     assert page.text_content("#gene-note").startswith("Not scored")
+
+
+def test_a_regulator_is_found_by_its_other_name_and_compared_in_two_conditions(visit, saved):
+    page = visit(saved)
+    page.get_by_label("Compare with").select_option("weak")
+    page.fill("#gene-search", "fifth")
+    page.reload()
+    assert page.locator("#gene-panel figcaption").first.text_content() == "TF5 (Fifth): activity"
+    assert page.locator("#gene-panel .chart").first.locator(".band").count() == 2
+    page.press("#regulator-1", "Enter")
+    assert page.locator("#gene-name:focus").text_content() in page.text_content("#regulator-1")
 
 
 def test_the_page_is_redrawn_from_the_saved_files(found, saved, tmp_path):

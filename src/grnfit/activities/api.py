@@ -79,6 +79,8 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         gene for series in data.conditions for gene in series.perturbed if np.isfinite(series.times).any()
     }
     found["core"] = core_network(found["regulators"], found["edges"], set(profiles.genes), deleted)
+    if pairs := [(gene, name) for gene, names in experiment.other_names for name in names]:
+        found["other_names"] = pd.DataFrame(pairs, columns=["gene", "other_name"])
     facts: Facts = {
         "genes": len(profiles.genes),
         "samples": profiles.group.size,

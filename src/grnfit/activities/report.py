@@ -104,8 +104,9 @@ def _short(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, Any]:
-    grid = Grid.of(tables["activities"])
+    grid, named = Grid.of(tables["activities"]), tables.get("other_names")
     return {
+        "other_names": {} if named is None else named.groupby("gene").other_name.agg(list).to_dict(),
         "genes": list(map(str, tables["regulators"].regulator)),
         "scored": list(map(str, grid.regulators)),
         "conditions": grid.conditions,

@@ -164,6 +164,7 @@ def _provenance(study: Study) -> dict[str, Any]:
         "simulation_times": study.simulation_times,
         "checksums": study.checksums,
         "trusted": study.trusted,
+        "other_names": study.other_names,
     }
 
 

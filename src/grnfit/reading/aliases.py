@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grnfit.errors import InputError, notices
@@ -29,6 +29,7 @@ class Meaning(NamedTuple):
 class Aliases:
     name: str = ""  # of the table, for messages
     by_key: tuple[dict[str, Meaning], ...] = ()  # as they are spelled, then by `loose_key`
+    names: dict[str, list[str]] = field(default_factory=dict)  # of each gene, by its key; none is a probe's
 
     def meaning(self, name: str) -> Meaning:
         """The genes that a name may stand for. One that the table lacks stands for itself."""
@@ -38,6 +39,12 @@ class Aliases:
                 if one in known:
                     return known[one]
         return Meaning((name,))
+
+    def other_names(self, name: str) -> tuple[str, ...]:
+        """The gene's systematic name, standard name and aliases, in that order, without this one."""
+        gene, *more = self.meaning(name).genes
+        names = {name_key(other): other for other in ([] if more else self.names.get(name_key(gene), []))}
+        return tuple(other for key, other in names.items() if key != name_key(name))
 
 
 def read_aliases(source: "Source | None") -> Aliases:
@@ -51,6 +58,7 @@ def read_aliases(source: "Source | None") -> Aliases:
 
     exact: dict[str, Meaning] = {}
     loose: dict[str, Meaning] = {}
+    known_as: dict[str, list[str]] = {}
     for role in reversed(cells):
         pairs = [
             pair
@@ -59,7 +67,9 @@ def read_aliases(source: "Source | None") -> Aliases:
         ]
         exact |= _meanings(((name_key(name), gene) for name, gene in pairs), role)
         loose |= _meanings(((loose_key(name), gene) for name, gene in pairs), role)
-    return Aliases(table.name, (exact, loose))
+        for name, gene in reversed(pairs) if role != "probe" else ():
+            known_as.setdefault(name_key(gene), []).insert(0, name)
+    return Aliases(table.name, (exact, loose), known_as)
 
 
 def _headed(table: Table) -> tuple[Table, dict[str, int]]:

@@ -25,6 +25,7 @@ from grnfit.reading.options import ExperimentInputs, ExpressionInputs, GenomeInp
 from grnfit.reading.provenance import files_among
 from grnfit.reading.signs import asked_signs, signs_of
 from grnfit.reading.tables import Source
+from grnfit.study import OtherNames
 
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 
@@ -35,6 +36,7 @@ class Experiment:
     expression: Expression  # every gene; those of the network in its spelling
     files: tuple[Path, ...]
     signs: Mapping[tuple[str, str], int] = field(default_factory=dict)  # of the edges, where known
+    other_names: OtherNames = ()  # of the network's genes
 
 
 @takes(ExperimentInputs)
@@ -76,7 +78,8 @@ def read_genome(
             )
     faults.raise_if_any()
     assert data
-    return Experiment(graph, data, input_files(network, expression, options), signs)
+    files = input_files(network, expression, options)
+    return Experiment(graph, data, files, signs, naming.other_names(graph.genes))
 
 
 def read_named(

@@ -13,6 +13,7 @@ from grnfit.network import Network
 from grnfit.reading.aliases import Aliases
 from grnfit.reading.names import exact_key, keeping_case, loose_key, repeats
 from grnfit.reading.tables.table import MOST_FAULTS
+from grnfit.study import OtherNames
 
 
 class Naming:
@@ -53,6 +54,10 @@ class Naming:
         """Whether this may be a gene of the network. Unlike `rename`, it reports nothing."""
         genes = self._aliases.meaning(name).genes if self._aliases.by_key else ()
         return any(loose_key(gene) in self._by_loose for gene in (name, *genes))
+
+    def other_names(self, genes: Iterable[str]) -> OtherNames:
+        """Of those of these genes that have any."""
+        return tuple((gene, names) for gene in genes if (names := self._aliases.other_names(gene)))
 
     def network(self, network: Network) -> Network:
         """With one node for each gene."""

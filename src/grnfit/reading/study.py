@@ -92,4 +92,5 @@ def read_study(
         trusted=trusted,
         stimulated=targets,
         checksums=tuple(map(checksum, input_files(network, expression, options))),
+        other_names=naming.other_names(graph.genes),
     )

@@ -57,7 +57,7 @@ def test_tables_sort(visit, saved, fitted):
     table = visit(saved).locator("details", has_text="Click a heading")
     for expected in (sorted(fitted.edges.weight), sorted(fitted.edges.weight, reverse=True)):
         table.get_by_role("button", name="weight").click()
-        assert list(map(float, column(table, 3))) == pytest.approx(expected, rel=0.006)
+        assert list(map(float, column(table, 4))) == pytest.approx(expected, rel=0.006)
 
 
 def test_a_large_regression_is_summarised_by_regulator(visit, tmp_path):
@@ -75,8 +75,8 @@ def test_a_large_regression_is_summarised_by_regulator(visit, tmp_path):
         "negative association",
     ]
     edges = page.locator("details", has_text="Click a heading")
-    edges.get_by_label("Search").fill("g17 negative")
-    assert set(column(edges, 2)) == {f"G{number}" for number in range(170, 180)}
+    edges.get_by_label("Search").fill("g1 neg")
+    assert set(column(edges, 1)) == {"G1"} and "of 50" in edges.inner_text()
     page.fill("#gene-search", "g199")
     assert column(page.locator("#gene-panel"), 1) == ["G1"]
     assert page.locator("#gene-panel .chart .point").count() == 12

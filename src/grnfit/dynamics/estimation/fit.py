@@ -15,6 +15,7 @@ from grnfit.dynamics.estimation.search import Minimum
 from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.parameter import DEGRADATION, WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
+from grnfit.study import OtherNames
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,7 @@ class Estimate:
     uncertainty: Uncertainty | None = None
     trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
     constants: dict[str, Any] | None = None  # of a loaded result, as they were when it was fitted
+    other_names: OtherNames = ()
 
     # Any estimate can be asked for these, but only a `Fit` can be given them.
     method: Method = field(init=False)

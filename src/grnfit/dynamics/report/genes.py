@@ -48,6 +48,7 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
     by_targets = np.argsort(-np.bincount(ends[0], minlength=count), kind="stable")
     return {
         "genes": network.genes,
+        "other_names": dict(fit.other_names),
         "order": by_targets.tolist() if count > MOST_GENES else list(range(count)),
         "marks": list(gene_marks(fit).values()),
         "notes": _notes(fit),

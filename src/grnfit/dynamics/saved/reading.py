@@ -68,6 +68,7 @@ def read_fit(saved: Json) -> Estimate:
         "uncertainty": None if saved["uncertainty"] is None else _uncertainty(saved["uncertainty"], problem),
         "trusted": tuple(saved["trusted"]),
         "constants": saved["constants"],
+        "other_names": tuple((gene, tuple(names)) for gene, names in saved.get("other_names", {}).items()),
     }
     if errors := saved["regression_errors"]:
         return Regression(**common, errors=_regression_errors(errors, problem))

@@ -64,6 +64,7 @@ def write_fit(fit: Estimate) -> Json:
         "constants": fit.constants or recorded(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
+        "other_names": {gene: list(names) for gene, names in fit.other_names},
         "expression": _expression(problem.expression),
         "observation": _observation(problem),
         "parameters": _parameters(problem.table),

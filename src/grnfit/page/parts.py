@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -91,6 +92,9 @@ def _svg(figure: Figure) -> Markup:
     with mpl.rc_context(_SVG):
         figure.savefig(drawn, format="svg", metadata=_NO_METADATA)
     text = drawn.getvalue()
+    # These ids are hashes of positions, whose last digits vary with how often the figure was laid out.
+    for number, name in enumerate(re.findall(r'<clipPath id="(\w+)"', text)):
+        text = text.replace(name, f"clip-{number}")
     return Markup(text[text.index("<svg") :])
 
 

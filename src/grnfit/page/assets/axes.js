@@ -10,11 +10,12 @@ function ticks(low, high, most) {
     const first = Math.ceil(low / step - 1e-9);
     return upTo(Math.floor(high / step + 1e-9) - first + 1).map((at) => tidy((first + at) * step));
   };
-  const choices = [10, 5, 2, 1].map((factor) => every(power * factor));
+  const choices = [10, 5, 2.5, 2, 1].map((factor) => every(power * factor));
   return choices.find((found, at) => found.length >= 3 && !(choices[at + 1]?.length <= most + 1));
 }
 
 function logTicks(low, high, most) {
+  if (high < 6 * low) return ticks(low, high, most - 1); // too short a stretch for powers of ten
   const first = Math.floor(Math.log10(low)), powers = upTo(Math.ceil(Math.log10(high)) - first + 1).map((at) => 10 ** (first + at));
   const choices = [[1, 1.5, 2, 3, 4, 5, 7], [1, 2, 5], [1, 3], [1]].map((factors) =>
     powers.flatMap((power) => factors.map((factor) => tidy(power * factor))).filter((value) => low <= value && value <= high));
@@ -37,7 +38,8 @@ function placing({ low, high, log, zero }, start, end, most) {
 function axes([width, height], across, up) {
   const bottom = height - 36, right = width - 14, { place: y, marks: rows } = placing(up, bottom, 8, height > 200 ? 8 : 6);
   const left = 24 + 6.5 * Math.max(3, ...rows.map(([, label]) => label.length));
-  const { place: x, marks: columns } = placing(across, left, right, Math.max(4, Math.floor((right - left) / (across.log ? 45 : 34))));
+  const room = across.log ? 45 : 10 + 7 * Math.max(3, tickLabel(Math.round(across.high)).length + (across.high < 10 ? 3 : 0));
+  const { place: x, marks: columns } = placing(across, left, right, Math.max(3, Math.floor((right - left) / room)));
   const text = (content, at) => svg("text", { "text-anchor": "middle", ...at }, content);
   const node = drawing(width, height, { class: "chart", role: "img", "aria-label": `${up.label} against ${across.label}` },
     ...rows.flatMap(([value, label]) => [

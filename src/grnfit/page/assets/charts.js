@@ -1,7 +1,7 @@
 // Charts of measurements, curves and bands. Each is { node, keys, notes }, to be shown or saved.
 const BAND_ROOM = 0.3; // the share of an axis that a band may add at each end
 const DEEPEST_CURVE = 10; // times below the least measurement, on a log axis
-const SAME_CURVE = 1.5; // pixels
+const SAME_CURVE = 2, MOSTLY = 0.75; // pixels apart, and the share of their length
 const extent = (values) => [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), values[0] ?? 0));
 
 // Measurements and curves set the range, so that a wide band cannot flatten them. A flat gene should look
@@ -18,7 +18,7 @@ function valueAxis({ label, log, changes, least = 1 }, measured, fitted, bands =
   return { low, high, label, log, zero: none.length && (none.some((value) => value < 0) ? "≤0" : "0") };
 }
 
-// The groups of series whose curves, as drawn, lie on one another wherever both run.
+// The groups of series whose curves, as drawn, hide one another. Each may still start from its own level.
 function coinciding(series, lines) {
   const heightAt = (line, x) => {
     const at = line.findIndex(([next]) => next >= x), [[x0, y0], [x1, y1]] = [line[Math.max(at - 1, 0)], line.at(at)];
@@ -26,7 +26,8 @@ function coinciding(series, lines) {
   };
   const same = (one, other) => {
     const shared = one.filter(([x]) => other[0]?.[0] <= x && x <= other.at(-1)[0]);
-    return shared.length > 1 && shared.every(([x, y]) => Math.abs(y - heightAt(other, x)) < SAME_CURVE);
+    return shared.length > 1
+      && shared.filter(([x, y]) => Math.abs(y - heightAt(other, x)) < SAME_CURVE).length >= MOSTLY * shared.length;
   };
   const groups = [];
   lines.forEach((line, at) => groups.find(([first]) => same(line, lines[first]))?.push(at) ?? groups.push([at]));
@@ -59,7 +60,7 @@ function timeChart(series, size, scale, { all = series, keyboard = true } = {}) 
 
   const cut = [...each("lower", series), ...each("upper", series)].some((value) => value !== null && (value < up.low || value > up.high));
   const notes = coinciding(series, lines).map((names) =>
-    (names.length > 2 && names.length === series.length ? "All the curves coincide." : `The curves of ${listed(names)} coincide.`));
+    (names.length > 2 && names.length === series.length ? "All the curves mostly coincide." : `The curves of ${listed(names)} mostly coincide.`));
   return { node, keys: keysOf(series), notes: [...notes, ...(cut ? ["A band runs past the axis."] : [])] };
 }
 
@@ -92,7 +93,8 @@ function chartFigure(title, { node, keys, notes }) {
 function chartGrid(title, panelOf, options, { keyed = true, notes = () => [] } = {}) {
   let panels = [];
   const charts = () => panels.flatMap((panel) => panel.charts);
-  const keys = () => (keyed ? [...new Map(charts().flatMap((chart) => chart.keys).map((key) => [key.name, key])).values()] : []);
+  const keys = () => (keyed ? [...new Map(charts().flatMap((chart) => chart.keys).map((key) => [key.name, key])).values()] : [])
+    .sort((a, b) => a.look - b.look);
   const draw = (items) => {
     panels = items.map(panelOf);
     return html("div", {}, legend(keys()), ...notes().map(note), html("div", { class: "panels" }, ...panels.map(({ caption, label, charts, marks }) =>
@@ -104,7 +106,7 @@ function chartGrid(title, panelOf, options, { keyed = true, notes = () => [] } =
     panels: panels.flatMap(({ caption, charts, marks }) => charts.filter(({ node }) => node)
       .map(({ node, notes }) => ({ node, caption, remark: [...(marks ? [`(${marks})`] : []), ...notes].join(" ") }))) });
   const list = paged({ most: 200, printed: 50, what: "figure", ...options, draw });
-  list.node.append(html("div", { class: "controls" }, figureButtons(figure)));
+  list.node.lastChild.before(html("div", { class: "controls" }, figureButtons(figure)));
   return list;
 }
 

@@ -3,7 +3,7 @@ const EDGES = DATA.tables.find((table) => table.role === "edges");
 const COURSE_NAMES = DATA.courses.map((course) => course.name), SMALL = [222, 185];
 const MOST_BANDS = 3; // more would hide each other, so then only the first condition has one
 
-// On a log axis, the mean of the logarithms would lose any zero, so it is the plain mean there too.
+// The mean of the logarithms would lose any zero, so this is the plain mean on a log axis too.
 function meansOf(points) {
   return [...new Set(points.map(({ time }) => time))].map((time) => {
     const values = points.filter((point) => point.time === time).map(({ value }) => value);

@@ -51,7 +51,7 @@ function tableView(title, table, rows, { size = 10, view = unaddressed(), brief 
     label: "Search", matching, draw, filters, keys: ["sort", "order"] });
   const figure = () => intervalFigure(`Weights of ${counted(list.shown().length)} of ${counted(rows.length)} edges`,
     table, list.shown(), list.chosen());
-  list.node.append(html("div", { class: "controls" },
+  list.node.lastChild.before(html("div", { class: "controls" },
     tableButtons(title, table, list.items), drawn && !brief ? figureButtons(figure, "plot as ") : ""));
   return list.node;
 }

@@ -60,7 +60,8 @@ def test_the_legend_lists_what_is_drawn_and_coinciding_curves_are_named(panel):
     assert "coincide" not in panel.inner_text()
     panel.get_by_label("Compare with").select_option("last")
     panel.page.click("#node-0")  # nothing regulates atf1, so no deletion can move it
-    assert legend(panel) == ["wt", "last"] and "The curves of wt and last mostly coincide." in panel.inner_text()
+    assert legend(panel) == ["wt", "last"]
+    assert "The curves of wt and last mostly coincide." in panel.inner_text()
     assert legend(panel.page.locator("#curves")) == ["wt", "last"]
 
 

@@ -1,5 +1,7 @@
 """The page on a phone, by keyboard and on paper."""
 
+import re
+
 import pypdfium2
 
 
@@ -61,10 +63,10 @@ def printed(page):
 def test_paper_has_every_row_under_its_headings_and_the_folded_tables(visit, many):
     page = visit(many)
     folded = page.locator("details:not([open])").count()
-    sheets = printed(page)
-    with_edges = [text for text in sheets if text.count("\nG0 G") + text.count("\nG1 G") > 10]
-    assert len(with_edges) >= 2 and all("regulator target" in text for text in with_edges)
-    assert "1 to 120 of 120" in "".join(sheets) and "threshold G" in "".join(sheets)
+    sheets = ["".join(text.split()) for text in printed(page)]
+    with_edges = [text for text in sheets if len(re.findall(r"G[01]G\d+undetermined", text)) > 10]
+    assert len(with_edges) >= 2 and all("regulatortargetverdict" in text for text in with_edges)
+    assert "1to120of120" in "".join(sheets) and "thresholdG" in "".join(sheets)
     assert page.locator("details:not([open])").count() == folded > 0
     assert page.locator("#table-edges tbody tr").count() == 40
 

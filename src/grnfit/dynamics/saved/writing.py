@@ -55,6 +55,7 @@ def headline(fit: Estimate) -> Json:
 
 def write_fit(fit: Estimate) -> Json:
     problem, joint = fit.problem, fit.staged and fit.staged.joint
+    other_names = {gene: list(names) for gene, names in fit.other_names}
     return {
         "method": fit.method,
         "starts": int(fit.starts),
@@ -64,7 +65,7 @@ def write_fit(fit: Estimate) -> Json:
         "constants": fit.constants or recorded(problem.observation.pseudocount),
         "model": _model(problem),
         "network": _network(problem.network),
-        "other_names": {gene: list(names) for gene, names in fit.other_names},
+        **({"other_names": other_names} if other_names else {}),
         "expression": _expression(problem.expression),
         "observation": _observation(problem),
         "parameters": _parameters(problem.table),

@@ -56,7 +56,7 @@ function sheet({ title, panels, keys = [], notes = [], across = 1 }) {
     place(svg("text", { y: size, "font-size": size, "font-weight": weight, fill: INK }, line), x, top);
     return top + 1.35 * size;
   }, y);
-  let y = write(document.title, 0, write(title, 0, margin, width, 15, "bold"), width, 11) + 8;
+  let y = write(title === document.title ? "" : document.title, 0, write(title, 0, margin, width, 15, "bold"), width, 11) + 8;
   for (let first = 0; first < panels.length; first += across) {
     const row = panels.slice(first, first + across);
     const words = (part, top, size) =>

@@ -15,7 +15,6 @@ from grnfit.arrays import Floats
 from grnfit.errors import listing, plural
 from grnfit.page.papers import ABURATANI
 from grnfit.page.parts import Page, Section, Table, rounded
-from grnfit.page.style import PALETTE
 
 _MOST_PROPOSALS = 30_000
 _CAPTION = (
@@ -147,8 +146,9 @@ def _short(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, Any]:
-    grid = Grid.of(tables["activities"])
+    grid, named = Grid.of(tables["activities"]), tables.get("other_names")
     return {
+        "other_names": {} if named is None else named.groupby("gene").other_name.agg(list).to_dict(),
         "genes": list(map(str, tables["regulators"].regulator)),
         "scored": list(map(str, grid.regulators)),
         "conditions": grid.conditions,
@@ -157,8 +157,6 @@ def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, 
         "states": grid.states.tolist(),
         **{name: _rows(grid.values(name)) for name in ("activity", "lower", "upper", "mrna")},
         "time": time_label(time_unit),
-        "scale": "log2 ratio",
-        "palette": PALETTE,
     }
 
 

@@ -1,8 +1,9 @@
 """Signs and knockout effects on two 100-gene DREAM4 networks, from time series and unsigned edges alone.
 
-python -m benchmarks.dream4
+python -m benchmarks.dream4 [OPTIONS OF FIT]
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,9 +19,8 @@ def score(number, folder):
     data = f"{FOLDER}/insilico_size100_{number}_"
     network = FOLDER / f"DREAM4_GoldStandard_InSilico_Size100_{number}.tsv"
     inputs = ["--network", network, "--expression", f"{data}timeseries.tsv"]
-    seconds, _ = run_command(
-        "fit", *inputs, "--scale", "linear", "--stimulus", "0:500", "--trust-mrna", "-o", folder / "fit"
-    )
+    options = ["--scale", "linear", "--stimulus", "0:500", "--trust-mrna", *sys.argv[1:]]
+    seconds, _ = run_command("fit", *inputs, *options, "-o", folder / "fit")
     run_command("simulate", folder / "fit", "--each-knockout", "--steady-state", "-o", folder / "effects.csv")
 
     truth = pd.read_csv(f"{data}signs.tsv", sep="\t", names=["regulator", "target", "sign"])
@@ -31,14 +31,25 @@ def score(number, folder):
     measured = pd.read_csv(f"{data}knockouts.tsv", sep="\t")
     genes = list(measured.columns)
     settled = pd.read_csv(folder / "effects.csv").fillna({"knockout": ""})
-    settled = settled.pivot(index="knockout", columns="gene", values="value")[genes]
+    settled, lower, upper = (
+        settled.pivot(index="knockout", columns="gene", values=part)[genes]
+        for part in ("value", "lower", "upper")
+    )
+    lower, upper = lower.loc[genes].to_numpy(), upper.loc[genes].to_numpy()
+    course = pd.read_csv(f"{data}timeseries.tsv", sep="\t")[genes]
     predicted = (settled.loc[genes] - settled.loc[""]).fillna(0.0).to_numpy()
     others = ~np.eye(len(genes), dtype=bool)
+    reached = others & (np.abs(predicted) > 1e-6)
+    effects, values = (measured - measured.median()).to_numpy(), measured.to_numpy()
     return {
         "signs right": right.mean(),
         "called": called.mean(),
         "called right": right[called].mean(),
-        "knockout r": np.corrcoef(predicted[others], (measured - measured.median()).to_numpy()[others])[0, 1],
+        "knockout r": np.corrcoef(predicted[others], effects[others])[0, 1],
+        "error of effects": np.sqrt(np.mean((predicted - effects)[reached] ** 2)),
+        "error of no change": np.sqrt(np.mean(effects[reached] ** 2)),
+        "bands cover": ((lower <= values) & (values <= upper))[reached].mean(),
+        "width over range": np.median(((upper - lower) / np.ptp(course.to_numpy(), axis=0))[reached]),
         "seconds": seconds,
     }
 

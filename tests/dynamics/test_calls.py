@@ -108,12 +108,11 @@ def test_the_users_word_turns_associations_into_calls(word):
 
 
 def test_known_signs_anchor_the_other_edges_only_if_the_data_agree():
-    agreeing, opposed = (
-        fit(truth, noise=0.03, signs=known_signs(truth, 4)).edges for truth in (regulon(), regulon(-3.0))
-    )
-    assert list(agreeing.verdict[:6]) == ["sign given"] * 4 + CALLS
-    assert list(opposed.verdict[4:]) == ["undetermined"] * 3
-    assert (opposed.sign_confidence[4:6] <= 0.5).all()
+    truths = (regulon(swing, weights=(2, -2, 2, -2, -2, 2, -2, 0)) for swing in (0.0, -3.0))
+    agreeing, opposed = (fit(truth, signs=known_signs(truth, 5)).edges for truth in truths)
+    assert list(agreeing.verdict[:7]) == ["sign given"] * 5 + CALLS
+    assert list(opposed.verdict[5:]) == ["undetermined"] * 3
+    assert (opposed.sign_confidence[5:7] <= 0.5).all()
 
 
 @pytest.mark.parametrize("swing", [0.0, -3.0])

@@ -90,7 +90,7 @@ def test_an_edge_is_called_exactly_when_its_interval_excludes_zero(result):
     assert called.equals(edges.lower * edges.upper > 0)
     assert called.equals(edges.sign_confidence >= 0.975)
     assert "which is within chance" in str(result)
-    assert "passes its control" in str(result)
+    assert "cannot be tested against shuffled wiring" in str(result)  # six genes allow too few shuffles
 
 
 @pytest.mark.parametrize("objective", ["paper", "grnmap"])

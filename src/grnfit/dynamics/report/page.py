@@ -161,16 +161,11 @@ def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
 
 def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
     text = []
-    if courses:
-        bands = " Shaded bands are 95% intervals of the curves." + (
-            " With all conditions shown, only the first has its band: choose one to see its own."
-        ) * (courses > 3)
-        text.append(f"Points are single measurements, and lines the model.{bands if fit.uncertainty else ''}")
-        if fit.problem.table.of_kind(BASELINE).size:
-            text.append(
-                "All the ratios of a series share the error of their time 0. The lines are moved by the "
-                "estimate of that error, so they need not start at 0."
-            )
+    if courses and fit.problem.table.of_kind(BASELINE).size:
+        text.append(
+            "All the ratios of a series share the error of their time 0. The lines are moved by the "
+            "estimate of that error, so they need not start at 0."
+        )
     if steady:
         text.append(
             f"Steady states are drawn as measured against fitted{fit.predicted_from}. "

@@ -1,4 +1,4 @@
-"""Files under the names that the manual uses: the tutorial's study, and more simulated data."""
+"""Files under the names that the manual uses: a small simulated study, and more simulated data."""
 
 import shutil
 
@@ -8,19 +8,41 @@ import pytest
 
 import grnfit
 from grnfit.example_files import example_files
-from tests.docs.pages import ROOT, tables
+from tests.docs.pages import ROOT
 from tests.reading.workbook import sample
+
+NETWORK = """
+regulator,target
+RAP1,HSF1
+HSF1,CIN5
+RAP1,RPH1
+CIN5,RPH1
+"""
+EXPRESSION = """
+gene,0,10,10,20,20,40,40,80,80
+RAP1,0,1.04,1.13,1.42,1.26,1.40,1.47,1.59,1.36
+HSF1,0,0.31,0.37,0.88,0.90,1.41,1.48,1.52,1.67
+CIN5,0,-0.08,-0.03,-0.35,-0.43,-1.19,-1.14,-2.15,-2.27
+RPH1,0,-0.08,-0.01,-0.18,-0.17,-0.70,-0.65,-1.36,-1.29
+"""
+RATES = """
+gene,half_life
+RAP1,10
+HSF1,8
+CIN5,12
+RPH1,15
+"""
 
 
 def write_study(folder, random):
-    network, expression, rates, mutants = tables(ROOT / "docs" / "tutorial.md")
-    sample.save({"network": network, "expression": expression, "degradation": rates}, folder / "study.xlsx")
+    network, expression, rates = (
+        [line.split(",") for line in text.split()] for text in (NETWORK, EXPRESSION, RATES)
+    )
     texts = {
         "edges.csv": network,
         "sparse.csv": network[:-1],
         "dense.csv": [*network, ["HSF1", "RPH1"]],
         "wt.csv": expression,
-        "strains.csv": mutants,
         "rates.csv": rates,
         "signs.csv": [["regulator", "target", "sign"], ["RAP1", "HSF1", "+"]],
     }
@@ -77,5 +99,6 @@ def readers_files(tmp_path_factory):
     write_study(folder, random)
     write_loops(folder)
     write_profiles(folder, random)
-    shutil.copy(ROOT / "docs" / "table4.csv", folder)
+    for name in ("table4.csv", "dtf2.csv"):
+        shutil.copy(ROOT / "docs" / name, folder)
     return folder

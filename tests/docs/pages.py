@@ -36,19 +36,6 @@ def blocks(page):
     return found
 
 
-def tables(page):
-    """Each table as rows of text, the headings first."""
-    found = []
-    for token, following in pairwise(tokens(page)):
-        if token.type == "table_open":
-            found.append([])
-        elif token.type == "tr_open":
-            found[-1].append([])
-        elif token.type in ("th_open", "td_open"):
-            found[-1][-1].append(following.content)
-    return found
-
-
 def links(page):
     inline = [child for token in tokens(page) for child in token.children or ()]
     return [token.attrs[key] for token in inline for key in ("href", "src") if key in token.attrs]

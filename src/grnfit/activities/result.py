@@ -63,11 +63,11 @@ class Activities(Findings[Any]):
         if self.core.empty:
             return []
         core = shlex.quote(str(folder / "core.csv"))
-        signs = f" --signs {core}" * bool(self.core.sign.notna().any())
+        # No --signs: a prior's sign misleads the fit wherever an mRNA runs against its activity.
         size = f"{plural(self.core.regulator.nunique(), 'regulator')} and {plural(len(self.core), 'edge')}"
         return [
             f"To model the core network of {size} with differential equations, run:",
-            f"  grnfit fit --network {core}{signs} {self.facts['fit_options']} -o core-fit",
+            f"  grnfit fit --network {core} {self.facts['fit_options']} -o core-fit",
         ]
 
     def _headline(self) -> str:

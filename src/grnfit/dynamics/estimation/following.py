@@ -28,7 +28,11 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
         return estimator(problem, None)
     refuse_if_too_slow(problem.following(regulators))  # even at its easiest
     followed = set(problem.followed) | (regulators & _blind_to_the_treatment(problem))
-    if effort_for(problem.following(followed)).large:
+    effort = effort_for(problem.following(followed))
+    if effort.crawl:
+        # A genome's targets would bend their regulators' curves for hundreds of iterations, and never settle.
+        followed = regulators
+    elif effort.large:
         # Gene by gene is far cheaper than a whole fit, and finds most of them.
         followed |= regulators & _strays(
             fit_hierarchically(problem.following(regulators), None, 1, 0, runner)

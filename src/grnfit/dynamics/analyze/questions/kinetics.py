@@ -39,7 +39,9 @@ class KineticsComparison(Analysis[dict[str, float]]):
         colours = [GREY if worse else PALETTE[0] for worse in table.clearly_worse]
         axes.barh(range(len(table)), table.error, 0.6, xerr=table.margin, color=colours)
         name_rows(axes, table.kinetics + np.where(table.delay == "auto", ", with a delay", ""))
-        axes.set(xlabel="mean squared error on the values left out (grey: clearly worse than the best)")
+        axes.set(
+            xlabel="mean squared error on the values left out", title="Grey is clearly worse than the best"
+        )
 
 
 def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> KineticsComparison:

@@ -12,13 +12,13 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 DB5 = DATA / "grnmap" / "15-genes_28-edges_db5_Dahlquist-data_input.xlsx"
 
 
-def median_time(work, repeats):
+def median_time(work, repeats, clock=time.perf_counter):
     """The median seconds of a call after one that warms up, and what it returns."""
     outcome, seconds = work(), []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         work()
-        seconds.append(time.perf_counter() - began)
+        seconds.append(clock() - began)
     return statistics.median(seconds), outcome
 
 

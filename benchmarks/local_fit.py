@@ -1,6 +1,8 @@
 """One local fit on one thread, from the same start, in grnfit and its peers. Each has a process of its own.
 
-Cold is the first fit with whatever must be built or compiled for it, and warm the median of later ones.
+Cold is the first fit with whatever must be built or compiled for it, and warm the median of later ones, both
+in CPU time. The ratios are to `grnfit.fit`, which also reads the files and poses the problem on every call.
+The peers, like grnfit's descent alone, are handed a problem that is ready.
 """
 
 import json
@@ -9,10 +11,13 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+import grnfit
 from benchmarks import peers
 from benchmarks.common import DB5, median_time, run_module
 from grnfit.dynamics.estimation.cost import build_cost
@@ -21,9 +26,9 @@ from grnfit.dynamics.estimation.search import local_fit
 from grnfit.example_files import example_files
 from grnfit.reading.study import read_study
 from grnfit.reading.workbook import read_workbook
-from grnfit.tasks import running
 
 PEERS = {"CasADi": peers.casadi_fit, "AMICI": peers.amici_fit, "SciPy": peers.scipy_fit}
+PUBLIC, DESCENT = "grnfit.fit", "grnfit's descent alone"
 
 
 def posed(name):
@@ -35,19 +40,23 @@ def posed(name):
 def measure(name, tool):
     logging.disable(logging.WARNING)
     problem, alpha = posed(name)
-    with running(workers=1):
-        began = time.perf_counter()
-        if tool == "grnfit":
+    with threadpool_limits(1):
+        began = time.process_time()
+        if tool == PUBLIC:
+            inputs = {"network": DB5} if name == "db5" else example_files(name) | {"objective": "paper"}
+            public = partial(grnfit.fit, **inputs, alpha=alpha, starts=1, uncertainty=False)
+            fit = lambda: public().objective  # noqa: E731
+        elif tool == DESCENT:
             cost, start = build_cost(problem, alpha), problem.to_point(problem.table.value)
             fit = lambda: local_fit(cost, start).objective  # noqa: E731
         else:
             fit = PEERS[tool](peers.Statement(problem, alpha))
         objective = fit()
-        cold, began = time.perf_counter() - began, time.perf_counter()
+        cold, began = time.process_time() - began, time.process_time()
         fit()
-        warm = time.perf_counter() - began
+        warm = time.process_time() - began
         if warm < 1:
-            warm = median_time(fit, min(int(2 / warm), 30))[0]
+            warm = median_time(fit, min(int(2 / warm), 30), time.process_time)[0]
     return {"Objective": objective, "Cold, s": cold, "Warm, s": warm}
 
 
@@ -55,12 +64,13 @@ def table():
     rows = []
     with tempfile.TemporaryDirectory() as cache:
         for name in ("cold-shock", "db5"):
-            for tool in ("grnfit", *(peer for peer in PEERS if find_spec(peer.lower()))):
+            for tool in (PUBLIC, DESCENT, *(peer for peer in PEERS if find_spec(peer.lower()))):
                 # grnfit compiles once for all networks, so only the first one pays for it.
                 _, megabytes, line = run_module(__spec__.name, name, tool, NUMBA_CACHE_DIR=cache)
                 rows.append({"Problem": name, "Tool": tool, **json.loads(line), "Peak MB": megabytes})
     found = pd.DataFrame(rows)
-    found["Warm, over grnfit's"] = found["Warm, s"] / found.groupby("Problem")["Warm, s"].transform("first")
+    public = found.groupby("Problem")["Warm, s"].transform("first")
+    found[f"Warm, over {PUBLIC}"] = found["Warm, s"] / public
     return found.assign(Objective=found.Objective.map("{:.5f}".format))
 
 

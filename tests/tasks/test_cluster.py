@@ -51,12 +51,6 @@ def on_threads(fit):
     return fit()
 
 
-@pytest.fixture(scope="module")
-def saved(on_threads, tmp_path_factory):
-    on_threads.save(folder := tmp_path_factory.mktemp("fit"), report=False)
-    return folder
-
-
 def test_the_cluster_is_two_processes_on_loopback(client):
     workers = set(client.run(os.getpid).values()) - {os.getpid()}
     assert len(workers) == 2
@@ -145,14 +139,57 @@ def test_bad_schedulers_are_refused(refusal, monkeypatch):
         assert "pip install 'grnfit[dask]'" in refusal("--scheduler", closed)
 
 
-@pytest.mark.parametrize("name", typer.main.get_command(app).commands["analyze"].commands)
-def test_every_analysis_passes_its_scheduler_on(command, saved, cold_shock, name):
-    more = [cold_shock["network"]] if name == "candidates" else []
-    assert "needs an address" in command("analyze", name, saved, *more, "--scheduler", "").stderr
+def commands_with_scheduler(command, *path):
+    if any(option.name == "scheduler" for option in command.params):
+        yield " ".join(path)
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands_with_scheduler(inner, *path, name)
 
 
-def test_simulate_passes_its_scheduler_on(command, saved):
-    assert "needs an address" in command("simulate", saved, "--scheduler", "").stderr
+# A command that is missing here fails the test below.
+TINY_RUNS = {
+    "activity": "--example stress --no-report -o OUT",
+    "fit": "--network NETWORK --expression EXPRESSION --starts 2 --no-intervals --no-report -o OUT",
+    "simulate": "FIT --knockout RAP1",
+    "analyze candidates": "FIT NETWORK --starts 2",
+    "analyze cross-validation": "FIT --starts 2",
+    "analyze edge-deletion": "FIT --starts 2",
+    "analyze kinetics": "FIT --starts 2",
+    "analyze lcurve": "FIT",
+    "analyze next-experiment": "FIT",
+    "analyze profile": "FIT",
+    "analyze random-networks": "FIT --count 2 --starts 2",
+    "analyze recovery": "FIT --starts 2",
+    "analyze sensitivity": "FIT",
+    "analyze starts": "FIT --starts 2",
+    "loops fit": "--example feed-forward --type C1 --starts 2 --no-report -o OUT",
+    "loops scan": "--example feed-forward --type C1 --null-pairs 99 --no-report -o OUT",
+    "loops test": "--example feed-forward --type C1 --null-pairs 99 --no-report -o OUT",
+    "sem discover": "--example gal --bootstrap 2 --no-report -o OUT",
+}
+
+
+@pytest.fixture(scope="module")
+def tiny(cold_shock, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    network = grnfit.read_network(cold_shock["network"]).subnetwork(["RAP1", "HSF1", "REB1"])
+    turned = [(target, regulator) for regulator, target in network.edges]  # a rival for `candidates`
+    (folder / "network.csv").write_text("\n".join(map(",".join, [("regulator", "target"), *turned])))
+    grnfit.fit(**(cold_shock | {"network": network}), starts=2).save(folder / "fit", report=False)
+    return {"FIT": folder / "fit", "NETWORK": folder / "network.csv", "EXPRESSION": cold_shock["expression"]}
+
+
+@pytest.mark.parametrize("name", list(commands_with_scheduler(typer.main.get_command(app))))
+def test_every_command_runs_on_the_cluster(client, address, command, tiny, tmp_path, name):
+    def tasks_run():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    client.wait_for_workers(2)
+    files, before = tiny | {"OUT": tmp_path / "out"}, tasks_run()
+    arguments = [files.get(word, word) for word in TINY_RUNS[name].split()]
+    done = command(*name.split(), *arguments, "--scheduler", address)
+    assert done.exit_code == 0, done.stderr
+    assert tasks_run() > before
 
 
 def test_the_loss_of_the_last_worker_is_told_and_the_next_one_finishes(client, address, monkeypatch, caplog):

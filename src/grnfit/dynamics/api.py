@@ -11,6 +11,7 @@ from grnfit.arrays import Floats
 from grnfit.dynamics.calls.deciding import find_calls
 from grnfit.dynamics.estimation.adequacy import find_adequacy
 from grnfit.dynamics.estimation.delay import with_delay
+from grnfit.dynamics.estimation.duration import expected_seconds
 from grnfit.dynamics.estimation.effort import refuse_if_too_large
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.following import fit_following
@@ -103,6 +104,10 @@ def _estimate(
     method.check(problem, options)
     if options["uncertainty"]:
         refuse_if_signs_cannot_be_tested(problem)
+    if runner.display and runner.threads:
+        asked = options["starts"], method.staged, options["uncertainty"]
+        if seconds := expected_seconds(problem, *asked, runner.threads):
+            runner.display.expect(seconds)
     curve = sweep(problem, runner) if alpha == "lcurve" else None
     if curve:
         alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]

@@ -112,7 +112,7 @@ def network_rates(
         rate = rates.by_gene[name]
         given.setdefault(gene, []).extend([] if math.isnan(rate) else [rate * factor])
     known = {
-        gene: statistics.mean(found or [math.nan])
+        gene: found[0] if len(found) == 1 else statistics.mean(found or [math.nan])
         for gene, found in given.items()
         if gene in network.regulators
     }

@@ -6,6 +6,7 @@ pickles, and so live in the user's private cache rather than in a result folder 
 
 import dataclasses
 import hashlib
+import os
 import pickle
 import time
 from collections.abc import Iterator, Mapping
@@ -34,12 +35,9 @@ class Journal:
         self._begun = time.monotonic()
         self._touched: set[str] = set()
         self._resumed = self.has_earlier = False
-        with suppress(OSError):
-            for entry in self._folder.iterdir():
-                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                    entry.unlink()
-                else:
-                    self.has_earlier = True
+        _forget_old(self._folder)
+        with suppress(OSError), os.scandir(self._folder) as entries:
+            self.has_earlier = any(entries)
 
     @property
     def is_due(self) -> bool:
@@ -71,6 +69,15 @@ class Journal:
         for key in self._touched:
             with suppress(OSError):
                 (self._folder / key).unlink()
+
+
+@cache
+def _forget_old(folder: Path) -> None:
+    """Once in a process, since one broken run can leave thousands of entries."""
+    with suppress(OSError):
+        for entry in folder.iterdir():
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                entry.unlink()
 
 
 def _checksum(content: bytes) -> bytes:
@@ -138,7 +145,7 @@ def fingerprint(value: Any) -> str:
 
 def _pieces(value: Any) -> Iterator[bytes]:
     if hasattr(value, "dtype") and hasattr(value, "tobytes"):
-        yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
+        yield from (f"{value.dtype.str}{value.shape}".encode(), value.tobytes())
     elif isinstance(value, tuple) and all(isinstance(part, str) for part in value):
         yield repr(value).encode()  # at once, since a genome has many names
     elif isinstance(value, tuple | list):

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from grnfit.errors import InputError
+from grnfit.tasks.display import Display
 from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import Batch, Journal, keeping
 from grnfit.tasks.options import Progress
 from grnfit.tasks.progress import usual_progress
+from grnfit.tasks.threads import Threads, as_finished, interruptibly
 
 if TYPE_CHECKING:
     from numpy.random import Generator as Random
@@ -55,6 +57,18 @@ class Runner:
             raise
         return [batch.outcomes[index] for index in range(len(items))]
 
+    @property
+    def display(self) -> Display | None:
+        """What shows the progress and the time left, unless the caller does that or nobody is watching."""
+        return self.progress if isinstance(self.progress, Display) else None
+
+    @property
+    def threads(self) -> int | None:
+        """None on a cluster or another executor, whose speed cannot be told from this machine's."""
+        if isinstance(self.executor, Threads):
+            return self.executor.count
+        return None if self.executor else 1
+
     def report(self, work: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(work, done, total)
@@ -65,7 +79,7 @@ class Runner:
         """Yields after each task."""
         if self.executor is None:
             for index, item in items.items():
-                batch.finish(index, function(item))
+                batch.finish(index, interruptibly(function, item))
                 yield
             return
 
@@ -76,7 +90,7 @@ class Runner:
         task = partial(_on_one_thread, function)
         futures = {self.executor.submit(task, item): index for index, item in items.items()}
         try:
-            for future in as_completed(list(futures)):
+            for future in as_finished(list(futures)):
                 batch.finish(futures[future], future.result())
                 del futures[future]
                 yield
@@ -106,16 +120,22 @@ def running(
 
             executor = stack.enter_context(connected(scheduler))
         elif executor is None and workers != 1:
-            executor = stack.enter_context(ThreadPoolExecutor(workers or _usable_cores()))
+            executor = stack.enter_context(Threads(workers or _usable_cores()))
         yield Runner(executor, progress or stack.enter_context(usual_progress()), journal)
 
 
 def _limit_blas() -> AbstractContextManager[object]:
     """BLAS's own threads would fight ours, and would make sums depend on the number of cores."""
-    import scipy.linalg  # noqa: F401  (loads the kernels' BLAS, so that the limit reaches it)
-    from threadpoolctl import threadpool_limits
+    return _thread_pools().limit(limits=1, user_api="blas")
 
-    return threadpool_limits(1, user_api="blas")
+
+@cache
+def _thread_pools() -> Any:
+    """Looking for them takes as long as a small fit."""
+    import scipy.linalg  # noqa: F401  (loads the kernels' BLAS, so that the limit reaches it)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @cache

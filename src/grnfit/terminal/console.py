@@ -1,7 +1,9 @@
 """Notices, progress and errors, all on standard error."""
 
+import atexit
 import logging
 import math
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,9 +12,11 @@ from contextlib import contextmanager
 import typer
 
 from grnfit.errors import FitError, InputError, notices
+from grnfit.tasks.display import Display
 from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import keeping
 from grnfit.tasks.progress import bar
+from grnfit.tasks.threads import any_left_behind
 
 BAD_INPUT, FAILED = 2, 1
 _MOST_FAULTS = 100
@@ -44,9 +48,17 @@ def reporting() -> Iterator[None]:
         raise typer.Exit(FAILED) from None
     except KeyboardInterrupt:
         print("Interrupted. No result was written. Run the same command again to resume.", file=sys.stderr)
+        atexit.register(_leave_kernels_behind)
         raise typer.Exit(FAILED) from None
     finally:
         notices.removeHandler(handler)
+
+
+def _leave_kernels_behind() -> None:
+    """An orderly exit would free memory that they still use."""
+    if any_left_behind():
+        sys.stdout.flush()
+        os._exit(FAILED)
 
 
 @contextmanager
@@ -62,13 +74,15 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield show
 
 
-def _progress_lines() -> Callable[[str, int, int], None]:
+def _progress_lines() -> Display:
     shown, last_work = -math.inf, ""
 
-    def show(work: str, done: int, total: int) -> None:
+    def draw(display: Display) -> None:
         nonlocal shown, last_work
+        work, done, total = display.work, display.done, display.total
         if work != last_work or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-            print(f"{work}: {done:,} of {total:,}" if done else f"{work} ({total:,})", file=sys.stderr)
+            count = f"{work}: {done:,} of {total:,}" if done else f"{work} ({total:,})"
+            print(", ".join(filter(None, [count, display.time_left])), file=sys.stderr)
             shown, last_work = time.monotonic(), work
 
-    return show
+    return Display(draw, say=lambda sentence: print(sentence, file=sys.stderr))

@@ -16,6 +16,7 @@ from grnfit.numerics.least_squares import Solution, Space, Stopping
 from grnfit.numerics.terms import Penalty
 from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Target, minimise
 from grnfit.parameter import PRODUCTION, WEIGHT
+from grnfit.tasks.threads import interruptibly
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Cost:
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
     def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
-        return minimise(target, space, start, stopping)
+        return interruptibly(minimise, target, space, start, stopping)
 
     def at(self, point: Point) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""

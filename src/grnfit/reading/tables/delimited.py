@@ -82,10 +82,11 @@ def _separator(lines: list[str]) -> str:
     sample = [re.sub(r'"[^"]*"', "x", line) for line in sample if not line.startswith("#")]
 
     def widths(separator: str) -> Counter[int]:
+        marked = [line for line in sample if separator in line]
         marks = (
-            len(re.findall(" +", line)) if separator == " " else line.count(separator) for line in sample
+            len(re.findall(" +", line)) if separator == " " else line.count(separator) for line in marked
         )
-        return Counter(filter(None, marks))
+        return Counter(marks)
 
     counts = {separator: widths(separator) for separator in SEPARATORS}
     best = max(counts, key=lambda separator: max(counts[separator].values(), default=0))

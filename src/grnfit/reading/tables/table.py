@@ -217,6 +217,8 @@ class Table:
 
 def _spelled(text: Texts, numbers: Floats) -> list[str]:
     cells: list[str] = text.tolist()
+    if all(cells):
+        return cells
     for index in np.flatnonzero((text == "") & ~np.isnan(numbers)):
         cells[index] = repr(float(numbers[index])).removesuffix(".0")
     return cells

@@ -1,6 +1,7 @@
 """Roughly how long a fit will take. It is only ever shown, and no result depends on it."""
 
 import time
+from dataclasses import replace
 
 import psutil
 
@@ -21,8 +22,10 @@ def expected_seconds(
 ) -> float | None:
     """None for a fit that may be refused, which is then not tried out."""
     effort = effort_for(problem)
-    if staged and effort.large:
-        problem = problem.following(measured_regulators(problem))  # each gene alone, as on most levels
+    if effort.large and (staged or problem.objective.likelihood):
+        # Each gene is fitted alone on most levels, and in most large fits to real data.
+        problem = problem.following(measured_regulators(problem))
+        effort = replace(effort, crawl=effort_for(problem).crawl)
     try:
         refuse_if_too_slow(problem)
     except InputError:

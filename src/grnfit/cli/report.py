@@ -9,7 +9,9 @@ from grnfit.terminal.commands import Figures
 
 
 def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a fit, a loop analysis or an SEM.")],
+    folder: Annotated[
+        Path, Argument(metavar="DIR", help="The folder of a fit, of activities, a loop or an SEM.")
+    ],
     figures: Figures = None,
 ) -> None:
     """Rebuild report.html, with any analyses run since.

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from grnfit.dynamics import simulation, tables
+from grnfit.dynamics.analyze.analysis import Analysis, fit_identity
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
-from grnfit.dynamics.analyze.result import Analysis, fit_identity, read_analyses
+from grnfit.dynamics.analyze.result import read_analyses
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.level_table import level_table
 from grnfit.dynamics.options import SimulateOptions

@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from grnfit.dynamics.analyze import kinds
-from grnfit.dynamics.analyze.analysis import ANALYSES, Analysis, fit_identity
+from grnfit.dynamics.analyze.analysis import ANALYSES, Analysis
 from grnfit.errors import InputError
 from grnfit.writing.records import RECORD, read_record
-
-__all__ = ["KINDS", "Analysis", "fit_identity", "read_analyses"]
 
 KINDS = kinds()
 

@@ -35,4 +35,4 @@ class Sudden(Deletion, name="sudden"):
     settled = False
 
 
-SETTLED, SUDDEN = Deletion.all()
+SETTLED = Deletion.named("settled")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
-from grnfit.dynamics.analyze.result import Analysis
 from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.regression.result import Regression

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from grnfit.dynamics import tables
-from grnfit.dynamics.analyze.result import Analysis
+from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of

@@ -27,7 +27,7 @@ class MutantCheck:
     def __str__(self) -> str:
         verdict = "better" if self.error < self.error_of_no_change else "no better"
         return (
-            f"On the {plural(self.mutants, 'mutant')} in the data, simulated knockouts do {verdict} than "
+            f"On {plural(self.mutants, 'mutant')} in the data, simulated knockouts do {verdict} than "
             f"a guess of no change: they miss the genes downstream by {self.error:.3g}, against "
             f"{self.error_of_no_change:.3g}. Those mutants were fitted, so expect less of a new one."
         )

@@ -34,7 +34,9 @@ def with_delay(problem: Problem, asked: float | str | None, runner: Runner | Non
     if runner is None:
         raise InputError("--forward fits nothing, so --delay must be a number.")
     if not (learnt := learn_delay(problem, runner)):
-        notices.warning("The data show no delay, so the fit has none.")
+        notices.warning("The data show no delay that their sampling can resolve, so the fit has none.")
+    elif learnt >= step * DELAYS_TRIED[-1]:
+        notices.warning(f"The longest delay tried, {learnt:.3g}, fits best, so the true one may be longer.")
     return replace(problem, delay=learnt)
 
 
@@ -47,6 +49,8 @@ def learn_delay(problem: Problem, runner: Runner = SERIAL) -> float:
     weighting, start = settle(middle, weighting, start, True, most_updates=_UPDATES)
     none, *scores = runner.map("Finding the delay", partial(_score, apart, weighting, start), [0.0, *delays])
     best = int(np.argmin(scores))
+    if not np.isfinite([none, scores[best]]).all():
+        raise FitError("The model could not be integrated while the delay was sought. Give --delay a number.")
     # The shortest would only be making up for the smoothing of the regulators' curves.
     if best == 0 or not scores[best] < none - DELAY_EVIDENCE:
         return 0.0

@@ -18,6 +18,7 @@ from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.joint import fit_jointly
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.errors import FitError
 from grnfit.parameter import DEGRADATION, STIMULUS, Parameter
 from grnfit.study import Study
 from grnfit.tasks import Runner
@@ -59,8 +60,13 @@ def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> Kin
     check_work(problem, len(models) * len(folds) * (1 if fit.effort.large else starts), "Use fewer --starts.")
     tasks = [(_posed(problem, kinetics), delay, fold) for kinetics, delay in models for fold in folds]
     each = pd.DataFrame(runner.map("Comparing kinetics", partial(_validate, starts, seed), tasks))
+    if (failed := each[~np.isfinite(each.error)]).size:
+        raise FitError(f"With {failed.kinetics.iloc[0]} kinetics, a fold's model could not be integrated.")
     table = _ranked(each)
     summary = _verdict(table, "series" if folds is by_series else "time points")
+    summary += " Each was fitted afresh, and of your settings on parameters only the known rates were kept."
+    if not each.converged.all():
+        summary += f" Of the {len(each)} refits, {(~each.converged).sum()} did not converge."
     return KineticsComparison._about(fit, summary, {"models": table, "folds": each}, {})
 
 
@@ -104,6 +110,7 @@ def _validate(starts: int, seed: int, task: tuple[Problem, str, Fold]) -> dict[s
         "count": count,
         "error": float((squares * problem.observation.error_unit**2)[left_out].sum() / max(count, 1)),
         "learnt_delay": training.delay,
+        "converged": found.converged,
     }
 
 
@@ -112,10 +119,10 @@ def _ranked(each: pd.DataFrame) -> pd.DataFrame:
     models = each.groupby(["kinetics", "delay"], sort=False)
     errors = np.array([rows.error for _, rows in models])
     means = errors.mean(axis=1)
-    gaps, folds = errors - errors[np.argmin(np.nan_to_num(means, nan=np.inf))], errors.shape[1]
+    gaps, folds = errors - errors[np.argmin(means)], errors.shape[1]
     margin = stdtrit(folds - 1, CALL_CONFIDENCE) * gaps.std(axis=1, ddof=1) / np.sqrt(folds)
     table = models.learnt_delay.median().reset_index()
-    table = table.assign(error=means, margin=margin, clearly_worse=~(gaps.mean(axis=1) <= margin))
+    table = table.assign(error=means, margin=margin, clearly_worse=gaps.mean(axis=1) > margin)
     return table.sort_values("error", kind="stable", ignore_index=True)
 
 

@@ -3,6 +3,7 @@
 python -m benchmarks.coverage [GENES NETWORKS [SCALE ...]]
 """
 
+import logging
 import sys
 from dataclasses import dataclass, replace
 
@@ -88,4 +89,5 @@ def _show(name, edges):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     main({int(sys.argv[1]): int(sys.argv[2])} if sys.argv[1:] else NETWORKS, sys.argv[3:] or SCALES)

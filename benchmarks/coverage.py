@@ -74,7 +74,7 @@ def main(sizes, scales):
         for scale in scales:
             found = {}
             for number, (name, regime) in enumerate(REGIMES.items()):
-                seeds = FIRST_SEED + 1000 * SCALES.index(scale) + 100 * number + np.arange(networks)
+                seeds = FIRST_SEED + 10_000 * SCALES.index(scale) + 100 * number + np.arange(networks)
                 if regime.effect or (size, scale) == (10, SCALES[0]):
                     found[name] = pd.concat(trial(regime, "standard", seed, size, scale) for seed in seeds)
                     _show(f"{size} genes, {scale}: {name}", found[name])

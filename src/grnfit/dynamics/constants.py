@@ -18,7 +18,9 @@ BEYOND_NOISE, MOST_UNEXPLAINED = 0.01, 0.5  # a badly fitted gene fails at this 
 
 # The prior
 TYPICAL_WEIGHT, PRIOR_EDGES = 1.25, 4.0  # the size expected before any data, with the force of so many edges
-PRIOR_WIDENING = 1.3  # of the weights' spread that the evidence prefers: a sigmoid hides large weights
+# Of the weights' spread that the evidence prefers, since a sigmoid hides large weights. A weight that is per
+# mean level, not per level at time 0, varies more.
+PRIOR_WIDENING, PRIOR_WIDENING_OF_LEVELS = 1.3, 1.6
 PRIOR_GENES = 4.0  # the default spread of the degradation rates counts as this many genes
 # A time 0 is a single value or the mean of a few. This belief has the force of so much of one series.
 USUAL_BASELINE_SHARE, PRIOR_BASELINES = 0.5, 0.1
@@ -82,6 +84,7 @@ def recorded(pseudocount: float) -> dict[str, Any]:
             "ceiling_spread": CEILING_SPREAD,
             "ceiling_headroom": CEILING_HEADROOM,
             "widening": PRIOR_WIDENING,
+            "widening_of_levels": PRIOR_WIDENING_OF_LEVELS,
         },
         "curvature": {"widening": CURVATURE_WIDENING, "outward_share": OUTWARD_SHARE},
         "following": {

@@ -11,6 +11,7 @@ from grnfit.dynamics.constants import (
     PRIOR_BASELINES,
     PRIOR_EDGES,
     PRIOR_WIDENING,
+    PRIOR_WIDENING_OF_LEVELS,
     TYPICAL_WEIGHT,
     USUAL_BASELINE_SHARE,
 )
@@ -43,7 +44,9 @@ class Weighting:
 
     def widening(self, problem: Problem) -> float:
         """The variance of the weights' prior, over the one that the evidence prefers."""
-        return PRIOR_WIDENING**2 if self.chosen and problem.objective.likelihood else 1.0
+        if not (self.chosen and problem.objective.likelihood):
+            return 1.0
+        return (PRIOR_WIDENING if problem.observation.scale.relative else PRIOR_WIDENING_OF_LEVELS) ** 2
 
     def cost(self, problem: Problem) -> Cost:
         cost = build_cost(problem, self.alpha, self.noise if problem.objective.likelihood else None)

@@ -114,16 +114,19 @@ def edges():
 
 
 def inferelator(names=tuple(MICROBES)):
-    """Its Bayesian regression with five bootstraps, on the network's genes alone, which favours its time."""
+    """Its Bayesian regression with five bootstraps, on the network's genes alone, which favours its time.
+
+    Times are by the clock, since its regressions run in another process.
+    """
     from inferelator import inferelator_workflow
 
     for name in names:
         network, data = data_set(name)
         shown, hidden = hide_targets(network, SEEDS[0])
         grnfit.activity(shown, data, workers=1)
-        began = time.process_time()
+        began = time.perf_counter()
         ours = ranked(grnfit.activity(shown, data, workers=1).proposals, hidden)
-        our_time, table = time.process_time() - began, as_frame(data)
+        our_time, table = time.perf_counter() - began, as_frame(data)
         table = table[table.index.isin([*network.regulator, *network.target])].dropna(how="all")
         with tempfile.TemporaryDirectory() as folder:
             table.T.fillna(table.mean(axis=1)).to_csv(f"{folder}/expression.tsv", sep="\t")
@@ -137,12 +140,12 @@ def inferelator(names=tuple(MICROBES)):
             )
             workflow.set_file_properties(expression_matrix_columns_are_genes=True)
             workflow.set_run_parameters(num_bootstraps=5, random_seed=0)
-            began = time.process_time()
+            began = time.perf_counter()
             confidence = workflow.run().combined_confidences.rename_axis(index="target", columns="regulator")
-            their_time = time.process_time() - began
+            their_time = time.perf_counter() - began
         theirs = ranked(confidence.stack().rename("probability").reset_index(), hidden)
         print(
-            f"{name}: average precision {average_precision(ours, hidden):.3f} in {our_time:.2f} CPU s; "
+            f"{name}: average precision {average_precision(ours, hidden):.3f} in {our_time:.2f} s; "
             f"Inferelator {average_precision(theirs, hidden):.3f} in {their_time:.0f} s, "
             f"{their_time / our_time:.0f} times as long",
             flush=True,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Flags
+from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import listing
 from grnfit.expression import Condition
@@ -61,3 +61,14 @@ def without(problem: Problem, fold: Fold) -> Problem:
         for series in problem.expression.conditions
     )
     return replace(problem, expression=replace(problem.expression, conditions=conditions))
+
+
+def cells_left_out(problem: Problem, training: Problem) -> Flags:
+    return (problem.cells.count > training.cells.count) & ~problem.cells.deleted
+
+
+def error_on(problem: Problem, chosen: Flags, predicted: Floats) -> float:
+    """The mean squared error over the values of the chosen cells, in the units of a fit's own."""
+    cells = problem.cells
+    squares = cells.count * (predicted - cells.mean) ** 2 + cells.scatter
+    return float((squares * problem.observation.error_unit**2)[chosen].sum() / cells.count[chosen].sum())

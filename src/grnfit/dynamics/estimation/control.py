@@ -22,7 +22,7 @@ from grnfit.dynamics.estimation.weighting import first_weighting
 from grnfit.dynamics.model.kinetics import SIGMOID
 from grnfit.errors import FitError
 from grnfit.network import Network
-from grnfit.parameter import DEGRADATION, STIMULUS, Parameter
+from grnfit.parameter import DEGRADATION, Parameter
 from grnfit.study import Study
 from grnfit.tasks import stream
 
@@ -125,8 +125,7 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
         )
         for series in expression.conditions
     )
-    held = table.select((table.kind == DEGRADATION) & ~table.free)
-    rates = dict(zip(held.gene.tolist(), held.value.tolist(), strict=True))
+    rates = table.known_rates
     study = Study(
         Network(names, edges),
         replace(expression, genes=names, conditions=conditions),
@@ -138,6 +137,6 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
         # Kinetics with a corner at zero would need a search for each trade.
         kinetics=SIGMOID if problem.kinetics.kinked else problem.kinetics,
         deletion=problem.deletion,
-        stimulated=copies(table.gene[(table.kind == STIMULUS) & (table.condition == "")]),
+        stimulated=copies(table.stimulated),
     )
     return pose(study).following(set(node.values()))

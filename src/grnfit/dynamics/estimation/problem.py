@@ -14,7 +14,7 @@ from grnfit.dynamics.estimation.prior import Prior, plain_prior, prior_means, st
 from grnfit.dynamics.estimation.smoothing import held_at, smooth
 from grnfit.dynamics.model.deletion import SETTLED, Deletion
 from grnfit.dynamics.model.inputs import Input
-from grnfit.dynamics.model.kinetics import USUAL_EXPONENT, Kinetics
+from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.model.scenario import Scenario, levels, seen_levels, stimulus_owners
 from grnfit.dynamics.model.spaces import ByUnknown, Point, Rows, Values
@@ -25,6 +25,7 @@ from grnfit.network import Network
 from grnfit.numerics.integrator import PRECISE
 from grnfit.numerics.terms import Design
 from grnfit.parameter import BASELINE, DEGRADATION, INITIAL, Kind
+from grnfit.study import USUAL_EXPONENT
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from grnfit.variants import Variant
 
-USUAL_EXPONENT, LARGEST_EXPONENT = 2.0, 20.0  # of Hill kinetics
+LARGEST_EXPONENT = 20.0  # of Hill kinetics
 
 
 class Terms(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from grnfit.arrays import Flags, Floats, Ints, Names
 from grnfit.dynamics.model.spaces import Rows
 from grnfit.errors import Faults, InputError
-from grnfit.parameter import DEGRADATION, WEIGHT, Kind, Parameter
+from grnfit.parameter import DEGRADATION, STIMULUS, WEIGHT, Kind, Parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +81,17 @@ class ParameterTable:
     def driven(self) -> Names:
         """The genes that have an input, once for each."""
         return self.gene[self.by_kind(lambda kind: kind.drives)]
+
+    @property
+    def stimulated(self) -> list[str]:
+        """The genes that the user named as those on which a stimulus acts."""
+        return self.gene[(self.kind == STIMULUS) & (self.condition == "")].tolist()
+
+    @property
+    def known_rates(self) -> dict[str, float]:
+        """The degradation rates that are held, by gene."""
+        held = (self.kind == DEGRADATION) & ~self.free
+        return dict(zip(self.gene[held].tolist(), self.value[held].tolist(), strict=True))
 
     @property
     def signed(self) -> Flags:

@@ -9,7 +9,7 @@ import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.dynamics.model.inputs import Input, pack_curves
-from grnfit.dynamics.model.kinetics import USUAL_EXPONENT, Kinetics
+from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.model.spaces import ByGene, ByUnknown, GeneNumbers, Rows, Unknowns, Values
 from grnfit.network import Network
@@ -17,6 +17,7 @@ from grnfit.network.order import solving_order
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
 from grnfit.parameter import DEGRADATION, STIMULUS, WEIGHT, Kind
+from grnfit.study import USUAL_EXPONENT
 
 
 @dataclass(frozen=True, eq=False)

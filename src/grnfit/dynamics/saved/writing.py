@@ -28,7 +28,7 @@ from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, 
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
-from grnfit.parameter import STIMULUS, WEIGHT
+from grnfit.parameter import WEIGHT
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 
@@ -109,7 +109,7 @@ def _model(problem: Problem) -> Json:
         "loss": problem.loss,
         "deletion": problem.deletion,
         "followed": list(problem.followed),
-        "stimulated": table.gene[(table.kind == STIMULUS) & (table.condition == "")].tolist(),
+        "stimulated": table.stimulated,
         "given": list(problem.inputs),
         "given_smoothing": {"penalty": penalty, "knots": knots},
     }

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import refit
-from grnfit.dynamics.analyze.folds import Fold, folds_of, without
+from grnfit.dynamics.analyze.folds import Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.rewired import without_edges
@@ -76,23 +76,20 @@ def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runne
 
 def _validate(fit: Fit, starts: int, seed: int, fold: Fold) -> dict[str, object]:
     cells, training = fit.problem.cells, without(fit.problem, fold)
-    left_out = (cells.count > training.cells.count) & ~cells.deleted
-    unit = fit.problem.observation.error_unit
-    count, scatter = cells.count[left_out], (cells.scatter * unit**2)[left_out].sum()
+    left_out = cells_left_out(fit.problem, training)
 
     def error(found: Fit) -> float:
-        misses = ((found.problem.predict(found.values) - cells.mean) * unit)[left_out]
-        return float((count @ misses**2 + scatter) / count.sum())
+        return error_on(fit.problem, left_out, found.problem.predict(found.values))
 
     network, bare = (refit(fit, problem, starts, seed) for problem in (training, without_edges(training)))
     return {
         "by": fold.by,
         "left_out": fold.label,
-        "count": int(count.sum()),
+        "count": int(cells.count[left_out].sum()),
         "error": error(network),
         "error_without_edges": error(bare),
         "error_when_fitted": error(fit),
-        "floor": float(scatter / count.sum()),
+        "floor": error_on(fit.problem, left_out, cells.mean),
         "converged": network.converged and bare.converged,
     }
 

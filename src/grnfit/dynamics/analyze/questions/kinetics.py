@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.folds import Fold, folds_of, without
+from grnfit.dynamics.analyze.folds import Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import check_work, first_faults
 from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.delay import learn_delay
@@ -19,7 +19,7 @@ from grnfit.dynamics.estimation.joint import fit_jointly
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import FitError
-from grnfit.parameter import DEGRADATION, STIMULUS, Parameter
+from grnfit.parameter import DEGRADATION, Parameter
 from grnfit.study import Study
 from grnfit.tasks import Runner
 
@@ -80,35 +80,33 @@ def _has_levels(problem: Problem) -> bool:
 def _posed(problem: Problem, kinetics: str) -> Problem:
     """Only known rates and the stimulus's genes carry over: other settings belong to one kinetics."""
     table = problem.table
-    held = table.select((table.kind == DEGRADATION) & ~table.free)
-    rates = zip(held.gene.tolist(), held.value.tolist(), strict=True)
     study = Study(
         problem.network,
         problem.expression,
-        tuple(Parameter(DEGRADATION, gene, value=rate, fixed=True) for gene, rate in rates),
+        tuple(
+            Parameter(DEGRADATION, gene, value=rate, fixed=True) for gene, rate in table.known_rates.items()
+        ),
         kinetics=kinetics,
         exponent=problem.exponent,
         inputs=problem.inputs,
         deletion=problem.deletion,
-        stimulated=tuple(table.gene[(table.kind == STIMULUS) & (table.condition == "")].tolist()),
+        stimulated=tuple(table.stimulated),
     )
     return pose(study).following({*problem.followed, *problem.forced})
 
 
 def _validate(starts: int, seed: int, task: tuple[Problem, str, Fold]) -> dict[str, object]:
     problem, delay, fold = task
-    cells, training = problem.cells, without(problem, fold)
-    left_out = (cells.count > training.cells.count) & ~cells.deleted
+    training = without(problem, fold)
+    left_out = cells_left_out(problem, training)
     training = replace(training, delay=learn_delay(training) if delay == "auto" else 0.0)
     found = fit_jointly(training, None, 1 if effort_for(training).large else starts, seed)
-    squares = cells.count * (training.predict(found.values) - cells.mean) ** 2 + cells.scatter
-    count = int(cells.count[left_out].sum())
     return {
         "kinetics": str(problem.kinetics),
         "delay": delay,
         "left_out": fold.label,
-        "count": count,
-        "error": float((squares * problem.observation.error_unit**2)[left_out].sum() / max(count, 1)),
+        "count": int(problem.cells.count[left_out].sum()),
+        "error": error_on(problem, left_out, training.predict(found.values)),
         "learnt_delay": training.delay,
         "converged": found.converged,
     }

@@ -12,7 +12,10 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from llvmlite.binding import Linkage
 from numba.core import event, serialize
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from grnfit.errors import notices
 
@@ -20,7 +23,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NaN and infinity must survive, since they are how a failed step is noticed.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
-_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+class _PartLibrary(JITCodeLibrary):
+    """Code that is only ever linked into a kernel.
+
+    Numba would optimise it and make machine code of it, and then do both again for each caller above it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for linked, own in zip(self._shared_module.functions, self._final_module.functions, strict=True):
+            if not own.is_declaration and own.linkage in (Linkage.external, Linkage.linkonce_odr):
+                linked.linkage, own.linkage = Linkage.linkonce_odr, Linkage.available_externally
+
+
+class _PartCompiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _PartLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": _PartCompiler}
 
 # These wrap a literal argument, for which Numba would compile the callee a second time.
 plain_int = cast(Callable[[int], int], np.int64)
@@ -66,7 +90,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function.__module__)
     try:
-        compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        compiled = numba.njit(function, cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
         if not numba.config.DISABLE_JIT:
             compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
         return cast(Function, compiled)

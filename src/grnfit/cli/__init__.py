@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -16,6 +18,8 @@ from grnfit.loops import commands as loops
 from grnfit.preparation import commands as prep
 from grnfit.sem import commands as sem
 from grnfit.terminal.console import reporting
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
     help="Fit models of gene regulatory networks to expression data.",
@@ -61,4 +65,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Windows' cp1252 has no Greek letters, for one
+    # The libraries make a million objects that live to the end. Searching them for garbage, as they load
+    # and again at exit, took a fifth of a small fit's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     app(prog_name="grnfit")

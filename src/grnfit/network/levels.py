@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,17 +47,29 @@ def gene_levels(network: Network) -> dict[str, int]:
 
 def level_waves(network: Network) -> list[list[Wave]]:
     """For each level, its components, with regulators in earlier waves than their targets."""
-    import networkx as nx
+    genes = defaultdict(list)
+    for gene, level in gene_levels(network).items():
+        genes[level].append(gene)
+    return [waves(network.subnetwork(genes[level])) for level in sorted(genes)]
 
-    level, graph = gene_levels(network), nx.condensation(network.to_networkx())
-    members = {node: tuple(sorted(genes)) for node, genes in graph.nodes(data="members")}
-    nodes = defaultdict(list)
-    for node, genes in members.items():
-        nodes[level[genes[0]]].append(node)
-    return [
-        [
-            sorted(members[node] for node in wave)
-            for wave in nx.topological_generations(nx.DiGraph(graph.subgraph(nodes[number])))
-        ]
-        for number in sorted(nodes)
-    ]
+
+def components_of(network: Network) -> list[Component]:
+    members, graph = defaultdict(list), adjacency(edge_ends(network), len(network.genes))
+    for gene, label in zip(network.genes, components(graph, "strong").tolist(), strict=True):
+        members[label].append(gene)
+    return [tuple(sorted(genes)) for genes in members.values()]
+
+
+def waves(network: Network) -> list[Wave]:
+    """Each component in the first wave after all that regulate it, in the order of names."""
+    members = components_of(network)
+    place = {gene: index for index, genes in enumerate(members) for gene in genes}
+    sorter, found = TopologicalSorter({index: () for index in range(len(members))}), []
+    for regulator, target in network.edges:
+        if place[regulator] != place[target]:
+            sorter.add(place[target], place[regulator])
+    sorter.prepare()
+    while ready := sorter.get_ready():
+        found.append(sorted(members[index] for index in ready))
+        sorter.done(*ready)
+    return found

@@ -2,35 +2,25 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from graphlib import TopologicalSorter
 
 from grnfit.network.graph import Network
-
-if TYPE_CHECKING:
-    import networkx as nx
+from grnfit.network.levels import Component, components_of, waves
 
 
 @dataclass(frozen=True)
 class SolvingOrder:
     """Strongly connected groups of genes, regulators first. It depends on names, not on the input's order."""
 
-    core: tuple[tuple[str, ...], ...]
+    core: tuple[Component, ...]
     leaves: tuple[str, ...]  # genes that regulate no other gene
 
 
 def solving_order(network: Network) -> SolvingOrder:
-    import networkx as nx
-
-    regulating = {regulator for regulator, target in network.edges if regulator != target}
-    graph = network.subnetwork(regulating).to_networkx()
-    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
-    groups = nx.condensation(graph)
-    members = nx.get_node_attributes(groups, "members")
-    core = tuple(
-        _mostly_forward(graph, members[group])
-        for generation in nx.topological_generations(groups)
-        for group in sorted(generation, key=lambda group: min(members[group]))
-    )
+    between = tuple(edge for edge in network.edges if edge[0] != edge[1])
+    regulating = {regulator for regulator, _ in between}
+    graph = Network(network.genes, between).subnetwork(regulating)
+    core = tuple(_mostly_forward(graph, group) for wave in waves(graph) for group in wave)
     # Neighbours that share regulators find their sensitivities still in the processor's cache.
     targets = Counter(regulator for regulator, _ in network.edges)
     leaves = sorted(
@@ -40,19 +30,21 @@ def solving_order(network: Network) -> SolvingOrder:
     return SolvingOrder(core, tuple(leaves))
 
 
-def _mostly_forward(graph: "nx.DiGraph", genes: set[str]) -> tuple[str, ...]:
+def _mostly_forward(graph: Network, genes: Component) -> Component:
     """Order a feedback loop so that few genes regulate an earlier one: each costs the solver extra work.
 
     A greedy feedback vertex set goes last, and what remains is acyclic.
     """
-    import networkx as nx
-
     if len(genes) == 1:
-        return tuple(genes)
-    loop, torn = nx.DiGraph(graph.subgraph(genes)), []
-    while cyclic := [
-        gene for group in nx.strongly_connected_components(loop) if len(group) > 1 for gene in group
-    ]:
-        torn.append(max(cyclic, key=lambda gene: (loop.in_degree(gene) * loop.out_degree(gene), gene)))
-        loop.remove_node(torn[-1])
-    return (*nx.lexicographical_topological_sort(loop), *torn)
+        return genes
+    loop, torn = graph.subnetwork(genes), []
+    while cyclic := [gene for group in components_of(loop) if len(group) > 1 for gene in group]:
+        above, below = Counter(edge[1] for edge in loop.edges), Counter(edge[0] for edge in loop.edges)
+        torn.append(max((above[gene] * below[gene], gene) for gene in cyclic)[1])
+        loop = loop.subnetwork(set(loop.genes) - {torn[-1]})
+    sorter, ready, order = TopologicalSorter(loop.regulators), list[str](), []
+    sorter.prepare()
+    while ready := sorted([*ready, *sorter.get_ready()]):
+        order.append(ready.pop(0))
+        sorter.done(order[-1])
+    return (*order, *torn)

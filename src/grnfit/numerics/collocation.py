@@ -20,6 +20,7 @@ from numpy.polynomial import Legendre
 
 from grnfit.arrays import Floats
 from grnfit.numerics.compiler import allocator, hot, routine
+from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring
 
 NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
@@ -37,12 +38,13 @@ def _differentiation_matrices() -> tuple[Floats, Floats]:
 
 DERIVATIVE, START_DERIVATIVE = _differentiation_matrices()
 CARRY = DERIVATIVE.sum(axis=1)  # how the starting value enters the source
+BY_RISE = DERIVATIVE.T.copy()
 
-Quad = tuple[float, float, float, float]
+Block = tuple[Quad, Quad, Quad, Quad]
 
 
 class Factors(NamedTuple):
-    inverse: Floats  # genes x nodes x nodes: the inverse of each gene's own block
+    inverse: Floats  # genes x nodes x nodes: the inverse of each gene's own block, transposed
     closure: Floats  # per torn gene and node, a row of its group's closure matrix
     probe: Floats  # a field in which to find the closure matrix
     no_source: Floats
@@ -50,15 +52,20 @@ class Factors(NamedTuple):
 
 
 class Field(NamedTuple):
-    """Many right-hand sides and solutions, as genes x nodes x columns."""
+    """Many right-hand sides and solutions, as genes x nodes x columns. The columns fill whole quads."""
 
     source: Floats
     solution: Floats
 
 
+@hot
+def in_quads(columns: int) -> int:
+    return (columns + 3) // 4 * 4
+
+
 @allocator
 def new_field(genes: int, columns: int) -> Field:
-    shape = (genes, NODES, columns)
+    shape = (genes, NODES, in_quads(columns))
     return Field(np.zeros(shape), np.zeros(shape))
 
 
@@ -71,47 +78,60 @@ def new_factors(wiring: Wiring) -> Factors:
     inverse = np.zeros((wiring.width.size, NODES, NODES))
     closure = np.zeros((NODES * wiring.torn.size, size))
     return Factors(
-        inverse, closure, probe.solution, probe.source, np.zeros((size, max(wiring.core_columns, 1)))
+        inverse, closure, probe.solution, probe.source, np.zeros((size, 4))
     )
 
 
 @hot
-def quad(rows: Floats, row: int) -> Quad:
-    """A row as a tuple, which stays in registers while a loop writes to other arrays."""
-    return rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-
-
-@hot
-def dot(left: Quad, right: Quad) -> float:
-    return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3]
-
-
-@hot
-def invert_block(step: float, loss: Quad, inverse: Floats) -> None:
-    """Write (DERIVATIVE / step + diag(loss))^-1, by cofactors, which stay in registers."""
-    a, b, c, d = quad(DERIVATIVE, 0), quad(DERIVATIVE, 1), quad(DERIVATIVE, 2), quad(DERIVATIVE, 3)
-    a = a[0] + step * loss[0], a[1], a[2], a[3]
-    b = b[0], b[1] + step * loss[1], b[2], b[3]
-    c = c[0], c[1], c[2] + step * loss[2], c[3]
-    d = d[0], d[1], d[2], d[3] + step * loss[3]
-    columns = _normal(b, c, d), _normal(a, d, c), _normal(d, a, b), _normal(c, b, a)
-    scale = step / dot(a, columns[0])
-    for row in range(NODES):
-        for column in range(NODES):
-            inverse[row, column] = scale * columns[column][row]
-
-
-@hot
-def _normal(u: Quad, v: Quad, w: Quad) -> Quad:
-    """The cross product in four dimensions: its dot product with x is the determinant of (x, u, v, w)."""
-    m01, m02, m03 = v[0] * w[1] - v[1] * w[0], v[0] * w[2] - v[2] * w[0], v[0] * w[3] - v[3] * w[0]
-    m12, m13, m23 = v[1] * w[2] - v[2] * w[1], v[1] * w[3] - v[3] * w[1], v[2] * w[3] - v[3] * w[2]
+def block_at(field: Floats, gene: int, column: int) -> Block:
+    """Four columns of a gene at each node."""
     return (
-        u[1] * m23 - u[2] * m13 + u[3] * m12,
-        u[2] * m03 - u[0] * m23 - u[3] * m02,
-        u[0] * m13 - u[1] * m03 + u[3] * m01,
-        u[1] * m02 - u[0] * m12 - u[2] * m01,
+        quad(field, gene, 0, column),
+        quad(field, gene, 1, column),
+        quad(field, gene, 2, column),
+        quad(field, gene, 3, column),
     )
+
+
+@hot
+def combine(block: Block, shares: Quad) -> Quad:
+    return (block[0] * shares[0] + block[1] * shares[1]) + (block[2] * shares[2] + block[3] * shares[3])
+
+
+@hot
+def slopes_of(rise: Quad) -> Quad:
+    """DERIVATIVE times the rise."""
+    return combine((quad(BY_RISE, 0), quad(BY_RISE, 1), quad(BY_RISE, 2), quad(BY_RISE, 3)), rise)
+
+
+@hot
+def invert_block(step: float, loss: Quad, inverse: Floats, gene: int) -> None:
+    """Write (DERIVATIVE / step + diag(loss))^-1, by cofactors, which stay in registers."""
+    a = quad(DERIVATIVE, 0) + quad_of(step, 0.0, 0.0, 0.0) * loss
+    b = quad(DERIVATIVE, 1) + quad_of(0.0, step, 0.0, 0.0) * loss
+    c = quad(DERIVATIVE, 2) + quad_of(0.0, 0.0, step, 0.0) * loss
+    d = quad(DERIVATIVE, 3) + quad_of(0.0, 0.0, 0.0, step) * loss
+    first = _normal(b, c, d)
+    scale = step / total(a * first)
+    put(inverse, scale * first, gene, 0)
+    put(inverse, scale * _normal(a, d, c), gene, 1)
+    put(inverse, scale * _normal(d, a, b), gene, 2)
+    put(inverse, scale * _normal(c, b, a), gene, 3)
+
+
+@hot
+def _normal(first: Quad, second: Quad, third: Quad) -> Quad:
+    """The cross product in four dimensions: its dot product with x is the determinant of x and these."""
+    u, v, w = _others(first), _others(second), _others(third)
+    minors = u[0] * (v[1] * w[2] - v[2] * w[1]) - u[1] * (v[0] * w[2] - v[2] * w[0])
+    return (minors + u[2] * (v[0] * w[1] - v[1] * w[0])) * quad_of(1.0, -1.0, 1.0, -1.0)
+
+
+@hot
+def _others(row: Quad) -> tuple[Quad, Quad, Quad]:
+    """For each place, the entries at the other three."""
+    a, b, c, d = row[0], row[1], row[2], row[3]
+    return quad_of(b, a, a, a), quad_of(c, c, b, b), quad_of(d, d, d, c)
 
 
 @hot
@@ -120,36 +140,31 @@ def invert(matrix: Floats, size: int) -> None:
     for pivot in range(size):
         reciprocal = 1.0 / matrix[pivot, pivot]
         matrix[pivot, pivot] = 1.0
-        for column in range(size):
-            matrix[pivot, column] *= reciprocal
+        for column in range(0, size, 4):
+            put(matrix, reciprocal * quad(matrix, pivot, column), pivot, column)
         for row in range(size):
             if row != pivot:
                 multiple = matrix[row, pivot]
                 matrix[row, pivot] = 0.0
-                for column in range(size):
-                    matrix[row, column] -= multiple * matrix[pivot, column]
+                for column in range(0, size, 4):
+                    put(matrix, quad(matrix, row, column) - multiple * quad(matrix, pivot, column), row, column)
 
 
 @routine
 def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, width: int) -> None:
     source, solution = field
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
-        for column in range(width):
+        for column in range(0, width, 4):
+            a, b, c, d = block_at(source, gene, column)
+            for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+                if wiring.regulator[edge] != gene:
+                    above = block_at(solution, wiring.regulator[edge], column)
+                    a, b = a + slope[edge, 0] * above[0], b + slope[edge, 1] * above[1]
+                    c, d = c + slope[edge, 2] * above[2], d + slope[edge, 3] * above[3]
             for node in range(NODES):
-                solution[gene, node, column] = source[gene, node, column]
-        for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
-            regulator, slopes = wiring.regulator[edge], quad(slope, edge)
-            if regulator != gene:
-                for column in range(width):
-                    for node in range(NODES):
-                        solution[gene, node, column] += slopes[node] * solution[regulator, node, column]
-        block = inverse[gene]
-        rows = quad(block, 0), quad(block, 1), quad(block, 2), quad(block, 3)
-        own = solution[gene]
-        for column in range(width):
-            total = own[0, column], own[1, column], own[2, column], own[3, column]
-            for node in range(NODES):
-                own[node, column] = dot(rows[node], total)
+                early = a * inverse[gene, 0, node] + b * inverse[gene, 1, node]
+                late = c * inverse[gene, 2, node] + d * inverse[gene, 3, node]
+                put(solution, early + late, gene, node, column)
 
 
 @routine
@@ -173,8 +188,8 @@ def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> N
 def clear_group(wiring: Wiring, solution: Floats, group: int, width: int) -> None:
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
         for node in range(NODES):
-            for column in range(width):
-                solution[gene, node, column] = 0.0
+            for column in range(0, width, 4):
+                put(solution, 0.0, gene, node, column)
 
 
 @hot
@@ -196,21 +211,14 @@ def _solve_torn_genes(
     closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
     clear_group(wiring, solution, group, width)
     _sweep(wiring, slope, factors.inverse, field, group, width)
-    for index in range(size):
-        own = solution[wiring.torn[first + index // NODES], index % NODES]
-        for column in range(width):
-            swept[index, column], own[column] = own[column], 0.0
-    for index in range(size):
-        own = solution[wiring.torn[first + index // NODES], index % NODES]
-        for other in range(0, size, NODES):
-            multiples = (
-                closure[index, other],
-                closure[index, other + 1],
-                closure[index, other + 2],
-                closure[index, other + 3],
-            )
-            rows = swept[other : other + NODES]
-            for column in range(width):
-                own[column] += dot(
-                    multiples, (rows[0, column], rows[1, column], rows[2, column], rows[3, column])
-                )
+    for column in range(0, width, 4):
+        for index in range(size):
+            put(swept, quad(solution, wiring.torn[first + index // NODES], index % NODES, column), index)
+        for index in range(0, size, NODES):
+            a = b = c = d = spread(0.0)
+            for other in range(size):
+                value = quad(swept, other)
+                a, b = a + closure[index, other] * value, b + closure[index + 1, other] * value
+                c, d = c + closure[index + 2, other] * value, d + closure[index + 3, other] * value
+            for node, value in enumerate((a, b, c, d)):
+                put(solution, value, wiring.torn[first + index // NODES], node, column)

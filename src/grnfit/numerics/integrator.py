@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from grnfit.arrays import Floats
-from grnfit.numerics.collocation import NODES
+from grnfit.numerics.collocation import NODES, in_quads
 from grnfit.numerics.compiler import kernel, routine
 from grnfit.numerics.inputs import curve_level
+from grnfit.numerics.quads import put, quad
 from grnfit.numerics.step import (
     Scratch,
     Setting,
@@ -35,7 +36,7 @@ def advance(
     sensitivities: Floats,
     scratch: Scratch,
 ) -> int:
-    """Fill `levels` (times x genes) and `sensitivities` (times x genes x columns, perhaps of no columns).
+    """Fill `levels` (times x genes) and `sensitivities` (times x genes x whole quads of columns, perhaps none).
 
     `drive[k]` is the input between times k - 1 and k. Returns how many of the times were reached: fewer than
     all when an interval needs more than `most_steps`.
@@ -46,8 +47,8 @@ def advance(
         level, sensitivity = levels[index], sensitivities[index]
         for gene in range(level.size):
             level[gene] = levels[index - 1, gene]
-            for column in range(sensitivity.shape[1]):
-                sensitivity[gene, column] = sensitivities[index - 1, gene, column]
+            for column in range(0, sensitivity.shape[1], 4):
+                put(sensitivity, quad(sensitivities, index - 1, gene, column), gene, column)
         if index == 1 or drive[index] != drive[index - 1]:
             start_rates(wiring, setting, drive[index], level, scratch)
             elapsed = 0.0
@@ -82,10 +83,10 @@ def _start(wiring: Wiring, setting: Setting, time: float, level: Floats, sensiti
         level[gene] = setting.values[slot] if free else setting.held[gene]
         if setting.curve[gene] >= 0:
             level[gene] = curve_level(setting.curves, setting.curve[gene], time)
-        for column in range(sensitivity.shape[1]):
-            sensitivity[gene, column] = (
-                setting.stretch[slot] if free and column == wiring.column[slot] else 0.0
-            )
+        for column in range(0, sensitivity.shape[1], 4):
+            put(sensitivity, 0.0, gene, column)
+        if free and 0 <= wiring.column[slot] < sensitivity.shape[1]:
+            sensitivity[gene, wiring.column[slot]] = setting.stretch[slot]
         fastest = max(fastest, setting.values[gene_slot(wiring, gene, DEGRADATION)])
     for gene in range(level.size):
         if wiring.is_protein[gene]:  # it starts in balance with its mRNA
@@ -106,9 +107,9 @@ def integrate(
     most_steps: int,
     columns: int,
 ) -> tuple[Floats, Floats, int]:
-    """The levels, `columns` of their sensitivities, and the number of times reached: see `advance`."""
+    """The levels, at least `columns` of their sensitivities, and the number of times reached: see `advance`."""
     levels = np.zeros((times.size, wiring.width.size))
-    sensitivities = np.zeros((times.size, wiring.width.size, columns))
+    sensitivities = np.zeros((times.size, wiring.width.size, in_quads(columns)))
     scratch = new_scratch(wiring, columns)
     reached = advance(wiring, setting, times, drive, tolerance, most_steps, levels, sensitivities, scratch)
     return levels, sensitivities, reached

@@ -1,7 +1,7 @@
 """Production rates and their partial derivatives: dx_i/dt = production_i(x) - d_i x_i.
 
-Each kinetics returns the production of one gene at one node of a step, and writes its derivative with
-respect to each regulator's level into `slope[edge, node]`, and to each parameter into `partial[slot, node]`.
+Each kinetics returns the production of one gene at the four nodes of a step, and writes its derivative with
+respect to each regulator's level into `slope[edge]`, and to each parameter into `partial[slot]`.
 """
 
 import math
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from grnfit.arrays import Floats
 from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.quads import Quad, decayed, if_below, log, put, quad, spread
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
 
@@ -25,145 +26,153 @@ class Nodes(NamedTuple):
 
 
 @hot
-def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     if wiring.kinetics == SIGMOID and not wiring.is_protein[gene]:
-        return _sigmoid(wiring, values, drive, nodes, gene, node)
-    return _other_production(wiring, values, drive, nodes, gene, node)
+        return _sigmoid(wiring, values, drive, nodes, gene)
+    return _other_production(wiring, values, drive, nodes, gene)
 
 
 @routine
-def _other_production(
-    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int
-) -> float:
+def _other_production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """Kept out of the inner loop, which is then small for the usual kinetics."""
     if wiring.is_protein[gene]:
         edge, rate = wiring.edge_start[gene], values[gene_slot(wiring, gene, DEGRADATION)]
-        nodes.slope[edge, node] = rate
-        return rate * nodes.level[wiring.regulator[edge], node]
+        put(nodes.slope, rate, edge)
+        return rate * quad(nodes.level, wiring.regulator[edge])
     if wiring.kinetics == LOG_SIGMOID:
-        return _log_sigmoid(wiring, values, drive, nodes, gene, node)
+        return _log_sigmoid(wiring, values, drive, nodes, gene)
     if wiring.kinetics == MICHAELIS_MENTEN:
-        return _michaelis_menten(wiring, values, drive, nodes, gene, node)
+        return _michaelis_menten(wiring, values, drive, nodes, gene)
     if wiring.kinetics == LINEAR:
-        return _linear(wiring, values, drive, nodes, gene, node)
-    return _hill(wiring, values, drive, nodes, gene, node)
+        return _linear(wiring, values, drive, nodes, gene)
+    return _hill(wiring, values, drive, nodes, gene)
 
 
 @hot
-def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P / (1 + exp(-(sum_j w_j x_j - b + s u))), where u is the drive of a stimulus of strength s."""
-    edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), 0.0
+    edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), spread(0.0)
     for edge in edges:
-        pull += values[edge] * nodes.level[wiring.regulator[edge], node]
-    made, gain = _saturate(wiring, values, drive, nodes, gene, node, pull)
+        pull += values[edge] * quad(nodes.level, wiring.regulator[edge])
+    made, gain = _saturate(wiring, values, drive, nodes, gene, pull)
     for edge in edges:
-        nodes.slope[edge, node] = gain * values[edge]
-        nodes.partial[edge, node] = gain * nodes.level[wiring.regulator[edge], node]
+        put(nodes.slope, gain * values[edge], edge)
+        put(nodes.partial, gain * quad(nodes.level, wiring.regulator[edge]), edge)
     return made
 
 
 @hot
-def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """The sigmoid, with log((x_j + e) / (1 + e)) in place of each level x_j."""
-    edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), 0.0
+    edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), spread(0.0)
     for edge in edges:
-        level = nodes.level[wiring.regulator[edge], node]
-        shifted = max(level, 0.0) + LOG_OFFSET
-        nodes.partial[edge, node] = math.log(shifted / (1.0 + LOG_OFFSET))
-        nodes.slope[edge, node] = values[edge] / shifted if level >= 0.0 else 0.0
-        pull += values[edge] * nodes.partial[edge, node]
-    made, gain = _saturate(wiring, values, drive, nodes, gene, node, pull)
-    for edge in edges:
-        nodes.slope[edge, node] *= gain
-        nodes.partial[edge, node] *= gain
+        level = quad(nodes.level, wiring.regulator[edge])
+        shifted = if_below(level, 0.0, 0.0, level) + LOG_OFFSET
+        put(nodes.partial, log(shifted / (1.0 + LOG_OFFSET)), edge)
+        put(nodes.slope, if_below(level, 0.0, 0.0, values[edge] / shifted), edge)
+        pull += values[edge] * quad(nodes.partial, edge)
+    made, gain = _saturate(wiring, values, drive, nodes, gene, pull)
+    _scale_edges(wiring, nodes, gene, gain)
     return made
+
+
+@hot
+def _scale_edges(wiring: Wiring, nodes: Nodes, gene: int, gain: Quad) -> None:
+    for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+        put(nodes.slope, gain * quad(nodes.slope, edge), edge)
+        put(nodes.partial, gain * quad(nodes.partial, edge), edge)
 
 
 @hot
 def _saturate(
-    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int, pull: float
-) -> tuple[float, float]:
+    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, pull: Quad
+) -> tuple[Quad, Quad]:
     """P / (1 + exp(-(pull - b + s u))), and its derivative by the regulators' pull."""
     threshold, stimulus = gene_slot(wiring, gene, THRESHOLD), gene_slot(wiring, gene, STIMULUS)
     maximum = gene_slot(wiring, gene, PRODUCTION)
-    activation = pull + drive * values[stimulus] - values[threshold]
-    tail = math.exp(-abs(activation))  # never overflows, however saturated
+    activation = pull + (drive * values[stimulus] - values[threshold])
+    tail = decayed(abs(activation))  # never overflows, however saturated
     share = 1.0 / (1.0 + tail)
-    occupancy = share if activation >= 0.0 else tail * share
+    occupancy = if_below(activation, 0.0, tail * share, share)
     gain = values[maximum] * tail * share * share
-    nodes.partial[threshold, node] = -gain
-    nodes.partial[stimulus, node] = gain * drive
-    nodes.partial[maximum, node] = occupancy
+    put(nodes.partial, -gain, threshold)
+    put(nodes.partial, gain * drive, stimulus)
+    put(nodes.partial, occupancy, maximum)
     return values[maximum] * occupancy, gain
 
 
 @hot
-def _michaelis_menten(
-    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int
-) -> float:
+def _boosted(
+    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, occupancy: Quad
+) -> tuple[Quad, float]:
+    """P exp(s u) times the occupancy, and its derivative by the occupancy."""
+    maximum, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
+    boost = math.exp(drive * values[stimulus]) if drive != 0.0 else 1.0
+    made = values[maximum] * boost * occupancy
+    put(nodes.partial, boost * occupancy, maximum)
+    put(nodes.partial, made * drive, stimulus)
+    return made, values[maximum] * boost
+
+
+@hot
+def _michaelis_menten(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P exp(s u) (sum over activators of a_j^2 / (1 + a_j)) / sum_j a_j, with a_j = |w_j x_j|.
 
     Repressors only enlarge the denominator. A gene with no activator present is produced at the full rate.
     """
-    maximum, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
     edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
-    active, total = 0.0, 0.0
+    active, bound = spread(0.0), spread(0.0)
     for edge in edges:
-        amount = abs(values[edge] * nodes.level[wiring.regulator[edge], node])
-        total += amount
-        active += amount * amount / (1.0 + amount) if values[edge] > 0.0 else 0.0
-    boost = math.exp(drive * values[stimulus])
-    occupancy = active / total if active > 0.0 else 1.0
+        amount = abs(values[edge] * quad(nodes.level, wiring.regulator[edge]))
+        bound += amount
+        active += if_below(0.0, values[edge], amount * amount / (1.0 + amount), 0.0)
+    occupancy = if_below(0.0, active, active / bound, 1.0)
+    made, most = _boosted(wiring, values, drive, nodes, gene, occupancy)
     for edge in edges:
-        level = abs(nodes.level[wiring.regulator[edge], node])
+        level = abs(quad(nodes.level, wiring.regulator[edge]))
         amount = abs(values[edge]) * level
-        own = amount * (2.0 + amount) / (1.0 + amount) ** 2 if values[edge] > 0.0 else 0.0
-        gain = values[maximum] * boost * (own - occupancy) / total if active > 0.0 else 0.0
-        nodes.slope[edge, node] = gain * abs(values[edge])
-        nodes.partial[edge, node] = gain * math.copysign(level, values[edge])
-    nodes.partial[maximum, node] = boost * occupancy
-    nodes.partial[stimulus, node] = values[maximum] * boost * occupancy * drive
-    return values[maximum] * boost * occupancy
+        own = if_below(0.0, values[edge], amount * (2.0 + amount) / ((1.0 + amount) * (1.0 + amount)), 0.0)
+        gain = if_below(0.0, active, most * (own - occupancy) / bound, 0.0)
+        put(nodes.slope, gain * abs(values[edge]), edge)
+        put(nodes.partial, gain * level * math.copysign(1.0, values[edge]), edge)
+    return made
 
 
 @hot
-def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P exp(s u) U under an AND gate, and P exp(s u) (1 - U) under OR, with U = prod_j 1 / (1 + |w_j| x_j^p).
 
     Under AND, p is -n for an activator (w > 0) and n for a repressor; under OR, the reverse. These are the
     usual Hill functions with |w| = K^-p, written so that a weight of zero has no effect.
     """
-    maximum, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
     first, last = wiring.edge_start[gene], wiring.edge_start[gene + 1]
-    either, product = wiring.kinetics == HILL_OR and last - first > 1, 1.0
+    either, product = wiring.kinetics == HILL_OR and last - first > 1, spread(1.0)
     for edge in range(first, last):
-        level = max(nodes.level[wiring.regulator[edge], node], NEGLIGIBLE_LEVEL)
+        level = quad(nodes.level, wiring.regulator[edge])
+        level = if_below(level, NEGLIGIBLE_LEVEL, NEGLIGIBLE_LEVEL, level)
         power = level * level if wiring.exponent == 2.0 else level**wiring.exponent
         rising = (values[edge] > 0.0) == either
         power = power if rising else 1.0 / power
         factor = 1.0 / (1.0 + abs(values[edge]) * power)
         product *= factor
         # Of -log U.
-        nodes.partial[edge, node] = factor * (power if values[edge] > 0.0 else -power)
-        nodes.slope[edge, node] = (1.0 - factor) / level * (wiring.exponent if rising else -wiring.exponent)
-    boost = math.exp(drive * values[stimulus]) if drive != 0.0 else 1.0
-    occupancy, gain = (1.0 - product, product) if either else (product, -product)
-    for edge in range(first, last):
-        nodes.partial[edge, node] *= values[maximum] * boost * gain
-        nodes.slope[edge, node] *= values[maximum] * boost * gain
-    nodes.partial[maximum, node] = boost * occupancy
-    nodes.partial[stimulus, node] = values[maximum] * boost * occupancy * drive
-    return values[maximum] * boost * occupancy
+        put(nodes.partial, factor * (power if values[edge] > 0.0 else -power), edge)
+        put(nodes.slope, (1.0 - factor) / level * (wiring.exponent if rising else -wiring.exponent), edge)
+    made, most = _boosted(wiring, values, drive, nodes, gene, 1.0 - product if either else product)
+    _scale_edges(wiring, nodes, gene, product * (most if either else -most))
+    return made
 
 
 @hot
-def _linear(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, node: int) -> float:
+def _linear(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P + sum_j w_j x_j + s u."""
     basal, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
-    rate = values[basal] + drive * values[stimulus]
+    rate = spread(values[basal] + drive * values[stimulus])
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
-        level = nodes.level[wiring.regulator[edge], node]
+        level = quad(nodes.level, wiring.regulator[edge])
         rate += values[edge] * level
-        nodes.slope[edge, node], nodes.partial[edge, node] = values[edge], level
-    nodes.partial[basal, node], nodes.partial[stimulus, node] = 1.0, drive
+        put(nodes.slope, values[edge], edge)
+        put(nodes.partial, level, edge)
+    put(nodes.partial, 1.0, basal)
+    put(nodes.partial, drive, stimulus)
     return rate

@@ -95,14 +95,17 @@ def levenberg_marquardt(
         trial_cost = linearise(problem, trial, cost, trial_gradient, spare) if predicted > 0.0 else math.inf
         negligible = stopping.tolerance * cost + 1e-300
         converged = 0.0 <= predicted <= negligible and not cost - trial_cost > negligible
+        agreement = (cost - trial_cost) / predicted if predicted > 0.0 else 1.0
+        # Damping that has fallen far would need many failures to matter again. So after a poor step it
+        # supplies at least half of the curvature that the model lacked along it (after Fletcher 1971).
+        lacking = predicted * min(1.0 - agreement, 2.0) / _length(metric, step) if agreement < 0.5 else 0.0
         if trial_cost < cost:
-            agreement = (cost - trial_cost) / predicted
-            damping, growth = damping * max(0.25, 1.0 - (2.0 * agreement - 1.0) ** 3), 2.0
+            damping, growth = max(damping * max(1 / 3, 1.0 - (2.0 * agreement - 1.0) ** 3), lacking / 2), 2.0
             point, trial, cost = trial, point, trial_cost
             gradient, trial_gradient, matrix, spare = trial_gradient, gradient, spare, matrix
             _update_metric(space, point, step, matrix, scaling)
         else:
-            damping, growth = damping * growth, growth * 2.0
+            damping, growth = max(damping * growth, lacking / 2), growth * 2.0
         if iterations % _ROUND == 0:
             converged, round_began = converged or 0.0 < round_began - cost < stopping.crawl * cost, cost
     return Solution(point, cost, iterations, converged, gradient, matrix)
@@ -127,6 +130,15 @@ def _update_metric(space: Space, point: Floats, step: Floats, matrix: Floats, sc
         restraint[index] = min(max(restraint[index] * (2.0 if turned else 0.7), 1.0), _MOST_RESTRAINT)
         last_step[index] = step[index]
         metric[index] = restraint[index] * math.sqrt(curvature[index]) / _typical(space, point, index)
+
+
+@routine
+def _length(metric: Floats, step: Floats) -> float:
+    """Its square, as the damping measures it."""
+    total = 0.0
+    for index in range(step.size):
+        total += metric[index] * step[index] * step[index]
+    return total
 
 
 @routine

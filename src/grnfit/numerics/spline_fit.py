@@ -19,7 +19,7 @@ from grnfit.numerics.terms import Design, clear, observe
 from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
 
 ORDER = 4  # basis functions that are not zero at a time
-POINTS = 4  # of the Gauss quadrature in each interval between knots
+POINTS = 4  # of the Gauss quadrature in each interval between knots: a quad, as the kinetics need
 _NUDGE = 1e-6
 
 
@@ -108,8 +108,12 @@ def linearise(inner: Inner, coefficients: Floats, gradient: Floats, band: Floats
         _fill_levels(inner, coefficients, interval)
         for gene in range(inner.mesh.member.size):
             if math.isnan(inner.design.held[inner.mesh.condition[interval], gene]):
+                values = inner.values[inner.mesh.condition[interval]]
+                made = production(inner.wiring, values, inner.mesh.drive[interval], inner.nodes, gene)
                 for point in range(POINTS):
-                    cost += _add_equation(inner, coefficients, interval, point, gene, gradient, band, exact)
+                    cost += _add_equation(
+                        inner, coefficients, interval, point, gene, made[point], gradient, band, exact
+                    )
     return cost if math.isfinite(cost) else math.inf
 
 
@@ -153,6 +157,7 @@ def _add_equation(
     interval: int,
     point: int,
     gene: int,
+    made: float,
     gradient: Floats,
     band: Floats,
     exact: bool,
@@ -162,8 +167,7 @@ def _add_equation(
     values, basis = inner.values[mesh.condition[interval]], mesh.value[interval, point]
     own, decay = mesh.first[interval] + mesh.member[gene], values[gene_slot(wiring, gene, DEGRADATION)]
     miss = spline_at(coefficients, own, mesh.members, mesh.slope[interval, point])
-    miss += decay * nodes.level[gene, point]
-    miss -= production(wiring, values, mesh.drive[interval], nodes, gene, point)
+    miss += decay * nodes.level[gene, point] - made
     for function in range(ORDER):
         index[function] = own + function * mesh.members
         effect[function] = mesh.slope[interval, point, function] + decay * basis[function]
@@ -218,7 +222,7 @@ def _add_curvature(inner: Inner, interval: int, point: int, gene: int, pull: flo
         level = nodes.level[regulator, point]
         nudge = _NUDGE * (abs(level) + _NUDGE)
         nodes.level[regulator, point] = level + nudge
-        production(wiring, inner.values[condition], mesh.drive[interval], nudged, gene, point)
+        production(wiring, inner.values[condition], mesh.drive[interval], nudged, gene)
         nodes.level[regulator, point] = level
         for one in range(ORDER):
             row = mesh.first[interval] + mesh.member[regulator] + one * mesh.members

@@ -14,19 +14,20 @@ from grnfit.numerics.collocation import (
     START_DERIVATIVE,
     Factors,
     Field,
-    Quad,
+    block_at,
     clear_group,
     close_loop,
-    dot,
+    combine,
     invert_block,
     new_factors,
     new_field,
-    quad,
+    slopes_of,
     solve_group,
 )
 from grnfit.numerics.compiler import allocator, hot, plain_int, routine
 from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import Nodes, production
+from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
 
@@ -60,7 +61,7 @@ def new_scratch(wiring: Wiring, columns: int) -> Scratch:
     return Scratch(
         nodes,
         new_factors(wiring),
-        new_field(genes, plain_int(1)),
+        new_field(wiring.core_genes, plain_int(1)),
         new_field(wiring.core_genes, wiring.core_columns if columns else 0),
         np.zeros(genes),
     )
@@ -69,10 +70,10 @@ def new_scratch(wiring: Wiring, columns: int) -> Scratch:
 @routine
 def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, scratch: Scratch) -> None:
     for gene in range(level.size):
-        scratch.nodes.level[gene, 0] = level[gene]
+        put(scratch.nodes.level, level[gene], gene)
     for gene in range(level.size):
         decay = setting.values[gene_slot(wiring, gene, DEGRADATION)] * level[gene]
-        rate = production(wiring, setting.values, drive, scratch.nodes, gene, plain_int(0)) - decay
+        rate = production(wiring, setting.values, drive, scratch.nodes, gene)[0] - decay
         scratch.rate[gene] = rate if math.isnan(setting.held[gene]) else 0.0
 
 
@@ -88,16 +89,14 @@ def try_step(
     scratch: Scratch,
 ) -> float:
     """Find the levels at the nodes. Returns the estimated error over the tolerance, or infinity."""
+    ahead = quad(POSITION) * step
     for gene in range(level.size):
         decay = setting.values[gene_slot(wiring, gene, DEGRADATION)]
-        for node in range(NODES):
-            # A first guess, by implicit Euler with the production held.
-            ahead = POSITION[node] * step
-            scratch.nodes.level[gene, node] = level[gene] + scratch.rate[gene] * ahead / (1.0 + decay * ahead)
-            if setting.curve[gene] >= 0:
-                scratch.nodes.level[gene, node] = curve_level(
-                    setting.curves, setting.curve[gene], time + ahead
-                )
+        # A first guess, by implicit Euler with the production held.
+        put(scratch.nodes.level, level[gene] + scratch.rate[gene] * ahead / (1.0 + decay * ahead), gene)
+        for node in range(NODES if setting.curve[gene] >= 0 else 0):
+            moment = time + ahead[node]
+            scratch.nodes.level[gene, node] = curve_level(setting.curves, setting.curve[gene], moment)
     for group in range(wiring.group_start.size - 1):
         if not _solve_levels(wiring, setting, drive, level, step, 0.1 * tolerance, scratch, group):
             return math.inf
@@ -128,14 +127,20 @@ def _solve_levels(
     for iteration in range(_MOST_ITERATIONS):
         nonlinear, change = in_loop, 0.0
         for gene in genes:
-            nonlinear |= _linearise(wiring, setting, drive, level[gene], step, scratch, gene)
-            if not whole_loop:
-                change += _apply_increment(level[gene], scratch, gene, False)
+            residual, regulates_itself = _linearise(wiring, setting, drive, level[gene], step, scratch, gene)
+            nonlinear |= regulates_itself
+            if whole_loop:
+                for node in range(NODES):
+                    put(newton.source, residual[node], gene, node)
+            else:
+                increment = combine(block_at(factors.inverse, gene, plain_int(0)), residual)
+                change += _apply(increment, level[gene], scratch, gene)
         if whole_loop:
             close_loop(wiring, slope, factors, group)
             solve_group(wiring, slope, factors, newton, group, plain_int(1))
             for gene in genes:
-                change += _apply_increment(level[gene], scratch, gene, True)
+                a, b, c, d = block_at(newton.solution, gene, plain_int(0))
+                change += _apply(quad_of(a[0], b[0], c[0], d[0]), level[gene], scratch, gene)
             clear_group(wiring, newton.solution, group, plain_int(1))
         if whole_loop or not in_loop:
             # Outside a loop a gene's equation is linear in its own level, and one iteration is exact.
@@ -154,45 +159,29 @@ def _solve_levels(
 @hot
 def _linearise(
     wiring: Wiring, setting: Setting, drive: float, start: float, step: float, scratch: Scratch, gene: int
-) -> bool:
-    """Write a gene's Newton residual and the inverse of its block. Returns whether it regulates itself."""
-    nodes, block = scratch.nodes, scratch.factors.inverse[gene]
-    residual = scratch.newton.source[gene]
+) -> tuple[Quad, bool]:
+    """Write the inverse of a gene's block. Returns its Newton residual, and whether it regulates itself."""
+    nodes, inverse = scratch.nodes, scratch.factors.inverse
     if not math.isnan(setting.held[gene]):
         for node in range(NODES):
-            residual[node, 0] = 0.0
-            for other in range(NODES):
-                block[node, other] = 0.0  # neither the level nor its sensitivities can move
-        return False
-    decay = setting.values[gene_slot(wiring, gene, DEGRADATION)]
-    levels = quad(nodes.level, gene)
-    rise = levels[0] - start, levels[1] - start, levels[2] - start, levels[3] - start
-    for node in range(NODES):
-        made = production(wiring, setting.values, drive, nodes, gene, node)
-        residual[node, 0] = made - decay * levels[node] - dot(quad(DERIVATIVE, node), rise) / step
-    loss, regulates_itself = (decay, decay, decay, decay), False
+            put(inverse, 0.0, gene, node)  # neither the level nor its sensitivities can move
+        return spread(0.0), False
+    decay, levels = setting.values[gene_slot(wiring, gene, DEGRADATION)], quad(nodes.level, gene)
+    made = production(wiring, setting.values, drive, nodes, gene)
+    loss, regulates_itself = spread(decay), False
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         if wiring.regulator[edge] == gene:
-            own, regulates_itself = quad(nodes.slope, edge), True
-            loss = decay - own[0], decay - own[1], decay - own[2], decay - own[3]
-    invert_block(step, loss, block)
-    return regulates_itself
+            loss, regulates_itself = decay - quad(nodes.slope, edge), True
+    invert_block(step, loss, inverse, gene)
+    return made - (decay * levels + slopes_of(levels - start) * (1.0 / step)), regulates_itself
 
 
 @hot
-def _apply_increment(start: float, scratch: Scratch, gene: int, in_loop: bool) -> float:
+def _apply(increment: Quad, start: float, scratch: Scratch, gene: int) -> float:
     """Move a gene's levels by their Newton increment. Returns its relative size."""
-    source, level = scratch.newton.source[gene], scratch.nodes.level
-    residual = source[0, 0], source[1, 0], source[2, 0], source[3, 0]
-    change = 0.0
-    for node in range(NODES):
-        if in_loop:
-            increment = scratch.newton.solution[gene, node, 0]
-        else:
-            increment = dot(quad(scratch.factors.inverse[gene], node), residual)
-        level[gene, node] += increment
-        change += abs(increment)
-    return change / (NODES * (max(abs(start), abs(level[gene, NODES - 1])) + NEGLIGIBLE_LEVEL))
+    levels = quad(scratch.nodes.level, gene) + increment
+    put(scratch.nodes.level, levels, gene)
+    return total(abs(increment)) / (NODES * (max(abs(start), abs(levels[NODES - 1])) + NEGLIGIBLE_LEVEL))
 
 
 @hot
@@ -206,9 +195,8 @@ def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch
     for gene in range(level.size):
         if setting.curve[gene] >= 0:
             continue
-        defect = scratch.rate[gene]
-        for node in range(NODES):
-            defect -= START_DERIVATIVE[node] * (scratch.nodes.level[gene, node] - level[gene]) / step
+        rise = quad(scratch.nodes.level, gene) - level[gene]
+        defect = scratch.rate[gene] - total(quad(START_DERIVATIVE) * rise) / step
         size = max(abs(level[gene]), abs(scratch.nodes.level[gene, NODES - 1])) + NEGLIGIBLE_LEVEL
         error = abs(defect) * weight / ((1.0 + weight * values[gene_slot(wiring, gene, DEGRADATION)]) * size)
         if not math.isfinite(error):
@@ -220,10 +208,8 @@ def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch
 @hot
 def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
     for gene in range(level.size):
-        rate = 0.0
-        for node in range(NODES):
-            rate += DERIVATIVE[NODES - 1, node] * (scratch.nodes.level[gene, node] - level[gene])
-        scratch.rate[gene] = rate / step
+        rise = quad(scratch.nodes.level, gene) - level[gene]
+        scratch.rate[gene] = total(quad(DERIVATIVE, NODES - 1) * rise) / step
         level[gene] = scratch.nodes.level[gene, NODES - 1]
 
 
@@ -231,61 +217,58 @@ def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
 def step_sensitivities(
     wiring: Wiring, stretch: Floats, sensitivity: Floats, step: float, scratch: Scratch
 ) -> None:
-    """Advance d level / d unknown (genes x columns) by differentiating the step just solved."""
-    nodes, field = scratch.nodes, scratch.sensitivity
-    carry = CARRY[0] / step, CARRY[1] / step, CARRY[2] / step, CARRY[3] / step
+    """Advance d level / d unknown (genes x whole quads of columns) by differentiating the step just solved."""
+    nodes, field, carry = scratch.nodes, scratch.sensitivity, quad(CARRY) / step
     for gene in range(wiring.width.size):
-        for node in range(NODES):
-            nodes.partial[gene_slot(wiring, gene, DEGRADATION), node] = -nodes.level[gene, node]
+        put(nodes.partial, -quad(nodes.level, gene), gene_slot(wiring, gene, DEGRADATION))
     for group in range(wiring.group_start.size - 1):
         first = wiring.group_start[group]
         genes, width = range(first, wiring.group_start[group + 1]), wiring.width[first]
         if first >= wiring.core_genes:
-            _step_leaf(wiring, stretch, sensitivity[first], carry, scratch, first)
+            _step_leaf(wiring, stretch, sensitivity, carry, scratch, first)
         elif width > 0:
             for gene in genes:
-                _fill_source(wiring, stretch, sensitivity[gene], carry, scratch, gene)
+                _fill_source(wiring, stretch, sensitivity, carry, scratch, gene)
             solve_group(wiring, nodes.slope, scratch.factors, field, group, width)
             for gene in genes:
-                for column in range(width):
-                    sensitivity[gene, column] = field.solution[gene, NODES - 1, column]
+                for column in range(0, width, 4):
+                    put(sensitivity, quad(field.solution, gene, NODES - 1, column), gene, column)
 
 
 @hot
 def _fill_source(
     wiring: Wiring, stretch: Floats, before: Floats, carry: Quad, scratch: Scratch, gene: int
 ) -> None:
-    source = scratch.sensitivity.source[gene]
-    for column in range(wiring.width[gene]):
-        carried = before[column]
+    source = scratch.sensitivity.source
+    for column in range(0, wiring.width[gene], 4):
+        carried = quad(before, gene, column)
         for node in range(NODES):
-            source[node, column] = carry[node] * carried
+            put(source, carry[node] * carried, gene, node, column)
     for index in range(own_slot_count(wiring, gene)):
         slot = own_slot(wiring, gene, index)
         if wiring.column[slot] >= 0:
+            direct = stretch[slot] * quad(scratch.nodes.partial, slot)
             for node in range(NODES):
-                source[node, wiring.column[slot]] += stretch[slot] * scratch.nodes.partial[slot, node]
+                source[gene, node, wiring.column[slot]] += direct[node]
 
 
 @hot
 def _step_leaf(
-    wiring: Wiring, stretch: Floats, own: Floats, carry: Quad, scratch: Scratch, gene: int
+    wiring: Wiring, stretch: Floats, sensitivity: Floats, carry: Quad, scratch: Scratch, gene: int
 ) -> None:
     """No gene needs a leaf's values within the step, so only the last row of its system is formed."""
-    last = quad(scratch.factors.inverse[gene], NODES - 1)
-    kept = dot(last, carry)
-    for column in range(wiring.width[gene]):
-        own[column] *= kept
+    a, b, c, d = block_at(scratch.factors.inverse, gene, plain_int(0))
+    last = quad_of(a[NODES - 1], b[NODES - 1], c[NODES - 1], d[NODES - 1])
+    kept = total(last * carry)
+    for column in range(0, wiring.width[gene], 4):
+        put(sensitivity, kept * quad(sensitivity, gene, column), gene, column)
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
-        regulator, slope = wiring.regulator[edge], quad(scratch.nodes.slope, edge)
-        if regulator != gene:
-            effect = last[0] * slope[0], last[1] * slope[1], last[2] * slope[2], last[3] * slope[3]
-            above = scratch.sensitivity.solution[regulator]
-            for column in range(wiring.width[regulator]):
-                own[column] += dot(
-                    effect, (above[0, column], above[1, column], above[2, column], above[3, column])
-                )
+        regulator, effect = wiring.regulator[edge], last * quad(scratch.nodes.slope, edge)
+        for column in range(0, wiring.width[regulator] if regulator != gene else 0, 4):
+            passed = combine(block_at(scratch.sensitivity.solution, regulator, column), effect)
+            put(sensitivity, quad(sensitivity, gene, column) + passed, gene, column)
     for index in range(own_slot_count(wiring, gene)):
         slot = own_slot(wiring, gene, index)
         if wiring.column[slot] >= 0:
-            own[wiring.column[slot]] += stretch[slot] * dot(last, quad(scratch.nodes.partial, slot))
+            direct = total(last * quad(scratch.nodes.partial, slot))
+            sensitivity[gene, wiring.column[slot]] += stretch[slot] * direct

@@ -8,9 +8,11 @@ import numpy as np
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.arrowhead import dot, quadratic_form, solve
 from grnfit.numerics.blas import add_gram
+from grnfit.numerics.collocation import in_quads
 from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
+from grnfit.numerics.quads import put, quad, spread
 from grnfit.numerics.step import Scratch, Setting, new_scratch
 from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots, observe
 from grnfit.numerics.wiring import BASELINE, Wiring, gene_slot, own_slot, own_slot_count
@@ -65,16 +67,16 @@ def _new_buffers(target: Target) -> _Buffers:
     wiring, design, longest = target.wiring, target.design, 0
     for condition in range(design.grid_start.size - 1):
         longest = max(longest, design.grid_start[condition + 1] - design.grid_start[condition])
-    genes, slots = wiring.width.size, wiring.column.size
+    genes, slots, columns = wiring.width.size, wiring.column.size, in_quads(design.columns)
     return _Buffers(
         values=np.zeros(slots),
         stretch=np.zeros(slots),
         levels=np.zeros((longest, genes)),
         residual=np.zeros((longest, genes)),
-        jacobian=np.zeros((longest, genes, design.columns)),
+        jacobian=np.zeros((longest, genes, columns)),
         products=np.zeros((wiring.core_columns, wiring.core_columns)),
-        row=np.zeros(design.columns),
-        pull=np.zeros(design.columns),
+        row=np.zeros(columns),
+        pull=np.zeros(columns),
         unknown=np.zeros(design.columns, dtype=np.int64),
         scratch=new_scratch(wiring, design.columns),
     )
@@ -96,7 +98,7 @@ def _linearise(
         if cost > ceiling:
             return math.inf
         first = 0 if _any_weight(target.data.weight[design.grid_start[condition]]) else 1
-        rows = buffers.jacobian[first:reached].reshape((reached - first) * wiring.width.size, design.columns)
+        rows = buffers.jacobian[first:reached].reshape((reached - first) * wiring.width.size, buffers.row.size)
         add_gram(rows, wiring.core_columns, 1.0, buffers.products)
         _add_condition(target, condition, buffers, gradient, matrix)
     return cost if math.isfinite(cost) else math.inf
@@ -145,8 +147,8 @@ def _weigh_residuals(wiring: Wiring, data: Data, first: int, points: int, buffer
                 cost += weight * (observed - mean) ** 2
             buffers.residual[index, gene] = math.sqrt(weight) * (observed - mean)
             slope *= math.sqrt(weight)
-            for column in range(buffers.jacobian.shape[2]):
-                buffers.jacobian[index, gene, column] *= slope
+            for column in range(0, wiring.width[gene], 4):
+                put(buffers.jacobian, slope * quad(buffers.jacobian, index, gene, column), index, gene, column)
             if wiring.column[baseline] >= 0:
                 buffers.jacobian[index, gene, wiring.column[baseline]] = -math.sqrt(weight)
     return cost
@@ -182,13 +184,14 @@ def _add_condition(
                 unknown[wiring.column[slot]] = design.unknown[condition, slot]
         for index in range(points):
             residual = buffers.residual[index, gene]
-            for column in range(wiring.width[gene]):
-                pull[column] += residual * jacobian[index, gene, column]
+            for column in range(0, wiring.width[gene], 4):
+                put(pull, quad(pull, column) + residual * quad(jacobian, index, gene, column), column)
         for column in range(wiring.core_columns, wiring.width[gene]):
-            for index in range(points):
-                entry = jacobian[index, gene, column]
-                for other in range(column + 1):
-                    row[other] += entry * jacobian[index, gene, other]
+            for other in range(0, column + 1, 4):
+                products = spread(0.0)
+                for index in range(points):
+                    products += jacobian[index, gene, column] * quad(jacobian, index, gene, other)
+                put(row, products, other)
             _scatter(row, pull, column, unknown, design.place, gradient, matrix)
     for column in range(wiring.core_columns):
         _scatter(buffers.products[column], pull, column, unknown, design.place, gradient, matrix)

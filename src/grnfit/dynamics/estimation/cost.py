@@ -29,6 +29,7 @@ class Accuracy:
 
 
 EXPLORE = Accuracy(ROUGH, Stopping(1e-6, 300))
+NEARBY = Accuracy(ROUGH, Stopping(1e-6, 300, caution=0.2))  # from the minimum of a similar cost
 POLISH = Accuracy(FINE, Stopping(1e-9, 500))
 PERSEVERE = Accuracy(FINE, Stopping(1e-8, 10_000))
 _EVALUATE = Accuracy(FINE, Stopping(0.0, 0))

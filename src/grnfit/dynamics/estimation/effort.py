@@ -11,6 +11,7 @@ import psutil
 
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import InputError
+from grnfit.network.levels import components_of
 
 MOST_STARTS = 128
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
@@ -87,10 +88,7 @@ def refuse_if_too_large(problem: Problem, instead: str | None = None) -> None:
 
 def _in_parts(problem: Problem) -> str:
     """The hierarchical method fits genes that share a cycle together, so it cannot divide a dense network."""
-    import networkx as nx
-
-    edges = problem.network.edges
-    tied = max(map(len, nx.strongly_connected_components(nx.DiGraph(list(edges)))), default=0)
+    edges, tied = problem.network.edges, max(map(len, components_of(problem.network)))
     if tied > max(1, _NEARLY_ALL * len({regulator for regulator, _ in edges})):
         return f"{tied:,} genes regulate one another in cycles, so no method can fit them in parts."
     return "Try --method hierarchical with --no-intervals."

@@ -15,6 +15,7 @@ from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
 from grnfit.dynamics.estimation.misfit import Misfit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.network import Network
+from grnfit.network.levels import waves
 from grnfit.parameter import STIMULUS
 from grnfit.tasks import Runner
 
@@ -70,12 +71,8 @@ def _blind_to_the_treatment(problem: Problem) -> set[str]:
     strains = [frozenset(series.deleted) for series in courses]
     if not problem.observation.scale.relative or len(set(strains)) == len(strains):
         return set()
-    import networkx as nx
-
-    groups = nx.condensation(problem.network.to_networkx())
-    tops = [groups.nodes[group]["members"] for group, above in groups.in_degree if not above]
     told = set(problem.table.gene[(problem.table.kind == STIMULUS) & (problem.table.condition != "")])
-    return {gene for top in tops if told.isdisjoint(top) for gene in top}
+    return {gene for top in waves(problem.network)[0] if told.isdisjoint(top) for gene in top}
 
 
 def _strays(fit: Fit) -> set[str]:

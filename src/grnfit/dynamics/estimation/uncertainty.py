@@ -20,7 +20,7 @@ from grnfit.dynamics.constants import (
     DRAWS_IF_LARGE,
     OUTWARD_SHARE,
 )
-from grnfit.dynamics.estimation.cost import EXPLORE, Cost
+from grnfit.dynamics.estimation.cost import EXPLORE, NEARBY, Cost
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.fit import Fit, Uncertainty
@@ -227,4 +227,4 @@ def _refit(
         means = [random.normal(given.mean, doubt * noise / np.sqrt(given.count)) for given, noise in inputs]
         copy = copy.with_curves(pack_curves([given for given, _ in inputs], data.log2, means))
     start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
-    return copy.minimise(start, EXPLORE).point
+    return copy.minimise(start, NEARBY).point

@@ -41,7 +41,7 @@ def with_settled_start(
 def _at_rest(system: System, values: Floats, levels: Floats) -> Floats:
     """The slots' values, changed so that these levels are a steady state."""
     wiring, values = system.wiring, values.copy()
-    rates, made = slots_of(wiring, PRODUCTION), productions(wiring, values, levels[:, None].copy())
+    rates, made = slots_of(wiring, PRODUCTION), productions(wiring, values, levels)
     needed = values[slots_of(wiring, DEGRADATION)] * levels
     if system.kinetics.additive:
         values[rates] += needed - made
@@ -51,6 +51,6 @@ def _at_rest(system: System, values: Floats, levels: Floats) -> Floats:
         occupancy = np.clip(made / ceiling, _TINY, 1 - _TINY)
         wanted = np.clip(needed / ceiling, _TINY, np.maximum(occupancy, _MOST_OCCUPANCY))
         values[slots_of(wiring, THRESHOLD)] += logit(occupancy) - logit(wanted)
-        made = productions(wiring, values, levels[:, None].copy())
+        made = productions(wiring, values, levels)
     values[rates] *= needed / np.maximum(made, 1e-300)
     return values

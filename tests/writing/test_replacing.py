@@ -26,7 +26,7 @@ def contents(folder="."):
 
 
 def as_in_version_0_1(folder):
-    names = read_manifest(Path(folder)).checksums
+    names = read_manifest(Path(folder, MANIFEST)).checksums
     Path(folder, MANIFEST).write_text("".join(f"{name}\n" for name in names))
 
 
@@ -34,6 +34,11 @@ def write(text, names=("a.csv", "b.csv", "c.csv")):
     with new_folder(Path("out"), "prep", overwrite=True) as staging:
         for name in names:
             (staging / name).write_text(text)
+
+
+def write_file(text, kind="simulation"):
+    with new_file(Path("a.csv"), kind, overwrite=True) as staging:
+        staging.write_text(text)
 
 
 def hold_open(monkeypatch, path):
@@ -132,11 +137,57 @@ def test_both_results_survive_a_file_that_is_held_open(monkeypatch):
 
 
 def test_both_files_survive_if_one_is_held_open(monkeypatch):
-    Path("a.csv").write_text("old")
+    write_file("old")
+    before = contents()
     hold_open(monkeypatch, "a.csv")
-    with pytest.raises(grnfit.InputError, match=r"a-new\.csv"), new_file(Path("a.csv"), True) as staging:
-        staging.write_text("new")
-    assert contents() == {Path("a.csv"): b"old", Path("a-new.csv"): b"new"}
+    with pytest.raises(grnfit.InputError, match=r"a-new\.csv"):
+        write_file("new")
+    assert contents() == before | {Path("a-new.csv"): b"new"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "simulate fit -o out.csv",
+        "export fit -o out.sif",
+        "export fit -o out.graphml",
+        "export --example cold-shock -o out.xlsx",
+        "check --example cold-shock --write-samples out.csv",
+    ],
+)
+def test_a_single_file_is_replaced_only_as_grnfit_left_it(command, result, line):
+    result.save("fit", report=False)
+    path, again = Path(line.split()[-1]), [*line.split(), "--overwrite"]
+
+    def refusal():
+        before, done = contents(), command(*again)
+        assert done.exit_code == 2 and contents() == before
+        return done.stderr
+
+    path.write_text("mine")
+    assert "no record that grnfit wrote it" in refusal()
+    path.write_text("")
+    assert command(*again).exit_code == command(*again).exit_code == 0
+    assert "Add --overwrite" in command(*line.split()).stderr
+    path.write_bytes(path.read_bytes() + b"mine")
+    assert "has been edited" in refusal()
+    path.unlink()
+    assert command(*line.split()).exit_code == command(*again).exit_code == 0
+
+
+def test_a_single_file_of_another_kind_is_kept():
+    write_file("old", kind="sample sheet")
+    with pytest.raises(grnfit.InputError, match="another kind"):
+        write_file("new")
+    assert Path("a.csv").read_text() == "old"
+
+
+def test_an_edit_made_during_the_work_is_kept():
+    write_file("old")
+    with pytest.raises(grnfit.InputError, match="edited"), new_file(Path("a.csv"), "simulation", True) as new:
+        new.write_text("new")
+        Path("a.csv").write_text("mine")
+    assert (Path("a.csv").read_text(), Path("a-new.csv").read_text()) == ("mine", "new")
 
 
 def test_a_result_is_never_inside_a_private_folder(tmp_path):

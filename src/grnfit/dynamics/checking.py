@@ -113,9 +113,8 @@ def write_samples(
     path = Path(path)
     if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".tsv", ".gz"):
         raise InputError(f"The sample sheet is written as CSV. Name it {path.with_suffix('.csv')}.")
-    with new_file(
-        path, overwrite, [*inputs, *filter(None, map(path_of, each_source(expression)))]
-    ) as staging:
+    inputs = [*inputs, *filter(None, map(path_of, each_source(expression)))]
+    with new_file(path, "sample sheet", overwrite, inputs) as staging:
         sheet = sample_template(expression, layer)
         write_csv(sheet, staging)
     return sheet

@@ -127,12 +127,12 @@ def simulate(
     from grnfit.writing.folders import check_file, new_file
 
     if output:
-        check_file(output, overwrite)
+        check_file(output, "simulation", overwrite)
     table = load(folder).simulate(knockout or (), **options)
     if output is None:
         print_csv(table)
     else:
-        with new_file(output, overwrite, inputs=[folder / "fit.json"]) as staging:
+        with new_file(output, "simulation", overwrite) as staging:
             write_csv(table, staging)
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grnfit.errors import InputError, listing
-from grnfit.writing.manifest import MANIFEST, Manifest, checksum, read_manifest
+from grnfit.writing.manifest import MANIFEST, Manifest, checksum, manifest_beside, read_manifest
 from grnfit.writing.staging import (
     exchange,
     keeping_on_failure,
@@ -27,7 +27,7 @@ def check_folder(
     `names` are files that the result will have. Returns the files that it will replace.
     """
     with naming_failures(folder):
-        found = read_manifest(folder)
+        found = read_manifest(folder / MANIFEST)
         if found and found.kind != kind:
             raise InputError(
                 f"{folder} holds {found.described}, and --overwrite replaces only one of the same kind "
@@ -56,7 +56,7 @@ def new_folder(
     with naming_failures(folder), scratch_near(folder) as staging:
         yield staging
         written = _checksums(staging)
-        Manifest(kind, written).write(staging)
+        Manifest(kind, written).write(staging / MANIFEST)
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
@@ -71,34 +71,41 @@ def adding_to(folder: Path, kind: str) -> Iterator[Path]:
     """Yield a staging folder, whose files join grnfit's own in `folder` on success, and replace no others."""
     with naming_failures(folder), scratch_near(folder) as staging:
         yield staging
-        written, earlier = _checksums(staging), read_manifest(folder) or Manifest(kind, {})
+        written, earlier = _checksums(staging), read_manifest(folder / MANIFEST) or Manifest(kind, {})
         _refuse_users_files(folder, earlier, written, "Move them.")
-        Manifest(kind, {**earlier.checksums, **written}).write(staging)
+        Manifest(kind, {**earlier.checksums, **written}).write(staging / MANIFEST)
         exchange(folder, [*written, MANIFEST], staging, [MANIFEST, *written])
 
 
-def check_file(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+def check_file(path: Path, kind: str, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     with naming_failures(path):
         _refuse_inputs([path], inputs)
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")
-        around = read_manifest(path.parent) if path.exists() else None
+        around = read_manifest(path.parent / MANIFEST) if path.exists() else None
         if around and any(path.samefile(own) for own in _present(path.parent, [MANIFEST, *around.checksums])):
             raise InputError(f"{path} is part of {around.described}. Choose another name.")
+        # An empty file, such as a script's temporary one, holds nothing to lose.
+        if path.exists() and not (path.is_file() and path.lstat().st_size == 0):
+            _refuse_users_file(path, kind)
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists. Add --overwrite to replace it, or choose another name.")
         tempfile.TemporaryFile(dir=nearest_existing(path.parent)).close()
 
 
 @contextmanager
-def new_file(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def new_file(path: Path, kind: str, overwrite: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a staging path, which becomes `path` on success."""
-    check_file(path, overwrite, inputs)
+    inputs = list(inputs)
+    check_file(path, kind, overwrite, inputs)
     with naming_failures(path), scratch_near(path.parent) as staging:
-        yield staging / path.name
+        yield (staged := staging / path.name)
+        Manifest(kind, _checksums(staging)).write(manifest_beside(staged))
         path.parent.mkdir(parents=True, exist_ok=True)
-        with keeping_on_failure(staging / path.name, path), naming_failures(path):
-            (staging / path.name).replace(path)
+        with keeping_on_failure(staged, path):
+            check_file(path, kind, overwrite, inputs)
+            names = [manifest_beside(path).name, path.name]
+            exchange(path.parent, names, staging, names)
 
 
 def _present(folder: Path, names: Iterable[str]) -> list[Path]:
@@ -115,6 +122,19 @@ def _refuse_users_files(folder: Path, earlier: Manifest, names: Collection[str],
     theirs = {"that grnfit did not write": foreign, "that have been edited": earlier.edited(folder, names)}
     if found := [f"files {how}: {listing(sorted(files))}" for how, files in theirs.items() if files]:
         raise InputError(f"{folder} holds {'; and '.join(found)}. These are never replaced. {advice}")
+
+
+def _refuse_users_file(path: Path, kind: str) -> None:
+    earlier = read_manifest(manifest_beside(path))
+    if not earlier or path.name not in earlier.checksums:
+        fault = "exists, and there is no record that grnfit wrote it"
+    elif earlier.kind != kind:
+        fault = f"is another kind of result ({earlier.kind}, not {kind})"
+    elif earlier.edited(path.parent, [path.name]):
+        fault = "has been edited"
+    else:
+        return
+    raise InputError(f"{path} {fault}, so it is never replaced. Move it, or choose another name.")
 
 
 def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -32,21 +32,27 @@ class Manifest:
         present = (name for name in names if name in self.checksums and (folder / name).exists())
         return [name for name in present if checksum(folder / name) != self.checksums[name]]
 
-    def write(self, folder: Path) -> None:
+    def write(self, path: Path) -> None:
         lines = [_KIND + self.kind, *map("\t".join, sorted(self.checksums.items()))]
-        (folder / MANIFEST).write_text("\n".join(lines) + "\n", encoding="utf-8")
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def read_manifest(folder: Path) -> Manifest | None:
-    if not (folder / MANIFEST).exists():
+def manifest_beside(file: Path) -> Path:
+    """A file that is written alone has a hidden list of its own, so that no two runs share one."""
+    return file.with_name(f".{file.name}.grnfit")
+
+
+def read_manifest(path: Path) -> Manifest | None:
+    if not path.exists():
         return None
-    lines = (folder / MANIFEST).read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    folder = path.parent
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     kind = lines.pop(0).removeprefix(_KIND) if lines and lines[0].startswith(_KIND) else None
     listed = (line.partition("\t") for line in lines if "\0" not in line)
     own = {
         name: digest for name, _, digest in listed if folder.resolve() in (folder / name).resolve().parents
     }
-    return Manifest(kind, own) if kind else _from_names(folder, list(own))
+    return Manifest(kind, own) if kind else _from_names(path, list(own))
 
 
 def checksum(path: Path) -> str:
@@ -54,7 +60,8 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _from_names(folder: Path, names: list[str]) -> Manifest:
+def _from_names(manifest: Path, names: list[str]) -> Manifest:
+    folder = manifest.parent
     kind = next((kind for name, kind in _TELLING.items() if name in names), "prep")
     if RECORD in names:
         try:
@@ -63,7 +70,7 @@ def _from_names(folder: Path, names: list[str]) -> Manifest:
             raise InputError(
                 f"{folder / RECORD} is damaged. Delete its folder, or choose another."
             ) from error
-    written = (folder / MANIFEST).stat().st_mtime + _SECONDS_TO_COPY
+    written = manifest.stat().st_mtime + _SECONDS_TO_COPY
 
     def as_written(path: Path) -> str:
         digest = checksum(path)

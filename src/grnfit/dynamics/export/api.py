@@ -56,7 +56,7 @@ def export(
             raise InputError(f"The format {kind} needs a fit. Run `grnfit fit`, and export its folder.")
         study = read_study(source, expression, **tables)
         problem = pose(replace(study, objective=GRNMAP, kinetics=options["kinetics"] or study.kinetics))
-        with new_file(path, overwrite, list(_paths([source, expression, tables]))) as staging:
+        with new_file(path, str(kind), overwrite, _paths([source, expression, tables])) as staging:
             write_input_workbook(problem, staging, workbook_alpha(alpha))
         return path
 
@@ -66,7 +66,7 @@ def export(
     place = (
         new_folder(path, str(kind), overwrite, kind.files)
         if kind.files
-        else new_file(path, overwrite, _inputs_of(result, path))
+        else new_file(path, str(kind), overwrite, _inputs_of(result, path))
     )
     with place as staging:
         kind.write(result, staging, condition, alpha)
@@ -96,6 +96,6 @@ def _paths(given: Any) -> Iterator[Path]:
 
 
 def _inputs_of(result: Any, path: Path) -> Iterable[Path]:
-    """`path`, if it is a saved fit or a file that this one was made from."""
+    """`path`, if the fit was made from it."""
     sums = {digest for _, digest in result.checksums}
-    return [path] if path.is_file() and (path.name == ARCHIVE or checksum(path)[1] in sums) else []
+    return [path] if path.is_file() and checksum(path)[1] in sums else []

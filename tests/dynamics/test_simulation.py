@@ -6,6 +6,7 @@ from scipy.special import expit
 import grnfit
 from benchmarks.simulated import random_truth
 from grnfit import Condition, Expression, Network, Parameter
+from grnfit.dynamics.model.scenario import _run
 
 
 def given(network, **values):
@@ -59,3 +60,19 @@ def test_bands_hold_the_true_curves_of_knockouts_that_were_never_measured():
 def test_contradictory_changes_are_refused():
     with pytest.raises(grnfit.InputError, match="two different levels"):
         given(Network(("A",), ())).simulate("A", overexpress={"A": 2})
+
+
+def test_the_unperturbed_strain_is_integrated_once_for_all_knockouts(monkeypatch):
+    random = np.random.default_rng(8)
+    truth = random_truth(random, 4)
+    data = truth.measure(random, np.array([5.0, 10, 20, 40, 60]), 0.1, replicates=3)
+    result, unperturbed = grnfit.fit(truth.network, data, degradation=truth.rates, starts=2), []
+
+    def counting(system, values, scenario, *others, **named):
+        unperturbed.append(not scenario.held)
+        return _run(system, values, scenario, *others, **named)
+
+    monkeypatch.setattr("grnfit.dynamics.model.scenario._run", counting)
+    result.simulate(each_knockout=True, times=[10], workers=1)
+    assert not result.problem.followed and result.uncertainty
+    assert sum(unperturbed) == 1 + len(result.plausible_values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,6 +18,7 @@ from grnfit.dynamics.verdicts import oriented_genes
 from grnfit.network import Network
 from grnfit.numerics.integrator import PRECISE, ROUGH
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+from grnfit.tasks import Runner
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +38,42 @@ def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
     )
 
 
-def perturbed_band(
-    fit: Estimate, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
-) -> Band:
-    """The strain `usual`, with more genes held.
+@dataclass(frozen=True, eq=False)
+class Unperturbed:
+    """The strain that changes are made to. It is integrated once, for all of them."""
+
+    fit: Estimate
+    usual: Scenario
+    times: Floats
+    best: Floats  # `seen_levels` at the estimate
+    drawn: list[Floats]  # and at each of the plausible values
+
+    @classmethod
+    def of(cls, fit: Estimate, usual: Scenario, times: Floats, runner: Runner) -> "Unperturbed":
+        levels = partial(seen_levels, _drawn(fit).system, scenario=usual, times=times, tolerance=ROUGH)
+        drawn = runner.map("Simulating the unperturbed network", levels, fit.plausible_values)
+        return cls(fit, usual, times, seen_levels(fit.problem.system, fit.values, usual, times), drawn)
+
+
+def perturbed_band(strain: Unperturbed, settled: bool, held: Mapping[str, float]) -> Band:
+    """The strain, with more genes held.
 
     Where the change passes through a regulator whose direction nothing fixes, its effect may be the opposite
     of the fitted one, so the band holds both.
     """
+    fit, usual, times = strain.fit, strain.usual, strain.times
+    network, draws = fit.problem.network, zip(fit.plausible_values, strain.drawn, strict=True)
     if not held:
-        return band(fit, usual, times)
-    network, value = fit.problem.network, perturbed_curves(fit, usual, times, settled, held)
+        value = fit.problem.as_measured(strain.best, fit.values, usual)
+        return _with_bounds(times, value, [_drawn(fit).as_measured(seen, at, usual) for at, seen in draws])
+    value = perturbed_curves(fit, usual, times, settled, held, strain.best)
     scenario, reached = _perturbed(fit.problem, usual, times, settled, held)
-    released = reached.difference(held)
-    drawn = _Prediction.of(_drawn(fit), released)
+    drawn = _Prediction.of(_drawn(fit), reached.difference(held))
     unsure = reached.difference(oriented_genes(fit))
     doubted = np.isin(
         network.genes, list(network.with_descendants(_targets_of(network, unsure)) - set(scenario.held))
     )
-    curves = [drawn.curves(values, usual, scenario, times, ROUGH, doubted) for values in fit.plausible_values]
+    curves = [drawn.curves(values, usual, scenario, times, ROUGH, seen, doubted) for values, seen in draws]
     both = [_with_bounds(times, value, [pair[side] for pair in curves]) for side in (0, 1)]
     return Band(
         times, value, np.minimum(both[0].lower, both[1].lower), np.maximum(both[0].upper, both[1].upper)
@@ -62,12 +81,17 @@ def perturbed_band(
 
 
 def perturbed_curves(
-    fit: Estimate, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
+    fit: Estimate,
+    usual: Scenario,
+    times: Floats,
+    settled: bool,
+    held: Mapping[str, float],
+    before: Floats | None = None,
 ) -> Floats:
-    """The best guess alone."""
+    """The best guess alone. `before` is the `seen_levels` of `usual`, where they are known."""
     scenario, reached = _perturbed(fit.problem, usual, times, settled, held)
     prediction = _Prediction.of(fit.problem, reached.difference(held))
-    return prediction.curves(fit.values, usual, scenario, times, PRECISE)[0]
+    return prediction.curves(fit.values, usual, scenario, times, PRECISE, before)[0]
 
 
 def _perturbed(
@@ -134,13 +158,15 @@ class _Prediction:
         scenario: Scenario,
         times: Floats,
         tolerance: float,
+        before: Floats | None,
         doubted: Flags | None = None,
     ) -> tuple[Floats, Floats]:
         """On the data's scale: as fitted, and with the opposite effect on the `doubted` genes."""
         fitted = self.fitted
         after = opposite = seen_levels(self.released.system, values, scenario, times, tolerance)
         if self.released is not fitted or (doubted is not None and doubted.any()):
-            before = seen_levels(fitted.system, values, usual, times, tolerance)
+            if before is None:
+                before = seen_levels(fitted.system, values, usual, times, tolerance)
             if self.released is not fitted:
                 unmoved = seen_levels(self.released.system, values, usual, times, tolerance)
                 held = np.isin(fitted.network.genes, list(scenario.held))[:, None]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import model_error, perturbed_band, with_error
+from grnfit.dynamics.bands import Unperturbed, model_error, perturbed_band, with_error
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.model.deletion import Deletion
 from grnfit.dynamics.model.scenario import Scenario
@@ -53,9 +53,8 @@ def simulate(
         raise InputError(
             f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
         )
-    found = runner.map(
-        "Simulating", partial(perturbed_band, fit, usual, moments, settled), scenarios.values()
-    )
+    strain = Unperturbed.of(fit, usual, moments, runner)
+    found = runner.map("Simulating", partial(perturbed_band, strain, settled), scenarios.values())
     error = model_error(fit)
     bands = {name: with_error(fit, band, error) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:

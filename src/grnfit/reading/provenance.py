@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from grnfit.reading.tables.files import checksum
+from grnfit.checksums import checksum
 from grnfit.reading.tables.sources import path_of
 
 
@@ -13,5 +13,5 @@ def files_among(*sources: object) -> tuple[Path, ...]:
 
 def provenance(files: tuple[Path, ...], seed: int) -> dict[str, float | str]:
     """The facts that let a run be repeated."""
-    inputs = "; ".join(f"{name} (SHA-256 {digest})" for name, digest in map(checksum, files))
+    inputs = "; ".join(f"{path.name} (SHA-256 {checksum(path)})" for path in files)
     return {"seed": int(seed), "version": version("grnfit"), "inputs": inputs}

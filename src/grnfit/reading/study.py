@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, Unpack
 
+from grnfit.checksums import checksum
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Expression
 from grnfit.expression.normalisation import at_equal_depth
@@ -19,7 +20,6 @@ from grnfit.reading.rates import fixed_rates, network_rates, read_rates
 from grnfit.reading.signs import as_bounds, asked_signs
 from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Source
-from grnfit.reading.tables.files import checksum
 from grnfit.study import Study
 
 _Read = TypeVar("_Read")
@@ -91,6 +91,6 @@ def read_study(
         inputs=inputs,
         trusted=trusted,
         stimulated=targets,
-        checksums=tuple(map(checksum, input_files(network, expression, options))),
+        checksums=tuple((path.name, checksum(path)) for path in input_files(network, expression, options)),
         other_names=naming.other_names(graph.genes),
     )

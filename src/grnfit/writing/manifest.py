@@ -1,11 +1,11 @@
 """The list of what grnfit wrote in a folder: the kind of result, and each file with its checksum."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from grnfit.checksums import checksum
 from grnfit.errors import InputError
 from grnfit.writing.formats import ARCHIVE, RECORD
 
@@ -53,11 +53,6 @@ def read_manifest(path: Path) -> Manifest | None:
         name: digest for name, _, digest in listed if folder.resolve() in (folder / name).resolve().parents
     }
     return Manifest(kind, own) if kind else _from_names(path, list(own))
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _from_names(manifest: Path, names: list[str]) -> Manifest:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from grnfit.checksums import checksum
 from grnfit.dynamics.estimation.objectives import GRNMAP
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
@@ -19,7 +20,6 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.options import given, only, takes
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.study import read_study
-from grnfit.reading.tables.files import checksum
 from grnfit.reading.tables.sources import path_of
 from grnfit.writing.folders import new_file, new_folder
 
@@ -98,4 +98,4 @@ def _paths(given: Any) -> Iterator[Path]:
 def _inputs_of(result: Any, path: Path) -> Iterable[Path]:
     """`path`, if the fit was made from it."""
     sums = {digest for _, digest in result.checksums}
-    return [path] if path.is_file() and checksum(path)[1] in sums else []
+    return [path] if path.is_file() and checksum(path) in sums else []

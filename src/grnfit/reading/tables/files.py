@@ -1,7 +1,6 @@
 """The bytes of an input file, and the limits on their size."""
 
 import gzip
-import hashlib
 import zlib
 from pathlib import Path
 
@@ -51,9 +50,3 @@ def check_counts(name: str, **counts: int) -> None:
             raise InputError(
                 f"{name} has {count:,} {what}, and the limit is {MAX_COUNTS[what]:,}. Keep fewer."
             )
-
-
-def checksum(path: Path) -> tuple[str, str]:
-    """The file's name and SHA-256."""
-    with path.open("rb") as file:
-        return path.name, hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from grnfit.checksums import checksum
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition, Expression
 from grnfit.network import Network
 from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind, Parameter
 from grnfit.reading.names import Spellings, repeats
-from grnfit.reading.tables.files import checksum
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
 from grnfit.reading.workbook.options import WITH_THRESHOLDS, Options
 from grnfit.reading.workbook.settings import WorkbookSettings
@@ -69,7 +69,7 @@ def read_workbook(path: str | os.PathLike[str]) -> Workbook:
         objective="grnmap",
         alpha=alpha,
         simulation_times=times,
-        checksums=(checksum(path),),
+        checksums=((path.name, checksum(path)),),
     )
     curves = _curves(book, expression) if stored else ()
     workbook = Workbook(book.name, study, settings, book.is_oldest, stored, curves)

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from grnfit.activities.profiles import Profiles
 from grnfit.activities.scores import centred_gram
 from grnfit.arrays import Flags, Floats
+from grnfit.confidence import UPPER
 
 _UPDATES, _FIRST_PENALTY, _MOST_PENALTY = 4, 30.0, 1e4
 _PRIOR_TARGETS = 4.0  # the genome's scatter counts as this many targets of each regulon
@@ -47,12 +48,12 @@ def estimate_courses(profiles: Profiles, design: sparse.csr_array, learnt: Flags
         targets * present - 1 + _PRIOR_TARGETS
     )
     among_genes = scatter * (np.diag(covariance) / informed)[:, None] / present
-    reach = stdtrit(targets - 1 + _PRIOR_TARGETS, 0.975) * np.sqrt(among_genes)
+    reach = stdtrit(targets - 1 + _PRIOR_TARGETS, UPPER) * np.sqrt(among_genes)
     if freedom := profiles.freedom:
         by_sample = (
             covariance @ (design.T @ (profiles.scatter - profiles.scatter.mean(axis=0))) / informed[:, None]
         )
-        reach = np.maximum(reach, stdtrit(freedom, 0.975) * np.sqrt(replicate_variance(profiles, by_sample)))
+        reach = np.maximum(reach, stdtrit(freedom, UPPER) * np.sqrt(replicate_variance(profiles, by_sample)))
     activity = shrunk / informed[:, None] / present
     # Signs fitted to the changes could make as much of random genes, so the band reaches back by it.
     bias = np.sign(activity) * np.outer(learnt, np.abs(changes).mean(axis=0))

@@ -1,5 +1,7 @@
 """The constants that shape the answer of `grnfit activity`. They are saved with it."""
 
+from grnfit import confidence
+
 OFFSET_QUANTILE = 0.1  # of the positive values, added to linear data that hold zeros before the logarithm
 
 # Which regulators respond.
@@ -22,7 +24,7 @@ CHAINS, SWEEPS, KEPT_DRAWS = 4, 160, 20
 NEIGHBOURS = 20  # the targets most like a gene, whose regulators it may share
 DECOY_SHARE, FEWEST_DECOYS = 0.25, 600  # but never more decoys than edges
 MOST_DISPUTED = 0.1  # of the edges; with more, the chains are said to disagree
-CALL_CONFIDENCE = 0.975
+CALL_CONFIDENCE = confidence.UPPER
 
 # Proposals.
 CANDIDATES, PROPOSALS, LEAST_PROBABILITY = 12, 5, 0.01  # for each gene

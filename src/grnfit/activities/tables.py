@@ -11,6 +11,7 @@ from grnfit.activities.profiles import Profiles
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
 from grnfit.arrays import Floats
+from grnfit.confidence import LOWER, UPPER
 from grnfit.network import Network
 
 _FEWEST_TO_CORRELATE = 4
@@ -89,7 +90,7 @@ def edge_table(
     peaks = np.full(len(edges.names), -1)
     peaks[responses.scored] = responses.peak
     peak = peaks[edges.regulator[real]]
-    lower, upper = np.quantile(draws, [0.025, 0.975], axis=0).astype(float)
+    lower, upper = np.quantile(draws, [LOWER, UPPER], axis=0).astype(float)
     found = pd.DataFrame(
         {
             "regulator": np.array(edges.names, dtype=object)[edges.regulator[real]],

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
 
+from grnfit import confidence
 from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.estimation.noise import replicate_scatter
 from grnfit.dynamics.estimation.problem import Problem
@@ -114,7 +113,7 @@ def model_error(fit: Estimate) -> Floats:
 
 def with_error(fit: Estimate, found: Band, error: Floats) -> Band:
     """The band, widened by an error of each gene on the fitting scale."""
-    observation, scatter = fit.problem.observation, ndtri(CALL_CONFIDENCE) * error[:, None]
+    observation, scatter = fit.problem.observation, confidence.Z * error[:, None]
     value, lower, upper = map(observation.fitting_values, (found.value, found.lower, found.upper))
     with np.errstate(invalid="ignore"):  # a deleted gene is at log2 -inf
         lower, upper = value - np.hypot(value - lower, scatter), value + np.hypot(upper - value, scatter)

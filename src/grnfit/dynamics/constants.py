@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from grnfit import confidence
 from grnfit.parameter import Initial, Kind, Production, Threshold
 
 # The model
@@ -38,7 +39,7 @@ DRAWS, DRAWS_IF_LARGE = 199, 79  # of 199, the 5th from each end bounds a 95% in
 # The best point lies where the sigmoids are steep, so its curvature overstates what the data know, most of
 # all about how large a weight may be. These were chosen on other seeds than benchmarks/coverage reports.
 CURVATURE_WIDENING, OUTWARD_SHARE = 1.25, 0.25
-CALL_CONFIDENCE = 0.975  # the sign confidence at which a 95% interval excludes zero
+CALL_CONFIDENCE = confidence.UPPER  # the sign confidence at which a 95% interval excludes zero
 UNINFORMED = 0.1  # the data remove less than this share of the prior's variance
 
 # Anchors: a regulator's mutant

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from grnfit import confidence
 from grnfit.arrays import Flags, Floats, Ints
 from grnfit.expression.measurements import Condition, Expression
 from grnfit.expression.moderation import moderated_variances
@@ -136,7 +137,7 @@ def _time_columns(data: _Comparison) -> dict[str, np.ndarray]:
     df, scatter = own_df + data.baseline_df, data.scatter + data.baseline_scatter
     weight = np.where(data.is_baseline, np.nan, 1 / data.count + data.baseline_weight)
     error = np.sqrt(np.where(scatter > 0, scatter / df, np.nan) * weight)
-    margin = error * special.stdtrit(np.arange(df.max() + 1), 0.975)[df]
+    margin = error * special.stdtrit(np.arange(df.max() + 1), confidence.UPPER)[df]
     columns = {
         "time": np.broadcast_to(data.times, df.shape),
         "n": data.count,

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import fdtri
 
+from grnfit import confidence
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import EXPLORE, PERSEVERE, Cost
 from grnfit.errors import FitError
@@ -32,7 +33,7 @@ class Searched:
     def limit(self) -> float:
         """The highest cost that an F test on one parameter does not reject at 95%."""
         freedom = self.model.freedom
-        return self.minima[0].cost + self.error * float(fdtri(1, freedom, 0.95)) / freedom
+        return self.minima[0].cost + self.error * float(fdtri(1, freedom, confidence.LEVEL)) / freedom
 
 
 def search_types(

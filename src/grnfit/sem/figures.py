@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from grnfit import confidence
 from grnfit.arrays import Floats, Ints
 from grnfit.page.layout import Selection, lay_out
 from grnfit.page.network import FONT, INK, NARROWEST, PALE, curve, shortened, widest
@@ -19,7 +20,7 @@ from grnfit.page.style import GREY, PALETTE, styled
 _POSITIVE, _NEGATIVE = PALETTE[1], PALETTE[0]
 _GENE_HEIGHT, _TALLEST, _FOOTER = 17.0, 44.0, 52.0
 _LABEL = np.array([25.0, 10.0])  # the room that a weight takes
-_Z_95, _PALE_PATH = 1.96, 0.55
+_PALE_PATH = 0.55
 _MOST_LABELS = 60  # past this, the width of a line alone shows its weight
 _MOST_COVARIANCES, _FEWEST_EIGENVALUES = 40, 30
 
@@ -109,7 +110,7 @@ def _links(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
             "end": rows["rhs"].where(~backwards, rows["lhs"]),
             "weight": rows["std_all" if standard else "est"],
             "directed": rows["op"] != "~~",
-            "unsure": rows["est"].abs() < _Z_95 * rows["se"],
+            "unsure": rows["est"].abs() < confidence.Z * rows["se"],
         }
     )
     note = "Boxes are genes and circles are unmeasured factors. Weights are "

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtr, chdtrc, chndtrinc, ndtr, ndtri
+from scipy.special import chdtr, chdtrc, chndtrinc, ndtr
 
+from grnfit import confidence
 from grnfit.arrays import Flags, Floats
 from grnfit.errors import listing
 from grnfit.sem.constants import REDUNDANT
@@ -271,5 +272,5 @@ def _noncentrality(chisq: float, df: int, share: float) -> float:
 
 def wald_columns(values: Floats, errors: Floats) -> dict[str, Floats]:
     errors = np.where(errors > 0, errors, np.nan)
-    z, reach = values / errors, ndtri(0.975) * errors
+    z, reach = values / errors, confidence.Z * errors
     return {"z": z, "pvalue": 2 * ndtr(-np.abs(z)), "ci_lower": values - reach, "ci_upper": values + reach}

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from grnfit import confidence
 from grnfit.errors import listing
 from grnfit.sem.constants import COVARIANCES_PER_GENE, FLOOR, NEAR, REJECTED, STABLE, TIE
 from grnfit.sem.discovery.search import Outcome, Procedure, is_close, meets_thresholds
@@ -110,7 +111,7 @@ def summary(found: Outcome, procedure: Procedure) -> list[str]:
             "alternatives.csv lists the paths in which they differ."
         )
     paths = _paths(found)
-    if len(unsure := paths[paths.weight.abs() < 1.96 * paths.se]):
+    if len(unsure := paths[paths.weight.abs() < confidence.Z * paths.se]):
         lines.append(f"The 95% interval includes zero for {listing(unsure.source + ' -> ' + unsure.target)}.")
     outgoing = [source for source, _ in graph]
     if thin := [factor for factor in space.present(graph) if outgoing.count(factor) == 2]:

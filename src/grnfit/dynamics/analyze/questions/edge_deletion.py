@@ -7,6 +7,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from grnfit import confidence
 from grnfit.arrays import Floats
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.comparison import effective_noise, mean_squared_error
@@ -21,7 +22,7 @@ from grnfit.errors import InputError, listing
 from grnfit.parameter import THRESHOLD, WEIGHT
 from grnfit.tasks import SERIAL, Runner
 
-_NEEDED = 3.84  # the 95% point of chi-square with one degree of freedom
+_NEEDED = round(confidence.Z**2, 2)  # the 95% point of chi-square with one degree of freedom
 _WARM_MINIMA = 4
 _MOST_EDGES = 40
 

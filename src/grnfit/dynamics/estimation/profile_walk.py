@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from grnfit.arrays import Floats
+from grnfit.confidence import Z
 from grnfit.dynamics.estimation.cost import EXPLORE, Cost
 
-LIMIT = float(ndtri(0.975)) ** 2  # the rise in -2 log posterior that bounds a 95% interval
+LIMIT = Z**2  # the rise in -2 log posterior that bounds a 95% interval
 _MOST_STEPS = 40
 _STRIDE = 0.45  # the aim for each step, in the square root of a rise whose limit is `LIMIT`
 

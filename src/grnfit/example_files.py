@@ -1,6 +1,7 @@
 """The examples that come with the package."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from grnfit.errors import InputError
@@ -27,6 +28,13 @@ def example_files(name: str, needing: str = "network") -> dict[str, Path]:
 
 def example_credit(name: str) -> str:
     return (_FOLDER / name / "README.txt").read_text(encoding="utf-8")
+
+
+def credited_example(name: str, needing: str = "expression") -> dict[str, Path]:
+    """`example_files` for a command, which says where the data come from."""
+    files = example_files(name, needing)
+    print(example_credit(name), end="", file=sys.stderr)
+    return files
 
 
 def copy_example(name: str, folder: Path, overwrite: bool = False) -> None:

@@ -22,6 +22,8 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.expression import Expression
 from grnfit.expression.negatives import require_levels
 from grnfit.expression.normalisation import at_equal_depth
+from grnfit.expression.profiles import profiles as all_values
+from grnfit.expression.profiles import with_profiles
 from grnfit.options import given, only, takes
 from grnfit.reading.experiment import Experiment, read_genome
 from grnfit.reading.expression.merge import each_source
@@ -100,15 +102,12 @@ def _logged(data: Expression) -> Expression:
         return data
     require_levels(data, "Correct them, or change --scale.")
     data = at_equal_depth(data)
-    values = np.hstack([series.values for series in data.conditions])
+    values = all_values(data)
     offset = data.scale.pseudocount
     if not offset and (values == 0).any() and (values > 0).any():
         offset = float(np.quantile(values[values > 0], constants.OFFSET_QUANTILE))
         notices.warning(f"Some values are 0, so {offset:.3g} was added to all before the logarithm.")
-    conditions = tuple(
-        replace(one, values=np.log2(one.values + (offset or 1e-300))) for one in data.conditions
-    )
-    return replace(data, conditions=conditions, scale=LOG2)
+    return replace(with_profiles(data, np.log2(values + (offset or 1e-300))), scale=LOG2)
 
 
 def _check(experiment: Experiment, profiles: Profiles, regulons: Regulons) -> None:

@@ -1,6 +1,5 @@
 """`grnfit activity`."""
 
-import sys
 from typing import Annotated
 
 from typer import Option
@@ -39,13 +38,12 @@ def activity(
     """
     from grnfit.activities import api
     from grnfit.activities.result import Activities
-    from grnfit.example_files import example_credit, example_files
+    from grnfit.example_files import credited_example
 
     if bool(example) == bool(network) or (example and expression):
         raise InputError(f"Give --network with --expression, or --example {EXAMPLE}.")
     if example:
-        files = example_files(example, needing="expression")
-        print(example_credit(example), end="", file=sys.stderr)
+        files = credited_example(example)
         network, expression = files["network"], [files["expression"]]
     inputs = files_among(network, expression, *options.values())
     Activities._check_folder(output, overwrite, not no_report, figures, inputs)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.activities.constants import CORE_REGULATORS, CORE_TARGETS, SIGNIFICANT
+from grnfit.activities.summary import responding
 
 _FEWEST_SUPPORTED = 2
 
@@ -15,9 +16,9 @@ def core_network(
 
     A sign is the prior's. One learnt from these data would be counted twice if a fit took it as known.
     """
-    responding = regulators[regulators.q_value <= SIGNIFICANT]
+    chosen = responding(regulators)
     # The equations need a regulator's mRNA.
-    chosen = responding.sort_values("regulator", key=lambda names: ~names.isin(measured), kind="stable")
+    chosen = chosen.sort_values("regulator", key=lambda names: ~names.isin(measured), kind="stable")
     names = {*chosen.regulator[:CORE_REGULATORS], *(deleted if len(chosen) else ())}
     own = edges[edges.regulator.isin(names) & edges.support.notna() & (edges.regulator != edges.target)]
     own = own[~own.contradicts_known_sign]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.special import stdtr
-from scipy.stats import false_discovery_control
 
 from grnfit.activities.bands import Courses, estimate_courses, replicate_variance
 from grnfit.activities.constants import ALIKE, FEWEST_TARGETS, ORIENTING_AGREEMENT, SIGNED_SHARE
@@ -13,6 +12,7 @@ from grnfit.activities.profiles import Profiles
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.scores import Ridge, shuffled_p, standardised
 from grnfit.arrays import Flags, Floats, Ints
+from grnfit.expression.statistics import benjamini_hochberg
 from grnfit.tasks import Runner
 
 
@@ -57,9 +57,7 @@ def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Ru
         direction = np.sign(courses.activity[np.ix_(rows, contrast)])
         scores[np.ix_(rows, contrast)] = found if two_sided else direction * np.maximum(found, 0.0)
         p[rows] = shuffled_p(ridge, response, two_sided, seed, runner)
-    q_value = np.max(
-        false_discovery_control([p, _against_replicates(profiles, design, unit)], axis=1), axis=0
-    )
+    q_value = np.maximum(*map(benjamini_hochberg, (p, _against_replicates(profiles, design, unit))))
     return Responses(scored, scores, q_value, signed | oriented[scored], courses, _alike(design, scaled))
 
 

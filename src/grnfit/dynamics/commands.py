@@ -1,6 +1,5 @@
 """`grnfit fit`, `grnfit check` and `grnfit simulate`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -144,14 +143,13 @@ def _sources(
     example: str | None,
 ) -> tuple[Path | None, list[Path] | None]:
     """The library's first two arguments. An example's degradation rates go into `options`."""
-    from grnfit.example_files import example_credit, example_files
+    from grnfit.example_files import credited_example
 
     if sum(map(bool, (workbook, example, network or _has_data(options, expression)))) != 1:
         raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
     if not example:
         return workbook or network, expression or None
-    files = example_files(example, needing="expression")
-    print(example_credit(example), end="", file=sys.stderr)
+    files = credited_example(example)
     options["degradation"] = options["degradation"] or files.get("degradation")
     return files["network"], [files["expression"]]
 

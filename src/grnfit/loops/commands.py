@@ -1,6 +1,5 @@
 """`grnfit loops`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -131,10 +130,9 @@ def _one_loop(genes: Genes, expression: ExpressionFiles, example: Example) -> tu
 
 
 def _example_files(example: str, *own_files: object) -> tuple[Path, list[Path]]:
-    from grnfit.example_files import example_credit, example_files
+    from grnfit.example_files import credited_example
 
     if any(own_files):
         raise InputError("Give your own files or --example, not both.")
-    files = example_files(example, needing="expression")
-    print(example_credit(example), end="", file=sys.stderr)
+    files = credited_example(example)
     return files["network"], [files["expression"]]

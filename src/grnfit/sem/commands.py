@@ -1,6 +1,5 @@
 """`grnfit sem`."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -74,14 +73,13 @@ def discover(
 
     Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
     """
-    from grnfit.example_files import example_credit, example_files
+    from grnfit.example_files import credited_example
     from grnfit.sem.result import Discovery
 
     if example:
         if network or expression or options["cov"]:
             raise InputError("Give your own files or --example, not both.")
-        files = example_files(example, needing="cov")
-        print(example_credit(example), end="", file=sys.stderr)
+        files = credited_example(example, needing="cov")
         network, options["cov"] = files["network"], files["cov"]
         options["n"] = EXAMPLE_PROFILES if options["n"] is None else options["n"]
     elif not network:

@@ -10,6 +10,8 @@ from grnfit.errors import listing
 from grnfit.expression import Condition
 from grnfit.parameter import INITIAL
 
+TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be left out."
+
 
 @dataclass(frozen=True)
 class Fold:

@@ -1,7 +1,7 @@
 """`grnfit.export`: a fit, or the tables for one, in another tool's format."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ from grnfit.dynamics.result import load
 from grnfit.dynamics.saved import ARCHIVE
 from grnfit.errors import InputError, listing, notices
 from grnfit.options import given, only, takes
+from grnfit.reading.experiment import input_files
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.study import read_study
 from grnfit.reading.tables.sources import path_of
@@ -56,7 +57,7 @@ def export(
             raise InputError(f"The format {kind} needs a fit. Run `grnfit fit`, and export its folder.")
         study = read_study(source, expression, **tables)
         problem = pose(replace(study, objective=GRNMAP, kinetics=options["kinetics"] or study.kinetics))
-        with new_file(path, str(kind), overwrite, _paths([source, expression, tables])) as staging:
+        with new_file(path, str(kind), overwrite, input_files(source, expression, tables)) as staging:
             write_input_workbook(problem, staging, workbook_alpha(alpha))
         return path
 
@@ -85,14 +86,6 @@ def _result(source: Any) -> Any:
             "--network with --expression and --degradation."
         )
     return load(folder)
-
-
-def _paths(given: Any) -> Iterator[Path]:
-    if path := path_of(given):
-        yield path
-    elif isinstance(given, Mapping | list | tuple):
-        for part in given.values() if isinstance(given, Mapping) else given:
-            yield from _paths(part)
 
 
 def _inputs_of(result: Any, path: Path) -> Iterable[Path]:

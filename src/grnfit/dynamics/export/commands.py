@@ -1,6 +1,5 @@
 """`grnfit export`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -34,14 +33,13 @@ def export(
     Example: grnfit export result -o network.graphml
     """
     from grnfit.dynamics.export import api
-    from grnfit.example_files import example_credit, example_files
+    from grnfit.example_files import credited_example
 
     tables = network or expression or options["steady_states"] or options["knockouts"]
     if sum(map(bool, (folder, example, tables))) != 1:
         raise InputError("Give one of: the folder of a fit; --network with --expression; or --example.")
     if example:
-        files = example_files(example, needing="expression")
-        print(example_credit(example), end="", file=sys.stderr)
+        files = credited_example(example)
         network, expression = files["network"], [files["expression"]]
         options["degradation"] = options["degradation"] or files.get("degradation")
     api.export(folder or network, output, format, expression=expression or None, **options)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import refit
-from grnfit.dynamics.analyze.folds import Fold, cells_left_out, error_on, folds_of, without
+from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import first_faults
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.rewired import without_edges
@@ -17,7 +17,7 @@ _MOST_FOLDS = 12
 WORSE = 1.1  # the ratio of errors from which a prediction is called worse, and not just no better
 WAYS = {"time": "time point", "strain": "strain"}
 _TOO_FEW = {
-    "time": "There are fewer than two time points after 0, so none can be left out.",
+    "time": TOO_FEW_TIMES,
     "strain": "There is one strain only, so none can be left out, and these data cannot show whether the "
     "network predicts another.",
 }

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.folds import Fold, cells_left_out, error_on, folds_of, without
+from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import check_work, first_faults
 from grnfit.dynamics.constants import CALL_CONFIDENCE
 from grnfit.dynamics.estimation.delay import learn_delay
@@ -53,7 +53,7 @@ def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> Kin
     if not any(np.isfinite(series.times).any() for series in problem.expression.conditions):
         faults.add("These data have no time course, which a delay needs.")
     elif not folds:
-        faults.add("There are fewer than two time points after 0, so none can be left out.")
+        faults.add(TOO_FEW_TIMES)
     faults.raise_if_any()
     names = _ALWAYS_TRIED if _has_levels(problem) else ()
     models = list(product(dict.fromkeys([str(problem.kinetics), *names]), ("none", "auto")))

@@ -1,5 +1,6 @@
 """The sparse factor model of the edges, sampled in several chains, with decoy edges among the real ones."""
 
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,8 +11,11 @@ from grnfit.activities.regulons import Regulons
 from grnfit.arrays import Flags, Floats
 from grnfit.numerics.factor_sampler import Beliefs, Draws, Links, sample_factors
 from grnfit.tasks import Runner, stream
+from grnfit.tasks.threads import interruptibly
 
 _DECOY_TRIES = 10
+_BELIEFS = Beliefs(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
+_TRIAL_SWEEPS, _SHARE_OF_RUN = 2, 0.8  # the chains are about this much of a long run
 _DISPUTED = 0.8  # two chains dispute an edge if their probabilities that it acts are this far apart
 
 
@@ -49,6 +53,11 @@ def fit_factors(white: Floats, regulons: Regulons, seed: int, runner: Runner) ->
     edges, real = with_decoys(regulons, stream(seed, "decoys"))
     rows, target = np.unique(edges.target, return_inverse=True)
     links = Links(np.searchsorted(edges.regulator, np.arange(len(edges.names) + 1)), target, edges.known)
+    if runner.display and runner.threads:  # the chains are too few to set a pace
+        one_after_another = -(-constants.CHAINS // runner.threads)
+        runner.display.expect(
+            one_after_another * interruptibly(_chain_seconds, white[rows], links) / _SHARE_OF_RUN
+        )
     chains = runner.map("Weighing edges", partial(_chain, white[rows], links, seed), range(constants.CHAINS))
     loadings = np.array([chain.weight.mean(axis=0) for chain in chains])
     turns = np.array([np.where(edges.per_regulator(own * loadings[0]) < 0, -1, 1) for own in loadings])
@@ -68,10 +77,16 @@ def fit_factors(white: Floats, regulons: Regulons, seed: int, runner: Runner) ->
 
 
 def _chain(white: Floats, links: Links, seed: int, chain: int) -> Draws:
-    beliefs = Beliefs(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
     return sample_factors(
-        white, links, beliefs, constants.SWEEPS, constants.KEPT_DRAWS, stream(seed, "chain", chain)
+        white, links, _BELIEFS, constants.SWEEPS, constants.KEPT_DRAWS, stream(seed, "chain", chain)
     )
+
+
+def _chain_seconds(white: Floats, links: Links) -> float:
+    sample_factors(white, links, _BELIEFS, 0, 1, stream(0, "trial"))  # which may compile, or load the kernel
+    began = time.perf_counter()
+    sample_factors(white, links, _BELIEFS, _TRIAL_SWEEPS, 1, stream(0, "trial"))
+    return (time.perf_counter() - began) * constants.SWEEPS / _TRIAL_SWEEPS
 
 
 def with_decoys(regulons: Regulons, random: np.random.Generator) -> tuple[Regulons, Flags]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -120,35 +121,31 @@ def smallest_p(pool: Pool, null_pairs: int) -> float:
 
 def support(pool: Pool, loops: Ints, model: RankModel, null_pairs: int, seed: int, runner: Runner) -> Floats:
     """`p_support` of each row (X, Y, Z) of the pool's genes. It does not depend on the other rows."""
-    grid = model.of_z(pool)
-    pieces = np.array_split(loops, min(_MOST_TASKS, -(-len(loops) // 2048)))
-    bars = np.concatenate(runner.map("Fitting loops", partial(_bars, grid), pieces))
-    batches = np.arange(-(-null_pairs // _PAIRS_AT_ONCE))
-    count = partial(_pairs_as_good, grid, loops[:, 2], bars, null_pairs, seed)
-    counts = runner.map(
-        "Fitting random pairs", count, np.array_split(batches, min(_MOST_TASKS, len(batches)))
-    )
-    return np.maximum((1 + sum(counts)) / (1 + null_pairs), smallest_p(pool, null_pairs))
+    return support_of_each(pool, loops, [model] * len(loops), null_pairs, seed, runner)
 
 
 def support_of_each(
     pool: Pool, loops: Ints, models: Sequence[RankModel], null_pairs: int, seed: int, runner: Runner
 ) -> Floats:
     """`support` where each loop has types of its own, which its null pairs try too."""
-    p = np.empty(len(loops))
-    for rows in _alike(model.signs_at_z for model in models):
-        p[rows] = support(pool, loops[rows], models[rows[0]], null_pairs, seed, runner)
-    return p
-
-
-def describe_each(
-    pool: Pool, loops: Ints, models: Sequence[RankModel], seed: int, runner: Runner
-) -> pd.DataFrame:
-    """`describe` where each loop has types of its own."""
-    parts = [
-        describe(pool, loops[rows], models[rows[0]], seed, runner).set_axis(rows) for rows in _alike(models)
+    groups = _alike(model.signs_at_z for model in models)
+    grids = [models[rows[0]].of_z(pool) for rows in groups]
+    pieces = [
+        (group, piece)
+        for group, rows in enumerate(groups)
+        for piece in np.array_split(rows, min(_MOST_TASKS, -(-len(rows) // 2048)))
     ]
-    return pd.concat(parts).sort_index()
+    bars = np.concatenate(runner.map("Fitting loops", partial(_bars_of_piece, grids, loops), pieces))
+    bars = bars[np.argsort(np.concatenate(groups))]
+    contests = [(grid, loops[rows, 2], bars[rows]) for grid, rows in zip(grids, groups, strict=True)]
+    batches = np.arange(-(-null_pairs // _PAIRS_AT_ONCE))
+    # The groups take turns, so that the first tasks set a fair pace.
+    tasks = list(product(np.array_split(batches, min(_MOST_TASKS, len(batches))), range(len(groups))))
+    counts = runner.map("Fitting random pairs", partial(_pairs_as_good, contests, null_pairs, seed), tasks)
+    p = np.empty(len(loops))
+    for group, rows in enumerate(groups):
+        p[rows] = (1 + sum(counts[group :: len(groups)])) / (1 + null_pairs)
+    return np.maximum(p, smallest_p(pool, null_pairs))
 
 
 def _alike(keys: Iterable[Hashable]) -> list[list[int]]:
@@ -164,9 +161,17 @@ def _bars(grid: Grid, loops: Ints) -> Floats:
     return grid.scores(loops[:, :-1], loops[:, -1]) + grid.tolerance(loops[:, -1])
 
 
+def _bars_of_piece(grids: list[Grid], loops: Ints, piece: tuple[int, Ints]) -> Floats:
+    group, rows = piece
+    return _bars(grids[group], loops[rows])
+
+
 def _pairs_as_good(
-    grid: Grid, z: Ints, bars: Floats, null_pairs: int, seed: int, batches: Ints
+    contests: list[tuple[Grid, Ints, Floats]], null_pairs: int, seed: int, task: tuple[Ints, int]
 ) -> np.ndarray:
+    """A contest is a group's grid, and the target and bar of each of its loops."""
+    batches, group = task
+    grid, z, bars = contests[group]
     targets, which = np.unique(z, return_inverse=True)
     counts = np.zeros(len(z), dtype=np.int32)
     for batch in batches.tolist():
@@ -195,7 +200,30 @@ def _three_genes(genes: int, size: int, random: np.random.Generator) -> Ints:
 
 def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runner) -> pd.DataFrame:
     """Each loop's best type, its error, and the ranks of its edges."""
-    of_z, of_y = model.of_z(pool), model.of_y(pool)
+    return describe_each(pool, loops, [model] * len(loops), seed, runner)
+
+
+def describe_each(
+    pool: Pool, loops: Ints, models: Sequence[RankModel], seed: int, runner: Runner
+) -> pd.DataFrame:
+    """`describe` where each loop has types of its own."""
+    tables, grids, edges = [], [], []
+    for group, rows in enumerate(map(np.array, _alike(models))):
+        model = models[rows[0]]
+        grids.append((model.of_y(pool), model.of_z(pool)))
+        tables.append(_best_types(*grids[-1], loops[rows], model).set_axis(rows))
+        edges.append((group, "p_xy", rows))
+        for name, partner in (("p_xz", 1), ("p_yz", 0)):
+            edges += [(group, name, rows[same]) for same in _alike(loops[rows, partner].tolist())]
+    others = stream(seed, "null genes").permutation(len(pool.genes))[:_EDGE_GENES]
+    ranks = {name: np.empty(len(loops)) for name in ("p_xy", "p_xz", "p_yz")}
+    found = runner.map("Ranking edges", partial(_edge_ranks, grids, others, loops), edges)
+    for (_, name, rows), p in zip(edges, found, strict=True):
+        ranks[name][rows] = p
+    return pd.concat(tables).sort_index().assign(**ranks)
+
+
+def _best_types(of_y: Grid, of_z: Grid, loops: Ints, model: RankModel) -> pd.DataFrame:
     z_scores = of_z.scores_by_signs(loops[:, :2], loops[:, 2])
     y_scores = of_y.scores_by_signs(loops[:, :1], loops[:, 1])
     plain = replace(of_z, start_cost=0).errors(loops[:, :2], loops[:, 2])
@@ -205,28 +233,17 @@ def describe(pool: Pool, loops: Ints, model: RankModel, seed: int, runner: Runne
         y_scores[:, [of_y.signs.index((kind.xy,)) for kind in model.types]],
         z_scores[:, [of_z.signs.index((kind.xz, kind.yz)) for kind in model.types]],
     )
-    values = np.sum([course.count.sum(axis=1)[loops[:, 2]] for course in pool.courses], axis=0)
-    table = pd.DataFrame(
-        {
-            "type": [model.types[best].name for best in np.lexsort(keys)[:, 0]],
-            "error": np.sqrt(least / values),
-        }
-    )
-    edges = [("p_xy", np.arange(len(loops)))]
-    for name, partner in (("p_xz", 1), ("p_yz", 0)):
-        edges += [(name, rows) for rows in table.groupby(loops[:, partner]).indices.values()]
-    others = stream(seed, "null genes").permutation(len(pool.genes))[:_EDGE_GENES]
-    tasks = [(name, loops[rows]) for name, rows in edges]
-    ranks = {name: np.empty(len(loops)) for name in ("p_xy", "p_xz", "p_yz")}
-    found = runner.map("Ranking edges", partial(_edge_ranks, of_y, of_z, others), tasks)
-    for (name, rows), p in zip(edges, found, strict=True):
-        ranks[name][rows] = p
-    return table.assign(**ranks)
+    values = np.sum([course.count.sum(axis=1)[loops[:, 2]] for course in of_z.pool.courses], axis=0)
+    types = [model.types[best].name for best in np.lexsort(keys)[:, 0]]
+    return pd.DataFrame({"type": types, "error": np.sqrt(least / values)})
 
 
-def _edge_ranks(of_y: Grid, of_z: Grid, others: Ints, task: tuple[str, Ints]) -> Floats:
+def _edge_ranks(
+    grids: list[tuple[Grid, Grid]], others: Ints, every_loop: Ints, task: tuple[int, str, Ints]
+) -> Floats:
     """Swap one regulator for each of `others`. The loops of a task share the regulator that stays."""
-    edge, loops = task
+    group, edge, rows = task
+    (of_y, of_z), loops = grids[group], every_loop[rows]
     grid, real = (of_y, loops[:, :2]) if edge == "p_xy" else (of_z, loops)
     swapped = np.tile(real[0, :-1], (len(others), 1))
     swapped[:, int(edge == "p_yz")] = others

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from scipy.special import fdtri
@@ -16,7 +17,7 @@ from grnfit.loops.options import STARTS
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import SERIAL, Runner, stream
 
-_MOST_MINIMA = 6
+_MOST_MINIMA, _STARTS_AT_ONCE = 6, 8
 _SAME = 2e-3  # errors closer than this share belong to one minimum, or one flat valley
 
 
@@ -40,7 +41,17 @@ def search_types(
     models: Sequence[LoopModel], starts: int = STARTS, seed: int = 0, runner: Runner = SERIAL
 ) -> list[Searched]:
     """The best type first. All have as many parameters, so their errors compare directly."""
-    minima = runner.map("Fitting loop types", partial(_minima, starts, seed), models)
+    # The types take turns, so that the first tasks set a fair pace.
+    drawn = [_starts(model, starts, seed) for model in models]
+    tasks = [
+        (kind, own[first : first + _STARTS_AT_ONCE])
+        for first in range(0, starts, _STARTS_AT_ONCE)
+        for kind, own in enumerate(drawn)
+    ]
+    costs = [model.cost for model in models]
+    ends = runner.map("Fitting loop types", partial(_explore, costs), tasks)
+    rough = [(cost, _distinct([*chain(*ends[kind :: len(costs)])])) for kind, cost in enumerate(costs)]
+    minima = runner.map("Refining loop types", _settled, rough)
     found = [Searched(model, own) for model, own in zip(models, minima, strict=True) if own]
     if not found:
         raise FitError("The loop's equations could not be solved from any start. Check --scale.")
@@ -52,9 +63,14 @@ def _settle(cost: Cost, start: Floats) -> Solution:
     return found if found.converged else cost.minimise(found.point, PERSEVERE)
 
 
-def _minima(starts: int, seed: int, model: LoopModel) -> tuple[Solution, ...]:
-    ends = [model.cost.minimise(start, EXPLORE) for start in _starts(model, starts, seed)]
-    return _distinct([_settle(model.cost, end.point) for end in _distinct(ends)])
+def _explore(costs: list[Cost], task: tuple[int, list[Floats]]) -> list[Solution]:
+    kind, starts = task
+    return [costs[kind].minimise(start, EXPLORE) for start in starts]
+
+
+def _settled(task: tuple[Cost, tuple[Solution, ...]]) -> tuple[Solution, ...]:
+    cost, ends = task
+    return _distinct([_settle(cost, end.point) for end in ends])
 
 
 def _distinct(ends: list[Solution]) -> tuple[Solution, ...]:

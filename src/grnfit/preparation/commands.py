@@ -9,6 +9,7 @@ from grnfit.terminal.commands import (
     command,
     files_among,
 )
+from grnfit.terminal.console import progress_bar
 
 
 @command(PrepOptions)
@@ -30,5 +31,6 @@ def prep(
     names = ["expression.csv", "statistics.csv"] * bool(expression) + ["network.csv"] * bool(network)
     check_folder(output, KIND, overwrite, names, files_among(network, expression, *options.values()))
     prepared = prep(expression or None, network=network, **options)
-    prepared.save(output, overwrite=overwrite)
+    with progress_bar() as progress:
+        prepared._save(output, overwrite, progress)
     print(f"{prepared}\nResults are in {output}")

@@ -10,6 +10,8 @@ import pandas as pd
 from grnfit.expression import Expression
 from grnfit.network import Network
 from grnfit.preparation.saved import long_table
+from grnfit.tasks.options import Progress
+from grnfit.tasks.progress import unseen, usual_progress
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import new_folder
 
@@ -32,10 +34,22 @@ class Prepared:
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write each part as a CSV file of its name."""
+        with usual_progress() as progress:
+            self._save(Path(folder), overwrite, progress or unseen)
+
+    def _save(self, folder: Path, overwrite: bool, progress: Progress) -> None:
+        """Writing is most of a long run."""
         files = {f"{name}.csv": table for name, table in self._tables()}
-        with new_folder(Path(folder), KIND, overwrite, files, self.inputs) as staging:
+        done, total = 0, sum(table.size for table in files.values())
+
+        def wrote(cells: int) -> None:
+            nonlocal done
+            progress("Writing cells", done := done + cells, total)
+
+        with new_folder(folder, KIND, overwrite, files, self.inputs) as staging:
+            wrote(0)
             for name, table in files.items():
-                write_csv(table, staging / name, rounded=set(table.columns) - {"value", "time"})
+                write_csv(table, staging / name, rounded=set(table.columns) - {"value", "time"}, wrote=wrote)
 
     def _tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         if self.expression:

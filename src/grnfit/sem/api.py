@@ -118,7 +118,7 @@ def discover(
             )
 
     with running(**only(Running, options)) as runner:
-        found = search(space, _chain_moments(data), procedure)
+        found = search(space, _chain_moments(data), procedure, runner)
         lines, model = account.summary(found, procedure), written_model(found.final)
         final = fit_model(model, data, starts=1).best
         if not final.proper:

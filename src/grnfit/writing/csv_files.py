@@ -3,7 +3,7 @@
 import csv
 import io
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,14 +14,21 @@ from grnfit.formulas import protect
 _BLOCK_ROWS = 50_000  # so few rows at a time are Python objects
 
 
-def write_csv(table: pd.DataFrame, destination: Path | TextIO, *, rounded: Collection[str] = ()) -> None:
+def write_csv(
+    table: pd.DataFrame,
+    destination: Path | TextIO,
+    *,
+    rounded: Collection[str] = (),
+    wrote: Callable[[int], None] = lambda cells: None,
+) -> None:
     """Text that a spreadsheet would run as a formula is marked as text.
 
     Numbers keep every digit, except that the `rounded` columns keep ten, which is twice as fast.
+    `wrote` is told the size of each block of cells.
     """
     if isinstance(destination, Path):
         with destination.open("w", encoding="utf-8", newline="") as file:
-            return write_csv(table, file, rounded=rounded)
+            return write_csv(table, file, rounded=rounded, wrote=wrote)
     writer = csv.writer(destination, lineterminator="\n")
     writer.writerow(map(_cell, table.columns))
     for start in range(0, len(table), _BLOCK_ROWS):
@@ -29,6 +36,7 @@ def write_csv(table: pd.DataFrame, destination: Path | TextIO, *, rounded: Colle
         writer.writerows(
             zip(*(_cells(column, name in rounded) for name, column in block.items()), strict=True)
         )
+        wrote(block.size)
 
 
 def print_csv(table: pd.DataFrame) -> None:

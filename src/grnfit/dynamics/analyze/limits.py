@@ -1,8 +1,10 @@
-"""What an analysis refuses: bad counts, and problems too large for it."""
+"""What an analysis refuses: bad counts, and problems too large for it. And how long it will take."""
 
+from grnfit.dynamics.estimation.duration import expected_seconds
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import Faults, InputError
+from grnfit.tasks import Runner
 
 _MOST_STARTS = 2_000
 _MOST_WORK = 3e9  # a few hours of one core
@@ -32,3 +34,9 @@ def check_work(problem: Problem, local_fits: int, remedy: str) -> None:
             f"That is {local_fits:,} local fits of {len(problem.network.genes):,} genes, which would take "
             f"hours, and is {work / _MOST_WORK:,.1f} times the limit. {remedy}"
         )
+
+
+def expect_refits(runner: Runner, problem: Problem, tasks: int, starts: int, staged: bool = False) -> None:
+    """For tasks that are each a whole fit, and so too few and too long to set a pace early."""
+    if runner.display and runner.threads and (seconds := expected_seconds(problem, starts, staged, False, 1)):
+        runner.display.expect(seconds * -(-tasks // runner.threads))

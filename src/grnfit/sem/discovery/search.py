@@ -26,6 +26,7 @@ from grnfit.sem.factors import above_one, eigenvalues
 from grnfit.sem.model import Parameter
 from grnfit.sem.moments import Moments
 from grnfit.sem.solution import Estimate
+from grnfit.tasks import SERIAL, Runner
 from grnfit.variants import Variant
 
 
@@ -69,13 +70,13 @@ class Outcome:
     fitted: int
 
 
-def search(space: Space, moments: Moments, procedure: Procedure) -> Outcome:
-    trials = Trials(space, moments.select(space.genes))
+def search(space: Space, moments: Moments, procedure: Procedure, runner: Runner = SERIAL) -> Outcome:
+    trials = Trials(space, moments.select(space.genes), runner)
     found = procedure.network(trials)
     if not found.fit.proper:
         raise FitError(f"The search reached no proper model. {found.fit.diagnosis} Try --procedure bic.")
     found = _named(trials, found)
-    final, added, steps = _with_covariances(found.fit, procedure)
+    final, added, steps = _with_covariances(found.fit, procedure, runner)
     rivals = {
         space.aligned(space.canonical(graph), found.graph): fit
         for graph, fit in trials.seen.items()
@@ -97,11 +98,17 @@ def is_close(indices: Mapping[str, float]) -> bool:
 
 def _by_bic(trials: Trials) -> Trial:
     starts = joined_models(trials, lambda stage: {1: (0,), 2: (0, 1)}.get(len(stage.targets), (1, 2)))
-    ends = sorted((_descend(trials, start, swaps=False) for start in starts), key=lambda trial: trial.rank)
+    descents = iter(range(total := len(starts) + constants.SWAPPED_MODELS))
+
+    def descend(start: Trial, swaps: bool) -> Trial:
+        trials.runner.report("Searching for paths", next(descents), total)
+        return _descend(trials, start, swaps)
+
+    ends = sorted((descend(start, swaps=False) for start in starts), key=lambda trial: trial.rank)
     distinct: dict[Graph, Trial] = {}
     for end in ends:
         distinct.setdefault(trials.space.canonical(end.graph), end)
-    found = [_descend(trials, end, swaps=True) for end in islice(distinct.values(), constants.SWAPPED_MODELS)]
+    found = [descend(end, swaps=True) for end in islice(distinct.values(), constants.SWAPPED_MODELS)]
     return best([*found, trials.move(found[0], Graph())])
 
 
@@ -203,14 +210,15 @@ def _named(trials: Trials, found: Trial) -> Trial:
 
 
 def _with_covariances(
-    fit: Estimate, procedure: Procedure
+    fit: Estimate, procedure: Procedure, runner: Runner
 ) -> tuple[Estimate, tuple[Parameter, ...], list[Step]]:
     """Add them one at a time, by largest modification index, while the fit stays proper."""
     genes = fit.model.observed
     waiting = [Parameter(a, "~~", b) for a, b in combinations(genes, 2)]
     least = procedure.least_index(len(waiting))
-    added, steps = list[Parameter](), []
-    while waiting and len(added) < COVARIANCES_PER_GENE * len(genes):
+    added, steps, most = list[Parameter](), [], COVARIANCES_PER_GENE * len(genes)
+    while waiting and len(added) < most:
+        runner.report("Adding error covariances", len(added), most)
         indices = np.nan_to_num(fit.modification_indices(waiting)[0])
         if indices.max() <= least or (procedure.uses_thresholds and meets_thresholds(fit.indices)):
             break

@@ -15,6 +15,7 @@ def joined_models(trials: Trials, counts: Callable[[Stage], Sequence[int]]) -> l
     """A model for each choice of the stages' numbers of factors, built from the top down."""
     space, built = trials.space, list[Trial]()
     for at, (stage, pair) in enumerate(zip(space.stages, space.factors, strict=True)):
+        trials.runner.report("Joining stages", at, len(space.stages))
         genes, grown = chain_genes(space.stages[: at + 1]), []
         for count in counts(stage):
             loadings = _measurement(trials, stage, pair[:count])

@@ -12,6 +12,7 @@ from grnfit.sem.model import Key, Model
 from grnfit.sem.moments import Moments
 from grnfit.sem.scoring import estimate
 from grnfit.sem.solution import Estimate
+from grnfit.tasks import SERIAL, Runner
 
 
 class Step(NamedTuple):
@@ -79,6 +80,7 @@ def quick_fit(model: Model, moments: Moments, like: Estimate | Mapping[Key, floa
 class Trials:
     space: Space
     moments: Moments
+    runner: Runner = SERIAL  # only told of the progress: each fit starts from an earlier one
     seen: dict[Graph, Estimate] = field(default_factory=dict)
 
     @property

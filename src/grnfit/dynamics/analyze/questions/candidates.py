@@ -12,7 +12,7 @@ from scipy.special import softmax
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, effective_noise, standing
-from grnfit.dynamics.analyze.limits import check_work
+from grnfit.dynamics.analyze.limits import check_work, expect_refits
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.joint import fit_jointly
 from grnfit.dynamics.estimation.rewired import for_any_wiring, with_network
@@ -101,6 +101,7 @@ def candidates(
     widest = max(problems, key=lambda problem: problem.system.columns)
     check_work(widest, len(problems) * starts, "Lower --starts, or compare fewer or smaller networks.")
 
+    expect_refits(runner, widest, len(problems), starts)
     fits = runner.map(
         "Fitting networks", partial(fit_jointly, alpha=None, starts=starts, seed=seed), problems
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import refit
 from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
-from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.analyze.limits import expect_refits, first_faults
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.rewired import without_edges
 from grnfit.tasks import Runner
@@ -66,6 +66,7 @@ def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runne
         faults.found += impossible
     faults.raise_if_any()
     folds = [fold for some in ways.values() for fold in some]
+    expect_refits(runner, fit.problem, len(folds), starts, fit.method.staged)
     table = pd.DataFrame(runner.map("Cross-validating", partial(_validate, fit, starts, seed), folds))
     overall = pd.DataFrame([_pool(str(way), rows) for way, rows in table.groupby("by", sort=False)])
     sentences = [sentence(row) for _, row in overall.iterrows()] + impossible

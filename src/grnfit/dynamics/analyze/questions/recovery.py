@@ -12,7 +12,7 @@ import pandas as pd
 from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters, last_time, refit
-from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.analyze.limits import expect_refits, first_faults
 from grnfit.dynamics.estimation.fit import Fit
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.model.scenario import Scenario
@@ -76,6 +76,8 @@ def recovery(fit: Fit, *, steps: Sequence[float] | None, starts: int, seed: int,
     faults.raise_if_any()
 
     designs = [(step, noisy) for noisy in (False, True) for step in chosen]
+    typical = simulated_problem(fit, chosen[len(chosen) // 2], False, seed)
+    expect_refits(runner, typical, len(designs), starts, fit.method.staged)
     refits = runner.map("Recovering", partial(_recover, fit, starts, seed), designs)
     truth = free_parameters(fit).rename(columns={"estimate": "true"})
     found, scores, given = [], [], fit.problem.table.signed[truth.index]

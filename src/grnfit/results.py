@@ -7,7 +7,7 @@ from typing import Any
 from grnfit.errors import InputError
 from grnfit.writing.folders import adding_to
 from grnfit.writing.formats import ARCHIVE, REPORT, check_format
-from grnfit.writing.records import RECORD, read_record
+from grnfit.writing.records import RECORD, blaming_edits, read_record
 
 
 def load(folder: str | PathLike[str]) -> Any:
@@ -17,7 +17,8 @@ def load(folder: str | PathLike[str]) -> Any:
         from grnfit.activities.result import KINDS
 
         if (record := read_record(place)).kind in KINDS:
-            return KINDS[record.kind]._of(record)
+            with blaming_edits(place, record):
+                return KINDS[record.kind]._of(record)
     from grnfit.dynamics.result import load
 
     return load(place)
@@ -56,5 +57,5 @@ def _rebuild_findings(folder: Path, figures: str | None) -> None:
         )
     if record.kind not in kinds:
         raise InputError(f"{folder} holds a result of the kind {record.kind}, which this grnfit lacks.")
-    with adding_to(folder, record.kind) as staging:
+    with blaming_edits(folder, record), adding_to(folder, record.kind) as staging:
         kinds[record.kind]._of(record)._write_pictures(staging, {figures}, page=True)

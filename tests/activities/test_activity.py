@@ -244,3 +244,25 @@ def test_the_sampler_finds_the_posterior_of_one_edge():
     draws = sample_factors(profile, links, Beliefs(1.0, size, 0.95), 100_000, 10, np.random.default_rng(0))
     assert draws.acts[0] == pytest.approx(acting / (acting + evidence(0.0)), abs=0.02)
     assert draws.positive[0] == pytest.approx(0.95, abs=0.02)
+
+
+def test_negative_levels_become_missing_with_a_notice(genome, caplog):
+    levels = 2 ** frame(genome)
+    levels.iloc[:3, 4] = -1.0
+    found = grnfit.activity(genome.network[COLUMNS], levels, scale="linear")
+    assert "3 values below 0 have no logarithm" in caplog.text
+    levels.iloc[:3, 4] = np.nan
+    assert found.regulators.equals(
+        grnfit.activity(genome.network[COLUMNS], levels, scale="linear").regulators
+    )
+
+
+@pytest.mark.parametrize("column", [["regulator=boss", "gene=thing"], {"regulator": "boss", "gene": "thing"}])
+def test_the_next_command_runs_where_columns_were_named(genome, command, tmp_path, monkeypatch, column):
+    monkeypatch.chdir(tmp_path)
+    frame(genome).rename_axis("thing").to_csv("data.csv")
+    network = genome.network[COLUMNS].rename(columns={"regulator": "boss"})
+    (found := grnfit.activity(network, "data.csv", column=column)).save("out", report=False)
+    words = shlex.split(found.described(tmp_path / "out").splitlines()[-1])
+    assert "gene=thing" in words
+    assert command("check", *words[2:-2]).exit_code == 0

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -76,3 +78,19 @@ def test_the_unperturbed_strain_is_integrated_once_for_all_knockouts(monkeypatch
     result.simulate(each_knockout=True, times=[10], workers=1)
     assert not result.problem.followed and result.uncertainty
     assert sum(unperturbed) == 1 + len(result.plausible_values)
+
+
+def test_every_fault_is_told_at_once():
+    result = given(Network(("A",), ()))
+    with pytest.raises(grnfit.InputError, match=r"zero or later.*\n.*Gene Z.*\n.*no condition cold"):
+        result.simulate("Z", times=[-1], condition="cold")
+    with pytest.raises(grnfit.InputError, match="--deletion says when"):
+        result.simulate(deletion="sudden")
+
+
+def test_a_fit_that_did_not_converge_says_so(caplog):
+    result = given(Network(("A",), ()))
+    result.simulate(times=[1])
+    assert "converge" not in caplog.text
+    replace(result, minima=(replace(result.minima[0], converged=False),)).simulate(times=[1])
+    assert "did not converge" in caplog.text

@@ -141,3 +141,9 @@ def test_all_faults_come_at_once(command, tmp_path):
     result = command("loops", "fit", "X", "Y", "Z100", *options)
     assert result.exit_code == 2 and not (tmp_path / "out").exists()
     assert all(fault in result.stderr for fault in ("C9", "--contour", "Z100 is not in"))
+
+
+@pytest.mark.parametrize("noise", [1e-300, 1e300])
+def test_a_noise_that_cannot_be_squared_is_refused(example, noise):
+    with pytest.raises(grnfit.InputError, match="--noise takes"):
+        grnfit.loops.test("X Y Z", example, noise=noise)

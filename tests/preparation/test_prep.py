@@ -106,3 +106,11 @@ def test_a_sample_sheet_and_names_lead_to_the_networks_spelling(prep):
     written = grnfit.read_expression("out/expression.csv")
     assert (written.genes, written.conditions[1].deleted) == (("A", "B"), ("A",))
     assert written.conditions[0].values.tolist() == [[0, 2], [0, -1]]
+
+
+def test_signs_are_not_dropped_silently(prep, command):
+    assert "signs" not in prep("--network edges.csv").stderr
+    Path("signed.csv").write_text("regulator,target,sign\nA,B,-\ng1,g2,+\n")
+    assert "leaves out the signs of signed.csv" in prep("--network signed.csv --genes A,B --overwrite").stderr
+    advised = "check --network out/network.csv --expression wt.csv --scale counts --signs signed.csv"
+    assert command(*advised.split()).exit_code == 0

@@ -4,6 +4,7 @@ import os
 import stat
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import grnfit
@@ -107,6 +108,10 @@ def test_a_report_keeps_the_list_true(command, result):
         ("fit --network no.csv --expression no.csv", "edges.csv"),
         ("activity --network no.csv --expression no.csv", "core.csv"),
         ("prep --expression no.csv", "expression.csv"),
+        ("prep --expression no.csv", "any_change.csv"),
+        ("loops fit X Y Z --expression no.csv", "contour.csv"),
+        ("loops scan --network no.csv --expression no.csv", "shuffled.csv"),
+        ("sem discover --network no.csv --expression no.csv", "alternatives.csv"),
         ("levels no.csv", "measures.csv"),
         ("loops fit X Y Z --expression no.csv", "data.csv"),
         ("loops test X Y Z --expression no.csv", "tests.csv"),
@@ -198,3 +203,22 @@ def test_a_result_is_never_inside_a_private_folder(tmp_path):
         assert {stat.S_IMODE(place.stat().st_mode) for place in around} == {
             stat.S_IMODE(Path("usual").stat().st_mode)
         }
+
+
+@pytest.mark.parametrize("line", ["simulate fit", "levels edges.csv", "check --example cold-shock"])
+def test_overwrite_with_nothing_to_write_is_refused(command, line):
+    done = command(*line.split(), "--overwrite")
+    assert done.exit_code == 2 and "--overwrite needs" in done.stderr
+
+
+def test_a_report_names_an_edited_table_that_it_cannot_use(command, result):
+    command("activity", "--example", "stress", "--no-report", "-o", "found")
+    pd.read_csv("found/regulators.csv").drop(columns="q_value").to_csv("found/regulators.csv", index=False)
+    done = command("report", "found")
+    assert done.exit_code == 2 and "cannot use regulators.csv" in done.stderr
+
+    result.save("fit", report=False)
+    command("analyze", "starts", "fit", "--starts", 2)
+    Path("fit/analyses/starts/runs.csv").write_text("mine\n1\n")
+    done = command("report", "fit")
+    assert done.exit_code == 0 and "starts is left out. grnfit cannot use runs.csv" in done.stderr

@@ -1,8 +1,9 @@
 """`grnfit.activity`: from a prior network and a genome's data to a result."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ from grnfit.tasks.options import Running
 
 _MOST_REGULATORS = 5_000
 _FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
+_OF_EDGES = ("regulator", "target", "sign", "activates", "represses", "relation", "weight", "edge")
 
 
 @takes(ActivityOptions)
@@ -107,7 +109,13 @@ def _logged(data: Expression) -> Expression:
     if not offset and (values == 0).any() and (values > 0).any():
         offset = float(np.quantile(values[values > 0], constants.OFFSET_QUANTILE))
         notices.warning(f"Some values are 0, so {offset:.3g} was added to all before the logarithm.")
-    return replace(with_profiles(data, np.log2(values + (offset or 1e-300))), scale=LOG2)
+    values = values + (offset or 1e-300)
+    if (undefined := values <= 0).any():
+        genes = listing(np.array(data.genes)[undefined.any(axis=1)].tolist(), 5)
+        notices.warning(
+            f"{undefined.sum():,} values below 0 have no logarithm, and became missing ({genes})."
+        )
+    return replace(with_profiles(data, np.log2(np.where(undefined, np.nan, values))), scale=LOG2)
 
 
 def _check(experiment: Experiment, profiles: Profiles, regulons: Regulons) -> None:
@@ -157,9 +165,18 @@ def _fit_options(expression: Table, options: ActivityOptions, experiment: Experi
                 f"{place}={genes if isinstance(genes, str) else '+'.join(genes)}"
                 for place, genes in (options["deleted"] or {}).items()
             ]
+        elif name == "column":
+            value = _data_columns(value)
         for one in value if isinstance(value, list) else [value]:
             words += [flag] if one is True else [flag, _typed(one)]
     return shlex.join(words)
+
+
+def _data_columns(column: Any) -> list[str]:
+    """`core.csv` has headings of its own, so a fit would refuse those that were named for the network."""
+    if isinstance(column, Mapping):
+        column = [f"{role}={heading}" for role, given in column.items() for heading in each_source(given)]
+    return [pair for pair in each_source(column) if pair.partition("=")[0].strip().lower() not in _OF_EDGES]
 
 
 def _typed(value: object) -> str:

@@ -83,6 +83,8 @@ def check(
 
     source, expression = _sources(options, workbook, network, expression, example)
     if write_samples is None:
+        if overwrite:
+            raise InputError("--overwrite needs --write-samples, since a check writes nothing else.")
         alone = network and not _has_data(options, expression)
         print(
             checking.check_network(source, options)
@@ -127,6 +129,8 @@ def simulate(
 
     if output:
         check_file(output, "simulation", overwrite)
+    elif overwrite:
+        raise InputError("--overwrite needs --output, the file to replace.")
     table = load(folder).simulate(knockout or (), **options)
     if output is None:
         print_csv(table)

@@ -1,12 +1,13 @@
 """What the fitted network does when genes are deleted or overexpressed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from grnfit.arrays import Floats
 from grnfit.dynamics.bands import Unperturbed, model_error, perturbed_band, with_error
 from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.model.deletion import Deletion
@@ -28,24 +29,19 @@ def simulate(
         raise InputError(
             "A regression on logarithms cannot be simulated. Fit linear data, or use --method joint."
         )
-    times, steady_state = options["times"], options["steady_state"]
-    if times is None:
-        times = [] if steady_state else list(curve_times(fit))
-    if not all(time >= 0 for time in times):
-        raise InputError("Times to simulate must be zero or later.")
-    if np.isfinite(times).any() and not fit.has_time_scale:
-        raise InputError(
-            "Steady states alone do not show how fast the genes respond. Leave out --time, or fit with time "
-            "courses or known degradation rates."
-        )
-    moments = np.union1d(times, [np.inf] if steady_state else [])
-    genes = fit.problem.network.genes
-    strains = [
-        {},
-        _held_levels(fit, knockout, options["overexpress"] or {}),
-        *({gene: 0.0} for gene in genes if options["each_knockout"]),
-    ]
-    usual = usual_scenario(fit, options["condition"])
+    faults, genes, knockout = Faults(), fit.problem.network.genes, list(knockout)
+    with faults.collecting():
+        moments = _moments(fit, options["times"], options["steady_state"])
+    with faults.collecting():
+        together = _held_levels(fit, knockout, options["overexpress"] or {})
+    with faults.collecting():
+        usual = usual_scenario(fit, options["condition"])
+    if options["deletion"] and not (knockout or options["overexpress"] or options["each_knockout"]):
+        faults.add("--deletion says when a change is made. Add --knockout or --overexpress, or leave it out.")
+    faults.raise_if_any()
+    if not fit.converged:
+        notices.warning("The fit did not converge, so these curves may be far off.")
+    strains = [{}, together, *({gene: 0.0} for gene in genes if options["each_knockout"])]
     _refuse_above_forced(fit, usual, {gene for held in strains for gene in held})
     settled = Deletion.named(options["deletion"] or fit.problem.deletion).settled
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
@@ -62,6 +58,19 @@ def simulate(
     if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):
         notices.warning(str(check))
     return curve_table(fit, "knockout", bands)
+
+
+def _moments(fit: Estimate, times: Sequence[float] | None, steady_state: bool) -> Floats:
+    if times is None:
+        times = [] if steady_state else list(curve_times(fit))
+    if not all(time >= 0 for time in times):
+        raise InputError("Times to simulate must be zero or later.")
+    if np.isfinite(times).any() and not fit.has_time_scale:
+        raise InputError(
+            "Steady states alone do not show how fast the genes respond. Leave out --time, or fit with time "
+            "courses or known degradation rates."
+        )
+    return np.union1d(times, [np.inf] if steady_state else [])
 
 
 def _refuse_above_forced(fit: Estimate, usual: Scenario, changed: set[str]) -> None:

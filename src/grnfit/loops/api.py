@@ -34,6 +34,7 @@ from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
 
 _MOST_STARTS = 10_000
+_MOST_NOISE = 1e100  # its square, and the inverse of that, must be finite
 _P_VALUES = ("p_support", "p_xy", "p_xz", "p_yz", "p_lack_of_fit")
 
 
@@ -170,7 +171,7 @@ def test(
         form = RankModel.parse(options["types"], options["gate"], options["exponent"])
     with faults.collecting():
         check_settings(options["null_pairs"], options["complete"])
-    if noise is not None and not 0 < noise < math.inf:
+    if noise is not None and not 1 / _MOST_NOISE < noise < _MOST_NOISE:
         faults.add(f"--noise takes a standard deviation above 0 in log2 units, such as 0.25, not {noise:g}.")
     if not FEWEST_REFITS <= refits <= MOST_REFITS:
         faults.add(f"--refits takes {FEWEST_REFITS} to {MOST_REFITS:,}, not {refits:,}.")

@@ -37,7 +37,7 @@ class LoopFindings(Findings[Facts]):
 
 class LoopFit(LoopFindings[FitFacts]):
     kind = "loop-fit"
-    table_names = ("parameters", "types", "minima", "curves", "data")
+    table_names = ("parameters", "types", "minima", "curves", "data", "contour")
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import fit_figure
@@ -96,7 +96,7 @@ class LoopTest(LoopFindings[TestFacts]):
 
 class LoopScan(LoopFindings[ScanFacts]):
     kind = "loop-scan"
-    table_names = ("loops", "untested")
+    table_names = ("loops", "untested", "shuffled")
 
     def _draw(self) -> "Figure":
         from grnfit.loops.figures import scan_figure

@@ -21,7 +21,7 @@ from grnfit.reading.expression.merge import Measurements, each_source, read_meas
 from grnfit.reading.expression.scales import with_scale
 from grnfit.reading.headings import with_columns
 from grnfit.reading.naming import Naming
-from grnfit.reading.networks import read_network
+from grnfit.reading.networks import read_edges
 from grnfit.reading.options import ExpressionLayout
 from grnfit.reading.provenance import files_among
 from grnfit.reading.stimulus import in_time_unit
@@ -56,7 +56,13 @@ def prep(
         if network is None:
             _refuse("need --network", given(Cuts, options), "column")
         else:
-            whole = read_network(network, orientation=options["orientation"])
+            listed = read_edges(network, options["orientation"])
+            whole = network if isinstance(network, Network) else listed.caseless()
+            if not (signs := listed.signs()).doubt and any(signs.values):
+                notices.warning(
+                    f"The prepared network leaves out the signs of {listed.name}. To use them, give that "
+                    "table as --signs."
+                )
             naming = Naming(aliases, faults, whole)
             graph = _cut(naming.network(whole), naming.rename(genes, "--genes"), options)
     with faults.collecting():

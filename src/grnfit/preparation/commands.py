@@ -28,7 +28,9 @@ def prep(
     from grnfit.preparation.result import KIND
     from grnfit.writing.folders import check_folder
 
-    names = ["expression.csv", "statistics.csv"] * bool(expression) + ["network.csv"] * bool(network)
+    tables = ["expression", "statistics", "any_change", "significant_counts"] * bool(expression)
+    tables += ["network"] * bool(network) + [name for name in ("outliers", "z_scores") if options.get(name)]
+    names = [f"{name}.csv" for name in tables]
     check_folder(output, KIND, overwrite, names, files_among(network, expression, *options.values()))
     prepared = prep(expression or None, network=network, **options)
     with progress_bar() as progress:

@@ -103,7 +103,7 @@ class Discovery(SemFit):
     """The fit of the model found, whose `tables` also tell how it was found and how sure it is."""
 
     kind = "sem-discover"
-    table_names = ("parameters", "paths", "targets", "fits", "stages", "steps")
+    table_names = (*SemFit.table_names, "paths", "targets", "fits", "stages", "steps", "alternatives")
     facts: DiscoveryFacts
 
     @property

@@ -1,18 +1,20 @@
 """`analysis.json`, with the tables that it lists."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from grnfit.errors import InputError
+from grnfit.errors import InputError, listing
 from grnfit.formulas import unprotect
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.encoding import plain_float
 from grnfit.writing.formats import RECORD
+from grnfit.writing.manifest import MANIFEST, read_manifest
 
 RECORD_VERSION = 1
 
@@ -68,6 +70,27 @@ def read_record(folder: Path) -> Record:
     except (ValueError, LookupError, AttributeError, TypeError) as error:
         raise InputError(
             f"{folder / RECORD} or its tables are damaged, or were not written by grnfit."
+        ) from error
+
+
+def edited_parts(folder: Path, record: Record) -> list[str]:
+    """Those of the record's files that are no longer as they were written."""
+    written = read_manifest(folder / MANIFEST)
+    return written.edited(folder, [RECORD, *(f"{name}.csv" for name in record.tables)]) if written else []
+
+
+@contextmanager
+def blaming_edits(folder: Path, record: Record) -> Iterator[None]:
+    """An edit, such as a deleted column, can make what uses a record fail in any way."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        if not (edited := edited_parts(folder, record)):
+            raise
+        raise InputError(
+            f"grnfit cannot use {listing(edited)} in {folder} as edited. Undo the edit, or delete the folder."
         ) from error
 
 

@@ -152,6 +152,7 @@ def test_the_command_keeps_inputs_and_earlier_files(command, cold_shock, tmp_pat
         "holds a fit": (folder, "-o", folder, "--format", "petab", "--overwrite"),
         "Add --format": (folder, "-o", tmp_path / "out"),
         "needs a fit": ("--example", "cold-shock", "-o", tmp_path / "out.sif"),
+        "leave out: trust": ("--example", "cold-shock", "--trust", "CIN5", "-o", tmp_path / "out.xlsx"),
         "leave out: condition": (folder, "-o", tmp_path / "out.sif", "--condition", "wt"),
     }.items():
         outcome = command("export", *arguments)

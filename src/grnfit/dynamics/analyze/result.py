@@ -5,7 +5,7 @@ from pathlib import Path
 from grnfit.dynamics.analyze import kinds
 from grnfit.dynamics.analyze.analysis import ANALYSES, Analysis
 from grnfit.errors import InputError
-from grnfit.writing.records import RECORD, read_record
+from grnfit.writing.records import RECORD, blaming_edits, edited_parts, read_record
 
 KINDS = kinds()
 
@@ -20,7 +20,11 @@ def read_analyses(folder: Path, of_fit: str) -> tuple[list[Analysis], list[str]]
                 raise InputError("It is of an earlier fit.")
             if record.kind not in KINDS:
                 raise InputError(f"This grnfit has no analysis called {record.kind}.")
-            found.append(KINDS[record.kind]._of(record))
+            analysis = KINDS[record.kind]._of(record)
+            if edited_parts(place, record):
+                with blaming_edits(place, record):
+                    analysis.plot()
+            found.append(analysis)
         except InputError as error:
             left_out.append(f"The analysis {place.name} is left out. {error} Run it again with --overwrite.")
     return found, left_out

@@ -55,6 +55,8 @@ def export(
     if any(data is not None for data in (expression, tables["steady_states"], tables["knockouts"])):
         if not kind.holds_input:
             raise InputError(f"The format {kind} needs a fit. Run `grnfit fit`, and export its folder.")
+        if options["trust"]:
+            raise InputError("A workbook cannot say which regulators are trusted, so leave out: trust.")
         study = read_study(source, expression, **tables)
         problem = pose(replace(study, objective=GRNMAP, kinetics=options["kinetics"] or study.kinetics))
         with new_file(path, str(kind), overwrite, input_files(source, expression, tables)) as staging:

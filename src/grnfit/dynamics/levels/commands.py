@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from grnfit.errors import InputError
 from grnfit.reading.options import NetworkLayout
 from grnfit.terminal.commands import Overwrite, command
 
@@ -36,6 +37,8 @@ def levels(
 
     if output:
         check_folder(output, KIND, overwrite, FILES, [network])
+    elif overwrite:
+        raise InputError("--overwrite needs --output, the folder to replace.")
     found = levels(network, **options)
     if output:
         found.save(output, overwrite=overwrite, inputs=[network])

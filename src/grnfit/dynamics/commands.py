@@ -1,6 +1,5 @@
 """`grnfit fit`, `grnfit check` and `grnfit simulate`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -84,6 +83,8 @@ def check(
 
     source, expression = _sources(options, workbook, network, expression, example)
     if write_samples is None:
+        if overwrite:
+            raise InputError("--overwrite needs --write-samples, since a check writes nothing else.")
         alone = network and not _has_data(options, expression)
         print(
             checking.check_network(source, options)
@@ -127,12 +128,14 @@ def simulate(
     from grnfit.writing.folders import check_file, new_file
 
     if output:
-        check_file(output, overwrite)
+        check_file(output, "simulation", overwrite)
+    elif overwrite:
+        raise InputError("--overwrite needs --output, the file to replace.")
     table = load(folder).simulate(knockout or (), **options)
     if output is None:
         print_csv(table)
     else:
-        with new_file(output, overwrite, inputs=[folder / "fit.json"]) as staging:
+        with new_file(output, "simulation", overwrite) as staging:
             write_csv(table, staging)
 
 
@@ -144,14 +147,13 @@ def _sources(
     example: str | None,
 ) -> tuple[Path | None, list[Path] | None]:
     """The library's first two arguments. An example's degradation rates go into `options`."""
-    from grnfit.example_files import example_credit, example_files
+    from grnfit.example_files import credited_example
 
     if sum(map(bool, (workbook, example, network or _has_data(options, expression)))) != 1:
         raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
     if not example:
         return workbook or network, expression or None
-    files = example_files(example, needing="expression")
-    print(example_credit(example), end="", file=sys.stderr)
+    files = credited_example(example)
     options["degradation"] = options["degradation"] or files.get("degradation")
     return files["network"], [files["expression"]]
 

@@ -1,12 +1,13 @@
 """`grnfit.export`: a fit, or the tables for one, in another tool's format."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from grnfit.checksums import checksum
 from grnfit.dynamics.estimation.objectives import GRNMAP
 from grnfit.dynamics.estimation.posing import pose
 from grnfit.dynamics.estimation.problem import Problem
@@ -17,9 +18,9 @@ from grnfit.dynamics.result import load
 from grnfit.dynamics.saved import ARCHIVE
 from grnfit.errors import InputError, listing, notices
 from grnfit.options import given, only, takes
+from grnfit.reading.experiment import input_files
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.study import read_study
-from grnfit.reading.tables.files import checksum
 from grnfit.reading.tables.sources import path_of
 from grnfit.writing.folders import new_file, new_folder
 
@@ -54,9 +55,11 @@ def export(
     if any(data is not None for data in (expression, tables["steady_states"], tables["knockouts"])):
         if not kind.holds_input:
             raise InputError(f"The format {kind} needs a fit. Run `grnfit fit`, and export its folder.")
+        if options["trust"]:
+            raise InputError("A workbook cannot say which regulators are trusted, so leave out: trust.")
         study = read_study(source, expression, **tables)
         problem = pose(replace(study, objective=GRNMAP, kinetics=options["kinetics"] or study.kinetics))
-        with new_file(path, overwrite, list(_paths([source, expression, tables]))) as staging:
+        with new_file(path, str(kind), overwrite, input_files(source, expression, tables)) as staging:
             write_input_workbook(problem, staging, workbook_alpha(alpha))
         return path
 
@@ -66,7 +69,7 @@ def export(
     place = (
         new_folder(path, str(kind), overwrite, kind.files)
         if kind.files
-        else new_file(path, overwrite, _inputs_of(result, path))
+        else new_file(path, str(kind), overwrite, _inputs_of(result, path))
     )
     with place as staging:
         kind.write(result, staging, condition, alpha)
@@ -87,15 +90,7 @@ def _result(source: Any) -> Any:
     return load(folder)
 
 
-def _paths(given: Any) -> Iterator[Path]:
-    if path := path_of(given):
-        yield path
-    elif isinstance(given, Mapping | list | tuple):
-        for part in given.values() if isinstance(given, Mapping) else given:
-            yield from _paths(part)
-
-
 def _inputs_of(result: Any, path: Path) -> Iterable[Path]:
-    """`path`, if it is a saved fit or a file that this one was made from."""
+    """`path`, if the fit was made from it."""
     sums = {digest for _, digest in result.checksums}
-    return [path] if path.is_file() and (path.name == ARCHIVE or checksum(path)[1] in sums) else []
+    return [path] if path.is_file() and checksum(path) in sums else []

@@ -107,7 +107,7 @@ def allocator(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that creates no arrays, and so is spared the cost of counting references."""
-    return cast(Function, numba.njit(function, _nrt=False, **_INTERNAL))
+    return cast(Function, numba.njit(function, _nrt=False, forceinline=False, **_INTERNAL))
 
 
 def hot(function: Function) -> Function:

@@ -45,14 +45,24 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
     the factor of the Schur complement, core - W'W.
     """
     core = block_start[0]
-    for row in range(matrix.shape[0]):
+    for row in range(core):
         for column in range(matrix.shape[1]):
             factor[row, column] = matrix[row, column]
-    for row in range(core):
         factor[row, row] += diagonal[row]
+    if not factorise_leaves(matrix, core, block_start, diagonal, factor):
+        return False
+    add_gram(factor[core:], core, -1.0, factor)
+    return cholesky(factor, core)
+
+
+@routine
+def factorise_leaves(matrix: Floats, core: int, block_start: Ints, diagonal: Floats, factor: Floats) -> bool:
+    """The leaves' part of `factorise`, for any run of them."""
     for block in range(block_start.size - 1):
         first, last = block_start[block], block_start[block + 1]
         for row in range(first, last):
+            for column in range(matrix.shape[1]):
+                factor[row, column] = matrix[row, column]
             factor[row, core + row - first] += diagonal[row]
         if not _cholesky(factor, first, last, core):
             return False
@@ -64,8 +74,7 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
             reciprocal = 1.0 / factor[row, core + row - first]
             for column in range(core):
                 factor[row, column] *= reciprocal
-    add_gram(factor[core:], core, -1.0, factor)
-    return cholesky(factor, core)
+    return True
 
 
 @routine

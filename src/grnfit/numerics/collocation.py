@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Legendre
 
-from grnfit.arrays import Floats
+from grnfit.arrays import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring
@@ -49,6 +49,7 @@ class Factors(NamedTuple):
     probe: Floats  # a field in which to find the closure matrix
     no_source: Floats
     torn_values: Floats
+    quads: Ints  # 0, 4, 8 and so on
 
 
 class Field(NamedTuple):
@@ -58,14 +59,9 @@ class Field(NamedTuple):
     solution: Floats
 
 
-@hot
-def in_quads(columns: int) -> int:
-    return (columns + 3) // 4 * 4
-
-
 @allocator
 def new_field(genes: int, columns: int) -> Field:
-    shape = (genes, NODES, in_quads(columns))
+    shape = (genes, NODES, columns)
     return Field(np.zeros(shape), np.zeros(shape))
 
 
@@ -75,11 +71,12 @@ def new_factors(wiring: Wiring) -> Factors:
     for group in range(wiring.torn_start.size - 1):
         size = max(size, NODES * (wiring.torn_start[group + 1] - wiring.torn_start[group]))
     probe = new_field(wiring.core_genes, size)
-    inverse = np.zeros((wiring.width.size, NODES, NODES))
+    inverse = np.zeros((wiring.genes, NODES, NODES))
     closure = np.zeros((NODES * wiring.torn.size, size))
-    return Factors(
-        inverse, closure, probe.solution, probe.source, np.zeros((size, 4))
-    )
+    quads = np.zeros(size // 4, np.int64)
+    for index in range(quads.size):
+        quads[index] = 4 * index
+    return Factors(inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), quads)
 
 
 @hot
@@ -151,10 +148,10 @@ def invert(matrix: Floats, size: int) -> None:
 
 
 @routine
-def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, width: int) -> None:
+def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, columns: Ints) -> None:
     source, solution = field
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
-        for column in range(0, width, 4):
+        for column in columns:
             a, b, c, d = block_at(source, gene, column)
             for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
                 if wiring.regulator[edge] != gene:
@@ -173,45 +170,46 @@ def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> N
     first = wiring.torn_start[group]
     size = NODES * (wiring.torn_start[group + 1] - first)
     closure, probe = factors.closure[NODES * first :], factors.probe
+    columns = factors.quads[: size // 4]
     for index in range(size):
         probe[wiring.torn[first + index // NODES], index % NODES, index] = 1.0
-    _sweep(wiring, slope, factors.inverse, Field(factors.no_source, probe), group, size)
+    _sweep(wiring, slope, factors.inverse, Field(factors.no_source, probe), group, columns)
     for index in range(size):
         for column in range(size):
             closure[index, column] = -probe[wiring.torn[first + index // NODES], index % NODES, column]
         closure[index, index] += 1.0
     invert(closure, size)
-    clear_group(wiring, probe, group, size)
+    clear_group(wiring, probe, group, columns)
 
 
 @hot
-def clear_group(wiring: Wiring, solution: Floats, group: int, width: int) -> None:
+def clear_group(wiring: Wiring, solution: Floats, group: int, columns: Ints) -> None:
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
         for node in range(NODES):
-            for column in range(0, width, 4):
+            for column in columns:
                 put(solution, 0.0, gene, node, column)
 
 
 @hot
 def solve_group(
-    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, width: int
+    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
 ) -> None:
     """Solve the linearised equations of one group, given the solution for the groups before it."""
     if wiring.torn_start[group + 1] > wiring.torn_start[group]:
-        _solve_torn_genes(wiring, slope, factors, field, group, width)
-    _sweep(wiring, slope, factors.inverse, field, group, width)
+        _solve_torn_genes(wiring, slope, factors, field, group, columns)
+    _sweep(wiring, slope, factors.inverse, field, group, columns)
 
 
 @routine
 def _solve_torn_genes(
-    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, width: int
+    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
 ) -> None:
     first = wiring.torn_start[group]
     size = NODES * (wiring.torn_start[group + 1] - first)
     closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
-    clear_group(wiring, solution, group, width)
-    _sweep(wiring, slope, factors.inverse, field, group, width)
-    for column in range(0, width, 4):
+    clear_group(wiring, solution, group, columns)
+    _sweep(wiring, slope, factors.inverse, field, group, columns)
+    for column in columns:
         for index in range(size):
             put(swept, quad(solution, wiring.torn[first + index // NODES], index % NODES, column), index)
         for index in range(0, size, NODES):

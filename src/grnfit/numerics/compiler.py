@@ -6,7 +6,9 @@ import pickle
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +18,7 @@ from llvmlite.binding import Linkage
 from numba.core import event, serialize
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.extending import is_jitted
 
 from grnfit.errors import notices
 
@@ -116,8 +119,19 @@ def hot(function: Function) -> Function:
 
 
 def template(function: Function) -> Function:
-    """Paste a function that takes other functions into its caller, which can then still be cached."""
+    """Paste a function into its caller. It may take other functions and still be cached, or return a view."""
     return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+
+
+@cache
+def from_python(function: Function) -> Function:
+    """The kernel of a routine or an allocator. A template stays Python, and calls the kernels of its routines."""
+    source, inlined = cast(Any, function).py_func, cast(Any, function).targetoptions.get("inline") == "always"
+    if not inlined:
+        return cast(Function, kernel(source))
+    names = {name: source.__globals__.get(name) for name in source.__code__.co_names}
+    kernels = {name: from_python(called) for name, called in names.items() if is_jitted(called)}
+    return cast(Function, FunctionType(source.__code__, source.__globals__ | kernels))
 
 
 class _CompilationNotice(event.Listener):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from grnfit.arrays import Floats
-from grnfit.numerics.collocation import NODES, in_quads
+from grnfit.numerics.collocation import NODES
 from grnfit.numerics.compiler import kernel, routine
 from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.quads import put, quad
@@ -18,7 +18,7 @@ from grnfit.numerics.step import (
     step_sensitivities,
     try_step,
 )
-from grnfit.numerics.wiring import DEGRADATION, INITIAL, Wiring, gene_slot
+from grnfit.numerics.wiring import DEGRADATION, INITIAL, Reach, Wiring, gene_slot, reached
 
 # The error estimate is of order 4 and the scheme of order 7, so true errors lie far below these.
 ROUGH, FINE, PRECISE = 1e-2, 1e-4, 1e-6  # for searching, for fitting, and for curves
@@ -36,18 +36,18 @@ def advance(
     sensitivities: Floats,
     scratch: Scratch,
 ) -> int:
-    """Fill `levels` (times x genes) and `sensitivities` (times x genes x whole quads of columns, perhaps none).
+    """Fill `levels` (times x genes) and `sensitivities` (times x genes x columns, perhaps of no columns).
 
     `drive[k]` is the input between times k - 1 and k. Returns how many of the times were reached: fewer than
     all when an interval needs more than `most_steps`.
     """
-    fastest = _start(wiring, setting, times[0], levels[0], sensitivities[0])
+    fastest = _start(wiring, setting, scratch.reach, times[0], levels[0], sensitivities[0])
     proposal, elapsed = math.inf, 0.0
     for index in range(1, times.size):
         level, sensitivity = levels[index], sensitivities[index]
         for gene in range(level.size):
             level[gene] = levels[index - 1, gene]
-            for column in range(0, sensitivity.shape[1], 4):
+            for column in reached(scratch.reach, gene):
                 put(sensitivity, quad(sensitivities, index - 1, gene, column), gene, column)
         if index == 1 or drive[index] != drive[index - 1]:
             start_rates(wiring, setting, drive[index], level, scratch)
@@ -75,7 +75,7 @@ def advance(
 
 
 @routine
-def _start(wiring: Wiring, setting: Setting, time: float, level: Floats, sensitivity: Floats) -> float:
+def _start(wiring: Wiring, setting: Setting, reach: Reach, time: float, level: Floats, sensitivity: Floats) -> float:
     """Write the starting levels and their sensitivities. Returns the fastest degradation rate."""
     fastest = 0.0
     for gene in range(level.size):
@@ -83,7 +83,7 @@ def _start(wiring: Wiring, setting: Setting, time: float, level: Floats, sensiti
         level[gene] = setting.values[slot] if free else setting.held[gene]
         if setting.curve[gene] >= 0:
             level[gene] = curve_level(setting.curves, setting.curve[gene], time)
-        for column in range(0, sensitivity.shape[1], 4):
+        for column in reached(reach, gene):
             put(sensitivity, 0.0, gene, column)
         if free and 0 <= wiring.column[slot] < sensitivity.shape[1]:
             sensitivity[gene, wiring.column[slot]] = setting.stretch[slot]
@@ -92,8 +92,8 @@ def _start(wiring: Wiring, setting: Setting, time: float, level: Floats, sensiti
         if wiring.is_protein[gene]:  # it starts in balance with its mRNA
             source = wiring.regulator[wiring.edge_start[gene]]
             level[gene] = level[source]
-            for column in range(sensitivity.shape[1]):
-                sensitivity[gene, column] = sensitivity[source, column]
+            for column in reached(reach, source):
+                put(sensitivity, quad(sensitivity, source, column), gene, column)
     return fastest
 
 
@@ -107,9 +107,9 @@ def integrate(
     most_steps: int,
     columns: int,
 ) -> tuple[Floats, Floats, int]:
-    """The levels, at least `columns` of their sensitivities, and the number of times reached: see `advance`."""
-    levels = np.zeros((times.size, wiring.width.size))
-    sensitivities = np.zeros((times.size, wiring.width.size, in_quads(columns)))
+    """The levels, `columns` (all or none) of their sensitivities, and the number of times reached: see `advance`."""
+    levels = np.zeros((times.size, wiring.genes))
+    sensitivities = np.zeros((times.size, wiring.genes, columns))
     scratch = new_scratch(wiring, columns)
-    reached = advance(wiring, setting, times, drive, tolerance, most_steps, levels, sensitivities, scratch)
-    return levels, sensitivities, reached
+    count = advance(wiring, setting, times, drive, tolerance, most_steps, levels, sensitivities, scratch)
+    return levels, sensitivities, count

@@ -64,7 +64,7 @@ class Inner(NamedTuple):
 
 @allocator
 def new_inner(wiring: Wiring, design: Design, mesh: Mesh, readings: Readings, coefficients: int) -> Inner:
-    edges, slots, level = wiring.regulator.size, wiring.column.size, np.zeros((wiring.width.size, POINTS))
+    edges, slots, level = wiring.regulator.size, wiring.column.size, np.zeros((wiring.genes, POINTS))
     return Inner(
         wiring,
         design,

@@ -29,7 +29,7 @@ from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import Nodes, production
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
-from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
+from grnfit.numerics.wiring import DEGRADATION, Reach, Wiring, find_reach, gene_slot, own_slot, own_slot_count, reached
 
 _MOST_ITERATIONS, _MOST_SWEEPS = 18, 10
 _SLOW_SWEEPS = 0.5  # each change is at least this share of the one before
@@ -51,18 +51,20 @@ class Scratch(NamedTuple):
     factors: Factors
     newton: Field
     sensitivity: Field
+    reach: Reach
     rate: Floats  # dx/dt at the start of the step
 
 
 @allocator
 def new_scratch(wiring: Wiring, columns: int) -> Scratch:
-    genes, edges, slots = wiring.width.size, wiring.regulator.size, wiring.column.size
+    genes, edges, slots = wiring.genes, wiring.regulator.size, wiring.column.size
     nodes = Nodes(np.zeros((genes, NODES)), np.zeros((edges, NODES)), np.zeros((slots, NODES)))
     return Scratch(
         nodes,
         new_factors(wiring),
-        new_field(wiring.core_genes, plain_int(1)),
+        new_field(wiring.core_genes, plain_int(4)),
         new_field(wiring.core_genes, wiring.core_columns if columns else 0),
+        find_reach(wiring, columns),
         np.zeros(genes),
     )
 
@@ -122,7 +124,7 @@ def _solve_levels(
     slope, factors, newton = scratch.nodes.slope, scratch.factors, scratch.newton
     genes = range(wiring.group_start[group], wiring.group_start[group + 1])
     in_loop = wiring.torn_start[group + 1] > wiring.torn_start[group]
-    differentiated = wiring.width[genes.start] > 0 and scratch.sensitivity.source.shape[2] > 0
+    differentiated = scratch.sensitivity.source.shape[2] > 0
     whole_loop, before = False, math.inf
     for iteration in range(_MOST_ITERATIONS):
         nonlinear, change = in_loop, 0.0
@@ -137,11 +139,11 @@ def _solve_levels(
                 change += _apply(increment, level[gene], scratch, gene)
         if whole_loop:
             close_loop(wiring, slope, factors, group)
-            solve_group(wiring, slope, factors, newton, group, plain_int(1))
+            solve_group(wiring, slope, factors, newton, group, factors.quads[:1])
             for gene in genes:
                 a, b, c, d = block_at(newton.solution, gene, plain_int(0))
                 change += _apply(quad_of(a[0], b[0], c[0], d[0]), level[gene], scratch, gene)
-            clear_group(wiring, newton.solution, group, plain_int(1))
+            clear_group(wiring, newton.solution, group, factors.quads[:1])
         if whole_loop or not in_loop:
             # Outside a loop a gene's equation is linear in its own level, and one iteration is exact.
             if not nonlinear or change <= tolerance:
@@ -217,21 +219,21 @@ def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
 def step_sensitivities(
     wiring: Wiring, stretch: Floats, sensitivity: Floats, step: float, scratch: Scratch
 ) -> None:
-    """Advance d level / d unknown (genes x whole quads of columns) by differentiating the step just solved."""
+    """Advance d level / d unknown (genes x columns) by differentiating the step just solved."""
     nodes, field, carry = scratch.nodes, scratch.sensitivity, quad(CARRY) / step
-    for gene in range(wiring.width.size):
+    for gene in range(wiring.genes):
         put(nodes.partial, -quad(nodes.level, gene), gene_slot(wiring, gene, DEGRADATION))
     for group in range(wiring.group_start.size - 1):
         first = wiring.group_start[group]
-        genes, width = range(first, wiring.group_start[group + 1]), wiring.width[first]
+        genes, columns = range(first, wiring.group_start[group + 1]), reached(scratch.reach, first)
         if first >= wiring.core_genes:
             _step_leaf(wiring, stretch, sensitivity, carry, scratch, first)
-        elif width > 0:
+        elif columns.size > 0:
             for gene in genes:
                 _fill_source(wiring, stretch, sensitivity, carry, scratch, gene)
-            solve_group(wiring, nodes.slope, scratch.factors, field, group, width)
+            solve_group(wiring, nodes.slope, scratch.factors, field, group, columns)
             for gene in genes:
-                for column in range(0, width, 4):
+                for column in columns:
                     put(sensitivity, quad(field.solution, gene, NODES - 1, column), gene, column)
 
 
@@ -240,7 +242,7 @@ def _fill_source(
     wiring: Wiring, stretch: Floats, before: Floats, carry: Quad, scratch: Scratch, gene: int
 ) -> None:
     source = scratch.sensitivity.source
-    for column in range(0, wiring.width[gene], 4):
+    for column in reached(scratch.reach, gene):
         carried = quad(before, gene, column)
         for node in range(NODES):
             put(source, carry[node] * carried, gene, node, column)
@@ -260,11 +262,13 @@ def _step_leaf(
     a, b, c, d = block_at(scratch.factors.inverse, gene, plain_int(0))
     last = quad_of(a[NODES - 1], b[NODES - 1], c[NODES - 1], d[NODES - 1])
     kept = total(last * carry)
-    for column in range(0, wiring.width[gene], 4):
+    for column in reached(scratch.reach, gene):
         put(sensitivity, kept * quad(sensitivity, gene, column), gene, column)
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         regulator, effect = wiring.regulator[edge], last * quad(scratch.nodes.slope, edge)
-        for column in range(0, wiring.width[regulator] if regulator != gene else 0, 4):
+        if regulator == gene:
+            continue
+        for column in reached(scratch.reach, regulator):
             passed = combine(block_at(scratch.sensitivity.solution, regulator, column), effect)
             put(sensitivity, quad(sensitivity, gene, column) + passed, gene, column)
     for index in range(own_slot_count(wiring, gene)):

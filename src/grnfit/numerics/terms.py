@@ -23,7 +23,6 @@ class Design(NamedTuple):
     unknown: Ints  # conditions x slots: the unknown that fills the slot, or -1
     logged: Flags  # per unknown: it is the logarithm of its parameter
     place: Ints  # per unknown: its column in the arrowhead normal matrix
-    columns: int  # of the sensitivities
 
 
 class Penalty(NamedTuple):

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from grnfit.arrays import Flags, Ints
-from grnfit.numerics.compiler import hot
+from grnfit.numerics.compiler import allocator, hot, template
 
 # A condition's parameters lie in one vector of slots: a weight per edge, then each of these per gene.
 THRESHOLD, PRODUCTION, DEGRADATION, INITIAL, STIMULUS, BASELINE = range(6)
@@ -24,10 +26,11 @@ class Wiring(NamedTuple):
     group_start: Ints  # the genes of each strongly connected component
     torn_start: Ints  # each group's part of `torn`
     torn: Ints  # genes that regulate an earlier gene of their own group
+    genes: int
     core_genes: int
+    columns: int  # of the sensitivities. This and the next are multiples of four, so some may be unused.
     core_columns: int
     column: Ints  # per slot: its sensitivity column, or -1
-    width: Ints  # per gene: its sensitivities are zero from this column on
     is_protein: Flags  # per gene: it only follows its one regulator, an mRNA, at its degradation rate
 
 
@@ -47,3 +50,41 @@ def own_slot(wiring: Wiring, gene: int, index: int) -> int:
     if index < SLOTS_PER_GENE:
         return gene_slot(wiring, gene, index)
     return wiring.edge_start[gene] + index - SLOTS_PER_GENE
+
+
+class Reach(NamedTuple):
+    """Where each gene's sensitivities can differ from zero: at its own parameters and its ancestors'."""
+
+    count: Ints  # per gene
+    columns: Ints  # a row per gene: the first column of each such quad, in order
+
+
+@allocator
+def find_reach(wiring: Wiring, columns: int) -> Reach:
+    """`columns` is the wiring's, or 0 where no sensitivities are wanted."""
+    quads = columns // 4
+    count, found = np.zeros(wiring.genes, np.int64), np.zeros((wiring.genes, quads), np.int64)
+    last_group = np.zeros(quads, np.int64)  # counted from 1: the last that each quad reached
+    for group in range(1, wiring.group_start.size if quads else 0):
+        genes = range(wiring.group_start[group - 1], wiring.group_start[group])
+        for gene in genes:
+            for index in range(own_slot_count(wiring, gene)):
+                column = wiring.column[own_slot(wiring, gene, index)]
+                if column >= 0:
+                    last_group[column // 4] = group
+            for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+                for index in range(count[wiring.regulator[edge]]):
+                    last_group[found[wiring.regulator[edge], index] // 4] = group
+        for member in genes:
+            size = 0
+            for place in range(quads):
+                if last_group[place] == group:
+                    found[member, size] = 4 * place
+                    size += 1
+            count[member] = size
+    return Reach(count, found)
+
+
+@template
+def reached(reach: Reach, gene: int) -> Ints:
+    return reach.columns[gene][: reach.count[gene]]

@@ -121,6 +121,7 @@ def running(
             executor = stack.enter_context(connected(scheduler))
         elif executor is None and workers != 1:
             executor = stack.enter_context(Threads(workers or _usable_cores()))
+            stack.enter_context(executor.lending())
         yield Runner(executor, progress or stack.enter_context(usual_progress()), journal)
 
 

@@ -7,24 +7,28 @@ cannot be left behind: Python joins them before it exits.
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import suppress
-from contextvars import copy_context
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _NAME = "grnfit task"
 _GRACE_SECONDS = 0.5  # after an interrupt, for tasks that are about to end and can then be saved
 _SECONDS_BETWEEN_LOOKS = 0.2  # on Windows, Ctrl-C does not end a wait
+_lender: ContextVar["Threads | None"] = ContextVar("lender", default=None)
 
 
 class Threads(Executor):
     def __init__(self, count: int) -> None:
         self.count = count
+        self.busy: set[int] = set()
         self._threads: list[threading.Thread] = []
         self._waiting: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
 
@@ -44,13 +48,55 @@ class Threads(Executor):
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0) if kind is KeyboardInterrupt else None)
 
+    @contextmanager
+    def lending(self) -> Iterator[None]:
+        """Lend idle threads to `side_by_side`. The threads' own tasks may always borrow them."""
+        token = _lender.set(self)
+        try:
+            yield
+        finally:
+            _lender.reset(token)
+
     def _work(self) -> None:
+        _lender.set(self)
         for future, task in iter(self._waiting.get, None):
             if future.set_running_or_notify_cancel():
+                self.busy.add(threading.get_ident())
                 try:
-                    future.set_result(task())
+                    finish = partial(future.set_result, task())
                 except BaseException as error:
-                    future.set_exception(error)
+                    finish = partial(future.set_exception, error)
+                self.busy.remove(threading.get_ident())
+                finish()
+
+
+def threads_at_hand() -> int:
+    """This thread, and those that it could borrow now."""
+    lender = _lender.get()
+    return max(lender.count - len(lender.busy - {threading.get_ident()}), 1) if lender else 1
+
+
+def side_by_side(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """The parts of one task, on the threads at hand. They may share memory, which a cluster's tasks cannot."""
+    waiting, outcomes, lender = deque(enumerate(items)), {}, _lender.get()
+
+    def work() -> None:
+        while True:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            outcomes[index] = function(item)
+
+    helpers = [lender.submit(work) for _ in range(min(threads_at_hand(), len(waiting)) - 1) if lender]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [outcomes[index] for index in range(len(outcomes))]
 
 
 def as_finished(futures: Collection[Future[Outcome]]) -> Iterator[Future[Outcome]]:

@@ -30,7 +30,6 @@ def lay_out(system: System, conditions: Sequence[Condition], logged: Flags) -> t
         unknown=np.array([system.slot_unknowns(series.name) for series in conditions]),
         logged=logged,
         place=system.place,
-        columns=system.columns,
     )
     return design, [first + where for first, where in zip(design.grid_start, places, strict=False)]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.estimation.effort import Effort, effort_for
+from grnfit.dynamics.estimation.large_fit import minimise_large
 from grnfit.dynamics.estimation.prior import Prior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.model.spaces import ByGene, Point
@@ -79,7 +80,7 @@ class Cost:
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
     def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
-        return interruptibly(minimise, target, space, start, stopping)
+        return interruptibly(minimise_large if self.effort.divided else minimise, target, space, start, stopping)
 
     def at(self, point: Point) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""

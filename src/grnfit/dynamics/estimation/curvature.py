@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import solve_triangular
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.estimation.cost import Cost
+from grnfit.dynamics.estimation.large_factor import factorise, lower_inverse
 from grnfit.dynamics.model.spaces import Point
 from grnfit.errors import FitError
 from grnfit.numerics.arrowhead import cholesky_factor
 from grnfit.numerics.least_squares import Solution
+from grnfit.tasks.threads import side_by_side
 
-_CHUNK = 2_000
+_CHUNK = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +39,14 @@ class Curvature:
         jitter = (
             1e-11 * matrix[np.arange(point.size), cost.space.diagonal_column] + 1e-14 / cost.space.typical**2
         )
-        factor, positive = cholesky_factor(matrix, layout, jitter)
+        if cost.effort.divided:
+            positive = factorise(matrix, layout, jitter, factor := np.zeros(matrix.shape))
+        else:
+            factor, positive = cholesky_factor(matrix, layout, jitter)
         if not (positive and np.isfinite(here.cost)):
             raise FitError("The fit ended where the model cannot be differentiated. Check the fixed values.")
         core, sizes = layout[0], np.diff(layout)
-        core_root = solve_triangular(factor[:core, :core], np.eye(core), lower=True).T
+        core_root = np.ascontiguousarray(lower_inverse(factor[:core, :core]).T)
         entries, rows, columns = [np.zeros(0)], [np.zeros(0, int)], [np.zeros(0, int)]
         for size in np.unique(sizes):
             members = layout[:-1][sizes == size, None] + np.arange(size)
@@ -50,9 +54,8 @@ class Curvature:
             rows.append(np.tile(members - core, size).ravel())
             columns.append(np.repeat(members - core, size))
         places, shape = (np.concatenate(rows), np.concatenate(columns)), (point.size - core,) * 2
-        return cls(
-            core_root, sparse.csr_array((np.concatenate(entries), places), shape), factor[core:, :core]
-        )
+        leaf_root = sparse.csr_array((np.concatenate(entries), places), shape)
+        return cls(core_root, leaf_root, np.ascontiguousarray(factor[core:, :core]))
 
     @property
     def log_precisions(self) -> Floats:
@@ -61,14 +64,17 @@ class Curvature:
 
     def variances(self, combinations: sparse.csr_array) -> Floats:
         """The variance of each row's linear combination of the unknowns."""
-        core, parts = len(self.core_root), [np.zeros(0)]
-        for first in range(0, combinations.shape[0], _CHUNK):
-            chunk = combinations[first : first + _CHUNK]
-            own = chunk[:, core:] @ self.leaf_root
-            used = np.unique(own.indices)
-            shared = (chunk[:, :core].toarray() - own[:, used] @ self.border[used]) @ self.core_root
-            parts.append(own.power(2).sum(axis=1) + np.sum(shared**2, axis=1))
-        return np.concatenate(parts)
+        count = combinations.shape[0]
+        chunks = (combinations[first : first + _CHUNK] for first in range(0, count, _CHUNK))
+        return np.concatenate(side_by_side(self._variances, chunks if count > _CHUNK else [combinations]))
+
+    def _variances(self, chunk: sparse.csr_array) -> Floats:
+        core = len(self.core_root)
+        own, shared = chunk[:, core:] @ self.leaf_root, chunk[:, :core] @ self.core_root
+        rows = np.repeat(np.arange(own.shape[0]), np.diff(own.indptr))
+        leaves = np.unique(rows)
+        shared[leaves] -= (own @ self.border)[leaves] @ self.core_root
+        return np.bincount(rows, own.data**2, own.shape[0]) + np.einsum("ij,ij->i", shared, shared)
 
     def colour(self, normals: Floats) -> Floats:
         """Turn standard normal draws (draws x unknowns) into draws with this covariance."""

@@ -32,6 +32,7 @@ class Effort:
     slack: float  # a fit has converged once a step gains less than this share of the cost
     at_once: int  # starts that run side by side; later ones build on what they found
     crawl: float = 0.0  # see `Stopping`
+    divided: bool = False  # an iteration is long enough for threads to share it
 
 
 def effort_for(problem: Problem) -> Effort:
@@ -39,16 +40,16 @@ def effort_for(problem: Problem) -> Effort:
     # Genes that stand alone are cheap in each iteration, but the slowest of many sets the number of those.
     genes = len(problem.network.genes)
     many = genes > _MOST_GENES_TO_REFIT or genes * problem.design.times.size > _MOST_CELLS_TO_REFIT
-    work = max(work, 11 * _SMALL * many)
+    divided, work = work > 10 * _SMALL, max(work, 11 * _SMALL * many)
     if work <= _SMALL:
         return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16)
     if work <= 10 * _SMALL:
         return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
     # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.
     if work <= 500 * _SMALL:
-        return Effort(1, updates=20, large=True, slack=3e-4, at_once=1)
+        return Effort(1, updates=20, large=True, slack=3e-4, at_once=1, divided=divided)
     # A genome's fit creeps along a valley for hundreds of iterations, which barely change its calls.
-    return Effort(1, updates=0, large=True, slack=3e-4, at_once=1, crawl=0.01)
+    return Effort(1, updates=0, large=True, slack=3e-4, at_once=1, crawl=0.01, divided=True)
 
 
 def iteration_work(problem: Problem) -> float:

@@ -106,7 +106,7 @@ def _draw_start(problem: Problem, cost: Cost, known: list[Minimum], random: np.r
         return fresh
     parent = known[min(random.geometric(0.5), len(known)) - 1]
     system, owner = problem.system, problem.system.unknown_gene
-    centres = random.choice(owner, size=1 + system.wiring.width.size // 15)
+    centres = random.choice(owner, size=1 + system.wiring.genes // 15)
     neighbours = system.neighbours(centres)
     redrawn = np.concatenate([centres, neighbours[random.random(neighbours.size) < 0.7]])
     return np.where(np.isin(owner, redrawn), fresh, parent.point)

@@ -32,7 +32,7 @@ class Scenario:
         return cls(condition.name, dict.fromkeys(condition.deleted, 0.0), condition.stimulus)
 
     def held_levels(self, system: System) -> Floats:
-        levels = np.full(system.wiring.width.size, np.nan)
+        levels = np.full(system.wiring.genes, np.nan)
         levels[self.curve_numbers(system) >= 0] = 1.0
         for gene, level in self.held.items():
             levels[system.numbers([gene]) + system.seen_numbers([gene])] = level
@@ -40,7 +40,7 @@ class Scenario:
 
     def curve_numbers(self, system: System) -> Ints:
         """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
-        numbers = np.full(system.wiring.width.size, -1)
+        numbers = np.full(system.wiring.genes, -1)
         for index, given in enumerate(system.inputs):
             [gene] = system.seen_numbers([given.gene])
             if given.gene not in self.held and (given.condition == self.condition or numbers[gene] < 0):

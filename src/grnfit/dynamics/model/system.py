@@ -45,7 +45,7 @@ class System:
 
     @property
     def columns(self) -> int:
-        return int(self.wiring.width.max())
+        return self.wiring.columns
 
     @cached_property
     def unknown_gene(self) -> GeneNumbers:
@@ -156,18 +156,18 @@ def build_system(
     _, first_use = np.unique(slot[unknown_rows], return_index=True)
     column_rows = unknown_rows[np.sort(first_use)]
     first_column, places = _share_leaf_columns(owner[column_rows], genes, graph.core_genes)
+    used = int(first_column[graph.core_genes])
+    core_columns = _in_quads(used)
+    places[used:] += core_columns - used
     column = np.full(edges + SLOTS_PER_GENE * genes, -1)
     column[slot[column_rows]] = places
-    core_columns = int(first_column[graph.core_genes])
-    width = np.repeat(first_column[graph.group_start[1:]], np.diff(graph.group_start))
-    width[graph.core_genes :] = core_columns + np.diff(first_column[graph.core_genes :])
 
     wiring = graph._replace(
         kinetics=kinetics.code,
         exponent=float(exponent),
+        columns=_in_quads(int(places.max(initial=-1)) + 1),
         core_columns=core_columns,
         column=column,
-        width=width,
     )
     position = np.array([number[gene] for gene in network.genes])
     block_start = np.unique(first_unknown[graph.core_genes :])
@@ -196,6 +196,10 @@ def _share_leaf_columns(owner: Ints, genes: int, core_genes: int) -> tuple[Ints,
     first = np.searchsorted(owner, np.arange(genes + 1))
     items = np.arange(owner.size)
     return first, np.where(owner < core_genes, items, first[core_genes] + items - first[owner])
+
+
+def _in_quads(columns: int) -> int:
+    return -(-columns // 4) * 4
 
 
 def _curve_of(gene: str) -> str:
@@ -234,10 +238,11 @@ def _number_graph(
         group_start=group_start,
         torn_start=np.searchsorted(torn, group_start),
         torn=torn,
+        genes=len(number),
         core_genes=len(number) - len(order.leaves),
+        columns=0,
         core_columns=0,
         column=np.zeros(0, dtype=np.int64),
-        width=np.zeros(0, dtype=np.int64),
         is_protein=np.isin(np.arange(len(number)), [number[protein] for protein in proteins.values()]),
     )
     return number, {rewired[edge]: index for index, edge in enumerate(edges) if edge in rewired}, wiring

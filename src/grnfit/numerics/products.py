@@ -1,0 +1,119 @@
+"""J'r and J'J of one condition, from just those columns of the Jacobian that reach each gene."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from grnfit.arrays import Floats, Ints
+from grnfit.numerics.compiler import allocator, hot, routine
+from grnfit.numerics.quads import put, quad
+from grnfit.numerics.wiring import Reach, Wiring, own_slot, own_slot_count, reached
+
+_STRIPE = 64  # rows of the core that are summed at a time, and so stay in the processor's cache
+
+
+class Rows(NamedTuple):
+    residual: Floats  # grid points x genes
+    jacobian: Floats  # grid points x genes x columns
+    first: int  # of the grid points that count
+    last: int
+    reach: Reach
+
+
+class Sums(NamedTuple):
+    """Scratch space, which is left at zero."""
+
+    products: Floats  # some rows of J'J
+    pull: Floats  # the same rows of J'r
+    unknown: Ints  # per column, of the core and of the current leaf, or -1
+    quads: Ints  # the first column of each of the core's
+
+
+class Model(NamedTuple):
+    """Where the sums go."""
+
+    unknown: Ints  # per slot
+    place: Ints  # per unknown: its column in the matrix
+    gradient: Floats
+    matrix: Floats
+
+
+@allocator
+def new_sums(wiring: Wiring) -> Sums:
+    rows = max(min(_STRIPE, wiring.core_columns), wiring.columns - wiring.core_columns)
+    quads = np.zeros(wiring.core_columns // 4, np.int64)
+    for index in range(quads.size):
+        quads[index] = 4 * index
+    return Sums(np.zeros((rows, wiring.columns)), np.zeros(rows), np.zeros(wiring.columns, np.int64), quads)
+
+
+@hot
+def add_products(wiring: Wiring, rows: Rows, sums: Sums, share: int, shares: int, model: Model) -> None:
+    """Leaves share their columns, so each leaf is added before the next takes them over."""
+    core, leaves = wiring.core_columns, wiring.genes - wiring.core_genes
+    _name_columns(wiring, range(wiring.core_genes), range(core), sums, model)
+    for top in range(share * _STRIPE, core, shares * _STRIPE):
+        bottom = min(top + _STRIPE, core)
+        for gene in range(wiring.genes):
+            _multiply(rows, gene, top, bottom, sums)
+        _scatter(sums, top, bottom, sums.quads, model)
+    for leaf in range(leaves * share // shares, leaves * (share + 1) // shares):
+        gene = wiring.core_genes + leaf
+        columns = reached(rows.reach, gene)
+        if columns.size > 0:
+            _name_columns(wiring, range(gene, gene + 1), range(core, columns[-1] + 4), sums, model)
+            _multiply(rows, gene, core, columns[-1] + 4, sums)
+            _scatter(sums, core, columns[-1] + 4, columns, model)
+
+
+@hot
+def _name_columns(wiring: Wiring, genes: range, columns: range, sums: Sums, model: Model) -> None:
+    for column in columns:
+        sums.unknown[column] = -1
+    for gene in genes:
+        for index in range(own_slot_count(wiring, gene)):
+            slot = own_slot(wiring, gene, index)
+            if wiring.column[slot] >= 0:
+                sums.unknown[wiring.column[slot]] = model.unknown[slot]
+
+
+@hot
+def _multiply(rows: Rows, gene: int, top: int, bottom: int, sums: Sums) -> None:
+    """Add one gene's part of the rows from `top` to `bottom`, up to the diagonal."""
+    jacobian, products, columns = rows.jacobian, sums.products, reached(rows.reach, gene)
+    for index, row in enumerate(columns):
+        if not top <= row < bottom:
+            continue
+        pull, own = quad(sums.pull, row - top), row - top
+        for point in range(rows.first, rows.last):
+            pull += rows.residual[point, gene] * quad(jacobian, point, gene, row)
+        put(sums.pull, pull, own)
+        for column in columns[: index + 1]:
+            a, b = quad(products, own, column), quad(products, own + 1, column)
+            c, d = quad(products, own + 2, column), quad(products, own + 3, column)
+            for point in range(rows.first, rows.last):
+                left, right = quad(jacobian, point, gene, row), quad(jacobian, point, gene, column)
+                a, b, c, d = a + left[0] * right, b + left[1] * right, c + left[2] * right, d + left[3] * right
+            put(products, a, own, column)
+            put(products, b, own + 1, column)
+            put(products, c, own + 2, column)
+            put(products, d, own + 3, column)
+
+
+@routine
+def _scatter(sums: Sums, top: int, bottom: int, quads: Ints, model: Model) -> None:
+    """Move the sums to their unknowns, which run in the same order as the columns."""
+    for row in range(top, bottom):
+        unknown = sums.unknown[row]
+        if unknown >= 0:
+            model.gradient[unknown] += sums.pull[row - top]
+        sums.pull[row - top] = 0.0
+        for first in quads:
+            if first > row:
+                break
+            entries = quad(sums.products, row - top, first)
+            put(sums.products, 0.0, row - top, first)
+            for lane in range(4):
+                other = sums.unknown[first + lane]
+                if unknown >= 0 and other >= 0 and first + lane <= row:
+                    model.matrix[unknown, model.place[other]] += entries[lane]

@@ -11,7 +11,7 @@ from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.estimation.noise import replicate_scatter
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.uncertainty import central_interval
+from grnfit.dynamics.estimation.uncertainty import central_tail
 from grnfit.dynamics.model.scenario import Scenario, seen_levels
 from grnfit.dynamics.verdicts import oriented_genes
 from grnfit.network import Network
@@ -31,10 +31,10 @@ class Band:
 
 
 def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
-    value = fit.problem.observe(fit.values, scenario, times)
-    return _with_bounds(
-        times, value, [_drawn(fit).observe(values, scenario, times, ROUGH) for values in fit.plausible_values]
-    )
+    bounds = _Bounds(fit, times, fit.problem.observe(fit.values, scenario, times))
+    for values in fit.plausible_values:
+        bounds.add(_drawn(fit).observe(values, scenario, times, ROUGH))
+    return bounds.band
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,10 @@ def perturbed_band(strain: Unperturbed, settled: bool, held: Mapping[str, float]
     fit, usual, times = strain.fit, strain.usual, strain.times
     network, draws = fit.problem.network, zip(fit.plausible_values, strain.drawn, strict=True)
     if not held:
-        value = fit.problem.as_measured(strain.best, fit.values, usual)
-        return _with_bounds(times, value, [_drawn(fit).as_measured(seen, at, usual) for at, seen in draws])
+        bounds = _Bounds(fit, times, fit.problem.as_measured(strain.best, fit.values, usual))
+        for values, seen in draws:
+            bounds.add(_drawn(fit).as_measured(seen, values, usual))
+        return bounds.band
     value = perturbed_curves(fit, usual, times, settled, held, strain.best)
     scenario, reached = _perturbed(fit.problem, usual, times, settled, held)
     drawn = _Prediction.of(_drawn(fit), reached.difference(held))
@@ -72,11 +74,12 @@ def perturbed_band(strain: Unperturbed, settled: bool, held: Mapping[str, float]
     doubted = np.isin(
         network.genes, list(network.with_descendants(_targets_of(network, unsure)) - set(scenario.held))
     )
-    curves = [drawn.curves(values, usual, scenario, times, ROUGH, seen, doubted) for values, seen in draws]
-    both = [_with_bounds(times, value, [pair[side] for pair in curves]) for side in (0, 1)]
-    return Band(
-        times, value, np.minimum(both[0].lower, both[1].lower), np.maximum(both[0].upper, both[1].upper)
-    )
+    sides = _Bounds(fit, times, value), _Bounds(fit, times, value)
+    for values, seen in draws:
+        for side, curve in zip(sides, drawn.curves(values, usual, scenario, times, ROUGH, seen, doubted), strict=True):
+            side.add(curve)
+    fitted, opposite = (side.band for side in sides)
+    return Band(times, value, np.minimum(fitted.lower, opposite.lower), np.maximum(fitted.upper, opposite.upper))
 
 
 def perturbed_curves(
@@ -193,11 +196,20 @@ class _Prediction:
         return np.maximum((levels + floor) * change - floor, NEGLIGIBLE_LEVEL)
 
 
-def _with_bounds(times: Floats, value: Floats, draws: list[Floats]) -> Band:
-    """A draw that does not settle could be anywhere, so it counts as beyond both bounds."""
-    if not draws:
-        return Band(times, value, np.full(value.shape, np.nan), np.full(value.shape, np.nan))
-    curves = np.array(draws)
-    lower = central_interval(np.where(np.isnan(curves), -np.inf, curves))[0]
-    upper = central_interval(np.where(np.isnan(curves), np.inf, curves))[1]
-    return Band(times, value, np.minimum(lower, value), np.maximum(upper, value))
+class _Bounds:
+    """Of drawn curves. Only the outermost few are kept, since a genome's draws would fill gigabytes."""
+
+    def __init__(self, fit: Estimate, times: Floats, value: Floats) -> None:
+        self._times, self._value, self._draws = times, value, len(fit.plausible_values)
+        self._lowest = [np.full((2, *value.shape), np.inf)] * central_tail(self._draws)  # of a curve and of its negative
+
+    def add(self, curve: Floats) -> None:
+        """A draw that does not settle could be anywhere, so it counts as beyond both bounds."""
+        both = np.fmax([curve, -curve], -np.inf)
+        for rank, kept in enumerate(self._lowest):
+            self._lowest[rank], both = np.minimum(kept, both), np.maximum(kept, both)
+
+    @property
+    def band(self) -> Band:
+        lower, upper = self._lowest[-1] if self._draws else np.full_like(self._lowest[-1], np.nan)
+        return Band(self._times, self._value, np.minimum(lower, self._value), np.maximum(-upper, self._value))

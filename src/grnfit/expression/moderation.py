@@ -1,7 +1,7 @@
 """Variances that borrow strength across genes (Smyth 2004)."""
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from grnfit.arrays import Floats, Ints
 
@@ -14,8 +14,17 @@ def variance_prior(variances: Floats, df: Ints) -> tuple[float, float]:
     excess = logs.var(ddof=1) - special.polygamma(1, df / 2).mean()
     half = _MOST_PRIOR_DF / 2
     if excess > special.polygamma(1, half):
-        half = optimize.brentq(lambda x: special.polygamma(1, x) - excess, 1e-6, half)
+        half = _inverse_trigamma(excess)
     return float(np.exp(logs.mean() + special.digamma(half) - np.log(half))), 2 * half
+
+
+def _inverse_trigamma(value: float) -> float:
+    """Newton's method on the reciprocal, which is nearly a line (Smyth 2004, appendix)."""
+    root, step = 0.5 + 1 / value, np.inf
+    while abs(step) > 1e-12 * root:
+        here = special.polygamma(1, root)
+        root += (step := here * (1 - here / value) / special.polygamma(2, root))
+    return float(root)
 
 
 def moderated_variances(scatter: Floats, df: Ints) -> tuple[Floats, Floats]:

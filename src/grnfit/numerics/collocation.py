@@ -20,7 +20,7 @@ from numpy.polynomial import Legendre
 
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
-from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
+from grnfit.numerics.quads import Block, Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring
 
 NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
@@ -39,8 +39,6 @@ def _differentiation_matrices() -> tuple[Floats, Floats]:
 DERIVATIVE, START_DERIVATIVE = _differentiation_matrices()
 CARRY = DERIVATIVE.sum(axis=1)  # how the starting value enters the source
 BY_RISE = DERIVATIVE.T.copy()
-
-Block = tuple[Quad, Quad, Quad, Quad]
 
 
 class Factors(NamedTuple):

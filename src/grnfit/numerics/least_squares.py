@@ -11,7 +11,6 @@ from grnfit.numerics.arrowhead import dot
 from grnfit.numerics.compiler import hot, routine, template
 
 PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the rest of its row says
-_ROUND = 10  # iterations
 _PINNING_ROUNDS, _MOST_RESTRAINT = 3, 1000.0
 
 
@@ -31,7 +30,6 @@ class Stopping(NamedTuple):
     tolerance: float  # stop when a step can lower the cost by no more than this share of it
     most_iterations: int
     caution: float = 1.0  # scales the first damping: small for a start that is known to be close
-    crawl: float = 0.0  # also stop when a round of iterations has gained less than this share of the cost
 
 
 class Solution(NamedTuple):
@@ -79,7 +77,6 @@ def levenberg_marquardt(
     _update_metric(space, point, diagonal, matrix, scaling)
     damping, growth = stopping.caution * _first_damping(space, point, gradient, metric), 2.0
     iterations, converged = 0, math.isfinite(cost) and damping == 0.0
-    round_began = cost
     while math.isfinite(cost) and not converged and iterations < stopping.most_iterations:
         iterations += 1
         _pin_at_bounds(space, point, gradient, target)
@@ -106,8 +103,6 @@ def levenberg_marquardt(
             _update_metric(space, point, step, matrix, scaling)
         else:
             damping, growth = max(damping * growth, lacking / 2), growth * 2.0
-        if iterations % _ROUND == 0:
-            converged, round_began = converged or 0.0 < round_began - cost < stopping.crawl * cost, cost
     return Solution(point, cost, iterations, converged, gradient, matrix)
 
 

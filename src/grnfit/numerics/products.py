@@ -6,10 +6,10 @@ import numpy as np
 
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
-from grnfit.numerics.quads import put, quad
+from grnfit.numerics.quads import Block, Quad, put, quad
 from grnfit.numerics.wiring import Reach, Wiring, own_slot, own_slot_count, reached
 
-_STRIPE = 64  # rows of the core that are summed at a time, and so stay in the processor's cache
+_STRIPE = 48  # rows of the core that are summed at a time, and so stay in the processor's cache
 
 
 class Rows(NamedTuple):
@@ -88,16 +88,29 @@ def _multiply(rows: Rows, gene: int, top: int, bottom: int, sums: Sums) -> None:
         for point in range(rows.first, rows.last):
             pull += rows.residual[point, gene] * quad(jacobian, point, gene, row)
         put(sums.pull, pull, own)
-        for column in columns[: index + 1]:
-            a, b = quad(products, own, column), quad(products, own + 1, column)
-            c, d = quad(products, own + 2, column), quad(products, own + 3, column)
+        for place in range(0, index + 1, 2):
+            # Two blocks at once keep the processor busy. An odd last one is found twice, to no harm.
+            near, far = columns[place], columns[min(place + 1, index)]
+            first, second = _block(products, own, near), _block(products, own, far)
             for point in range(rows.first, rows.last):
-                left, right = quad(jacobian, point, gene, row), quad(jacobian, point, gene, column)
-                a, b, c, d = a + left[0] * right, b + left[1] * right, c + left[2] * right, d + left[3] * right
-            put(products, a, own, column)
-            put(products, b, own + 1, column)
-            put(products, c, own + 2, column)
-            put(products, d, own + 3, column)
+                left = quad(jacobian, point, gene, row)
+                first = _plus_outer(first, left, quad(jacobian, point, gene, near))
+                second = _plus_outer(second, left, quad(jacobian, point, gene, far))
+            for lane in range(4):
+                put(products, first[lane], own + lane, near)
+                put(products, second[lane], own + lane, far)
+
+
+@hot
+def _block(matrix: Floats, row: int, column: int) -> Block:
+    a, b = quad(matrix, row, column), quad(matrix, row + 1, column)
+    return a, b, quad(matrix, row + 2, column), quad(matrix, row + 3, column)
+
+
+@hot
+def _plus_outer(block: Block, left: Quad, right: Quad) -> Block:
+    a, b, c, d = block
+    return a + left[0] * right, b + left[1] * right, c + left[2] * right, d + left[3] * right
 
 
 @routine

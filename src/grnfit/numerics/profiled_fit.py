@@ -69,7 +69,7 @@ def _linearise_outer(
     guess = np.zeros(best.coefficients.size)
     _extrapolate(best, point, guess)
     # The guess is close and J is stiff, so damping would only hold back the smooth directions.
-    stopping = Stopping(1e-10, 30 if math.isfinite(best.cost[0]) else 1000, 1e-6, 0.0)
+    stopping = Stopping(1e-10, 30 if math.isfinite(best.cost[0]) else 1000, 1e-6)
     found = levenberg_marquardt(
         _linearise_inner, banded.solve, banded.quadratic_form, inner, profile.space, guess, stopping
     )

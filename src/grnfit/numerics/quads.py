@@ -20,6 +20,7 @@ from numba.extending import lower_builtin, models, register_model
 from grnfit.arrays import Floats
 
 Quad = Floats
+Block = tuple[Quad, Quad, Quad, Quad]
 Function = TypeVar("Function", bound=Callable[..., Any])
 _VECTOR, _INTEGERS = ir.VectorType(ir.DoubleType(), 4), ir.VectorType(ir.IntType(64), 4)
 

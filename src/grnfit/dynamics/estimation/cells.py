@@ -16,15 +16,16 @@ _ROUNDING, _FAR_BELOW_NOISE = 0.01, 0.35  # means this near zero were made so
 
 def lay_out(system: System, conditions: Sequence[Condition], logged: Flags) -> tuple[Design, list[Ints]]:
     """The design, and the grid point of each distinct time of each condition."""
-    values, scenarios = system.table.value, [Scenario.of(series) for series in conditions]
+    values = system.table.value
+    held, curve = zip(*(Scenario.of(series).clamps(system) for series in conditions), strict=True)
     grids = (Scenario.of(series).grid(system, values, np.unique(series.times)) for series in conditions)
     times, drives, places = zip(*grids, strict=True)
     design = Design(
         grid_start=np.cumsum([0, *map(len, times)]),
         times=np.concatenate(times),
         drive=np.concatenate(drives),
-        held=np.array([scenario.held_levels(system) for scenario in scenarios]),
-        curve=np.array([scenario.curve_numbers(system) for scenario in scenarios]),
+        held=np.array(held),
+        curve=np.array(curve),
         curves=system.curves,
         values=np.array([system.slot_values(values, series.name) for series in conditions]),
         unknown=np.array([system.slot_unknowns(series.name) for series in conditions]),

@@ -74,9 +74,7 @@ class Cost:
             )
         # A large fit stops long before the integrator's error could matter.
         target = self.target._replace(tolerance=ROUGH if self.effort.large else accuracy.integrator)
-        stopping = accuracy.stopping._replace(
-            tolerance=max(accuracy.stopping.tolerance, self.effort.slack), crawl=self.effort.crawl
-        )
+        stopping = accuracy.stopping._replace(tolerance=max(accuracy.stopping.tolerance, self.effort.slack))
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
     def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:

@@ -25,7 +25,7 @@ def expected_seconds(
     if effort.large and (staged or problem.objective.likelihood):
         # Each gene is fitted alone on most levels, and in most large fits to real data.
         problem = problem.following(measured_regulators(problem))
-        effort = replace(effort, crawl=effort_for(problem).crawl)
+        effort = replace(effort, updates=effort_for(problem).updates)
     try:
         refuse_if_too_slow(problem)
     except InputError:
@@ -34,7 +34,7 @@ def expected_seconds(
         return None
     starts = starts or effort.starts
     if effort.large:
-        iterations = starts * (_BY_LEVELS if staged else _GENOME if effort.crawl else _LARGE)
+        iterations = starts * (_BY_LEVELS if staged else _GENOME if effort.vast else _LARGE)
     else:
         iterations = _PER_START * -(-starts // threads) + intervals * _PER_DRAW * DRAWS // threads
     return iterations * _iteration_seconds(problem)

@@ -31,8 +31,12 @@ class Effort:
     large: bool  # starts from the hierarchical fit, and gets intervals from the curvature
     slack: float  # a fit has converged once a step gains less than this share of the cost
     at_once: int  # starts that run side by side; later ones build on what they found
-    crawl: float = 0.0  # see `Stopping`
     divided: bool = False  # an iteration is long enough for threads to share it
+
+    @property
+    def vast(self) -> bool:
+        """An iteration takes about a second or more."""
+        return not self.updates
 
 
 def effort_for(problem: Problem) -> Effort:
@@ -46,10 +50,8 @@ def effort_for(problem: Problem) -> Effort:
     if work <= 10 * _SMALL:
         return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
     # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.
-    if work <= 500 * _SMALL:
-        return Effort(1, updates=20, large=True, slack=3e-4, at_once=1, divided=divided)
-    # A genome's fit creeps along a valley for hundreds of iterations, which barely change its calls.
-    return Effort(1, updates=0, large=True, slack=3e-4, at_once=1, crawl=0.01, divided=True)
+    updates = 20 if work <= 500 * _SMALL else 0
+    return Effort(1, updates, large=True, slack=3e-4, at_once=1, divided=divided)
 
 
 def iteration_work(problem: Problem) -> float:

@@ -31,7 +31,7 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
     refuse_if_too_slow(problem.following(regulators))  # even at its easiest
     followed = set(problem.followed) | (regulators & _blind_to_the_treatment(problem))
     effort = effort_for(problem.following(followed))
-    if effort.crawl and len(problem.network.genes) > _GENOME:
+    if effort.vast and len(problem.network.genes) > _GENOME:
         # A genome's targets would bend their regulators' curves for hundreds of iterations, and never settle.
         followed = regulators
     elif effort.large:

@@ -62,8 +62,6 @@ def search(
         batch = map(start, range(done, min(done + at_once, starts)))
         reached = runner.map("Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts)
         found = distinct(problem, cost, found + reached)
-    if cost.effort.crawl and found and found[0].converged:
-        return _good(problem, found)[:_MOST_MINIMA]  # polishing would only resume the crawl
     return polish(problem, cost, found, runner)
 
 

@@ -209,8 +209,13 @@ def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
 
 def central_interval(draws: Floats) -> tuple[Floats, Floats]:
     """The bounds, along the first axis, that hold a further draw with 95% probability."""
-    ordered, tail = np.sort(draws, axis=0), max((len(draws) + 1) // 40, 1)
+    ordered, tail = np.sort(draws, axis=0), central_tail(len(draws))
     return ordered[tail - 1], ordered[-tail]
+
+
+def central_tail(draws: int) -> int:
+    """The rank of those bounds from each end."""
+    return max((draws + 1) // 40, 1)
 
 
 def _refit(

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from math import factorial
 
 import numpy as np
 
 from grnfit.arrays import Floats
+from grnfit.dynamics.model.cubics import basis_cubics, monotone_cubics
 from grnfit.numerics.inputs import Curves
 
 _LEAST_PENALTY = 0.01  # times the cube of the sampling step: Cao and Zhao's 10 on their ten-minute steps
@@ -51,10 +51,7 @@ class Input:
         spline = self._spline(self.chosen_penalty)[1] @ self.mean
         if not self.monotone or self.times.size == 1:
             return spline
-        from scipy.interpolate import PchipInterpolator
-
-        pieces = PchipInterpolator(self.breaks, spline[:, -1]).c.T
-        return np.vstack([pieces, [0.0, 0.0, 0.0, spline[-1, -1]]])
+        return monotone_cubics(self.breaks, spline[:, -1])
 
     def cubics_through(self, mean: Floats) -> Floats:
         """The curve as other means would move it."""
@@ -85,19 +82,18 @@ def _spline_maps(
     times: tuple[float, ...], count: tuple[float, ...], knots: int | None, penalty: float
 ) -> tuple[Floats, Floats]:
     """The linear maps from the means to the spline's values, and to its cubics (breaks x powers x times)."""
-    from scipy.interpolate import BSpline
-
     breaks = _breaks(np.array(times), knots)
     steps = np.diff(breaks)[:, None]
     if not steps.size:
         return np.ones((1, 1)), np.eye(4)[None, :, 3:]
-    basis = BSpline(np.pad(breaks, 3, mode="edge"), np.eye(breaks.size + 2), 3)
-    values, left, right = basis(times), basis(breaks[:-1], 2), basis(breaks[1:], 2)
+    pieces = basis_cubics(breaks)
+    piece = np.searchsorted(breaks, times, side="right") - 1
+    values = np.einsum("tp,tpb->tb", np.vander(times - breaks[piece], 4), pieces[piece])
+    left, right = 2 * pieces[:-1, 1], 2 * pieces[1:, 1]
     # f'' is linear between two breaks.
     roughness = (left.T @ (steps * (2 * left + right)) + right.T @ (steps * (left + 2 * right))) / 6
     pull = values.T * count
     to_basis = np.linalg.solve(pull @ values + penalty * roughness, pull)
-    pieces = np.stack([basis(breaks, power) / factorial(power) for power in (3, 2, 1, 0)], axis=1)
     return values @ to_basis, pieces @ to_basis
 
 

@@ -31,26 +31,18 @@ class Scenario:
     def of(cls, condition: Condition) -> "Scenario":
         return cls(condition.name, dict.fromkeys(condition.deleted, 0.0), condition.stimulus)
 
-    def held_levels(self, system: System) -> Floats:
-        levels = np.full(system.wiring.genes, np.nan)
-        levels[self.curve_numbers(system) >= 0] = 1.0
+    def clamps(self, system: System) -> tuple[Floats, Ints]:
+        """`held` and `curve`, as in a `Setting`."""
+        curve = system.curves_in(self.condition)
+        held = np.where(curve >= 0, 1.0, np.nan)
         for gene, level in self.held.items():
-            levels[system.numbers([gene]) + system.seen_numbers([gene])] = level
-        return levels
-
-    def curve_numbers(self, system: System) -> Ints:
-        """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
-        numbers = np.full(system.wiring.genes, -1)
-        for index, given in enumerate(system.inputs):
-            [gene] = system.seen_numbers([given.gene])
-            if given.gene not in self.held and (given.condition == self.condition or numbers[gene] < 0):
-                numbers[gene] = index
-        return numbers
+            numbers = system.numbers([gene]) + system.seen_numbers([gene])
+            held[numbers], curve[numbers] = level, -1
+        return held, curve
 
     def setting(self, system: System, values: Values) -> Setting:
         filled = system.slot_values(values, self.condition)
-        held, curve = self.held_levels(system), self.curve_numbers(system)
-        setting = Setting(filled, np.ones(filled.size), held, curve, system.curves)
+        setting = Setting(filled, np.ones(filled.size), *self.clamps(system), system.curves)
         if not self.settled:
             return setting
         before = {gene: level for gene, level in self.held.items() if gene not in self.settled}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.arrays import Floats, Ints, Names
 from grnfit.dynamics.model.inputs import Input, pack_curves
 from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
@@ -107,14 +107,33 @@ class System:
 
     def slot_rows(self, condition: str) -> Rows:
         """The row that fills each slot in a condition, or -1. Its own rows beat those for all conditions."""
-        rows = np.full(self.wiring.column.size, -1)
-        for name in ("", condition):
-            chosen = np.flatnonzero(self.table.condition == name)
-            rows[self.slot[chosen]] = chosen
-        if (owner := self.stimulus_of.get(condition, condition)) != condition:
-            chosen = np.flatnonzero((self.table.condition == owner) & (self.table.kind == STIMULUS))
-            rows[self.slot[chosen]] = chosen
-        return rows
+        if condition not in self._slot_rows:
+            rows = np.full(self.wiring.column.size, -1)
+            for name in ("", condition):
+                chosen = np.flatnonzero(self.table.condition == name)
+                rows[self.slot[chosen]] = chosen
+            if (owner := self.stimulus_of.get(condition, condition)) != condition:
+                chosen = np.flatnonzero((self.table.condition == owner) & (self.table.kind == STIMULUS))
+                rows[self.slot[chosen]] = chosen
+            self._slot_rows[condition] = rows
+        return self._slot_rows[condition]
+
+    @cached_property
+    def _slot_rows(self) -> dict[str, Rows]:
+        return {}
+
+    def curves_in(self, condition: str) -> Ints:
+        """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
+        genes, conditions = self._curve_owners
+        numbers, own = np.full(self.wiring.genes, -1), np.flatnonzero(conditions == condition)
+        followed, first = np.unique(genes, return_index=True)
+        numbers[followed], numbers[genes[own]] = first, own
+        return numbers
+
+    @cached_property
+    def _curve_owners(self) -> tuple[Ints, Names]:
+        genes = self.seen_numbers(given.gene for given in self.inputs)
+        return np.array(genes, dtype=np.int64), np.array([given.condition for given in self.inputs], dtype=str)
 
     def slot_values(self, values: Values, condition: str) -> Floats:
         filled = np.append(values, 0.0)[self.slot_rows(condition)]

@@ -55,6 +55,7 @@ def test_gradient_and_covariance_match_a_dense_finite_difference_jacobian(seed, 
     covariance, curvature = np.linalg.inv(jacobian.T @ jacobian), Curvature.at(cost, point)
     root = curvature.colour(np.eye(point.size))
     assert_allclose(root.T @ root, covariance, atol=2e-3)
+    assert_allclose(curvature.solve(np.eye(point.size)), covariance, atol=2e-3)
     assert_allclose(
         curvature.variances(sparse.eye_array(point.size, format="csr")), np.diag(covariance), rtol=2e-3
     )
@@ -99,8 +100,8 @@ def test_threads_divide_a_fit_without_changing_it(genes, knockouts):
 
 
 def test_a_large_matrix_that_is_not_positive_has_no_factor():
-    matrix = np.eye(300)
+    matrix, factor = np.eye(300), np.zeros((300, 300))
     matrix[250, 10] = 2.0
-    assert not factorise(matrix, np.array([300]), np.zeros(300), np.zeros((300, 300)))
-    assert factorise(matrix, np.array([300]), np.full(300, 1.5), factor := np.zeros((300, 300)))
+    assert not factorise(matrix, np.array([300]), np.zeros(300), factor)
+    assert factorise(matrix, np.array([300]), np.full(300, 1.5), factor)
     assert_allclose(np.tril(np.tril(factor) @ np.tril(factor).T), matrix + 1.5 * np.eye(300), atol=1e-12)

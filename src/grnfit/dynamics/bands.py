@@ -76,10 +76,14 @@ def perturbed_band(strain: Unperturbed, settled: bool, held: Mapping[str, float]
     )
     sides = _Bounds(fit, times, value), _Bounds(fit, times, value)
     for values, seen in draws:
-        for side, curve in zip(sides, drawn.curves(values, usual, scenario, times, ROUGH, seen, doubted), strict=True):
+        for side, curve in zip(
+            sides, drawn.curves(values, usual, scenario, times, ROUGH, seen, doubted), strict=True
+        ):
             side.add(curve)
     fitted, opposite = (side.band for side in sides)
-    return Band(times, value, np.minimum(fitted.lower, opposite.lower), np.maximum(fitted.upper, opposite.upper))
+    return Band(
+        times, value, np.minimum(fitted.lower, opposite.lower), np.maximum(fitted.upper, opposite.upper)
+    )
 
 
 def perturbed_curves(
@@ -201,7 +205,8 @@ class _Bounds:
 
     def __init__(self, fit: Estimate, times: Floats, value: Floats) -> None:
         self._times, self._value, self._draws = times, value, len(fit.plausible_values)
-        self._lowest = [np.full((2, *value.shape), np.inf)] * central_tail(self._draws)  # of a curve and of its negative
+        # Of the curves, and of their negatives.
+        self._lowest = [np.full((2, *value.shape), np.inf)] * central_tail(self._draws)
 
     def add(self, curve: Floats) -> None:
         """A draw that does not settle could be anywhere, so it counts as beyond both bounds."""

@@ -64,7 +64,7 @@ def waves(network: Network) -> list[Wave]:
     """Each component in the first wave after all that regulate it, in the order of names."""
     members = components_of(network)
     place = {gene: index for index, genes in enumerate(members) for gene in genes}
-    sorter, found = TopologicalSorter({index: () for index in range(len(members))}), []
+    sorter, found = TopologicalSorter(dict.fromkeys(range(len(members)), ())), []
     for regulator, target in network.edges:
         if place[regulator] != place[target]:
             sorter.add(place[target], place[regulator])

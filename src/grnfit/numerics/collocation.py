@@ -142,7 +142,12 @@ def invert(matrix: Floats, size: int) -> None:
                 multiple = matrix[row, pivot]
                 matrix[row, pivot] = 0.0
                 for column in range(0, size, 4):
-                    put(matrix, quad(matrix, row, column) - multiple * quad(matrix, pivot, column), row, column)
+                    put(
+                        matrix,
+                        quad(matrix, row, column) - multiple * quad(matrix, pivot, column),
+                        row,
+                        column,
+                    )
 
 
 @routine

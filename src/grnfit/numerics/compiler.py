@@ -47,7 +47,12 @@ class _PartCompiler(Compiler):
         return super().compile_extra(function)
 
 
-_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": _PartCompiler}
+_INTERNAL = {
+    **_OPTIONS,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _PartCompiler,
+}
 
 # These wrap a literal argument, for which Numba would compile the callee a second time.
 plain_int = cast(Callable[[int], int], np.int64)
@@ -125,13 +130,18 @@ def template(function: Function) -> Function:
 
 @cache
 def from_python(function: Function) -> Function:
-    """The kernel of a routine or an allocator. A template stays Python, and calls the kernels of its routines."""
+    """The kernel of a routine or an allocator. A template stays Python, and calls such kernels."""
     source, inlined = cast(Any, function).py_func, cast(Any, function).targetoptions.get("inline") == "always"
     if not inlined:
         return cast(Function, kernel(source))
     names = {name: source.__globals__.get(name) for name in source.__code__.co_names}
     kernels = {name: from_python(called) for name, called in names.items() if is_jitted(called)}
     return cast(Function, FunctionType(source.__code__, source.__globals__ | kernels))
+
+
+def is_ready(compiled: Callable[..., Any]) -> bool:
+    """Whether a call will not have to compile it."""
+    return bool(cast(Any, compiled).overloads)
 
 
 class _CompilationNotice(event.Listener):

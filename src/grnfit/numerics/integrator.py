@@ -75,7 +75,9 @@ def advance(
 
 
 @routine
-def _start(wiring: Wiring, setting: Setting, reach: Reach, time: float, level: Floats, sensitivity: Floats) -> float:
+def _start(
+    wiring: Wiring, setting: Setting, reach: Reach, time: float, level: Floats, sensitivity: Floats
+) -> float:
     """Write the starting levels and their sensitivities. Returns the fastest degradation rate."""
     fastest = 0.0
     for gene in range(level.size):
@@ -107,7 +109,7 @@ def integrate(
     most_steps: int,
     columns: int,
 ) -> tuple[Floats, Floats, int]:
-    """The levels, `columns` (all or none) of their sensitivities, and the number of times reached: see `advance`."""
+    """The levels, all or no `columns` of their sensitivities, and the times reached: see `advance`."""
     levels = np.zeros((times.size, wiring.genes))
     sensitivities = np.zeros((times.size, wiring.genes, columns))
     scratch = new_scratch(wiring, columns)

@@ -44,7 +44,9 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: S
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = list(zip(values, signature.args, strict=True))
-        indices = [context.cast(builder, *one, types.intp) for one in given if isinstance(one[1], types.Integer)]
+        indices = [
+            context.cast(builder, *one, types.intp) for one in given if isinstance(one[1], types.Integer)
+        ]
         quads = [_as_vector(builder, value) for value, kind in given if kind in (_QUAD, types.float64)]
         if isinstance(kind := signature.args[0], types.Array) and kind.layout == "C":
             array = context.make_array(kind)(context, builder, values[0])
@@ -107,16 +109,19 @@ _define(operator.getitem, types.float64, ir.IRBuilder.extract_element, (_QuadTyp
 
 @_compiled(lambda builder, address: builder.load(address, align=8))
 def quad(array: Floats, *index: int) -> Quad:
-    """Four entries along the last axis, from an index that is filled up with zeros. Nothing checks the end."""
-    *row, first = *index, *[0] * (array.ndim - len(index))
-    return array[(*row, slice(first, first + 4))].copy()
+    """Four entries along the last axis, from an index that is filled up with zeros. It is not checked."""
+    return _four(array, index).copy()
 
 
 @_compiled(lambda builder, value, address: builder.store(value, address, align=8), types.none)
 def put(array: Floats, value: Quad | float, *index: int) -> None:
     """Write where `quad` reads."""
+    _four(array, index)[:] = value
+
+
+def _four(array: Floats, index: tuple[int, ...]) -> Floats:
     *row, first = *index, *[0] * (array.ndim - len(index))
-    array[(*row, slice(first, first + 4))] = value
+    return array[tuple(row)][first : first + 4]
 
 
 @_compiled(lambda builder, value: value)

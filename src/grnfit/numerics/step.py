@@ -29,7 +29,16 @@ from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import Nodes, production
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
-from grnfit.numerics.wiring import DEGRADATION, Reach, Wiring, find_reach, gene_slot, own_slot, own_slot_count, reached
+from grnfit.numerics.wiring import (
+    DEGRADATION,
+    Reach,
+    Wiring,
+    find_reach,
+    gene_slot,
+    own_slot,
+    own_slot_count,
+    reached,
+)
 
 _MOST_ITERATIONS, _MOST_SWEEPS = 18, 10
 _SLOW_SWEEPS = 0.5  # each change is at least this share of the one before

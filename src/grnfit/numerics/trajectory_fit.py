@@ -96,7 +96,10 @@ def find_misses(target: Target, condition: int, point: Floats, misses: Misses, w
     setting = Setting(values, stretch, design.held[condition], design.curve[condition], design.curves)
     grid, drive, most_steps = design.times[first:last], design.drive[first:last], plain_int(_MOST_STEPS)
     levels, jacobian = misses  # the residuals replace the levels
-    if advance(wiring, setting, grid, drive, target.tolerance, most_steps, levels, jacobian, scratch) < grid.size:
+    if (
+        advance(wiring, setting, grid, drive, target.tolerance, most_steps, levels, jacobian, scratch)
+        < grid.size
+    ):
         return math.inf
     cost = 0.0
     for index in range(grid.size):
@@ -146,7 +149,10 @@ def add_misses(
     """Add J'r and J'J. Each share is of other rows, so that threads can add theirs at once."""
     design, start = target.design, target.design.grid_start[condition]
     weights = target.data.weight[start]
-    points = range(0 if dot(weights, weights, weights.size) > 0.0 else 1, design.grid_start[condition + 1] - start)
-    rows = Rows(misses.residual, misses.jacobian, points.start, points.stop, workspace.scratch.reach)
+    first, last = (
+        0 if dot(weights, weights, weights.size) > 0.0 else 1,
+        design.grid_start[condition + 1] - start,
+    )
+    rows = Rows(misses.residual, misses.jacobian, first, last, workspace.scratch.reach)
     model = Model(design.unknown[condition], design.place, gradient, matrix)
     add_products(target.wiring, rows, workspace.sums, share, shares, model)

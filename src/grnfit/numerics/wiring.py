@@ -55,7 +55,7 @@ def own_slot(wiring: Wiring, gene: int, index: int) -> int:
 class Reach(NamedTuple):
     """Where each gene's sensitivities can differ from zero: at its own parameters and its ancestors'."""
 
-    count: Ints  # per gene
+    sizes: Ints  # per gene
     columns: Ints  # a row per gene: the first column of each such quad, in order
 
 
@@ -87,4 +87,4 @@ def find_reach(wiring: Wiring, columns: int) -> Reach:
 
 @template
 def reached(reach: Reach, gene: int) -> Ints:
-    return reach.columns[gene][: reach.count[gene]]
+    return reach.columns[gene][: reach.sizes[gene]]

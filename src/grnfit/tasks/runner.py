@@ -30,6 +30,7 @@ class Runner:
     executor: Executor | None = None
     progress: Progress | None = None
     journal: Journal | None = None
+    guarded: bool = True  # a task that runs here is put on a thread, so that Ctrl-C need not wait for it
 
     def map(
         self,
@@ -58,6 +59,11 @@ class Runner:
         return [batch.outcomes[index] for index in range(len(items))]
 
     @property
+    def inline(self) -> "Runner":
+        """For a lone task that is too brief to be worth a thread or a record. A cluster still gets it."""
+        return Runner(progress=self.progress, guarded=False) if self.threads else self
+
+    @property
     def display(self) -> Display | None:
         """What shows the progress and the time left, unless the caller does that or nobody is watching."""
         return self.progress if isinstance(self.progress, Display) else None
@@ -79,7 +85,7 @@ class Runner:
         """Yields after each task."""
         if self.executor is None:
             for index, item in items.items():
-                batch.finish(index, interruptibly(function, item))
+                batch.finish(index, interruptibly(function, item) if self.guarded else function(item))
                 yield
             return
 

@@ -77,7 +77,7 @@ def threads_at_hand() -> int:
 
 
 def side_by_side(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """The parts of one task, on the threads at hand. They may share memory, which a cluster's tasks cannot."""
+    """The parts of one task, on the threads at hand. Unlike tasks, they may share memory."""
     waiting, outcomes, lender = deque(enumerate(items)), {}, _lender.get()
 
     def work() -> None:

@@ -11,6 +11,7 @@ from grnfit.dynamics.estimation.large_fit import minimise_large
 from grnfit.dynamics.estimation.prior import Prior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.model.spaces import ByGene, Point
+from grnfit.numerics.compiler import is_ready
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.integrator import FINE, ROUGH
 from grnfit.numerics.least_squares import Solution, Space, Stopping
@@ -78,7 +79,14 @@ class Cost:
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
     def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
-        return interruptibly(minimise_large if self.effort.divided else minimise, target, space, start, stopping)
+        drive = minimise_large if self.effort.divided else minimise
+        if (
+            self.effort.brief
+            and stopping.most_iterations <= POLISH.stopping.most_iterations
+            and is_ready(minimise)
+        ):
+            return drive(target, space, start, stopping)
+        return interruptibly(drive, target, space, start, stopping)
 
     def at(self, point: Point) -> Solution:
         """The cost at a point, with its gradient and normal matrix."""

@@ -81,3 +81,9 @@ class Curvature:
         size = len(self.core_root)
         core = self.core_root @ normals.T[:size]
         return np.vstack([core, self.leaf_root @ (normals.T[size:] - self.border @ core)]).T
+
+    def solve(self, vectors: Floats) -> Floats:
+        """Each row times the inverse normal matrix."""
+        size = len(self.core_root)
+        leaves = vectors[:, size:] @ self.leaf_root
+        return self.colour(np.hstack([(vectors[:, :size] - leaves @ self.border) @ self.core_root, leaves]))

@@ -32,6 +32,7 @@ class Effort:
     slack: float  # a fit has converged once a step gains less than this share of the cost
     at_once: int  # starts that run side by side; later ones build on what they found
     divided: bool = False  # an iteration is long enough for threads to share it
+    brief: bool = False  # a local fit is over so soon that handing it to a thread would add to its time
 
     @property
     def vast(self) -> bool:
@@ -46,7 +47,7 @@ def effort_for(problem: Problem) -> Effort:
     many = genes > _MOST_GENES_TO_REFIT or genes * problem.design.times.size > _MOST_CELLS_TO_REFIT
     divided, work = work > 10 * _SMALL, max(work, 11 * _SMALL * many)
     if work <= _SMALL:
-        return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16)
+        return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16, brief=work <= _SMALL / 10)
     if work <= 10 * _SMALL:
         return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
     # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.

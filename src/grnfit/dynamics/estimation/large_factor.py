@@ -16,7 +16,9 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
     """What `arrowhead.factorise` does."""
     core = int(block_start[0])
     runs = (block_start[first : first + _LEAVES + 1] for first in range(0, block_start.size - 1, _LEAVES))
-    if not all(side_by_side(lambda run: from_python(factorise_leaves)(matrix, core, run, diagonal, factor), runs)):
+    if not all(
+        side_by_side(lambda run: from_python(factorise_leaves)(matrix, core, run, diagonal, factor), runs)
+    ):
         return False
     tiles = [slice(first, min(first + _TILE, core)) for first in range(0, core, _TILE)]
     side_by_side(partial(_schur_rows, matrix, diagonal, factor, core), reversed(tiles))

@@ -83,7 +83,13 @@ def _find(
 
 
 def _add(
-    memory: _Parts, first: int, misses: list[Misses], shares: int, gradient: Floats, matrix: Floats, share: int
+    memory: _Parts,
+    first: int,
+    misses: list[Misses],
+    shares: int,
+    gradient: Floats,
+    matrix: Floats,
+    share: int,
 ) -> None:
     target, workspace = memory.workspace(share)
     for condition, found in enumerate(misses, first):

@@ -74,7 +74,9 @@ class Method(Variant, noun="method"):
     def summary(self, fit: "Estimate") -> str:
         """How the estimate was found, in a line."""
         if fit.starts == 1 and fit.effort.large:
-            return "At this size the search is one joint fit from the hierarchical one. Other minima may exist."
+            return (
+                "At this size the search is one joint fit from the hierarchical one. Other minima may exist."
+            )
         return f"{fit.minima[0].hits} of {fit.starts} starts reached the best minimum.{_other_minima(fit)}"
 
     def paragraph(self, fit: "Estimate") -> str:

@@ -60,7 +60,9 @@ def search(
 
     for done in range(0, starts, at_once):
         batch = map(start, range(done, min(done + at_once, starts)))
-        reached = runner.map("Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts)
+        reached = _runner_for(cost, starts, runner).map(
+            "Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts
+        )
         found = distinct(problem, cost, found + reached)
     return polish(problem, cost, found, runner)
 
@@ -73,12 +75,18 @@ def polish(problem: Problem, cost: Cost, minima: list[Minimum], runner: Runner) 
     """
     waiting, refined = _good(problem, minima), list[Minimum]()
     while waiting and not any(minimum.converged for minimum in refined):
-        refined += runner.map("Refining", partial(refine, cost), waiting[:_MOST_MINIMA])
+        refined += _runner_for(cost, len(waiting), runner).map(
+            "Refining", partial(refine, cost), waiting[:_MOST_MINIMA]
+        )
         waiting = waiting[_MOST_MINIMA:]
     good = _good(problem, distinct(problem, cost, refined))
     if not any(minimum.converged for minimum in good):
         good[0] = refine(cost, good[0], PERSEVERE)
     return sorted(good, key=lambda minimum: not minimum.converged)[:_MOST_MINIMA]
+
+
+def _runner_for(cost: Cost, tasks: int, runner: Runner) -> Runner:
+    return runner.inline if cost.effort.brief and tasks == 1 else runner
 
 
 def random_start(problem: Problem, cost: Cost, random: np.random.Generator) -> Floats:

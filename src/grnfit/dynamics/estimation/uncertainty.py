@@ -9,31 +9,26 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from grnfit.arrays import Floats
 from grnfit.dynamics.constants import (
     CALL_CONFIDENCE,
-    CURVATURE_WIDENING,
     DRAWS,
-    DRAWS_IF_LARGE,
-    OUTWARD_SHARE,
 )
 from grnfit.dynamics.estimation.cost import EXPLORE, NEARBY, Cost
-from grnfit.dynamics.estimation.curvature import Curvature
+from grnfit.dynamics.estimation.curve_noise import noisy_inputs, with_other_curves
 from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.fit import Fit, Uncertainty
 from grnfit.dynamics.estimation.following import fit_following
 from grnfit.dynamics.estimation.hierarchical import fit_hierarchically
 from grnfit.dynamics.estimation.joint import fit_jointly
-from grnfit.dynamics.estimation.misfit import measurement_noise
+from grnfit.dynamics.estimation.large_intervals import from_curvature
 from grnfit.dynamics.estimation.noise import lack_of_fit, redundancy, replicate_scatter
 from grnfit.dynamics.estimation.posing import in_standard_form, standard_form
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.stage import cut_stage
-from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit, shares_from
-from grnfit.dynamics.model.inputs import Input, pack_curves
+from grnfit.dynamics.estimation.weighting import informed_shares, likelihood_unit
+from grnfit.dynamics.model.inputs import Input
 from grnfit.errors import InputError
 from grnfit.tasks import Runner, stream
 
@@ -92,7 +87,7 @@ def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
     rows, system = fit.problem.system.unknown_rows, standard.problem.system
     estimate = in_standard_form(standard.problem, fit.values)[system.unknown_rows]
     cost, sign, own = posterior_cost(standard), np.where(estimate < 0, -1.0, 1.0), system.unknowns_of(rows)
-    found = (_from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
+    found = (from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
     found = _allowing_for_other_signs(found, standard, cost, runner) if cost.kinked.any() else found
     lower, upper, confidence, sign = found.lower[own], found.upper[own], found.sign_confidence[own], sign[own]
     # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
@@ -141,13 +136,8 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
     misses = lack_of_fit(problem, problem.predict(standard.values), problem.system.per_gene(informed))
     noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
     minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
-    # A followed gene's fitted noise holds the misses of its equation, which its curve does not share.
-    levels = np.where(problem.is_followed, np.sqrt(measurement_noise(problem).variance), np.nan)
-    noise = dict(zip(problem.network.genes, np.fmin(levels, standard.weighting.noise), strict=True))
-    inputs = [(given, float(noise[given.gene])) for given in problem.system.inputs]
-    points = runner.map(
-        "Finding intervals", partial(_refit, cost, inputs, minima, noise_df, standard.seed), range(DRAWS)
-    )
+    refit = partial(_refit, cost, noisy_inputs(standard), minima, noise_df, standard.seed)
+    points = runner.map("Finding intervals", refit, range(DRAWS))
     draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
     confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
     return Uncertainty(
@@ -158,53 +148,6 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
         draws.astype(np.float32),
         problem,
     )
-
-
-def _from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
-    runner.report("Finding intervals", 0, 1)
-    problem, best = standard.problem, standard.minima[0].point
-    curvature = Curvature.at(cost, best)
-    if standard.method.staged:
-        curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
-    error = np.sqrt(curvature.variances(sparse.eye_array(best.size, format="csr")))
-    widening, outward = 1.0, error
-    if not problem.kinetics.additive:
-        widening, outward = CURVATURE_WIDENING, _outward_error(problem, cost, error)
-    error, outward = widening * error, widening * outward
-    reach = ndtri(CALL_CONFIDENCE) * np.where([best < 0, best >= 0], outward, error) * [[-1], [1]]
-    normals = widening * stream(standard.seed, "draw").normal(size=(DRAWS_IF_LARGE, best.size))
-    points = np.clip(best + np.vstack([reach, curvature.colour(normals)]), cost.space.lower, cost.space.upper)
-    lower, upper, *draws = problem.to_values(points)[:, problem.system.unknown_rows]
-    confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
-    return Uncertainty(
-        "the curvature at the minimum",
-        lower,
-        upper,
-        confidence,
-        shares_from(cost, curvature),
-        np.array(draws, np.float32),
-        problem,
-    )
-
-
-def _outward_error(problem: Problem, cost: Cost, error: Floats) -> Floats:
-    """Production saturates, so the data bound a weight's size from above less than the curvature suggests."""
-    prior = cost.target.penalty.precision
-    from_data = np.maximum(error**-2.0 - prior, 0.0)
-    loosened = np.maximum((prior + from_data * OUTWARD_SHARE) ** -0.5, error)
-    return np.where(problem.prior.scaled, loosened, error)
-
-
-def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
-    """A staged fit learns nothing of a regulator from its targets, so its intervals may not either."""
-    system = staged.problem.system
-    core = [gene for gene in staged.problem.network.genes if system.number[gene] < system.wiring.core_genes]
-    root = np.zeros((system.block_start[0],) * 2)
-    if root.size:
-        stage = cut_stage(staged.problem, cost, staged.minima[0].point, core, separate=False)
-        own = Curvature.at(stage.cost, staged.minima[0].point[stage.unknowns])
-        root[stage.unknowns] = own.colour(np.eye(len(root))).T
-    return root
 
 
 def central_interval(draws: Floats) -> tuple[Floats, Floats]:
@@ -229,7 +172,6 @@ def _refit(
         penalty.mean + penalty.precision**-0.5 * random.normal(size=penalty.mean.size),
     )
     if inputs:
-        means = [random.normal(given.mean, doubt * noise / np.sqrt(given.count)) for given, noise in inputs]
-        copy = copy.with_curves(pack_curves([given for given, _ in inputs], data.log2, means))
+        copy = with_other_curves(copy, inputs, random, doubt)
     start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
     return copy.minimise(start, NEARBY).point

@@ -133,7 +133,9 @@ class System:
     @cached_property
     def _curve_owners(self) -> tuple[Ints, Names]:
         genes = self.seen_numbers(given.gene for given in self.inputs)
-        return np.array(genes, dtype=np.int64), np.array([given.condition for given in self.inputs], dtype=str)
+        return np.array(genes, dtype=np.int64), np.array(
+            [given.condition for given in self.inputs], dtype=str
+        )
 
     def slot_values(self, values: Values, condition: str) -> Floats:
         filled = np.append(values, 0.0)[self.slot_rows(condition)]

@@ -22,7 +22,7 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             content = bytearray()
-            while block := stream.read(1 << 24):
+            while block := stream.read(1 << 16):
                 content += block
                 check_bytes(str(path), len(content))
     except (OSError, EOFError, zlib.error) as error:

@@ -11,13 +11,12 @@ import pandas as pd
 
 from benchmarks.common import median_time, run_module
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.dynamics.estimation.cost import EXPLORE, Accuracy, build_cost
+from grnfit.dynamics.estimation.cost import EXPLORE, build_cost
+from grnfit.dynamics.estimation.large_factor import factorise
 from grnfit.dynamics.estimation.posing import pose
-from grnfit.numerics.arrowhead import cholesky_factor
 from grnfit.study import Study
 from grnfit.tasks import running
 
-EVALUATE = Accuracy(EXPLORE.integrator, EXPLORE.stopping._replace(most_iterations=0))
 MOST_REGULATORS = 150  # about as many as yeast has
 SIZES = [  # genes, edges per gene, time points
     *((genes, 3, 8) for genes in (20, 100, 400, 4_000, 40_000)),
@@ -39,9 +38,8 @@ def measure(genes, edges_per_gene, time_points):
 
     def iterate():
         """The model at a point, and the factor from which a step follows."""
-        return cholesky_factor(cost.minimise(start, EVALUATE).matrix, cost.space.layout, np.ones(start.size))[
-            1
-        ]
+        matrix = cost.minimise(start, EXPLORE.at_most(0)).matrix
+        return factorise(matrix, cost.space.layout, np.ones(start.size), np.zeros(matrix.shape))
 
     with running(workers=1):
         iteration, _ = median_time(iterate, 1 if genes > 400 else 3)
@@ -50,7 +48,7 @@ def measure(genes, edges_per_gene, time_points):
 
 def table():
     runs = (run_module(__spec__.name, *size) for size in SIZES)
-    return pd.DataFrame({**json.loads(line), "Peak MB": megabytes} for _, megabytes, line in runs)
+    return pd.DataFrame({**json.loads(run.last_line), "Peak MB": run.megabytes} for run in runs)
 
 
 if __name__ == "__main__":

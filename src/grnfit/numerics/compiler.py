@@ -141,7 +141,7 @@ def from_python(function: Function) -> Function:
 
 def is_ready(compiled: Callable[..., Any]) -> bool:
     """Whether a call will not have to compile it."""
-    return bool(cast(Any, compiled).overloads)
+    return bool(getattr(compiled, "overloads", None))
 
 
 class _CompilationNotice(event.Listener):

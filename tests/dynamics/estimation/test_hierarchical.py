@@ -10,7 +10,8 @@ from scipy.stats import norm
 import grnfit
 from benchmarks.simulated import random_truth
 from grnfit.dynamics.estimation.effort import memory_needed
-from grnfit.dynamics.estimation.uncertainty import _from_curvature, posterior_cost
+from grnfit.dynamics.estimation.large_intervals import from_curvature
+from grnfit.dynamics.estimation.uncertainty import posterior_cost
 from grnfit.errors import InputError
 from grnfit.tasks import SERIAL
 
@@ -64,7 +65,7 @@ def test_intervals_from_the_curvature_agree_with_a_dense_inverse():
 
     jacobian = np.transpose([(terms(point + h) - terms(point - h)) / 2e-4 for h in 1e-4 * np.eye(point.size)])
     error = np.sqrt(np.diag(np.linalg.inv(jacobian.T @ jacobian)))
-    found, plain = _from_curvature(result, cost, np.sign(point), SERIAL), ~problem.logged
+    found, plain = from_curvature(result, cost, np.sign(point), SERIAL), ~problem.logged
     # The manual's rule: the data's precision counts for a quarter on a weight's side away from zero.
     prior, is_weight = cost.target.penalty.precision, problem.prior.scaled
     outward = 1.25 * np.where(is_weight & (point > 0), (0.75 * prior + 0.25 / error**2) ** -0.5, error)

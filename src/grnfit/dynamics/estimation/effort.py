@@ -4,7 +4,7 @@ Everything here follows from the problem's shape, never from a clock, so that a 
 machine.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import psutil
@@ -31,6 +31,8 @@ class Effort:
     large: bool  # starts from the hierarchical fit, and gets intervals from the curvature
     slack: float  # a fit has converged once a step gains less than this share of the cost
     at_once: int  # starts that run side by side; later ones build on what they found
+    settled: float = 0.01  # an update that changes less than this is the last
+    between: int = 300  # the most iterations between two updates
     divided: bool = False  # an iteration is long enough for threads to share it
     brief: bool = False  # a local fit is over so soon that handing it to a thread would add to its time
 
@@ -50,9 +52,13 @@ def effort_for(problem: Problem) -> Effort:
         return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16, brief=work <= _SMALL / 10)
     if work <= 10 * _SMALL:
         return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
+    large = Effort(
+        1, updates=40, large=True, slack=1e-6, at_once=1, divided=divided, settled=0.002, between=30
+    )
+    if work <= 100 * _SMALL:
+        return large
     # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.
-    updates = 20 if work <= 500 * _SMALL else 0
-    return Effort(1, updates, large=True, slack=3e-4, at_once=1, divided=divided)
+    return replace(large, updates=20 if work <= 500 * _SMALL else 0, slack=3e-4, settled=0.01, between=8)
 
 
 def iteration_work(problem: Problem) -> float:

@@ -24,6 +24,8 @@ from grnfit.dynamics.estimation.weighting import shares_from
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import Runner, stream
 
+_LONGEST_SHIFT = 3.0  # standard deviations of the prior
+
 
 def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
     runner.report("Finding intervals", 0, 1)
@@ -82,7 +84,9 @@ def _with_noisier_curves(
     if not pulls:
         return np.zeros((0, here.point.size)), curvature
     noisier = Curvature.of(cost, here._replace(matrix=matrix / len(pulls)))
-    return curvature.solve(np.array(pulls)) / np.sqrt(len(pulls)), noisier
+    # A single step can overshoot without limit, where a whole refit would be held by the prior.
+    most = _LONGEST_SHIFT * cost.target.penalty.precision**-0.5
+    return np.clip(curvature.solve(np.array(pulls)), -most, most) / np.sqrt(len(pulls)), noisier
 
 
 def _outward_error(problem: Problem, cost: Cost, error: Floats) -> Floats:

@@ -15,19 +15,17 @@ from grnfit.dynamics.constants import (
     TYPICAL_WEIGHT,
     USUAL_BASELINE_SHARE,
 )
-from grnfit.dynamics.estimation.cost import EXPLORE, Cost, build_cost, value_weight
+from grnfit.dynamics.estimation.cost import EXPLORE, NEARBY, Cost, build_cost, value_weight
 from grnfit.dynamics.estimation.curvature import Curvature
 from grnfit.dynamics.estimation.effort import effort_for
 from grnfit.dynamics.estimation.noise import noise_levels, replicate_scatter
 from grnfit.dynamics.estimation.pooling import RatePrior, pooled_rates, update_rate_prior
 from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.estimation.stimulus import Reach, first_reach, searched_unknowns, update_reach
+from grnfit.dynamics.estimation.stride import Stride
 from grnfit.dynamics.model.spaces import ByGene, ByUnknown, Point
 from grnfit.errors import FitError
 from grnfit.parameter import BASELINE
-
-_SETTLED = 0.01
-_BRIEFLY = EXPLORE.at_most(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +102,8 @@ def noise_at(problem: Problem, point: Point, informed: ByUnknown) -> Floats:
 
 
 def _descend(cost: Cost, point: Point) -> tuple[Floats, Floats]:
-    # In a large problem the weighting moves on long before a fit under it would end.
-    solution = cost.minimise(point, _BRIEFLY if cost.effort.large else EXPLORE)
+    # A large problem starts from its hierarchical fit, and a small one from afar.
+    solution = cost.minimise(point, (NEARBY if cost.effort.large else EXPLORE).at_most(cost.effort.between))
     return solution.point, shares_from(cost, Curvature.of(cost, solution))
 
 
@@ -124,15 +122,36 @@ def settle(
     problem = problem.with_squared_loss
     # The updates work on the prior that the evidence prefers, and the fit is then made with a wider one.
     weighting = replace(weighting, alpha=weighting.alpha * weighting.widening(problem))
-    for _ in range(most_updates or effort_for(problem).updates):
+    effort, stride = effort_for(problem), Stride()
+    calm = 0  # updates in a row that changed little. One is not enough after a stride was cut short.
+    for _ in range(most_updates or effort.updates):
         try:
             point, informed = descend(weighting.cost(problem), point)
         except FitError:
             break  # another start may yet do better
         before, weighting = weighting, _updated(problem, weighting, point, informed, choose_alpha)
-        if _change(before, weighting) <= _SETTLED:
+        if effort.large:
+            weighting = _with_shared(weighting, stride.taken(_shared(before), _shared(weighting)))
+        calm = calm + 1 if _change(before, weighting) <= effort.settled else 0
+        if calm > effort.large:
             break
     return replace(weighting, alpha=weighting.alpha / weighting.widening(problem)), point
+
+
+def _shared(weighting: Weighting) -> Floats:
+    """What all genes share, on scales without bounds."""
+    sizes = weighting.alpha or 1.0, weighting.rates.variance, weighting.baseline_share
+    return np.append(np.log(sizes), weighting.rates.centre)
+
+
+def _with_shared(weighting: Weighting, shared: Floats) -> Weighting:
+    alpha, variance, share = np.exp(shared[:3]).tolist()
+    return replace(
+        weighting,
+        alpha=alpha if weighting.chosen else weighting.alpha,
+        rates=RatePrior(float(shared[3]), variance),
+        baseline_share=min(share, 1.0),
+    )
 
 
 def _updated(

@@ -1,0 +1,39 @@
+"""Whole calls of `grnfit.fit` on one thread and on two, by the clock."""
+
+import logging
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import grnfit
+from benchmarks import genome
+from benchmarks.common import DB5
+from benchmarks.coverage import DENSE
+from benchmarks.real_calls import DATA_SETS
+from benchmarks.simulated import random_truth
+
+
+def table():
+    logging.disable(logging.WARNING)
+    random = np.random.default_rng(400)
+    truth = random_truth(random, 400)
+    cyclic = partial(grnfit.fit, truth.network, truth.measure(random, DENSE, 0.1, 3), degradation=truth.rates)
+    known, files = DATA_SETS["bsubtilis"]()
+    fits = {
+        "db5: many starts and refits": partial(grnfit.fit, DB5),
+        "400 simulated genes in feedback loops, one series": cyclic,
+        "*B. subtilis*: 4,961 edges, many series": partial(grnfit.fit, known[["regulator", "target"]], **files),
+        "The yeast genome, one series": partial(grnfit.fit, genome.NETWORK, genome.HEAT_SHOCK),
+    }
+    rows = []
+    for name, fit in fits.items():
+        objectives, seconds = {fit().objective}, []  # the first call may compile
+        for workers in (1, 2):
+            began = time.perf_counter()
+            objectives.add(fit(workers=workers).objective)
+            seconds.append(time.perf_counter() - began)
+        assert len(objectives) == 1, f"{name} depends on the number of threads"
+        rows.append((name, *seconds, seconds[0] / seconds[1]))
+    return pd.DataFrame(rows, columns=["Fit", "One thread, s", "Two, s", "Speed-up"])

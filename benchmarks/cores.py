@@ -24,7 +24,9 @@ def table():
     fits = {
         "db5: many starts and refits": partial(grnfit.fit, DB5),
         "400 simulated genes in feedback loops, one series": cyclic,
-        "*B. subtilis*: 4,961 edges, many series": partial(grnfit.fit, known[["regulator", "target"]], **files),
+        "*B. subtilis*: 4,961 edges, many series": partial(
+            grnfit.fit, known[["regulator", "target"]], **files
+        ),
         "The yeast genome, one series": partial(grnfit.fit, genome.NETWORK, genome.HEAT_SHOCK),
     }
     rows = []

@@ -67,7 +67,9 @@ def table():
             for tool in (PUBLIC, DESCENT, *(peer for peer in PEERS if find_spec(peer.lower()))):
                 # grnfit compiles once for all networks, so only the first one pays for it.
                 run = run_module(__spec__.name, name, tool, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache)
-                rows.append({"Problem": name, "Tool": tool, **json.loads(run.last_line), "Peak MB": run.megabytes})
+                rows.append(
+                    {"Problem": name, "Tool": tool, **json.loads(run.last_line), "Peak MB": run.megabytes}
+                )
     found = pd.DataFrame(rows)
     public = found.groupby("Problem")["Warm, s"].transform("first")
     found[f"Warm, over {PUBLIC}"] = found["Warm, s"] / public

@@ -45,7 +45,9 @@ def table(other):
             if arguments is not EXAMPLE:
                 fit(sys.executable, arguments)  # a large fit compiles kernels of its own
             pairs = [(fit(other, arguments), fit(sys.executable, arguments)) for _ in range(repeats)]
-            theirs, ours = (statistics.median(run.cpu_seconds for run in runs) for runs in zip(*pairs, strict=True))
+            theirs, ours = (
+                statistics.median(run.cpu_seconds for run in runs) for runs in zip(*pairs, strict=True)
+            )
             clock = statistics.median(run.seconds for _, run in pairs)
             rows.append((name, clock, pairs[0][1].megabytes, ours, theirs, theirs / ours))
     version = run_module("grnfit", "--version", python=other, PYTHONPATH="").last_line.split()[-1]

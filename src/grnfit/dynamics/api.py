@@ -104,10 +104,6 @@ def _estimate(
     method.check(problem, options)
     if options["uncertainty"]:
         refuse_if_signs_cannot_be_tested(problem)
-    if runner.display and runner.threads:
-        asked = options["starts"], method.staged, options["uncertainty"]
-        if seconds := expected_seconds(problem, *asked, runner.threads):
-            runner.display.expect(seconds)
     curve = sweep(problem, runner) if alpha == "lcurve" else None
     if curve:
         alpha, hints = float(curve.alpha[curve.corner]), [curve.points[curve.corner], *hints]
@@ -116,6 +112,14 @@ def _estimate(
     def estimator(problem: Problem, before: Fit | None) -> Fit:
         if options["uncertainty"] or not method.staged:
             refuse_if_too_large(problem)
+        # Only now is it known which regulators are followed, and the time depends on little else.
+        asked = options["starts"], method.staged, options["uncertainty"]
+        if (
+            runner.display
+            and runner.threads
+            and (seconds := expected_seconds(problem, *asked, runner.threads))
+        ):
+            runner.display.expect(seconds)
         points = list(map(problem.to_point, known))
         return method.estimate(
             problem, _number(alpha), options["starts"], options["seed"], runner, points, before

@@ -36,7 +36,7 @@ LEAST_STRAY = 0.1  # on the fitting scale: a smaller miss is no reason to give u
 
 # Intervals
 DRAWS, DRAWS_IF_LARGE = 199, 79  # of 199, the 5th from each end bounds a 95% interval with no interpolation
-CURVE_DRAWS = 16  # of the followed regulators' curves, where the intervals come from the curvature
+CURVE_DRAWS, CURVE_DRAWS_IF_VAST = 16, 6  # of the followed regulators' curves, for a large fit's intervals
 # The best point lies where the sigmoids are steep, so its curvature overstates what the data know, most of
 # all about how large a weight may be. These were chosen on other seeds than benchmarks/coverage reports.
 CURVATURE_WIDENING, OUTWARD_SHARE = 1.25, 0.25

@@ -1,42 +1,37 @@
 """Roughly how long a fit will take. It is only ever shown, and no result depends on it."""
 
 import time
-from dataclasses import replace
 
 import psutil
 
 from grnfit.dynamics.constants import DRAWS
 from grnfit.dynamics.estimation.cost import EXPLORE, build_cost
-from grnfit.dynamics.estimation.effort import effort_for, memory_needed, refuse_if_too_slow
-from grnfit.dynamics.estimation.following import measured_regulators
+from grnfit.dynamics.estimation.effort import HOURS, effort_for, iteration_work, memory_needed
 from grnfit.dynamics.estimation.problem import Problem
-from grnfit.errors import InputError
 
-# Whole fits, in units of one iteration. These are typical, and one fit may need a third or three times that.
+# Whole fits, in units of one iteration. These are typical, and one fit may need half or twice that.
 _PER_START, _PER_DRAW = 80, 25  # a search is often repeated, with more regulators followed
-_LARGE, _GENOME, _BY_LEVELS = 400, 80, 600
+_VAST, _PER_UPDATE, _BY_LEVELS = 45, 5, 150
+_APART = 700  # where nearly every gene stands alone, iterations are cheap beside the rest of the work
+_FEW_COLUMNS = 64
 
 
 def expected_seconds(
     problem: Problem, starts: int | None, staged: bool, intervals: bool, threads: int
 ) -> float | None:
-    """None for a fit that may be refused, which is then not tried out."""
-    effort = effort_for(problem)
-    if effort.large and (staged or problem.objective.likelihood):
-        # Each gene is fitted alone on most levels, and in most large fits to real data.
-        problem = problem.following(measured_regulators(problem))
-        effort = replace(effort, updates=effort_for(problem).updates)
-    try:
-        refuse_if_too_slow(problem)
-    except InputError:
-        return None
-    if memory_needed(problem) > psutil.virtual_memory().available:
+    """None for a problem that is too large to try out whole."""
+    effort, system = effort_for(problem), problem.system
+    if memory_needed(problem) > psutil.virtual_memory().available or iteration_work(problem) > HOURS:
         return None
     starts = starts or effort.starts
-    if effort.large:
-        iterations = starts * (_BY_LEVELS if staged else _GENOME if effort.vast else _LARGE)
+    if not effort.large:
+        iterations = (_PER_START * -(-starts // threads)) + intervals * _PER_DRAW * DRAWS / threads
+    elif system.wiring.core_columns < _FEW_COLUMNS:
+        iterations = starts * _APART
+    elif staged:
+        iterations = starts * _BY_LEVELS * system.block_start[0] / system.unknown_rows.size
     else:
-        iterations = _PER_START * -(-starts // threads) + intervals * _PER_DRAW * DRAWS // threads
+        iterations = starts * max(_VAST, _PER_UPDATE * effort.updates)
     return iterations * _iteration_seconds(problem)
 
 

@@ -38,6 +38,7 @@ def fit_jointly(
     if effort.large:
         staged = before or fit_hierarchically(problem, alpha, 1, seed, runner)
         first, weighting, hints = problem.to_point(staged.values), staged.weighting, ()
+        runner.report("Fitting jointly", 0, 1)
     if not weighting.depends_on_fit(problem, alpha):
         minima = search(problem, weighting.cost(problem), [*hints, first], starts, seed, runner)
         informed = informed_shares(weighting.cost(problem.with_squared_loss), minima[0].point)

@@ -11,6 +11,7 @@ from grnfit.dynamics.constants import (
     CALL_CONFIDENCE,
     CURVATURE_WIDENING,
     CURVE_DRAWS,
+    CURVE_DRAWS_IF_VAST,
     DRAWS_IF_LARGE,
     OUTWARD_SHARE,
 )
@@ -75,8 +76,9 @@ def _with_noisier_curves(
     false information, and about as much is in `curvature` already (after Cook and Stefanski 1994).
     """
     inputs, pulls, matrix = noisy_inputs(standard), [], np.zeros_like(here.matrix)
-    for draw in range(CURVE_DRAWS if inputs else 0):
-        runner.report("Finding intervals", draw, CURVE_DRAWS)
+    draws = (CURVE_DRAWS_IF_VAST if cost.effort.vast else CURVE_DRAWS) * bool(inputs)
+    for draw in range(draws):
+        runner.report("Finding intervals", draw, draws)
         other = with_other_curves(cost, inputs, stream(standard.seed, "curves", draw)).at(here.point)
         if np.isfinite(other.cost):
             pulls.append(here.gradient - other.gradient)

@@ -73,6 +73,7 @@ def test_the_advised_command_writes_a_sheet_that_works(check):
         "ko: 1 samples at 15 minutes" in check("--expression wt.csv --samples samples.csv", wt=mixed).stdout
     )
     assert "--overwrite" in check(advised).stderr
+    assert "leave out: --scale" in check("--expression wt.csv --write-samples s.csv --scale log2").stderr
     assert "replace the input" in check("--expression wt.csv --write-samples wt.csv --overwrite").stderr
 
 

@@ -86,6 +86,8 @@ def test_every_fault_is_told_at_once():
         result.simulate("Z", times=[-1], condition="cold")
     with pytest.raises(grnfit.InputError, match="--deletion says when"):
         result.simulate(deletion="sudden")
+    with pytest.raises(grnfit.InputError, match="does not alter a steady state"):
+        result.simulate("A", deletion="sudden", steady_state=True)
 
 
 def test_a_fit_that_did_not_converge_says_so(caplog):

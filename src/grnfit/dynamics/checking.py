@@ -17,7 +17,7 @@ from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.options import CheckOptions
 from grnfit.dynamics.regression.api import pose_regression
-from grnfit.errors import InputError, listing
+from grnfit.errors import InputError, listing, plural
 from grnfit.expression import Condition, Expression
 from grnfit.expression.corrections import corrected
 from grnfit.network import Network
@@ -74,7 +74,7 @@ class Understood:
 def check(network: Table = None, expression: Table = None, **options: Unpack[CheckOptions]) -> Understood:
     """Take what `fit` takes, or expression data alone, and raise an `InputError` with every fault in it."""
     if network is None:
-        _refuse(options, _WITHOUT_NETWORK, "Add --network")
+        refuse_unused(options, _WITHOUT_NETWORK, "Add --network")
         reading: dict[str, Any] = {
             name: value for name in _WITHOUT_NETWORK if (value := options.get(name)) is not None
         }
@@ -92,12 +92,12 @@ def check(network: Table = None, expression: Table = None, **options: Unpack[Che
 
 def check_network(network: Table, options: CheckOptions) -> Understood:
     """A network with no data."""
-    _refuse(options, declared(NetworkLayout), "Add --expression")
+    refuse_unused(options, declared(NetworkLayout), "Add --expression")
     return Understood(read_network(network, **only(NetworkLayout, options)))
 
 
-def _refuse(options: CheckOptions, usable: Container[str], advice: str) -> None:
-    if idle := [name for name in given(CheckOptions, options) if name not in usable]:
+def refuse_unused(options: CheckOptions, usable: Container[str], advice: str) -> None:
+    if idle := [flag for name, flag in given(CheckOptions, options).items() if name not in usable]:
         raise InputError(f"{advice}, or leave out: {listing(idle)}.")
 
 
@@ -124,7 +124,7 @@ def _described(condition: Condition, unit: str | None) -> str:
     times = listing(f"{time:g}" for time in np.unique(condition.times))
     parts = [f"{len(condition.times):,} samples at {f'{times} {unit}' if unit else f'times {times}'}"]
     if np.isinf(condition.times).all():
-        parts = [f"{len(condition.times):,} sample{'s' * (len(condition.times) > 1)} at steady state"]
+        parts = [f"{plural(len(condition.times), 'sample')} at steady state"]
     if condition.stimulus:
         window = "from {:g} to {:g}".format(*condition.stimulus)
         parts.append(" ".join(filter(None, ["stimulus", condition.treatment, window, unit])))

@@ -81,6 +81,8 @@ def check(
     """
     from grnfit.dynamics import checking
 
+    if write_samples:
+        checking.refuse_unused(options, {"layer"}, "--write-samples only lists the samples. Check without it")
     source, expression = _sources(options, workbook, network, expression, example)
     if write_samples is None:
         if overwrite:

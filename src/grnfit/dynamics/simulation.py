@@ -38,6 +38,10 @@ def simulate(
         usual = usual_scenario(fit, options["condition"])
     if options["deletion"] and not (knockout or options["overexpress"] or options["each_knockout"]):
         faults.add("--deletion says when a change is made. Add --knockout or --overexpress, or leave it out.")
+    elif options["deletion"] and options["steady_state"] and options["times"] is None:
+        faults.add(
+            "--deletion says when a change is made, which does not alter a steady state. Leave it out."
+        )
     faults.raise_if_any()
     if not fit.converged:
         notices.warning("The fit did not converge, so these curves may be far off.")

@@ -6,6 +6,7 @@ from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.report.checks import all_checks, verdict
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
+from grnfit.errors import plural
 
 _EDGES_SHOWN = 8
 _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
@@ -17,7 +18,7 @@ def summary(fit: Estimate, levels: pd.DataFrame | None = None) -> str:
     lines = [
         f"{len(problem.network.genes):,} genes, {len(problem.network.edges):,} edges, "
         f"{problem.scored.sum():,} values "
-        f"in {conditions} condition{'s' * (conditions > 1)}; {problem.table.free.sum():,} free parameters.",
+        f"in {plural(conditions, 'condition')}; {problem.table.free.sum():,} free parameters.",
         f"Objective ({fit.objective_name}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}.",
         fit.method.summary(fit),
@@ -48,7 +49,7 @@ def _edge_lines(fit: Estimate) -> list[str]:
     if not fit.uncertainty:
         return ["Largest weights, with no intervals:", *_listed(edges, None)]
     count, called = edges.verdict.value_counts(), edges.verdict.isin(CALLS)
-    others = {"no effect": "with no effect", "sign given": "with a given sign"}
+    others = {"no effect": "with no effect", "sign given": "with a given sign", "fixed": "fixed"}
     lines = [
         f"Edges: {count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
         f"{count.get('undetermined', 0):,} undetermined"

@@ -21,7 +21,7 @@ from numpy.polynomial import Legendre
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
 from grnfit.numerics.quads import Block, Quad, put, quad, quad_of, spread, total
-from grnfit.numerics.wiring import Wiring
+from grnfit.numerics.wiring import Wiring, every_quad
 
 NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
 
@@ -71,10 +71,7 @@ def new_factors(wiring: Wiring) -> Factors:
     probe = new_field(wiring.core_genes, size)
     inverse = np.zeros((wiring.genes, NODES, NODES))
     closure = np.zeros((NODES * wiring.torn.size, size))
-    quads = np.zeros(size // 4, np.int64)
-    for index in range(quads.size):
-        quads[index] = 4 * index
-    return Factors(inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), quads)
+    return Factors(inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), every_quad(size))
 
 
 @hot

@@ -4,6 +4,7 @@ import hashlib
 import os
 import pickle
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,8 @@ from numba.extending import is_jitted
 from grnfit.errors import notices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_making_kernels = threading.RLock()  # which changes a setting of Numba's for a moment
 
 # NaN and infinity must survive, since they are how a failed step is noticed.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
@@ -128,9 +131,14 @@ def template(function: Function) -> Function:
     return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
 
 
-@cache
 def from_python(function: Function) -> Function:
     """The kernel of a routine or an allocator. A template stays Python, and calls such kernels."""
+    with _making_kernels:
+        return _from_python(function)
+
+
+@cache
+def _from_python(function: Function) -> Function:
     source, inlined = cast(Any, function).py_func, cast(Any, function).targetoptions.get("inline") == "always"
     if not inlined:
         return cast(Function, kernel(source))

@@ -7,7 +7,7 @@ import numpy as np
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
 from grnfit.numerics.quads import Block, Quad, put, quad
-from grnfit.numerics.wiring import Reach, Wiring, own_slot, own_slot_count, reached
+from grnfit.numerics.wiring import Reach, Wiring, every_quad, own_slot, own_slot_count, reached
 
 _STRIPE = 48  # rows of the core that are summed at a time, and so stay in the processor's cache
 
@@ -41,9 +41,7 @@ class Model(NamedTuple):
 @allocator
 def new_sums(wiring: Wiring) -> Sums:
     rows = max(min(_STRIPE, wiring.core_columns), wiring.columns - wiring.core_columns)
-    quads = np.zeros(wiring.core_columns // 4, np.int64)
-    for index in range(quads.size):
-        quads[index] = 4 * index
+    quads = every_quad(wiring.core_columns)
     return Sums(np.zeros((rows, wiring.columns)), np.zeros(rows), np.zeros(wiring.columns, np.int64), quads)
 
 

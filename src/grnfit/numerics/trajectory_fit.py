@@ -14,7 +14,7 @@ from grnfit.numerics.products import Model, Rows, Sums, add_products, new_sums
 from grnfit.numerics.quads import put, quad
 from grnfit.numerics.step import Scratch, Setting, new_scratch
 from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots, observe
-from grnfit.numerics.wiring import BASELINE, Wiring, gene_slot, reached
+from grnfit.numerics.wiring import BASELINE, Reach, Wiring, gene_slot, reached
 
 _MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
 SOFTNESS = 1e-3  # an absolute error |r| is taken as sqrt(r^2 + this^2), which has a slope at zero
@@ -52,7 +52,6 @@ class Workspace(NamedTuple):
     values: Floats
     stretch: Floats
     scratch: Scratch
-    sums: Sums
 
 
 @kernel
@@ -62,35 +61,40 @@ def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) ->
     for condition in range(design.grid_start.size - 1):
         longest = max(longest, design.grid_start[condition + 1] - design.grid_start[condition])
     misses = Misses(np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns)))
-    problem = (target, misses, new_workspace(wiring))
+    problem = (target, misses, new_workspace(wiring), new_sums(wiring))
     return levenberg_marquardt(_linearise, solve, quadratic_form, problem, space, start, stopping)
 
 
 @allocator
 def new_workspace(wiring: Wiring) -> Workspace:
     slots = wiring.column.size
-    return Workspace(np.zeros(slots), np.zeros(slots), new_scratch(wiring, wiring.columns), new_sums(wiring))
+    return Workspace(np.zeros(slots), np.zeros(slots), new_scratch(wiring, wiring.columns))
 
 
 @routine
 def _linearise(
-    problem: tuple[Target, Misses, Workspace], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
+    problem: tuple[Target, Misses, Workspace, Sums],
+    point: Floats,
+    ceiling: float,
+    gradient: Floats,
+    matrix: Floats,
 ) -> float:
-    target, misses, workspace = problem
+    target, misses, workspace, sums = problem
+    reach, share, shares = workspace.scratch.reach, plain_int(0), plain_int(1)
     clear(gradient, matrix)
     cost = add_penalty(target.penalty, target.design.place, point, gradient, matrix)
     for condition in range(target.design.grid_start.size - 1):
         cost += find_misses(target, condition, point, misses, workspace)
         if not cost <= ceiling or cost == math.inf:
             return math.inf
-        add_misses(target, condition, misses, workspace, plain_int(0), plain_int(1), gradient, matrix)
+        add_misses(target, condition, misses, reach, sums, share, shares, gradient, matrix)
     return cost
 
 
 @routine
 def find_misses(target: Target, condition: int, point: Floats, misses: Misses, workspace: Workspace) -> float:
     """Returns their cost, or infinity. Of the Jacobian, only the columns that the wiring has are written."""
-    wiring, design, data, (values, stretch, scratch, _) = target.wiring, target.design, target.data, workspace
+    wiring, design, data, (values, stretch, scratch) = target.wiring, target.design, target.data, workspace
     fill_slots(design, condition, point, values, stretch)
     first, last = design.grid_start[condition], design.grid_start[condition + 1]
     setting = Setting(values, stretch, design.held[condition], design.curve[condition], design.curves)
@@ -140,7 +144,8 @@ def add_misses(
     target: Target,
     condition: int,
     misses: Misses,
-    workspace: Workspace,
+    reach: Reach,
+    sums: Sums,
     share: int,
     shares: int,
     gradient: Floats,
@@ -153,6 +158,6 @@ def add_misses(
         0 if dot(weights, weights, weights.size) > 0.0 else 1,
         design.grid_start[condition + 1] - start,
     )
-    rows = Rows(misses.residual, misses.jacobian, first, last, workspace.scratch.reach)
+    rows = Rows(misses.residual, misses.jacobian, first, last, reach)
     model = Model(design.unknown[condition], design.place, gradient, matrix)
-    add_products(target.wiring, rows, workspace.sums, share, shares, model)
+    add_products(target.wiring, rows, sums, share, shares, model)

@@ -85,6 +85,15 @@ def find_reach(wiring: Wiring, columns: int) -> Reach:
     return Reach(count, found)
 
 
+@allocator
+def every_quad(columns: int) -> Ints:
+    """The first column of each."""
+    firsts = np.zeros(columns // 4, np.int64)
+    for index in range(firsts.size):
+        firsts[index] = 4 * index
+    return firsts
+
+
 @template
 def reached(reach: Reach, gene: int) -> Ints:
     return reach.columns[gene][: reach.sizes[gene]]

@@ -28,6 +28,7 @@ _lender: ContextVar["Threads | None"] = ContextVar("lender", default=None)
 class Threads(Executor):
     def __init__(self, count: int) -> None:
         self.count = count
+        self._starting = threading.Lock()
         self.busy: set[int] = set()
         self._threads: list[threading.Thread] = []
         self._waiting: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
@@ -35,10 +36,11 @@ class Threads(Executor):
     def submit(self, function: Callable[..., Outcome], /, *args: Any, **kwargs: Any) -> Future[Outcome]:
         future: Future[Outcome] = Future()
         self._waiting.put((future, partial(function, *args, **kwargs)))
-        if len(self._threads) < self.count:
-            thread = threading.Thread(target=self._work, name=_NAME, daemon=True)
-            thread.start()
-            self._threads.append(thread)
+        with self._starting:  # tasks submit their parts too
+            if len(self._threads) < self.count:
+                thread = threading.Thread(target=self._work, name=_NAME, daemon=True)
+                thread.start()
+                self._threads.append(thread)
         return future
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -59,15 +61,22 @@ class Threads(Executor):
 
     def _work(self) -> None:
         _lender.set(self)
-        for future, task in iter(self._waiting.get, None):
-            if future.set_running_or_notify_cancel():
-                self.busy.add(threading.get_ident())
-                try:
-                    finish = partial(future.set_result, task())
-                except BaseException as error:
-                    finish = partial(future.set_exception, error)
-                self.busy.remove(threading.get_ident())
-                finish()
+        while self._run_next():  # in a call of its own, so that an idle thread holds no task's memory
+            pass
+
+    def _run_next(self) -> bool:
+        if (taken := self._waiting.get()) is None:
+            return False
+        future, task = taken
+        if future.set_running_or_notify_cancel():
+            self.busy.add(threading.get_ident())
+            try:
+                finish = partial(future.set_result, task())
+            except BaseException as error:
+                finish = partial(future.set_exception, error)
+            self.busy.remove(threading.get_ident())
+            finish()
+        return True
 
 
 def threads_at_hand() -> int:

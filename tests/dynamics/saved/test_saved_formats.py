@@ -15,6 +15,7 @@ from pandas.testing import assert_frame_equal
 
 import grnfit
 from grnfit.dynamics.model import system
+from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.saved.format_1 import migrate
 from grnfit.dynamics.tables import minimum_table
 from grnfit.network.order import SolvingOrder, solving_order
@@ -263,3 +264,9 @@ def test_an_old_file_with_a_vector_too_long_is_refused(load):
     document["fit"]["minima"][0]["point"].append(0.0)
     with pytest.raises(grnfit.InputError, match="damaged"):
         load(document)
+
+
+def test_an_older_result_keeps_the_version_that_fitted_it(load, save):
+    result = load(old_json("workbook"))
+    assert save(result)["versions"]["grnfit"] == "0.1.0"
+    assert "using grnfit 0.1.0." in fit_methods(result).text[0]

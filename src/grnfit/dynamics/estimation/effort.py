@@ -4,6 +4,7 @@ Everything here follows from the problem's shape, never from a clock, so that a 
 machine.
 """
 
+import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from grnfit.errors import InputError
 from grnfit.network.levels import components_of
 
 MOST_STARTS = 128
+THREADS_BYTES = 1_000_000_000  # at most about this, for the further threads of one large fit
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
 _MOST_GENES_TO_REFIT, _MOST_CELLS_TO_REFIT = 150, 8_000
 HOURS = 1e12  # operations per iteration, from which a fit takes hours
@@ -69,10 +71,11 @@ def iteration_work(problem: Problem) -> float:
 
 
 def memory_needed(problem: Problem) -> float:
-    """Bytes for one fit: the normal matrix and its factor; the Jacobian; and the copies around."""
+    """Bytes for one fit: the normal matrices and factors that its intervals need, and the Jacobians."""
     system, longest = problem.system, int(np.diff(problem.design.grid_start).max())
     matrix = system.unknown_rows.size * (int(system.place.max(initial=0)) + 1)
-    return 8.0 * (3 * matrix + (longest + 8) * len(problem.network.genes) * system.columns)
+    jacobian = (longest + 8) * len(problem.network.genes) * system.columns
+    return 8.0 * (6 * matrix + jacobian) + min(8.0 * jacobian * (os.cpu_count() or 1), THREADS_BYTES)
 
 
 def refuse_if_too_slow(problem: Problem) -> None:

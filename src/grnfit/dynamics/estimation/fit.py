@@ -140,6 +140,7 @@ class Estimate:
     uncertainty: Uncertainty | None = None
     trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
     constants: dict[str, Any] | None = None  # of a loaded result, as they were when it was fitted
+    versions: dict[str, str] | None = None  # of grnfit and its libraries, likewise
     other_names: OtherNames = ()
 
     # Any estimate can be asked for these, but only a `Fit` can be given them.

@@ -41,6 +41,8 @@ def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> U
         curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
         precision = _precisions(curvature)
     error = np.maximum(precision - spurious, np.minimum(cost.target.penalty.precision, precision)) ** -0.5
+    # A pull of this size restores the variance that noise hid, and moves the other unknowns to suit.
+    doubt = precision * np.sqrt(np.maximum(error**2 - 1 / precision, 0.0))
     widening, outward = 1.0, error
     if not problem.kinetics.additive:
         widening, outward = CURVATURE_WIDENING, _outward_error(problem, cost, error)
@@ -53,8 +55,9 @@ def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> U
 
     (lower, upper), draws = map(moved, reach), np.zeros((DRAWS_IF_LARGE, best.size), np.float32)
     for draw in draws:
-        own = widening * curvature.colour(random.normal(size=(1, best.size)))[0]
-        draw[:] = moved(own + random.normal(size=len(shifts)) @ shifts)
+        first, second = random.normal(size=(2, 1, best.size))
+        own = curvature.colour(first) + curvature.solve(doubt * second)
+        draw[:] = moved(widening * own[0] + random.normal(size=len(shifts)) @ shifts)
     confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
     informed = shares_from(cost, curvature)
     return Uncertainty("the curvature at the minimum", lower, upper, confidence, informed, draws, problem)
@@ -83,9 +86,11 @@ def _with_noisier_curves(
         if np.isfinite(other.cost):
             pulls.append(here.gradient - other.gradient)
             matrix += other.matrix
+        del other
     if not pulls:
         return np.zeros((0, here.point.size)), curvature
-    noisier = Curvature.of(cost, here._replace(matrix=matrix / len(pulls)))
+    matrix /= len(pulls)
+    noisier = Curvature.of(cost, here._replace(matrix=matrix))
     # A single step can overshoot without limit, where a whole refit would be held by the prior.
     most = _LONGEST_SHIFT * cost.target.penalty.precision**-0.5
     return np.clip(curvature.solve(np.array(pulls)), -most, most) / np.sqrt(len(pulls)), noisier

@@ -51,10 +51,15 @@ class Problem:
         for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
             object.__setattr__(self, family.noun, family.named(getattr(self, family.noun)))
 
-    @cached_property
+    @property
     def with_squared_loss(self) -> "Problem":
         """Noise, curvature and intervals are defined for this, whatever loss the estimate minimises."""
-        return self if self.loss.squared else replace(self, loss=SQUARED)
+        return self if self.loss.squared else self._squared
+
+    @cached_property
+    def _squared(self) -> "Problem":
+        """Apart, since a problem that kept itself would be freed only by a search for garbage."""
+        return replace(self, loss=SQUARED)
 
     def following(self, genes: Collection[str]) -> "Problem":
         """The same parameters, with just these regulators followed."""

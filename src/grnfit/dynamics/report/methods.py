@@ -52,12 +52,14 @@ def fit_methods(fit: Estimate) -> Section:
 def _data(fit: Estimate) -> str:
     problem, conditions = fit.problem, fit.problem.expression.conditions
     scale = problem.expression.scale
-    values = scale.words + ", compared with the model as log2 (count + 5)" * scale.counted
+    added = f"{problem.observation.pseudocount:g}"
+    values = scale.words + f", compared with the model as log2 (count + {added})" * scale.counted
+    used = (fit.versions or {}).get("grnfit") or version("grnfit")
     return (
         f"A network of {plural(len(problem.network.genes), 'gene')} and "
         f"{plural(len(problem.network.edges), 'edge')} was {'fitted to' if fit.starts else 'compared with'} "
         f"{plural(problem.scored.sum(), 'value')} ({values}) "
-        f"from {plural(len(conditions), 'condition')}, using grnfit {version('grnfit')}."
+        f"from {plural(len(conditions), 'condition')}, using grnfit {used}."
     )
 
 

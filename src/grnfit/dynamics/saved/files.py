@@ -51,9 +51,10 @@ def read_archive(folder: Path) -> Estimate:
 
 
 def _fit_in(document: Json, version: int, path: Path) -> Estimate:
+    versions = document.get("versions")
     try:
         for older in range(version, FORMAT_VERSION):
             document = _MIGRATIONS[older](document)
-        return read_fit(document["fit"])
+        return read_fit(document["fit"], versions)
     except InputError as error:
         raise InputError(f"{path} is damaged, or is from a newer grnfit. {error}") from error

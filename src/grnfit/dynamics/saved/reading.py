@@ -53,7 +53,7 @@ from grnfit.writing.encoding import Json, floats, unpack
 _NUDGES = 4
 
 
-def read_fit(saved: Json) -> Estimate:
+def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
     problem = _problem(saved)
     if any(set(series.deleted).difference(problem.network.genes) for series in problem.expression.conditions):
         raise ValueError("A deleted gene is not in the network.")
@@ -68,6 +68,7 @@ def read_fit(saved: Json) -> Estimate:
         "uncertainty": None if saved["uncertainty"] is None else _uncertainty(saved["uncertainty"], problem),
         "trusted": tuple(saved["trusted"]),
         "constants": saved["constants"],
+        "versions": versions,
         "other_names": tuple((gene, tuple(names)) for gene, names in saved.get("other_names", {}).items()),
     }
     if errors := saved["regression_errors"]:

@@ -34,7 +34,7 @@ from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 
 
 def headline(fit: Estimate) -> Json:
-    """For people and scripts. Loading uses none of it."""
+    """For people and scripts. Loading uses only the versions."""
     libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
     return {
         "objective": plain_float(fit.objective),
@@ -48,7 +48,7 @@ def headline(fit: Estimate) -> Json:
         "starts_at_best": int(fit.minima[0].hits),
         "seed": int(fit.seed),
         "supported": is_supported(fit),
-        "versions": libraries | {"python": platform.python_version()},
+        "versions": fit.versions or libraries | {"python": platform.python_version()},
         "checksums": dict(fit.checksums),
     }
 

@@ -1,9 +1,12 @@
 """Genes whose level is given as a curve in time, rather than by an equation."""
 
+import math
 from typing import NamedTuple
 
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.compiler import routine
+
+_LOG_2 = math.log(2.0)
 
 
 class Curves(NamedTuple):
@@ -27,4 +30,4 @@ def curve_level(curves: Curves, curve: int, time: float) -> float:
     value = 0.0
     for power in range(4):
         value = value * (time - curves.breaks[piece]) + curves.coefficients[piece, power]
-    return curves.gain[curve] * ((2.0**value if curves.log2 else value) - curves.offset[curve])
+    return curves.gain[curve] * ((math.exp(value * _LOG_2) if curves.log2 else value) - curves.offset[curve])

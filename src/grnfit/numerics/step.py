@@ -43,6 +43,7 @@ from grnfit.numerics.wiring import (
 _MOST_ITERATIONS, _MOST_SWEEPS = 18, 10
 _SLOW_SWEEPS = 0.5  # each change is at least this share of the one before
 _ERROR_WEIGHT = 0.2
+_ONES = np.eye(4)
 
 
 class Setting(NamedTuple):
@@ -259,8 +260,10 @@ def _fill_source(
         slot = own_slot(wiring, gene, index)
         if wiring.column[slot] >= 0:
             direct = stretch[slot] * quad(scratch.nodes.partial, slot)
+            # As whole quads: one that is read just after a part of it was written has to wait.
+            first, place = wiring.column[slot] & ~3, quad(_ONES, wiring.column[slot] & 3)
             for node in range(NODES):
-                source[gene, node, wiring.column[slot]] += direct[node]
+                put(source, quad(source, gene, node, first) + direct[node] * place, gene, node, first)
 
 
 @hot

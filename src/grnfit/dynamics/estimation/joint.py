@@ -40,8 +40,9 @@ def fit_jointly(
         first, weighting, hints = problem.to_point(staged.values), staged.weighting, ()
         runner.report("Fitting jointly", 0, 1)
     if not weighting.depends_on_fit(problem, alpha):
-        minima = search(problem, weighting.cost(problem), [*hints, first], starts, seed, runner)
-        informed = informed_shares(weighting.cost(problem.with_squared_loss), minima[0].point)
+        minima = search(problem, cost := weighting.cost(problem), [*hints, first], starts, seed, runner)
+        squared = cost if problem.loss.squared else weighting.cost(problem.with_squared_loss)
+        informed = informed_shares(squared, minima[0].point)
         weighting = replace(weighting, noise=noise_at(problem, minima[0].point, informed))
         return Fit(problem, weighting, tuple(minima), starts, seed)
     weighting, first = settle(problem, weighting, first, choose_alpha)

@@ -33,6 +33,8 @@ from grnfit.errors import InputError
 from grnfit.tasks import Runner, stream
 
 _STARTS, _RIVAL_MINIMA = 48, 8
+# In -2 log likelihood. Going on would move an interval's ends a tenth as far as another seed does.
+_NEGLIGIBLE_GAIN = 0.005
 
 
 def refuse_if_signs_cannot_be_tested(problem: Problem) -> None:
@@ -174,4 +176,6 @@ def _refit(
     if inputs:
         copy = with_other_curves(copy, inputs, random, doubt)
     start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
-    return copy.minimise(start, NEARBY).point
+    # The cost is about the number of its terms.
+    tolerance = _NEGLIGIBLE_GAIN / (np.count_nonzero(data.weight) + penalty.mean.size)
+    return copy.minimise(start, replace(NEARBY, stopping=NEARBY.stopping._replace(tolerance=tolerance))).point

@@ -42,7 +42,8 @@ def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> U
         precision = _precisions(curvature)
     error = np.maximum(precision - spurious, np.minimum(cost.target.penalty.precision, precision)) ** -0.5
     # A pull of this size restores the variance that noise hid, and moves the other unknowns to suit.
-    doubt = precision * np.sqrt(np.maximum(error**2 - 1 / precision, 0.0))
+    # They move along a straight line, which soon leaves the valley, so the variance is at most doubled.
+    doubt = np.sqrt(precision * np.clip(precision * error**2 - 1, 0.0, 1.0))
     widening, outward = 1.0, error
     if not problem.kinetics.additive:
         widening, outward = CURVATURE_WIDENING, _outward_error(problem, cost, error)

@@ -1,6 +1,6 @@
 """Run the speed benchmarks, and write their tables into docs/benchmarks.md. Nothing else should be running.
 
-python -m benchmarks.speed [local-fits] [sem] [cores] [commands] [genome] [scaling]
+python -m benchmarks.speed [local-fits] [sem] [cores] [commands] [genome] [convergence] [scaling]
 """
 
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import cores, genome, local_fit, prep, scaling, sem_fit
+from benchmarks import convergence, cores, genome, local_fit, prep, scaling, sem_fit
 from benchmarks.common import DATA, run_command, write_table
 
 DREAM4 = DATA / "dream4" / "size100"
@@ -49,6 +49,7 @@ SECTIONS = {
     "cores": cores.table,
     "commands": commands,
     "genome": genome.table,
+    "convergence": convergence.table,
     "scaling": scaling.table,
 }
 

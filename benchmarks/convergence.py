@@ -1,4 +1,4 @@
-"""Large fits to real data, beside the same fits run on with every stopping rule at least ten times as tight."""
+"""Large fits to real data, beside the same fits with stopping rules that are at least ten times as tight."""
 
 import logging
 from dataclasses import replace

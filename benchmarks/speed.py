@@ -43,17 +43,18 @@ def commands():
     return pd.DataFrame(rows, columns=["Command", "Seconds", "Peak MB"])
 
 
+# A child's peak memory starts from this process's, so the sections that fit here come last.
 SECTIONS = {
     "local-fits": local_fit.table,
-    "sem": sem_fit.table,
-    "cores": cores.table,
     "commands": commands,
     "genome": genome.table,
-    "convergence": convergence.table,
     "scaling": scaling.table,
+    "sem": sem_fit.table,
+    "cores": cores.table,
+    "convergence": convergence.table,
 }
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SECTIONS:
+    for name in sorted(sys.argv[1:] or SECTIONS, key=list(SECTIONS).index):
         write_table(name, SECTIONS[name]())

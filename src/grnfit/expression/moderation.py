@@ -19,7 +19,7 @@ def variance_prior(variances: Floats, df: Ints) -> tuple[float, float]:
 
 
 def _inverse_trigamma(value: float) -> float:
-    """Newton's method on the reciprocal, which is nearly a line (Smyth 2004, appendix)."""
+    """Newton's method on the reciprocal, which is nearly a line."""
     root, step = 0.5 + 1 / value, np.inf
     while abs(step) > 1e-12 * root:
         here = special.polygamma(1, root)

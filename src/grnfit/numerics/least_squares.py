@@ -94,7 +94,7 @@ def levenberg_marquardt(
         converged = 0.0 <= predicted <= negligible and not cost - trial_cost > negligible
         agreement = (cost - trial_cost) / predicted if predicted > 0.0 else 1.0
         # Damping that has fallen far would need many failures to matter again. So after a poor step it
-        # supplies at least half of the curvature that the model lacked along it (after Fletcher 1971).
+        # supplies at least half of the curvature that the model lacked along it.
         lacking = predicted * min(1.0 - agreement, 2.0) / _length(metric, step) if agreement < 0.5 else 0.0
         if trial_cost < cost:
             damping, growth = max(damping * max(1 / 3, 1.0 - (2.0 * agreement - 1.0) ** 3), lacking / 2), 2.0

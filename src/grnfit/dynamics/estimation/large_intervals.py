@@ -77,7 +77,7 @@ def _with_noisier_curves(
 
     It moves the estimate: the first result is a square root of that covariance, from refits of one step.
     And it passes for information about the weights. What the second result gains over `curvature` is such
-    false information, and about as much is in `curvature` already (after Cook and Stefanski 1994).
+    false information, and about as much is in `curvature` already.
     """
     inputs, pulls, matrix = noisy_inputs(standard), [], np.zeros_like(here.matrix)
     draws = (CURVE_DRAWS_IF_VAST if cost.effort.vast else CURVE_DRAWS) * bool(inputs)

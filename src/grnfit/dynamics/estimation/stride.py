@@ -9,7 +9,7 @@ _LONGEST = 0.5  # to which a step may be lengthened
 
 
 class Stride:
-    """Lengthens a step that keeps its direction, and shortens one that turns (Riedmiller and Braun 1993)."""
+    """Lengthens a step that keeps its direction, and shortens one that turns."""
 
     def __init__(self) -> None:
         self._gain, self._last = np.ones(1), np.zeros(1)

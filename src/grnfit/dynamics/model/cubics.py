@@ -22,7 +22,7 @@ def basis_cubics(breaks: Floats) -> Floats:
 
 
 def monotone_cubics(breaks: Floats, values: Floats) -> Floats:
-    """Through the values, and never beyond two neighbours (Fritsch and Butland 1984; SciPy's PCHIP)."""
+    """Through the values, and never beyond two neighbours (SciPy's PCHIP)."""
     steps = np.diff(breaks)
     rises = np.diff(values) / steps
     slopes = np.full(values.size, rises[0])

@@ -2,12 +2,11 @@
 
 import time
 
-import psutil
-
 from grnfit.dynamics.constants import DRAWS
 from grnfit.dynamics.estimation.cost import EXPLORE, build_cost
-from grnfit.dynamics.estimation.effort import HOURS, effort_for, iteration_work, memory_needed
+from grnfit.dynamics.estimation.effort import effort_for, refuse_if_too_large
 from grnfit.dynamics.estimation.problem import Problem
+from grnfit.errors import InputError
 
 # Whole fits, in units of one iteration. These are typical, and one fit may need half or twice that.
 _PER_START, _PER_DRAW = 80, 25  # a search is often repeated, with more regulators followed
@@ -21,7 +20,9 @@ def expected_seconds(
 ) -> float | None:
     """None for a problem that is too large to try out whole."""
     effort, system = effort_for(problem), problem.system
-    if memory_needed(problem) > psutil.virtual_memory().available or iteration_work(problem) > HOURS:
+    try:
+        refuse_if_too_large(problem)
+    except InputError:
         return None
     starts = starts or effort.starts
     if not effort.large:

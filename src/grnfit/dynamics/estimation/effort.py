@@ -18,7 +18,7 @@ MOST_STARTS = 128
 THREADS_BYTES = 1_000_000_000  # at most about this, for the further threads of one large fit
 _SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
 _MOST_GENES_TO_REFIT, _MOST_CELLS_TO_REFIT = 150, 8_000
-HOURS = 1e12  # operations per iteration, from which a fit takes hours
+_HOURS = 1e12  # operations per iteration, from which a fit takes hours
 _NEARLY_ALL = 0.9  # of the regulators: a part that holds so many needs about the memory of the whole
 _CUT = (
     "Keep fewer genes or only the best-supported edges; `grnfit prep` can cut a network. Only if you have "
@@ -79,7 +79,7 @@ def memory_needed(problem: Problem) -> float:
 
 
 def refuse_if_too_slow(problem: Problem) -> None:
-    if iteration_work(problem) > HOURS:
+    if iteration_work(problem) > _HOURS:
         network = problem.network
         raise InputError(
             f"A fit of these {len(network.genes):,} genes and {len(network.edges):,} edges would take hours. "

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from grnfit.arrays import Floats, Ints
 from grnfit.numerics.arrowhead import factorise_leaves
@@ -33,8 +34,6 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
 
 
 def lower_inverse(lower: Floats) -> Floats:
-    from scipy.linalg.lapack import dtrtri
-
     return np.tril(dtrtri(lower.T)[0].T) if lower.size else lower
 
 

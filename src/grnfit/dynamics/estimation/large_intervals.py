@@ -34,9 +34,8 @@ def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> U
     curvature = Curvature.of(cost, here := cost.at(best))
     precision = _precisions(curvature)
     shifts, noisier = _with_noisier_curves(standard, cost, here, curvature, runner)
-    spurious = (
-        np.maximum(_precisions(noisier) - precision, 0.0) * problem.prior.scaled if len(shifts) else 0.0
-    )
+    gained = _precisions(noisier) - precision if len(shifts) else 0.0
+    spurious = np.maximum(gained, 0.0) * problem.prior.scaled
     if standard.method.staged:
         curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
         precision = _precisions(curvature)

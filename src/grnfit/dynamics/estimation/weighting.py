@@ -123,7 +123,8 @@ def settle(
     # The updates work on the prior that the evidence prefers, and the fit is then made with a wider one.
     weighting = replace(weighting, alpha=weighting.alpha * weighting.widening(problem))
     effort, stride = effort_for(problem), Stride()
-    calm = 0  # updates in a row that changed little. One is not enough after a stride was cut short.
+    # Updates in a row that changed little. One is not enough where a stride may have been cut short.
+    calm, enough = 0, 2 if effort.large else 1
     for _ in range(most_updates or effort.updates):
         try:
             point, informed = descend(weighting.cost(problem), point)
@@ -133,7 +134,7 @@ def settle(
         if effort.large:
             weighting = _with_shared(weighting, stride.taken(_shared(before), _shared(weighting)))
         calm = calm + 1 if _change(before, weighting) <= effort.settled else 0
-        if calm > effort.large:
+        if calm == enough:
             break
     return replace(weighting, alpha=weighting.alpha / weighting.widening(problem)), point
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 import grnfit
 from benchmarks import genome, real_calls
-from grnfit.dynamics.estimation import cost, weighting
-from grnfit.dynamics.estimation.effort import effort_for
+from grnfit.inference import cost, weighting
+from grnfit.inference.effort import effort_for
 
 
 def tighter(problem):

@@ -20,12 +20,12 @@ from threadpoolctl import threadpool_limits
 import grnfit
 from benchmarks import peers
 from benchmarks.common import DB5, median_time, run_module
-from grnfit.dynamics.estimation.cost import build_cost
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.search import local_fit
-from grnfit.example_files import example_files
+from grnfit.inference.cost import build_cost
+from grnfit.inference.posing import pose
+from grnfit.inference.search import local_fit
 from grnfit.reading.study import read_study
 from grnfit.reading.workbook import read_workbook
+from grnfit.terminal.examples import example_files
 
 PEERS = {"CasADi": peers.casadi_fit, "AMICI": peers.amici_fit, "SciPy": peers.scipy_fit}
 PUBLIC, DESCENT = "grnfit.fit", "grnfit's descent alone"

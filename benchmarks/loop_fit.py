@@ -12,8 +12,7 @@ import pandas as pd
 import grnfit
 from benchmarks.common import DATA, median_time
 from benchmarks.simulated_loop import FINE, TIMES, as_loop, measure, random_loop, solve
-from grnfit.dynamics.model.scenario import Scenario, levels
-from grnfit.expression import Condition
+from grnfit.experiment import Condition
 from grnfit.loops.bootstrap import Noise, lack_of_fit, paper_bootstrap, replicate_noise
 from grnfit.loops.estimate import paper_start, profile_loop
 from grnfit.loops.fit_tables import parameter_table
@@ -21,6 +20,7 @@ from grnfit.loops.model import loop_model
 from grnfit.loops.search import search_types
 from grnfit.loops.series import loop_series
 from grnfit.loops.types import TYPES
+from grnfit.model.scenario import Scenario, levels
 from grnfit.tasks import SERIAL, running
 
 LOOPS = (

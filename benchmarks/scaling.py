@@ -8,13 +8,13 @@ import sys
 
 import numpy as np
 import pandas as pd
+from grnfit.inference.large_factor import factorise
 
 from benchmarks.common import median_time, run_module
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.dynamics.estimation.cost import EXPLORE, build_cost
-from grnfit.dynamics.estimation.large_factor import factorise
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.study import Study
+from grnfit.experiment.study import Study
+from grnfit.inference.cost import EXPLORE, build_cost
+from grnfit.inference.posing import pose
 from grnfit.tasks import running
 
 MOST_REGULATORS = 150  # about as many as yeast has

@@ -8,7 +8,7 @@ import pytest
 
 import grnfit
 from benchmarks import simulated_scan
-from grnfit.example_files import example_files
+from grnfit.terminal.examples import example_files
 
 
 def counts(run, work):

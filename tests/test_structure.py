@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import grnfit
-from grnfit.variants import Variant
+from grnfit.options import Variant
 
 SOURCE = Path(grnfit.__file__).parent
 FAMILIES = {"scale", "kinetics", "objective", "method", "loss", "deletion", "kind", "gate"}

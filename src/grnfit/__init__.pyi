@@ -11,15 +11,15 @@ from .dynamics.levels.api import levels as levels
 from .dynamics.result import Result as Result
 from .errors import FitError as FitError
 from .errors import InputError as InputError
-from .expression import Condition as Condition
-from .expression import Expression as Expression
+from .experiment import Condition as Condition
+from .experiment import Expression as Expression
+from .experiment.parameters import Parameter as Parameter
+from .loading import load as load
+from .loading import write_report as write_report
 from .network import Network as Network
-from .parameter import Parameter as Parameter
 from .preparation.api import prep as prep
 from .reading.expression import read_expression as read_expression
 from .reading.networks import read_network as read_network
 from .reading.rates import read_degradation as read_degradation
-from .results import load as load
-from .results import write_report as write_report
 
 __version__: str

@@ -1,61 +1,175 @@
-"""Opening a result folder of any kind, and rebuilding its report."""
+"""What an analysis, a loop and a structural equation model end in: a summary, tables and a figure."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
-from grnfit.errors import InputError
-from grnfit.writing.folders import adding_to
-from grnfit.writing.formats import ARCHIVE, REPORT, check_format
-from grnfit.writing.records import RECORD, blaming_edits, read_record
+import pandas as pd
 
+from grnfit.writing.folders import check_folder, new_folder
+from grnfit.writing.formats import RECORD, REPORT, check_format
+from grnfit.writing.records import Record, write_record
 
-def load(folder: str | PathLike[str]) -> Any:
-    """Open a result that `grnfit fit` or `grnfit activity` wrote, as a `Result` or as `Activities`."""
-    place = Path(folder)
-    if (place / RECORD).is_file():
-        from grnfit.activities.result import KINDS
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-        if (record := read_record(place)).kind in KINDS:
-            with blaming_edits(place, record):
-                return KINDS[record.kind]._of(record)
-    from grnfit.dynamics.result import load
+    from grnfit.page.parts import Page, Section, Table
 
-    return load(place)
+Facts = TypeVar("Facts", bound=Mapping[str, Any])
 
 
-def write_report(folder: str | PathLike[str], *, figures: str | None = None) -> Path:
-    """Write `report.html` anew in the folder of a fit, of activities, a loop or an SEM, and return its path.
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings(Generic[Facts]):
+    """A summary in words, tables (`table` is the main one), headline `facts` and a figure.
 
-    A fit's report takes in the analyses run since. `figures` also saves each figure as "svg", "pdf" or "png".
+    Each kind is a subclass, whose facts are a `TypedDict`. Its figure and page come from these fields alone,
+    so that a report can redraw them from the saved files.
     """
-    figures, place = check_format(figures), Path(folder)
-    place = place.parent if place.name in (ARCHIVE, RECORD, REPORT) else place
-    if (place / RECORD).is_file():
-        _rebuild_findings(place, figures)
-    elif (place / ARCHIVE).is_file():
-        from grnfit.dynamics.result import rebuild_report
 
-        rebuild_report(place, figures)
-    else:
-        raise InputError(
-            f"{place} holds no result. Name a folder that grnfit fit, activity, loops or sem wrote."
+    kind: ClassVar[str]  # as on the command line, such as "random-networks"
+    table_names: ClassVar[tuple[str, ...]] = ()  # those that it always has, for a check before the work
+    other_files: ClassVar[tuple[str, ...]] = ()
+    title: str
+    summary: str  # the finding, in a few plain sentences
+    tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
+    facts: Facts  # headline numbers and settings
+    inputs: tuple[Path, ...] = ()  # never replaced by the output
+    of_fit: str = ""  # the identity of the fit that an analysis is about
+
+    @classmethod
+    def _of(cls, record: Record) -> Self:
+        facts: Any = record.facts
+        return cls(record.title, record.summary, record.tables, facts, of_fit=record.of_fit)
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{self.summary}"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return next(iter(self.tables.values()))
+
+    def plot(self) -> "Figure":
+        from grnfit.page.style import styled
+
+        return styled(type(self)._draw)(self)
+
+    def save(
+        self,
+        folder: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        report: bool = True,
+        figures: str | None = None,
+    ) -> Path:
+        """Write the tables and `analysis.json`, and return the folder that holds them.
+
+        Args:
+            report: Whether to add `figure.png` and `report.html`. An analysis joins its fit's report instead.
+            figures: Also save the figure as "svg", "pdf" or "png".
+        """
+        figures, place = check_format(figures), self._place(Path(folder))
+        names = self._file_names(self.tables, report and not self.of_fit, figures)
+        with new_folder(place, self.kind, overwrite, names, self.inputs) as staging:
+            self._write_tables(staging)
+            self._write_pictures(staging, {"png" if report else None, figures}, report and not self.of_fit)
+        return place
+
+    @classmethod
+    def _check_folder(
+        cls, folder: Path, overwrite: bool, report: bool, figures: str | None, inputs: Iterable[Path]
+    ) -> None:
+        """Refuse now what `save` would refuse after the work."""
+        check_folder(folder, cls.kind, overwrite, cls._file_names(cls.table_names, report, figures), inputs)
+
+    @classmethod
+    def _file_names(cls, tables: Iterable[str], report: bool, figures: str | None) -> list[str]:
+        pictures = [REPORT, "figure.png"] * report + [f"figure.{figures}"] * bool(figures)
+        return [RECORD, *(f"{name}.csv" for name in tables), *cls.other_files, *pictures]
+
+    def _place(self, folder: Path) -> Path:
+        return folder
+
+    def _write_tables(self, folder: Path) -> None:
+        write_record(
+            Record(self.kind, self.title, self.summary, self.tables, self.facts, self.of_fit), folder
         )
-    return place / REPORT
 
+    def _write_pictures(self, folder: Path, formats: set[str | None], page: bool) -> None:
+        if not page and not any(formats):
+            return
+        from grnfit.page.parts import page_html
+        from grnfit.page.style import save_figure
 
-def _rebuild_findings(folder: Path, figures: str | None) -> None:
-    from grnfit.activities import result as activities
-    from grnfit.loops import result as loops
-    from grnfit.sem import result as sem
+        figure = self.plot()
+        for suffix in sorted(filter(None, formats)):  # drawing moves the layout a little
+            save_figure(figure, folder / f"figure.{suffix}")
+        if page:
+            (folder / REPORT).write_text(page_html(self._page(figure)), encoding="utf-8")
 
-    record = read_record(folder)
-    kinds: dict[str, Any] = {**activities.KINDS, **loops.KINDS, **sem.KINDS}
-    if record.of_fit:
-        raise InputError(
-            f"{folder} is an analysis, which appears in its fit's report. Name the fit's folder."
-        )
-    if record.kind not in kinds:
-        raise InputError(f"{folder} holds a result of the kind {record.kind}, which this grnfit lacks.")
-    with blaming_edits(folder, record), adding_to(folder, record.kind) as staging:
-        kinds[record.kind]._of(record)._write_pictures(staging, {figures}, page=True)
+    def _draw(self) -> "Figure":
+        raise NotImplementedError
+
+    def _headline(self) -> str:
+        """The finding in one plain sentence, where the summary is not plain enough."""
+        return ""
+
+    def _is_sound(self) -> bool:
+        return True
+
+    def _methods(self) -> tuple[str, "Section"]:
+        """The figure's caption, and what was done. Only findings with a page of their own need these."""
+        raise NotImplementedError
+
+    def _opening(self) -> "Page":
+        from grnfit.page.parts import Page
+
+        cards = {"What the data show": self.summary.splitlines()}
+        if self._is_sound():
+            return Page(self.title, self._headline(), cards)
+        warning = "This fit is improper or did not converge. Do not rely on its estimates."
+        return Page(self.title, "", cards, warnings=[warning])
+
+    def _page(self, figure: "Figure") -> "Page":
+        from grnfit.page.parts import Section
+
+        caption, methods = self._methods()
+        sections = [
+            Section("Figure", [caption], figure=figure),
+            Section("Tables", tables=self._result_tables(opened=1)),
+            replace(methods, tables=self._fact_tables()),
+        ]
+        return replace(self._opening(), sections=sections)
+
+    def _section(self) -> "Section":
+        """As part of another page."""
+        from grnfit.page.parts import Section
+
+        tables = [*self._result_tables(opened=0), *self._fact_tables()]
+        return Section(self.title, self.summary.splitlines(), "", self.plot(), tables)
+
+    def _result_tables(self, opened: int) -> list["Table"]:
+        from grnfit.page.parts import Table
+
+        filled = [(name, table) for name, table in self.tables.items() if len(table)]
+        return [
+            Table(name.replace("_", " ").capitalize(), table, folded=index >= opened)
+            for index, (name, table) in enumerate(filled)
+        ]
+
+    def _fact_tables(self) -> list["Table"]:
+        from grnfit.page.parts import Table
+
+        rows = [
+            (name, f"{fact:.6g}" if isinstance(fact, float) else str(fact))
+            for name, fact in self.facts.items()
+            if fact == fact and fact != ""
+        ]
+        table = pd.DataFrame(rows, columns=["name", "value"])
+        return [Table("Settings and headline numbers", table, folded=True)] if rows else []
+
+    def _repr_html_(self) -> str:
+        from grnfit.page.parts import notebook_html
+
+        return notebook_html(self._opening(), self.plot(), self.table)

@@ -8,7 +8,7 @@ from scipy.special import expit
 import grnfit
 from benchmarks.simulated import random_truth
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.dynamics.model.scenario import _run
+from grnfit.model.scenario import _run
 
 
 def given(network, **values):
@@ -74,7 +74,7 @@ def test_the_unperturbed_strain_is_integrated_once_for_all_knockouts(monkeypatch
         unperturbed.append(not scenario.held)
         return _run(system, values, scenario, *others, **named)
 
-    monkeypatch.setattr("grnfit.dynamics.model.scenario._run", counting)
+    monkeypatch.setattr("grnfit.model.scenario._run", counting)
     result.simulate(each_knockout=True, times=[10], workers=1)
     assert not result.problem.followed and result.uncertainty
     assert sum(unperturbed) == 1 + len(result.plausible_values)

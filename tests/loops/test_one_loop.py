@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.loop_fit import coverage, p_values
 from benchmarks.simulated_loop import TIMES, as_loop, measure, random_course, random_loop, solve
-from grnfit.example_files import example_files
-from grnfit.expression import Condition
+from grnfit.experiment import Condition
 from grnfit.loops.bootstrap import replicate_noise
 from grnfit.loops.estimate import paper_start
 from grnfit.loops.model import loop_model
 from grnfit.loops.types import TYPES, Gate
+from grnfit.terminal.examples import example_files
 
 DENSE = np.linspace(5, 80, 31)
 TRUTH = {"alpha_y": 0.1, "alpha_z": 0.3, "beta_y": 0.2, "beta_z": 1.2, "K_xy": 1.2, "K_xz": 1.0, "K_yz": 0.8}

@@ -9,12 +9,12 @@ from scipy.special import expit
 
 from benchmarks.simulated import Truth, random_truth
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.model.kinetics import SIGMOID, Kinetics
-from grnfit.dynamics.model.scenario import Scenario, levels, sensitivities
-from grnfit.dynamics.model.system import build_system
+from grnfit.experiment.study import Study
+from grnfit.inference.posing import pose
+from grnfit.model.kinetics import SIGMOID, Kinetics
+from grnfit.model.scenario import Scenario, levels, sensitivities
+from grnfit.model.system import build_system
 from grnfit.numerics.integrator import FINE
-from grnfit.study import Study
 
 TIMES = np.array([1.0, 10.0, 30.0, 120.0])
 truths = st.builds(

@@ -1,22 +1,19 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import least_squares
 
 from benchmarks.simulated import random_truth
 from grnfit import Parameter
-from grnfit.dynamics.estimation.cost import EXPLORE, build_cost
-from grnfit.dynamics.estimation.curvature import Curvature
-from grnfit.dynamics.estimation.large_factor import factorise
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.search import local_fit
-from grnfit.study import Study
-from grnfit.tasks import running
+from grnfit.experiment.study import Study
+from grnfit.inference.cost import build_cost
+from grnfit.inference.curvature import Curvature
+from grnfit.inference.posing import pose
+from grnfit.inference.search import local_fit
+from grnfit.numerics.arrowhead import cholesky_factor
 
 seeds = st.integers(0, 10**6)
 
@@ -76,32 +73,10 @@ def test_scipy_cannot_improve_a_bounded_minimum(seed):
     assert found.objective - cost.constant == pytest.approx(2 * theirs.cost, rel=1e-5)
 
 
-@pytest.mark.parametrize(("genes", "knockouts"), [(70, []), (25, ["G1", "G2"])])
-def test_threads_divide_a_fit_without_changing_it(genes, knockouts):
-    """One condition is divided by its columns, and several by condition."""
-    random = np.random.default_rng(genes)
-    truth = random_truth(random, genes)
-    data = truth.measure(random, np.array([10.0, 30, 60]), 0.2, replicates=2, knockouts=knockouts)
-    problem = pose(Study(truth.network, data, truth.settings()))
-    whole, start = build_cost(problem, 0.5), problem.to_point(problem.table.value)
-    divided, found = replace(whole, effort=replace(whole.effort, divided=True)), []
-    assert knockouts or whole.target.wiring.core_columns > 256  # enough for two parts, and two tiles
-    for workers in (1, 2, 5):
-        with running(workers):
-            found.append(divided.minimise(start, EXPLORE.at_most(4)))
-    for other in found[1:]:
-        assert_array_equal(other.point, found[0].point)
-        assert_array_equal(other.matrix, found[0].matrix)
-    expected = whole.minimise(start, EXPLORE.at_most(4))
-    assert expected.cost < 0.9 * whole.at(start).cost
-    assert_allclose(found[0].point, expected.point, atol=1e-8)
-    ones = sparse.eye_array(start.size, format="csr")
-    assert_allclose(*(Curvature.of(cost, expected).variances(ones) for cost in (divided, whole)), rtol=1e-8)
-
-
 def test_a_large_matrix_that_is_not_positive_has_no_factor():
-    matrix, factor = np.eye(300), np.zeros((300, 300))
-    matrix[250, 10] = 2.0
-    assert not factorise(matrix, np.array([300]), np.zeros(300), factor)
-    assert factorise(matrix, np.array([300]), np.full(300, 1.5), factor)
-    assert_allclose(np.tril(np.tril(factor) @ np.tril(factor).T), matrix + 1.5 * np.eye(300), atol=1e-12)
+    matrix = np.eye(300)
+    matrix[250, 10] = matrix[10, 250] = 2.0
+    assert not cholesky_factor(matrix, np.array([300]), np.zeros(300))[1]
+    factor, positive = cholesky_factor(matrix, np.array([300]), np.full(300, 1.5))
+    assert positive
+    assert_allclose(np.tril(factor) @ np.tril(factor).T, matrix + 1.5 * np.eye(300), atol=1e-12)

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from grnfit.formulas import protect
 from grnfit.page.parts import Page, Section, Table, page_html
+from grnfit.writing.csv_files import protect
 
 
 def saved(holder, label):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from grnfit.experiment.parameters import Parameter
 from grnfit.network import Network
-from grnfit.parameter import Parameter
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression import read_expression
 from grnfit.reading.networks import read_network

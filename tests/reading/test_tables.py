@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grnfit.formulas import protect, unprotect
 from grnfit.reading.expression import read_expression
 from grnfit.reading.tables import files
 from grnfit.reading.tables.delimited import read_delimited
+from grnfit.writing.csv_files import protect, unprotect
 
 CLEAN = "gene,0,7.5,30\nABF1,1.621,-0.25,\nSÉC2,0.5,2,-1e-3\n"
 VALUES = [[1.621, -0.25, np.nan], [0.5, 2, -0.001]]

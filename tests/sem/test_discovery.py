@@ -10,11 +10,11 @@ from benchmarks import simulated_gal as gal
 from benchmarks.sem_discovery import FACTORS, on_samples, score
 from grnfit.cli import app
 from grnfit.errors import InputError
-from grnfit.example_files import example_files
 from grnfit.network import Network
 from grnfit.network.chain import deepest_chain
 from grnfit.sem.discovery.checks import folds_of
 from grnfit.sem.discovery.space import Space, renamed
+from grnfit.terminal.examples import example_files
 
 SMALL = Network.from_edges([("top", "YAL034W-A"), *(("YAL034W-A", gene) for gene in "abcde")])
 

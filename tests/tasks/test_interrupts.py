@@ -35,7 +35,7 @@ def test_an_interrupt_during_a_kernel_is_no_crash():
 # The kernel never returns, so a run that waits for it never ends.
 ENDLESS = """
 import os, signal, sys, threading, numba, typer
-import grnfit.dynamics.estimation.cost
+import grnfit.inference.cost
 from grnfit.cli import app
 from grnfit.tasks import running
 
@@ -50,7 +50,7 @@ def endless(*_):
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     spin(2.0)
 
-grnfit.dynamics.estimation.cost.minimise = endless
+grnfit.inference.cost.minimise = endless
 if sys.argv[1] == "fit":
     app(prog_name="grnfit")
 with running(int(sys.argv[1])) as runner:

@@ -5,8 +5,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grnfit.formulas import protect
-from grnfit.writing.csv_files import write_csv
+from grnfit.writing.csv_files import protect, write_csv
 
 
 def written(table, **options):

@@ -20,18 +20,18 @@ from grnfit.activities.responses import find_responses
 from grnfit.activities.result import Activities
 from grnfit.activities.summary import Facts, summary
 from grnfit.errors import InputError, listing, notices
-from grnfit.expression import Expression
-from grnfit.expression.negatives import require_levels
-from grnfit.expression.normalisation import at_equal_depth
-from grnfit.expression.profiles import profiles as all_values
-from grnfit.expression.profiles import with_profiles
+from grnfit.experiment import Expression
+from grnfit.experiment.negatives import require_levels
+from grnfit.experiment.normalisation import at_equal_depth
+from grnfit.experiment.profiles import profiles as all_values
+from grnfit.experiment.profiles import with_profiles
+from grnfit.experiment.scales import LOG2
 from grnfit.options import given, only, takes
 from grnfit.reading.experiment import Experiment, read_genome
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.options import GenomeInputs, Table
 from grnfit.reading.provenance import provenance
 from grnfit.reading.tables.sources import path_of
-from grnfit.scales import LOG2
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
 

@@ -8,8 +8,8 @@ from scipy.special import stdtrit
 
 from grnfit.activities.profiles import Profiles
 from grnfit.activities.scores import centred_gram
-from grnfit.arrays import Flags, Floats
-from grnfit.confidence import UPPER
+from grnfit.numerics import Flags, Floats
+from grnfit.numerics.confidence import UPPER
 
 _UPDATES, _FIRST_PENALTY, _MOST_PENALTY = 4, 30.0, 1e4
 _PRIOR_TARGETS = 4.0  # the genome's scatter counts as this many targets of each regulon

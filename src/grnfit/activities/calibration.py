@@ -10,7 +10,7 @@ from grnfit.activities.constants import LEAST_PROBABILITY, OMITTED_SHARE, PROPOS
 from grnfit.activities.evidence import Evidence
 from grnfit.activities.factors import Factors
 from grnfit.activities.regulons import Regulons
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 
 _FOLDS, _NEWTON_STEPS, _PENALTY = 3, 15, 1.0
 _SURE = 0.85

@@ -38,7 +38,7 @@ def activity(
     """
     from grnfit.activities import api
     from grnfit.activities.result import Activities
-    from grnfit.example_files import credited_example
+    from grnfit.terminal.examples import credited_example
 
     if bool(example) == bool(network) or (example and expression):
         raise InputError(f"Give --network with --expression, or --example {EXAMPLE}.")

@@ -1,6 +1,6 @@
 """The constants that shape the answer of `grnfit activity`. They are saved with it."""
 
-from grnfit import confidence
+from grnfit.numerics import confidence
 
 OFFSET_QUANTILE = 0.1  # of the positive values, added to linear data that hold zeros before the logarithm
 

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 
 from grnfit.activities.constants import CANDIDATES, LIKELIHOOD_POWER, NEIGHBOURS
 from grnfit.activities.factors import Factors
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.tasks import Runner
 
 _GENES_AT_ONCE = 500

@@ -8,7 +8,7 @@ import numpy as np
 
 from grnfit.activities import constants
 from grnfit.activities.regulons import Regulons
-from grnfit.arrays import Flags, Floats
+from grnfit.numerics import Flags, Floats
 from grnfit.numerics.factor_sampler import Beliefs, Draws, Links, sample_factors
 from grnfit.tasks import Runner, stream
 from grnfit.tasks.threads import interruptibly

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from grnfit.activities.grid import Grid, time_label
 from grnfit.activities.summary import responding
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.page.network import shortened, widest
 from grnfit.page.style import styled
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

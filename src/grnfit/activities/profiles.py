@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats, Ints
 from grnfit.errors import InputError, listing, notices
-from grnfit.expression import Condition, Expression
-from grnfit.expression.measurements import interpolation
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.measurements import interpolation
+from grnfit.numerics import Flags, Floats, Ints
 
 _FEWEST_SAMPLES, _MOST_MISSING = 3, 0.5
 

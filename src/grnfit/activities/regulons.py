@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from grnfit.arrays import Floats, Ints
 from grnfit.network import Network
+from grnfit.numerics import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from grnfit.activities.grid import Grid, time_label
 from grnfit.activities.summary import Facts, doubts, findings, responding, verdict, warnings
-from grnfit.arrays import Floats
 from grnfit.errors import listing, plural
+from grnfit.numerics import Floats
 from grnfit.page.papers import ABURATANI
 from grnfit.page.parts import Page, Section, Table, rounded
 

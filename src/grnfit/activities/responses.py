@@ -11,8 +11,8 @@ from grnfit.activities.constants import ALIKE, FEWEST_TARGETS, ORIENTING_AGREEME
 from grnfit.activities.profiles import Profiles
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.scores import Ridge, shuffled_p, standardised
-from grnfit.arrays import Flags, Floats, Ints
-from grnfit.expression.statistics import benjamini_hochberg
+from grnfit.experiment.statistics import benjamini_hochberg
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.tasks import Runner
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from grnfit.activities.summary import headline
 from grnfit.errors import plural
-from grnfit.findings import Findings
+from grnfit.results import Findings
 from grnfit.writing.records import Record
 
 if TYPE_CHECKING:

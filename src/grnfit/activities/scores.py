@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from grnfit.activities.constants import PENALTY, SHUFFLES, SIZE_CLASSES
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.tasks import Runner, stream
 
 _BATCH = 50

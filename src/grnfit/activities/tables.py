@@ -10,9 +10,9 @@ from grnfit.activities.factors import Factors
 from grnfit.activities.profiles import Profiles
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
-from grnfit.arrays import Floats
-from grnfit.confidence import LOWER, UPPER
 from grnfit.network import Network
+from grnfit.numerics import Floats
+from grnfit.numerics.confidence import LOWER, UPPER
 
 _FEWEST_TO_CORRELATE = 4
 

@@ -18,7 +18,7 @@ def report(
 
     Example: grnfit report result --figures pdf
     """
-    from grnfit.results import write_report
+    from grnfit.loading import write_report
 
     page = write_report(folder, figures=figures)
     print(f"The report is {page}" + (f", with the {figures} figures beside it" if figures else ""))

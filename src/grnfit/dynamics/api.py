@@ -7,35 +7,35 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.calls.deciding import find_calls
-from grnfit.dynamics.estimation.adequacy import find_adequacy
-from grnfit.dynamics.estimation.delay import with_delay
-from grnfit.dynamics.estimation.duration import expected_seconds
-from grnfit.dynamics.estimation.effort import refuse_if_too_large
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.following import fit_following
-from grnfit.dynamics.estimation.joint import evaluate
-from grnfit.dynamics.estimation.lcurve import sweep
-from grnfit.dynamics.estimation.methods import FORWARD, JOINT, REGRESSION, RIDGE, Method
-from grnfit.dynamics.estimation.objectives import Objective
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.uncertainty import (
+from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
+from grnfit.dynamics.options import FitOptions
+from grnfit.dynamics.result import Result, as_result
+from grnfit.errors import InputError, listing, notices
+from grnfit.experiment.parameters import PRODUCTION, Parameter
+from grnfit.experiment.study import Study
+from grnfit.inference.adequacy import find_adequacy
+from grnfit.inference.calls.deciding import find_calls
+from grnfit.inference.delay import with_delay
+from grnfit.inference.duration import expected_seconds
+from grnfit.inference.effort import refuse_if_too_large
+from grnfit.inference.fit import Fit
+from grnfit.inference.following import fit_following
+from grnfit.inference.joint import evaluate
+from grnfit.inference.lcurve import sweep
+from grnfit.inference.methods import FORWARD, JOINT, REGRESSION, RIDGE, Method
+from grnfit.inference.objectives import Objective
+from grnfit.inference.posing import pose
+from grnfit.inference.problem import Problem
+from grnfit.inference.uncertainty import (
     as_standard,
     find_uncertainty,
     refuse_if_signs_cannot_be_tested,
 )
-from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
-from grnfit.dynamics.model.kinetics import Kinetics
-from grnfit.dynamics.options import FitOptions
-from grnfit.dynamics.result import Result, as_result
-from grnfit.errors import InputError, listing, notices
+from grnfit.model.kinetics import Kinetics
+from grnfit.numerics import Floats
 from grnfit.options import given, only, takes
-from grnfit.parameter import PRODUCTION, Parameter
 from grnfit.reading.inputs import gather
 from grnfit.reading.options import StudyInputs, Table
-from grnfit.study import Study
 from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
 
@@ -64,7 +64,7 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
     method = _checked_method(method, study, alpha, options)
     study = replace(study, trusted=study.network.genes if options["trust_mrna"] else _checked_trust(study))
     if method is REGRESSION:
-        from grnfit.dynamics.regression.api import fit_regression, pose_regression  # loads scipy.optimize
+        from grnfit.inference.regression.api import fit_regression, pose_regression  # loads scipy.optimize
 
         problem = pose_regression(study, options["intercept"])
         regression = fit_regression(problem, _number(alpha), options["seed"], options["uncertainty"])

@@ -6,15 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from grnfit import confidence
-from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.fit import Estimate
-from grnfit.dynamics.estimation.noise import replicate_scatter
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.uncertainty import central_tail
-from grnfit.dynamics.model.scenario import Scenario, seen_levels
 from grnfit.dynamics.verdicts import oriented_genes
+from grnfit.inference.fit import Estimate
+from grnfit.inference.noise import replicate_scatter
+from grnfit.inference.problem import Problem
+from grnfit.inference.uncertainty import central_tail
+from grnfit.model.scenario import Scenario, seen_levels
 from grnfit.network import Network
+from grnfit.numerics import Flags, Floats, confidence
 from grnfit.numerics.integrator import PRECISE, ROUGH
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.tasks import Runner

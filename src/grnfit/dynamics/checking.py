@@ -11,15 +11,15 @@ import pandas as pd
 
 from grnfit.dynamics.api import choose_method
 from grnfit.dynamics.doubts import data_doubts, rate_doubts
-from grnfit.dynamics.estimation.methods import REGRESSION
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.model.kinetics import Kinetics
-from grnfit.dynamics.model.parameters import ParameterTable
 from grnfit.dynamics.options import CheckOptions
-from grnfit.dynamics.regression.api import pose_regression
 from grnfit.errors import InputError, listing, plural
-from grnfit.expression import Condition, Expression
-from grnfit.expression.corrections import corrected
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.corrections import corrected
+from grnfit.inference.methods import REGRESSION
+from grnfit.inference.posing import pose
+from grnfit.inference.regression.api import pose_regression
+from grnfit.model.kinetics import Kinetics
+from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
 from grnfit.options import declared, given, only, takes
 from grnfit.reading.expression import Sources, read_expression

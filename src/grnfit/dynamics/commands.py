@@ -149,7 +149,7 @@ def _sources(
     example: str | None,
 ) -> tuple[Path | None, list[Path] | None]:
     """The library's first two arguments. An example's degradation rates go into `options`."""
-    from grnfit.example_files import credited_example
+    from grnfit.terminal.examples import credited_example
 
     if sum(map(bool, (workbook, example, network or _has_data(options, expression)))) != 1:
         raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")

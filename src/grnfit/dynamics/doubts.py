@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.errors import listing
-from grnfit.expression import Condition, Expression
-from grnfit.parameter import DEGRADATION
-from grnfit.study import Study
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.parameters import DEGRADATION
+from grnfit.experiment.study import Study
+from grnfit.numerics import Floats
 
 _FAR_FROM_ZERO = 0.5  # log2 units, and beyond three standard errors
 _TOO_SLOW, _TOO_FAST = 0.2, 10.0  # lifetimes in the whole course, and in its shortest step

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Estimate, Staged
-from grnfit.dynamics.estimation.problem import Problem
+from grnfit.inference.fit import Estimate, Staged
+from grnfit.inference.problem import Problem
 from grnfit.network.levels import gene_levels
+from grnfit.numerics import Floats
 
 
 def level_table(fit: Estimate, staged: Staged) -> pd.DataFrame:

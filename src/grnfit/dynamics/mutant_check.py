@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.bands import perturbed_curves
-from grnfit.dynamics.calls.contrasts import is_match
-from grnfit.dynamics.estimation.fit import Estimate
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import plural
-from grnfit.expression import Condition
-from grnfit.expression.measurements import Replicates
+from grnfit.experiment import Condition
+from grnfit.experiment.measurements import Replicates
+from grnfit.inference.calls.contrasts import is_match
+from grnfit.inference.fit import Estimate
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Floats
 
 _MOST_MUTANTS = 200
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Annotated
 
-from grnfit.dynamics.estimation.methods import Method
-from grnfit.dynamics.estimation.objectives import Loss, Objective
-from grnfit.dynamics.model.deletion import Deletion
-from grnfit.dynamics.model.kinetics import Kinetics
 from grnfit.errors import InputError
+from grnfit.inference.methods import Method
+from grnfit.inference.objectives import Loss, Objective
+from grnfit.model.deletion import Deletion
+from grnfit.model.kinetics import Kinetics
 from grnfit.options import Option
 from grnfit.reading.options import StudyInputs
 from grnfit.tasks.options import RUNNING, Running, Seed

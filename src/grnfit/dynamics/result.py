@@ -12,14 +12,14 @@ from grnfit.dynamics import simulation, tables
 from grnfit.dynamics.analyze.analysis import Analysis, fit_identity
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
 from grnfit.dynamics.analyze.result import read_analyses
-from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.level_table import level_table
 from grnfit.dynamics.options import SimulateOptions
-from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.saved import read_archive, write_archive
 from grnfit.dynamics.summary import summary
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import notices
+from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.regression.result import Regression
 from grnfit.options import only, takes
 from grnfit.tasks import running
 from grnfit.tasks.options import Running

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.bands import Unperturbed, model_error, perturbed_band, with_error
-from grnfit.dynamics.estimation.fit import Estimate, Fit
-from grnfit.dynamics.model.deletion import Deletion
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.mutant_check import check_on_mutants
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.inference.fit import Estimate, Fit
+from grnfit.model.deletion import Deletion
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Floats
 from grnfit.tasks import Runner
 
 _MOST_ROWS = 50_000_000

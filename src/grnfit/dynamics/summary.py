@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.report.checks import all_checks, verdict
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
 from grnfit.errors import plural
+from grnfit.inference.fit import Estimate
 
 _EDGES_SHOWN = 8
 _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)

@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.bands import Band, band
-from grnfit.dynamics.estimation.fit import Estimate, LCurve
-from grnfit.dynamics.estimation.stimulus import searched_rows
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.verdicts import associations, at_bounds, edge_reasons, edge_verdicts, sign_confidence
-from grnfit.expression import Condition
-from grnfit.parameter import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
+from grnfit.inference.fit import Estimate, LCurve
+from grnfit.inference.stimulus import searched_rows
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Floats
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
 _BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = (

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from grnfit.arrays import Floats, Names
-from grnfit.dynamics.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
-from grnfit.dynamics.estimation.fit import Adequacy, Estimate
-from grnfit.dynamics.estimation.noise import replicate_scatter
-from grnfit.dynamics.estimation.stimulus import searched_rows
 from grnfit.errors import listing
-from grnfit.parameter import BASELINE, WEIGHT
+from grnfit.experiment.parameters import BASELINE, WEIGHT
+from grnfit.inference.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
+from grnfit.inference.fit import Adequacy, Estimate
+from grnfit.inference.noise import replicate_scatter
+from grnfit.inference.stimulus import searched_rows
+from grnfit.numerics import Floats, Names
 
 _NEAR_NOISE = 1.5
 CALLS, SIGNS = ["activates", "represses"], ["positive", "negative"]

@@ -9,9 +9,9 @@ from typing import Unpack, cast
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.estimation.profiling.choices import check_profiling
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
+from grnfit.inference.profiling.choices import check_profiling
 from grnfit.loops import bootstrap, fit_tables, report
 from grnfit.loops.bootstrap import FEWEST_REFITS, MOST_REFITS, Bootstrap, Noise
 from grnfit.loops.estimate import paper_start, profile_loop

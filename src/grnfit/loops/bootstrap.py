@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.cost import Accuracy, Cost, build_cost
-from grnfit.dynamics.model.inputs import Input, pack_curves
 from grnfit.errors import FitError
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
+from grnfit.inference.cost import Accuracy, Cost, build_cost
 from grnfit.loops.estimate import Estimate, paper_freedom
 from grnfit.loops.model import LoopModel
 from grnfit.loops.options import REFITS
 from grnfit.loops.search import Searched
+from grnfit.model.inputs import Input, pack_curves
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.integrator import ROUGH
 from grnfit.numerics.least_squares import Stopping
 from grnfit.tasks import SERIAL, Runner, stream

@@ -130,7 +130,7 @@ def _one_loop(genes: Genes, expression: ExpressionFiles, example: Example) -> tu
 
 
 def _example_files(example: str, *own_files: object) -> tuple[Path, list[Path]]:
-    from grnfit.example_files import credited_example
+    from grnfit.terminal.examples import credited_example
 
     if any(own_files):
         raise InputError("Give your own files or --example, not both.")

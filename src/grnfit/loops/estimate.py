@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.cost import PERSEVERE
-from grnfit.dynamics.estimation.fit import Profiled
-from grnfit.dynamics.estimation.profiling.choices import Choice, choose_profile
-from grnfit.dynamics.estimation.profiling.delta import spline_levels
-from grnfit.dynamics.estimation.profiling.estimator import describe_profile
-from grnfit.dynamics.estimation.search import Minimum
+from grnfit.experiment.parameters import INITIAL
+from grnfit.inference.cost import PERSEVERE
+from grnfit.inference.fit import Profiled
+from grnfit.inference.profiling.choices import Choice, choose_profile
+from grnfit.inference.profiling.delta import spline_levels
+from grnfit.inference.profiling.estimator import describe_profile
+from grnfit.inference.search import Minimum
 from grnfit.loops.model import KINETIC, PAPER_KNOTS, PAPER_LAMBDA, LoopModel
-from grnfit.parameter import INITIAL
+from grnfit.numerics import Floats
 from grnfit.tasks import SERIAL, Runner
 
 

@@ -10,9 +10,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from grnfit.dynamics.analyze.figures.rows import short
 from grnfit.loops.facts import FitFacts, ScanFacts, TestFacts
-from grnfit.page.style import GREY, MARKERS, PALETTE
+from grnfit.page.style import GREY, MARKERS, PALETTE, short
 
 Tables = Mapping[str, pd.DataFrame]
 _MOST_ROWS = 15

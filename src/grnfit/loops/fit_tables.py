@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.model.scenario import Scenario, levels
 from grnfit.errors import InputError, listing
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
 from grnfit.loops.estimate import Estimate
 from grnfit.loops.intervals import at_bounds, intervals
 from grnfit.loops.model import KINETIC
 from grnfit.loops.search import Searched
+from grnfit.model.scenario import Scenario, levels
 from grnfit.tasks import Runner
 
 _CONTOUR_FACTORS = np.geomspace(1 / 4, 4, 35)

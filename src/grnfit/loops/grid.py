@@ -13,9 +13,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import exprel
 
-from grnfit.arrays import Floats, Ints, Packed
 from grnfit.loops.pool import Course, Pool
 from grnfit.loops.types import Gate
+from grnfit.numerics import Floats, Ints, Packed
 
 THRESHOLDS = (1 / 8, 1 / 2, 1, 2, 8)  # times the regulator's geometric mean
 # These two, and the order of `soft_least`, were chosen on simulations of their own seeds, at rest and not.

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.cost import Cost
-from grnfit.dynamics.estimation.profile_walk import Rung, Walker
+from grnfit.inference.cost import Cost
+from grnfit.inference.profile_walk import Rung, Walker
 from grnfit.loops.model import LoopModel, clock, seen_levels
 from grnfit.loops.search import Searched
+from grnfit.numerics import Flags, Floats
 from grnfit.tasks import SERIAL, Runner
 
 _SPREAD, _LONGEST_STEP = 0.45, 1.5  # in the parameter's logarithm

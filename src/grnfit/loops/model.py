@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.cost import Cost, build_cost
-from grnfit.dynamics.estimation.observation import Observation
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import InputError
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
+from grnfit.experiment.parameters import Parameter
+from grnfit.experiment.scales import LINEAR, LOG2
+from grnfit.experiment.study import Study
+from grnfit.inference.cost import Cost, build_cost
+from grnfit.inference.observation import Observation
+from grnfit.inference.posing import pose
+from grnfit.inference.problem import Problem
 from grnfit.loops.types import AND, Gate, LoopType
 from grnfit.network import Network
-from grnfit.parameter import Parameter
-from grnfit.scales import LINEAR, LOG2
-from grnfit.study import Study
+from grnfit.numerics import Floats
 
 EDGES = {"K_xy": (0, 1), "K_xz": (0, 2), "K_yz": (1, 2)}
 KINETIC = ("alpha_y", "alpha_z", "beta_y", "beta_z", *EDGES)

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.observation import Observation
-from grnfit.dynamics.model.inputs import Input
 from grnfit.errors import InputError, listing, notices, suggestion
-from grnfit.expression import Condition, Expression
-from grnfit.expression.normalisation import log_transform
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.normalisation import log_transform
+from grnfit.inference.observation import Observation
 from grnfit.loops.options import COMPLETE
+from grnfit.model.inputs import Input
+from grnfit.numerics import Floats, Ints
 
 FEWEST_GENES = 30
 FEWEST_TIMES = 4

@@ -13,13 +13,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
 from grnfit.loops.grid import Grid
 from grnfit.loops.options import COMPLETE, NULL_PAIRS
 from grnfit.loops.pool import Pool, build_pool
 from grnfit.loops.types import AND, TYPES, Gate, LoopType, parse_types
+from grnfit.numerics import Floats, Ints
 from grnfit.tasks import SERIAL, Runner, stream
 
 FEWEST_PAIRS, MOST_PAIRS = 19, 10_000_000

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from grnfit.errors import plural
-from grnfit.findings import Findings
 from grnfit.loops.facts import FitFacts, LoopFacts, ScanFacts, TestFacts, Triple
 from grnfit.loops.scanning import LEVEL
+from grnfit.results import Findings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,13 +8,13 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Ints
 from grnfit.errors import InputError, listing
-from grnfit.expression.statistics import benjamini_hochberg
+from grnfit.experiment.statistics import benjamini_hochberg
 from grnfit.loops.pool import Pool
 from grnfit.loops.rank import RankModel, describe_each, smallest_p, support_of_each
 from grnfit.network import Network
 from grnfit.network.motifs import feed_forward_loops
+from grnfit.numerics import Ints
 from grnfit.tasks import Runner, stream
 
 MOST_LOOPS = 500_000

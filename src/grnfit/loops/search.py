@@ -8,12 +8,11 @@ from itertools import chain
 import numpy as np
 from scipy.special import fdtri
 
-from grnfit import confidence
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.cost import EXPLORE, PERSEVERE, Cost
 from grnfit.errors import FitError
+from grnfit.inference.cost import EXPLORE, PERSEVERE, Cost
 from grnfit.loops.model import EDGES, LoopModel, clock, seen_levels
 from grnfit.loops.options import STARTS
+from grnfit.numerics import Floats, confidence
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import SERIAL, Runner, stream
 

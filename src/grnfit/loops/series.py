@@ -7,9 +7,10 @@ from typing import Unpack
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.expression import Condition, Expression
-from grnfit.expression.negatives import require_levels
-from grnfit.expression.normalisation import log_transform
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.negatives import require_levels
+from grnfit.experiment.normalisation import log_transform
+from grnfit.experiment.scales import LINEAR
 from grnfit.loops.options import LoopOptions, ScanOptions
 from grnfit.loops.pool import MOST_TIMES, in_log2
 from grnfit.network import Network
@@ -20,7 +21,6 @@ from grnfit.reading.headings import with_columns
 from grnfit.reading.options import ExperimentInputs, StudyInputs
 from grnfit.reading.signs import asked_signs
 from grnfit.reading.tables import Source
-from grnfit.scales import LINEAR
 
 MOST_COURSES = 50
 _NOT_LEVELS = "Correct them, or change --scale."

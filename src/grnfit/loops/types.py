@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar, cast
 from numpy.typing import NDArray
 
 from grnfit.errors import InputError
-from grnfit.variants import Variant
+from grnfit.options import Variant
 
 Share = TypeVar("Share", bound=NDArray[Any])
 ASSOCIATIONS = (

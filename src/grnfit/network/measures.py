@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
 from grnfit.network.graph import Network
+from grnfit.numerics import Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.blas import add_gram, cholesky
 from grnfit.numerics.compiler import allocator, hot, kernel, routine
 

@@ -5,7 +5,7 @@ The `layout` arguments are unused: they give these functions the form that the l
 
 import math
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot
 from grnfit.numerics.compiler import hot, routine
 

@@ -7,7 +7,7 @@ from llvmlite import binding
 from numba import types
 from numba.extending import get_cython_function_address
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.numerics.compiler import allocator, routine
 
 # Called by name rather than by address, since an address cannot be cached.

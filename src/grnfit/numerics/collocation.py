@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Legendre
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
 from grnfit.numerics.quads import Block, Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring, every_quad

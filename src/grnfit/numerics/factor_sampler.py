@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot
 from grnfit.numerics.compiler import allocator, kernel, routine
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.compiler import routine
 
 _LOG_2 = math.log(2.0)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.numerics.collocation import NODES
 from grnfit.numerics.compiler import kernel, routine
 from grnfit.numerics.inputs import curve_level

@@ -7,7 +7,7 @@ respect to each regulator's level into `slope[edge]`, and to each parameter into
 import math
 from typing import NamedTuple
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.numerics.compiler import hot, routine
 from grnfit.numerics.quads import Quad, decayed, if_below, log, put, quad, spread
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.arrowhead import dot
 from grnfit.numerics.compiler import hot, routine, template
 

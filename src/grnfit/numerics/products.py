@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.compiler import allocator, hot, routine
 from grnfit.numerics.quads import Block, Quad, put, quad
 from grnfit.numerics.wiring import Reach, Wiring, every_quad, own_slot, own_slot_count, reached

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.numerics import arrowhead, banded
+from grnfit.numerics import Floats, arrowhead, banded
 from grnfit.numerics.blas import add_gram
 from grnfit.numerics.compiler import allocator, kernel, plain_bool, routine
 from grnfit.numerics.least_squares import PINNED, Solution, Space, Stopping, levenberg_marquardt

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 
 Quad = Floats
 Block = tuple[Quad, Quad, Quad, Quad]

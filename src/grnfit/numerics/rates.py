@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.numerics.compiler import kernel
 from grnfit.numerics.kinetics import Nodes, production
 from grnfit.numerics.quads import put

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.banded import add_entry
 from grnfit.numerics.compiler import allocator, hot, routine
 from grnfit.numerics.inputs import curve_level

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.compiler import hot, routine
 from grnfit.numerics.inputs import Curves
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot, quadratic_form, solve
 from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
 from grnfit.numerics.integrator import advance

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Flags, Ints
+from grnfit.numerics import Flags, Ints
 from grnfit.numerics.compiler import allocator, hot, template
 
 # A condition's parameters lie in one vector of slots: a weight per edge, then each of these per gene.

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grnfit.arrays import Floats, Names
+from grnfit.numerics import Floats, Names
 from grnfit.page.style import GREY, PALETTE
 
 SIGNS = ["positive", "negative"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
 from grnfit.network import Network
 from grnfit.network.levels import gene_levels
 from grnfit.network.measures import adjacency, edge_ends
+from grnfit.numerics import Floats, Ints
 from grnfit.tasks import stream
 
 MOST_GENES = 150  # past this, only regulators are shown

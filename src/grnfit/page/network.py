@@ -21,8 +21,8 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from grnfit.arrays import Floats, Names
 from grnfit.network import Network
+from grnfit.numerics import Floats, Names
 from grnfit.page.edge_looks import LOOKS, edge_widths
 from grnfit.page.layout import MOST_REGULATORS, Layout, lay_out, select
 from grnfit.page.style import styled

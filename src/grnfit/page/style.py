@@ -17,6 +17,7 @@ Drawn = TypeVar("Drawn")
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 MARKERS = "os^Dv"
 GREY = "#8A8A8A"
+_LONGEST_NAME = 34
 
 _STYLE: Any = {
     "font.size": 9,
@@ -51,3 +52,8 @@ def _png(figure: Figure) -> bytes:
 @styled
 def save_figure(figure: Figure, path: Path) -> None:
     figure.savefig(path, dpi=110)
+
+
+def short(name: str) -> str:
+    """A name, cut to fit a label."""
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"

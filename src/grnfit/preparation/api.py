@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Unpack, cast
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Baseline, Expression, Scale, normalisation
-from grnfit.expression.corrections import corrected
-from grnfit.expression.outliers import remove_outliers
-from grnfit.expression.profiles import gene_z_scores, profiles, sample_table
-from grnfit.expression.statistics import any_change, significance_counts, time_statistics
+from grnfit.experiment import Baseline, Expression, Scale, normalisation
+from grnfit.experiment.corrections import corrected
+from grnfit.experiment.outliers import remove_outliers
+from grnfit.experiment.profiles import gene_z_scores, profiles, sample_table
+from grnfit.experiment.scales import LOG2_RATIO
+from grnfit.experiment.statistics import any_change, significance_counts, time_statistics
 from grnfit.network import Network, cutting
 from grnfit.options import given, takes
 from grnfit.preparation.options import Cuts, PrepOptions, Steps
@@ -26,7 +27,6 @@ from grnfit.reading.options import ExpressionLayout
 from grnfit.reading.provenance import files_among
 from grnfit.reading.stimulus import in_time_unit
 from grnfit.reading.tables import Source
-from grnfit.scales import LOG2_RATIO
 
 
 @takes(PrepOptions)

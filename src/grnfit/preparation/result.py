@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
 from grnfit.network import Network
 from grnfit.preparation.saved import long_table
 from grnfit.tasks.options import Progress

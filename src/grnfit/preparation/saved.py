@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from grnfit.expression import Expression
-from grnfit.expression.profiles import profiles, sample_table
+from grnfit.experiment import Expression
+from grnfit.experiment.profiles import profiles, sample_table
 
 
 def long_table(expression: Expression) -> pd.DataFrame:

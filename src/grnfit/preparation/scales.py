@@ -1,7 +1,7 @@
 """The scales that `prep` takes: those of a fit, and one more."""
 
 from grnfit.errors import InputError, listing
-from grnfit.scales import LINEAR, Scale
+from grnfit.experiment.scales import LINEAR, Scale
 
 
 def stated_scale(name: str | None) -> tuple[Scale | None, bool]:

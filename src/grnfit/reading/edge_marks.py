@@ -5,8 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from grnfit.arrays import Flags
 from grnfit.errors import Faults
+from grnfit.numerics import Flags
 from grnfit.reading.edges import NO_SIGNS, SaidSigns
 from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT
 from grnfit.reading.sif import is_passive

@@ -7,8 +7,8 @@ from itertools import chain, compress
 
 import numpy as np
 
-from grnfit.arrays import Flags
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.numerics import Flags
 from grnfit.reading.edge_marks import (
     MARK_HEADINGS,
     absent_edges,

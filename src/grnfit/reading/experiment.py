@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Unpack
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Expression
-from grnfit.expression.corrections import corrected
+from grnfit.experiment import Expression
+from grnfit.experiment.corrections import corrected
+from grnfit.experiment.study import OtherNames
 from grnfit.network import Network
 from grnfit.options import given, only, takes
 from grnfit.reading.aliases import read_aliases
@@ -25,7 +26,6 @@ from grnfit.reading.options import ExperimentInputs, ExpressionInputs, GenomeInp
 from grnfit.reading.provenance import files_among
 from grnfit.reading.signs import asked_signs, signs_of
 from grnfit.reading.tables import Source
-from grnfit.study import OtherNames
 
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 

@@ -5,11 +5,11 @@ from os import PathLike
 from typing import Any, Unpack
 
 from grnfit.errors import InputError, listing
+from grnfit.experiment.study import Study
 from grnfit.options import given, takes
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.study import read_study
 from grnfit.reading.workbook import Workbook, read_workbook
-from grnfit.study import Study
 
 
 @takes(StudyInputs)

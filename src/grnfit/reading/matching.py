@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
 from grnfit.network import Network
 from grnfit.reading.expression.samples import split_genes
 from grnfit.reading.naming import Naming

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.errors import Faults
+from grnfit.numerics import Floats
 from grnfit.reading.headings import REGULATOR_WORDS, TARGET_WORDS
 from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
 from grnfit.reading.tables import Table, words

@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 
 from grnfit.errors import Faults, listing, notices
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
+from grnfit.experiment.study import OtherNames
 from grnfit.network import Network
 from grnfit.reading.aliases import Aliases
 from grnfit.reading.names import exact_key, keeping_case, loose_key, repeats
 from grnfit.reading.tables.table import MOST_FAULTS
-from grnfit.study import OtherNames
 
 
 class Naming:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from grnfit.errors import InputError
+from grnfit.experiment.scales import Scale
 from grnfit.options import Option
-from grnfit.scales import Scale
 
 Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
 Genes: TypeAlias = str | Iterable[str] | None

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
+from grnfit.experiment.parameters import Kind, Parameter
 from grnfit.network import Network
-from grnfit.parameter import Kind, Parameter
 from grnfit.reading.names import Spellings
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words

@@ -3,8 +3,8 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from grnfit.checksums import checksum
 from grnfit.reading.tables.sources import path_of
+from grnfit.writing.manifest import checksum
 
 
 def files_among(*sources: object) -> tuple[Path, ...]:

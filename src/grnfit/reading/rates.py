@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Expression
+from grnfit.experiment import Expression
+from grnfit.experiment.parameters import Parameter
 from grnfit.network import Network
-from grnfit.parameter import Parameter
 from grnfit.reading.headings import (
     HALF_LIFE,
     RATE,

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grnfit.errors import Faults, listing, notices
-from grnfit.formulas import unprotect
 from grnfit.reading.tables import words
 from grnfit.reading.tables.delimited import SAMPLE_LINES
 from grnfit.reading.tables.numbers import parse_number
 from grnfit.reading.tables.table import MOST_FAULTS
+from grnfit.writing.csv_files import unprotect
 
 _RELATION = re.compile(
     r"p[dpr]|(activat|repress|inhibit|regulat|interact|control|induc|bind)[a-z _-]*|[-+]|-+[>|]|<-+", re.I

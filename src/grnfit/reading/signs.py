@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.experiment.parameters import WEIGHT, Parameter
 from grnfit.network import Network
-from grnfit.parameter import WEIGHT, Parameter
 from grnfit.reading.edges import Edges
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_edges

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, Unpack
 
-from grnfit.checksums import checksum
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Expression
-from grnfit.expression.normalisation import at_equal_depth
+from grnfit.experiment import Expression
+from grnfit.experiment.normalisation import at_equal_depth
+from grnfit.experiment.study import Study
 from grnfit.network import Network
 from grnfit.options import takes
 from grnfit.reading.experiment import input_files, read_named
@@ -20,7 +20,7 @@ from grnfit.reading.rates import fixed_rates, network_rates, read_rates
 from grnfit.reading.signs import as_bounds, asked_signs
 from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Source
-from grnfit.study import Study
+from grnfit.writing.manifest import checksum
 
 _Read = TypeVar("_Read")
 

@@ -6,10 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, notices
-from grnfit.expression.outliers import grubbs
+from grnfit.experiment.outliers import grubbs
 from grnfit.network import Network
+from grnfit.numerics import Floats
 from grnfit.options import only, takes
 from grnfit.reading.networks import read_network
 from grnfit.reading.provenance import files_among, provenance

@@ -73,8 +73,8 @@ def discover(
 
     Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
     """
-    from grnfit.example_files import credited_example
     from grnfit.sem.result import Discovery
+    from grnfit.terminal.examples import credited_example
 
     if example:
         if network or expression or options["cov"]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.sem.constants import CHANCE_QUANTILE, NULL_SAMPLES
 from grnfit.sem.moments import correlation
 from grnfit.tasks import stream

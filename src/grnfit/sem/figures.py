@@ -11,8 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from grnfit import confidence
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints, confidence
 from grnfit.page.layout import Selection, lay_out
 from grnfit.page.network import FONT, INK, NARROWEST, PALE, curve, shortened, widest
 from grnfit.page.style import GREY, PALETTE, styled

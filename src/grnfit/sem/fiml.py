@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.sem.means import WithMeans
 from grnfit.sem.missing import Expected, Gaps
 from grnfit.sem.moments import Profiles

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.sem.solution import Estimate, wald_columns
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.sem.ram import invert
 
 _BLOCK = 2_000_000  # numbers in a stack of small matrices

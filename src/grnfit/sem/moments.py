@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
 from grnfit.errors import InputError, listing
+from grnfit.numerics import Floats, Ints
+from grnfit.options import Variant
 from grnfit.sem.missing import Gaps, saturated
-from grnfit.variants import Variant
 
 _SINGULAR = 1e-10  # the least eigenvalue of a correlation matrix
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from grnfit.arrays import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.sem.constants import FLAT
 
 

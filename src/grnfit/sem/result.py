@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 import pandas as pd
 
 from grnfit.errors import plural
-from grnfit.findings import Findings
+from grnfit.results import Findings
 from grnfit.sem import report
 from grnfit.sem.constants import REJECTED
 from grnfit.sem.discovery.search import Procedure

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from grnfit.findings import Findings
+from grnfit.results import Findings
 from grnfit.writing.formats import ARCHIVE
 from grnfit.writing.records import RECORD_VERSION
 

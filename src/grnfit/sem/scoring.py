@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.linalg import lapack
 
-from grnfit.arrays import Floats
 from grnfit.errors import InputError
+from grnfit.numerics import Floats
 from grnfit.sem.model import Key, Model
 from grnfit.sem.moments import Moments
 from grnfit.sem.ram import Implied, Layout

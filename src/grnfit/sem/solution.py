@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtr, chdtrc, chndtrinc, ndtr
 
-from grnfit import confidence
-from grnfit.arrays import Flags, Floats
 from grnfit.errors import listing
+from grnfit.numerics import Flags, Floats, confidence
 from grnfit.sem.constants import REDUNDANT
 from grnfit.sem.model import Key, Model, Parameter
 from grnfit.sem.moments import Moments

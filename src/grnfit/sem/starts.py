@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.sem.model import Key, Model
 
 

@@ -15,7 +15,7 @@ from grnfit.terminal.console import progress_bar
 from grnfit.writing.formats import check_format
 
 if TYPE_CHECKING:
-    from grnfit.findings import Findings
+    from grnfit.results import Findings
 
 # What several commands take, and no public function does in this form.
 NetworkFile = Annotated[

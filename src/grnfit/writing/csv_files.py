@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -9,7 +10,19 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from grnfit.formulas import protect
+# Text that already looks protected gains another apostrophe, so that reading is the exact inverse of writing.
+_NEEDS_PROTECTION = re.compile(r"'*[=+\-@]")
+
+
+def protect(text: str) -> str:
+    """The text as a CSV cell should hold it."""
+    return "'" + text if _NEEDS_PROTECTION.match(text) else text
+
+
+def unprotect(text: str) -> str:
+    """The text that `protect` was given."""
+    return text[1:] if text.startswith("'") and _NEEDS_PROTECTION.match(text) else text
+
 
 _BLOCK_ROWS = 50_000  # so few rows at a time are Python objects
 

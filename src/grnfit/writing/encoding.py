@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats, Packed
+from grnfit.numerics import Floats, Packed
 
 Json = dict[str, Any]
 

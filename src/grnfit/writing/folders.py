@@ -8,9 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from grnfit.checksums import checksum
 from grnfit.errors import InputError, listing
-from grnfit.writing.manifest import MANIFEST, Manifest, manifest_beside, read_manifest
+from grnfit.writing.manifest import MANIFEST, Manifest, checksum, manifest_beside, read_manifest
 from grnfit.writing.staging import (
     exchange,
     keeping_on_failure,

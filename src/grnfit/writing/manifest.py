@@ -1,13 +1,19 @@
 """The list of what grnfit wrote in a folder: the kind of result, and each file with its checksum."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from grnfit.checksums import checksum
 from grnfit.errors import InputError
 from grnfit.writing.formats import ARCHIVE, RECORD
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
 
 MANIFEST = "grnfit-files.txt"
 _KIND = "# kind: "

@@ -10,8 +10,7 @@ from typing import Any
 import pandas as pd
 
 from grnfit.errors import InputError, listing
-from grnfit.formulas import unprotect
-from grnfit.writing.csv_files import write_csv
+from grnfit.writing.csv_files import unprotect, write_csv
 from grnfit.writing.encoding import plain_float
 from grnfit.writing.formats import RECORD
 from grnfit.writing.manifest import MANIFEST, read_manifest

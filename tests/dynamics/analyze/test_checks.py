@@ -19,9 +19,9 @@ from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.questions import sensitivity
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem, usual_steps
 from grnfit.dynamics.analyze.result import KINDS
-from grnfit.dynamics.estimation.profile_walk import Rung, Walker
-from grnfit.dynamics.estimation.uncertainty import posterior_cost
 from grnfit.errors import InputError
+from grnfit.inference.profile_walk import Rung, Walker
+from grnfit.inference.uncertainty import posterior_cost
 from grnfit.page.style import save_figure
 
 GENES, EDGES = ("A", "B", "C"), (("A", "B"), ("B", "C"))
@@ -130,7 +130,7 @@ def test_a_profile_says_what_ends_it(chain, monkeypatch):
     row = analyze.profile(unseen, parameters="A->B").table.iloc[0]
     assert (row.lower, row.lower_end, row.upper_end) == (-0.5, "bound", "prior")
     assert row.upper == pytest.approx(1.96 / np.sqrt(unseen.alpha), rel=0.01)
-    monkeypatch.setattr("grnfit.dynamics.estimation.profile_walk._MOST_STEPS", 1)
+    monkeypatch.setattr("grnfit.inference.profile_walk._MOST_STEPS", 1)
     found = analyze.profile(chain, parameters="A -> B")
     assert (found.table.lower[0], found.table.upper[0]) == (-np.inf, np.inf)
     assert "Open-ended" in found.summary

@@ -8,7 +8,7 @@ import pytest
 
 import grnfit
 from grnfit.dynamics.export.equations import Symbols
-from grnfit.dynamics.model.kinetics import Kinetics
+from grnfit.model.kinetics import Kinetics
 from tests.dynamics.export.problems import (
     GENES,
     NETWORK,

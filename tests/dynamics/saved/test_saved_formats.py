@@ -14,10 +14,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import grnfit
-from grnfit.dynamics.model import system
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.saved.format_1 import migrate
 from grnfit.dynamics.tables import minimum_table
+from grnfit.model import system
 from grnfit.network.order import SolvingOrder, solving_order
 from tests import experiments
 

@@ -17,7 +17,7 @@ from grnfit.tasks.options import Running, Seed
 
 if TYPE_CHECKING:
     from grnfit.dynamics.analyze.analysis import Analysis as Analysis
-    from grnfit.dynamics.estimation.fit import Fit
+    from grnfit.inference.fit import Fit
 
 
 def kinds() -> dict[str, type["Analysis"]]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 
 import pandas as pd
 
-from grnfit.dynamics.estimation.fit import Estimate, Fit
-from grnfit.findings import Facts, Findings
+from grnfit.inference.fit import Estimate, Fit
+from grnfit.results import Facts, Findings
 from grnfit.tasks.journal import fingerprint
 
 if TYPE_CHECKING:

@@ -38,7 +38,7 @@ def offered(group: type, help: str, example: str = "", **arguments: Option) -> C
 
 def ask(question: Callable[..., "Analysis"], result: object, **options: Any) -> "Analysis":
     """The question gets a `runner` in place of the options that make one."""
-    from grnfit.dynamics.estimation.fit import Fit
+    from grnfit.inference.fit import Fit
 
     if not isinstance(result, Fit):
         raise InputError(

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
 
 
 def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:

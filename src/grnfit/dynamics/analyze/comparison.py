@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.cost import Cost
-from grnfit.dynamics.estimation.curvature import Curvature
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.noise import redundancy
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.search import Minimum
-from grnfit.dynamics.estimation.weighting import informed_shares
+from grnfit.inference.cost import Cost
+from grnfit.inference.curvature import Curvature
+from grnfit.inference.fit import Fit
+from grnfit.inference.noise import redundancy
+from grnfit.inference.problem import Problem
+from grnfit.inference.search import Minimum
+from grnfit.inference.weighting import informed_shares
+from grnfit.numerics import Floats
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import listing
-from grnfit.expression import Condition
-from grnfit.parameter import INITIAL
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import INITIAL
+from grnfit.inference.problem import Problem
+from grnfit.numerics import Flags, Floats
 
 TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be left out."
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.cost import Cost
-from grnfit.dynamics.estimation.curvature import Curvature
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.scenario import Scenario, sensitivities
+from grnfit.inference.cost import Cost
+from grnfit.inference.curvature import Curvature
+from grnfit.inference.problem import Problem
+from grnfit.model.scenario import Scenario, sensitivities
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.integrator import ROUGH
 
 _SHARPEST = 1e5  # a reading's spread over its noise

@@ -1,9 +1,9 @@
 """What an analysis refuses: bad counts, and problems too large for it. And how long it will take."""
 
-from grnfit.dynamics.estimation.duration import expected_seconds
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import Faults, InputError
+from grnfit.inference.duration import expected_seconds
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
 from grnfit.tasks import Runner
 
 _MOST_STARTS = 2_000

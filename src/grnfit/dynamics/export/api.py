@@ -7,22 +7,22 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from grnfit.checksums import checksum
-from grnfit.dynamics.estimation.objectives import GRNMAP
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.export.formats import Format, workbook_alpha
 from grnfit.dynamics.export.options import ExportOptions
 from grnfit.dynamics.grnmap.export import write_input_workbook
 from grnfit.dynamics.result import load
 from grnfit.dynamics.saved import ARCHIVE
 from grnfit.errors import InputError, listing, notices
+from grnfit.inference.objectives import GRNMAP
+from grnfit.inference.posing import pose
+from grnfit.inference.problem import Problem
 from grnfit.options import given, only, takes
 from grnfit.reading.experiment import input_files
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.study import read_study
 from grnfit.reading.tables.sources import path_of
 from grnfit.writing.folders import new_file, new_folder
+from grnfit.writing.manifest import checksum
 
 
 @takes(ExportOptions)

@@ -33,7 +33,7 @@ def export(
     Example: grnfit export result -o network.graphml
     """
     from grnfit.dynamics.export import api
-    from grnfit.example_files import credited_example
+    from grnfit.terminal.examples import credited_example
 
     tables = network or expression or options["steady_states"] or options["knockouts"]
     if sum(map(bool, (folder, example, tables))) != 1:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.inputs import Input
+from grnfit.inference.problem import Problem
+from grnfit.model.inputs import Input
 
 CURVE_SET = "curve_set"  # the parameter that picks a condition's curves, where a model holds several
 

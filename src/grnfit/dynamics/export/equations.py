@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.kinetics import Terms
-from grnfit.parameter import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
+from grnfit.experiment.parameters import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
+from grnfit.inference.problem import Problem
+from grnfit.model.kinetics import Terms
 
 DRIVE = "(stimulus_begun - stimulus_ended)"
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from grnfit.dynamics.estimation.objectives import GRNMAP, GRNMAP_ALPHA
 from grnfit.errors import InputError, listing, notices
-from grnfit.variants import Variant
+from grnfit.inference.objectives import GRNMAP, GRNMAP_ALPHA
+from grnfit.options import Variant
 
 
 class Format(Variant, noun="format"):

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.export.limits import refuse, xml_obstacles
-from grnfit.dynamics.model.spaces import Values
-from grnfit.formulas import unprotect
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.problem import Problem
+from grnfit.model.spaces import Values
+from grnfit.writing.csv_files import unprotect
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import cast
 
-from grnfit.dynamics.estimation.fit import Fit
 from grnfit.errors import InputError, listing
+from grnfit.inference.fit import Fit
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.weighting import likelihood_unit
 from grnfit.dynamics.export.curves import CURVE_SET
 from grnfit.dynamics.export.equations import Symbols, measurement, model_rows
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import listing, needing_extra, notices
-from grnfit.parameter import BASELINE, STIMULUS
+from grnfit.experiment.parameters import BASELINE, STIMULUS
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.inference.weighting import likelihood_unit
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Flags, Floats
 
 _INDEX = """\
 format_version: 1

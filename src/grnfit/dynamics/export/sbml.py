@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.export.curves import CURVE_SET, curve_formulas
 from grnfit.dynamics.export.equations import (
     Symbols,
@@ -16,9 +14,11 @@ from grnfit.dynamics.export.equations import (
     regulator_levels,
     seen_level,
 )
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import needing_extra
-from grnfit.parameter import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
+from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.model.scenario import Scenario
 from grnfit.reading.times import SECONDS
 
 with needing_extra("sbml", "To export SBML, install libSBML"):

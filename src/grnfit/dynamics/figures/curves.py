@@ -10,12 +10,12 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from grnfit.arrays import Flags, Floats
-from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.tables import band_among_points, gene_table
-from grnfit.expression import Condition
+from grnfit.experiment import Condition
+from grnfit.experiment.scales import Scale
+from grnfit.inference.fit import Estimate
+from grnfit.numerics import Flags, Floats
 from grnfit.page.style import GREY, MARKERS, PALETTE, styled
-from grnfit.scales import Scale
 
 _MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
 _PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW, _LETTER = 2.3, 1.8, 0.2, 0.08  # inches

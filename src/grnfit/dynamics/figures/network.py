@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.verdicts import associations, edge_verdicts
-from grnfit.expression import Condition, Expression
-from grnfit.expression.statistics import change_tests
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.experiment.scales import LOG2, LOG2_RATIO
+from grnfit.experiment.statistics import change_tests
+from grnfit.inference.fit import Estimate
+from grnfit.numerics import Floats
 from grnfit.page.edge_looks import edge_kinds
 from grnfit.page.network import network_figure
-from grnfit.parameter import WEIGHT
-from grnfit.scales import LOG2, LOG2_RATIO
 
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05
 _MOST_REGULATORS = 48  # of a large network: so many can be read across a page

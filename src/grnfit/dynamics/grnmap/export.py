@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from grnfit.arrays import Flags
-from grnfit.dynamics.estimation.objectives import GRNMAP_LIMIT
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.export.limits import refuse
 from grnfit.dynamics.grnmap.grnsight import note_refusals
 from grnfit.dynamics.grnmap.input_sheets import input_sheets, measured
 from grnfit.dynamics.grnmap.writer import note_what_is_lost
 from grnfit.dynamics.grnmap.xlsx import write_sheets
 from grnfit.errors import listing, notices
-from grnfit.expression import Condition
-from grnfit.parameter import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.inference.objectives import GRNMAP_LIMIT
+from grnfit.inference.problem import Problem
+from grnfit.numerics import Flags
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
 from grnfit.reading.workbook.options import KINETICS_NAMES

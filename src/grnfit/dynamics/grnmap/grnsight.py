@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import listing, notices
+from grnfit.inference.problem import Problem
 from grnfit.network import Network
 
 _ID = re.compile(r"[A-Za-z0-9_-]{1,12}")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.grnmap.xlsx import Rows
-from grnfit.expression import Condition
-from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind
+from grnfit.inference.problem import Problem
+from grnfit.numerics import Floats
 from grnfit.reading.workbook.book import DATA_SUFFIX
 from grnfit.reading.workbook.options import KINETICS_NAMES
 from grnfit.reading.workbook.settings import WorkbookSettings

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.grnmap.stored import verified
 from grnfit.errors import listing, notices
+from grnfit.experiment.study import Study
+from grnfit.inference.fit import Fit
+from grnfit.inference.posing import pose
+from grnfit.inference.problem import Problem
+from grnfit.numerics import Floats
 from grnfit.reading.workbook import Limits, Workbook
-from grnfit.study import Study
 
 _USUAL_TOLERANCE = 1e-5
 

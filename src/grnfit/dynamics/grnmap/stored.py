@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.errors import Faults, InputError, notices
+from grnfit.experiment.parameters import WEIGHT, Parameter
+from grnfit.inference.posing import pose
+from grnfit.model.scenario import Scenario
 from grnfit.network import Network
-from grnfit.parameter import WEIGHT, Parameter
+from grnfit.numerics import Floats
 from grnfit.reading.tables.files import read_bytes
 from grnfit.reading.tables.spreadsheets import is_spreadsheet
 from grnfit.reading.workbook import Workbook, read_workbook

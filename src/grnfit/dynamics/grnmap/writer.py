@@ -8,9 +8,6 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.dynamics.grnmap.grnsight import note_refusals
 from grnfit.dynamics.grnmap.input_sheets import (
     gene_sheet,
@@ -21,12 +18,15 @@ from grnfit.dynamics.grnmap.input_sheets import (
     time_sheet,
 )
 from grnfit.dynamics.grnmap.xlsx import Rows, write_sheets
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.tables import curve_times
 from grnfit.dynamics.verdicts import CALLS, edge_verdicts
 from grnfit.errors import listing, notices
-from grnfit.expression import Condition
-from grnfit.parameter import BASELINE, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import BASELINE, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Floats
 from grnfit.reading.workbook.book import CURVES_SUFFIX, curves_sheet
 from grnfit.reading.workbook.settings import WorkbookSettings
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats, Ints, Names
 from grnfit.errors import listing, notices
 from grnfit.network import Network, measures
 from grnfit.network.levels import gene_levels
+from grnfit.numerics import Floats, Ints, Names
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import new_folder
 

@@ -9,12 +9,12 @@ import numpy as np
 from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions import cross_validation
 from grnfit.dynamics.analyze.questions.candidates import FITTED
-from grnfit.dynamics.constants import SIGNIFICANT
-from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
 from grnfit.errors import listing, plural
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.constants import SIGNIFICANT
+from grnfit.inference.fit import Estimate, Fit
 
 
 class Grade(IntEnum):

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats
-from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.figures.curves import gene_marks, steady_states
 from grnfit.dynamics.tables import band_among_points
-from grnfit.expression import Condition
+from grnfit.experiment import Condition
+from grnfit.experiment.scales import Scale
+from grnfit.inference.fit import Estimate
 from grnfit.network.measures import edge_ends
+from grnfit.numerics import Floats
 from grnfit.page.edge_looks import LOOKS
 from grnfit.page.layout import MOST_GENES
-from grnfit.scales import Scale
 
 _MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB each
 

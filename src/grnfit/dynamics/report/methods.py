@@ -5,13 +5,13 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFFLES, SIGNIFICANT
-from grnfit.dynamics.estimation.fit import Estimate, Fit
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import listing, plural
+from grnfit.experiment.parameters import BASELINE, DEGRADATION, STIMULUS, WEIGHT
+from grnfit.inference.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFFLES, SIGNIFICANT
+from grnfit.inference.fit import Estimate, Fit
 from grnfit.page import papers
 from grnfit.page.parts import Section, Table
-from grnfit.parameter import BASELINE, DEGRADATION, STIMULUS, WEIGHT
 
 
 def fit_methods(fit: Estimate) -> Section:

@@ -6,12 +6,12 @@ import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
-from grnfit.dynamics.constants import CALL_CONFIDENCE
-from grnfit.dynamics.estimation.fit import Estimate, Fit
-from grnfit.dynamics.regression.result import Regression
 from grnfit.dynamics.report.checks import Check, Grade, all_checks, verdict
 from grnfit.dynamics.verdicts import CALLS, SIGNS, oriented_genes
 from grnfit.errors import FitError, InputError, listing, plural
+from grnfit.inference.constants import CALL_CONFIDENCE
+from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.regression.result import Regression
 from grnfit.page.parts import Page
 from grnfit.tasks import running
 from grnfit.tasks.progress import unseen

@@ -7,18 +7,18 @@ import pandas as pd
 
 from grnfit.dynamics import tables
 from grnfit.dynamics.analyze.analysis import Analysis
-from grnfit.dynamics.constants import CALL_CONFIDENCE
-from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
 from grnfit.dynamics.verdicts import CALLS, error_units, noise_by_gene, parameter_warnings
 from grnfit.errors import listing
+from grnfit.experiment.parameters import BASELINE
+from grnfit.inference.constants import CALL_CONFIDENCE
+from grnfit.inference.fit import Estimate
 from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.layout import MOST_GENES
 from grnfit.page.parts import Page, Section, Table, notebook_html
-from grnfit.parameter import BASELINE
 
 _NOTES = {
     "levels": "The work and the errors at each level. mae is the median absolute error.",

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from grnfit.dynamics.estimation.fit import Estimate
 from grnfit.dynamics.saved import format_1
 from grnfit.dynamics.saved.reading import read_fit
 from grnfit.dynamics.saved.writing import headline, write_fit
 from grnfit.errors import InputError
+from grnfit.inference.fit import Estimate
 from grnfit.writing.encoding import Json
 from grnfit.writing.formats import ARCHIVE
 

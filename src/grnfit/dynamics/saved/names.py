@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.model.parameters import ParameterTable
+from grnfit.model.parameters import ParameterTable
+from grnfit.numerics import Floats, Ints
 from grnfit.writing.encoding import Json
 
 Key = tuple[str, ...]  # a parameter's kind, regulator, gene and condition

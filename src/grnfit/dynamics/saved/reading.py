@@ -5,8 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.estimation.fit import (
+from grnfit.dynamics.saved.names import (
+    ADEQUACY,
+    COUNTS,
+    TOLERANCES,
+    WORKBOOK,
+    WORKBOOK_SPECIES,
+    Key,
+    Lookup,
+    keys_of,
+    name_columns,
+)
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.measurements import Forced
+from grnfit.experiment.parameters import STIMULUS, WEIGHT, Kind
+from grnfit.experiment.scales import Scale
+from grnfit.inference.fit import (
     Adequacy,
     Calls,
     Comparison,
@@ -19,35 +33,21 @@ from grnfit.dynamics.estimation.fit import (
     Staged,
     Uncertainty,
 )
-from grnfit.dynamics.estimation.methods import FORWARD, Method
-from grnfit.dynamics.estimation.objectives import STANDARD, Loss, Objective
-from grnfit.dynamics.estimation.observation import Observation
-from grnfit.dynamics.estimation.pooling import RatePrior
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.search import Minimum
-from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
-from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.dynamics.model.deletion import Deletion
-from grnfit.dynamics.model.kinetics import Kinetics
-from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.regression.result import Regression
-from grnfit.dynamics.saved.names import (
-    ADEQUACY,
-    COUNTS,
-    TOLERANCES,
-    WORKBOOK,
-    WORKBOOK_SPECIES,
-    Key,
-    Lookup,
-    keys_of,
-    name_columns,
-)
-from grnfit.expression import Condition, Expression
-from grnfit.expression.measurements import Forced
+from grnfit.inference.methods import FORWARD, Method
+from grnfit.inference.objectives import STANDARD, Loss, Objective
+from grnfit.inference.observation import Observation
+from grnfit.inference.pooling import RatePrior
+from grnfit.inference.problem import Problem
+from grnfit.inference.regression.result import Regression
+from grnfit.inference.search import Minimum
+from grnfit.inference.stimulus import Reach, searched_rows
+from grnfit.inference.weighting import Weighting
+from grnfit.model.deletion import Deletion
+from grnfit.model.kinetics import Kinetics
+from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
-from grnfit.parameter import STIMULUS, WEIGHT, Kind
+from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import Limits, WorkbookSettings
-from grnfit.scales import Scale
 from grnfit.writing.encoding import Json, floats, unpack
 
 _NUDGES = 4

@@ -6,9 +6,12 @@ from importlib.metadata import version
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
-from grnfit.dynamics.constants import recorded
-from grnfit.dynamics.estimation.fit import (
+from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
+from grnfit.dynamics.verdicts import is_supported
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.constants import recorded
+from grnfit.inference.fit import (
     Adequacy,
     Calls,
     Comparison,
@@ -18,17 +21,14 @@ from grnfit.dynamics.estimation.fit import (
     Profiled,
     Uncertainty,
 )
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.search import Minimum
-from grnfit.dynamics.estimation.stimulus import Reach, searched_rows
-from grnfit.dynamics.estimation.weighting import Weighting
-from grnfit.dynamics.model.parameters import ParameterTable
-from grnfit.dynamics.regression.result import Regression
-from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
-from grnfit.dynamics.verdicts import is_supported
-from grnfit.expression import Condition, Expression
+from grnfit.inference.problem import Problem
+from grnfit.inference.regression.result import Regression
+from grnfit.inference.search import Minimum
+from grnfit.inference.stimulus import Reach, searched_rows
+from grnfit.inference.weighting import Weighting
+from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
-from grnfit.parameter import WEIGHT
+from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 

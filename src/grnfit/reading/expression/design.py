@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, InputError, listing
-from grnfit.expression.measurements import Forced
+from grnfit.experiment.measurements import Forced
+from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.samples import Course, Group
 from grnfit.reading.headings import BATCH, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS

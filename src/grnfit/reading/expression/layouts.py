@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.samples import Course
 from grnfit.reading.headings import (

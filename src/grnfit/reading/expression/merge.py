@@ -10,9 +10,9 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Condition, Expression
-from grnfit.expression.corrections import corrected
-from grnfit.expression.measurements import checked_baseline
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.corrections import corrected
+from grnfit.experiment.measurements import checked_baseline
 from grnfit.options import takes
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression.datasets import Dataset, open_dataset

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from grnfit.arrays import Floats, Ints
 from grnfit.errors import Faults, listing, notices
-from grnfit.expression import Baseline
+from grnfit.experiment import Baseline
+from grnfit.numerics import Floats, Ints
 from grnfit.reading.headings import (
     BASELINE,
     BATCH,

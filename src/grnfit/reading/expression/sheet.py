@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.numerics import Floats
 from grnfit.reading.expression import design, samples
 from grnfit.reading.expression.layouts import is_text, sample_columns
 from grnfit.reading.expression.samples import Course

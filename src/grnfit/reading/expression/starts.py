@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.expression import Condition
+from grnfit.experiment import Condition
 
 
 def with_shared_starts(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:

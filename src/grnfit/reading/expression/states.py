@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Condition, Expression
+from grnfit.experiment import Condition, Expression
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.layouts import SUMMARIES, is_text
 from grnfit.reading.expression.scales import with_signed_scale

@@ -10,10 +10,10 @@ from itertools import chain, islice
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.formulas import unprotect
 from grnfit.reading.tables.files import check_cells, check_counts
 from grnfit.reading.tables.numbers import TEXT, drop_ambiguous, parse_numbers
 from grnfit.reading.tables.table import Table
+from grnfit.writing.csv_files import unprotect
 
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.reading.tables.numbers import TEXT, Texts, drop_ambiguous, parse_number
 from grnfit.reading.tables.table import Table
 

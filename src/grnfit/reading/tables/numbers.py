@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from fastnumbers import try_array, try_float
 
-from grnfit.arrays import Flags, Floats
+from grnfit.numerics import Flags, Floats
 
 Texts = np.ndarray[Any, Any]  # of StringDType, which keeps a short cell in 16 bytes
 TEXT = np.dtypes.StringDType()

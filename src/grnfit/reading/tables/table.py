@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from grnfit.arrays import Flags, Floats, Ints
 from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.reading.tables.numbers import MISSING, Texts, parse_number
 
 TOP = 50  # the rows among which a header is looked for

@@ -6,11 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grnfit.checksums import checksum
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.expression import Condition, Expression
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind, Parameter
+from grnfit.experiment.study import Study
 from grnfit.network import Network
-from grnfit.parameter import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind, Parameter
 from grnfit.reading.names import Spellings, repeats
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
 from grnfit.reading.workbook.options import WITH_THRESHOLDS, Options
@@ -21,7 +21,7 @@ from grnfit.reading.workbook.sheets import (
     read_time_course,
     read_weights,
 )
-from grnfit.study import Study
+from grnfit.writing.manifest import checksum
 
 _LONGEST_STRAIN = LONGEST_SHEET_NAME - len(DATA_SUFFIX)
 _DATA_SHEET = re.compile(f"{DATA_SUFFIX}$", re.IGNORECASE)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
+from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
 from grnfit.network import Network
-from grnfit.parameter import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
+from grnfit.numerics import Floats
 from grnfit.reading.expression.samples import heading_times
 from grnfit.reading.matrices import corner_orientation, read_matrix
 from grnfit.reading.names import Spellings, column_genes, name_key, row_genes

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from grnfit import confidence
 from grnfit.errors import listing
+from grnfit.numerics import confidence
 from grnfit.sem.constants import COVARIANCES_PER_GENE, FLOOR, NEAR, REJECTED, STABLE, TIE
 from grnfit.sem.discovery.search import Outcome, Procedure, is_close, meets_thresholds
 from grnfit.sem.discovery.space import chain_name, spelled

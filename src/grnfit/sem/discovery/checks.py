@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from grnfit.arrays import Ints
 from grnfit.errors import FitError, InputError, notices
+from grnfit.numerics import Ints
 from grnfit.sem.constants import FOLDS
 from grnfit.sem.discovery.search import Outcome, Procedure, search
 from grnfit.sem.discovery.space import Graph, Space

@@ -9,6 +9,7 @@ from scipy.special import chdtri
 
 from grnfit.errors import FitError
 from grnfit.network.chain import Stage
+from grnfit.options import Variant
 from grnfit.sem import constants
 from grnfit.sem.constants import (
     COVARIANCES_PER_GENE,
@@ -27,7 +28,6 @@ from grnfit.sem.model import Parameter
 from grnfit.sem.moments import Moments
 from grnfit.sem.solution import Estimate
 from grnfit.tasks import SERIAL, Runner
-from grnfit.variants import Variant
 
 
 class Procedure(Variant, noun="procedure"):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
+from grnfit.numerics import Floats
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression.geo import is_series_matrix, read_series_matrix
 from grnfit.reading.names import name_key

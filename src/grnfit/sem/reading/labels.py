@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Ints
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.network import Network
+from grnfit.numerics import Ints
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.headings import GENE
 from grnfit.reading.names import name_key

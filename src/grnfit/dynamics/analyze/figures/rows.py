@@ -3,16 +3,14 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from grnfit.page.style import GREY
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.page.style import GREY, short
 
 MOST_ROWS = 40
-_LONGEST_NAME = 34
 
 
-def short(name: str) -> str:
-    name = name.removeprefix("weight ")
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+def parameter_label(name: str) -> str:
+    return short(name.removeprefix("weight "))
 
 
 def height_for(rows: int) -> float:
@@ -21,7 +19,7 @@ def height_for(rows: int) -> float:
 
 def name_rows(axes: Axes, names: pd.Series) -> None:
     """Name rows 0, 1, ... from the top, and mark zero."""
-    axes.set_yticks(range(len(names)), names.map(short), fontsize=8)
+    axes.set_yticks(range(len(names)), names.map(parameter_label), fontsize=8)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
 

@@ -13,12 +13,12 @@ from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, effective_noise, standing
 from grnfit.dynamics.analyze.limits import check_work, expect_refits
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.joint import fit_jointly
-from grnfit.dynamics.estimation.rewired import for_any_wiring, with_network
-from grnfit.dynamics.estimation.search import polish
-from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
+from grnfit.inference.fit import Fit
+from grnfit.inference.joint import fit_jointly
+from grnfit.inference.rewired import for_any_wiring, with_network
+from grnfit.inference.search import polish
+from grnfit.inference.weighting import Weighting
 from grnfit.network import Network
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.headings import with_columns

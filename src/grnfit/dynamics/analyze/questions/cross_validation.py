@@ -9,8 +9,8 @@ from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import refit
 from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import expect_refits, first_faults
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.rewired import without_edges
+from grnfit.inference.fit import Fit
+from grnfit.inference.rewired import without_edges
 from grnfit.tasks import Runner
 
 _MOST_FOLDS = 12

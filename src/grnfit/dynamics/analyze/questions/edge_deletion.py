@@ -7,19 +7,18 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from grnfit import confidence
-from grnfit.arrays import Floats
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.comparison import effective_noise, mean_squared_error
 from grnfit.dynamics.analyze.limits import check_work
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.rewired import without_edge
-from grnfit.dynamics.estimation.search import Minimum, search
-from grnfit.dynamics.estimation.uncertainty import as_standard
-from grnfit.dynamics.estimation.weighting import Weighting
 from grnfit.errors import InputError, listing
-from grnfit.parameter import THRESHOLD, WEIGHT
+from grnfit.experiment.parameters import THRESHOLD, WEIGHT
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.inference.rewired import without_edge
+from grnfit.inference.search import Minimum, search
+from grnfit.inference.uncertainty import as_standard
+from grnfit.inference.weighting import Weighting
+from grnfit.numerics import Floats, confidence
 from grnfit.tasks import SERIAL, Runner
 
 _NEEDED = round(confidence.Z**2, 2)  # the 95% point of chi-square with one degree of freedom

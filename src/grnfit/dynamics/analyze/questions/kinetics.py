@@ -11,16 +11,16 @@ from scipy.special import stdtrit
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import check_work, first_faults
-from grnfit.dynamics.constants import CALL_CONFIDENCE
-from grnfit.dynamics.estimation.delay import learn_delay
-from grnfit.dynamics.estimation.effort import effort_for
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.joint import fit_jointly
-from grnfit.dynamics.estimation.posing import pose
-from grnfit.dynamics.estimation.problem import Problem
 from grnfit.errors import FitError
-from grnfit.parameter import DEGRADATION, Parameter
-from grnfit.study import Study
+from grnfit.experiment.parameters import DEGRADATION, Parameter
+from grnfit.experiment.study import Study
+from grnfit.inference.constants import CALL_CONFIDENCE
+from grnfit.inference.delay import learn_delay
+from grnfit.inference.effort import effort_for
+from grnfit.inference.fit import Fit
+from grnfit.inference.joint import fit_jointly
+from grnfit.inference.posing import pose
+from grnfit.inference.problem import Problem
 from grnfit.tasks import Runner
 
 _FOLDS = 5

@@ -8,10 +8,10 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters
 from grnfit.dynamics.analyze.limits import first_faults
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.lcurve import LCurve, sweep
 from grnfit.dynamics.tables import l_curve_table
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.fit import Fit
+from grnfit.inference.lcurve import LCurve, sweep
 from grnfit.tasks import Runner
 
 _NEGLIGIBLE_WEIGHT = 0.01
@@ -29,7 +29,7 @@ class PenaltySweep(Analysis[Facts]):
 
     def _fill(self, figure: Drawing) -> None:
         """The L-curve, and the weights along it."""
-        from grnfit.dynamics.analyze.figures.rows import short, weights_or_all
+        from grnfit.dynamics.analyze.figures.rows import parameter_label, weights_or_all
         from grnfit.page.style import GREY, PALETTE
 
         figure.set_size_inches(10, 4)
@@ -51,7 +51,7 @@ class PenaltySweep(Analysis[Facts]):
         largest = wide.iloc[wide.index.get_indexer([corner.alpha], "nearest")[0]].abs().nlargest(_MOST_PATHS)
         for rank, name in enumerate(largest.index):
             if rank < _NAMED_PATHS:
-                paths.plot(wide[name], label=short(name))
+                paths.plot(wide[name], label=parameter_label(name))
             else:
                 paths.plot(wide[name], color=GREY, linewidth=0.6, zorder=1)
         paths.axvline(corner.alpha, color=GREY, linestyle=":", label="corner")

@@ -9,22 +9,22 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats, Ints
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import last_time
 from grnfit.dynamics.analyze.comparison import effective_noise
 from grnfit.dynamics.analyze.information import Knowledge, plan_strain
-from grnfit.dynamics.calls.contrasts import is_comparable
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.posing import in_standard_form
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.uncertainty import as_standard, drawn_problem, posterior_cost
-from grnfit.dynamics.estimation.weighting import first_weighting, noise_at
-from grnfit.dynamics.model.scenario import Scenario
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.calls.contrasts import is_comparable
+from grnfit.inference.fit import Fit
+from grnfit.inference.posing import in_standard_form
+from grnfit.inference.problem import Problem
+from grnfit.inference.uncertainty import as_standard, drawn_problem, posterior_cost
+from grnfit.inference.weighting import first_weighting, noise_at
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Floats, Ints
 from grnfit.tasks import Runner
 
 _MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters
 from grnfit.dynamics.analyze.limits import first_faults
-from grnfit.dynamics.estimation.cost import Cost
-from grnfit.dynamics.estimation.curvature import Curvature
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.profile_walk import LIMIT, Walker
-from grnfit.dynamics.estimation.uncertainty import as_standard, posterior_cost
 from grnfit.errors import Faults, listing, suggestion
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.cost import Cost
+from grnfit.inference.curvature import Curvature
+from grnfit.inference.fit import Fit
+from grnfit.inference.profile_walk import LIMIT, Walker
+from grnfit.inference.uncertainty import as_standard, posterior_cost
+from grnfit.numerics import Floats
 from grnfit.tasks import Runner
 
 _MOST_UNKNOWNS, _MOST_PROFILES, _RIVALS = 5_000, 500, 8
@@ -34,7 +34,7 @@ class Profiles(Analysis[Facts]):
 
     def _fill(self, figure: Drawing) -> None:
         """Each parameter's interval, and the profiles behind the first few."""
-        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, short
+        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, parameter_label
         from grnfit.page.style import GREY, PALETTE
 
         every, profiles, limit = self.table, self.tables["profiles"], self.facts["limit"]
@@ -75,7 +75,7 @@ class Profiles(Analysis[Facts]):
             panel.axhline(limit, color=GREY, linestyle=":")
             panel.set_ylim(-0.2, 1.6 * limit)
             panel.locator_params(nbins=4)
-            panel.set_title(short(name), fontsize=8)
+            panel.set_title(parameter_label(name), fontsize=8)
         right.supylabel("rise in -2 log posterior (dotted: the 95% limit)", fontsize=9)
         right.supxlabel("value at which the parameter is held", fontsize=9)
 

@@ -11,12 +11,12 @@ from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, standing
 from grnfit.dynamics.analyze.limits import check_work
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.rewired import for_any_wiring, with_network
-from grnfit.dynamics.estimation.search import search
-from grnfit.dynamics.estimation.weighting import Weighting, first_weighting
 from grnfit.errors import Faults, FitError, InputError
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.inference.rewired import for_any_wiring, with_network
+from grnfit.inference.search import search
+from grnfit.inference.weighting import Weighting, first_weighting
 from grnfit.network import Network
 from grnfit.network.rewiring import same_degrees, same_edge_count
 from grnfit.tasks import SERIAL, Runner, stream

@@ -9,15 +9,15 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Flags, Floats
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters, last_time, refit
 from grnfit.dynamics.analyze.limits import expect_refits, first_faults
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.model.scenario import Scenario
-from grnfit.expression import Condition, Expression
-from grnfit.parameter import PRODUCTION, WEIGHT
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.parameters import PRODUCTION, WEIGHT
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.model.scenario import Scenario
+from grnfit.numerics import Flags, Floats
 from grnfit.tasks import Runner, stream
 
 _PAPER_STEPS, _PAPER_SPAN = np.array([5.0, 10.0, 20.0]), 120.0  # minutes

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, TypedDict
 import numpy as np
 import pandas as pd
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters, last_time
 from grnfit.dynamics.analyze.limits import first_faults
-from grnfit.dynamics.estimation.curvature import Curvature
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.weighting import likelihood_unit
-from grnfit.dynamics.model.scenario import Scenario, sensitivities
 from grnfit.errors import FitError, listing
-from grnfit.expression import Condition
-from grnfit.parameter import WEIGHT
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.curvature import Curvature
+from grnfit.inference.fit import Fit
+from grnfit.inference.weighting import likelihood_unit
+from grnfit.model.scenario import Scenario, sensitivities
+from grnfit.numerics import Floats
 from grnfit.tasks import Runner
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def _heat_map(axes: "Axes", numbers: np.ndarray, parameters: pd.DataFrame, named
     """Rows carry each parameter's name, or else that of each run of one kind."""
     from matplotlib.ticker import MaxNLocator
 
-    from grnfit.dynamics.analyze.figures.rows import short
+    from grnfit.dynamics.analyze.figures.rows import parameter_label
     from grnfit.page.style import GREY
 
     size, most = len(numbers), np.abs(numbers).max()
@@ -164,7 +164,7 @@ def _heat_map(axes: "Axes", numbers: np.ndarray, parameters: pd.DataFrame, named
     changes = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
     axes.hlines(changes + 0.5, 0.5, size + 0.5, color=GREY, linewidth=0.6)
     if named:
-        axes.set_yticks(np.arange(1, size + 1), parameters.parameter.map(short), fontsize=6.5)
+        axes.set_yticks(np.arange(1, size + 1), parameters.parameter.map(parameter_label), fontsize=6.5)
     else:
         bounds = np.array([0, *changes, size])
         axes.set_yticks((bounds[1:] + bounds[:-1] + 1) / 2, kinds[bounds[:-1]])

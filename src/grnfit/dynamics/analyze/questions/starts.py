@@ -9,13 +9,13 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import free_parameters
 from grnfit.dynamics.analyze.limits import first_faults
-from grnfit.dynamics.estimation.cost import Cost
-from grnfit.dynamics.estimation.fit import Fit
-from grnfit.dynamics.estimation.problem import Problem
-from grnfit.dynamics.estimation.search import Minimum, local_fit, random_start
-from grnfit.dynamics.estimation.weighting import likelihood_unit
 from grnfit.errors import FitError
-from grnfit.parameter import WEIGHT
+from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.cost import Cost
+from grnfit.inference.fit import Fit
+from grnfit.inference.problem import Problem
+from grnfit.inference.search import Minimum, local_fit, random_start
+from grnfit.inference.weighting import likelihood_unit
 from grnfit.tasks import Runner, stream
 
 _SAME_HEIGHT = 0.05  # in units of -2 log likelihood

@@ -4,8 +4,8 @@ from math import factorial
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.saved.format_1.constants import NEGLIGIBLE_LEVEL, PSEUDOCOUNT
+from grnfit.numerics import Floats
 from grnfit.writing.encoding import Json, floats, plain_floats
 
 _EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from grnfit.arrays import Floats
 from grnfit.dynamics.saved.format_1.constants import constants
 from grnfit.dynamics.saved.format_1.curves import given_curves
 from grnfit.dynamics.saved.format_1.unknowns import Unknowns, names
+from grnfit.numerics import Floats
 from grnfit.writing.encoding import Json, floats, pack, plain_floats, unpack
 
 

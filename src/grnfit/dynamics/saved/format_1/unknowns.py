@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from grnfit.arrays import Floats
+from grnfit.numerics import Floats
 from grnfit.writing.encoding import Json, floats, plain_floats
 
 if TYPE_CHECKING:

@@ -1,0 +1,163 @@
+"""Expression values, by condition, gene and sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, cast, get_args
+
+import numpy as np
+
+from grnfit.errors import InputError
+from grnfit.experiment.scales import LOG2_RATIO, Scale
+from grnfit.numerics import Floats, Ints
+
+Baseline = Literal["own", "wild-type"]
+
+
+def checked_baseline(baseline: str | None) -> Baseline | None:
+    if baseline not in (None, *get_args(Baseline)):
+        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
+    return cast(Baseline | None, baseline)
+
+
+def interpolation(wanted: Floats, known: Floats) -> Floats:
+    """Wanted times x known ones. A row is empty for a time outside those that are known."""
+    weights, timed = np.equal.outer(wanted, known) * 1.0, np.isfinite(known)
+    for index, unit in enumerate(np.eye(timed.sum())):
+        weights[:, index] = np.interp(wanted, known[timed], unit, left=0.0, right=0.0)
+    return weights
+
+
+@dataclass(frozen=True)
+class Forced:
+    """A gene whose level the experimenter sets, so that its own regulators do not."""
+
+    gene: str
+    how: Literal["overexpressed", "induced", "knocked down"]
+    fold: float | None = None  # of the wild type's resting level; with none, it is as measured
+
+    @property
+    def direction(self) -> int:
+        return -1 if self.how == "knocked down" else 1
+
+    @property
+    def sudden(self) -> bool:
+        """It begins at time 0, whenever deletions do."""
+        return self.how == "induced"
+
+    def __str__(self) -> str:
+        return f"{self.gene} {self.how}" + (f" to {self.fold:g} times its level" if self.fold else "")
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """A condition's values reduced to what least squares needs. Arrays are genes x distinct times."""
+
+    times: Floats
+    count: Ints
+    mean: Floats  # 0 where there is no value
+    scatter: Floats  # the sum of squared deviations from the mean
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """One time course. Samples that share a time are replicates; they may come in any order."""
+
+    name: str
+    times: Floats  # one per sample
+    values: Floats  # genes x samples, NaN where missing
+    deleted: tuple[str, ...] = ()
+    stimulus: tuple[float, float] | None = None  # the window in which a perturbation acts
+    baseline: Baseline = "own"  # whose time 0 the ratios are against
+    samples: tuple[str, ...] = ()  # their names, where samples with no time are not replicates
+    forced: tuple[Forced, ...] = ()
+    treatment: str = ""  # conditions with the same one share the strengths of their stimulus
+    control: str = ""  # the condition that it is compared with, time for time
+    corrected_by: str = ""  # the control whose change has been taken out of the values
+    batches: tuple[tuple[str, ...], ...] = ()  # of each sample, until they are taken out of the values
+
+    @property
+    def forced_genes(self) -> tuple[str, ...]:
+        return tuple(one.gene for one in self.forced)
+
+    @property
+    def perturbed(self) -> tuple[str, ...]:
+        """The genes that are deleted or forced. A wild type has none."""
+        return (*self.deleted, *self.forced_genes)
+
+    @cached_property
+    def replicates(self) -> Replicates:
+        order = np.argsort(self.times, kind="stable")
+        times, first, sizes = np.unique(self.times[order], return_index=True, return_counts=True)
+        values = self.values[:, order]
+        seen = ~np.isnan(values)
+        count = np.add.reduceat(seen.astype(np.int64), first, axis=1)
+        mean = np.add.reduceat(np.where(seen, values, 0.0), first, axis=1) / np.maximum(count, 1)
+        deviations = np.where(seen, values - np.repeat(mean, sizes, axis=1), 0.0)
+        return Replicates(times, count, mean, np.add.reduceat(deviations**2, first, axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """Measurements of the same genes in one or more conditions."""
+
+    genes: tuple[str, ...]
+    conditions: tuple[Condition, ...]
+    scale: Scale = LOG2_RATIO
+    time_unit: str | None = None  # where the input states one
+    spent_freedom: int = 0  # the replicates' degrees of freedom that went into correcting the values
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scale", Scale.named(self.scale))  # users give its name
+
+    @property
+    def typical_rate(self) -> float:
+        """A rate that the sampling can see: its lifetime is the geometric mean of a step and the span."""
+        grids = [np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.conditions]
+        grids = [grid for grid in grids if grid.size > 1]
+        if not grids:
+            return 1.0
+        step, span = np.median([np.median(np.diff(grid)) for grid in grids]), max(grid[-1] for grid in grids)
+        return float(1.0 / np.sqrt(step * span))
+
+    @property
+    def time_label(self) -> str:
+        return f"time ({self.time_unit})" if self.time_unit else "time"
+
+    @property
+    def unit_column(self) -> dict[str, str]:
+        """What ends a table of times or rates, where the unit is known."""
+        return {"time_unit": self.time_unit} if self.time_unit else {}
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each sample of all conditions, its first use: several may start from the same time 0."""
+        first: dict[bytes, tuple[str, int]] = {}
+        found: list[int] = []
+        for series in self.conditions:
+            for time, values in zip(series.times.tolist(), series.values.T, strict=True):
+                here = series.name, len(found)
+                telling = time == 0 and np.count_nonzero(np.nan_to_num(values)) > 1
+                owner, place = first.setdefault(values.tobytes(), here) if telling else here
+                found.append(len(found) if owner == series.name else place)
+        return np.array(found, dtype=np.int64)
+
+    @cached_property
+    def borrowed_starts(self) -> tuple[bool, ...]:
+        """Per condition: whether its time 0 only repeats another's, and so says nothing new of the noise."""
+        copied = self.originals != np.arange(self.originals.size)
+        parts = np.split(copied, np.cumsum([series.times.size for series in self.conditions])[:-1])
+        return tuple(
+            bool(part.any() and part[series.times == 0].all())
+            for part, series in zip(parts, self.conditions, strict=True)
+        )
+
+    def for_genes(self, genes: Sequence[str]) -> "Expression":
+        """The rows of these genes, in this order. A gene that was not measured gets a row of NaN."""
+        position = {gene: row for row, gene in enumerate(self.genes)}
+        rows = np.array([position.get(gene, -1) for gene in genes], dtype=np.int64)
+        conditions = tuple(
+            replace(condition, values=np.where(rows[:, None] >= 0, condition.values[rows], np.nan))
+            for condition in self.conditions
+        )
+        return replace(self, genes=tuple(genes), conditions=conditions)

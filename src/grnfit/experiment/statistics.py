@@ -1,0 +1,187 @@
+"""Which genes changed, and when."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from grnfit.experiment.measurements import Condition, Expression
+from grnfit.experiment.moderation import moderated_variances
+from grnfit.experiment.normalisation import baseline_condition, require_baselines, require_logarithms
+from grnfit.numerics import Flags, Floats, Ints, confidence
+
+CUTOFFS = (0.05, 0.01, 0.001)
+
+
+@dataclass(frozen=True, eq=False)
+class _Comparison:
+    """A condition against its baseline. Arrays are genes x times, or one column for the baseline."""
+
+    times: Floats
+    count: Ints
+    change: Floats
+    scatter: Floats
+    is_baseline: Flags  # by time: these samples are the baseline, and cannot be tested against it
+    is_control: Flags  # by time: no change is expected, so a change is not a response
+    baseline_weight: Floats  # 1 / its samples, or 0 where each ratio has a reference of its own
+    baseline_scatter: Floats
+    baseline_df: Ints
+
+    @property
+    def residual(self) -> tuple[Floats, Ints]:
+        """Each gene's sum of squares within replicates, over all times, and its degrees of freedom."""
+        own = ~self.is_baseline
+        df = np.maximum(self.count[:, own] - 1, 0).sum(axis=1) + self.baseline_df[:, 0]
+        return self.scatter[:, own].sum(axis=1) + self.baseline_scatter[:, 0], df
+
+
+def time_statistics(expression: Expression) -> pd.DataFrame:
+    """For each condition, gene and time: the mean log2 ratio, and whether it differs from 0.
+
+    The data are log2 ratios or log2 levels. `q` is p adjusted over the genes of one condition and time.
+    What cannot be tested, for want of replicates, is NaN.
+    """
+    return _stacked(expression, [_time_columns(comparison) for comparison in _comparisons(expression)])
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def change_tests(expression: Expression) -> tuple[Floats, Floats, Floats]:
+    """The first condition's times, with `time_statistics`' `mean` and `p_moderated` as genes x times."""
+    data = _comparisons(expression)[0]
+    variances, df = moderated_variances(*data.residual)
+    t = data.change / np.sqrt(variances[:, None] * (1 / data.count + data.baseline_weight))
+    p = 2 * special.stdtr(df[:, None], -abs(t))
+    return data.times, data.change, np.where(data.is_baseline, np.nan, p)
+
+
+def any_change(expression: Expression) -> pd.DataFrame:
+    """For each condition and gene: an F test of whether the log2 ratio differs from 0 at any time."""
+    return _stacked(expression, [_any_change_columns(comparison) for comparison in _comparisons(expression)])
+
+
+def significance_counts(statistics: pd.DataFrame) -> pd.DataFrame:
+    """Table 1 of Dahlquist et al. 2015, from `time_statistics`: how many genes pass each cut-off, by time."""
+    tables = []
+    for test, suffix in (("plain", ""), ("moderated", "_moderated")):
+        p, q = statistics[f"p{suffix}"], statistics[f"q{suffix}"]
+        passed = {
+            "tested": p.notna(),
+            **{f"p<{cutoff}": p < cutoff for cutoff in CUTOFFS},
+            "q<0.05": q < 0.05,
+        }
+        by_time = statistics[["condition", "time"]].assign(test=test, **passed)
+        tables.append(by_time.groupby(["test", "condition", "time"], sort=False).sum().reset_index())
+    counts = pd.concat(tables, ignore_index=True)
+    return counts.assign(
+        **{f"percent p<{cutoff}": 100 * counts[f"p<{cutoff}"] / counts["tested"] for cutoff in CUTOFFS}
+    )
+
+
+def benjamini_hochberg(p: Floats) -> Floats:
+    """Adjusted p-values. A NaN is no test, and stays NaN."""
+    from scipy import stats  # slow to load, and a report does without it
+
+    q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
+    q[tested] = stats.false_discovery_control(p[tested])
+    return q
+
+
+def _comparisons(expression: Expression) -> list[_Comparison]:
+    require_logarithms(expression)
+    if not expression.scale.relative:
+        return list(map(_compare, expression.conditions, require_baselines(expression)))
+    references = (baseline_condition(expression, condition) for condition in expression.conditions)
+    return [
+        _compare(condition, reference if reference and _was_subtracted(reference) else None)
+        for condition, reference in zip(expression.conditions, references, strict=True)
+    ]
+
+
+def _was_subtracted(condition: Condition) -> bool:
+    """Whether ratios were formed against the mean of these time-0 samples, whose error they then all share.
+
+    Such samples scatter, yet average 0 far more closely than chance allows.
+    """
+    start = condition.replicates
+    count, mean, scatter = start.count[:, 0], start.mean[:, 0], start.scatter[:, 0]
+    by_chance = scatter / np.maximum(count * (count - 1), 1)
+    return bool(start.times[0] == 0 and (mean**2).sum() < 1e-3 * by_chance.sum())
+
+
+def _scatter(condition: Condition) -> Floats:
+    """Equal values have no scatter, though rounding in their mean leaves a trace of one."""
+    summary = condition.replicates
+    return np.where(summary.scatter > summary.count * (1e-13 * summary.mean) ** 2, summary.scatter, 0.0)
+
+
+def _compare(condition: Condition, reference: Condition | None) -> _Comparison:
+    """Compare with the time-0 samples of `reference`, or without one, with an exact 0."""
+    summary, scatter = condition.replicates, _scatter(condition)
+    mean = np.where(summary.count > 0, summary.mean, np.nan)
+    is_control = (summary.times == 0) & (not condition.deleted or condition.baseline == "own")
+    if reference is None:
+        by_definition = (summary.times == 0) & ~(summary.mean.any(axis=0) | scatter.any(axis=0))
+        exact = np.zeros((len(mean), 1)), np.zeros((len(mean), 1)), np.zeros((len(mean), 1), dtype=np.int64)
+        return _Comparison(summary.times, summary.count, mean, scatter, by_definition, is_control, *exact)
+    count = reference.replicates.count[:, :1]
+    change = mean - np.where(count > 0, reference.replicates.mean[:, :1], np.nan)
+    baseline = 1 / np.maximum(count, 1), _scatter(reference)[:, :1], np.maximum(count - 1, 0)
+    return _Comparison(summary.times, summary.count, change, scatter, is_control, is_control, *baseline)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _time_columns(data: _Comparison) -> dict[str, np.ndarray]:
+    own_df = np.maximum(data.count - 1, 0)
+    df, scatter = own_df + data.baseline_df, data.scatter + data.baseline_scatter
+    weight = np.where(data.is_baseline, np.nan, 1 / data.count + data.baseline_weight)
+    error = np.sqrt(np.where(scatter > 0, scatter / df, np.nan) * weight)
+    margin = error * special.stdtrit(np.arange(df.max() + 1), confidence.UPPER)[df]
+    columns = {
+        "time": np.broadcast_to(data.times, df.shape),
+        "n": data.count,
+        "mean": data.change,
+        "sd": np.sqrt(data.scatter / own_df),
+        "lower": data.change - margin,
+        "upper": data.change + margin,
+    }
+    variances, moderated_df = moderated_variances(*data.residual)
+    for suffix, t, freedom in (
+        ("", data.change / error, df),
+        ("_moderated", data.change / np.sqrt(variances[:, None] * weight), moderated_df[:, None]),
+    ):
+        p = 2 * special.stdtr(freedom, -np.abs(t))
+        columns |= {
+            f"t{suffix}": t,
+            f"p{suffix}": p,
+            f"q{suffix}": np.apply_along_axis(benjamini_hochberg, 0, p),
+        }
+    return columns
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _any_change_columns(data: _Comparison) -> dict[str, np.ndarray]:
+    used = ~(np.isnan(data.change) | data.is_control | data.is_baseline)
+    count, change = np.where(used, data.count, 0), np.where(used, data.change, 0.0)
+    # The sum of squares between groups, of which the baseline is one. An exact baseline has infinite size.
+    size = count.sum(axis=1) + 1 / data.baseline_weight[:, 0]
+    between = np.maximum((count * change**2).sum(axis=1) - (count * change).sum(axis=1) ** 2 / size, 0.0)
+    times, (scatter, df) = used.sum(axis=1), data.residual
+    columns = {"df_times": times, "df_residual": df}
+    for suffix, (variances, freedom) in (
+        ("", (np.where(scatter > 0, scatter / df, np.nan), df)),
+        ("_moderated", moderated_variances(scatter, df)),
+    ):
+        f = between / times / variances
+        p = special.fdtrc(times, freedom, f)
+        columns |= {f"f{suffix}": f, f"p{suffix}": p, f"q{suffix}": benjamini_hochberg(p)}
+    return columns
+
+
+def _stacked(expression: Expression, parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
+    """One table from each condition's arrays, whose first axis is the genes."""
+    genes, tables = np.array(expression.genes, dtype=object), []
+    for condition, part in zip(expression.conditions, parts, strict=True):
+        labels = {"condition": condition.name, "gene": np.repeat(genes, part["p"].size // len(genes))}
+        tables.append(pd.DataFrame(labels | {name: column.ravel() for name, column in part.items()}))
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,34 @@
+"""Everything that a user supplies to a fit."""
+
+from dataclasses import dataclass
+
+from grnfit.experiment import Expression
+from grnfit.experiment.parameters import Parameter
+from grnfit.network import Network
+
+USUAL_EXPONENT = 2.0  # of Hill kinetics
+OtherNames = tuple[tuple[str, tuple[str, ...]], ...]  # (gene, what else the user's table of names calls it)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A network, its data and what is known of the parameters, with every name already matched.
+
+    `expression.genes` equals `network.genes`, and every deleted gene is in the network.
+    """
+
+    network: Network
+    expression: Expression
+    parameters: tuple[Parameter, ...] = ()  # known degradation rates are fixed parameters
+    kinetics: str = "sigmoid"
+    exponent: float = USUAL_EXPONENT
+    inputs: tuple[str, ...] = ()  # regulators that are taken as measured
+    objective: str = "standard"
+    loss: str = "squared"
+    deletion: str = "settled"  # a mutant was grown without its gene, or loses it at time 0
+    trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
+    stimulated: tuple[str, ...] = ()  # the genes that a stimulus acts on; with none, they are searched for
+    alpha: float | None = None  # the penalty that the input asks for under its own objective
+    simulation_times: tuple[float, ...] = ()
+    checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input file
+    other_names: OtherNames = ()

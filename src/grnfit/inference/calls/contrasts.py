@@ -1,0 +1,155 @@
+"""How each gene in each mutant differs from the wild type at the same times, with no dynamic model."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from scipy.special import chdtrc
+
+from grnfit.experiment import Condition
+from grnfit.experiment.measurements import Replicates, interpolation
+from grnfit.inference.constants import LEAST_BACKGROUND, SHRINKAGE_DF
+from grnfit.inference.misfit import measurement_noise
+from grnfit.inference.problem import Problem
+from grnfit.numerics import Flags, Floats, Ints
+
+_STRAINS_FOR_A_MEDIAN = 8  # with no wild type, most of so many mutants leave a gene alone
+_UNEVEN = 0.01
+_CLEARLY = 3.0  # standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """Mutants x genes, averaged over time. A difference is in log2 units, or near them for linear data."""
+
+    deleted: Flags
+    forced: Flags  # overexpressed, induced or knocked down, by a fold that is stated or clearly measured
+    reached: Flags  # downstream of a deleted or forced gene
+    difference: Floats  # NaN where it was not measured
+    fold: Floats  # the log2 fold change, which on a log scale is the difference
+    variance: Floats  # of the difference
+    uneven: Flags  # it changes with time by more than noise, so that its average could hide an effect
+    df: float  # of the variances
+
+
+def is_comparable(problem: Problem, series: Condition) -> bool:
+    """Ratios to a settled mutant's own time 0 have lost its difference from the wild type."""
+    hidden = problem.observation.scale.relative and series.baseline == "own"
+    return bool(series.perturbed) and not (hidden and _is_settled(problem, series))
+
+
+def _is_settled(problem: Problem, series: Condition) -> bool:
+    return problem.deletion.settled and bool(series.deleted or not all(one.sudden for one in series.forced))
+
+
+def is_match(mutant: Condition, other: Condition) -> bool:
+    """Whether the two differ only in what was done to the mutant's genes."""
+    if mutant.control:
+        same = other.name == mutant.control
+    else:
+        same = (other.treatment, other.stimulus) == (mutant.treatment, mutant.stimulus)
+    return same and not other.perturbed and bool(other.corrected_by) == bool(mutant.corrected_by)
+
+
+def find_contrasts(problem: Problem) -> Contrasts | None:
+    """None if no mutant can be set against a wild type."""
+    genes, noise = problem.network.genes, measurement_noise(problem)
+    strains = list(zip(problem.expression.conditions, problem.measured, strict=True))
+    wild_types = [summary for series, summary in strains if not series.perturbed]
+    mutants = [(series, summary) for series, summary in strains if is_comparable(problem, series)]
+    stand_ins = _stand_ins(problem, wild_types, mutants)
+    variance = np.nan_to_num(noise.variance)
+    found = []
+    for series, summary in mutants:
+        matches = [usual for other, usual in strains if is_match(series, other)]
+        found.append((series, _contrast(problem, series, summary, matches + stand_ins, variance)))
+    found = [(series, parts) for series, parts in found if np.isfinite(parts[0]).any()]
+    if not found:
+        return None
+    difference, fold, variance, uneven = np.array([parts for _, parts in found]).transpose(1, 0, 2)
+    deleted = np.array([np.isin(genes, series.deleted) for series, _ in found])
+    perturbed = np.array([np.isin(genes, series.perturbed) for series, _ in found])
+    reached = np.array(
+        [np.isin(genes, list(problem.network.with_descendants(compress(genes, own)))) for own in perturbed]
+    )
+    bystanders = ~reached & np.isfinite(difference)
+    if not (df := bystanders.sum() + noise.df.max()):
+        return None
+    variance = variance + _background(np.where(bystanders, difference**2 - variance, 0.0), bystanders)
+    difference, forced = np.where(perturbed, np.nan, difference), np.zeros(deleted.shape, dtype=bool)
+    for strain, (series, _) in enumerate(found):
+        for one in (one for one in series.forced if one.gene in genes):
+            at = strain, genes.index(one.gene)
+            if one.fold:
+                fold[at], variance[at] = np.log2(one.fold), 0.0
+            forced[at] = fold[at] * one.direction > _CLEARLY * np.sqrt(variance[at])
+    return Contrasts(deleted, forced, reached, difference, fold, variance, uneven > 0, float(df))
+
+
+def _stand_ins(
+    problem: Problem, wild_types: list[Replicates], mutants: list[tuple[Condition, Replicates]]
+) -> list[Replicates]:
+    """A wild type's steady state, where a table of knockouts has none."""
+    steady = [
+        np.where(
+            (summary.count[:, -1] > 0) & ~np.isin(problem.network.genes, series.deleted),
+            summary.mean[:, -1],
+            np.nan,
+        )
+        for series, summary in mutants
+        if np.isinf(summary.times[-1])
+    ]
+    if not steady or any(np.isinf(summary.times[-1]) for summary in wild_types):
+        return []
+    states = np.ma.masked_invalid(steady).T
+    count, mean = states.count(axis=1, keepdims=True), np.ma.median(states, axis=1, keepdims=True).filled(0.0)
+    if problem.observation.scale.relative:
+        count, mean = np.maximum(count, _STRAINS_FOR_A_MEDIAN), mean * 0
+    return [Replicates(np.array([np.inf]), count * (count >= _STRAINS_FOR_A_MEDIAN), mean, mean * 0)]
+
+
+def _contrast(
+    problem: Problem, series: Condition, mutant: Replicates, wild_types: list[Replicates], noise: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Per gene: the difference, the log2 fold change, the variance, and whether it is uneven."""
+    # Until time 0, a strain that loses its gene then is the wild type.
+    count = mutant.count * ((mutant.times > 0) | _is_settled(problem, series))
+    each = np.ma.masked_invalid([_against(mutant, count, wild_type, noise) for wild_type in wild_types])
+    if not each.size:
+        return (noise * np.nan,) * 4
+    difference, level, variance, _ = each.mean(axis=0).filled(np.nan)
+    # Nothing says which of several wild-type series was treated like the mutant, so it may be any.
+    variance = variance + each[:, 0].var(axis=0, ddof=1).filled(0.0) * (1 + 1 / len(wild_types))
+    if series.corrected_by or (series.baseline == "own" and problem.observation.scale.relative):
+        variance = variance + noise  # each has its own time 0, with its own error
+    uneven = each[:, 3].max(axis=0).filled(0.0)
+    if problem.observation.logarithmic:
+        return difference, difference, variance, uneven
+    unit, fold = 1 / np.log(2), 1 + difference / np.where(level > 0, level, np.nan)
+    return unit * difference, np.log2(np.maximum(fold, 1e-3)), unit**2 * variance, uneven
+
+
+def _against(mutant: Replicates, count: Ints, wild_type: Replicates, noise: Floats) -> Floats:
+    """Per gene: the mean difference, the wild type's level, the variance, and whether it is uneven."""
+    between = interpolation(mutant.times, wild_type.times)
+    count = count * between.any(axis=1) * ((wild_type.count == 0) @ between.T == 0)
+    total = np.where(count.any(axis=1), count.sum(axis=1), np.nan)
+    share, usual = count / total[:, None], wild_type.mean @ between.T
+    own_error = 1 / np.maximum(wild_type.count, 1)
+    difference = np.sum(share * (mutant.mean - usual), axis=1)
+    variance = noise * (1 / total + np.sum((share @ between) ** 2 * own_error, axis=1))
+    errors = np.maximum(noise, 1e-12)[:, None] * (1 / np.maximum(count, 1) + own_error @ between.T**2)
+    spread = np.sum((mutant.mean - usual - difference[:, None]) ** 2 / errors, axis=1, where=count > 0)
+    uneven = chdtrc(np.maximum(np.count_nonzero(count, axis=1) - 1, 1), spread) < _UNEVEN
+    return np.array([difference, np.sum(share * usual, axis=1), variance, uneven])
+
+
+def _background(excess: Floats, bystanders: Flags) -> Floats:
+    """The variance of genes that a deletion should not reach: the strain's or the gene's, if larger."""
+    pooled = excess.sum() / max(bystanders.sum(), 1)
+    by_gene, by_strain = (
+        (excess.sum(axis, keepdims=True) + SHRINKAGE_DF * pooled)
+        / (bystanders.sum(axis, keepdims=True) + SHRINKAGE_DF)
+        for axis in (0, 1)
+    )
+    return np.maximum(np.maximum(by_gene, by_strain), LEAST_BACKGROUND**2)

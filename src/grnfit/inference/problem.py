@@ -1,0 +1,299 @@
+"""A fitting problem: a network, its data, a kinetics, an objective and a parameter table."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.measurements import Replicates
+from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, Kind
+from grnfit.experiment.study import USUAL_EXPONENT
+from grnfit.inference.cells import Cells, lay_out
+from grnfit.inference.objectives import SQUARED, Loss, Objective
+from grnfit.inference.observation import Observation
+from grnfit.inference.prior import Prior, plain_prior, prior_means, standard_prior
+from grnfit.inference.smoothing import held_at, smooth
+from grnfit.model.deletion import SETTLED, Deletion
+from grnfit.model.inputs import Input
+from grnfit.model.kinetics import Kinetics
+from grnfit.model.parameters import ParameterTable
+from grnfit.model.scenario import Scenario, levels, seen_levels, stimulus_owners
+from grnfit.model.spaces import ByUnknown, Point, Rows, Values
+from grnfit.model.system import System, build_system, slots_of
+from grnfit.network import Network
+from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics.integrator import PRECISE
+from grnfit.numerics.terms import Design
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`expression.genes` equals `network.genes`. The cached properties arrange the fields for the kernels."""
+
+    network: Network
+    expression: Expression
+    kinetics: Kinetics
+    objective: Objective
+    table: ParameterTable
+    observation: Observation
+    loss: Loss = SQUARED
+    exponent: float = USUAL_EXPONENT
+    inputs: tuple[str, ...] = ()  # genes that follow their smoothed measurements, and are not fitted
+    input_smoothing: tuple[float | None, int | None] = (None, None)  # the penalty and knots of `Input`
+    deletion: Deletion = SETTLED
+    followed: tuple[str, ...] = ()  # regulators whose targets see their smoothed measurements
+    smoothed: tuple[Input, ...] = ()  # curves that are already made, and need not be made again
+    delay: float = 0.0  # the mean lifetime of the proteins through which regulators act
+
+    def __post_init__(self) -> None:
+        for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
+            object.__setattr__(self, family.noun, family.named(getattr(self, family.noun)))
+
+    @property
+    def with_squared_loss(self) -> "Problem":
+        """Noise, curvature and intervals are defined for this, whatever loss the estimate minimises."""
+        return self if self.loss.squared else self._squared
+
+    @cached_property
+    def _squared(self) -> "Problem":
+        """Apart, since a problem that kept itself would be freed only by a search for garbage."""
+        return replace(self, loss=SQUARED)
+
+    def following(self, genes: Collection[str]) -> "Problem":
+        """The same parameters, with just these regulators followed."""
+        followed = tuple(gene for gene in self.network.genes if gene in genes)
+        if followed == self.followed:
+            return self
+        return replace(self, followed=followed, smoothed=(*self.smoothed, *self.curves))
+
+    @property
+    def forced(self) -> set[str]:
+        """No equation knows what the experimenter did to these genes, so a fit always follows them."""
+        genes = {gene for series in self.expression.conditions for gene in series.forced_genes}
+        return genes.intersection(self.network.genes).difference(self.inputs)
+
+    @cached_property
+    def system(self) -> System:
+        kinetics, log2 = self.kinetics, self.observation.logarithmic
+        followed = frozenset(self.followed).intersection(self.network.genes)
+        system = build_system(
+            self.network, kinetics, self.table, self.exponent, self.curves, log2, followed, self.delay
+        )
+        return replace(system, stimulus_of=stimulus_owners(self.expression))
+
+    @cached_property
+    def measured(self) -> tuple[Replicates, ...]:
+        """Each condition's values on the fitting scale, those of given and deleted genes included."""
+        return tuple(
+            replace(series, values=self.observation.fitting_values(series.values)).replicates
+            for series in self.expression.conditions
+        )
+
+    @cached_property
+    def curves(self) -> tuple[Input, ...]:
+        """Of each given or followed gene, in each condition that has it."""
+        genes, rows = self.network.genes, np.flatnonzero(self.is_input | self.is_followed).tolist()
+        made = {(curve.gene, curve.condition): curve for curve in self.smoothed}
+        return tuple(
+            made.get((genes[row], series.name))
+            or held_at(genes[row], row, series, self.resting, self.observation)
+            or smooth(
+                genes[row],
+                row,
+                series,
+                summary,
+                self.observation,
+                self.input_smoothing,
+                not self.is_input[row],
+            )
+            for series, summary in zip(self.expression.conditions, self.measured, strict=True)
+            for row in rows
+            if genes[row] not in series.deleted
+        )
+
+    @cached_property
+    def resting(self) -> Floats:
+        """Each gene's level in the wild type before anything is done, on the fitting scale."""
+        usual = self.fitting_scale(self.observation.typical[:, None])[:, 0]
+        strains = zip(self.expression.conditions, self.measured, strict=True)
+        starts = [summary for series, summary in strains if not series.perturbed]
+        if self.observation.scale.relative or not starts:
+            return usual
+        first = min(starts, key=lambda summary: summary.times[0])
+        return np.where(first.count[:, 0] > 0, first.mean[:, 0], usual)
+
+    @cached_property
+    def is_input(self) -> Flags:
+        return np.isin(self.network.genes, self.inputs)
+
+    @cached_property
+    def is_measured(self) -> Flags:
+        return np.any([summary.count.any(axis=1) for summary in self.measured], axis=0)
+
+    @cached_property
+    def is_followed(self) -> Flags:
+        return np.isin(self.network.genes, self.followed)
+
+    @cached_property
+    def is_unfitted(self) -> Flags:
+        """Given genes, and followed ones on which nothing acts, so that their equation has no use."""
+        return self.is_input | (self.is_followed & ~np.isin(self.network.genes, self.table.driven))
+
+    @cached_property
+    def own_starts(self) -> Rows:
+        """The rows of the starting levels that a settled mutant's ratios are against."""
+        if not self.observation.scale.relative or not self.table.of_kind(BASELINE).size:
+            return np.zeros(0, dtype=np.int64)
+        own = [series.name for series in self.expression.conditions if series.baseline == "own"]
+        return np.flatnonzero((self.table.kind == INITIAL) & np.isin(self.table.condition, own))
+
+    @cached_property
+    def logged(self) -> Flags:
+        """Per unknown: whether it is the logarithm of its parameter."""
+        additive, likelihood = self.kinetics.additive, self.objective.likelihood
+        logged = self.system.unknown_table.by_kind(lambda kind: kind.logged(additive, likelihood))
+        return logged | np.isin(self.system.unknown_rows, self.own_starts)
+
+    @cached_property
+    def units(self) -> ByUnknown:
+        """What to divide each unknown by to make it free of units. Only additive kinetics needs to."""
+        table = self.system.unknown_table
+        if not self.kinetics.additive:
+            return np.ones(len(table))
+        level = dict(zip(self.network.genes, self.observation.typical, strict=True)) | {"": 1.0}
+        rows = zip(table.kind, table.gene, table.regulator, self.decay, strict=True)
+        return np.array(
+            [Kind.named(kind).unit(level[gene], level[by], rate) for kind, gene, by, rate in rows]
+        )
+
+    @cached_property
+    def decay(self) -> ByUnknown:
+        """The given or starting degradation rate of each unknown's gene."""
+        rows, rates = self.table.of_kind(DEGRADATION), np.zeros(len(self.network.genes))
+        rates[self.system.row_gene[rows]] = self.table.value[rows]
+        return rates[self.system.unknown_gene]
+
+    @cached_property
+    def prior(self) -> Prior:
+        system, objective, observation = self.system, self.objective, self.observation
+        mean = prior_means(system, objective, self.expression.typical_rate, self.units, self.logged)
+        if not objective.likelihood:
+            return plain_prior(mean, objective)
+        top = None if observation.scale.relative else self.cells.highest()
+        highest = 2**top if top is not None and observation.logarithmic else top
+        return standard_prior(system, mean, self.units, self.own_starts, highest)
+
+    def to_point(self, values: Values) -> Point:
+        """The unknowns, from a value for each row of the table."""
+        point = values[self.system.unknown_rows]
+        point[self.logged] = np.log(np.maximum(point[self.logged], 1e-300))
+        return point
+
+    def to_values(self, point: Point) -> Values:
+        """A value for each row of the table. Leading axes of `point` carry over."""
+        values = np.tile(self.table.value, (*point.shape[:-1], 1))
+        natural = point.copy()
+        natural[..., self.logged] = np.exp(point[..., self.logged])
+        values[..., self.system.unknown_rows] = natural
+        return values
+
+    @cached_property
+    def _layout(self) -> tuple[Design, list[Ints]]:
+        return lay_out(self.system, self.expression.conditions, self.logged)
+
+    @property
+    def design(self) -> Design:
+        return self._layout[0]
+
+    def _fitted(self) -> list[Condition]:
+        """Each condition on the fitting scale, without the genes that are not fitted."""
+        to_scale = self.observation.fitting_values
+        return [
+            replace(one, values=np.where(self.unfitted_in(one)[:, None], np.nan, to_scale(one.values)))
+            for one in self.expression.conditions
+        ]
+
+    def unfitted_in(self, series: Condition) -> Flags:
+        return self.is_unfitted | np.isin(self.network.genes, series.forced_genes)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells.of(self.system, *self._layout, self._fitted())
+
+    def fitting_scale(self, levels: Floats) -> Floats:
+        """Levels (genes x times) on the scale of `cells`, on which the noise is Gaussian."""
+        return self.observation.fitting_scale(levels)
+
+    def fitting_slope(self, levels: Floats) -> Floats:
+        """The derivative of `fitting_scale`."""
+        return self.observation.fitting_slope(levels)
+
+    def observe(
+        self, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+    ) -> Floats:
+        """The model's curves on the data's scale, as genes x times. A deleted gene is at 0, or log2 -inf."""
+        return self.as_measured(
+            seen_levels(self.system, values, scenario, times, tolerance), values, scenario
+        )
+
+    def as_measured(self, levels: Floats, values: Values, scenario: Scenario) -> Floats:
+        found = levels.copy()
+        for row in self.own_starts[self.table.condition[self.own_starts] == scenario.condition].tolist():
+            if (gene := self.table.gene[row]) not in self.followed:
+                found[self.network.genes.index(gene)] /= values[row]
+        observed = self.observation.measured_values(self.fitting_scale(found))
+        for gene in (gene for gene, level in scenario.held.items() if level == 0):
+            observed[self.network.genes.index(gene)] = -np.inf if self.observation.scale.logged else 0.0
+        return observed
+
+    def predict(self, values: Values) -> Floats:
+        """The model's value for each cell, on the fitting scale. A deleted gene is at 0."""
+        cells = self.cells
+        curves = [
+            self.fitting_scale(
+                levels(self.system, values, Scenario.of(condition), cells.time[cells.condition == index])
+            ).T
+            for index, condition in enumerate(self.expression.conditions)
+        ]
+        return np.where(cells.deleted, 0.0, np.concatenate(curves) - self.baselines(values))
+
+    def baselines(self, values: Values) -> Floats:
+        """Per cell, the log2 level that its ratios were divided by."""
+        system = self.system
+        slots = system.from_kernels(slots_of(system.wiring, BASELINE))
+        found = [system.slot_values(values, series.name)[slots] for series in self.expression.conditions]
+        return np.array(found)[self.cells.condition]
+
+    @cached_property
+    def is_divisor(self) -> Flags:
+        """Cells at time 0 that were divided by themselves, so that their mean is no measurement."""
+        if not self.table.of_kind(BASELINE).size:
+            return np.zeros(self.cells.count.shape, dtype=bool)
+        return self.cells.divisors(self.expression.conditions)
+
+    @property
+    def scores_deleted(self) -> bool:
+        """`paper` and `grnmap` score a deleted gene's ratios against "unchanged"."""
+        return not self.objective.likelihood and self.observation.scale.relative
+
+    @cached_property
+    def scored(self) -> Ints:
+        """How many values of each cell enter the objective."""
+        return self.cells.count if self.scores_deleted else self.cells.count * ~self.cells.deleted
+
+    @cached_property
+    def samples(self) -> tuple[Floats, Ints]:
+        """Every value on the fitting scale, as samples x genes, and each sample's grid point."""
+        fitted = self._fitted()
+        points = [
+            places[np.unique(series.times, return_inverse=True)[1]]
+            for places, series in zip(self._layout[1], fitted, strict=True)
+        ]
+        return np.hstack([series.values for series in fitted]).T, np.concatenate(points)
+
+    def squared_errors(self, values: Values) -> Floats:
+        """Per cell, the sum over its scored values of (model - value)^2."""
+        misses = self.scored * ~self.is_divisor * (self.predict(values) - self.cells.mean) ** 2
+        return np.where(self.scored > 0, misses + self.cells.scatter, 0.0)

@@ -1,0 +1,181 @@
+"""Intervals, by refitting perturbed copies of the problem (randomised maximum a posteriori).
+
+Each copy has noise added to its data and to its prior's mean. For a linear model the refits are exact
+posterior draws. Here they also follow curved valleys, and move to whichever minimum suits the copy best.
+A problem too large for that gets them from the curvature at its minimum.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from grnfit.errors import InputError
+from grnfit.inference.constants import (
+    CALL_CONFIDENCE,
+    DRAWS,
+)
+from grnfit.inference.cost import EXPLORE, NEARBY, Cost
+from grnfit.inference.curve_noise import noisy_inputs, with_other_curves
+from grnfit.inference.effort import effort_for
+from grnfit.inference.fit import Fit, Uncertainty
+from grnfit.inference.following import fit_following
+from grnfit.inference.hierarchical import fit_hierarchically
+from grnfit.inference.joint import fit_jointly
+from grnfit.inference.large_intervals import from_curvature
+from grnfit.inference.noise import lack_of_fit, redundancy, replicate_scatter
+from grnfit.inference.posing import in_standard_form, standard_form
+from grnfit.inference.problem import Problem
+from grnfit.inference.weighting import informed_shares, likelihood_unit
+from grnfit.model.inputs import Input
+from grnfit.numerics import Floats
+from grnfit.tasks import Runner, stream
+
+_STARTS, _RIVAL_MINIMA = 48, 8
+# In -2 log likelihood. Going on would move an interval's ends a tenth as far as another seed does.
+_NEGLIGIBLE_GAIN = 0.005
+
+
+def refuse_if_signs_cannot_be_tested(problem: Problem) -> None:
+    """See `_allowing_for_other_signs`, which needs two more fits for each edge."""
+    if problem.kinetics.kinked and effort_for(standard_form(problem)).large:
+        raise InputError(
+            f"With {problem.kinetics} kinetics, each edge must be refitted with its other sign, and this "
+            "network is too large for that. Use --kinetics log-sigmoid, which is a Hill function that needs "
+            "no such refits, or add --no-intervals to get estimates with no verdicts."
+        )
+
+
+def as_standard(fit: Fit, runner: Runner) -> Fit:
+    """The same problem under `standard`, with its prior chosen from the data unless the user set it.
+
+    Intervals always come from this. Another objective's penalty is no belief about the parameters: with good
+    data, GRNmap's usual one gives 95% intervals that cover a third of true weights.
+    """
+    large = fit.effort.large
+    as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.alpha > 0
+    if as_asked and (large or fit.method.whole):
+        return fit
+    alpha = fit.alpha if as_asked and not fit.weighting.chosen else None
+    known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
+
+    def estimator(problem: Problem, before: Fit | None) -> Fit:
+        if large and fit.method.staged:
+            return fit_hierarchically(problem, alpha, None, fit.seed, runner)
+        hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
+        return fit_jointly(
+            problem, alpha, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
+        )
+
+    if fit.problem.objective.likelihood or fit.uncertainty:
+        return estimator(drawn_problem(fit), None)
+    return fit_following(standard_form(fit.problem), estimator, runner)
+
+
+def drawn_problem(fit: Fit) -> Problem:
+    """The standard form, with the regulators followed that the intervals followed."""
+    return standard_form(fit.uncertainty.problem if fit.uncertainty else fit.problem)
+
+
+def posterior_cost(standard: Fit) -> Cost:
+    """-2 log posterior under the fit's own prior, with runs of misses counted as fewer values."""
+    problem, noise = standard.problem, standard.weighting.noise
+    effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
+    return replace(standard.weighting, noise=effective_noise).cost(problem)
+
+
+def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
+    rows, system = fit.problem.system.unknown_rows, standard.problem.system
+    estimate = in_standard_form(standard.problem, fit.values)[system.unknown_rows]
+    cost, sign, own = posterior_cost(standard), np.where(estimate < 0, -1.0, 1.0), system.unknowns_of(rows)
+    found = (from_curvature if cost.effort.large else _from_refits)(standard, cost, sign, runner)
+    found = _allowing_for_other_signs(found, standard, cost, runner) if cost.kinked.any() else found
+    lower, upper, confidence, sign = found.lower[own], found.upper[own], found.sign_confidence[own], sign[own]
+    # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
+    unit = likelihood_unit(fit.problem, fit.weighting.noise)
+    for minimum in fit.minima:
+        preference = ndtr(np.sqrt(max(minimum.objective - fit.objective, 0.0) / unit))
+        if preference < CALL_CONFIDENCE:
+            rival = fit.problem.to_values(minimum.point)[rows]
+            lower, upper = np.minimum(lower, rival), np.maximum(upper, rival)
+            confidence = np.where(rival * sign > 0, confidence, np.minimum(confidence, preference))
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence, informed=found.informed[own])
+
+
+def _allowing_for_other_signs(found: Uncertainty, standard: Fit, cost: Cost, runner: Runner) -> Uncertainty:
+    """Where a weight's sign picks the formula, each sign has its own minimum, and no refit crosses over.
+
+    So each weight is also fitted at zero and with the other sign, which stand unless the data reject them.
+    """
+    kinked, best = np.flatnonzero(cost.kinked), standard.minima[0].point
+    base = cost.minimise(best, EXPLORE)
+    ends = np.array(runner.map("Trying other signs", partial(_reversed, cost, base.point), kinked.tolist()))
+    rivals, rises = ends[:, 0], ends[:, 1] - base.cost
+    preference = ndtr(np.sqrt(np.maximum(rises, 0.0)))
+    lower, upper, confidence = found.lower.copy(), found.upper.copy(), found.sign_confidence.copy()
+    confidence[kinked] = np.minimum(confidence[kinked], preference)
+    doubted, rivals = kinked[preference < CALL_CONFIDENCE], rivals[preference < CALL_CONFIDENCE]
+    lower[doubted], upper[doubted] = np.minimum(lower[doubted], rivals), np.maximum(upper[doubted], rivals)
+    return replace(found, lower=lower, upper=upper, sign_confidence=confidence)
+
+
+def _reversed(cost: Cost, point: Floats, unknown: int) -> tuple[float, float]:
+    """The best value of one weight at zero or beyond, and the cost there. The cost may jump at zero."""
+    others, ends = cost.kinked & (np.arange(point.size) != unknown), []
+    beyond = (cost.space.lower[unknown], -1e-6) if point[unknown] > 0 else (1e-6, cost.space.upper[unknown])
+    for least, most in ((0.0, 0.0), beyond):
+        lower, upper, start = cost.space.lower.copy(), cost.space.upper.copy(), point.copy()
+        lower[unknown], upper[unknown], start[unknown] = least, most, -point[unknown]
+        held = replace(cost, space=cost.space._replace(lower=lower, upper=upper), kinked=others)
+        ends.append(held.minimise(start, EXPLORE))
+    best = min(ends, key=lambda end: end.cost)
+    return float(best.point[unknown]), best.cost
+
+
+def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
+    problem, informed = standard.problem, informed_shares(cost, standard.minima[0].point)
+    misses = lack_of_fit(problem, problem.predict(standard.values), problem.system.per_gene(informed))
+    noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
+    minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
+    refit = partial(_refit, cost, noisy_inputs(standard), minima, noise_df, standard.seed)
+    points = runner.map("Finding intervals", refit, range(DRAWS))
+    draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
+    confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
+    return Uncertainty(
+        f"{DRAWS} perturbed refits",
+        *central_interval(draws),
+        confidence,
+        informed,
+        draws.astype(np.float32),
+        problem,
+    )
+
+
+def central_interval(draws: Floats) -> tuple[Floats, Floats]:
+    """The bounds, along the first axis, that hold a further draw with 95% probability."""
+    ordered, tail = np.sort(draws, axis=0), central_tail(len(draws))
+    return ordered[tail - 1], ordered[-tail]
+
+
+def central_tail(draws: int) -> int:
+    """The rank of those bounds from each end."""
+    return max((draws + 1) // 40, 1)
+
+
+def _refit(
+    cost: Cost, inputs: list[tuple[Input, float]], minima: Floats, noise_df: float, seed: int, draw: int
+) -> Floats:
+    random, data, penalty = stream(seed, "draw", draw), cost.target.data, cost.target.penalty
+    doubt = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate
+    spread = np.where(data.weight > 0, data.weight, np.inf) ** -0.5
+    copy = cost.with_means(
+        data.mean + doubt * spread * random.normal(size=spread.shape),
+        penalty.mean + penalty.precision**-0.5 * random.normal(size=penalty.mean.size),
+    )
+    if inputs:
+        copy = with_other_curves(copy, inputs, random, doubt)
+    start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
+    # The cost is about the number of its terms.
+    tolerance = _NEGLIGIBLE_GAIN / (np.count_nonzero(data.weight) + penalty.mean.size)
+    return copy.minimise(start, replace(NEARBY, stopping=NEARBY.stopping._replace(tolerance=tolerance))).point

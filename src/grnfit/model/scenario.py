@@ -1,0 +1,108 @@
+"""Simulating one condition."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from grnfit.experiment import Condition, Expression
+from grnfit.experiment.parameters import DEGRADATION
+from grnfit.model.settling import with_settled_start
+from grnfit.model.spaces import Values
+from grnfit.model.system import System
+from grnfit.numerics import Floats, Ints
+from grnfit.numerics.integrator import PRECISE, integrate
+from grnfit.numerics.step import Setting
+
+# A steady state is the level after this many lifetimes of the slowest gene. Steps grow without limit once a
+# system settles, so the long wait is cheap, and a system that keeps moving runs out of steps.
+LIFETIMES_TO_SETTLE = 1e5
+_MOST_STEPS = 5_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What is done to the network."""
+
+    condition: str = ""  # whose own parameters apply
+    held: Mapping[str, float] = field(default_factory=dict)  # clamped levels: 0 deletes a gene
+    stimulus: tuple[float, float] | None = None
+    settled: tuple[str, ...] = ()  # newly held genes and all that they reach, at rest before time 0
+
+    @classmethod
+    def of(cls, condition: Condition) -> "Scenario":
+        return cls(condition.name, dict.fromkeys(condition.deleted, 0.0), condition.stimulus)
+
+    def clamps(self, system: System) -> tuple[Floats, Ints]:
+        """`held` and `curve`, as in a `Setting`."""
+        curve = system.curves_in(self.condition)
+        held = np.where(curve >= 0, 1.0, np.nan)
+        for gene, level in self.held.items():
+            numbers = system.numbers([gene]) + system.seen_numbers([gene])
+            held[numbers], curve[numbers] = level, -1
+        return held, curve
+
+    def setting(self, system: System, values: Values) -> Setting:
+        filled = system.slot_values(values, self.condition)
+        setting = Setting(filled, np.ones(filled.size), *self.clamps(system), system.curves)
+        if not self.settled:
+            return setting
+        before = {gene: level for gene, level in self.held.items() if gene not in self.settled}
+        unperturbed = Scenario(self.condition, before).setting(system, values)
+        return with_settled_start(system, setting, unperturbed, self.settled)
+
+    def grid(self, system: System, values: Values, times: Floats) -> tuple[Floats, Floats, Ints]:
+        """The integrator's times (from 0, with the break points), its drive, and where `times` lie in it."""
+        start, end = self.stimulus or (0.0, 0.0)
+        moments = np.append([start, end], system.curves.breaks)
+        breaks = moments[(moments > 0) & (moments < times.max(initial=0.0))]
+        grid = np.unique(np.concatenate([[0.0], breaks, times]))
+        drive = ((grid > start) & (grid <= end)).astype(float)
+        where = np.searchsorted(grid, times)
+        if np.isinf(grid[-1]):
+            grid[-1] = grid[-2] + LIFETIMES_TO_SETTLE / values[system.table.of_kind(DEGRADATION)].min()
+        return grid, drive, where
+
+
+def stimulus_owners(expression: Expression) -> dict[str, str]:
+    """For each stimulated condition, the first with its treatment, under whose name the strengths stand."""
+    first: dict[str, str] = {}
+    return {
+        series.name: first.setdefault(series.treatment, series.name) if series.treatment else series.name
+        for series in expression.conditions
+        if series.stimulus
+    }
+
+
+def levels(
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+) -> Floats:
+    """The equations' levels as genes x times. A time of `inf` is the steady state; NaN means not reached."""
+    return system.from_kernels(_run(system, values, scenario, times, tolerance, columns=0)[0]).T
+
+
+def seen_levels(
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+) -> Floats:
+    """`levels` as the targets see them, so with a followed regulator at its smoothed measurements."""
+    return _run(system, values, scenario, times, tolerance, columns=0)[0].T[system.seen]
+
+
+def sensitivities(
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+) -> tuple[Floats, Floats]:
+    """The levels, and their derivatives by each unknown's parameter as genes x times x unknowns."""
+    found, by_column = _run(system, values, scenario, times, tolerance, system.columns)
+    return system.from_kernels(found).T, system.by_unknown(by_column, scenario.condition)
+
+
+def _run(
+    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float, columns: int
+) -> tuple[Floats, Floats]:
+    grid, drive, where = scenario.grid(system, values, np.asarray(times, dtype=float))
+    setting = scenario.setting(system, values)
+    found, derivatives, reached = integrate(
+        system.wiring, setting, grid, drive, tolerance, _MOST_STEPS, columns
+    )
+    found[reached:] = np.nan
+    return found[where], derivatives[where].transpose(1, 0, 2)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from grnfit.errors import InputError
-from grnfit.writing.folders import adding_to
 from grnfit.writing.formats import ARCHIVE, REPORT, check_format
 from grnfit.writing.records import RECORD, blaming_edits, read_record
 
@@ -34,9 +33,7 @@ def write_report(folder: str | PathLike[str], *, figures: str | None = None) -> 
     if (place / RECORD).is_file():
         _rebuild_findings(place, figures)
     elif (place / ARCHIVE).is_file():
-        from grnfit.dynamics.result import rebuild_report
-
-        rebuild_report(place, figures)
+        load(place)._redraw(place, figures)
     else:
         raise InputError(
             f"{place} holds no result. Name a folder that grnfit fit, activity, loops or sem wrote."
@@ -57,5 +54,5 @@ def _rebuild_findings(folder: Path, figures: str | None) -> None:
         )
     if record.kind not in kinds:
         raise InputError(f"{folder} holds a result of the kind {record.kind}, which this grnfit lacks.")
-    with blaming_edits(folder, record), adding_to(folder, record.kind) as staging:
-        kinds[record.kind]._of(record)._write_pictures(staging, {figures}, page=True)
+    with blaming_edits(folder, record):
+        kinds[record.kind]._of(record)._redraw(folder, figures)

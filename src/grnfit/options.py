@@ -4,17 +4,20 @@ Modules that declare options load no numerical library, so that `--help` is quic
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
-from numbers import Integral
-from typing import Any, ClassVar, Self, TypeVar, cast, get_args
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Self, TypeVar, Union, cast, get_args, get_origin
 
 from grnfit.errors import Faults, InputError, listing, suggestion
 
 
 class Variant(str):
-    """A family is a subclass with a `noun`, and each member a subclass of that with a `name`.
+    """A choice among a few named behaviours, such as a scale or a kinetics.
+
+    A family is a subclass with a `noun`, and each member a subclass of that with a `name`.
 
     A member equals its name, so it is shown and saved as text. Code asks it what to do, and never compares
     the name. Modules of variants import numerical libraries only inside methods, since options list them.
@@ -49,6 +52,8 @@ Group = TypeVar("Group", bound=Mapping[str, object])
 
 @dataclass(frozen=True)
 class Option:
+    """The declaration of one option: its help, its default, and what it accepts."""
+
     help: str
     default: Any = None
     least: int | None = None  # it takes a whole number from this one up
@@ -66,12 +71,49 @@ class Option:
     def description(self) -> str:
         return f"{self.help} One of: {listing(self.choices.all(), 20)}." if self.choices else self.help
 
-    def checked(self, name: str, value: Any) -> Any:
+    def checked(self, name: str, hint: Any, value: Any) -> Any:
         if value is None:
-            return None if self.default is None else self.checked(name, self.default)
-        if self.least is not None and not (isinstance(value, Integral) and int(value) >= self.least):
-            raise InputError(f"{name} must be a whole number that is {self.least} or more, not {value}.")
+            return None if self.default is None else self.checked(name, hint, self.default)
+        if self.least is not None and not (_is_a(value, int) and value >= self.least):
+            raise InputError(f"{name} must be a whole number that is {self.least} or more, not {value!r}.")
+        if not self.choices and not _is_a(value, hint):
+            raise InputError(f"{name} must be {_in_words(hint)}, not {value!r}.")
         return self.choices.named(value) if self.choices else value
+
+
+_WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
+
+
+def _is_a(value: Any, hint: Any) -> bool:
+    """Tables, names and the like are checked by their readers."""
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return any(_is_a(value, part) for part in parts if part is not NoneType)
+    is_flag = isinstance(value, bool) or getattr(value, "dtype", None) == "bool"
+    if hint is bool:
+        return is_flag or (isinstance(value, Integral) and value in (0, 1))
+    if hint in _WORDS:
+        return isinstance(value, {int: Integral, float: Real, str: str}[hint]) and not is_flag
+    if origin is Mapping:
+        return hasattr(value, "items") and all(_is_a(one, parts[1]) for _, one in value.items())
+    if origin in (Sequence, Iterable, tuple):
+        # An iterator would be used up by a look at its items.
+        items = value if isinstance(value, Collection) and parts[0] is float else ()
+        return (
+            isinstance(value, Iterable)
+            and not isinstance(value, str)
+            and all(_is_a(one, float) for one in items)
+        )
+    return True
+
+
+def _in_words(hint: Any) -> str:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return " or ".join(dict.fromkeys(_in_words(part) for part in parts if part is not NoneType))
+    if origin is Mapping:
+        return f"a mapping from names to {'numbers' if parts[1] is float else 'names'}"
+    return _WORDS.get(hint) or f"a list of {'numbers' if float in parts else 'names'}"
 
 
 @cache
@@ -95,9 +137,9 @@ def takes(group: type) -> Callable[[Function], Function]:
                     f"{function.__name__}() got an unexpected keyword argument '{unknown[0]}'.{hint}"
                 )
             faults = Faults()
-            for name, (_, option) in options.items():
+            for name, (hint, option) in options.items():
                 with faults.collecting():
-                    named[name] = option.checked(name, named.get(name))
+                    named[name] = option.checked(name, hint, named.get(name))
             faults.raise_if_any()
             return function(*arguments, **named)
 

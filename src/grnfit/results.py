@@ -1,14 +1,16 @@
-"""What an analysis, a loop and a structural equation model end in: a summary, tables and a figure."""
+"""The base of every result: a summary, tables, figures and a page, which are saved as one folder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
-from grnfit.writing.folders import check_folder, new_folder
+from grnfit.writing.csv_files import write_csv
+from grnfit.writing.folders import adding_to, check_folder, new_folder
 from grnfit.writing.formats import RECORD, REPORT, check_format
 from grnfit.writing.records import Record, write_record
 
@@ -20,17 +22,90 @@ if TYPE_CHECKING:
 Facts = TypeVar("Facts", bound=Mapping[str, Any])
 
 
+class BaseResult:
+    """A result that describes itself, and is saved as a folder of tables, figures and a page."""
+
+    kind: ClassVar[str]  # of its folder, as on the command line
+    table_names: ClassVar[tuple[str, ...]] = ()  # those that it always has, for a check before the work
+    other_files: ClassVar[tuple[str, ...]] = ()
+    figure_names: ClassVar[tuple[str, ...]] = ()  # that `figures` saves
+    report_files: ClassVar[tuple[str, ...]] = ()  # that `report` adds
+
+    if TYPE_CHECKING:  # each kind has these as fields or as properties
+
+        @property
+        def summary(self) -> str: ...
+        @property
+        def tables(self) -> Mapping[str, pd.DataFrame]: ...
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def _save(
+        self,
+        folder: Path,
+        overwrite: bool,
+        inputs: Iterable[Path],
+        report: bool = False,
+        figures: str | None = None,
+    ) -> None:
+        figures, tables = check_format(figures), self.tables
+        with new_folder(
+            folder, self.kind, overwrite, self._file_names(tables, report, figures), inputs
+        ) as staging:
+            self._write_tables(staging, tables)
+            self._write_pictures(staging, report, figures)
+
+    def _redraw(self, folder: Path, figures: str | None) -> None:
+        """Write the page of a saved result anew."""
+        with adding_to(folder, self.kind) as staging:
+            self._write_pictures(staging, True, figures)
+
+    @classmethod
+    def _check_folder(
+        cls, folder: Path, overwrite: bool, report: bool, figures: str | None, inputs: Iterable[Path]
+    ) -> None:
+        """Refuse now what saving would refuse after the work."""
+        check_folder(folder, cls.kind, overwrite, cls._file_names(cls.table_names, report, figures), inputs)
+
+    @classmethod
+    def _file_names(cls, tables: Iterable[str], report: bool, figures: str | None) -> list[str]:
+        pictures = [f"{name}.{figures}" for name in cls.figure_names if figures]
+        return [*cls.other_files, *(f"{name}.csv" for name in tables), *cls.report_files * report, *pictures]
+
+    def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+        for name, table in tables.items():
+            write_csv(table, folder / f"{name}.csv")
+
+    def _write_pictures(self, folder: Path, report: bool, figures: str | None) -> None:
+        """The page, and the figures in the format that was asked for."""
+
+
+def write_pictures(
+    folder: Path, figures: Mapping[str, "Figure"], page: "Callable[[], Page] | None" = None
+) -> None:
+    """`figures` are by file name. The page comes last, since drawing moves a figure's layout a little."""
+    from grnfit.page.parts import page_html
+    from grnfit.page.style import save_figure
+
+    for name, figure in figures.items():
+        save_figure(figure, folder / name)
+    if page:
+        (folder / REPORT).write_text(page_html(page()), encoding="utf-8")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings(Generic[Facts]):
-    """A summary in words, tables (`table` is the main one), headline `facts` and a figure.
+class Findings(BaseResult, Generic[Facts]):
+    """A result that consists of a summary, tables (`table` is the main one), headline `facts` and a figure.
 
     Each kind is a subclass, whose facts are a `TypedDict`. Its figure and page come from these fields alone,
     so that a report can redraw them from the saved files.
     """
 
-    kind: ClassVar[str]  # as on the command line, such as "random-networks"
-    table_names: ClassVar[tuple[str, ...]] = ()  # those that it always has, for a check before the work
-    other_files: ClassVar[tuple[str, ...]] = ()
+    other_files = (RECORD,)
+    figure_names = ("figure",)
+    report_files = ("figure.png", REPORT)
+
     title: str
     summary: str  # the finding, in a few plain sentences
     tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
@@ -69,44 +144,26 @@ class Findings(Generic[Facts]):
             report: Whether to add `figure.png` and `report.html`. An analysis joins its fit's report instead.
             figures: Also save the figure as "svg", "pdf" or "png".
         """
-        figures, place = check_format(figures), self._place(Path(folder))
-        names = self._file_names(self.tables, report and not self.of_fit, figures)
-        with new_folder(place, self.kind, overwrite, names, self.inputs) as staging:
-            self._write_tables(staging)
-            self._write_pictures(staging, {"png" if report else None, figures}, report and not self.of_fit)
+        self._save(place := self._place(Path(folder)), overwrite, self.inputs, report, figures)
         return place
-
-    @classmethod
-    def _check_folder(
-        cls, folder: Path, overwrite: bool, report: bool, figures: str | None, inputs: Iterable[Path]
-    ) -> None:
-        """Refuse now what `save` would refuse after the work."""
-        check_folder(folder, cls.kind, overwrite, cls._file_names(cls.table_names, report, figures), inputs)
-
-    @classmethod
-    def _file_names(cls, tables: Iterable[str], report: bool, figures: str | None) -> list[str]:
-        pictures = [REPORT, "figure.png"] * report + [f"figure.{figures}"] * bool(figures)
-        return [RECORD, *(f"{name}.csv" for name in tables), *cls.other_files, *pictures]
 
     def _place(self, folder: Path) -> Path:
         return folder
 
-    def _write_tables(self, folder: Path) -> None:
+    def _write_pictures(self, folder: Path, report: bool, figures: str | None) -> None:
+        if suffixes := sorted(filter(None, {"png" * report, figures})):
+            figure, own_page = self.plot(), report and REPORT in self.report_files
+            write_pictures(
+                folder,
+                {f"figure.{one}": figure for one in suffixes},
+                partial(self._page, figure) if own_page else None,
+            )
+
+    def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+        super()._write_tables(folder, tables)
         write_record(
             Record(self.kind, self.title, self.summary, self.tables, self.facts, self.of_fit), folder
         )
-
-    def _write_pictures(self, folder: Path, formats: set[str | None], page: bool) -> None:
-        if not page and not any(formats):
-            return
-        from grnfit.page.parts import page_html
-        from grnfit.page.style import save_figure
-
-        figure = self.plot()
-        for suffix in sorted(filter(None, formats)):  # drawing moves the layout a little
-            save_figure(figure, folder / f"figure.{suffix}")
-        if page:
-            (folder / REPORT).write_text(page_html(self._page(figure)), encoding="utf-8")
 
     def _draw(self) -> "Figure":
         raise NotImplementedError

@@ -4,9 +4,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from grnfit import Condition, Expression, InputError
-from grnfit.experiment.normalisation import log_transform, normalise_arrays, size_factors
+from grnfit.experiment.normalisation import log_ratios, log_transform, normalise_arrays, size_factors
 from grnfit.experiment.profiles import profiles
-from tests.experiment.ratios import log_ratios
 
 
 def data(values, scale, times=(0, 0, 5), mutant=None):

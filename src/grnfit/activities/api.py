@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -14,20 +13,17 @@ from grnfit.activities.core import core_network
 from grnfit.activities.evidence import gather_evidence
 from grnfit.activities.factors import fit_factors, whitened
 from grnfit.activities.options import ActivityOptions
-from grnfit.activities.profiles import Profiles, profiles_of
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import find_responses
 from grnfit.activities.result import Activities
 from grnfit.activities.summary import Facts, summary
 from grnfit.errors import InputError, listing, notices
 from grnfit.experiment import Expression
-from grnfit.experiment.negatives import require_levels
-from grnfit.experiment.normalisation import at_equal_depth
-from grnfit.experiment.profiles import profiles as all_values
-from grnfit.experiment.profiles import with_profiles
-from grnfit.experiment.scales import LOG2
+from grnfit.experiment.design import Experiment
+from grnfit.experiment.normalisation import OFFSET_QUANTILE, in_log2, require_levels
 from grnfit.options import given, only, takes
-from grnfit.reading.experiment import Experiment, read_genome
+from grnfit.reading.experiment import Experiment as Inputs
+from grnfit.reading.experiment import read_genome
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.options import GenomeInputs, Table
 from grnfit.reading.provenance import provenance
@@ -36,6 +32,7 @@ from grnfit.tasks import running
 from grnfit.tasks.options import Running
 
 _MOST_REGULATORS = 5_000
+_FEWEST_SAMPLES, _MOST_MISSING = 3, 0.5
 _FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
 _OF_EDGES = ("regulator", "target", "sign", "activates", "represses", "relation", "weight", "edge")
 
@@ -47,34 +44,32 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     `network` is a prior, whose column of signs is used if it has one. `expression` holds all measured genes,
     in time courses or in samples with no times. A regulator need not be among them.
     """
-    experiment = read_genome(network, expression, **only(GenomeInputs, options))
-    data, seed = experiment.expression, options["seed"]
+    inputs = read_genome(network, expression, **only(GenomeInputs, options))
+    data, seed = inputs.expression, options["seed"]
     if treated := [series.name for series in data.conditions if series.stimulus]:
         notices.warning(
             f"Each treatment is a course of its own ({listing(treated)}). Activities are read from the "
             "samples, so the stimulus's window matters only to `grnfit fit`."
         )
-    profiles = profiles_of(_logged(data))
-    regulons = Regulons.of(experiment.network, experiment.signs, profiles.genes)
-    _check(experiment, profiles, regulons)
+    experiment = _usable(data)
+    regulons = Regulons.of(inputs.network, inputs.signs, experiment.genes)
+    _check(inputs, experiment, regulons)
     with running(**only(Running, options)) as runner:
-        responses = find_responses(profiles, regulons, seed, runner)
-        white = whitened(profiles.values)
+        responses = find_responses(experiment, regulons, seed, runner)
+        white = whitened(experiment.values)
         factors = fit_factors(white, regulons, seed, runner)
         evidence = gather_evidence(white, factors, runner)
         support, proposals = (
             edge_support(factors, evidence),
-            tables.proposal_table(profiles, regulons, factors, evidence),
+            tables.proposal_table(experiment, regulons, factors, evidence),
         )
 
-    listed = pd.DataFrame(experiment.network.edges, columns=["regulator", "target"])
-    listed["known_sign"] = pd.array(
-        [experiment.signs.get(edge) for edge in experiment.network.edges], "Int64"
-    )
+    listed = pd.DataFrame(inputs.network.edges, columns=["regulator", "target"])
+    listed["known_sign"] = pd.array([inputs.signs.get(edge) for edge in inputs.network.edges], "Int64")
     found = {
-        "regulators": tables.regulator_table(experiment.network, profiles, regulons, responses),
-        "activities": tables.activity_table(profiles, regulons, responses),
-        "edges": tables.edge_table(listed, profiles, factors, support, responses),
+        "regulators": tables.regulator_table(inputs.network, experiment, regulons, responses),
+        "activities": tables.activity_table(experiment, regulons, responses),
+        "edges": tables.edge_table(listed, experiment, factors, support, responses),
         "proposals": proposals,
     }
     for name in ("regulators", "activities"):
@@ -82,53 +77,55 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     deleted = {
         gene for series in data.conditions for gene in series.perturbed if np.isfinite(series.times).any()
     }
-    found["core"] = core_network(found["regulators"], found["edges"], set(profiles.genes), deleted)
-    if pairs := [(gene, name) for gene, names in experiment.other_names for name in names]:
+    found["core"] = core_network(found["regulators"], found["edges"], set(experiment.genes), deleted)
+    if pairs := [(gene, name) for gene, names in inputs.other_names for name in names]:
         found["other_names"] = pd.DataFrame(pairs, columns=["gene", "other_name"])
     facts: Facts = {
-        "genes": len(profiles.genes),
-        "samples": profiles.group.size,
-        "replicated": profiles.freedom > 1,
+        "genes": len(experiment.genes),
+        "samples": experiment.group.size,
+        "replicated": experiment.df > 1,
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
         "disputed": factors.disputed,
-        "fit_options": _fit_options(expression, options, experiment),
+        "fit_options": _fit_options(expression, options, inputs),
     }
     settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}
-    recorded = {**facts, **settings, **provenance(experiment.files, seed)}
-    return Activities("Regulators' activities", summary(found, facts), found, recorded, experiment.files)
+    settings["offset_quantile"] = OFFSET_QUANTILE
+    recorded = {**facts, **settings, **provenance(inputs.files, seed)}
+    return Activities("Regulators' activities", summary(found, facts), found, recorded, inputs.files)
 
 
-def _logged(data: Expression) -> Expression:
-    if data.scale.logged:
-        return data
+def _usable(data: Expression) -> Experiment:
+    """Without perturbed genes in their own strains, and genes with too many gaps or no change at all."""
     require_levels(data, "Correct them, or change --scale.")
-    data = at_equal_depth(data)
-    values = all_values(data)
-    offset = data.scale.pseudocount
-    if not offset and (values == 0).any() and (values > 0).any():
-        offset = float(np.quantile(values[values > 0], constants.OFFSET_QUANTILE))
-        notices.warning(f"Some values are 0, so {offset:.3g} was added to all before the logarithm.")
-    values = values + (offset or 1e-300)
-    if (undefined := values <= 0).any():
-        genes = listing(np.array(data.genes)[undefined.any(axis=1)].tolist(), 5)
-        notices.warning(
-            f"{undefined.sum():,} values below 0 have no logarithm, and became missing ({genes})."
+    data = in_log2(data).without_perturbed()
+    values = Experiment(data).values
+    if (samples := values.shape[1]) < _FEWEST_SAMPLES:
+        raise InputError(f"Activities need at least {_FEWEST_SAMPLES} samples, and there are {samples}.")
+    varies = np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)
+    genes, usable = np.array(data.genes), varies & (np.isnan(values).mean(axis=1) < _MOST_MISSING)
+    if not usable.all():
+        left_out = listing(genes[~usable].tolist(), 4)
+        notices.warning(f"Genes that lack half of their values, or never change, were left out: {left_out}.")
+    experiment = Experiment(data.for_genes(genes[usable].tolist()))
+    if not experiment.contrasts.any():
+        raise InputError(
+            "All samples are replicates of one state, so nothing changes. Give two times or conditions."
         )
-    return replace(with_profiles(data, np.log2(np.where(undefined, np.nan, values))), scale=LOG2)
+    return experiment
 
 
-def _check(experiment: Experiment, profiles: Profiles, regulons: Regulons) -> None:
-    genes, targets = len(profiles.genes), np.unique(regulons.target).size
+def _check(inputs: Inputs, experiment: Experiment, regulons: Regulons) -> None:
+    genes, targets = len(experiment.genes), np.unique(regulons.target).size
     largest = regulons.per_regulator().max(initial=0)
-    named = [target for _, target in experiment.network.edges]
+    named = [target for _, target in inputs.network.edges]
     other_names = (
-        f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(profiles.genes, 3)}. "
+        f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(experiment.genes, 3)}. "
         "Check that both are of one organism, and map other identifiers with --names."
     )
     if not targets:
         raise InputError(f"No target of the network is in the expression data. {other_names}")
-    outside = len(set(profiles.genes).difference(experiment.network.genes))
+    outside = len(set(experiment.genes).difference(inputs.network.genes))
     if genes < (_FEWEST_GENES if outside else _FEWEST_IF_ALL_TARGETS):
         raise InputError(
             f"The data hold {genes:,} genes, {outside:,} of them outside the network. Activities are read "
@@ -151,9 +148,9 @@ def _check(experiment: Experiment, profiles: Profiles, regulons: Regulons) -> No
         )
 
 
-def _fit_options(expression: Table, options: ActivityOptions, experiment: Experiment) -> str:
+def _fit_options(expression: Table, options: ActivityOptions, inputs: Inputs) -> str:
     """The same data, as `grnfit fit` takes them."""
-    timed = any(np.isfinite(series.times).any() for series in experiment.expression.conditions)
+    timed = any(np.isfinite(series.times).any() for series in inputs.expression.conditions)
     flag = "--expression" if timed or options["samples"] is not None else "--steady-states"
     words = [
         word for source in each_source(expression) if source is not None for word in (flag, _typed(source))

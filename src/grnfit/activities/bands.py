@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
-from grnfit.activities.profiles import Profiles
 from grnfit.activities.scores import centred_gram
+from grnfit.experiment.design import Experiment
 from grnfit.numerics import Flags, Floats
 from grnfit.numerics.confidence import UPPER
 
@@ -24,20 +24,20 @@ class Courses:
     upper: Floats
 
 
-def estimate_courses(profiles: Profiles, design: sparse.csr_array, learnt: Flags) -> Courses:
+def estimate_courses(experiment: Experiment, design: sparse.csr_array, learnt: Flags) -> Courses:
     """Each estimate allows for the other regulators as far as they seem active, and is not itself shrunk.
 
     `learnt` marks the regulators whose signs come from these same changes.
     """
-    seen = ~np.isnan(profiles.changes)
-    changes = np.nan_to_num(profiles.changes)
+    seen = ~np.isnan(experiment.changes)
+    changes = np.nan_to_num(experiment.changes)
     changes = seen * (changes - changes.sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
     gram, sums, members = centred_gram(design), design.T @ changes, abs(design).T
     penalty, spread = np.full(len(gram), _FIRST_PENALTY), np.maximum(changes.var(axis=0), 1e-12)
     for _ in range(_UPDATES):
         covariance = np.linalg.inv(gram + np.diag(penalty))
         shrunk, informed = covariance @ sums, np.maximum(1 - penalty * np.diag(covariance), 1e-9)
-        strength = np.sum(shrunk**2 / spread, axis=1) / profiles.contrasts.any(axis=1).sum()
+        strength = np.sum(shrunk**2 / spread, axis=1) / experiment.contrasts.any(axis=1).sum()
         penalty = np.minimum(informed / (strength + 1e-12), _MOST_PENALTY)  # MacKay's update
 
     fitted = design @ shrunk
@@ -49,18 +49,20 @@ def estimate_courses(profiles: Profiles, design: sparse.csr_array, learnt: Flags
     )
     among_genes = scatter * (np.diag(covariance) / informed)[:, None] / present
     reach = stdtrit(targets - 1 + _PRIOR_TARGETS, UPPER) * np.sqrt(among_genes)
-    if freedom := profiles.freedom:
+    if df := experiment.df:
         by_sample = (
-            covariance @ (design.T @ (profiles.scatter - profiles.scatter.mean(axis=0))) / informed[:, None]
+            covariance
+            @ (design.T @ (experiment.residuals - experiment.residuals.mean(axis=0)))
+            / informed[:, None]
         )
-        reach = np.maximum(reach, stdtrit(freedom, UPPER) * np.sqrt(replicate_variance(profiles, by_sample)))
+        reach = np.maximum(reach, stdtrit(df, UPPER) * np.sqrt(replicate_variance(experiment, by_sample)))
     activity = shrunk / informed[:, None] / present
     # Signs fitted to the changes could make as much of random genes, so the band reaches back by it.
     bias = np.sign(activity) * np.outer(learnt, np.abs(changes).mean(axis=0))
     return Courses(activity, activity - reach - np.maximum(bias, 0), activity + reach - np.minimum(bias, 0))
 
 
-def replicate_variance(profiles: Profiles, scatter: Floats) -> Floats:
+def replicate_variance(experiment: Experiment, scatter: Floats) -> Floats:
     """Of each row's change in each group, from how far its replicates (columns) lie from their means."""
-    variance = np.sum(scatter**2, axis=1) / profiles.scatter_terms
-    return np.outer(variance, profiles.contrasts**2 @ (1 / profiles.sizes))
+    variance = np.sum(scatter**2, axis=1) / experiment.residual_terms
+    return np.outer(variance, experiment.contrasts**2 @ (1 / experiment.sizes))

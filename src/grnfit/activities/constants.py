@@ -2,8 +2,6 @@
 
 from grnfit.numerics import confidence
 
-OFFSET_QUANTILE = 0.1  # of the positive values, added to linear data that hold zeros before the logarithm
-
 # Which regulators respond.
 FEWEST_TARGETS = 5  # measured; the score of a smaller regulon is little more than one gene's change
 SIGNED_SHARE = 1 / 3  # a regulon with fewer known signs than this is tested by the size of its changes

@@ -8,9 +8,9 @@ from scipy.special import stdtr
 
 from grnfit.activities.bands import Courses, estimate_courses, replicate_variance
 from grnfit.activities.constants import ALIKE, FEWEST_TARGETS, ORIENTING_AGREEMENT, SIGNED_SHARE
-from grnfit.activities.profiles import Profiles
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.scores import Ridge, shuffled_p, standardised
+from grnfit.experiment.design import Experiment
 from grnfit.experiment.statistics import benjamini_hochberg
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.tasks import Runner
@@ -33,12 +33,12 @@ class Responses:
         return np.argmax(np.abs(self.scores), axis=1)
 
 
-def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Runner) -> Responses:
+def find_responses(experiment: Experiment, regulons: Regulons, seed: int, runner: Runner) -> Responses:
     size, known = regulons.per_regulator(), regulons.per_regulator(np.abs(regulons.known))
     scored = np.flatnonzero(size >= FEWEST_TARGETS)
     signed = (known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size))[scored]
-    contrast = profiles.contrasts.any(axis=1)
-    changes = np.nan_to_num(profiles.changes[:, contrast])
+    contrast = experiment.contrasts.any(axis=1)
+    changes = np.nan_to_num(experiment.changes[:, contrast])
     # A few genes with large changes must not decide, nor may the noise of quiet ones be blown up.
     variance = np.mean(changes**2, axis=1) if changes.shape[1] == 1 else np.var(changes, axis=1)
     unit = np.sqrt(variance + np.median(variance) + 1e-12)[:, None]
@@ -47,7 +47,7 @@ def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Ru
     signs, oriented = _with_learnt_signs(regulons, scaled, scored[~signed])
     design, members = regulons.matrix(signs)[:, scored], regulons.matrix()[:, scored]
     design.eliminate_zeros()
-    courses = estimate_courses(profiles, design, learnt=~signed)
+    courses = estimate_courses(experiment, design, learnt=~signed)
     scores, p = np.zeros(courses.activity.shape), np.ones(scored.size)
     # With no signs, the test is of how large the changes are, and so owes nothing to the learnt signs.
     tests = (signed, design, scaled, True), (~signed, members, standardised(np.abs(scaled)), False)
@@ -57,7 +57,7 @@ def find_responses(profiles: Profiles, regulons: Regulons, seed: int, runner: Ru
         direction = np.sign(courses.activity[np.ix_(rows, contrast)])
         scores[np.ix_(rows, contrast)] = found if two_sided else direction * np.maximum(found, 0.0)
         p[rows] = shuffled_p(ridge, response, two_sided, seed, runner)
-    q_value = np.maximum(*map(benjamini_hochberg, (p, _against_replicates(profiles, design, unit))))
+    q_value = np.maximum(*map(benjamini_hochberg, (p, _against_replicates(experiment, design, unit))))
     return Responses(scored, scores, q_value, signed | oriented[scored], courses, _alike(design, scaled))
 
 
@@ -79,10 +79,10 @@ def _with_learnt_signs(regulons: Regulons, changes: Floats, unsigned: Ints) -> t
     return signs, oriented
 
 
-def _against_replicates(profiles: Profiles, design: sparse.csr_array, unit: Floats) -> Floats:
+def _against_replicates(experiment: Experiment, design: sparse.csr_array, unit: Floats) -> Floats:
     """A regulon can stand out from the genome and still change no more than it does between replicates."""
-    freedom = profiles.freedom
-    if freedom < 2:
+    df = experiment.df
+    if df < 2:
         return np.zeros(design.shape[1])
 
     ridge = Ridge.of(design)
@@ -90,10 +90,10 @@ def _against_replicates(profiles: Profiles, design: sparse.csr_array, unit: Floa
     def sums(values: Floats) -> Floats:
         return ridge.scores(values / unit - np.mean(values / unit, axis=0))
 
-    error = np.sqrt(replicate_variance(profiles, sums(profiles.scatter)))
-    t = np.abs(sums(np.nan_to_num(profiles.changes))) / np.maximum(error, 1e-12)
-    contrast = profiles.contrasts.any(axis=1)
-    return np.minimum(2 * stdtr(freedom, -t[:, contrast].max(axis=1)) * contrast.sum(), 1.0)
+    error = np.sqrt(replicate_variance(experiment, sums(experiment.residuals)))
+    t = np.abs(sums(np.nan_to_num(experiment.changes))) / np.maximum(error, 1e-12)
+    contrast = experiment.contrasts.any(axis=1)
+    return np.minimum(2 * stdtr(df, -t[:, contrast].max(axis=1)) * contrast.sum(), 1.0)
 
 
 def _alike(design: sparse.csr_array, changes: Floats) -> list[list[int]]:

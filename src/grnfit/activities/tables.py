@@ -7,9 +7,9 @@ from grnfit.activities import constants
 from grnfit.activities.calibration import Support, propose
 from grnfit.activities.evidence import Evidence
 from grnfit.activities.factors import Factors
-from grnfit.activities.profiles import Profiles
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
+from grnfit.experiment.design import Experiment
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.numerics.confidence import LOWER, UPPER
@@ -18,23 +18,23 @@ _FEWEST_TO_CORRELATE = 4
 
 
 def regulator_table(
-    network: Network, profiles: Profiles, regulons: Regulons, found: Responses
+    network: Network, experiment: Experiment, regulons: Regulons, found: Responses
 ) -> pd.DataFrame:
     """The strongest first. Regulons too small to score come last, with no score."""
     names, peak = np.array(regulons.names, dtype=object)[found.scored], found.peak
     score = found.scores[np.arange(peak.size), peak]
     courses = pd.DataFrame(found.courses.activity).corrwith(
-        pd.DataFrame(_own_changes(profiles, names)), axis=1
+        pd.DataFrame(_own_changes(experiment, names)), axis=1
     )
     scored = pd.DataFrame(
         {
             "score": score,
-            "condition": np.array(profiles.conditions, dtype=object)[peak],
-            "time": profiles.times[peak],
+            "condition": np.array(experiment.labels, dtype=object)[peak],
+            "time": experiment.times[peak],
             "q_value": found.q_value,
             "direction": np.select([~found.oriented, score > 0], ["unknown", "up"], "down"),
             "mrna_correlation": courses.where(
-                found.oriented & (profiles.times.size >= _FEWEST_TO_CORRELATE)
+                found.oriented & (experiment.times.size >= _FEWEST_TO_CORRELATE)
             ).to_numpy(),
             "confused_with": ["; ".join(names[others]) for others in found.alike],
         },
@@ -53,18 +53,18 @@ def regulator_table(
     ).reset_index()
 
 
-def _own_changes(profiles: Profiles, names: np.ndarray) -> Floats:
+def _own_changes(experiment: Experiment, names: np.ndarray) -> Floats:
     """Of each regulator's mRNA, and NaN where it was not measured."""
-    rows = pd.Index(profiles.genes).get_indexer(names)
-    return np.where(rows[:, None] >= 0, profiles.changes[rows], np.nan)
+    rows = pd.Index(experiment.genes).get_indexer(names)
+    return np.where(rows[:, None] >= 0, experiment.changes[rows], np.nan)
 
 
-def activity_table(profiles: Profiles, regulons: Regulons, found: Responses) -> pd.DataFrame:
+def activity_table(experiment: Experiment, regulons: Regulons, found: Responses) -> pd.DataFrame:
     names, courses = np.array(regulons.names, dtype=object)[found.scored], found.courses
     place = {
-        "regulator": names.repeat(profiles.times.size),
-        "condition": np.tile(np.array(profiles.conditions, dtype=object), names.size),
-        "time": np.tile(profiles.times, names.size),
+        "regulator": names.repeat(experiment.times.size),
+        "condition": np.tile(np.array(experiment.labels, dtype=object), names.size),
+        "time": np.tile(experiment.times, names.size),
     }
     numbers = {
         "activity": courses.activity,
@@ -72,12 +72,12 @@ def activity_table(profiles: Profiles, regulons: Regulons, found: Responses) -> 
         "upper": courses.upper,
         "score": found.scores,
     }
-    numbers["mrna"] = _own_changes(profiles, names)
+    numbers["mrna"] = _own_changes(experiment, names)
     return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
 
 
 def edge_table(
-    given: pd.DataFrame, profiles: Profiles, factors: Factors, support: Support, responses: Responses
+    given: pd.DataFrame, experiment: Experiment, factors: Factors, support: Support, responses: Responses
 ) -> pd.DataFrame:
     """A row for each edge of `given` (regulator, target, known_sign), in its order."""
     edges, real = factors.edges, factors.real
@@ -94,7 +94,7 @@ def edge_table(
     found = pd.DataFrame(
         {
             "regulator": np.array(edges.names, dtype=object)[edges.regulator[real]],
-            "target": np.array(profiles.genes, dtype=object)[edges.target[real]],
+            "target": np.array(experiment.genes, dtype=object)[edges.target[real]],
             "weight": draws.mean(axis=0, dtype=float),
             "lower": lower,
             "upper": upper,
@@ -106,7 +106,7 @@ def edge_table(
             ),
             # The data must outweigh the trust in a known sign.
             "contradicts_known_sign": acts & (known * (positive - 0.5) < 0),
-            "change": np.where(peak >= 0, profiles.changes[edges.target[real], peak], np.nan),
+            "change": np.where(peak >= 0, experiment.changes[edges.target[real], peak], np.nan),
         }
     )
     table = given.merge(found, how="left", on=["regulator", "target"]).fillna({"verdict": "not measured"})
@@ -114,7 +114,7 @@ def edge_table(
 
 
 def proposal_table(
-    profiles: Profiles, regulons: Regulons, factors: Factors, evidence: Evidence
+    experiment: Experiment, regulons: Regulons, factors: Factors, evidence: Evidence
 ) -> pd.DataFrame:
     gene, place, probability = propose(regulons, evidence)
     regulator = evidence.candidates[gene, place]
@@ -125,7 +125,7 @@ def proposal_table(
     table = pd.DataFrame(
         {
             "regulator": np.array(regulons.names, dtype=object)[regulator],
-            "target": np.array(profiles.genes, dtype=object)[gene],
+            "target": np.array(experiment.genes, dtype=object)[gene],
             "sign": pd.Series(sign).where(oriented[regulator] & (sign != 0)).astype("Int64"),
             "probability": probability,
         }

@@ -22,10 +22,11 @@ from grnfit.inference.fit import Fit
 from grnfit.inference.following import fit_following
 from grnfit.inference.joint import evaluate
 from grnfit.inference.lcurve import sweep
-from grnfit.inference.methods import FORWARD, JOINT, REGRESSION, RIDGE, Method
+from grnfit.inference.methods import FORWARD, JOINT, RIDGE, Method
 from grnfit.inference.objectives import Objective
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem
+from grnfit.inference.regression.api import fit_regression
 from grnfit.inference.uncertainty import (
     as_standard,
     find_uncertainty,
@@ -40,6 +41,22 @@ from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
 
 _MOST_STARTS = 100_000
+# A regression has no equations, time or search, and calls no edge.
+_NOT_FOR_REGRESSION = (
+    "objective",
+    "loss",
+    "given",
+    "starts",
+    "delay",
+    "exponent",
+    "smoothing",
+    "knots",
+    "delta_se",
+    "compare",
+    "deletion",
+    "trust",
+    "trust_mrna",
+)
 
 
 @takes(FitOptions)
@@ -61,14 +78,14 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
     method = choose_method(study, options["method"])
     alpha = _strength(options["alpha"], options["objective"], study)
     study = _with_model(study, method, options)
+    if is_regression(study, method):
+        _refuse_for_regression(alpha, options)
+        regression = fit_regression(
+            study, options["intercept"], _number(alpha), options["seed"], options["uncertainty"]
+        )
+        return as_result(regression, **_provenance(study))
     method = _checked_method(method, study, alpha, options)
     study = replace(study, trusted=study.network.genes if options["trust_mrna"] else _checked_trust(study))
-    if method is REGRESSION:
-        from grnfit.inference.regression.api import fit_regression, pose_regression  # loads scipy.optimize
-
-        problem = pose_regression(study, options["intercept"])
-        regression = fit_regression(problem, _number(alpha), options["seed"], options["uncertainty"])
-        return as_result(regression, **_provenance(study))
     if method is FORWARD:
         found = evaluate(with_delay(pose(with_stored(study, workbook)), options["delay"]), _number(alpha))
     else:
@@ -80,16 +97,22 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
             found = _estimate(problem, method, alpha, hints, study.trusted, options, runner)
         if workbook:
             note_unused_limits(workbook.settings.limits, found)
-    return as_result(found, **_provenance(study), workbook=workbook and workbook.settings)
+    return as_result(
+        found,
+        **_provenance(study),
+        simulation_times=study.simulation_times,
+        workbook=workbook and workbook.settings,
+    )
 
 
 def choose_method(study: Study, asked: str | None) -> Method:
-    conditions = study.expression.conditions
-    if not all(np.isinf(series.times).all() for series in conditions):
-        return Method.named(asked or JOINT)
     # To the dynamic model, steady states with no deletion are all replicates of one state.
-    usual = JOINT if any(series.deleted for series in conditions) else RIDGE
-    return Method.named(asked or usual).on_steady_states()
+    dynamic = any(series.is_course or series.deleted for series in study.expression.conditions)
+    return Method.named(asked or (JOINT if dynamic else RIDGE))
+
+
+def is_regression(study: Study, method: Method) -> bool:
+    return method is RIDGE and not study.expression.courses
 
 
 def _estimate(
@@ -130,7 +153,7 @@ def _estimate(
     if not (options["uncertainty"] and found.converged):
         return found
     standard = as_standard(found, runner)
-    found = replace(found, uncertainty=find_uncertainty(found, standard, runner))
+    found = replace(found, uncertainty=find_uncertainty(found, standard, runner), drawn_from=standard.problem)
     found = replace(found, adequacy=find_adequacy(found))
     return replace(found, calls=find_calls(found, standard))
 
@@ -168,9 +191,18 @@ def _checked_method(method: Method, study: Study, alpha: float | str, options: F
     return method
 
 
+def _refuse_for_regression(alpha: float | str, options: FitOptions) -> None:
+    idle = [flag for name, flag in given(FitOptions, options).items() if name in _NOT_FOR_REGRESSION]
+    idle += ["--alpha lcurve"] * (alpha == "lcurve") + ["--forward"] * bool(options["forward"])
+    idle += ["--kinetics"] * (options["kinetics"] not in (None, RIDGE.kinetics))
+    if idle:
+        raise InputError(
+            *(f"A regression takes no {flag}. Leave it out, or use --method joint." for flag in idle)
+        )
+
+
 def _provenance(study: Study) -> dict[str, Any]:
     return {
-        "simulation_times": study.simulation_times,
         "checksums": study.checksums,
         "trusted": study.trusted,
         "other_names": study.other_names,

@@ -1,18 +1,18 @@
 """Curves with 95% bands, from the fit's plausible parameter values."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from grnfit.dynamics.verdicts import oriented_genes
-from grnfit.inference.fit import Estimate
-from grnfit.inference.noise import replicate_scatter
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
+from grnfit.inference.regression.result import Regression
 from grnfit.inference.uncertainty import central_tail
 from grnfit.model.scenario import Scenario, seen_levels
-from grnfit.network import Network
 from grnfit.numerics import Flags, Floats, confidence
 from grnfit.numerics.integrator import PRECISE, ROUGH
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
@@ -21,7 +21,7 @@ from grnfit.tasks import Runner
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """Genes x times, on the data's scale. The bounds are NaN for a fit without intervals."""
+    """Curves with their 95% bounds, as genes x times on the data's scale. NaN bounds mean no intervals."""
 
     times: Floats
     value: Floats
@@ -30,63 +30,98 @@ class Band:
 
 
 def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
-    bounds = _Bounds(fit, times, fit.problem.observe(fit.values, scenario, times))
-    for values in fit.plausible_values:
-        bounds.add(_drawn(fit).observe(values, scenario, times, ROUGH))
-    return bounds.band
+    if isinstance(fit, Regression):
+        return Equilibria(fit, scenario, times).band({})
+    assert isinstance(fit, Fit)
+    drawn = (fit.drawn.observe(values, scenario, times, ROUGH) for values in fit.plausible_values)
+    return _band_of(fit, times, fit.problem.observe(fit.values, scenario, times), zip(drawn))
 
 
 @dataclass(frozen=True, eq=False)
 class Unperturbed:
-    """The strain that changes are made to. It is integrated once, for all of them."""
+    """The strain that changes are made to, under the equations. It is integrated once, for all of them."""
 
-    fit: Estimate
+    fit: Fit
     usual: Scenario
     times: Floats
+    settled: bool  # a strain is grown with its change
     best: Floats  # `seen_levels` at the estimate
     drawn: list[Floats]  # and at each of the plausible values
 
     @classmethod
-    def of(cls, fit: Estimate, usual: Scenario, times: Floats, runner: Runner) -> "Unperturbed":
-        levels = partial(seen_levels, _drawn(fit).system, scenario=usual, times=times, tolerance=ROUGH)
+    def of(cls, fit: Fit, usual: Scenario, times: Floats, settled: bool, runner: Runner) -> "Unperturbed":
+        levels = partial(seen_levels, fit.drawn.system, scenario=usual, times=times, tolerance=ROUGH)
         drawn = runner.map("Simulating the unperturbed network", levels, fit.plausible_values)
-        return cls(fit, usual, times, seen_levels(fit.problem.system, fit.values, usual, times), drawn)
+        return cls(
+            fit, usual, times, settled, seen_levels(fit.problem.system, fit.values, usual, times), drawn
+        )
+
+    def band(self, held: Mapping[str, float]) -> Band:
+        """The strain, with more genes held."""
+        fit, usual, times = self.fit, self.usual, self.times
+        draws = zip(fit.plausible_values, self.drawn, strict=True)
+        if not held:
+            unchanged = (fit.drawn.as_measured(seen, values, usual) for values, seen in draws)
+            return _band_of(fit, times, fit.problem.as_measured(self.best, fit.values, usual), zip(unchanged))
+        scenario, reached = _perturbed(fit.problem, usual, times, self.settled, held)
+        drawn, unsure = (
+            _Prediction.of(fit.drawn, reached.difference(held)),
+            _of_unknown_sign(fit, reached, scenario.held),
+        )
+        both = (drawn.curves(values, usual, scenario, times, ROUGH, seen, unsure) for values, seen in draws)
+        return _band_of(fit, times, perturbed_curves(fit, usual, times, self.settled, held, self.best), both)
 
 
-def perturbed_band(strain: Unperturbed, settled: bool, held: Mapping[str, float]) -> Band:
-    """The strain, with more genes held.
+@dataclass(frozen=True, eq=False)
+class Equilibria:
+    """The strain that changes are made to, under a regression."""
 
-    Where the change passes through a regulator whose direction nothing fixes, its effect may be the opposite
-    of the fitted one, so the band holds both.
+    fit: Regression
+    usual: Scenario
+    times: Floats
+
+    def band(self, held: Mapping[str, float]) -> Band:
+        fit, every = self.fit, {**self.usual.held, **held}
+        reached = fit.network.with_descendants(held).difference(self.usual.held).union(held)
+        unsure = _of_unknown_sign(fit, reached, every)
+
+        def curves(values: Floats) -> tuple[Floats, Floats]:
+            after = fit.equilibrium(values, every)
+            if every and fit.expression.scale.logged:  # no logarithm stands for an absent gene
+                after *= np.nan
+            opposite = 2 * fit.equilibrium(values, self.usual.held) - after if unsure.any() else after
+            return after[:, None], np.where(unsure, opposite, after)[:, None]
+
+        return _band_of(fit, self.times, curves(fit.values)[0], map(curves, fit.plausible_values))
+
+
+def _of_unknown_sign(fit: Estimate, reached: set[str], held: Collection[str]) -> Flags:
+    """The genes that a change reaches through a regulator whose direction nothing fixes.
+
+    Its effect on them may be the opposite of the fitted one, so their band holds both.
     """
-    fit, usual, times = strain.fit, strain.usual, strain.times
-    network, draws = fit.problem.network, zip(fit.plausible_values, strain.drawn, strict=True)
-    if not held:
-        bounds = _Bounds(fit, times, fit.problem.as_measured(strain.best, fit.values, usual))
-        for values, seen in draws:
-            bounds.add(_drawn(fit).as_measured(seen, values, usual))
-        return bounds.band
-    value = perturbed_curves(fit, usual, times, settled, held, strain.best)
-    scenario, reached = _perturbed(fit.problem, usual, times, settled, held)
-    drawn = _Prediction.of(_drawn(fit), reached.difference(held))
-    unsure = reached.difference(oriented_genes(fit))
-    doubted = np.isin(
-        network.genes, list(network.with_descendants(_targets_of(network, unsure)) - set(scenario.held))
-    )
-    sides = _Bounds(fit, times, value), _Bounds(fit, times, value)
-    for values, seen in draws:
-        for side, curve in zip(
-            sides, drawn.curves(values, usual, scenario, times, ROUGH, seen, doubted), strict=True
-        ):
-            side.add(curve)
-    fitted, opposite = (side.band for side in sides)
-    return Band(
-        times, value, np.minimum(fitted.lower, opposite.lower), np.maximum(fitted.upper, opposite.upper)
-    )
+    network, unsure = fit.network, reached.difference(oriented_genes(fit))
+    targets = {target for gene in unsure for target in network.targets[gene] if target != gene}
+    return np.isin(network.genes, list(network.with_descendants(targets).difference(held)))
+
+
+def _band_of(fit: Estimate, times: Floats, value: Floats, draws: Iterable[tuple[Floats, ...]]) -> Band:
+    """Each draw has a curve for each of the same alternatives, and the band holds the 95% of every one.
+
+    Only the outermost few curves are kept, since a genome's draws would fill gigabytes.
+    """
+    lowest = [np.full(1, np.inf)] * central_tail(len(fit.plausible_values))
+    for curves in map(np.array, draws):
+        # A draw that does not settle could be anywhere, so it counts as beyond both bounds.
+        both = np.fmax([curves, -curves], -np.inf)
+        for rank, kept in enumerate(lowest):
+            lowest[rank], both = np.minimum(kept, both), np.maximum(kept, both)
+    lower, upper = lowest[-1].min(axis=1) if fit.uncertainty else (np.nan, np.nan)
+    return Band(times, value, np.minimum(lower, value), np.maximum(-upper, value))
 
 
 def perturbed_curves(
-    fit: Estimate,
+    fit: Fit,
     usual: Scenario,
     times: Floats,
     settled: bool,
@@ -103,50 +138,43 @@ def _perturbed(
     problem: Problem, usual: Scenario, times: Floats, settled: bool, held: Mapping[str, float]
 ) -> tuple[Scenario, set[str]]:
     """The scenario, and the genes that the change reaches."""
-    reached = problem.network.with_descendants(held).difference(usual.held, problem.inputs).union(held)
+    reached = problem.model.reached_by(held).difference(usual.held).union(held)
     # Where a strain ends does not depend on when the change was made.
     settling = tuple(sorted(reached)) if settled and np.isfinite(times).any() else ()
     return replace(usual, held={**usual.held, **held}, settled=settling), reached
 
 
 def model_error(fit: Estimate) -> Floats:
-    """How far the equations miss each gene's level, beyond what replicates show to be noise."""
-    counts = fit.problem.cells.count
-    replicates = np.maximum(counts.sum(axis=0) / np.maximum(np.count_nonzero(counts, axis=0), 1), 1.0)
-    excess = fit.weighting.noise**2 - replicate_scatter(fit.problem).shrunk
-    return np.sqrt(np.maximum(excess, 0.0) / replicates)
+    """How far the model misses each gene's level, beyond what replicates show to be noise."""
+    counts = (
+        np.hstack([series.replicates.count for series in fit.expression.conditions])
+        * (fit.counts > 0)[:, None]
+    )
+    replicates = np.maximum(counts.sum(axis=1) / np.maximum(np.count_nonzero(counts, axis=1), 1), 1.0)
+    return np.sqrt(np.maximum(fit.noise**2 - fit.scatter.shrunk, 0.0) / replicates)
 
 
 def with_error(fit: Estimate, found: Band, error: Floats) -> Band:
     """The band, widened by an error of each gene on the fitting scale."""
-    observation, scatter = fit.problem.observation, confidence.Z * error[:, None]
+    observation, scatter = fit.observation, confidence.Z * error[:, None]
     value, lower, upper = map(observation.fitting_values, (found.value, found.lower, found.upper))
     with np.errstate(invalid="ignore"):  # a deleted gene is at log2 -inf
         lower, upper = value - np.hypot(value - lower, scatter), value + np.hypot(upper - value, scatter)
     lower, upper = observation.measured_values(lower), observation.measured_values(upper)
-    if not (fit.problem.kinetics.additive or observation.scale.logged):
-        lower = np.maximum(lower, 0.0)
+    if isinstance(fit, Fit) and not observation.scale.logged:
+        lower = np.maximum(lower, fit.problem.kinetics.least_level)
     known = found.lower == found.upper  # a held gene
     return replace(
         found, lower=np.where(known, found.lower, lower), upper=np.where(known, found.upper, upper)
     )
 
 
-def _targets_of(network: Network, regulators: set[str]) -> set[str]:
-    return {
-        target for regulator in regulators for target in network.targets[regulator] if target != regulator
-    }
-
-
-def _drawn(fit: Estimate) -> Problem:
-    return fit.uncertainty.problem if fit.uncertainty else fit.problem
-
-
 @dataclass(frozen=True)
 class _Prediction:
-    """A followed regulator's data do not show what a perturbation above it would do, but its equation does.
+    """The prediction of a perturbation that reaches followed regulators.
 
-    So the effect is taken from the equations, and laid over the fitted curves.
+    Their data do not show what it would do, but their equations do. So the effect is taken from the
+    equations, and laid over the fitted curves.
     """
 
     fitted: Problem
@@ -154,7 +182,7 @@ class _Prediction:
 
     @classmethod
     def of(cls, problem: Problem, reached: set[str]) -> "_Prediction":
-        return cls(problem, problem.following(set(problem.followed) - reached))
+        return cls(problem, problem.following(set(problem.model.followed) - reached))
 
     def curves(
         self,
@@ -164,12 +192,12 @@ class _Prediction:
         times: Floats,
         tolerance: float,
         before: Floats | None,
-        doubted: Flags | None = None,
+        unsure: Flags | None = None,
     ) -> tuple[Floats, Floats]:
-        """On the data's scale: as fitted, and with the opposite effect on the `doubted` genes."""
+        """On the data's scale: as fitted, and with the opposite effect on the `unsure` genes."""
         fitted = self.fitted
         after = opposite = seen_levels(self.released.system, values, scenario, times, tolerance)
-        if self.released is not fitted or (doubted is not None and doubted.any()):
+        if self.released is not fitted or (unsure is not None and unsure.any()):
             if before is None:
                 before = seen_levels(fitted.system, values, usual, times, tolerance)
             if self.released is not fitted:
@@ -178,8 +206,8 @@ class _Prediction:
                 after = np.where(held, after, self._moved(before, unmoved, after))
             opposite = (
                 after
-                if doubted is None
-                else np.where(doubted[:, None], self._moved(before, after, before), after)
+                if unsure is None
+                else np.where(unsure[:, None], self._moved(before, after, before), after)
             )
         return fitted.as_measured(after, values, scenario), fitted.as_measured(opposite, values, scenario)
 
@@ -197,23 +225,3 @@ class _Prediction:
         floor = np.maximum(fitted.observation.offset * fitted.observation.typical, NEGLIGIBLE_LEVEL)[:, None]
         change = (np.maximum(end, 0.0) + floor) / (np.maximum(start, 0.0) + floor)
         return np.maximum((levels + floor) * change - floor, NEGLIGIBLE_LEVEL)
-
-
-class _Bounds:
-    """Of drawn curves. Only the outermost few are kept, since a genome's draws would fill gigabytes."""
-
-    def __init__(self, fit: Estimate, times: Floats, value: Floats) -> None:
-        self._times, self._value, self._draws = times, value, len(fit.plausible_values)
-        # Of the curves, and of their negatives.
-        self._lowest = [np.full((2, *value.shape), np.inf)] * central_tail(self._draws)
-
-    def add(self, curve: Floats) -> None:
-        """A draw that does not settle could be anywhere, so it counts as beyond both bounds."""
-        both = np.fmax([curve, -curve], -np.inf)
-        for rank, kept in enumerate(self._lowest):
-            self._lowest[rank], both = np.minimum(kept, both), np.maximum(kept, both)
-
-    @property
-    def band(self) -> Band:
-        lower, upper = self._lowest[-1] if self._draws else np.full_like(self._lowest[-1], np.nan)
-        return Band(self._times, self._value, np.minimum(lower, self._value), np.maximum(-upper, self._value))

@@ -4,6 +4,7 @@ import numpy as np
 
 from grnfit.errors import listing
 from grnfit.experiment import Condition, Expression
+from grnfit.experiment.noise import replicate_scatter
 from grnfit.experiment.parameters import DEGRADATION
 from grnfit.experiment.study import Study
 from grnfit.numerics import Floats
@@ -22,11 +23,10 @@ def data_doubts(data: Expression) -> list[str]:
 def rate_doubts(study: Study) -> list[str]:
     data = study.expression
     rates = [one.value for one in study.parameters if one.kind == DEGRADATION and one.fixed and one.value]
-    grids = [np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in data.conditions]
-    steps = np.concatenate([np.diff(grid) for grid in grids])
+    steps = data.steps
     if not rates or not steps.size:
         return []
-    rate, span = float(np.median(rates)), max(grid[-1] for grid in grids)
+    rate, span = float(np.median(rates)), data.span
     if rate * span >= _TOO_SLOW and rate * steps.min() <= _TOO_FAST:
         return []
     unit = data.time_unit or "units of time"
@@ -42,13 +42,13 @@ def rate_doubts(study: Study) -> list[str]:
 
 def _start_doubt(data: Expression, series: Condition) -> str:
     summary = series.replicates
-    if not data.scale.relative or summary.times[0] != 0 or (series.perturbed and series.baseline != "own"):
+    if not data.starts_at_zero(series) or summary.times[0] != 0:
         return ""
     seen = (summary.count[:, 0] > 0) & ~np.isin(data.genes, series.perturbed)
     if not seen.any():
         return ""
     count, typical = summary.count[seen, 0], np.median(np.abs(summary.mean[seen, 0]))
-    noise = np.sqrt(summary.scatter[seen, 0].sum() / max(np.sum(count - 1), 1))
+    noise = replicate_scatter(data).pooled ** 0.5
     if typical <= max(_FAR_FROM_ZERO, 3 * noise / np.sqrt(count.mean())):
         return ""
     return (
@@ -62,10 +62,10 @@ def _strain_doubts(data: Expression, series: Condition) -> list[str]:
         return []
     wild_types = [other for other in data.conditions if not other.perturbed]
     usual = _log_level(data, wild_types) if wild_types else np.full(len(data.genes), np.nan)
-    if data.scale.relative and (series.baseline == "own" or not wild_types):
+    hidden = data.against_own_start(series)  # background over background is 1
+    if hidden or (data.scale.relative and not wild_types):
         usual = np.zeros(len(data.genes))
     change = dict(zip(data.genes, _log_level(data, [series]) - usual, strict=True))
-    hidden = data.scale.relative and series.baseline == "own"  # background over background is 1
     found = []
     if not hidden and (present := [g for g in series.deleted if change.get(g, np.nan) > -_LEAST_LOSS]):
         found.append(

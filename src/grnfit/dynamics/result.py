@@ -1,7 +1,8 @@
 """A fit, with its tables, figures and files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -12,33 +13,50 @@ from grnfit.dynamics import simulation, tables
 from grnfit.dynamics.analyze.analysis import Analysis, fit_identity
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
 from grnfit.dynamics.analyze.result import read_analyses
-from grnfit.dynamics.level_table import level_table
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.saved import read_archive, write_archive
 from grnfit.dynamics.summary import summary
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import notices
-from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.inference.regression.result import Regression
 from grnfit.options import only, takes
+from grnfit.results import BaseResult, write_pictures
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
-from grnfit.writing.csv_files import write_csv
-from grnfit.writing.folders import adding_to, new_folder
-from grnfit.writing.formats import ARCHIVE, REPORT, check_format
+from grnfit.writing.folders import adding_to
+from grnfit.writing.formats import ARCHIVE, REPORT
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
-KIND = "fit"  # of its folder
+_NOT_IN_WORKBOOK = ("parameters", "trajectories")  # it has sheets of its own for them
 
 
-class Result(Estimate):
-    """What `grnfit.fit` and `grnfit.load` return. Tables are built when asked for."""
+class Result(BaseResult, Estimate):
+    """A fitted network, as `grnfit.fit` and `grnfit.load` return it. Tables are built when asked for."""
 
-    def __repr__(self) -> str:
-        return summary(self, self.levels)
+    kind = "fit"
+    table_names = ("edges", "genes", "minima", "parameters", "trajectories")
+    other_files, figure_names, report_files = (ARCHIVE,), ("network", "weights", "curves"), (REPORT,)
+
+    @property
+    def summary(self) -> str:
+        return summary(self)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that is saved, by the name of its file."""
+        names = {
+            "edges": self.edges,
+            "genes": self.genes,
+            "minima": tables.minimum_table(self),
+            "lcurve": self.l_curve,
+        }
+        more = ("levels", "stimulus", "splines", "parameters", "trajectories")
+        return _present(names | {name: getattr(self, name) for name in more})
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -64,21 +82,21 @@ class Result(Estimate):
     @property
     def levels(self) -> pd.DataFrame | None:
         """The work and the errors at each level of a hierarchical fit."""
-        return level_table(self, self.staged) if self.staged else None
+        return tables.level_table(self, self.staged) if isinstance(self, Fit) and self.staged else None
 
     @property
     def stimulus(self) -> pd.DataFrame | None:
         """How strongly the stimulus acts on each gene and, where it was searched for, how likely it is to."""
-        return tables.stimulus_table(self)
+        return tables.stimulus_table(self) if isinstance(self, Fit) else None
 
     @property
     def splines(self) -> pd.DataFrame | None:
         """The splines of a profiled fit."""
-        return tables.spline_table(self)
+        return tables.spline_table(self) if isinstance(self, Fit) else None
 
     @property
     def l_curve(self) -> pd.DataFrame | None:
-        return self.sweep and tables.l_curve_table(self.sweep)
+        return tables.l_curve_table(self.sweep) if isinstance(self, Fit) and self.sweep else None
 
     @takes(SimulateOptions)
     def simulate(
@@ -130,30 +148,44 @@ class Result(Estimate):
             figures: Also save the network, the weights and the curves as "svg", "pdf" or "png".
             inputs: Files that must never be replaced.
         """
-        figures = check_format(figures)
-        with new_folder(Path(folder), KIND, overwrite, file_names(report, figures), inputs) as staging:
-            write_archive(self, staging)
-            named = {"edges": self.edges, "genes": self.genes, "minima": tables.minimum_table(self)}
-            optional = {
-                "lcurve": self.l_curve,
-                "levels": self.levels,
-                "stimulus": self.stimulus,
-                "splines": self.splines,
-            }
-            named |= {name: table for name, table in optional.items() if table is not None}
-            for name, table in (
-                named | {"parameters": self.parameters, "trajectories": self.trajectories}
-            ).items():
-                write_csv(table, staging / f"{name}.csv")
-            if isinstance(self, Fit) and self.workbook:
-                from grnfit.dynamics.grnmap.writer import write_output_workbook
+        self._save(Path(folder), overwrite, inputs, report, figures)
 
-                sheets = {f"grnfit_{name}": table for name, table in named.items()}
-                write_output_workbook(self, self.workbook, staging, sheets)
-            if report:
-                write_fit_page(self, staging)
-            if figures:
-                write_figures(self, staging, figures)
+    def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+        write_archive(self, folder)
+        super()._write_tables(folder, tables)
+        if isinstance(self, Fit) and self.workbook:
+            from grnfit.dynamics.grnmap.writer import write_output_workbook
+
+            sheets = {f"grnfit_{name}": one for name, one in tables.items() if name not in _NOT_IN_WORKBOOK}
+            write_output_workbook(self, self.workbook, folder, sheets)
+
+    def _redraw(self, folder: Path, figures: str | None) -> None:
+        """With the analyses that have been run since."""
+        analyses, left_out = read_analyses(folder, fit_identity(self))
+        for sentence in left_out:
+            notices.warning(sentence)
+        with adding_to(folder, self.kind) as staging:
+            self._write_pictures(staging, True, figures, analyses, left_out)
+
+    def _write_pictures(
+        self,
+        folder: Path,
+        report: bool,
+        figures: str | None,
+        analyses: Sequence[Analysis] = (),
+        left_out: Sequence[str] = (),
+    ) -> None:
+        if not report and not figures:
+            return
+        from grnfit.dynamics.report.page import fit_page
+
+        if isinstance(self, Fit) and self.sweep and all(found.kind != "lcurve" for found in analyses):
+            analyses = [describe_sweep(self, self.sweep), *analyses]
+        plots = {"network": self.plot_network, "weights": self.plot_weights, "curves": self.plot_curves}
+        plots |= {found.kind: found.plot for found in analyses}
+        more = _present({"levels": self.levels, "stimulus": self.stimulus})
+        page = partial(fit_page, self, more, analyses, left_out) if report else None
+        write_pictures(folder, {f"{name}.{figures}": plot() for name, plot in plots.items() if figures}, page)
 
     def _repr_html_(self) -> str:
         from grnfit.dynamics.report.page import fit_in_notebook
@@ -162,68 +194,22 @@ class Result(Estimate):
 
 
 class FitResult(Result, Fit):
-    pass
+    """The result of fitting the differential equations."""
 
 
 class RegressionResult(Result, Regression):
-    pass
+    """The result of a regression on steady states."""
 
 
-def file_names(report: bool, figures: str | None) -> list[str]:
-    """The files that every fit saved in this way has."""
-    names = [f"{name}.csv" for name in ("edges", "genes", "minima", "parameters", "trajectories")]
-    pictures = [f"{name}.{figures}" for name in ("network", "weights", "curves") if figures]
-    return [ARCHIVE, *names, *pictures, *[REPORT] * report]
+def _present(tables: Mapping[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
+    return {name: table for name, table in tables.items() if table is not None}
 
 
 def as_result(found: Estimate, **more: Any) -> Result:
-    parts = {field.name: getattr(found, field.name) for field in fields(found) if field.init}
+    parts = {field.name: getattr(found, field.name) for field in fields(found)}
     return (FitResult if isinstance(found, Fit) else RegressionResult)(**parts | more)
 
 
 def load(folder: str | PathLike[str]) -> Result:
     """Open a result that `Result.save` or `grnfit fit` wrote."""
     return as_result(read_archive(Path(folder)))
-
-
-def rebuild_report(folder: Path, figures: str | None) -> None:
-    """Write the page of a saved fit anew, with the analyses run since."""
-    result = load(folder)
-    analyses, left_out = read_analyses(folder, fit_identity(result))
-    for sentence in left_out:
-        notices.warning(sentence)
-    with adding_to(folder, KIND) as staging:
-        write_fit_page(result, staging, analyses, left_out)
-        if figures:
-            write_figures(result, staging, figures, analyses)
-
-
-def _with_sweep(result: Result, analyses: Sequence[Analysis]) -> Sequence[Analysis]:
-    if isinstance(result, Fit) and result.sweep and all(found.kind != "lcurve" for found in analyses):
-        return [describe_sweep(result, result.sweep), *analyses]
-    return analyses
-
-
-def write_fit_page(
-    result: Result, folder: Path, analyses: Sequence[Analysis] = (), left_out: Sequence[str] = ()
-) -> None:
-    from grnfit.dynamics.report.page import fit_page
-    from grnfit.page.parts import page_html
-
-    optional = {"levels": result.levels, "stimulus": result.stimulus}
-    more = {name: table for name, table in optional.items() if table is not None}
-    page = fit_page(result, more, _with_sweep(result, analyses), left_out)
-    (folder / REPORT).write_text(page_html(page), encoding="utf-8")
-
-
-def write_figures(result: Result, folder: Path, suffix: str, analyses: Sequence[Analysis] = ()) -> None:
-    from grnfit.page.style import save_figure
-
-    figures = {
-        "network": result.plot_network(),
-        "weights": result.plot_weights(),
-        "curves": result.plot_curves(),
-    }
-    figures |= {found.kind: found.plot() for found in _with_sweep(result, analyses)}
-    for name, figure in figures.items():
-        save_figure(figure, folder / f"{name}.{suffix}")

@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import Unperturbed, model_error, perturbed_band, with_error
+from grnfit.dynamics.bands import Equilibria, Unperturbed, model_error, with_error
 from grnfit.dynamics.mutant_check import check_on_mutants
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
+from grnfit.inference.observation import observation_of
+from grnfit.inference.regression.result import Regression
 from grnfit.model.deletion import Deletion
 from grnfit.model.scenario import Scenario
 from grnfit.numerics import Floats
@@ -25,11 +29,11 @@ def simulate(
     fit: Estimate, knockout: Iterable[str], options: SimulateOptions, runner: Runner
 ) -> pd.DataFrame:
     """The unperturbed network; the one with all the named changes together; and each single knockout."""
-    if not fit.has_levels:
+    if isinstance(fit, Regression) and fit.expression.scale.logged:
         raise InputError(
             "A regression on logarithms cannot be simulated. Fit linear data, or use --method joint."
         )
-    faults, genes, knockout = Faults(), fit.problem.network.genes, list(knockout)
+    faults, genes, knockout = Faults(), fit.network.genes, list(knockout)
     with faults.collecting():
         moments = _moments(fit, options["times"], options["steady_state"])
     with faults.collecting():
@@ -38,7 +42,11 @@ def simulate(
         usual = usual_scenario(fit, options["condition"])
     if options["deletion"] and not (knockout or options["overexpress"] or options["each_knockout"]):
         faults.add("--deletion says when a change is made. Add --knockout or --overexpress, or leave it out.")
-    elif options["deletion"] and options["steady_state"] and options["times"] is None:
+    elif (
+        options["deletion"]
+        and (options["steady_state"] or not isinstance(fit, Fit))
+        and options["times"] is None
+    ):
         faults.add(
             "--deletion says when a change is made, which does not alter a steady state. Leave it out."
         )
@@ -47,14 +55,18 @@ def simulate(
         notices.warning("The fit did not converge, so these curves may be far off.")
     strains = [{}, together, *({gene: 0.0} for gene in genes if options["each_knockout"])]
     _refuse_above_forced(fit, usual, {gene for held in strains for gene in held})
-    settled = Deletion.named(options["deletion"] or fit.problem.deletion).settled
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
         raise InputError(
             f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
         )
-    strain = Unperturbed.of(fit, usual, moments, runner)
-    found = runner.map("Simulating", partial(perturbed_band, strain, settled), scenarios.values())
+    strain: Unperturbed | Equilibria
+    if isinstance(fit, Fit):
+        settled = Deletion.named(options["deletion"] or fit.problem.model.deletion).settled
+        strain = Unperturbed.of(fit, usual, moments, settled, runner)
+    else:
+        strain = Equilibria(cast(Regression, fit), usual, moments)
+    found = runner.map("Simulating", partial(type(strain).band, strain), scenarios.values())
     error = model_error(fit)
     bands = {name: with_error(fit, band, error) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
@@ -69,7 +81,7 @@ def _moments(fit: Estimate, times: Sequence[float] | None, steady_state: bool) -
         times = [] if steady_state else list(curve_times(fit))
     if not all(time >= 0 for time in times):
         raise InputError("Times to simulate must be zero or later.")
-    if np.isfinite(times).any() and not fit.has_time_scale:
+    if np.isfinite(times).any() and not (fit.expression.courses or _has_known_rates(fit)):
         raise InputError(
             "Steady states alone do not show how fast the genes respond. Leave out --time, or fit with time "
             "courses or known degradation rates."
@@ -77,10 +89,14 @@ def _moments(fit: Estimate, times: Sequence[float] | None, steady_state: bool) -
     return np.union1d(times, [np.inf] if steady_state else [])
 
 
+def _has_known_rates(fit: Estimate) -> bool:
+    return isinstance(fit, Fit) and len(fit.table.known_rates) == len(fit.network.genes)
+
+
 def _refuse_above_forced(fit: Estimate, usual: Scenario, changed: set[str]) -> None:
     """A change is passed on by the equations, which a forced gene does not obey in its own condition."""
-    reached = fit.problem.network.with_descendants(changed) - changed
-    for series in fit.problem.expression.conditions:
+    reached = fit.network.with_descendants(changed) - changed
+    for series in fit.expression.conditions:
         if series.name == usual.condition and (forced := [o for o in series.forced if o.gene in reached]):
             raise InputError(
                 f"{series.name} has {listing(map(str, forced))}, so a change upstream of that cannot be "
@@ -93,18 +109,17 @@ def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
 
     That has its stimulus too, unless several series each have their own.
     """
-    conditions = {series.name: series for series in fit.problem.expression.conditions}
+    conditions = {series.name: series for series in fit.expression.conditions}
     if name is not None:
         if name not in conditions:
             raise InputError(f"There is no condition {name}. Choose from: {listing(conditions)}.")
         return Scenario.of(conditions[name])
-    wild_types = [
-        series for series in conditions.values() if not series.perturbed and np.isfinite(series.times).any()
-    ]
+    wild_types = [series for series in conditions.values() if not series.perturbed and series.is_course]
     if not wild_types:
         return Scenario()
     first = Scenario.of(wild_types[0])
-    return replace(first, stimulus=None) if fit.weighting.reach and len(wild_types) > 1 else first
+    searched = isinstance(fit, Fit) and fit.weighting.reach
+    return replace(first, stimulus=None) if searched and len(wild_types) > 1 else first
 
 
 def _held_levels(
@@ -118,14 +133,17 @@ def _held_levels(
     levels = [(name, fold) for name, fold in overexpress.items() if 0 < fold < np.inf]
     for name, level in [*((name, 0.0) for name in knockout), *levels]:
         with faults.collecting():
-            if held.setdefault(fit.problem.network.find(name), level) != level:
+            if held.setdefault(fit.network.find(name), level) != level:
                 faults.add(f"{name} is given two different levels. Keep one.")
     faults.raise_if_any()
     return held
 
 
 def _in_model_units(fit: Estimate, folds: Mapping[str, float]) -> dict[str, float]:
-    typical, genes = fit.typical_levels, fit.problem.network.genes
+    observation = (
+        fit.observation if isinstance(fit, Fit) else observation_of(fit.expression, in_data_units=True)
+    )
+    typical, genes = observation.typical, fit.network.genes
     return {gene: fold and fold * typical[genes.index(gene)] for gene, fold in folds.items()}
 
 

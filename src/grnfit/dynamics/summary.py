@@ -1,45 +1,55 @@
 """A fit in a few lines of text."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from grnfit.dynamics.report.checks import all_checks, verdict
-from grnfit.dynamics.tables import edge_table
-from grnfit.dynamics.verdicts import CALLS, SIGNS, fit_quality, parameter_warnings, whole_verdict
+from grnfit.dynamics.tables import edge_table, level_table
+from grnfit.dynamics.verdicts import (
+    CALLS,
+    SIGNS,
+    fit_quality,
+    how_found,
+    objective_name,
+    parameter_warnings,
+    whole_verdict,
+)
 from grnfit.errors import plural
-from grnfit.inference.fit import Estimate
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 
 _EDGES_SHOWN = 8
 _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
 
 
-def summary(fit: Estimate, levels: pd.DataFrame | None = None) -> str:
-    problem, best = fit.problem, fit.minima[0]
-    conditions = len(problem.expression.conditions)
+def summary(fit: Estimate) -> str:
     lines = [
-        f"{len(problem.network.genes):,} genes, {len(problem.network.edges):,} edges, "
-        f"{problem.scored.sum():,} values "
-        f"in {plural(conditions, 'condition')}; {problem.table.free.sum():,} free parameters.",
-        f"Objective ({fit.objective_name}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
+        f"{len(fit.network.genes):,} genes, {len(fit.network.edges):,} edges, {fit.counts.sum():,} values "
+        f"in {plural(len(fit.expression.conditions), 'condition')}; {fit.table.free.sum():,} free parameters.",
+        f"Objective ({objective_name(fit)}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}.",
-        fit.method.summary(fit),
+        how_found(fit),
     ]
-    if problem.delay:
-        unit = problem.expression.time_unit or "units of time"
-        lines.append(f"Regulators act with a delay of {problem.delay:.3g} {unit}.")
-    if levels is not None:
-        lines.append(
-            levels.to_string(index=False, na_rep="", float_format="{:.6g}".format, formatters=_ROUNDED)
-        )
+    if isinstance(fit, Fit):
+        lines += [*_on_search(fit), *parameter_warnings(fit), *fit_quality(fit), whole_verdict(fit)]
+    else:
+        lines += parameter_warnings(fit)
+    if checks := all_checks(fit):
+        lines.append(f"Verdict, before any further analysis. {verdict(fit, checks)}")
+    return "\n".join(filter(None, [*lines, *_edge_lines(fit)]))
+
+
+def _on_search(fit: Fit) -> Iterator[str]:
+    if delay := fit.problem.model.delay:
+        yield f"Regulators act with a delay of {delay:.3g} {fit.expression.time_unit or 'units of time'}."
+    if fit.staged:
+        levels = level_table(fit, fit.staged)
+        yield levels.to_string(index=False, na_rep="", float_format="{:.6g}".format, formatters=_ROUNDED)
     if not fit.converged:
-        lines.append(
-            f"The fit DID NOT CONVERGE in {best.iterations:,} iterations: do not rely on these estimates."
-        )
+        yield f"The fit DID NOT CONVERGE in {fit.minima[0].iterations:,} iterations: do not rely on these estimates."
     elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
-        lines.append(f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside.")
-    checks = all_checks(fit)
-    trust = f"Verdict, before any further analysis. {verdict(fit, checks)}" if checks else ""
-    findings = [*parameter_warnings(fit), *fit_quality(fit), whole_verdict(fit), trust, *_edge_lines(fit)]
-    return "\n".join([*lines, *filter(None, findings)])
+        yield f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside."
 
 
 def _edge_lines(fit: Estimate) -> list[str]:

@@ -10,9 +10,12 @@ from grnfit.dynamics.bands import Band, band
 from grnfit.dynamics.verdicts import associations, at_bounds, edge_reasons, edge_verdicts, sign_confidence
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
-from grnfit.inference.fit import Estimate, LCurve
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit, LCurve, Staged
+from grnfit.inference.problem import Problem
 from grnfit.inference.stimulus import searched_rows
 from grnfit.model.scenario import Scenario
+from grnfit.network.levels import gene_levels
 from grnfit.numerics import Floats
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
@@ -22,7 +25,7 @@ _BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = (
 
 
 def edge_table(fit: Estimate) -> pd.DataFrame:
-    parameters = parameter_table(fit).iloc[fit.problem.table.of_kind(WEIGHT)].reset_index(drop=True)
+    parameters = parameter_table(fit).iloc[fit.table.of_kind(WEIGHT)].reset_index(drop=True)
     edges = parameters.rename(columns={"gene": "target", "estimate": "weight"})
     return edges[["regulator", "target", "weight", "lower", "upper"]].assign(
         sign_confidence=sign_confidence(fit),
@@ -34,45 +37,46 @@ def edge_table(fit: Estimate) -> pd.DataFrame:
 
 
 def gene_table(fit: Estimate) -> pd.DataFrame:
-    problem = fit.problem
-    kinds = (PRODUCTION, DEGRADATION, THRESHOLD)
+    """A kind of parameter that the model lacks is empty."""
+
+    def by_gene(kind: str, by_row: Floats) -> Floats | float:
+        return by_row[rows] if (rows := fit.table.of_kind(kind)).size else np.nan
+
+    kinds, observation = (PRODUCTION, DEGRADATION, THRESHOLD), fit.observation
     genes = pd.DataFrame(
-        {"gene": problem.network.genes}
-        | {str(kind): fit.values[problem.table.of_kind(kind)] for kind in kinds}
+        {"gene": fit.network.genes} | {str(kind): by_gene(kind, fit.values) for kind in kinds}
     )
-    if not problem.kinetics.has_threshold:
+    if not (isinstance(fit, Fit) and fit.problem.kinetics.has_threshold):
         genes["threshold"] = np.nan
-    count, unit = problem.scored.sum(axis=0), problem.observation.error_unit
     genes["rmse"] = fit.rmse
-    genes["noise"] = np.where(count > 0, fit.weighting.noise, np.nan) * unit
-    genes["reference"] = problem.observation.reference / problem.observation.typical
+    genes["noise"] = np.where(fit.counts > 0, fit.noise, np.nan) * observation.error_unit
+    genes["reference"] = observation.reference / observation.typical
     for kind in kinds:
         for bound in ("lower", "upper"):
-            genes[f"{kind}_{bound}"] = fit.by_row(bound)[problem.table.of_kind(kind)]
-    genes["follows_data"] = problem.is_input | problem.is_followed
-    genes["badly_fitted"] = fit.calls.badly_fitted if fit.calls else False
-    return genes.assign(**problem.expression.unit_column)
+            genes[f"{kind}_{bound}"] = by_gene(kind, fit.by_row(bound))
+    genes["follows_data"], genes["badly_fitted"] = fit.follows_data, fit.verdicts.badly_fitted
+    return genes.assign(**fit.expression.unit_column)
 
 
 def parameter_table(fit: Estimate) -> pd.DataFrame:
-    table = fit.problem.table
+    table = fit.table
     names = {name: getattr(table, name) for name in ("kind", "regulator", "gene", "condition")}
     bounds = {name: fit.by_row(name) for name in ("lower", "upper", "informed")}
-    if fit.profiled and fit.profiled.has_errors:
+    if isinstance(fit, Fit) and fit.profiled and fit.profiled.has_errors:
         bounds["delta_se"] = np.full(len(table), np.nan)
-        bounds["delta_se"][fit.problem.system.unknown_rows] = fit.profiled.errors
+        bounds["delta_se"][fit.unknown_rows] = fit.profiled.errors
     flags = {"free": table.free, "at_bound": np.isin(np.arange(len(table)), at_bounds(fit))}
     return pd.DataFrame(names | {"estimate": fit.values} | bounds | flags)
 
 
-def spline_table(fit: Estimate) -> pd.DataFrame | None:
+def spline_table(fit: Fit) -> pd.DataFrame | None:
     """The splines of a profiled fit, with any standard errors, on the data's scale."""
     if not fit.profiled:
         return None
     problem, parts = fit.problem, []
     for series, smooth in zip(problem.expression.conditions, fit.profiled.curves, strict=True):
         value, above = (
-            problem.observation.measured_values(problem.fitting_scale(level))
+            problem.observation.measured_values(problem.observation.fitting_scale(level))
             for level in (smooth.level, smooth.level + 1e-4 * smooth.error)
         )
         place = {
@@ -87,8 +91,8 @@ def spline_table(fit: Estimate) -> pd.DataFrame | None:
     return table.assign(**problem.expression.unit_column)
 
 
-def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
-    rows = fit.problem.table.of_kind(STIMULUS)
+def stimulus_table(fit: Fit) -> pd.DataFrame | None:
+    rows = fit.table.of_kind(STIMULUS)
     if not rows.size:
         return None
     table = parameter_table(fit).rename(columns={"estimate": "strength"})
@@ -96,7 +100,7 @@ def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
     if fit.weighting.reach:
         table.loc[searched_rows(fit.problem), "probability"] = fit.weighting.reach.probability
     table = table.loc[rows, ["condition", "gene", "strength", "lower", "upper", "probability"]]
-    conditions = fit.problem.expression.conditions
+    conditions = fit.expression.conditions
     if treatments := {series.name: series.treatment for series in conditions if series.treatment}:
         table["treatment"] = table.condition.map(treatments).fillna("")
     return table.reset_index(drop=True)
@@ -104,14 +108,11 @@ def stimulus_table(fit: Estimate) -> pd.DataFrame | None:
 
 def minimum_table(fit: Estimate) -> pd.DataFrame:
     """Each good minimum, and how many edges take another sign there than at the best."""
-    return pd.DataFrame(
-        {
-            "objective": [minimum.objective for minimum in fit.minima],
-            "starts": [minimum.hits for minimum in fit.minima],
-            "converged": [minimum.converged for minimum in fit.minima],
-            "signs_changed": fit.signs_changed,
-        }
-    )
+    rows = [(fit.objective, 0, True, 0)]  # a regression has one, and needs no start
+    if isinstance(fit, Fit):
+        changed = zip(fit.minima, fit.signs_changed, strict=True)
+        rows = [(one.objective, one.hits, one.converged, signs) for one, signs in changed]
+    return pd.DataFrame(rows, columns=["objective", "starts", "converged", "signs_changed"])
 
 
 def l_curve_table(curve: LCurve) -> pd.DataFrame:
@@ -121,19 +122,23 @@ def l_curve_table(curve: LCurve) -> pd.DataFrame:
 
 def curve_times(fit: Estimate) -> Floats:
     """The times that the input asks for, or else the measured times and an even grid over them."""
-    if fit.simulation_times:
-        return np.array(fit.simulation_times)
-    return _dense_times(fit, fit.problem.expression.conditions)
+    if not isinstance(fit, Fit):
+        return np.array([np.inf])
+    return (
+        np.array(fit.simulation_times)
+        if fit.simulation_times
+        else _dense_times(fit, fit.expression.conditions)
+    )
 
 
-def fitted_band(fit: Estimate, series: Condition) -> Band:
+def fitted_band(fit: Fit, series: Condition) -> Band:
     known = _BANDS.setdefault(fit, {})
     if series.name not in known:
         known[series.name] = band(fit, Scenario.of(series), _dense_times(fit, [series]))
     return known[series.name]
 
 
-def band_among_points(fit: Estimate, series: Condition) -> Band:
+def band_among_points(fit: Fit, series: Condition) -> Band:
     """The fitted band, moved by the error of the series' time 0, as the measured ratios were."""
     problem, found = fit.problem, fitted_band(fit, series)
     first = problem.design.grid_start[problem.expression.conditions.index(series)]
@@ -144,7 +149,7 @@ def band_among_points(fit: Estimate, series: Condition) -> Band:
     return Band(found.times, *(part + shift[:, None] for part in (found.value, found.lower, found.upper)))
 
 
-def _dense_times(fit: Estimate, conditions: Iterable[Condition]) -> Floats:
+def _dense_times(fit: Fit, conditions: Iterable[Condition]) -> Floats:
     measured = np.unique(np.concatenate([condition.times for condition in conditions]))
     if np.isinf(measured).all():
         return measured
@@ -155,7 +160,7 @@ def _dense_times(fit: Estimate, conditions: Iterable[Condition]) -> Floats:
 
 def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.DataFrame:
     """Several bands in long form, told apart by a first column named `label`."""
-    genes, parts = np.array(fit.problem.network.genes, dtype=object), []
+    genes, parts = np.array(fit.network.genes, dtype=object), []
     for name, found in bands.items():
         place = {
             label: name,
@@ -165,19 +170,51 @@ def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.Data
         parts.append(
             pd.DataFrame(place | {part: getattr(found, part).ravel() for part in ("value", "lower", "upper")})
         )
-    return pd.concat(parts, ignore_index=True).assign(**fit.problem.expression.unit_column)
+    return pd.concat(parts, ignore_index=True).assign(**fit.expression.unit_column)
 
 
 def trajectory_table(fit: Estimate) -> pd.DataFrame:
-    asked = np.array(fit.simulation_times)
-    bands = {
-        series.name: band(fit, Scenario.of(series), asked) if asked.size else fitted_band(fit, series)
-        for series in fit.problem.expression.conditions
-    }
-    table = curve_table(fit, "condition", bands)
-    if not fit.has_levels:  # for a deleted gene, and so none for that strain
-        mutants = [series.name for series in fit.problem.expression.conditions if series.deleted]
-        table.loc[table.condition.isin(mutants), ["value", "lower", "upper"]] = np.nan
-    if fit.problem.scores_deleted:
+    def curves(series: Condition) -> Band:
+        if isinstance(fit, Fit) and not fit.simulation_times:
+            return fitted_band(fit, series)
+        return band(fit, Scenario.of(series), curve_times(fit))
+
+    table = curve_table(
+        fit, "condition", {series.name: curves(series) for series in fit.expression.conditions}
+    )
+    if isinstance(fit, Fit) and fit.problem.scores_deleted:
         table.loc[np.isneginf(table.value), ["value", "lower", "upper"]] = 0.0
     return table
+
+
+def level_table(fit: Fit, staged: Staged) -> pd.DataFrame:
+    """The work and the errors at each level. `mae` is the median absolute error, as in Zhang et al. 2018."""
+    problem, joint = fit.problem, staged.joint
+    level = np.array(list(gene_levels(problem.network).values()))
+    parameters = problem.system.per_gene(np.ones(problem.system.unknown_rows.size))
+    own, everything = _errors(problem, fit.values), level > 0
+    seconds = sum(work.seconds for work in staged.levels)
+    parts = [
+        (str(number), level == number, own, work.iterations, work.seconds, np.nan)
+        for number, work in enumerate(staged.levels, start=1)
+    ]
+    parts.append(("all", everything, own, fit.minima[0].iterations, seconds, fit.objective))
+    if joint:
+        errors = _errors(problem, problem.to_values(joint.minimum.point))
+        parts.append(
+            ("joint", everything, errors, joint.minimum.iterations, joint.seconds, joint.minimum.objective)
+        )
+    rows = []
+    for name, genes, errors, iterations, seconds, objective in parts:
+        sizes = pd.Series(np.abs(errors[:, genes]).ravel()).dropna()
+        counts = {"level": name, "genes": genes.sum(), "parameters": int(parameters[genes].sum())}
+        work = {"iterations": iterations, "seconds": seconds}
+        rows.append(counts | work | {"mse": (sizes**2).mean(), "mae": sizes.median(), "objective": objective})
+    return pd.DataFrame(rows)
+
+
+def _errors(problem: Problem, values: Floats) -> Floats:
+    """Samples x genes, and NaN where nothing is scored."""
+    measured, at = problem.samples
+    errors = (problem.predict(values)[at] - measured) * problem.observation.error_unit
+    return np.where(problem.scored[at] > 0, errors, np.nan)

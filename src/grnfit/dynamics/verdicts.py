@@ -5,8 +5,9 @@ import numpy as np
 from grnfit.errors import listing
 from grnfit.experiment.parameters import BASELINE, WEIGHT
 from grnfit.inference.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
-from grnfit.inference.fit import Adequacy, Estimate
-from grnfit.inference.noise import replicate_scatter
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Adequacy, Fit
+from grnfit.inference.methods import RIDGE, method_of
 from grnfit.inference.stimulus import searched_rows
 from grnfit.numerics import Floats, Names
 
@@ -16,31 +17,28 @@ CALLS, SIGNS = ["activates", "represses"], ["positive", "negative"]
 
 def associations(fit: Estimate) -> Names:
     """Per edge: positive, negative or undetermined, or empty with no intervals."""
-    signs = np.where(fit.values[fit.problem.table.of_kind(WEIGHT)] > 0, "positive", "negative")
+    signs = np.where(fit.weights > 0, "positive", "negative")
     return _unless_given(fit, np.where(fit.association_confidence >= CALL_CONFIDENCE, signs, "undetermined"))
 
 
 def edge_verdicts(fit: Estimate) -> Names:
     """Per edge: activates, represses, no effect or undetermined, or empty with no intervals."""
-    return _unless_given(fit, fit.calls.verdict if fit.calls else "undetermined")
+    return _unless_given(fit, fit.verdicts.verdict)
 
 
 def edge_reasons(fit: Estimate) -> Names:
-    return _unless_given(
-        fit, fit.calls.reason if fit.calls else fit.why_no_call, "the weight was given", "the sign was given"
-    )
+    return _unless_given(fit, fit.verdicts.reason, "the weight was given", "the sign was given")
 
 
 def sign_confidence(fit: Estimate) -> Floats:
-    """With nothing to fix a regulator's direction, either sign is as likely as the other."""
-    return np.where(np.isnan(fit.association_confidence), np.nan, fit.calls.confidence if fit.calls else 0.5)
+    return np.where(np.isnan(fit.association_confidence), np.nan, fit.verdicts.confidence)
 
 
 def _unless_given(
     fit: Estimate, found: Names | str, fixed: str = "fixed", signed: str = "sign given"
 ) -> Names:
     """What the user decided is no finding."""
-    table = fit.problem.table
+    table = fit.table
     rows = table.of_kind(WEIGHT)
     return np.select(
         [~table.free[rows], table.signed[rows]], [fixed, signed], found if fit.uncertainty else ""
@@ -49,39 +47,43 @@ def _unless_given(
 
 def oriented_genes(fit: Estimate) -> set[str]:
     """Those for which something fixes the direction of their activity."""
-    return set(np.array(fit.problem.network.genes)[fit.calls.oriented].tolist() if fit.calls else fit.trusted)
+    return set(np.array(fit.network.genes)[fit.verdicts.oriented].tolist())
 
 
 def at_bounds(fit: Estimate) -> list[int]:
     """Rows of the parameter table whose estimate lies on a bound."""
-    table = fit.problem.table
+    table = fit.table
     # A weight may stop a rounding error short of a bound of zero.
     margin = np.zeros(len(table))
-    margin[fit.problem.system.unknown_rows] = 1e-12 * fit.problem.units * ~fit.problem.logged
+    margin[fit.unknown_rows] = 1e-12 * (
+        fit.problem.units * ~fit.problem.logged if isinstance(fit, Fit) else 1
+    )
     pressed = [np.isclose(fit.values, bound, rtol=1e-9, atol=margin) for bound in (table.lower, table.upper)]
-    return np.flatnonzero(table.free & np.any(pressed, axis=0)).tolist() if fit.starts else []
+    return np.flatnonzero(table.free & np.any(pressed, axis=0)).tolist() if fit.was_estimated else []
 
 
 def uninformed(fit: Estimate) -> list[int]:
     """Rows of the parameter table about which the data say next to nothing."""
     if fit.uncertainty is None:
         return []
-    problem, rows = fit.problem, fit.problem.system.unknown_rows
     # Priors hold most searched stimuli and baselines at zero, because the data show none.
-    idle = searched_rows(problem) | (problem.table.kind == BASELINE)
-    idle |= np.isin(problem.table.gene, np.array(problem.network.genes)[problem.is_unfitted])
+    rows, idle = fit.unknown_rows, fit.table.kind == BASELINE
+    if isinstance(fit, Fit):
+        idle |= searched_rows(fit.problem) | np.isin(
+            fit.table.gene, np.array(fit.network.genes)[fit.problem.is_unfitted]
+        )
     return sorted(rows[(fit.uncertainty.informed < UNINFORMED) & ~idle[rows]].tolist())
 
 
 def is_supported(fit: Estimate) -> bool | None:
-    if fit.adequacy is None or np.isnan(fit.adequacy.p_wiring):
+    if not isinstance(fit, Fit) or fit.adequacy is None or np.isnan(fit.adequacy.p_wiring):
         return None
     return bool(fit.adequacy.p_wiring <= SIGNIFICANT)
 
 
-def whole_verdict(fit: Estimate) -> str:
+def whole_verdict(fit: Fit) -> str:
     """The outcome of the control of the whole fit, or nothing for a fit that was not tested."""
-    if fit.adequacy is None or not fit.problem.network.edges:
+    if fit.adequacy is None or not fit.network.edges:
         return ""
     if not fit.calls:
         return "The whole fit has not been tested against shuffled wiring. Fit again to test it."
@@ -100,20 +102,18 @@ def whole_verdict(fit: Estimate) -> str:
 
 def noise_by_gene(fit: Estimate) -> Floats:
     """What a report calls noise: the standard deviation between replicates. It is NaN with none."""
-    scatter = replicate_scatter(fit.problem)
-    variance = scatter.squares / np.where(scatter.df > 0, scatter.df, np.nan)
-    return np.sqrt(variance) * fit.problem.observation.error_unit
+    return np.sqrt(fit.scatter.unshrunk) * fit.observation.error_unit
 
 
 def error_units(fit: Estimate) -> str:
-    return "log2 units" if fit.problem.observation.logarithmic else "the data's units"
+    return "log2 units" if fit.observation.logarithmic else "the data's units"
 
 
-def fit_quality(fit: Estimate) -> list[str]:
+def fit_quality(fit: Fit) -> list[str]:
     """How much the equations explain, how their misses compare with the noise, and where they failed."""
     found, sentences = fit.adequacy, []
     if found and np.isfinite(found.lack_of_fit):
-        df = replicate_scatter(fit.problem).df
+        df = fit.scatter.df
         pooled = np.sqrt(np.nansum(noise_by_gene(fit) ** 2 * df) / df.sum())
         sentences.append(
             f"The noise, or standard deviation between replicates, is {pooled:.2g} in {error_units(fit)}."
@@ -123,9 +123,9 @@ def fit_quality(fit: Estimate) -> list[str]:
         sentences.append(f"The equations account for {share} of the variation between times and conditions.")
     if found:
         sentences.append(_against_noise(found))
-    if fit.calls and (bad := np.array(fit.problem.network.genes)[fit.calls.badly_fitted].tolist()):
+    if fit.calls and (bad := np.array(fit.network.genes)[fit.calls.badly_fitted].tolist()):
         sentences.append(f"Badly fitted, so that no edge into them is called: {listing(bad, 5)}.")
-    if followed := fit.problem.followed:
+    if followed := fit.problem.model.followed:
         sentences.append(f"These regulators act through their smoothed measurements: {listing(followed, 5)}.")
     return sentences
 
@@ -141,11 +141,24 @@ def _against_noise(found: Adequacy) -> str:
     return f"{misses}, which is within chance."
 
 
+def how_found(fit: Estimate) -> str:
+    if isinstance(fit, Fit):
+        return method_of(fit).summary(fit)
+    summed = np.nansum(fit.rmse**2)
+    return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
+
+
+def fitted_label(fit: Estimate) -> str:
+    return "fitted" if isinstance(fit, Fit) else "fitted from the measured regulators"
+
+
+def objective_name(fit: Estimate) -> str:
+    return fit.problem.objective if isinstance(fit, Fit) else RIDGE
+
+
 def parameter_warnings(fit: Estimate, most: int = 4) -> list[str]:
     kinds = {"At a bound": at_bounds(fit), "Not informed by the data": uninformed(fit)}
-    return [
-        f"{what}: {listing(map(fit.problem.table.name, rows), most)}." for what, rows in kinds.items() if rows
-    ]
+    return [f"{what}: {listing(map(fit.table.name, rows), most)}." for what, rows in kinds.items() if rows]
 
 
 def _p(value: float) -> str:

@@ -12,12 +12,11 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.experiment.measurements import Condition, Expression, interpolation
-from grnfit.experiment.normalisation import depths
+from grnfit.experiment.normalisation import LogScale, too_negative
 from grnfit.experiment.profiles import profiles, with_profiles
 from grnfit.numerics import Floats, Ints
 
 _TINY = 1e-8
-_OFFSET_QUANTILE = 0.01  # of the positive values: added before the logarithm, where some are 0
 
 
 def corrected(data: Expression, separately: bool = False) -> Expression:
@@ -37,12 +36,11 @@ def corrected(data: Expression, separately: bool = False) -> Expression:
 def _additive(data: Expression) -> tuple[Floats, Callable[[Floats], Floats]]:
     """The values on a scale on which effects add up, and the way back."""
     values = profiles(data)
-    if data.scale.logged or (values < 0).any() or not (values > 0).any():
+    if data.scale.logged or too_negative(data) or not (values > 0).any():
         return values, lambda same: same
-    depth, offset = depths(data), data.scale.pseudocount
-    if not offset and (values == 0).any():
-        offset = float(np.quantile(values[values > 0], _OFFSET_QUANTILE))
-    return np.log2(values / depth + offset), lambda logs: np.maximum(2**logs - offset, 0.0) * depth
+    # What lies below 0 is background, which no batch has multiplied.
+    scale, below = LogScale.of(data), np.minimum(values, 0.0)
+    return scale.logs(values - below), lambda logs: np.maximum(scale.levels(logs), 0.0) + below
 
 
 def _without_batches(data: Expression) -> Expression:
@@ -175,7 +173,7 @@ def _less_control(series: Condition, control: Condition, data: Expression, users
     drift = np.where((count == 0) @ between.T > 0, np.nan, mean @ between.T)
     if not data.scale.relative:  # levels keep their start
         drift -= drift[np.arange(len(drift)), np.argmax(~np.isnan(drift), axis=1), None]
-    elif series.baseline == "wild-type":
+    elif not series.baseline.own:
         drift -= mean[:, :1] if known[0] == 0 else 0.0
     at = np.searchsorted(own.times, series.times)
     if lost := int(np.sum(np.isnan(drift[:, at]) & ~np.isnan(series.values))):

@@ -1,23 +1,14 @@
 """Expression values, by condition, gene and sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, cast, get_args
+from typing import Literal
 
 import numpy as np
 
-from grnfit.errors import InputError
-from grnfit.experiment.scales import LOG2_RATIO, Scale
-from grnfit.numerics import Floats, Ints
-
-Baseline = Literal["own", "wild-type"]
-
-
-def checked_baseline(baseline: str | None) -> Baseline | None:
-    if baseline not in (None, *get_args(Baseline)):
-        raise InputError(f"Unknown baseline '{baseline}'. Use --baseline own or --baseline wild-type.")
-    return cast(Baseline | None, baseline)
+from grnfit.experiment.scales import LOG2_RATIO, OWN, Baseline, Scale
+from grnfit.numerics import Flags, Floats, Ints
 
 
 def interpolation(wanted: Floats, known: Floats) -> Floats:
@@ -51,7 +42,7 @@ class Forced:
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """A condition's values reduced to what least squares needs. Arrays are genes x distinct times."""
+    """The sufficient statistics of a condition's replicates, as genes x distinct times."""
 
     times: Floats
     count: Ints
@@ -68,13 +59,21 @@ class Condition:
     values: Floats  # genes x samples, NaN where missing
     deleted: tuple[str, ...] = ()
     stimulus: tuple[float, float] | None = None  # the window in which a perturbation acts
-    baseline: Baseline = "own"  # whose time 0 the ratios are against
+    baseline: Baseline = OWN  # whose time 0 the ratios are against
     samples: tuple[str, ...] = ()  # their names, where samples with no time are not replicates
     forced: tuple[Forced, ...] = ()
     treatment: str = ""  # conditions with the same one share the strengths of their stimulus
     control: str = ""  # the condition that it is compared with, time for time
     corrected_by: str = ""  # the control whose change has been taken out of the values
     batches: tuple[tuple[str, ...], ...] = ()  # of each sample, until they are taken out of the values
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "baseline", Baseline.named(self.baseline))  # users give its name
+
+    @property
+    def is_course(self) -> bool:
+        """Whether any sample has a time. Steady states have none."""
+        return bool(np.isfinite(self.times).any())
 
     @property
     def forced_genes(self) -> tuple[str, ...]:
@@ -94,7 +93,9 @@ class Condition:
         count = np.add.reduceat(seen.astype(np.int64), first, axis=1)
         mean = np.add.reduceat(np.where(seen, values, 0.0), first, axis=1) / np.maximum(count, 1)
         deviations = np.where(seen, values - np.repeat(mean, sizes, axis=1), 0.0)
-        return Replicates(times, count, mean, np.add.reduceat(deviations**2, first, axis=1))
+        scatter = np.add.reduceat(deviations**2, first, axis=1)
+        # Equal values have no scatter, though rounding in their mean leaves a trace of one.
+        return Replicates(times, count, mean, scatter * (scatter > count * (1e-13 * mean) ** 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,14 +112,48 @@ class Expression:
         object.__setattr__(self, "scale", Scale.named(self.scale))  # users give its name
 
     @property
+    def courses(self) -> list[Condition]:
+        return [series for series in self.conditions if series.is_course]
+
+    @property
+    def steps(self) -> Floats:
+        """The gaps between successive times of every course, counted from time 0."""
+        grids = (np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.conditions)
+        return np.concatenate([np.diff(grid) for grid in grids])
+
+    def against_own_start(self, series: Condition) -> bool:
+        """Whether its values are ratios to its own time 0, which hide how the strain differed then."""
+        return self.scale.relative and series.baseline.own
+
+    def starts_at_zero(self, series: Condition) -> bool:
+        """Whether its values are ratios to the state that it had at time 0."""
+        return self.scale.relative and (series.baseline.own or not series.perturbed)
+
+    def is_deleted(self, series: Condition) -> Flags:
+        """Per gene."""
+        return np.isin(self.genes, series.deleted) if series.deleted else np.zeros(len(self.genes), bool)
+
+    def transformed(self, change: Callable[[Condition], Floats]) -> "Expression":
+        """The same samples, with the values that `change` gives each condition."""
+        return replace(self, conditions=tuple(replace(one, values=change(one)) for one in self.conditions))
+
+    def without_perturbed(self) -> "Expression":
+        """Without the values of each strain's deleted and forced genes, which no regulator has set."""
+        return self.transformed(
+            lambda one: np.where(np.isin(self.genes, one.perturbed)[:, None], np.nan, one.values)
+        )
+
+    @property
+    def span(self) -> float:
+        """The end of the longest course."""
+        return max((float(one.times[np.isfinite(one.times)].max()) for one in self.courses), default=0.0)
+
+    @property
     def typical_rate(self) -> float:
         """A rate that the sampling can see: its lifetime is the geometric mean of a step and the span."""
-        grids = [np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.conditions]
-        grids = [grid for grid in grids if grid.size > 1]
-        if not grids:
-            return 1.0
-        step, span = np.median([np.median(np.diff(grid)) for grid in grids]), max(grid[-1] for grid in grids)
-        return float(1.0 / np.sqrt(step * span))
+        grids = (np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.courses)
+        steps = [np.median(np.diff(grid)) for grid in grids if grid.size > 1]
+        return float(1.0 / np.sqrt(np.median(steps) * self.span)) if steps else 1.0
 
     @property
     def time_label(self) -> str:
@@ -156,8 +191,9 @@ class Expression:
         """The rows of these genes, in this order. A gene that was not measured gets a row of NaN."""
         position = {gene: row for row, gene in enumerate(self.genes)}
         rows = np.array([position.get(gene, -1) for gene in genes], dtype=np.int64)
-        conditions = tuple(
-            replace(condition, values=np.where(rows[:, None] >= 0, condition.values[rows], np.nan))
-            for condition in self.conditions
-        )
-        return replace(self, genes=tuple(genes), conditions=conditions)
+        cut = self.transformed(lambda series: np.where(rows[:, None] >= 0, series.values[rows], np.nan))
+        return replace(cut, genes=tuple(genes))
+
+
+def checked_baseline(baseline: str | None) -> Baseline | None:
+    return None if baseline is None else Baseline.named(baseline)

@@ -1,39 +1,88 @@
-"""From raw measurements to log2 ratios against time 0."""
+"""From raw measurements to the log2 scale, and to ratios against time 0."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment.measurements import Condition, Expression, checked_baseline
+from grnfit.errors import InputError, listing, notices
+from grnfit.experiment.design import required_origins
+from grnfit.experiment.measurements import Expression
 from grnfit.experiment.profiles import profiles, with_profiles, z_scores
-from grnfit.experiment.scales import LOG2, LOG2_RATIO
+from grnfit.experiment.scales import LOG2, LOG2_RATIO, WILD_TYPE, Baseline
 from grnfit.numerics import Flags, Floats
 
-COUNT_PSEUDOCOUNT = 0.5
+OFFSET_QUANTILE = 0.1  # of all positive levels: the offset of a gene that has a level of 0
 _FEW_GENES = 100  # with fewer, a response that the genes share would pass for depth
 _ENOUGH_COUNTED = 20  # of those, above zero in every sample
 
 
+@dataclass(frozen=True, eq=False)
+class LogScale:
+    """The log transform of levels and counts, log2(value / depth + offset), on genes x samples."""
+
+    offset: Floats | float  # a column with an entry per gene, or one for all
+    depth: Floats | float = 1.0  # per sample
+
+    @classmethod
+    def of(cls, data: Expression) -> "LogScale":
+        """Counts take their pseudocount. Levels take an offset only in genes that reach 0, so that one
+        such value changes no other gene.
+        """
+        values = profiles(data)
+        if data.scale.counted or not (values > 0).any():
+            return cls(data.scale.pseudocount, depths(data))
+        reaches_zero = (values <= 0).any(axis=1, keepdims=True)
+        return cls(
+            reaches_zero * np.quantile(values[values > 0], OFFSET_QUANTILE) if reaches_zero.any() else 0.0
+        )
+
+    def logs(self, values: Floats, floor: float = 0.0) -> Floats:
+        """Sums below `floor` count as that. Without one, they are -inf."""
+        with np.errstate(divide="ignore"):
+            return np.log2(np.maximum(values / self.depth + self.offset, floor))
+
+    def levels(self, logs: Floats) -> Floats:
+        """The inverse of `logs`."""
+        return (2**logs - self.offset) * self.depth
+
+
 def size_factors(counts: Floats) -> Floats:
     """The depth of each column of a genes x samples array: the median of ratios of Anders and Huber 2010."""
-    logs = np.log(counts[(counts > 0).all(axis=1)])
+    logs = np.log(counts[_counted(counts)])
     if not len(logs):
         raise InputError(
             "Size factors need genes that were counted in every sample, and there is none. Leave out the "
             "samples that failed, or give normalised counts with --scale linear."
         )
-    return np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
+    return np.exp(np.nan_to_num(np.median(logs - np.nanmean(logs, axis=1, keepdims=True), axis=0)))
 
 
 def depths(data: Expression) -> Floats:
     """Each sample's size factor, or 1 where `at_equal_depth` would find none."""
     counts = profiles(data)
-    seen = ~np.isnan(counts)
-    samples, factors = seen.any(axis=0), np.ones(counts.shape[1])
-    if data.scale.counted and seen[:, samples].sum(axis=0).min(initial=len(counts)) >= _FEW_GENES:
-        factors[samples] = size_factors(counts[:, samples])
+    enough = data.scale.counted and _fewest_genes(counts) >= _FEW_GENES
+    return size_factors(counts) if enough else np.ones(counts.shape[1])
+
+
+def _fewest_genes(counts: Floats) -> int:
+    """In any sample that is not empty."""
+    genes = np.sum(~np.isnan(counts), axis=0)
+    return int(genes[genes > 0].min(initial=len(counts)))
+
+
+def _counted(counts: Floats) -> Flags:
+    """The genes that are above 0 in every sample that is not empty."""
+    return np.all((counts > 0) | np.isnan(counts).all(axis=0), axis=1)
+
+
+def _noted_depths(counts: Floats) -> Floats:
+    factors, counted = size_factors(counts), _counted(counts).sum()
+    notices.warning(
+        f"The counts were divided by each sample's size factor ({factors.min():.3g} to {factors.max():.3g}), "
+        f"found from {counted:,} genes."
+    )
+    _mention_few_genes("Size factors", counted)
     return factors
 
 
@@ -42,30 +91,25 @@ def at_equal_depth(data: Expression) -> Expression:
     if not data.scale.counted:
         return data
     counts = profiles(data)
-    seen = ~np.isnan(counts)
-    samples = seen.any(axis=0)
-    if (fewest := seen[:, samples].sum(axis=0).min(initial=len(counts))) < _FEW_GENES:
+    if (fewest := _fewest_genes(counts)) < _FEW_GENES:
         notices.warning(
             f"The counts were taken as already normalised: size factors need {_FEW_GENES} genes in "
             f"every sample, and there are as few as {fewest}. If they are raw, give the whole genome's table."
         )
         return data
-    if (counted := (counts[:, samples] > 0).all(axis=1).sum()) < _ENOUGH_COUNTED:
+    if (counted := _counted(counts).sum()) < _ENOUGH_COUNTED:
         raise InputError(
             f"Size factors need {_ENOUGH_COUNTED} genes with a count above 0 in every sample, and there are "
             f"{counted}. Leave out the samples that failed, or give normalised counts with --scale linear."
         )
-    factors = depths(data)
-    found = factors[samples]
-    notices.warning(
-        f"The counts were divided by each sample's size factor ({found.min():.3g} to {found.max():.3g}), "
-        f"found from {counted:,} genes."
-    )
-    return with_profiles(data, counts / factors)
+    return with_profiles(data, counts / _noted_depths(counts))
 
 
 def log_transform(expression: Expression, pseudocount: float | None = None) -> Expression:
-    """log2(value + pseudocount) of linear values, or of counts divided by their size factors."""
+    """log2(value + pseudocount) of linear values, or of counts divided by their size factors.
+
+    With no pseudocount, the usual one of `LogScale` is added, and a level below 0 counts as 0.
+    """
     if expression.scale.logged:
         raise InputError(
             f"These data are {expression.scale}. Only linear values and counts take a logarithm."
@@ -75,14 +119,25 @@ def log_transform(expression: Expression, pseudocount: float | None = None) -> E
     values = profiles(expression)
     if expression.scale.counted:
         values = _divided_by_depth(expression, values)
-        pseudocount = COUNT_PSEUDOCOUNT if pseudocount is None else pseudocount
-    values = values + (pseudocount or 0.0)
-    if (undefined := values <= 0).any():
+    offset = LogScale.of(expression).offset if pseudocount is None else pseudocount
+    if pseudocount is None and not expression.scale.counted and np.any(offset):
+        values = np.maximum(values, 0.0)
+        notices.warning(
+            f"Genes with values of 0 or less had {np.max(offset):.3g} added before the logarithm: "
+            f"{_named(expression, np.ravel(offset) > 0)}."
+        )
+    logs = LogScale(offset).logs(values)
+    if (undefined := np.isneginf(logs)).any():
         notices.warning(
             f"{undefined.sum():,} values of 0 or less have no logarithm, and became missing "
             f"({_named(expression, undefined.any(axis=1))}). To keep them, add --pseudocount."
         )
-    return replace(with_profiles(expression, np.log2(np.where(undefined, np.nan, values))), scale=LOG2)
+    return replace(with_profiles(expression, np.where(undefined, np.nan, logs)), scale=LOG2)
+
+
+def in_log2(data: Expression) -> Expression:
+    """The data on the log2 scale, whatever theirs is."""
+    return data if data.scale.logged else log_transform(data)
 
 
 def normalise_arrays(expression: Expression) -> Expression:
@@ -109,49 +164,24 @@ def choose_baseline(expression: Expression, baseline: str | None, stated: Collec
 
     There is no default, but a table may have `stated` it.
     """
-    baseline = checked_baseline(baseline)
+    chosen = None if baseline is None else Baseline.named(baseline)
     mutants = [condition for condition in expression.conditions if condition.deleted]
-    if baseline == "wild-type" and not mutants:
+    if chosen is WILD_TYPE and not mutants:
         raise InputError("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
-    if baseline is None:
-        if undecided := [m.name for m in mutants if m.baseline == "own" and m.name not in stated]:
+    if chosen is None:
+        if undecided := [m.name for m in mutants if m.baseline.own and m.name not in stated]:
             raise InputError(
                 f"Say whose time 0 the ratios of {listing(undecided)} are against: --baseline own keeps only "
                 "a mutant's response, and --baseline wild-type also keeps how it differs at the start."
             )
         return expression
-    conditions = (replace(c, baseline=baseline) if c.deleted else c for c in expression.conditions)
+    conditions = (replace(c, baseline=chosen) if c.deleted else c for c in expression.conditions)
     return replace(expression, conditions=tuple(conditions))
 
 
-def baseline_condition(expression: Expression, condition: Condition) -> Condition | None:
-    """The condition whose time 0 this one is compared with, if the data single one out."""
-    if not condition.deleted or condition.baseline == "own":
-        return condition
-    wild_types = [other for other in expression.conditions if not other.deleted]
-    return wild_types[0] if len(wild_types) == 1 else None
-
-
-def require_baselines(expression: Expression) -> list[Condition]:
-    """Each condition's `baseline_condition`, which must have samples at time 0."""
-    faults, found = Faults(), []
-    for condition in expression.conditions:
-        reference = baseline_condition(expression, condition)
-        if reference is None:
-            others = listing(other.name for other in expression.conditions if not other.deleted)
-            faults.add(
-                "--baseline wild-type needs exactly one condition with no deleted gene, and the data have "
-                f"{others or 'none'}. Name each mutant's gene with --deleted, or use --baseline own."
-            )
-        elif np.isnan(reference.values[:, reference.times == 0]).all():
-            faults.add(
-                f"Condition {reference.name} has no values at time 0 to form ratios against. Count time from "
-                "its first sample, or if the values are ratios already, use --scale ratio or log2-ratio."
-            )
-        else:
-            found.append(reference)
-    faults.raise_if_any()
-    return found
+def log_ratios(levels: Expression, baseline: str | None = None) -> Expression:
+    """Log2 levels as ratios to time 0. With mutants, `baseline` says whose: "own" or "wild-type"."""
+    return subtract_baselines(choose_baseline(levels, baseline))
 
 
 def subtract_baselines(expression: Expression) -> Expression:
@@ -159,7 +189,7 @@ def subtract_baselines(expression: Expression) -> Expression:
     if expression.scale.relative or not expression.scale.logged:
         raise InputError(f"Ratios are formed from log2 levels, and these data are {expression.scale}.")
     conditions = []
-    for condition, reference in zip(expression.conditions, require_baselines(expression), strict=True):
+    for condition, reference in zip(expression.conditions, required_origins(expression), strict=True):
         start = reference.replicates
         known = start.count[:, 0] > 0
         if (lost := ~known & ~np.isnan(condition.values).all(axis=1)).any():
@@ -182,9 +212,7 @@ def _divided_by_depth(expression: Expression, counts: Floats) -> Floats:
         raise InputError(f"Counts cannot be negative, as for {_named(expression, negative)}. Check --scale.")
     if (silent := (counts == 0).any(axis=1) & ~(counts > 0).any(axis=1)).any():
         notices.warning(f"Genes with no count in any sample became missing: {_named(expression, silent)}.")
-    factors = size_factors(counts)
-    _mention_few_genes("Size factors", (counts > 0).all(axis=1).sum())
-    return np.where(silent[:, None], np.nan, counts / factors)
+    return np.where(silent[:, None], np.nan, counts / _noted_depths(counts))
 
 
 def _mention_few_genes(what: str, count: int) -> None:
@@ -197,3 +225,19 @@ def _mention_few_genes(what: str, count: int) -> None:
 
 def _named(expression: Expression, chosen: Flags | np.bool_) -> str:
     return listing((expression.genes[row] for row in np.flatnonzero(chosen)), 5)
+
+
+def too_negative(expression: Expression) -> list[str]:
+    """Noise, or subtracting a background, takes some levels below zero, but not over a quarter of them."""
+    counts: dict[str, np.ndarray] = {}
+    for series in expression.conditions if not (expression.scale.logged or expression.scale.counted) else ():
+        values = series.values[~expression.is_deleted(series)]
+        # One knockout may have too few values to judge.
+        name = series.name if series.is_course else "the steady states"
+        counts[name] = counts.get(name, 0) + np.array([np.sum(values < 0), np.isfinite(values).sum()])
+    return [f"{name} ({below:,} of {seen:,})" for name, (below, seen) in counts.items() if 4 * below > seen]
+
+
+def require_levels(expression: Expression, advice: str) -> None:
+    if found := too_negative(expression):
+        raise InputError(f"Too many values are negative for linear levels, in {listing(found, 3)}. {advice}")

@@ -17,7 +17,7 @@ Among = Literal["condition", "replicates"]
 
 @dataclass(frozen=True, eq=False)
 class Outliers:
-    """An array with its outliers set to NaN, and where each was, in the order of removal."""
+    """Outliers of an array: the array with them set to NaN, and where each was, in the order of removal."""
 
     cleaned: Floats
     rows: Ints

@@ -6,13 +6,17 @@ from grnfit.options import Variant
 
 
 class Kind(Variant, noun="kind of parameter"):
-    """`additive` is that of the kinetics, `likelihood` of the objective, and `relative` of the scale."""
+    """A kind of parameter. `additive` is the kinetics', `likelihood` the objective's, `relative` the scale's."""
 
     symbol: str  # in exported equations
     slot: int | None  # among its gene's own in the kernels; a weight has its edge's
     spread = 1.0  # the standard prior's deviation, free of units
     start_spread = 0.5  # of the random starts of a search
     drives = False  # it is an input to its gene
+
+    @property
+    def spreads(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in dir(type(self)) if name.endswith("spread")}
 
     def prior_spread(self, additive: bool, relative: bool) -> float:
         return self.spread
@@ -88,7 +92,7 @@ class Stimulus(Kind, name="stimulus"):
     drives = True
 
 
-class Baseline(Kind, name="baseline"):
+class BaselineShift(Kind, name="baseline"):
     """The error of the time 0 that ratios share. Its spread stands only until the noise is known."""
 
     symbol, slot = "baseline", 5

@@ -1,22 +1,23 @@
 """Which genes changed, and when."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from grnfit.experiment.design import Experiment, origin, required_origins
 from grnfit.experiment.measurements import Condition, Expression
-from grnfit.experiment.moderation import moderated_variances
-from grnfit.experiment.normalisation import baseline_condition, require_baselines, require_logarithms
+from grnfit.experiment.noise import SumsOfSquares, Variances
+from grnfit.experiment.normalisation import require_logarithms
 from grnfit.numerics import Flags, Floats, Ints, confidence
 
 CUTOFFS = (0.05, 0.01, 0.001)
 
 
 @dataclass(frozen=True, eq=False)
-class _Comparison:
-    """A condition against its baseline. Arrays are genes x times, or one column for the baseline."""
+class _Changes:
+    """One condition's changes against its reference. Arrays are genes x times, or one column for that."""
 
     times: Floats
     count: Ints
@@ -29,11 +30,11 @@ class _Comparison:
     baseline_df: Ints
 
     @property
-    def residual(self) -> tuple[Floats, Ints]:
-        """Each gene's sum of squares within replicates, over all times, and its degrees of freedom."""
+    def residual(self) -> SumsOfSquares:
+        """Within replicates, over all times."""
         own = ~self.is_baseline
         df = np.maximum(self.count[:, own] - 1, 0).sum(axis=1) + self.baseline_df[:, 0]
-        return self.scatter[:, own].sum(axis=1) + self.baseline_scatter[:, 0], df
+        return SumsOfSquares(self.scatter[:, own].sum(axis=1) + self.baseline_scatter[:, 0], df)
 
 
 def time_statistics(expression: Expression) -> pd.DataFrame:
@@ -49,9 +50,9 @@ def time_statistics(expression: Expression) -> pd.DataFrame:
 def change_tests(expression: Expression) -> tuple[Floats, Floats, Floats]:
     """The first condition's times, with `time_statistics`' `mean` and `p_moderated` as genes x times."""
     data = _comparisons(expression)[0]
-    variances, df = moderated_variances(*data.residual)
-    t = data.change / np.sqrt(variances[:, None] * (1 / data.count + data.baseline_weight))
-    p = 2 * special.stdtr(df[:, None], -abs(t))
+    noise = data.residual.moderated
+    t = data.change / np.sqrt(noise.variance[:, None] * (1 / data.count + data.baseline_weight))
+    p = 2 * special.stdtr(noise.df[:, None], -abs(t))
     return data.times, data.change, np.where(data.is_baseline, np.nan, p)
 
 
@@ -87,51 +88,33 @@ def benjamini_hochberg(p: Floats) -> Floats:
     return q
 
 
-def _comparisons(expression: Expression) -> list[_Comparison]:
+def _comparisons(expression: Expression) -> list[_Changes]:
     require_logarithms(expression)
     if not expression.scale.relative:
-        return list(map(_compare, expression.conditions, require_baselines(expression)))
-    references = (baseline_condition(expression, condition) for condition in expression.conditions)
-    return [
-        _compare(condition, reference if reference and _was_subtracted(reference) else None)
-        for condition, reference in zip(expression.conditions, references, strict=True)
-    ]
+        required_origins(expression)
+    # These tests are of time: samples with none are one group, and a control is a series like any other.
+    plain = tuple(replace(series, samples=(), control="") for series in expression.conditions)
+    experiment = Experiment(replace(expression, conditions=plain))
+    return [_changes_in(experiment, series) for series in plain]
 
 
-def _was_subtracted(condition: Condition) -> bool:
-    """Whether ratios were formed against the mean of these time-0 samples, whose error they then all share.
-
-    Such samples scatter, yet average 0 far more closely than chance allows.
-    """
-    start = condition.replicates
-    count, mean, scatter = start.count[:, 0], start.mean[:, 0], start.scatter[:, 0]
-    by_chance = scatter / np.maximum(count * (count - 1), 1)
-    return bool(start.times[0] == 0 and (mean**2).sum() < 1e-3 * by_chance.sum())
-
-
-def _scatter(condition: Condition) -> Floats:
-    """Equal values have no scatter, though rounding in their mean leaves a trace of one."""
-    summary = condition.replicates
-    return np.where(summary.scatter > summary.count * (1e-13 * summary.mean) ** 2, summary.scatter, 0.0)
-
-
-def _compare(condition: Condition, reference: Condition | None) -> _Comparison:
-    """Compare with the time-0 samples of `reference`, or without one, with an exact 0."""
-    summary, scatter = condition.replicates, _scatter(condition)
-    mean = np.where(summary.count > 0, summary.mean, np.nan)
-    is_control = (summary.times == 0) & (not condition.deleted or condition.baseline == "own")
-    if reference is None:
-        by_definition = (summary.times == 0) & ~(summary.mean.any(axis=0) | scatter.any(axis=0))
-        exact = np.zeros((len(mean), 1)), np.zeros((len(mean), 1)), np.zeros((len(mean), 1), dtype=np.int64)
-        return _Comparison(summary.times, summary.count, mean, scatter, by_definition, is_control, *exact)
-    count = reference.replicates.count[:, :1]
-    change = mean - np.where(count > 0, reference.replicates.mean[:, :1], np.nan)
-    baseline = 1 / np.maximum(count, 1), _scatter(reference)[:, :1], np.maximum(count - 1, 0)
-    return _Comparison(summary.times, summary.count, change, scatter, is_control, is_control, *baseline)
+def _changes_in(experiment: Experiment, series: Condition) -> _Changes:
+    own, groups = series.replicates, experiment.summary
+    rows = [index for index, one in enumerate(experiment.groups) if one.series is series]
+    against = experiment.reference[rows].any(axis=0)
+    count, mean, scatter = (
+        part[:, against].sum(axis=1, keepdims=True) for part in (groups.count, groups.mean, groups.scatter)
+    )
+    change = np.where((own.count > 0) & ((count > 0) | ~against.any()), own.mean - mean, np.nan)
+    is_control = (own.times == 0) & (origin(experiment.data, series) is series)
+    by_definition = (own.times == 0) & ~(own.mean.any(axis=0) | own.scatter.any(axis=0))
+    baseline = against.any() / np.maximum(count, 1), scatter, np.maximum(count - 1, 0)
+    is_baseline = is_control if against.any() else by_definition
+    return _Changes(own.times, own.count, change, own.scatter, is_baseline, is_control, *baseline)
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _time_columns(data: _Comparison) -> dict[str, np.ndarray]:
+def _time_columns(data: _Changes) -> dict[str, np.ndarray]:
     own_df = np.maximum(data.count - 1, 0)
     df, scatter = own_df + data.baseline_df, data.scatter + data.baseline_scatter
     weight = np.where(data.is_baseline, np.nan, 1 / data.count + data.baseline_weight)
@@ -145,10 +128,10 @@ def _time_columns(data: _Comparison) -> dict[str, np.ndarray]:
         "lower": data.change - margin,
         "upper": data.change + margin,
     }
-    variances, moderated_df = moderated_variances(*data.residual)
+    noise = data.residual.moderated
     for suffix, t, freedom in (
         ("", data.change / error, df),
-        ("_moderated", data.change / np.sqrt(variances[:, None] * weight), moderated_df[:, None]),
+        ("_moderated", data.change / np.sqrt(noise.variance[:, None] * weight), noise.df[:, None]),
     ):
         p = 2 * special.stdtr(freedom, -np.abs(t))
         columns |= {
@@ -160,20 +143,18 @@ def _time_columns(data: _Comparison) -> dict[str, np.ndarray]:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _any_change_columns(data: _Comparison) -> dict[str, np.ndarray]:
+def _any_change_columns(data: _Changes) -> dict[str, np.ndarray]:
     used = ~(np.isnan(data.change) | data.is_control | data.is_baseline)
     count, change = np.where(used, data.count, 0), np.where(used, data.change, 0.0)
     # The sum of squares between groups, of which the baseline is one. An exact baseline has infinite size.
     size = count.sum(axis=1) + 1 / data.baseline_weight[:, 0]
     between = np.maximum((count * change**2).sum(axis=1) - (count * change).sum(axis=1) ** 2 / size, 0.0)
-    times, (scatter, df) = used.sum(axis=1), data.residual
-    columns = {"df_times": times, "df_residual": df}
-    for suffix, (variances, freedom) in (
-        ("", (np.where(scatter > 0, scatter / df, np.nan), df)),
-        ("_moderated", moderated_variances(scatter, df)),
-    ):
-        f = between / times / variances
-        p = special.fdtrc(times, freedom, f)
+    times, residual = used.sum(axis=1), data.residual
+    columns = {"df_times": times, "df_residual": residual.df}
+    plain = Variances(np.where(residual.squares > 0, residual.unshrunk, np.nan), residual.df)
+    for suffix, noise in (("", plain), ("_moderated", residual.moderated)):
+        f = between / times / noise.variance
+        p = special.fdtrc(times, noise.df, f)
         columns |= {f"f{suffix}": f, f"p{suffix}": p, f"q{suffix}": benjamini_hochberg(p)}
     return columns
 

@@ -6,7 +6,7 @@ from scipy.special import fdtrc
 from grnfit.inference.control import wiring_p
 from grnfit.inference.fit import Adequacy, Fit
 from grnfit.inference.misfit import Misfit
-from grnfit.inference.noise import lack_of_fit, replicate_scatter
+from grnfit.inference.noise import lack_of_fit
 from grnfit.inference.weighting import informed_shares
 from grnfit.numerics import Floats
 
@@ -16,7 +16,7 @@ def find_adequacy(fit: Fit) -> Adequacy:
     problem, informed = fit.problem, _informed(fit)
     predicted, misfit = problem.predict(fit.values), Misfit.of(problem, fit.values)
     scatter, misses = (
-        replicate_scatter(problem),
+        problem.scatter,
         lack_of_fit(problem, predicted, problem.system.per_gene(informed)),
     )
     ratio = misses.pooled / scatter.pooled if scatter.pooled > 1e-12 else np.nan

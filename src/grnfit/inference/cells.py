@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grnfit.experiment import Condition
+from grnfit.experiment import Condition, Expression, Scale
 from grnfit.model.scenario import Scenario
 from grnfit.model.system import System
 from grnfit.numerics import Flags, Floats, Ints
@@ -37,7 +37,7 @@ def lay_out(system: System, conditions: Sequence[Condition], logged: Flags) -> t
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """All replicate summaries on the fitting scale, as the design's grid points x the network's genes."""
+    """Cell means and scatter on the fitting scale, as the integrator's grid points x the network's genes."""
 
     condition: Ints  # per grid point
     time: Floats  # per grid point
@@ -57,21 +57,21 @@ class Cells:
             time[points] = summary.times
         return cls(which, time, count, mean, scatter, deleted)
 
-    def divisors(self, conditions: Sequence[Condition]) -> Flags:
-        """Those at time 0 whose ratios look as if they were divided by themselves."""
-        found = np.zeros(self.count.shape, dtype=bool)
-        noise = np.sqrt(self.scatter.sum() / max(np.sum(np.maximum(self.count - 1, 0)), 1))
-        for point in np.flatnonzero((self.time == 0) & self.count.any(axis=1)).tolist():
-            count, mean = (part[point, ~self.deleted[point]] for part in (self.count, self.mean))
-            spread = np.sqrt(count @ mean**2 / max(np.count_nonzero(count), 1))
-            series = conditions[self.condition[point]]
-            if series.baseline == "own" or not series.deleted:
-                found[point] = spread < max(_ROUNDING, _FAR_BELOW_NOISE * noise)
-        return found
-
-    def highest(self) -> Floats:
-        """Each gene's top mean, or NaN. Not the very highest, which noise inflates in long series."""
+    def highest_levels(self, scale: Scale) -> Floats | None:
+        """Each gene's top level, or NaN. Not the very highest, which noise inflates. Ratios have none."""
+        if scale.relative:
+            return None
         seen = (self.count > 0) & ~self.deleted
         measured, top = seen.any(axis=0), np.full(seen.shape[1], np.nan)
         top[measured] = np.nanquantile(np.where(seen, self.mean, np.nan)[:, measured], 0.98, axis=0)
-        return top
+        return 2**top if scale.log_noise else top
+
+    def divisors(self, data: Expression, noise: float) -> Flags:
+        """Those at time 0 whose ratios look as if they were divided by themselves."""
+        found = np.zeros(self.count.shape, dtype=bool)
+        for point in np.flatnonzero((self.time == 0) & self.count.any(axis=1)).tolist():
+            count, mean = (part[point, ~self.deleted[point]] for part in (self.count, self.mean))
+            spread = np.sqrt(count @ mean**2 / max(np.count_nonzero(count), 1))
+            if data.starts_at_zero(data.conditions[self.condition[point]]):
+                found[point] = spread < max(_ROUNDING, _FAR_BELOW_NOISE * noise)
+        return found

@@ -1,9 +1,8 @@
-"""The constants that shape the answer. Each kind of parameter has its prior's spread in `parameter`."""
+"""The constants that shape the answer. Each kind of parameter declares its prior's spread."""
 
 from typing import Any
 
-from grnfit.experiment.parameters import Initial, Kind, Production, Threshold
-from grnfit.model.scenario import LIFETIMES_TO_SETTLE
+from grnfit.experiment.parameters import Kind
 from grnfit.numerics import confidence
 
 # The model
@@ -11,8 +10,6 @@ DELAYS_TRIED = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # times the usual step between
 DELAY_EVIDENCE = 6.0  # the gain in -2 log evidence that a delay needs
 
 # The noise
-LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
-SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
 BEYOND_NOISE, MOST_UNEXPLAINED = 0.01, 0.5  # a badly fitted gene fails at this level, and by this share
 
 # The prior
@@ -27,12 +24,36 @@ USUAL_BASELINE_SHARE, PRIOR_BASELINES = 0.5, 0.1
 # repressor would raise a gene to heights that no data support.
 CEILING_HEADROOM, CEILING_SPREAD = 1.1, 0.3
 
+# The search, by the operations of one iteration
+SMALL_WORK = 2e7  # up to which a problem gets the most starts; up to ten times this, fewer, and refits
+LARGE_WORK, VAST_WORK = (
+    2e9,
+    1e10,
+)  # beyond the first it stops sooner; beyond the second it has no joint updates
+MOST_GENES_TO_REFIT, MOST_CELLS_TO_REFIT = 150, 8_000  # with more, a problem is large however cheap
+MOST_STARTS, STARTS_PER_ROUND = 128, 16
+STAGE_STARTS, STAGE_STARTS_IF_LARGE = 16, 3  # of each part of a hierarchical fit
+MOST_MINIMA, WORTH_KEEPING = 24, 25.0  # that are kept, and how far above the best in -2 log likelihood
+# For a small problem, a large one, and one beyond LARGE_WORK:
+UPDATES = 20, 40, 20  # of the hyperparameters, at most
+SETTLED_CHANGE = 0.01, 0.002, 0.01  # an update that changes them less is the last
+ITERATIONS_PER_UPDATE = 300, 30, 8
+# A descent ends once a step gains this share of the cost, which is about the number of values.
+SLACK, SLACK_BEYOND_LARGE_WORK = 1e-6, 3e-4
+STAGE_UPDATES, STAGE_UPDATES_IF_LARGE = 6, 2
+
 # Following a regulator's data
+FOLLOWING_ROUNDS = 3  # of refitting, before every regulator is followed
+MOST_STRAYS_SHARE, MOST_STRAYS = 0.2, 3  # where more stray than both of these, every regulator is followed
+GENOME_SIZE = 1_000  # genes, beyond which a vast problem follows every regulator from the start
 STRAYED = 0.002  # the level at which its equation is found to miss them
 STRAYED_IF_UNREGULATED = 0.05  # a gene with no regulator loses nothing by it, so less evidence will do
 LEAST_STRAY = 0.1  # on the fitting scale: a smaller miss is no reason to give up an equation
 
 # Intervals
+STANDARD_STARTS, RIVAL_MINIMA = 48, 8  # of the fit under `standard`, and that a refit may start from
+# In -2 log likelihood. Going on would move an interval's ends a tenth as far as another seed does.
+NEGLIGIBLE_GAIN = 0.005
 DRAWS, DRAWS_IF_LARGE = 199, 79  # of 199, the 5th from each end bounds a 95% interval with no interpolation
 CURVE_DRAWS, CURVE_DRAWS_IF_VAST = 16, 6  # of the followed regulators' curves, for a large fit's intervals
 # The best point lies where the sigmoids are steep, so its curvature overstates what the data know, most of
@@ -59,56 +80,30 @@ AGREES, DISAGREES = 0.95, 0.1  # the chance of a known sign; a weight held at ze
 ORDERLY = 0.9  # the chance of the first, before any data. A few regulators with mixed signs overturn it.
 
 # The control
+CONTROL_GENES, CONTROL_BLOCK = (
+    120,
+    10,
+)  # so many genes are drawn, and trade within blocks of at most this size
 SHUFFLES, SIGNIFICANT = 999, 0.05  # with the real wiring they make 1,000, so the level is exact
 NO_BETTER_THAN_SHUFFLED = 0.25  # anchors fail above this: laxer, since few genes can hardly pass the control
 
 
 def recorded(pseudocount: float) -> dict[str, Any]:
-    """What a saved result says of them."""
+    """What a saved result says of these constants, and of those that the layers below own."""
+    from grnfit.experiment import noise
+    from grnfit.model import inputs, scenario
     from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
     from grnfit.numerics.trajectory_fit import SOFTNESS
 
-    return {
+    public = globals() | vars(noise) | vars(inputs) | vars(scenario)
+    own = {
+        name.lower(): value
+        for name, value in public.items()
+        if name.isupper() and name[0] != "_" and isinstance(value, float | int | tuple)
+    }
+    return dict(sorted(own.items())) | {
         "pseudocount": pseudocount,
         "negligible_level": NEGLIGIBLE_LEVEL,
-        "lifetimes_to_settle": LIFETIMES_TO_SETTLE,
         "absolute_loss_softness": SOFTNESS,
-        "call_confidence": CALL_CONFIDENCE,
-        "significance": SIGNIFICANT,
-        "uninformed_share": UNINFORMED,
-        "prior": {
-            "spread": {str(kind): kind.spread for kind in Kind.all()},
-            "start_spread": Initial.level_spread,
-            "activation_spread": Threshold.level_spread,
-            "intercept_spread": Production.intercept_spread,
-            "ceiling_spread": CEILING_SPREAD,
-            "ceiling_headroom": CEILING_HEADROOM,
-            "widening": PRIOR_WIDENING,
-            "widening_of_levels": PRIOR_WIDENING_OF_LEVELS,
-        },
-        "curvature": {"widening": CURVATURE_WIDENING, "outward_share": OUTWARD_SHARE},
-        "following": {
-            "strayed": STRAYED,
-            "strayed_if_unregulated": STRAYED_IF_UNREGULATED,
-            "least_stray": LEAST_STRAY,
-        },
-        "anchors": {
-            "negligible_effect": NEGLIGIBLE_EFFECT,
-            "surely_negligible": SURELY_NEGLIGIBLE,
-            "usual_effect": USUAL_EFFECT,
-            "bend_of_a_fall": BEND_OF_A_FALL,
-            "bend_of_a_rise": BEND_OF_A_RISE,
-            "least_background": LEAST_BACKGROUND,
-            "share_right": list(SHARE_RIGHT),
-            "usual_kinds": list(map(list, USUAL_KINDS)),
-            "orderly": ORDERLY,
-            "agrees": AGREES,
-            "disagrees": DISAGREES,
-        },
-        "control": {
-            "shuffles": SHUFFLES,
-            "no_better_than_shuffled": NO_BETTER_THAN_SHUFFLED,
-            "beyond_noise": BEYOND_NOISE,
-            "most_unexplained": MOST_UNEXPLAINED,
-        },
+        "prior_spreads": {str(kind): kind.spreads for kind in Kind.all()},
     }

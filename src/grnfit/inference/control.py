@@ -10,23 +10,20 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import FitError
-from grnfit.experiment.parameters import DEGRADATION, Parameter
-from grnfit.experiment.study import Study
-from grnfit.inference.calls.contrasts import is_comparable
-from grnfit.inference.constants import SHUFFLES, SIGNIFICANT
+from grnfit.inference.constants import CONTROL_BLOCK, CONTROL_GENES, SHUFFLES, SIGNIFICANT
 from grnfit.inference.cost import EXPLORE
-from grnfit.inference.curvature import Curvature
-from grnfit.inference.misfit import Misfit, measurement_noise
-from grnfit.inference.posing import pose
+from grnfit.inference.curvature import occam_factors
+from grnfit.inference.misfit import Misfit
+from grnfit.inference.posing import known_rates, pose_model
 from grnfit.inference.problem import Problem
 from grnfit.inference.stage import cost_by_gene
 from grnfit.inference.weighting import first_weighting
 from grnfit.model.kinetics import SIGMOID
+from grnfit.model.sources import EQUATION
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.tasks import stream
 
-_MOST_GENES, _BLOCK = 120, 10  # so many genes are drawn, and trade within blocks of at most this size
 _ROUGHLY = EXPLORE.at_most(60)
 _SWAPS_PER_GENE = 10
 _MOST_UPLIFT = 2.0
@@ -37,12 +34,16 @@ def wiring_p(problem: Problem, seed: int) -> float:
     """The share of shuffles that score as well. It is NaN if too few wirings differ for any to pass."""
     random, regulators = stream(seed, "control"), problem.network.regulators
     genes = np.sort(np.array(problem.network.genes)[problem.is_measured & ~problem.is_input])
-    genes = random.permutation(genes)[:_MOST_GENES]
-    mutants = (series for series in problem.expression.conditions if is_comparable(problem, series))
+    genes = random.permutation(genes)[:CONTROL_GENES]
+    mutants = (
+        series
+        for series in problem.expression.conditions
+        if problem.model.deletion.can_compare(problem.expression, series)
+    )
     deleted = {gene for series in mutants for gene in series.perturbed}
     place: dict[tuple[str, frozenset[str]], int] = {}
     parts = []
-    for block in map(np.ndarray.tolist, np.array_split(genes, -(-genes.size // _BLOCK) or 1)):
+    for block in map(np.ndarray.tolist, np.array_split(genes, -(-genes.size // CONTROL_BLOCK) or 1)):
         sets = [frozenset(regulators[gene]) - {gene} for gene in block]
         # No gene may explain itself. A deleted gene lacks its most telling strain, and trades with its like.
         trades = [
@@ -88,10 +89,10 @@ def _scores(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Float
     """-2 log evidence for each gene under each set of regulators. Nothing here comes from the real fit."""
     apart = _apart(problem, trades)
     weighting = first_weighting(apart, None)
-    noise = np.fmin(np.sqrt(measurement_noise(apart).variance), weighting.noise)
+    noise = np.fmin(np.sqrt(apart.noise.variance), weighting.noise)
     cost = replace(weighting, noise=noise).cost(apart)
     solution = cost.minimise(apart.to_point(apart.table.value), _ROUGHLY)
-    charge = Curvature.of(cost, solution).log_precisions - np.log(cost.target.penalty.precision)
+    charge = occam_factors(cost, solution)
     scores = (cost_by_gene(apart, cost, solution.point) + apart.system.per_gene(charge))[: len(trades)]
     # A gene that no wiring fits would otherwise outvote all the others.
     misfit = Misfit.of(apart, apart.to_values(solution.point)).overall
@@ -116,7 +117,7 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
     def copies(genes: object) -> tuple[str, ...]:
         return tuple(np.array(names)[np.isin(sources, np.array(genes, dtype=str))].tolist())
 
-    expression, table = problem.expression.for_genes(sources), problem.table
+    expression, model = problem.expression.for_genes(sources), problem.model
     conditions = tuple(
         replace(
             series,
@@ -125,18 +126,16 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
         )
         for series in expression.conditions
     )
-    rates = table.known_rates
-    study = Study(
-        Network(names, edges),
-        replace(expression, genes=names, conditions=conditions),
-        tuple(
-            Parameter(DEGRADATION, name, value=rates[gene], fixed=True)
-            for name, gene in zip(names, sources, strict=True)
-            if gene in rates
-        ),
+    originals, rates = dict(zip(names, sources, strict=True)), problem.table.known_rates
+    model = replace(
+        model,
+        network=Network(names, edges),
         # Kinetics with a corner at zero would need a search for each trade.
         kinetics=SIGMOID if problem.kinetics.kinked else problem.kinetics,
-        deletion=problem.deletion,
-        stimulated=copies(table.stimulated),
+        sources={name: model.sources[gene].with_mrna(EQUATION) for name, gene in originals.items()},
+        stimulated=copies(model.stimulated),
     )
-    return pose(study).following(set(node.values()))
+    settings = known_rates({name: rates[gene] for name, gene in originals.items() if gene in rates})
+    return pose_model(model, replace(expression, genes=names, conditions=conditions), settings).following(
+        node.values()
+    )

@@ -18,7 +18,9 @@ _CHUNK = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
-    """A square root of the inverse normal matrix. With independent standard normal u and v, a draw is
+    """The posterior covariance under Laplace's approximation, as a square root of the inverse normal matrix.
+
+    With independent standard normal u and v, a draw is
 
     core = core_root u,    leaves = leaf_root (v - border core).
     """
@@ -84,3 +86,11 @@ class Curvature:
         size = len(self.core_root)
         leaves = vectors[:, size:] @ self.leaf_root
         return self.colour(np.hstack([(vectors[:, :size] - leaves @ self.border) @ self.core_root, leaves]))
+
+
+def occam_factors(cost: Cost, minimum: Solution) -> Floats:
+    """Per unknown, what Laplace's approximation adds to the cost to make it -2 log evidence.
+
+    The sum is the log determinant of the prior's covariance over the posterior's (MacKay 1992).
+    """
+    return Curvature.of(cost, minimum).log_precisions - np.log(cost.target.penalty.precision)

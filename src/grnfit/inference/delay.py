@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from grnfit.errors import FitError, InputError, notices
 from grnfit.inference.constants import DELAY_EVIDENCE, DELAYS_TRIED
 from grnfit.inference.cost import EXPLORE
-from grnfit.inference.curvature import Curvature
+from grnfit.inference.curvature import occam_factors
 from grnfit.inference.effort import refuse_if_too_large
 from grnfit.inference.following import measured_regulators
 from grnfit.inference.posing import standard_form
@@ -30,21 +29,21 @@ def with_delay(problem: Problem, asked: float | str | None, runner: Runner | Non
         return problem
     step = _usual_step(problem)
     if delay is not None:
-        return replace(problem, delay=delay if delay > _LEAST_SHARE * step else 0.0)
+        return problem.with_delay(delay if delay > _LEAST_SHARE * step else 0.0)
     if runner is None:
         raise InputError("--forward fits nothing, so --delay must be a number.")
     if not (learnt := learn_delay(problem, runner)):
         notices.warning("The data show no delay that their sampling can resolve, so the fit has none.")
     elif learnt >= step * DELAYS_TRIED[-1]:
         notices.warning(f"The longest delay tried, {learnt:.3g}, fits best, so the true one may be longer.")
-    return replace(problem, delay=learnt)
+    return problem.with_delay(learnt)
 
 
 def learn_delay(problem: Problem, runner: Runner = SERIAL) -> float:
     """The delay with the most evidence, when every gene is fitted alone to its regulators' measurements."""
     delays = _usual_step(problem) * np.array(DELAYS_TRIED)
     apart = standard_form(problem).following(measured_regulators(problem) | problem.forced)
-    refuse_if_too_large(middle := replace(apart, delay=float(np.median(delays))))
+    refuse_if_too_large(middle := apart.with_delay(float(np.median(delays))))
     start, weighting = middle.to_point(middle.table.value), first_weighting(middle, None)
     weighting, start = settle(middle, weighting, start, True, most_updates=_UPDATES)
     none, *scores = runner.map("Finding the delay", partial(_score, apart, weighting, start), [0.0, *delays])
@@ -62,18 +61,16 @@ def learn_delay(problem: Problem, runner: Runner = SERIAL) -> float:
 
 def _score(problem: Problem, weighting: Weighting, start: Floats, delay: float) -> float:
     """-2 log evidence, but for a constant."""
-    cost = weighting.cost(replace(problem, delay=float(delay)))
+    cost = weighting.cost(problem.with_delay(float(delay)))
     try:
         solution = cost.minimise(start, _ROUGHLY)
-        return float(solution.cost + Curvature.of(cost, solution).log_precisions.sum())
+        return float(solution.cost + occam_factors(cost, solution).sum())
     except FitError:
         return math.inf
 
 
 def _usual_step(problem: Problem) -> float:
-    times = [np.append(0.0, one.times[np.isfinite(one.times)]) for one in problem.expression.conditions]
-    steps = np.concatenate([np.diff(np.unique(some)) for some in times])
-    if not steps.size:
+    if not (steps := problem.expression.steps).size:
         raise InputError("--delay needs a time course: it has no effect on steady states.")
     return float(np.median(steps))
 

@@ -4,18 +4,29 @@ Everything here follows from the problem's shape, never from a clock, so that a 
 machine.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import psutil
 
 from grnfit.errors import InputError
+from grnfit.inference.constants import (
+    ITERATIONS_PER_UPDATE,
+    LARGE_WORK,
+    MOST_CELLS_TO_REFIT,
+    MOST_GENES_TO_REFIT,
+    MOST_STARTS,
+    SETTLED_CHANGE,
+    SLACK,
+    SLACK_BEYOND_LARGE_WORK,
+    SMALL_WORK,
+    STARTS_PER_ROUND,
+    UPDATES,
+    VAST_WORK,
+)
 from grnfit.inference.problem import Problem
 from grnfit.network.levels import components_of
 
-MOST_STARTS = 128
-_SMALL = 2e7  # operations per iteration, up to which a problem gets the full search and refits
-_MOST_GENES_TO_REFIT, _MOST_CELLS_TO_REFIT = 150, 8_000
 _HOURS = 1e12  # operations per iteration, from which a fit takes hours
 _NEARLY_ALL = 0.9  # of the regulators: a part that holds so many needs about the memory of the whole
 _CUT = (
@@ -26,14 +37,16 @@ _CUT = (
 
 @dataclass(frozen=True)
 class Effort:
+    """The computing budget of a fit: its starts, its updates and its stopping rules."""
+
     starts: int
     updates: int  # of the noise levels and the penalty; with none, those of the hierarchical fit stand
     large: bool  # starts from the hierarchical fit, and gets intervals from the curvature
     slack: float  # a fit has converged once a step gains less than this share of the cost
     at_once: int  # starts that run side by side; later ones build on what they found
-    settled: float = 0.01  # an update that changes less than this is the last
-    between: int = 300  # the most iterations between two updates
-    brief: bool = False  # a local fit is over so soon that handing it to a thread would add to its time
+    settled: float  # an update that changes less than this is the last
+    between: int  # the most iterations between two updates
+    brief: bool  # a local fit is over so soon that handing it to a thread would add to its time
 
     @property
     def vast(self) -> bool:
@@ -42,20 +55,21 @@ class Effort:
 
 
 def effort_for(problem: Problem) -> Effort:
-    work = iteration_work(problem)
+    work, genes = iteration_work(problem), len(problem.network.genes)
     # Genes that stand alone are cheap in each iteration, but the slowest of many sets the number of those.
-    genes = len(problem.network.genes)
-    many = genes > _MOST_GENES_TO_REFIT or genes * problem.design.times.size > _MOST_CELLS_TO_REFIT
-    work = max(work, 11 * _SMALL * many)
-    if work <= _SMALL:
-        return Effort(MOST_STARTS, updates=20, large=False, slack=0.0, at_once=16, brief=work <= _SMALL / 10)
-    if work <= 10 * _SMALL:
-        return Effort(int(MOST_STARTS * _SMALL / work), updates=20, large=False, slack=1e-6, at_once=16)
-    large = Effort(1, updates=40, large=True, slack=1e-6, at_once=1, settled=0.002, between=30)
-    if work <= 100 * _SMALL:
-        return large
-    # The cost of a large problem is about its number of values, so this is a gain of 1 in 3,000 of them.
-    return replace(large, updates=20 if work <= 500 * _SMALL else 0, slack=3e-4, settled=0.01, between=8)
+    many = genes > MOST_GENES_TO_REFIT or genes * problem.design.times.size > MOST_CELLS_TO_REFIT
+    large = many or work > 10 * SMALL_WORK
+    size = large + (work > LARGE_WORK)
+    return Effort(
+        starts=1 if large else int(MOST_STARTS * min(SMALL_WORK / max(work, 1), 1)),
+        updates=UPDATES[size] * (work <= VAST_WORK),
+        large=large,
+        slack=SLACK_BEYOND_LARGE_WORK if size > 1 else SLACK * (large or work > SMALL_WORK),
+        at_once=1 if large else STARTS_PER_ROUND,
+        settled=SETTLED_CHANGE[size],
+        between=ITERATIONS_PER_UPDATE[size],
+        brief=not large and work <= SMALL_WORK / 10,
+    )
 
 
 def iteration_work(problem: Problem) -> float:

@@ -9,7 +9,15 @@ from collections.abc import Callable
 import numpy as np
 
 from grnfit.experiment.parameters import STIMULUS
-from grnfit.inference.constants import LEAST_STRAY, STRAYED, STRAYED_IF_UNREGULATED
+from grnfit.inference.constants import (
+    FOLLOWING_ROUNDS,
+    GENOME_SIZE,
+    LEAST_STRAY,
+    MOST_STRAYS,
+    MOST_STRAYS_SHARE,
+    STRAYED,
+    STRAYED_IF_UNREGULATED,
+)
 from grnfit.inference.effort import effort_for, refuse_if_too_slow
 from grnfit.inference.fit import Fit
 from grnfit.inference.hierarchical import fit_hierarchically
@@ -19,9 +27,6 @@ from grnfit.network import Network
 from grnfit.network.levels import waves
 from grnfit.tasks import Runner
 
-_MOST_ROUNDS, _MANY, _FEW = 3, 0.2, 3
-_GENOME = 1_000  # genes
-
 
 def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
     """Fit until no regulator strays. `estimator` is also given the fit before, if there is one."""
@@ -29,9 +34,9 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
     if not problem.objective.likelihood or not regulators:
         return estimator(problem, None)
     refuse_if_too_slow(problem.following(regulators))  # even at its easiest
-    followed = set(problem.followed) | (regulators & _blind_to_the_treatment(problem))
+    followed = set(problem.model.followed) | (regulators & _blind_to_the_treatment(problem))
     effort = effort_for(problem.following(followed))
-    if effort.vast and len(problem.network.genes) > _GENOME:
+    if effort.vast and len(problem.network.genes) > GENOME_SIZE:
         # A genome's targets would bend their regulators' curves for hundreds of iterations, and never settle.
         followed = regulators
     elif effort.large:
@@ -40,9 +45,11 @@ def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], F
             fit_hierarchically(problem.following(regulators), None, 1, 0, runner)
         )
     fit, strays = None, set[str]()
-    for attempt in range(_MOST_ROUNDS + 1):
+    for attempt in range(FOLLOWING_ROUNDS + 1):
         # Where many fail, mRNA is not made as the equations say, and the rest would fail a few at a time.
-        hopeless = attempt == _MOST_ROUNDS or (len(followed | strays) > max(_MANY * len(regulators), _FEW))
+        hopeless = attempt == FOLLOWING_ROUNDS or (
+            len(followed | strays) > max(MOST_STRAYS_SHARE * len(regulators), MOST_STRAYS)
+        )
         followed = regulators if hopeless else followed
         fit = estimator(problem.following(followed), fit)
         if not (strays := (regulators & _strays(fit)) - followed):
@@ -67,8 +74,7 @@ def measured_regulators(problem: Problem) -> set[str]:
 
 def _blind_to_the_treatment(problem: Problem) -> set[str]:
     """Genes with nothing above them, whose equations would give every series of ratios the same curve."""
-    courses = [series for series in problem.expression.conditions if np.isfinite(series.times).any()]
-    strains = [frozenset(series.deleted) for series in courses]
+    strains = [frozenset(series.deleted) for series in problem.expression.courses]
     if not problem.observation.scale.relative or len(set(strains)) == len(strains):
         return set()
     told = set(problem.table.gene[(problem.table.kind == STIMULUS) & (problem.table.condition != "")])

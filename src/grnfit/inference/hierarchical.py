@@ -7,10 +7,15 @@ from functools import partial
 
 import numpy as np
 
+from grnfit.inference.constants import (
+    STAGE_STARTS,
+    STAGE_STARTS_IF_LARGE,
+    STAGE_UPDATES,
+    STAGE_UPDATES_IF_LARGE,
+)
 from grnfit.inference.cost import Cost
 from grnfit.inference.effort import effort_for, refuse_if_too_large
 from grnfit.inference.fit import Comparison, Fit, LevelWork, Staged
-from grnfit.inference.methods import HIERARCHICAL
 from grnfit.inference.problem import Problem
 from grnfit.inference.search import Minimum, search
 from grnfit.inference.stage import cut_stage, descend_stage, finish_stage, stage_starts
@@ -19,8 +24,6 @@ from grnfit.network.levels import Wave, level_waves
 from grnfit.numerics import Floats
 from grnfit.tasks import SERIAL, Runner
 
-_STARTS, _STARTS_IF_LARGE = 16, 3
-_UPDATES, _UPDATES_IF_LARGE = 6, 2
 _BATCH = 500  # separate genes in one task, which integrates their ancestors once for them all
 
 
@@ -33,13 +36,18 @@ def fit_hierarchically(
 ) -> Fit:
     """An `alpha` of None is chosen from the data, between passes over the levels."""
     large = effort_for(problem).large
-    starts = starts or (_STARTS_IF_LARGE if large else _STARTS)
+    starts = starts or (STAGE_STARTS_IF_LARGE if large else STAGE_STARTS)
     passes = _Passes(level_waves(problem.network), seed, runner)
     point, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
     if weighting.depends_on_fit(problem, alpha):
         quick = partial(passes.run, problem.with_squared_loss, 1, False)
         weighting, point = settle(
-            problem, weighting, point, alpha is None, quick, _UPDATES_IF_LARGE if large else _UPDATES
+            problem,
+            weighting,
+            point,
+            alpha is None,
+            quick,
+            STAGE_UPDATES_IF_LARGE if large else STAGE_UPDATES,
         )
     cost = weighting.cost(problem)
     point, informed = passes.run(problem, starts, True, cost, point)
@@ -53,7 +61,7 @@ def fit_hierarchically(
     )
     if not problem.objective.likelihood:
         weighting = replace(weighting, noise=noise_at(problem, point, informed))
-    return Fit(problem, weighting, (minimum,), starts, seed, method=HIERARCHICAL, details=Staged(work))
+    return Fit(problem, weighting, (minimum,), starts, seed=seed, details=Staged(work))
 
 
 def compared_with_joint(fit: Fit, runner: Runner) -> Fit:

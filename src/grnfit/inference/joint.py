@@ -10,7 +10,6 @@ from grnfit.experiment.parameters import BASELINE
 from grnfit.inference.effort import effort_for
 from grnfit.inference.fit import Fit
 from grnfit.inference.hierarchical import fit_hierarchically
-from grnfit.inference.methods import FORWARD
 from grnfit.inference.problem import Problem
 from grnfit.inference.search import Minimum, polish, search
 from grnfit.inference.weighting import first_weighting, informed_shares, noise_at, settle
@@ -44,13 +43,13 @@ def fit_jointly(
         squared = cost if problem.loss.squared else weighting.cost(problem.with_squared_loss)
         informed = informed_shares(squared, minima[0].point)
         weighting = replace(weighting, noise=noise_at(problem, minima[0].point, informed))
-        return Fit(problem, weighting, tuple(minima), starts, seed)
+        return Fit(problem, weighting, tuple(minima), starts, seed=seed)
     weighting, first = settle(problem, weighting, first, choose_alpha)
     minima = search(problem, weighting.cost(problem), [*hints, first], starts, seed, runner)
     if starts > 1 or hints:
         weighting, _ = settle(problem, weighting, minima[0].point, choose_alpha)
         minima = polish(problem, weighting.cost(problem), minima, runner)
-    return Fit(problem, weighting, tuple(minima), starts, seed)
+    return Fit(problem, weighting, tuple(minima), starts, seed=seed)
 
 
 def evaluate(problem: Problem, alpha: float | None) -> Fit:
@@ -63,7 +62,7 @@ def evaluate(problem: Problem, alpha: float | None) -> Fit:
     if not np.isfinite(objective):
         raise FitError("The model cannot be integrated at the given values.")
     given = Minimum(point, objective, converged=True, iterations=0, hits=0)
-    return Fit(problem, weighting, (given,), starts=0, seed=0, method=FORWARD)
+    return Fit(problem, weighting, (given,), starts=0, seed=0)
 
 
 def _with_settled_mutants(problem: Problem) -> Floats:
@@ -73,7 +72,7 @@ def _with_settled_mutants(problem: Problem) -> Floats:
         own = table.condition == series.name
         rows = problem.own_starts[own[problem.own_starts] & (values[problem.own_starts] == 1)]
         if rows.size:
-            reached = tuple(problem.network.with_descendants(series.deleted).difference(problem.inputs))
+            reached = problem.model.reached_by(series.deleted)
             settled = replace(Scenario.of(series), settled=(*series.deleted, *reached))
             start = dict(
                 zip(

@@ -17,7 +17,8 @@ from grnfit.inference.constants import (
 from grnfit.inference.cost import Cost
 from grnfit.inference.curvature import Curvature
 from grnfit.inference.curve_noise import noisy_inputs, with_other_curves
-from grnfit.inference.fit import Fit, Uncertainty
+from grnfit.inference.estimate import Uncertainty
+from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
 from grnfit.inference.stage import cut_stage
 from grnfit.inference.weighting import shares_from
@@ -36,13 +37,13 @@ def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> U
     shifts, noisier = _with_noisier_curves(standard, cost, here, curvature, runner)
     gained = _precisions(noisier) - precision if len(shifts) else 0.0
     spurious = np.maximum(gained, 0.0) * problem.prior.scaled
-    if standard.method.staged:
+    if standard.staged:
         curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
         precision = _precisions(curvature)
     error = np.maximum(precision - spurious, np.minimum(cost.target.penalty.precision, precision)) ** -0.5
     # A pull of this size restores the variance that noise hid, and moves the other unknowns to suit.
     # They move along a straight line, which soon leaves the valley, so the variance is at most doubled.
-    doubt = np.sqrt(precision * np.clip(precision * error**2 - 1, 0.0, 1.0))
+    pull = np.sqrt(precision * np.clip(precision * error**2 - 1, 0.0, 1.0))
     widening, outward = 1.0, error
     if not problem.kinetics.additive:
         widening, outward = CURVATURE_WIDENING, _outward_error(problem, cost, error)
@@ -56,11 +57,11 @@ def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> U
     (lower, upper), draws = map(moved, reach), np.zeros((DRAWS_IF_LARGE, best.size), np.float32)
     for draw in draws:
         first, second = random.normal(size=(2, 1, best.size))
-        own = curvature.colour(first) + curvature.solve(doubt * second)
+        own = curvature.colour(first) + curvature.solve(pull * second)
         draw[:] = moved(widening * own[0] + random.normal(size=len(shifts)) @ shifts)
     confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
     informed = shares_from(cost, curvature)
-    return Uncertainty("the curvature at the minimum", lower, upper, confidence, informed, draws, problem)
+    return Uncertainty("the curvature at the minimum", lower, upper, confidence, informed, draws)
 
 
 def _precisions(curvature: Curvature) -> Floats:
@@ -107,7 +108,9 @@ def _outward_error(problem: Problem, cost: Cost, error: Floats) -> Floats:
 def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
     """A staged fit learns nothing of a regulator from its targets, so its intervals may not either."""
     system = staged.problem.system
-    core = [gene for gene in staged.problem.network.genes if system.number[gene] < system.wiring.core_genes]
+    core = [
+        gene for gene in staged.problem.network.genes if system.numbers([gene])[0] < system.wiring.core_genes
+    ]
     root = np.zeros((system.block_start[0],) * 2)
     if root.size:
         stage = cut_stage(staged.problem, cost, staged.minima[0].point, core, separate=False)

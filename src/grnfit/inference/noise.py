@@ -1,39 +1,13 @@
 """How noisy the data are, from replicates and from residuals."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from grnfit.inference.constants import LEAST_NOISE, SHRINKAGE_DF
+from grnfit.experiment.noise import LEAST_NOISE, SumsOfSquares
 from grnfit.inference.problem import Problem
-from grnfit.model.spaces import ByGene
+from grnfit.model.spaces import ByGene, Values
 from grnfit.numerics import Flags, Floats
 
 _MOST_CORRELATION = 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class SumsOfSquares:
-    """Per gene, a sum of squares and its degrees of freedom."""
-
-    squares: Floats
-    df: Floats
-
-    @property
-    def pooled(self) -> float:
-        return float(self.squares.sum() / self.df.sum()) if self.df.sum() > 0 else 0.0
-
-    @property
-    def shrunk(self) -> Floats:
-        return (self.squares + SHRINKAGE_DF * self.pooled) / (self.df + SHRINKAGE_DF)
-
-
-def replicate_scatter(problem: Problem) -> SumsOfSquares:
-    """Scatter about each cell's own mean. A deleted gene's values are background, and never count."""
-    cells = problem.cells
-    counts = (cells.count > 0) & ~cells.deleted & ~_zero_by_definition(problem)
-    counts[(cells.time == 0) & np.array(problem.expression.borrowed_starts)[cells.condition]] = False
-    return SumsOfSquares(np.sum(cells.scatter * counts, axis=0), np.sum((cells.count - 1.0) * counts, axis=0))
 
 
 def lack_of_fit(problem: Problem, predicted: Floats, effective_parameters: ByGene) -> SumsOfSquares:
@@ -51,7 +25,7 @@ def noise_levels(problem: Problem, predicted: Floats, effective_parameters: ByGe
 
     Only `standard` lets genes differ.
     """
-    sources = replicate_scatter(problem), lack_of_fit(problem, predicted, effective_parameters)
+    sources = problem.scatter, lack_of_fit(problem, predicted, effective_parameters)
     if problem.objective.likelihood:
         variance = np.maximum(sources[0].shrunk, sources[1].shrunk)
     else:
@@ -80,7 +54,6 @@ def can_miss(problem: Problem) -> Flags:
     return (cells.count > 0) & ~cells.deleted & ~centred & ~problem.is_divisor
 
 
-def _zero_by_definition(problem: Problem) -> Flags:
-    """Cells at t = 0 that hold a ratio of a sample to itself, which says nothing of the noise."""
-    cells = problem.cells
-    return (cells.time == 0)[:, None] & (cells.mean == 0) & (cells.scatter == 0)
+def effective_noise(problem: Problem, values: Values, noise: ByGene) -> Floats:
+    """Each gene's noise, raised where a run of misses on one side tells less than so many values."""
+    return noise * np.sqrt(redundancy(problem, problem.predict(values), noise))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.experiment import Expression
+from grnfit.experiment.normalisation import LogScale
 from grnfit.experiment.scales import COUNTS, Scale
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
@@ -12,7 +13,7 @@ from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """Arrays have an entry per gene, and methods take genes x samples.
+    """The observation model. Arrays have an entry per gene, and methods take genes x samples.
 
     Residuals are taken on the fitting scale, which is relative to each gene's reference: the ratio for
     linear data, and otherwise its log2.
@@ -22,9 +23,6 @@ class Observation:
     reference: Floats  # a typical measurement, unlogged: 1 for ratios, and otherwise the gene's mean
     typical: Floats  # the model's level that stands for it
     pseudocount: float = COUNTS.pseudocount
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "scale", Scale.named(self.scale))
 
     @property
     def logarithmic(self) -> bool:
@@ -51,7 +49,7 @@ class Observation:
         """The inverse of `fitting_values`."""
         if self.scale.logged:
             return fitting + np.log2(self.reference)[:, None]
-        return self.reference[:, None] * (2**fitting - self.offset[:, None] if self.logarithmic else fitting)
+        return self.reference[:, None] * (self._log_scale.levels(fitting) if self.logarithmic else fitting)
 
     def fitting_scale(self, levels: Floats) -> Floats:
         return self._transform(levels / self.typical[:, None])
@@ -62,22 +60,22 @@ class Observation:
         return 1.0 / (slope * self.typical[:, None])
 
     def _transform(self, relative: Floats) -> Floats:
-        if not self.logarithmic:
-            return relative
-        return np.log2(np.maximum(relative + self.offset[:, None], NEGLIGIBLE_LEVEL))
+        return self._log_scale.logs(relative, NEGLIGIBLE_LEVEL) if self.logarithmic else relative
+
+    @property
+    def _log_scale(self) -> LogScale:
+        return LogScale(self.offset[:, None])
 
 
 def observation_of(expression: Expression, in_data_units: bool) -> Observation:
     """Levels are relative to the reference, unless `in_data_units`."""
-    reference = np.ones(len(expression.genes))
-    if not expression.scale.relative:
-        total, count = np.zeros(reference.size), np.zeros(reference.size)
-        for series in expression.conditions:
-            counted = ~np.isnan(series.values) & ~np.isin(expression.genes, series.deleted)[:, None]
-            sizes = series.values if expression.scale.logged else np.abs(series.values)
-            total, count = total + np.sum(sizes, axis=1, where=counted), count + counted.sum(axis=1)
-        mean = total / np.maximum(count, 1)
-        reference = 2**mean if expression.scale.logged else mean
-        known = (count > 0) & (reference > 0)
+    scale, (total, count) = expression.scale, np.zeros((2, len(expression.genes)))
+    for series in expression.conditions:
+        counted = ~np.isnan(series.values) & ~expression.is_deleted(series)[:, None]
+        sizes = series.values if scale.logged else np.abs(series.values)
+        total, count = total + np.sum(sizes, axis=1, where=counted), count + counted.sum(axis=1)
+    mean = scale.unchanged(total / np.maximum(count, 1))
+    reference = 2**mean if scale.logged else mean
+    if not (known := (count > 0) & (reference > 0)).all():
         reference[~known] = np.median(reference[known]) if known.any() else 1.0
-    return Observation(expression.scale, reference, reference if in_data_units else np.ones(reference.size))
+    return Observation(scale, reference, reference if in_data_units else np.ones(reference.size))

@@ -1,25 +1,26 @@
-"""A fitting problem: a network, its data, a kinetics, an objective and a parameter table."""
+"""A model on its data, arranged for the kernels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.measurements import Replicates
+from grnfit.experiment.noise import SumsOfSquares, Variances, measurement_noise, replicate_scatter
 from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, Kind
-from grnfit.experiment.study import USUAL_EXPONENT
 from grnfit.inference.cells import Cells, lay_out
 from grnfit.inference.objectives import SQUARED, Loss, Objective
 from grnfit.inference.observation import Observation
 from grnfit.inference.prior import Prior, plain_prior, prior_means, standard_prior
-from grnfit.inference.smoothing import held_at, smooth
-from grnfit.model.deletion import SETTLED, Deletion
-from grnfit.model.inputs import Input
+from grnfit.inference.smoothing import smooth
 from grnfit.model.kinetics import Kinetics
+from grnfit.model.model import Model
 from grnfit.model.parameters import ParameterTable
-from grnfit.model.scenario import Scenario, levels, seen_levels, stimulus_owners
+from grnfit.model.scenario import Scenario, levels, seen_levels
+from grnfit.model.sources import EQUATION, FollowedCurve, MeasuredCurve, Source
 from grnfit.model.spaces import ByUnknown, Point, Rows, Values
 from grnfit.model.system import System, build_system, slots_of
 from grnfit.network import Network
@@ -30,26 +31,31 @@ from grnfit.numerics.terms import Design
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`expression.genes` equals `network.genes`. The cached properties arrange the fields for the kernels."""
+    """An estimation problem: a model, its data and parameters, and what is to be minimised.
 
-    network: Network
+    `expression.genes` equals `network.genes`. The cached properties arrange the fields for the kernels.
+    """
+
+    model: Model
     expression: Expression
-    kinetics: Kinetics
-    objective: Objective
     table: ParameterTable
     observation: Observation
+    objective: Objective
     loss: Loss = SQUARED
-    exponent: float = USUAL_EXPONENT
-    inputs: tuple[str, ...] = ()  # genes that follow their smoothed measurements, and are not fitted
-    input_smoothing: tuple[float | None, int | None] = (None, None)  # the penalty and knots of `Input`
-    deletion: Deletion = SETTLED
-    followed: tuple[str, ...] = ()  # regulators whose targets see their smoothed measurements
-    smoothed: tuple[Input, ...] = ()  # curves that are already made, and need not be made again
-    delay: float = 0.0  # the mean lifetime of the proteins through which regulators act
 
-    def __post_init__(self) -> None:
-        for family in (Objective, Loss, Deletion, Kinetics):  # each is in the field of its noun
-            object.__setattr__(self, family.noun, family.named(getattr(self, family.noun)))
+    @property
+    def network(self) -> Network:
+        return self.model.network
+
+    @property
+    def kinetics(self) -> Kinetics:
+        return self.model.kinetics
+
+    def rewired(self, network: Network, table: ParameterTable) -> "Problem":
+        return replace(self, model=replace(self.model, network=network), table=table)
+
+    def with_delay(self, lifetime: float) -> "Problem":
+        return replace(self, model=self.model.with_delay(lifetime))
 
     @property
     def with_squared_loss(self) -> "Problem":
@@ -63,70 +69,71 @@ class Problem:
 
     def following(self, genes: Collection[str]) -> "Problem":
         """The same parameters, with just these regulators followed."""
-        followed = tuple(gene for gene in self.network.genes if gene in genes)
-        if followed == self.followed:
+        before, wanted = set(self.model.followed), set(genes).intersection(self.network.genes)
+        if wanted == before:
             return self
-        return replace(self, followed=followed, smoothed=(*self.smoothed, *self.curves))
+        released = self.model.with_mrnas(dict.fromkeys(before - wanted, EQUATION))
+        return replace(
+            self, model=released.with_mrnas(self._smoothed(dict.fromkeys(wanted - before, FollowedCurve())))
+        )
+
+    def smoothed(self, penalty: float | None = None, knots: int | None = None) -> "Problem":
+        """With every measured curve made anew from these data."""
+        measured = self.model.measured
+        return (
+            replace(self, model=self.model.with_mrnas(self._smoothed(measured, penalty, knots)))
+            if measured
+            else self
+        )
+
+    def _smoothed(self, sources: Mapping[str, MeasuredCurve], *smoothing: Any) -> dict[str, Source]:
+        rows = {gene: row for row, gene in enumerate(self.network.genes)}
+        return {
+            gene: smooth(source, rows[gene], self.measurements, self.observation, *smoothing)
+            for gene, source in sources.items()
+        }
 
     @property
     def forced(self) -> set[str]:
         """No equation knows what the experimenter did to these genes, so a fit always follows them."""
         genes = {gene for series in self.expression.conditions for gene in series.forced_genes}
-        return genes.intersection(self.network.genes).difference(self.inputs)
+        return genes.intersection(self.network.genes).difference(self.model.given)
 
     @cached_property
     def system(self) -> System:
-        kinetics, log2 = self.kinetics, self.observation.logarithmic
-        followed = frozenset(self.followed).intersection(self.network.genes)
-        system = build_system(
-            self.network, kinetics, self.table, self.exponent, self.curves, log2, followed, self.delay
-        )
-        return replace(system, stimulus_of=stimulus_owners(self.expression))
+        return build_system(self.model, self.table, self.expression.conditions, self.observation.logarithmic)
 
     @cached_property
-    def measured(self) -> tuple[Replicates, ...]:
-        """Each condition's values on the fitting scale, those of given and deleted genes included."""
-        return tuple(
-            replace(series, values=self.observation.fitting_values(series.values)).replicates
-            for series in self.expression.conditions
-        )
+    def measurements(self) -> Expression:
+        """The data on the fitting scale, those of given and deleted genes included."""
+        return self.expression.transformed(lambda series: self.observation.fitting_values(series.values))
+
+    @property
+    def measured(self) -> list[Replicates]:
+        return [series.replicates for series in self.measurements.conditions]
 
     @cached_property
-    def curves(self) -> tuple[Input, ...]:
-        """Of each given or followed gene, in each condition that has it."""
-        genes, rows = self.network.genes, np.flatnonzero(self.is_input | self.is_followed).tolist()
-        made = {(curve.gene, curve.condition): curve for curve in self.smoothed}
-        return tuple(
-            made.get((genes[row], series.name))
-            or held_at(genes[row], row, series, self.resting, self.observation)
-            or smooth(
-                genes[row],
-                row,
-                series,
-                summary,
-                self.observation,
-                self.input_smoothing,
-                not self.is_input[row],
-            )
-            for series, summary in zip(self.expression.conditions, self.measured, strict=True)
-            for row in rows
-            if genes[row] not in series.deleted
+    def fitted(self) -> Expression:
+        """`measurements`, without the values that are not fitted."""
+        if not (self.is_unfitted.any() or any(series.forced for series in self.expression.conditions)):
+            return self.measurements
+        return self.measurements.transformed(
+            lambda one: np.where(self.unfitted_in(one)[:, None], np.nan, one.values)
         )
 
     @cached_property
-    def resting(self) -> Floats:
-        """Each gene's level in the wild type before anything is done, on the fitting scale."""
-        usual = self.fitting_scale(self.observation.typical[:, None])[:, 0]
-        strains = zip(self.expression.conditions, self.measured, strict=True)
-        starts = [summary for series, summary in strains if not series.perturbed]
-        if self.observation.scale.relative or not starts:
-            return usual
-        first = min(starts, key=lambda summary: summary.times[0])
-        return np.where(first.count[:, 0] > 0, first.mean[:, 0], usual)
+    def scatter(self) -> SumsOfSquares:
+        """Between the replicates of the fitted values."""
+        return replicate_scatter(self.fitted)
+
+    @cached_property
+    def noise(self) -> Variances:
+        """Of every measured gene, whatever the model."""
+        return measurement_noise(self.measurements)
 
     @cached_property
     def is_input(self) -> Flags:
-        return np.isin(self.network.genes, self.inputs)
+        return np.isin(self.network.genes, self.model.given)
 
     @cached_property
     def is_measured(self) -> Flags:
@@ -134,7 +141,11 @@ class Problem:
 
     @cached_property
     def is_followed(self) -> Flags:
-        return np.isin(self.network.genes, self.followed)
+        return np.isin(self.network.genes, self.model.followed)
+
+    @property
+    def follows_data(self) -> Flags:
+        return self.is_input | self.is_followed
 
     @cached_property
     def is_unfitted(self) -> Flags:
@@ -144,9 +155,11 @@ class Problem:
     @cached_property
     def own_starts(self) -> Rows:
         """The rows of the starting levels that a settled mutant's ratios are against."""
-        if not self.observation.scale.relative or not self.table.of_kind(BASELINE).size:
+        if not self.table.of_kind(BASELINE).size:
             return np.zeros(0, dtype=np.int64)
-        own = [series.name for series in self.expression.conditions if series.baseline == "own"]
+        own = [
+            series.name for series in filter(self.expression.against_own_start, self.expression.conditions)
+        ]
         return np.flatnonzero((self.table.kind == INITIAL) & np.isin(self.table.condition, own))
 
     @cached_property
@@ -181,8 +194,7 @@ class Problem:
         mean = prior_means(system, objective, self.expression.typical_rate, self.units, self.logged)
         if not objective.likelihood:
             return plain_prior(mean, objective)
-        top = None if observation.scale.relative else self.cells.highest()
-        highest = 2**top if top is not None and observation.logarithmic else top
+        highest = self.cells.highest_levels(observation.scale)
         return standard_prior(system, mean, self.units, self.own_starts, highest)
 
     def to_point(self, values: Values) -> Point:
@@ -207,28 +219,12 @@ class Problem:
     def design(self) -> Design:
         return self._layout[0]
 
-    def _fitted(self) -> list[Condition]:
-        """Each condition on the fitting scale, without the genes that are not fitted."""
-        to_scale = self.observation.fitting_values
-        return [
-            replace(one, values=np.where(self.unfitted_in(one)[:, None], np.nan, to_scale(one.values)))
-            for one in self.expression.conditions
-        ]
-
     def unfitted_in(self, series: Condition) -> Flags:
         return self.is_unfitted | np.isin(self.network.genes, series.forced_genes)
 
     @cached_property
     def cells(self) -> Cells:
-        return Cells.of(self.system, *self._layout, self._fitted())
-
-    def fitting_scale(self, levels: Floats) -> Floats:
-        """Levels (genes x times) on the scale of `cells`, on which the noise is Gaussian."""
-        return self.observation.fitting_scale(levels)
-
-    def fitting_slope(self, levels: Floats) -> Floats:
-        """The derivative of `fitting_scale`."""
-        return self.observation.fitting_slope(levels)
+        return Cells.of(self.system, *self._layout, self.fitted.conditions)
 
     def observe(
         self, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
@@ -241,9 +237,9 @@ class Problem:
     def as_measured(self, levels: Floats, values: Values, scenario: Scenario) -> Floats:
         found = levels.copy()
         for row in self.own_starts[self.table.condition[self.own_starts] == scenario.condition].tolist():
-            if (gene := self.table.gene[row]) not in self.followed:
+            if (gene := self.table.gene[row]) not in self.model.followed:
                 found[self.network.genes.index(gene)] /= values[row]
-        observed = self.observation.measured_values(self.fitting_scale(found))
+        observed = self.observation.measured_values(self.observation.fitting_scale(found))
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
             observed[self.network.genes.index(gene)] = -np.inf if self.observation.scale.logged else 0.0
         return observed
@@ -252,7 +248,7 @@ class Problem:
         """The model's value for each cell, on the fitting scale. A deleted gene is at 0."""
         cells = self.cells
         curves = [
-            self.fitting_scale(
+            self.observation.fitting_scale(
                 levels(self.system, values, Scenario.of(condition), cells.time[cells.condition == index])
             ).T
             for index, condition in enumerate(self.expression.conditions)
@@ -271,7 +267,7 @@ class Problem:
         """Cells at time 0 that were divided by themselves, so that their mean is no measurement."""
         if not self.table.of_kind(BASELINE).size:
             return np.zeros(self.cells.count.shape, dtype=bool)
-        return self.cells.divisors(self.expression.conditions)
+        return self.cells.divisors(self.expression, self.scatter.pooled**0.5)
 
     @property
     def scores_deleted(self) -> bool:
@@ -286,7 +282,7 @@ class Problem:
     @cached_property
     def samples(self) -> tuple[Floats, Ints]:
         """Every value on the fitting scale, as samples x genes, and each sample's grid point."""
-        fitted = self._fitted()
+        fitted = self.fitted.conditions
         points = [
             places[np.unique(series.times, return_inverse=True)[1]]
             for places, series in zip(self._layout[1], fitted, strict=True)

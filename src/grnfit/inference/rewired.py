@@ -26,11 +26,11 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     row |= {edge: len(weights) + index for index, edge in enumerate(new)}
     lower = weights.lower[weights.free].min() if weights.free.any() else -np.inf
     upper = weights.upper[weights.free].max() if weights.free.any() else np.inf
-    fitted = ~np.isin([target for _, target in new], problem.inputs)
+    fitted = ~np.isin([target for _, target in new], problem.model.given)
     added = ParameterTable.rows(
         WEIGHT,
         [target for _, target in new],
-        np.where(fitted, float(kinetics.kinked), 0.0),
+        np.where(fitted, kinetics.neutral_weight, 0.0),
         free=fitted,
         regulator=[regulator for regulator, _ in new],
         # Signs given to the old edges say nothing of a new one.
@@ -46,7 +46,7 @@ def with_network(problem: Problem, network: Network, *, keep_weights: bool = Tru
     lost = before & ~after & rest.free
     rest = replace(rest, free=(rest.free | gained) & ~lost, value=np.where(lost, 0.0, rest.value))
     network = Network(problem.network.genes, network.edges)
-    return replace(problem, network=network, table=ParameterTable.join([weights, rest]))
+    return problem.rewired(network, ParameterTable.join([weights, rest]))
 
 
 def for_any_wiring(problem: Problem) -> Problem:
@@ -58,9 +58,9 @@ def for_any_wiring(problem: Problem) -> Problem:
     table, more = standard.table, []
     for series in standard.expression.conditions:
         own = table.condition == series.name
-        if series.deleted and standard.deletion.settled and (own & (table.kind == BASELINE)).any():
+        if series.deleted and standard.model.deletion.settled and (own & (table.kind == BASELINE)).any():
             lacking = ~np.isin(
-                genes, [*table.gene[own & (table.kind == INITIAL)], *series.deleted, *problem.inputs]
+                genes, [*table.gene[own & (table.kind == INITIAL)], *series.deleted, *problem.model.given]
             )
             more.append(ParameterTable.rows(INITIAL, genes[lacking], 1.0, condition=series.name, lower=0.0))
     return replace(standard, table=ParameterTable.join([table, *more])).following(standard.forced)
@@ -71,7 +71,7 @@ def without_edge(problem: Problem, edge: tuple[str, str]) -> Problem:
     table = problem.table
     gone = (table.kind == WEIGHT) & (table.regulator == edge[0]) & (table.gene == edge[1])
     network = replace(problem.network, edges=tuple(other for other in problem.network.edges if other != edge))
-    return replace(problem, network=network, table=table.select(~gone))
+    return problem.rewired(network, table.select(~gone))
 
 
 def without_edges(problem: Problem) -> Problem:
@@ -83,7 +83,7 @@ def without_edges(problem: Problem) -> Problem:
         value=np.where(is_threshold, 0.0, table.value),
         free=(table.free & ~is_threshold) | (table.kind == PRODUCTION),
     )
-    return replace(problem, network=Network(problem.network.genes, ()), table=table)
+    return problem.rewired(Network(problem.network.genes, ()), table)
 
 
 def _driven_thresholds(table: ParameterTable, network: Network) -> Flags:

@@ -8,23 +8,28 @@ import numpy as np
 
 from grnfit.errors import FitError
 from grnfit.experiment.parameters import THRESHOLD, WEIGHT
+from grnfit.inference.constants import MOST_MINIMA, WORTH_KEEPING
 from grnfit.inference.cost import EXPLORE, PERSEVERE, POLISH, Accuracy, Cost
 from grnfit.inference.problem import Problem
-from grnfit.model.spaces import Point
+from grnfit.model.spaces import Point, Values
 from grnfit.numerics import Floats
+from grnfit.numerics.multistart import multistart
 from grnfit.tasks import Runner, stream
-
-_MOST_MINIMA = 24
-_WORTH_KEEPING = 25.0  # how far above the best, in units of -2 log likelihood
 
 
 @dataclass(frozen=True, eq=False)
 class Minimum:
+    """A local minimum of the objective."""
+
     point: Point
     objective: float
     converged: bool
     iterations: int
     hits: int = 1  # the number of starts that ended here
+    saved: Values | None = None  # the values of a loaded fit, which exp(point) could miss in the last digit
+
+    def values(self, problem: Problem) -> Values:
+        return problem.to_values(self.point) if self.saved is None else self.saved
 
 
 def descend(cost: Cost, accuracy: Accuracy, start: Point) -> Minimum:
@@ -50,20 +55,20 @@ def search(
     The given starts come first, and the first round is otherwise random. From then on, every other
     start is a good minimum with a few neighbouring genes drawn anew: minima mostly differ in a few genes.
     """
-    found: list[Minimum] = []
-    at_once = cost.effort.at_once
 
-    def start(index: int) -> Floats:
+    def draw(index: int, found: list[Minimum]) -> Floats:
         if index < len(given):
             return given[index]
         return _draw_start(problem, cost, found if index % 2 else [], stream(seed, "start", index))
 
-    for done in range(0, starts, at_once):
-        batch = map(start, range(done, min(done + at_once, starts)))
-        reached = _runner_for(cost, starts, runner).map(
-            "Searching", partial(descend, cost, EXPLORE), batch, done=done, total=starts
-        )
-        found = distinct(problem, cost, found + reached)
+    found = multistart(
+        partial(descend, cost, EXPLORE),
+        draw,
+        starts,
+        per_round=cost.effort.at_once,
+        merge=partial(distinct, problem, cost),
+        runner=_runner_for(cost, starts, runner),
+    )
     return polish(problem, cost, found, runner)
 
 
@@ -76,13 +81,13 @@ def polish(problem: Problem, cost: Cost, minima: list[Minimum], runner: Runner) 
     waiting, refined = _good(problem, minima), list[Minimum]()
     while waiting and not any(minimum.converged for minimum in refined):
         refined += _runner_for(cost, len(waiting), runner).map(
-            "Refining", partial(refine, cost), waiting[:_MOST_MINIMA]
+            "Refining", partial(refine, cost), waiting[:MOST_MINIMA]
         )
-        waiting = waiting[_MOST_MINIMA:]
+        waiting = waiting[MOST_MINIMA:]
     good = _good(problem, distinct(problem, cost, refined))
     if not any(minimum.converged for minimum in good):
         good[0] = refine(cost, good[0], PERSEVERE)
-    return sorted(good, key=lambda minimum: not minimum.converged)[:_MOST_MINIMA]
+    return sorted(good, key=lambda minimum: not minimum.converged)[:MOST_MINIMA]
 
 
 def _runner_for(cost: Cost, tasks: int, runner: Runner) -> Runner:
@@ -143,7 +148,7 @@ def _good(problem: Problem, minima: list[Minimum]) -> list[Minimum]:
         raise FitError(
             "The model could not be integrated from any start. Check the fixed and starting values."
         )
-    ceiling = minima[0].objective + _WORTH_KEEPING * _likelihood_unit(problem, minima[0])
+    ceiling = minima[0].objective + WORTH_KEEPING * _likelihood_unit(problem, minima[0])
     return [minimum for minimum in minima if minimum.objective <= ceiling]
 
 

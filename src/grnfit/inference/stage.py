@@ -34,10 +34,9 @@ def cut_stage(whole: Problem, cost: Cost, point: Point, genes: list[str], separa
     )
     problem = replace(
         whole,
-        network=network,
+        model=replace(whole.model, network=network),
         expression=replace(expression, conditions=conditions),
         table=table.select(kept[owner]),
-        smoothed=whole.curves,
         observation=whole.observation.select(np.flatnonzero(kept)),
     )
     refuse_if_too_large(problem, "That is for one part of the network, which cannot be divided further.")

@@ -15,26 +15,26 @@ from grnfit.errors import InputError
 from grnfit.inference.constants import (
     CALL_CONFIDENCE,
     DRAWS,
+    NEGLIGIBLE_GAIN,
+    RIVAL_MINIMA,
+    STANDARD_STARTS,
 )
 from grnfit.inference.cost import EXPLORE, NEARBY, Cost
 from grnfit.inference.curve_noise import noisy_inputs, with_other_curves
 from grnfit.inference.effort import effort_for
-from grnfit.inference.fit import Fit, Uncertainty
+from grnfit.inference.estimate import Uncertainty
+from grnfit.inference.fit import Fit
 from grnfit.inference.following import fit_following
 from grnfit.inference.hierarchical import fit_hierarchically
 from grnfit.inference.joint import fit_jointly
 from grnfit.inference.large_intervals import from_curvature
-from grnfit.inference.noise import lack_of_fit, redundancy, replicate_scatter
+from grnfit.inference.noise import effective_noise, lack_of_fit
 from grnfit.inference.posing import in_standard_form, standard_form
 from grnfit.inference.problem import Problem
 from grnfit.inference.weighting import informed_shares, likelihood_unit
 from grnfit.model.inputs import Input
 from grnfit.numerics import Floats
 from grnfit.tasks import Runner, stream
-
-_STARTS, _RIVAL_MINIMA = 48, 8
-# In -2 log likelihood. Going on would move an interval's ends a tenth as far as another seed does.
-_NEGLIGIBLE_GAIN = 0.005
 
 
 def refuse_if_signs_cannot_be_tested(problem: Problem) -> None:
@@ -55,17 +55,17 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
     """
     large = fit.effort.large
     as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.alpha > 0
-    if as_asked and (large or fit.method.whole):
+    if as_asked and (large or not fit.details):
         return fit
     alpha = fit.alpha if as_asked and not fit.weighting.chosen else None
-    known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:_RIVAL_MINIMA]]
+    known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:RIVAL_MINIMA]]
 
     def estimator(problem: Problem, before: Fit | None) -> Fit:
-        if large and fit.method.staged:
+        if large and fit.staged:
             return fit_hierarchically(problem, alpha, None, fit.seed, runner)
         hints = [problem.to_point(in_standard_form(problem, values)) for values in known]
         return fit_jointly(
-            problem, alpha, min(_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
+            problem, alpha, min(STANDARD_STARTS, effort_for(problem).starts), fit.seed, runner, hints, before
         )
 
     if fit.problem.objective.likelihood or fit.uncertainty:
@@ -75,14 +75,13 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
 
 def drawn_problem(fit: Fit) -> Problem:
     """The standard form, with the regulators followed that the intervals followed."""
-    return standard_form(fit.uncertainty.problem if fit.uncertainty else fit.problem)
+    return standard_form(fit.drawn)
 
 
 def posterior_cost(standard: Fit) -> Cost:
     """-2 log posterior under the fit's own prior, with runs of misses counted as fewer values."""
-    problem, noise = standard.problem, standard.weighting.noise
-    effective_noise = noise * np.sqrt(redundancy(problem, problem.predict(standard.values), noise))
-    return replace(standard.weighting, noise=effective_noise).cost(problem)
+    noise = effective_noise(standard.problem, standard.values, standard.weighting.noise)
+    return replace(standard.weighting, noise=noise).cost(standard.problem)
 
 
 def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
@@ -136,8 +135,8 @@ def _reversed(cost: Cost, point: Floats, unknown: int) -> tuple[float, float]:
 def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
     problem, informed = standard.problem, informed_shares(cost, standard.minima[0].point)
     misses = lack_of_fit(problem, problem.predict(standard.values), problem.system.per_gene(informed))
-    noise_df = max(misses.df.sum() + replicate_scatter(problem).df.sum(), 1.0)
-    minima = np.array([minimum.point for minimum in standard.minima[:_RIVAL_MINIMA]])
+    noise_df = max(misses.df.sum() + problem.scatter.df.sum(), 1.0)
+    minima = np.array([minimum.point for minimum in standard.minima[:RIVAL_MINIMA]])
     refit = partial(_refit, cost, noisy_inputs(standard), minima, noise_df, standard.seed)
     points = runner.map("Finding intervals", refit, range(DRAWS))
     draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
@@ -148,7 +147,6 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
         confidence,
         informed,
         draws.astype(np.float32),
-        problem,
     )
 
 
@@ -167,15 +165,15 @@ def _refit(
     cost: Cost, inputs: list[tuple[Input, float]], minima: Floats, noise_df: float, seed: int, draw: int
 ) -> Floats:
     random, data, penalty = stream(seed, "draw", draw), cost.target.data, cost.target.penalty
-    doubt = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate
+    noise_scale = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate
     spread = np.where(data.weight > 0, data.weight, np.inf) ** -0.5
     copy = cost.with_means(
-        data.mean + doubt * spread * random.normal(size=spread.shape),
+        data.mean + noise_scale * spread * random.normal(size=spread.shape),
         penalty.mean + penalty.precision**-0.5 * random.normal(size=penalty.mean.size),
     )
     if inputs:
-        copy = with_other_curves(copy, inputs, random, doubt)
+        copy = with_other_curves(copy, inputs, random, noise_scale)
     start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]
     # The cost is about the number of its terms.
-    tolerance = _NEGLIGIBLE_GAIN / (np.count_nonzero(data.weight) + penalty.mean.size)
+    tolerance = NEGLIGIBLE_GAIN / (np.count_nonzero(data.weight) + penalty.mean.size)
     return copy.minimise(start, replace(NEARBY, stopping=NEARBY.stopping._replace(tolerance=tolerance))).point

@@ -19,7 +19,7 @@ from grnfit.inference.constants import (
 from grnfit.inference.cost import EXPLORE, NEARBY, Cost, build_cost, value_weight
 from grnfit.inference.curvature import Curvature
 from grnfit.inference.effort import effort_for
-from grnfit.inference.noise import noise_levels, replicate_scatter
+from grnfit.inference.noise import noise_levels
 from grnfit.inference.pooling import RatePrior, pooled_rates, update_rate_prior
 from grnfit.inference.problem import Problem
 from grnfit.inference.stimulus import Reach, first_reach, searched_unknowns, update_reach
@@ -69,7 +69,7 @@ def _baselines(problem: Problem) -> Flags:
 def first_weighting(problem: Problem, alpha: float | None) -> Weighting:
     """A guess made before any fit: the replicates' noise, or else half the spread of the data."""
     cells, guess = problem.cells, problem.cells.mean
-    if replicate_scatter(problem).pooled == 0:
+    if problem.scatter.pooled == 0:
         level = np.sum(cells.mean * problem.scored, axis=0) / np.maximum(problem.scored.sum(axis=0), 1)
         guess = (cells.mean + level) / 2
     noise = noise_levels(problem, guess, np.zeros(len(problem.network.genes)))

@@ -8,8 +8,7 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.experiment import Condition, Expression
-from grnfit.experiment.negatives import require_levels
-from grnfit.experiment.normalisation import log_transform
+from grnfit.experiment.normalisation import log_transform, require_levels
 from grnfit.experiment.scales import LINEAR
 from grnfit.loops.options import LoopOptions, ScanOptions
 from grnfit.loops.pool import MOST_TIMES, in_log2

@@ -6,18 +6,28 @@ from grnfit.errors import InputError, listing
 from grnfit.options import Variant
 
 if TYPE_CHECKING:
-    from grnfit.experiment import Expression
+    from grnfit.experiment import Condition, Expression
 
 
 class Deletion(Variant, noun="deletion"):
+    """The moment at which a mutant lost its gene."""
+
     settled: bool  # it was grown without the gene; otherwise it is the wild type until time 0
+
+    def precedes(self, series: "Condition") -> bool:
+        """Whether the strain differed from the wild type before its time 0."""
+        return self.settled and bool(series.deleted or not all(one.sudden for one in series.forced))
+
+    def can_compare(self, data: "Expression", series: "Condition") -> bool:
+        """Ratios to a settled mutant's own time 0 have lost its difference from the wild type."""
+        return bool(series.perturbed) and not (data.against_own_start(series) and self.precedes(series))
 
     def check_forced(self, data: "Expression") -> None:
         hidden = [
             f"{one} in {series.name}"
             for series in data.conditions
             for one in series.forced
-            if self.settled and not one.sudden and data.scale.relative and series.baseline == "own"
+            if self.settled and not one.sudden and data.against_own_start(series)
         ]
         if hidden:
             raise InputError(
@@ -33,6 +43,3 @@ class Settled(Deletion, name="settled"):
 
 class Sudden(Deletion, name="sudden"):
     settled = False
-
-
-SETTLED = Deletion.named("settled")

@@ -1,5 +1,6 @@
 """How production depends on the regulators. A kinetics is a class here, and its function in the kernels."""
 
+import math
 from typing import NamedTuple
 
 from grnfit.options import Variant
@@ -8,7 +9,7 @@ LARGEST_EXPONENT = 20.0  # of Hill kinetics
 
 
 class Terms(NamedTuple):
-    """The parts of one gene's production, as text."""
+    """The terms of one gene's production, as text."""
 
     rate: str
     threshold: str
@@ -26,6 +27,8 @@ class Terms(NamedTuple):
 
 
 class Kinetics(Variant, noun="kinetics"):
+    """The function by which a gene's production depends on its regulators."""
+
     kernel: str  # the name of its code in `numerics.kinetics`
     phrase: str
     has_threshold = False
@@ -34,6 +37,8 @@ class Kinetics(Variant, noun="kinetics"):
     kinked = False  # a weight's sign picks the formula, so production is not smooth where it is zero
     additive = False  # a weight is a rate, in the data's own units, and levels may be negative
     takes_exponent = False
+    least_level = 0.0  # and the least production rate
+    neutral_weight = 0.0  # where a search starts
 
     @property
     def code(self) -> int:
@@ -77,7 +82,7 @@ class LogSigmoid(Sigmoid, name="log-sigmoid"):
 class MichaelisMenten(Kinetics, name="michaelis-menten"):
     kernel = "MICHAELIS_MENTEN"
     phrase = "GRNmap's Michaelis-Menten function of its regulators' levels"
-    kinked = True
+    kinked, neutral_weight = True, 1.0
 
     def formula(self, terms: Terms) -> str:
         """No level is inside a branch, since libRoadRunner cannot compile that where a rule sets it."""
@@ -94,6 +99,7 @@ class Hill(Kinetics, name="hill"):
     kernel = "HILL_AND"
     phrase = "Hill functions of its regulators' levels (exponent {:g}) in an AND gate (Cao and Zhao 2008)"
     kinked = takes_exponent = True
+    neutral_weight = 1.0
 
     def formula(self, terms: Terms) -> str:
         return terms.scaled(self._product(terms.edges, terms.exponent))
@@ -123,7 +129,7 @@ class Linear(Kinetics, name="linear"):
     kernel = "LINEAR"
     phrase = "a linear function of its regulators' levels"
     resting_share = 1.0
-    additive = True
+    additive, least_level = True, -math.inf
 
     def formula(self, terms: Terms) -> str:
         return " + ".join([terms.rate, *terms.inputs])

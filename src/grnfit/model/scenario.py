@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from grnfit.experiment import Condition, Expression
+from grnfit.experiment import Condition
 from grnfit.experiment.parameters import DEGRADATION
 from grnfit.model.settling import with_settled_start
 from grnfit.model.spaces import Values
@@ -62,16 +62,6 @@ class Scenario:
         if np.isinf(grid[-1]):
             grid[-1] = grid[-2] + LIFETIMES_TO_SETTLE / values[system.table.of_kind(DEGRADATION)].min()
         return grid, drive, where
-
-
-def stimulus_owners(expression: Expression) -> dict[str, str]:
-    """For each stimulated condition, the first with its treatment, under whose name the strengths stand."""
-    first: dict[str, str] = {}
-    return {
-        series.name: first.setdefault(series.treatment, series.name) if series.treatment else series.name
-        for series in expression.conditions
-        if series.stimulus
-    }
 
 
 def levels(

@@ -32,7 +32,7 @@ def with_settled_start(
     held[moving] = setting.held[moving]
     before = setting._replace(values=_at_rest(system, values, usual), held=held, curve=np.full(held.size, -1))
     slowest = values[slots_of(wiring, DEGRADATION)[system.numbers(genes)]].min()
-    times = np.array([0.0, _LIFETIMES * (1 / slowest + system.delay)])
+    times = np.array([0.0, _LIFETIMES * (1 / slowest + system.model.delay)])
     levels, _, reached = integrate(wiring, before, times, np.zeros(2), FINE, _MOST_STEPS, 0)
     values[slots_of(wiring, INITIAL)[moving]] = levels[1, moving] if reached == times.size else np.nan
     return setting._replace(values=values)

@@ -1,17 +1,19 @@
 """A network, a kinetics and a parameter table, arranged for the kernels."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
+from grnfit.experiment import Condition
 from grnfit.experiment.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind
-from grnfit.experiment.study import USUAL_EXPONENT
 from grnfit.model.inputs import Input, pack_curves
 from grnfit.model.kinetics import Kinetics
+from grnfit.model.model import Model
 from grnfit.model.parameters import ParameterTable
+from grnfit.model.sources import Node
 from grnfit.model.spaces import ByGene, ByUnknown, GeneNumbers, Rows, Unknowns, Values
 from grnfit.network import Network
 from grnfit.network.order import solving_order
@@ -22,16 +24,15 @@ from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """Translates between genes, rows and unknowns, and the kernels' slots and gene numbers.
+    """The system of equations that the kernels solve, with the maps from genes, rows and unknowns to it.
 
-    A followed regulator is two genes to the kernels: its equation, and the curve that its targets see. With
-    a delay, each regulator's protein is one more, which lies between it and its targets.
+    The kernels take each `Node` as a gene of its own.
     """
 
     table: ParameterTable
-    kinetics: Kinetics
+    model: Model
     wiring: Wiring
-    number: dict[str, int]  # of each gene in the kernels
+    number: dict[Node, int]  # in the kernels
     position: Ints  # the kernels' number of each of the network's genes
     slot: Ints  # per row of the table
     row_gene: GeneNumbers
@@ -40,8 +41,11 @@ class System:
     place: Ints
     inputs: tuple[Input, ...]
     curves: Curves  # one for each input
-    delay: float  # the mean lifetime of a regulator's protein
-    stimulus_of: dict[str, str] = field(default_factory=dict)  # whose strengths each condition takes
+    stimulus_of: dict[str, str]  # whose strengths each condition takes
+
+    @property
+    def kinetics(self) -> Kinetics:
+        return self.model.kinetics
 
     @property
     def columns(self) -> int:
@@ -68,15 +72,15 @@ class System:
 
     def numbers(self, genes: Iterable[str]) -> list[int]:
         """The kernels' numbers of these genes' equations."""
-        return [self.number[gene] for gene in genes]
+        return [self.number[Node(gene)] for gene in genes]
 
     def seen_numbers(self, genes: Iterable[str]) -> list[int]:
-        """The same, but of its curve where a gene is followed."""
-        return [self.number.get(_curve_of(gene), self.number[gene]) for gene in genes]
+        """The same, but of the mRNA that their targets see."""
+        return [self.number[self.model.sources[gene].node(gene).mrna] for gene in genes]
 
     @cached_property
     def seen(self) -> Ints:
-        return np.array(self.seen_numbers(self.number), dtype=np.int64)[self.position]
+        return np.array(self.seen_numbers(self.model.network.genes), dtype=np.int64)
 
     def neighbours(self, genes: GeneNumbers) -> GeneNumbers:
         """The other end of each of their edges, outgoing and then incoming. A curve is -1."""
@@ -139,8 +143,8 @@ class System:
 
     def slot_values(self, values: Values, condition: str) -> Floats:
         filled = np.append(values, 0.0)[self.slot_rows(condition)]
-        if self.delay:
-            filled[slots_of(self.wiring, DEGRADATION)[self.wiring.is_protein]] = 1 / self.delay
+        if self.model.delay:
+            filled[slots_of(self.wiring, DEGRADATION)[self.wiring.is_protein]] = 1 / self.model.delay
         return filled
 
     def slot_unknowns(self, condition: str) -> Unknowns:
@@ -154,18 +158,13 @@ def slots_of(wiring: Wiring, kind: Kind) -> Ints:
 
 
 def build_system(
-    network: Network,
-    kinetics: Kinetics,
-    table: ParameterTable,
-    exponent: float = USUAL_EXPONENT,
-    inputs: tuple[Input, ...] = (),
-    log2_inputs: bool = True,
-    followed: frozenset[str] = frozenset(),
-    delay: float = 0.0,
+    model: Model, table: ParameterTable, conditions: Sequence[Condition], log2_curves: bool
 ) -> System:
-    number, edge_number, graph = _number_graph(network, followed, delay > 0)
+    network, sources = model.network, model.sources
+    seen = tuple(sources[source].node(source, source == target) for source, target in network.edges)
+    number, edge_number, graph = _number_graph(network, model.followed, seen)
     genes, edges = len(number), graph.regulator.size
-    owner = np.array([number[gene] for gene in table.gene.tolist()])
+    owner = np.array([number[Node(gene)] for gene in table.gene.tolist()])
     slot = edges + SLOTS_PER_GENE * owner + table.by_kind(lambda kind: kind.slot or 0)
     weights = table.of_kind(WEIGHT)
     ends = zip(table.regulator[weights].tolist(), table.gene[weights].tolist(), strict=True)
@@ -184,20 +183,21 @@ def build_system(
     column[slot[column_rows]] = places
 
     wiring = graph._replace(
-        kinetics=kinetics.code,
-        exponent=float(exponent),
+        kinetics=model.kinetics.code,
+        exponent=float(model.exponent),
         columns=_in_quads(int(places.max(initial=-1)) + 1),
         core_columns=core_columns,
         column=column,
     )
-    position = np.array([number[gene] for gene in network.genes])
+    position = np.array([number[Node(gene)] for gene in network.genes])
     block_start = np.unique(first_unknown[graph.core_genes :])
     gene = np.zeros(genes, dtype=np.int64)
     gene[position] = np.arange(position.size)
-    curves = pack_curves(inputs, log2_inputs)
+    order = {series.name: place for place, series in enumerate(conditions)}
+    inputs = tuple(sorted(model.curves, key=lambda curve: order[curve.condition]))
     return System(
         table,
-        kinetics,
+        model,
         wiring,
         number,
         position,
@@ -207,8 +207,8 @@ def build_system(
         block_start,
         place,
         inputs,
-        curves,
-        delay,
+        pack_curves(inputs, log2_curves),
+        stimulus_owners(conditions),
     )
 
 
@@ -223,29 +223,25 @@ def _in_quads(columns: int) -> int:
     return -(-columns // 4) * 4
 
 
-def _curve_of(gene: str) -> str:
-    return f"{gene}\0"  # no gene's own name
-
-
-def _protein_of(gene: str) -> str:
-    return f"{gene}\1"
-
-
 @lru_cache(maxsize=8)
 def _number_graph(
-    given: Network, followed: frozenset[str], delayed: bool
-) -> tuple[dict[str, int], dict[tuple[str, str], int], Wiring]:
-    """Number the genes and edges. The wiring has no columns yet."""
-    # A gene's own curve would predict it trivially, so self-regulation stays with the equation.
-    seen = {gene: _curve_of(gene) if gene in followed else gene for gene in given.genes}
-    rewired = {edge if edge[0] == edge[1] else (seen[edge[0]], edge[1]): edge for edge in given.edges}
-    proteins = {source: _protein_of(source) for source, _ in rewired if delayed}
-    rewired = {(proteins.get(source, source), target): edge for (source, target), edge in rewired.items()}
-    nodes = (*given.genes, *map(_curve_of, sorted(followed)), *proteins.values())
-    network = Network(nodes, (*rewired, *proteins.items()))
+    given: Network, followed: tuple[str, ...], seen: tuple[Node, ...]
+) -> tuple[dict[Node, int], dict[tuple[str, str], int], Wiring]:
+    """Number the nodes and edges. `seen` is the node by which each edge acts. The wiring has no columns yet."""
+    rewired = {(node, Node(edge[1])): edge for node, edge in zip(seen, given.edges, strict=True)}
+    proteins = {node.mrna: node for node in seen if node.is_protein}
+    nodes: Any = (
+        *map(Node, given.genes),
+        *(Node(gene, is_curve=True) for gene in followed),
+        *proteins.values(),
+    )
+    links: Any = (*rewired, *proteins.items())
+    network: Any = Network(nodes, links)  # it only sorts and hashes its genes
     order = solving_order(network)
     groups = [*order.core, *((leaf,) for leaf in order.leaves)]
-    number = {gene: index for index, gene in enumerate(gene for group in groups for gene in group)}
+    number: dict[Any, int] = {
+        gene: index for index, gene in enumerate(gene for group in groups for gene in group)
+    }
     edges = [(regulator, gene) for gene in number for regulator in network.regulators[gene]]
     torn = np.array(
         sorted({number[source] for source, target in edges if number[source] > number[target]}), int
@@ -264,6 +260,16 @@ def _number_graph(
         columns=0,
         core_columns=0,
         column=np.zeros(0, dtype=np.int64),
-        is_protein=np.isin(np.arange(len(number)), [number[protein] for protein in proteins.values()]),
+        is_protein=np.array([node.is_protein for node in number], dtype=bool),
     )
     return number, {rewired[edge]: index for index, edge in enumerate(edges) if edge in rewired}, wiring
+
+
+def stimulus_owners(conditions: Sequence[Condition]) -> dict[str, str]:
+    """For each stimulated condition, the first with its treatment, under whose name the strengths stand."""
+    first: dict[str, str] = {}
+    return {
+        series.name: first.setdefault(series.treatment, series.name) if series.treatment else series.name
+        for series in conditions
+        if series.stimulus
+    }

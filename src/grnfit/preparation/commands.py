@@ -1,5 +1,7 @@
 """`grnfit prep`."""
 
+from dataclasses import replace
+
 from grnfit.preparation.options import PrepOptions
 from grnfit.terminal.commands import (
     ExpressionFiles,
@@ -25,14 +27,14 @@ def prep(
     Example: grnfit prep --expression counts.csv --scale counts -o prepared
     """
     from grnfit.preparation.api import prep
-    from grnfit.preparation.result import KIND
+    from grnfit.preparation.result import Prepared
     from grnfit.writing.folders import check_folder
 
     tables = ["expression", "statistics", "any_change", "significant_counts"] * bool(expression)
     tables += ["network"] * bool(network) + [name for name in ("outliers", "z_scores") if options.get(name)]
     names = [f"{name}.csv" for name in tables]
-    check_folder(output, KIND, overwrite, names, files_among(network, expression, *options.values()))
+    check_folder(output, Prepared.kind, overwrite, names, files_among(network, expression, *options.values()))
     prepared = prep(expression or None, network=network, **options)
     with progress_bar() as progress:
-        prepared._save(output, overwrite, progress)
+        replace(prepared, _progress=progress).save(output, overwrite=overwrite)
     print(f"{prepared}\nResults are in {output}")

@@ -1,6 +1,7 @@
 """What `prep` returns."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,17 +11,17 @@ import pandas as pd
 from grnfit.experiment import Expression
 from grnfit.network import Network
 from grnfit.preparation.saved import long_table
+from grnfit.results import BaseResult
 from grnfit.tasks.options import Progress
 from grnfit.tasks.progress import unseen, usual_progress
 from grnfit.writing.csv_files import write_csv
-from grnfit.writing.folders import new_folder
-
-KIND = "prep"  # of its folder
 
 
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """What `prep` made. A part that was not asked for is None."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Prepared(BaseResult):
+    """Ratios with their statistics, and a cut network. A part that was not asked for is None."""
+
+    kind = "prep"
 
     expression: Expression | None = None
     statistics: pd.DataFrame | None = None
@@ -31,34 +32,37 @@ class Prepared:
     z_scores: pd.DataFrame | None = None
     network: Network | None = None
     inputs: tuple[Path, ...] = ()
+    _progress: Progress | None = None  # of saving
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write each part as a CSV file of its name."""
-        with usual_progress() as progress:
-            self._save(Path(folder), overwrite, progress or unseen)
+        self._save(Path(folder), overwrite, self.inputs)
 
-    def _save(self, folder: Path, overwrite: bool, progress: Progress) -> None:
+    def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         """Writing is most of a long run."""
-        files = {f"{name}.csv": table for name, table in self._tables()}
-        done, total = 0, sum(table.size for table in files.values())
+        done, total = 0, sum(table.size for table in tables.values())
+        with nullcontext(self._progress) if self._progress else usual_progress() as progress:
 
-        def wrote(cells: int) -> None:
-            nonlocal done
-            progress("Writing cells", done := done + cells, total)
+            def wrote(cells: int) -> None:
+                nonlocal done
+                (progress or unseen)("Writing cells", done := done + cells, total)
 
-        with new_folder(folder, KIND, overwrite, files, self.inputs) as staging:
             wrote(0)
-            for name, table in files.items():
-                write_csv(table, staging / name, rounded=set(table.columns) - {"value", "time"}, wrote=wrote)
+            for name, table in tables.items():
+                write_csv(
+                    table, folder / f"{name}.csv", rounded=set(table.columns) - {"value", "time"}, wrote=wrote
+                )
 
-    def _tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
-        if self.expression:
-            yield "expression", long_table(self.expression)
-        if self.network:
-            yield "network", pd.DataFrame(self.network.edges, columns=["regulator", "target"])
-        yield from ((name, part) for name, part in vars(self).items() if isinstance(part, pd.DataFrame))
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        parts = vars(self) | {
+            "expression": self.expression and long_table(self.expression),
+            "network": self.network and pd.DataFrame(self.network.edges, columns=["regulator", "target"]),
+        }
+        return {name: part for name, part in parts.items() if isinstance(part, pd.DataFrame)}
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         lines = []
         if self.expression and self.any_change is not None:
             lines.append(f"Log2 ratios of {len(self.expression.genes):,} genes")

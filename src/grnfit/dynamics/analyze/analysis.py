@@ -1,14 +1,15 @@
 """What every question returns."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 
 import pandas as pd
 
-from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.results import Facts, Findings
-from grnfit.tasks.journal import fingerprint
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,6 +22,7 @@ class Analysis(Findings[Facts]):
     """An answer about a fit. `save` takes the fit's folder, and writes to `analyses/KIND` in it."""
 
     heading: ClassVar[str]
+    report_files = ("figure.png",)
 
     @classmethod
     def _about(cls, fit: Fit, summary: str, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Self:
@@ -40,5 +42,9 @@ class Analysis(Findings[Facts]):
 
 
 def fit_identity(fit: Estimate) -> str:
-    """Tells the analyses of this fit from those of one that it has replaced."""
-    return fingerprint(fit.values)
+    """Tells the analyses of this fit from those of one that it has replaced.
+
+    It is a hash of the estimates as they are saved, which no processor has to compute again.
+    """
+    values = fit.values.astype("<f8")
+    return hashlib.sha256(f"<f8{values.shape}".encode() + values.tobytes()).hexdigest()

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grnfit.inference import noise
 from grnfit.inference.cost import Cost
-from grnfit.inference.curvature import Curvature
+from grnfit.inference.curvature import occam_factors
 from grnfit.inference.fit import Fit
-from grnfit.inference.noise import redundancy
 from grnfit.inference.problem import Problem
 from grnfit.inference.search import Minimum
 from grnfit.inference.weighting import informed_shares
@@ -41,11 +41,8 @@ def mean_squared_error(problem: Problem, values: Floats) -> float:
 
 
 def occam_charge(cost: Cost, point: Floats) -> float:
-    """What Laplace's approximation adds to the objective: log det of prior over posterior covariance."""
-    return float(np.sum(Curvature.at(cost, point).log_precisions - np.log(cost.target.penalty.precision)))
+    return float(occam_factors(cost, cost.at(point)).sum())
 
 
 def effective_noise(fit: Fit) -> Floats:
-    """Each gene's noise, raised where a run of misses on one side tells less than so many values."""
-    problem, noise = fit.problem, fit.weighting.noise
-    return noise * np.sqrt(redundancy(problem, problem.predict(fit.values), noise))
+    return noise.effective_noise(fit.problem, fit.values, fit.weighting.noise)

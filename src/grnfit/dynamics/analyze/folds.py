@@ -15,7 +15,7 @@ TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be le
 
 @dataclass(frozen=True)
 class Fold:
-    """The samples to leave out: those at these times, and those of these conditions."""
+    """A fold of a cross-validation. It leaves out the samples at these times, and those of these conditions."""
 
     by: str
     times: tuple[float, ...] = ()
@@ -57,7 +57,7 @@ def without(problem: Problem, fold: Fold) -> Problem:
             return np.isin(series.times, fold.times)
         return series.times > (series.times.min() if series.name in own_start else -np.inf)
 
-    driving = (problem.is_input | problem.is_followed)[:, None]
+    driving = problem.follows_data[:, None]
     conditions = tuple(
         replace(series, values=np.where(left_out(series) & ~driving, np.nan, series.values))
         for series in problem.expression.conditions

@@ -11,10 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from grnfit.dynamics.tables import band_among_points, gene_table
+from grnfit.dynamics.verdicts import fitted_label
 from grnfit.experiment import Condition
 from grnfit.experiment.scales import Scale
-from grnfit.inference.fit import Estimate
-from grnfit.numerics import Flags, Floats
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.page.style import GREY, MARKERS, PALETTE, styled
 
 _MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
@@ -27,9 +28,9 @@ def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
 
     Time courses come first, and then any steady states, as measured against fitted.
     """
-    network, conditions = fit.problem.network, fit.problem.expression.conditions
+    network, conditions = fit.network, fit.expression.conditions
     shown = [network.find(gene) for gene in genes] if genes else _leading_genes(fit)
-    courses = [series for series in conditions if np.isfinite(series.times).any()]
+    courses = [series for series in conditions if series.is_course]
     any_steady = any(np.isinf(series.times).any() for series in conditions)
     columns = min(len(shown), int(np.ceil(np.sqrt(len(shown)) * 1.1)))
     width, names = max(columns * _PANEL_WIDTH + 0.7, 7.0), _short_names(courses[:_MOST_CONDITIONS])
@@ -39,19 +40,18 @@ def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
     figure = Figure(figsize=(width, sum(heights)))
     blocks = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
     part = f": {len(shown)} of {len(network.genes):,} genes" if len(shown) < len(network.genes) else ""
-    scale = fit.problem.expression.scale.replace("-", " ")
-    if courses:
+    scale = fit.expression.scale.replace("-", " ")
+    if isinstance(fit, Fit) and courses:
         panels = _panels(fit, blocks[0], shown, columns, legend_rows[0])
         keys = dict(zip(names, _draw_courses(fit, courses, panels), strict=True))
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
         some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
         title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
-        _label(blocks[0], title, fit.problem.expression.time_label, scale, keys, per_row)
+        _label(blocks[0], title, fit.expression.time_label, scale, keys, per_row)
     if any_steady:
         panels = _panels(fit, blocks[-1], shown, columns, 1)
         keys = _draw_steady_states(fit, panels)
-        fitted = f"fitted{fit.predicted_from}"
-        _label(blocks[-1], f"Steady states{part}", fitted, f"measured ({scale})", keys, 2)
+        _label(blocks[-1], f"Steady states{part}", fitted_label(fit), f"measured ({scale})", keys, 2)
     return figure
 
 
@@ -113,8 +113,8 @@ def _short_names(courses: list[Condition]) -> list[str]:
     return names
 
 
-def _draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
-    genes, keys = fit.problem.network.genes, []
+def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
+    genes, keys = fit.network.genes, []
     for index, series in enumerate(courses[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
         curves = band_among_points(fit, series)
@@ -130,7 +130,7 @@ def _draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[st
                     )
                 panel.plot(times, curves.value[row], color=colour, linewidth=1.4, zorder=3 - index / 100)
     for _, panel in panels:
-        panel.set_ylim(_widened(*panel.get_ylim(), fit.problem.expression.scale))
+        panel.set_ylim(_widened(*panel.get_ylim(), fit.expression.scale))
     return keys
 
 
@@ -138,28 +138,14 @@ def _widened(low: float, high: float, scale: Scale) -> tuple[float, float]:
     """A flat gene should look flat: levels are shown from zero, and logarithms over at least a doubling."""
     if not scale.logged:
         return min(low, 0.0), high
-    middle = 0.0 if scale.relative else (low + high) / 2
+    middle = scale.unchanged((low + high) / 2)
     return min(low, middle - 0.5), max(high, middle + 0.5)
 
 
-def steady_states(fit: Estimate) -> tuple[Floats, Floats, Flags]:
-    """Measured and fitted, as genes x samples with NaN for a deleted gene; and which samples are mutants."""
-    problem, cells = fit.problem, fit.problem.cells
-    values, at = problem.samples
-    steady = np.isinf(cells.time[at])
-    measured, fitted = (
-        problem.observation.measured_values(np.where(cells.deleted[at], np.nan, part)[steady].T)
-        for part in (values, fit.sample_predictions())
-    )
-    mutant = np.array([bool(series.deleted) for series in problem.expression.conditions])
-    return measured, fitted, mutant[cells.condition[at[steady]]]
-
-
 def _draw_steady_states(fit: Estimate, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
-    problem, keys = fit.problem, {}
-    measured, fitted, mutant = steady_states(fit)
+    (measured, fitted, mutant), keys = fit.steady_states(), {}
     for gene, panel in panels:
-        row = problem.network.genes.index(gene)
+        row = fit.network.genes.index(gene)
         usable = np.isfinite(measured[row] + fitted[row])
         if not usable.any():
             panel.text(0.5, 0.5, "nothing to compare", ha="center", color=GREY, transform=panel.transAxes)
@@ -172,14 +158,14 @@ def _draw_steady_states(fit: Estimate, panels: list[tuple[str, Axes]]) -> dict[s
                     *points, MARKERS[style], color=PALETTE[style], ms=4, alpha=0.7, mew=0
                 )
         ends = [*panel.get_xlim(), *panel.get_ylim()]
-        limits = _widened(min(ends), max(ends), problem.expression.scale)
+        limits = _widened(min(ends), max(ends), fit.expression.scale)
         panel.plot(limits, limits, color=GREY, linewidth=0.8, zorder=0)
         panel.set(xlim=limits, ylim=limits)
     return keys
 
 
 def _leading_genes(fit: Estimate) -> list[str]:
-    network = fit.problem.network
+    network = fit.network
     if len(network.genes) <= _MOST_PANELS:
         return list(network.genes)
     return [gene for gene, _ in Counter(regulator for regulator, _ in network.edges).most_common(30)]

@@ -1,16 +1,17 @@
 """The network of a fit, with genes striped by their measured expression as in Figure 8 of Dahlquist 2015."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from grnfit.dynamics.verdicts import associations, edge_verdicts
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.parameters import WEIGHT
-from grnfit.experiment.scales import LOG2, LOG2_RATIO
+from grnfit.experiment import Condition
+from grnfit.experiment.normalisation import LogScale
+from grnfit.experiment.profiles import with_profiles
+from grnfit.experiment.scales import LOG2
 from grnfit.experiment.statistics import change_tests
-from grnfit.inference.fit import Estimate
+from grnfit.inference.estimate import Estimate
 from grnfit.numerics import Floats
 from grnfit.page.edge_looks import edge_kinds
 from grnfit.page.network import network_figure
@@ -21,40 +22,42 @@ _MOST_REGULATORS = 48  # of a large network: so many can be read across a page
 
 @dataclass(frozen=True, eq=False)
 class Stripes:
+    """The measured changes that colour a network's genes."""
+
     values: Floats  # log2 changes, as genes x times; NaN where not significant, or not measured
     caption: str
 
 
 def fitted_network_figure(fit: Estimate, stripes: Stripes | None = None) -> Figure:
     stripes, kinds = stripes or stripes_of(fit), edge_kinds(edge_verdicts(fit), associations(fit))
-    weights = fit.values[fit.problem.table.of_kind(WEIGHT)]
+    weights = fit.weights
     values, label = stripes.values if stripes else None, "log2 change, early to late"
-    return network_figure(fit.problem.network, weights, kinds, values, label, _MOST_REGULATORS)
+    return network_figure(fit.network, weights, kinds, values, label, _MOST_REGULATORS)
 
 
 def stripes_of(fit: Estimate) -> Stripes | None:
     """Of the first wild-type time course, or else of the first time course."""
-    expression = fit.problem.expression
-    courses = [series for series in expression.conditions if np.isfinite(series.times).any()]
+    expression = fit.expression
+    courses = expression.courses
     if not courses:
         return None
     series = min(courses, key=lambda course: bool(course.perturbed))
-    timed, ratios = np.isfinite(series.times), expression.scale.relative
-    values = fit.problem.observation.fitting_values(series.values[:, timed])
-    if not expression.scale.log_noise:
-        values = np.log2(np.where(values > 0, values, np.nan))
-    if np.isnan(values).all():
+    timed = np.isfinite(series.times) & ~np.isnan(series.values).all(axis=0)
+    if not timed.any():
         return None
-    timed[timed] = measured = ~np.isnan(values).all(axis=0)
-    start = 0.0 if ratios else series.times[timed].min()
-    course = Condition(series.name, series.times[timed] - start, values[:, measured])
-    times, change, p = change_tests(Expression(expression.genes, (course,), LOG2_RATIO if ratios else LOG2))
+    start = 0.0 if expression.scale.relative else series.times[timed].min()
+    values = series.values[:, timed]
+    course = replace(expression, conditions=(Condition(series.name, series.times[timed] - start, values),))
+    if not expression.scale.logged:  # counts are at equal depth already
+        logs = LogScale(LogScale.of(course).offset).logs(np.maximum(values, 0.0))
+        course = replace(with_profiles(course, logs), scale=LOG2)
+    times, change, p = change_tests(course)
     later = np.flatnonzero(times > 0)
     if not later.size:
         return None
     shown = later[np.linspace(0, later.size - 1, min(later.size, _MOST_STRIPES)).round().astype(int)]
     change, p = change[:, shown], p[:, shown]
-    unit = f" {fit.problem.expression.time_unit or ''}".rstrip()
+    unit = f" {fit.expression.time_unit or ''}".rstrip()
     caption = (
         f"Stripes show each gene's measured change from time {start:g} in {series.name}, at times "
         f"{', '.join(f'{time + start:g}' for time in times[shown])}{unit}: green is up, and purple down. "

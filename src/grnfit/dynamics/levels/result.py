@@ -1,6 +1,6 @@
 """A network's priority levels, and measures of its shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,26 +14,29 @@ from grnfit.errors import listing, notices
 from grnfit.network import Network, measures
 from grnfit.network.levels import gene_levels
 from grnfit.numerics import Floats, Ints, Names
+from grnfit.results import BaseResult, write_pictures
 from grnfit.writing.csv_files import write_csv
-from grnfit.writing.folders import new_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KIND, FILES = "levels", ("gene_levels.csv", "level_counts.csv", "measures.csv", "levels.png")
 _MOST_PATH_WORK = 2_000_000_000  # regulators x (genes + edges)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Hierarchy:
-    """What `grnfit.levels` returns. Tables are built when asked for."""
+class Hierarchy(BaseResult):
+    """A network's priority levels, as `grnfit.levels` returns them. Tables are built when asked for."""
+
+    kind = "levels"
+    table_names, other_files = ("gene_levels", "level_counts", "measures"), ("levels.png",)
 
     network: Network
     weights: Floats | None = None  # of each edge, after a fit
     verdicts: Names | None = None
     associations: Names | None = None
 
-    def __repr__(self) -> str:
+    @property
+    def summary(self) -> str:
         sizes = [f"{size:,}" for size in np.bincount(self.levels.level)[1:]]
         return (
             f"{len(self.network.genes):,} genes and {len(self.network.edges):,} edges. "
@@ -113,12 +116,14 @@ class Hierarchy:
         self, folder: str | PathLike[str], *, overwrite: bool = False, inputs: Iterable[Path] = ()
     ) -> None:
         """Write the tables and the picture. `inputs` are never replaced."""
-        from grnfit.page.style import save_figure
+        self._save(Path(folder), overwrite, inputs)
 
-        with new_folder(Path(folder), KIND, overwrite, FILES, inputs) as staging:
-            write_csv(self.genes, staging / "gene_levels.csv", rounded=["betweenness"])
-            write_csv(self.counts, staging / "level_counts.csv")
-            write_csv(
-                pd.DataFrame(self.measures.items(), columns=["measure", "value"]), staging / "measures.csv"
-            )
-            save_figure(self.plot(), staging / "levels.png")
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        whole = pd.DataFrame(self.measures.items(), columns=["measure", "value"])
+        return dict(zip(self.table_names, (self.genes, self.counts, whole), strict=True))
+
+    def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+        for name, table in tables.items():
+            write_csv(table, folder / f"{name}.csv", rounded=["betweenness"])
+        write_pictures(folder, {"levels.png": self.plot()})

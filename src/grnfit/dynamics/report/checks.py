@@ -12,13 +12,13 @@ from grnfit.dynamics.analyze.questions.candidates import FITTED
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
 from grnfit.errors import listing, plural
-from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.constants import SIGNIFICANT
-from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 
 
 class Grade(IntEnum):
-    """From best to worst. A check that these data do not allow counts neither way."""
+    """The grade of a check, from best to worst. One that these data do not allow counts neither way."""
 
     NOT_POSSIBLE, PASSED, DOUBTFUL, FAILED = range(4)
 
@@ -29,6 +29,8 @@ class Grade(IntEnum):
 
 @dataclass(frozen=True)
 class Check:
+    """The outcome of one check on a fit."""
+
     name: str
     grade: Grade
     finding: str  # in whole sentences, with the numbers
@@ -44,23 +46,23 @@ _WIRING = (
 
 def all_checks(fit: Estimate, analyses: Sequence[Analysis] = ()) -> list[Check]:
     """The worst first."""
-    if not fit.starts or not fit.converged:
+    if not fit.was_estimated or not fit.converged:
         return []
     saved = [check for one in analyses if one.kind in _READERS for check in _READERS[one.kind](fit, one)]
     control = _control(fit)
     if is_supported(fit) is None and any(check.name == "random networks" and check.grade for check in saved):
         control = replace(control, grade=Grade.NOT_POSSIBLE, remedy="")  # the same question has been answered
-    own = [*[control] * bool(fit.problem.network.edges), *_misfit(fit)]
+    own = [*[control] * bool(fit.network.edges), *(_misfit(fit) if isinstance(fit, Fit) else ())]
     return sorted([*saved, *own], key=lambda check: -check.grade)
 
 
 def verdict(fit: Estimate, checks: Sequence[Check]) -> str:
     """Whether to trust the result, and the main reason. `checks` has the worst first."""
-    if not fit.starts:
+    if not fit.was_estimated:
         return "Nothing was fitted: this is the model with the values that were given."
     if not fit.converged:
         return "No conclusion can be drawn from this fit."
-    if not fit.problem.network.edges:
+    if not fit.network.edges:
         return "This network has no edges, so there is no wiring to test."
     if checks[0].grade == Grade.FAILED:
         return f"Do not rely on this network as a whole: {checks[0].fault}."
@@ -72,10 +74,11 @@ def verdict(fit: Estimate, checks: Sequence[Check]) -> str:
 
 def _control(fit: Estimate) -> Check:
     name, supported = "shuffled wiring", is_supported(fit)
-    finding = whole_verdict(fit) or "The whole fit has not been tested against shuffled wiring."
+    finding = "The whole fit has not been tested against shuffled wiring."
     if not isinstance(fit, Fit):
         fault = "a regression shows associations only, and is not tested against shuffled wiring"
         return Check(name, Grade.DOUBTFUL, finding, fault)
+    finding = whole_verdict(fit) or finding
     if not fit.uncertainty:
         fault = "the weights were estimated without intervals, so how sure they are is unknown"
         return Check(name, Grade.DOUBTFUL, finding, fault)
@@ -88,7 +91,7 @@ def _control(fit: Estimate) -> Check:
     return Check(name, Grade.FAILED, finding, "the data do not tell it from shuffled wiring", _WIRING)
 
 
-def _misfit(fit: Estimate) -> Iterator[Check]:
+def _misfit(fit: Fit) -> Iterator[Check]:
     if not (found := fit.adequacy):
         return
     name, finding = "fit to the data", " ".join(fit_quality(fit))
@@ -150,7 +153,7 @@ def _starts(fit: Estimate, found: Analysis) -> Iterator[Check]:
 
 def _recovery(fit: Estimate, found: Analysis) -> Iterator[Check]:
     """A weight that is missed by its own size is no better known than by guessing zero."""
-    weights = fit.values[fit.problem.table.of_kind(WEIGHT)]
+    weights = fit.weights
     miss = found.table.weight_rmse[found.table.noise].min()
     if np.isfinite(miss):
         size = np.sqrt(np.mean(weights**2))

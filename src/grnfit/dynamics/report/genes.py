@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.dynamics.figures.curves import gene_marks, steady_states
+from grnfit.dynamics.figures.curves import gene_marks
 from grnfit.dynamics.tables import band_among_points
 from grnfit.experiment import Condition
 from grnfit.experiment.scales import Scale
-from grnfit.inference.fit import Estimate
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.network.measures import edge_ends
 from grnfit.numerics import Floats
 from grnfit.page.edge_looks import LOOKS
@@ -19,11 +20,12 @@ _MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB eac
 
 def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
     """The data, and a sentence on each thing that there was no room for."""
-    network, expression = fit.problem.network, fit.problem.expression
-    every = [series for series in expression.conditions if np.isfinite(series.times).any()]
+    network, expression = fit.network, fit.expression
+    every = expression.courses
     courses: list[dict[str, Any]] = []
     notes, numbers = [], 0
     for series in every:
+        assert isinstance(fit, Fit)  # a regression has no course
         numbers += series.values.size + 3 * band_among_points(fit, series).value.size
         if courses and numbers > _MOST_NUMBERS:
             notes.append(
@@ -34,7 +36,7 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         courses.append(_course(fit, series))
     steady = None
     if any(np.isinf(series.times).any() for series in expression.conditions):
-        measured, fitted, mutant = steady_states(fit)
+        measured, fitted, mutant = fit.steady_states()
         room = max(_MOST_NUMBERS // (2 * len(network.genes)), 1)
         kept = np.linspace(0, mutant.size - 1, min(room, mutant.size)).astype(int)
         if kept.size < mutant.size:
@@ -62,16 +64,13 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
 
 
 def _axis(scale: Scale) -> dict[str, Any]:
-    unit = "counts" if scale.counted else "log2 " * scale.logged + ("ratio" if scale.relative else "level")
-    label = f"expression ({unit})" if scale.logged else f"{unit} (log axis)"
-    return {"unit": unit, "label": label, "log": not scale.logged, "changes": scale.relative}
+    label = f"expression ({scale.unit})" if scale.logged else f"{scale.unit} (log axis)"
+    return {"unit": scale.unit, "label": label, "log": not scale.logged, "changes": scale.relative}
 
 
 def _notes(fit: Estimate) -> dict[int, str]:
     """By gene's index, what its marks mean. Most genes have none."""
-    problem, notes = fit.problem, {}
-    follows = problem.is_input | problem.is_followed
-    badly_fitted = fit.calls.badly_fitted if fit.calls else np.zeros_like(follows)
+    follows, badly_fitted, notes = fit.follows_data, fit.verdicts.badly_fitted, {}
     for gene in np.flatnonzero(follows | badly_fitted).tolist():
         sentences = []
         if follows[gene]:
@@ -89,13 +88,13 @@ def _notes(fit: Estimate) -> dict[int, str]:
     return notes
 
 
-def _course(fit: Estimate, series: Condition) -> dict[str, Any]:
-    curves, scale = band_among_points(fit, series), fit.problem.expression.scale
+def _course(fit: Fit, series: Condition) -> dict[str, Any]:
+    curves, scale = band_among_points(fit, series), fit.expression.scale
     drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
     parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)
     return {
         "name": series.name,
-        "deleted": [fit.problem.network.genes.index(gene) for gene in series.deleted],
+        "deleted": [fit.network.genes.index(gene) for gene in series.deleted],
         "times": curves.times[drawn].tolist(),
         "sampled": series.times[sampled].tolist(),
         "measured": _rows(series.values[:, sampled], scale),

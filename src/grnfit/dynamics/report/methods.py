@@ -1,25 +1,35 @@
 """The methods paragraph of a fit: what was done, with which settings and assumptions, and whom to cite."""
 
 from importlib.metadata import version
+from typing import cast
 
-import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import listing, plural
 from grnfit.experiment.parameters import BASELINE, DEGRADATION, STIMULUS, WEIGHT
 from grnfit.inference.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFFLES, SIGNIFICANT
-from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
+from grnfit.inference.methods import RIDGE, method_of
+from grnfit.inference.regression.result import Regression
 from grnfit.page import papers
 from grnfit.page.parts import Section, Table
 
 
 def fit_methods(fit: Estimate) -> Section:
-    problem = fit.problem
-    steps = [fit.method.paragraph(fit)]
     if isinstance(fit, Fit):
         steps = [_deletions(fit), _design(fit), _model(fit), _baselines(fit), _estimation(fit)]
-    parts = [_data(fit), *steps, _given(fit), _intervals(fit), _verdicts(fit), _control(fit)]
+        problem, control, search = fit.problem, _control(fit), {"starts": str(fit.starts)}
+        model = {
+            "method": method_of(fit).label,
+            "kinetics": problem.kinetics,
+            "objective": problem.objective,
+            "loss": problem.loss,
+        }
+    else:
+        steps, control, search, model = [_regression(cast(Regression, fit))], "", {}, {"method": RIDGE}
+    parts = [_data(fit), *steps, _given(fit), _intervals(fit), _verdicts(fit), control]
     paragraph = " ".join(filter(None, parts))
     assumptions = (
         "The model assumes that the network lists every regulator that matters, and it uses a regulator's "
@@ -33,14 +43,11 @@ def fit_methods(fit: Estimate) -> Section:
         papers.CAO: "Cao and Zhao" in paragraph,
     }
     settings = {
-        "method": fit.method.label,
-        "kinetics": problem.kinetics,
-        "objective": fit.objective_name,
-        "loss": problem.loss,
+        **model,
         "alpha": f"{fit.alpha:.6g}",
         "value of the objective": f"{fit.objective:.6g}",
-        "scale": problem.expression.scale,
-        "starts": str(fit.starts),
+        "scale": fit.expression.scale,
+        **search,
         "seed": str(fit.seed),
     }
     rows = [*settings.items(), *((f"SHA-256 of {name}", digest) for name, digest in fit.checksums)]
@@ -50,32 +57,41 @@ def fit_methods(fit: Estimate) -> Section:
 
 
 def _data(fit: Estimate) -> str:
-    problem, conditions = fit.problem, fit.problem.expression.conditions
-    scale = problem.expression.scale
-    added = f"{problem.observation.pseudocount:g}"
-    values = scale.words + f", compared with the model as log2 (count + {added})" * scale.counted
+    network, conditions, scale = fit.network, fit.expression.conditions, fit.expression.scale
+    added = f"{fit.observation.pseudocount:g}"
+    values = (
+        scale.words + f", compared with the model as log2 (count + {added})" * fit.observation.scale.counted
+    )
     used = (fit.versions or {}).get("grnfit") or version("grnfit")
     return (
-        f"A network of {plural(len(problem.network.genes), 'gene')} and "
-        f"{plural(len(problem.network.edges), 'edge')} was {'fitted to' if fit.starts else 'compared with'} "
-        f"{plural(problem.scored.sum(), 'value')} ({values}) "
+        f"A network of {plural(len(network.genes), 'gene')} and "
+        f"{plural(len(network.edges), 'edge')} was {'fitted to' if fit.was_estimated else 'compared with'} "
+        f"{plural(fit.counts.sum(), 'value')} ({values}) "
         f"from {plural(len(conditions), 'condition')}, using grnfit {used}."
     )
 
 
-def _deletions(fit: Estimate) -> str:
-    mutants = [series for series in fit.problem.expression.conditions if series.deleted]
+def _regression(fit: Regression) -> str:
+    chosen = "chosen by leave-one-out cross-validation" if fit.alpha_chosen else f"of {fit.alpha:.3g}"
+    return (
+        "Each gene's steady-state values were regressed on those of its regulators by ridge regression, "
+        f"with a penalty {chosen} (after Zhang et al. 2018)."
+    )
+
+
+def _deletions(fit: Fit) -> str:
+    mutants = [series for series in fit.expression.conditions if series.deleted]
     if not mutants:
         return ""
     deleted = dict.fromkeys(gene for series in mutants for gene in series.deleted)
     text = f"Deleted genes ({listing(deleted)}) were held at zero in their strains"
-    if not any(np.isfinite(series.times).any() for series in mutants):
+    if not any(series.is_course for series in mutants):
         return f"{text}."
     problem, sudden = fit.problem, f"{text} from time 0, as if removed suddenly."
-    if not problem.deletion.settled:
+    if not problem.model.deletion.settled:
         return sudden
     # The published objectives start such ratios at the wild type's levels, whatever the setting.
-    own_ratios = problem.expression.scale.relative and any(series.baseline == "own" for series in mutants)
+    own_ratios = any(map(fit.expression.against_own_start, mutants))
     if not problem.objective.likelihood and own_ratios:
         return sudden + " For the intervals, the strains were taken to have settled before." * bool(
             fit.uncertainty
@@ -83,20 +99,20 @@ def _deletions(fit: Estimate) -> str:
     return f"{text}, which were taken to have settled before time 0."
 
 
-def _design(fit: Estimate) -> str:
-    conditions = fit.problem.expression.conditions
+def _design(fit: Fit) -> str:
+    conditions = fit.expression.conditions
     forced = [f"{one} in {series.name}" for series in conditions for one in series.forced]
     less = [f"{series.corrected_by} from {series.name}" for series in conditions if series.corrected_by]
     sentences = {
-        "Batch effects were removed from each gene by least squares.": fit.problem.expression.spent_freedom,
+        "Batch effects were removed from each gene by least squares.": fit.expression.spent_freedom,
         f"The change of a time-matched control was subtracted ({listing(less)}).": less,
         f"Genes set by the experimenter took their measured or stated levels ({listing(forced)}).": forced,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def _baselines(fit: Estimate) -> str:
-    if not fit.starts or not fit.problem.table.of_kind(BASELINE).size:
+def _baselines(fit: Fit) -> str:
+    if not fit.starts or not fit.table.of_kind(BASELINE).size:
         return ""
     return (
         "Ratios to the same time 0 share its error, which was estimated as a baseline for each gene "
@@ -104,26 +120,13 @@ def _baselines(fit: Estimate) -> str:
     )
 
 
-def _model(fit: Estimate) -> str:
-    problem, table = fit.problem, fit.problem.table
+def _model(fit: Fit) -> str:
+    problem, table = fit.problem, fit.table
     text = (
         "Each gene's level follows a differential equation, with first-order degradation and production by "
-        f"{problem.kinetics.words(problem.exponent)}."
+        f"{problem.kinetics.words(problem.model.exponent)}."
     )
-    if problem.delay:
-        text += (
-            " Regulators act through proteins that follow their mRNA with a first-order lag of "
-            f"{problem.delay:.3g} {problem.expression.time_unit or 'units of time'}."
-        )
-    if problem.inputs:
-        text += (
-            f" Taken as measured, through smoothing splines and with no equation: {listing(problem.inputs)}."
-        )
-    if problem.followed:
-        text += (
-            " Where the equations could not be relied on to follow a regulator, its targets saw its smoothed "
-            f"measurements instead ({listing(problem.followed)})."
-        )
+    text = " ".join([text, *problem.model.sentences(fit.expression.time_unit or "units of time")])
     if table.of_kind(STIMULUS).size:
         where = "genes that were searched for under a sparse prior" if fit.weighting.reach else "named genes"
         text += f" A stimulus acted on {where}."
@@ -135,27 +138,27 @@ def _model(fit: Estimate) -> str:
     return text
 
 
-def _estimation(fit: Estimate) -> str:
+def _estimation(fit: Fit) -> str:
     problem = fit.problem
     if not fit.starts:
-        return fit.method.paragraph(fit)
+        return method_of(fit).paragraph(fit)
     objective = problem.objective.words(problem.loss)
     source = "chosen by marginal likelihood" if fit.weighting.chosen else "set beforehand"
     if fit.sweep:
         source = "the corner of the L-curve"
     return (
         f"The {plural(problem.table.free.sum(), 'free parameter')} were estimated by {objective} "
-        f"(alpha {fit.alpha:.3g}, {source}). {fit.method.paragraph(fit)}"
+        f"(alpha {fit.alpha:.3g}, {source}). {method_of(fit).paragraph(fit)}"
         + " The fit did not converge."
         * (not fit.converged)
     )
 
 
 def _given(fit: Estimate) -> str:
-    table = fit.problem.table
-    counts = {"sign": fit.problem.table.signed.sum(), "weight": (~table.free[table.of_kind(WEIGHT)]).sum()}
+    table = fit.table
+    counts = {"sign": fit.table.signed.sum(), "weight": (~table.free[table.of_kind(WEIGHT)]).sum()}
     given = [f"The {what} of {plural(count, 'edge')} was given." for what, count in counts.items() if count]
-    return " ".join(given) if fit.starts else ""
+    return " ".join(given) if fit.was_estimated else ""
 
 
 def _intervals(fit: Estimate) -> str:
@@ -173,10 +176,10 @@ def _intervals(fit: Estimate) -> str:
 def _verdicts(fit: Estimate) -> str:
     if not fit.uncertainty:
         return ""
-    if not fit.calls:
+    if not (isinstance(fit, Fit) and fit.calls):
         why = "no anchor was looked for" if isinstance(fit, Fit) else fit.why_no_call
         return f"No edge was called activating or repressing, because {why}."
-    everyone = set(fit.trusted) >= {regulator for regulator, _ in fit.problem.network.edges}
+    everyone = set(fit.trusted) >= {regulator for regulator, _ in fit.network.edges}
     trusted = "none" if not fit.trusted else "every regulator" if everyone else listing(fit.trusted)
     return (
         "An edge was called activating or repressing where its sign had a probability of at least "
@@ -189,8 +192,8 @@ def _verdicts(fit: Estimate) -> str:
     )
 
 
-def _control(fit: Estimate) -> str:
-    if not fit.calls or not fit.adequacy or not fit.problem.network.edges:
+def _control(fit: Fit) -> str:
+    if not fit.calls or not fit.adequacy or not fit.network.edges:
         return ""
     if is_supported(fit) is None:
         return "The whole fit could not be tested against shuffled wiring."

@@ -10,7 +10,8 @@ from grnfit.dynamics.report.checks import Check, Grade, all_checks, verdict
 from grnfit.dynamics.verdicts import CALLS, SIGNS, oriented_genes
 from grnfit.errors import FitError, InputError, listing, plural
 from grnfit.inference.constants import CALL_CONFIDENCE
-from grnfit.inference.fit import Estimate, Fit
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.inference.regression.result import Regression
 from grnfit.page.parts import Page
 from grnfit.tasks import running
@@ -44,11 +45,11 @@ def opening(fit: Estimate, edges: pd.DataFrame, analyses: Sequence[Analysis] = (
 
 
 def _title(fit: Estimate, edges: pd.DataFrame) -> str:
-    problem, files = fit.problem, listing((name for name, _ in fit.checksums), 3)
-    conditions = [series.name for series in problem.expression.conditions]
+    files = listing((name for name, _ in fit.checksums), 3)
+    conditions = [series.name for series in fit.expression.conditions]
     return (
-        f"{f'{files}: a' if files else 'A'} network of {plural(len(problem.network.genes), 'gene')} and "
-        f"{plural(len(edges), 'edge')}, against {plural(problem.scored.sum(), 'value')} "
+        f"{f'{files}: a' if files else 'A'} network of {plural(len(fit.network.genes), 'gene')} and "
+        f"{plural(len(edges), 'edge')}, against {plural(fit.counts.sum(), 'value')} "
         f"in {plural(len(conditions), 'condition')} ({listing(conditions, _NAMED)})"
     )
 
@@ -63,7 +64,7 @@ def _advice(
 ) -> list[str]:
     saved = {found.kind: found for found in analyses}
     lines = [*dict.fromkeys(check.remedy for check in checks if check.grade > Grade.PASSED and check.remedy)]
-    if checks and isinstance(fit, Fit) and fit.problem.network.edges and "cross-validation" not in saved:
+    if checks and isinstance(fit, Fit) and fit.network.edges and "cross-validation" not in saved:
         lines.append(
             "Whether the network predicts new data has not been checked. Run “grnfit analyze "
             "cross-validation” and then “grnfit report” on this folder, which may change the verdict."
@@ -166,7 +167,7 @@ def _named(names: Iterable[str], edges: pd.DataFrame) -> str:
 
 
 def _next_steps(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
-    if not fit.starts:
+    if not fit.was_estimated:
         return ["Fit the model first: experiments are ranked by what they would add to a fit."]
     if not fit.converged:
         return ["Fit again first, with more --starts or a larger --alpha."]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 
@@ -11,11 +12,19 @@ from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
-from grnfit.dynamics.verdicts import CALLS, error_units, noise_by_gene, parameter_warnings
+from grnfit.dynamics.verdicts import (
+    CALLS,
+    error_units,
+    fitted_label,
+    how_found,
+    noise_by_gene,
+    parameter_warnings,
+)
 from grnfit.errors import listing
 from grnfit.experiment.parameters import BASELINE
 from grnfit.inference.constants import CALL_CONFIDENCE
-from grnfit.inference.fit import Estimate
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
 from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.layout import MOST_GENES
 from grnfit.page.parts import Page, Section, Table, notebook_html
@@ -72,12 +81,13 @@ def fit_page(
 def fit_in_notebook(fit: Estimate) -> str:
     fit = _if_converged(fit)
     edges = _strongest_first(fit)
-    figure = fitted_network_figure(fit) if len(fit.problem.network.genes) <= MOST_GENES else None
+    figure = fitted_network_figure(fit) if len(fit.network.genes) <= MOST_GENES else None
     return notebook_html(opening(fit, edges), figure, _edges_shown(edges))
 
 
 def _if_converged(fit: Estimate) -> Estimate:
-    return fit if fit.converged else replace(fit, uncertainty=None, adequacy=None, calls=None)
+    unsettled = isinstance(fit, Fit) and not fit.converged
+    return replace(cast(Fit, fit), uncertainty=None, adequacy=None, calls=None) if unsettled else fit
 
 
 def _strongest_first(fit: Estimate) -> pd.DataFrame:
@@ -85,8 +95,8 @@ def _strongest_first(fit: Estimate) -> pd.DataFrame:
     rank = dict.fromkeys(CALLS, 0) | dict.fromkeys(ASSOCIATIONS, 1) | {"undetermined": 3}
     kinds = _kinds(edges)
     # The size of an undetermined weight means little.
-    doubt = (1 - edges.association_confidence.fillna(0)).where(kinds == "undetermined", 0)
-    return edges.loc[(kinds.map(rank).fillna(2) + doubt).sort_values(kind="stable").index]
+    distance = (1 - edges.association_confidence.fillna(0)).where(kinds == "undetermined", 0)
+    return edges.loc[(kinds.map(rank).fillna(2) + distance).sort_values(kind="stable").index]
 
 
 def _kinds(edges: pd.DataFrame) -> pd.Series:
@@ -161,17 +171,16 @@ def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
 
 def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
     text = []
-    if courses and fit.problem.table.of_kind(BASELINE).size:
+    if courses and fit.table.of_kind(BASELINE).size:
         text.append(
             "All the ratios of a series share the error of their time 0. The lines are moved by the "
             "estimate of that error, so they need not start at 0."
         )
     if steady:
         text.append(
-            f"Steady states are drawn as measured against fitted{fit.predicted_from}. "
-            "The diagonal is a perfect fit."
+            f"Steady states are drawn as measured against {fitted_label(fit)}. The diagonal is a perfect fit."
         )
-    if (fit.problem.is_input | fit.problem.is_followed).any():
+    if fit.follows_data.any():
         text.append(
             "Where a gene is marked “follows its data”, its smoothed measurements stand in for the model."
         )
@@ -179,7 +188,7 @@ def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
 
 
 def _typical_miss(fit: Estimate) -> str:
-    shifted = bool(fit.starts and fit.problem.table.of_kind(BASELINE).size)
+    shifted = bool(fit.was_estimated and fit.table.of_kind(BASELINE).size)
     return (
         f"Single values lie {fit.lse**0.5:.2g} from the model (root mean square, in {error_units(fit)}), "
         f"which is a mean squared error of {fit.lse:.3g}."
@@ -190,7 +199,7 @@ def _typical_miss(fit: Estimate) -> str:
 
 def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataFrame]) -> Section:
     worst = genes.dropna(subset="rmse").nlargest(min(5, len(genes) // 2), "rmse")
-    text = [fit.method.summary(fit), *parameter_warnings(fit, most=8), _typical_miss(fit)]
+    text = [how_found(fit), *parameter_warnings(fit, most=8), _typical_miss(fit)]
     genes = genes.assign(noise=noise_by_gene(fit))
     if len(worst):
         misses = ", ".join(f"{gene.gene} ({gene.rmse:.2g})" for gene in worst.itertuples())
@@ -221,10 +230,10 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
             for name, table in more.items()
         ),
     ]
-    if len(fit.minima) > 1:
+    if len(minima := tables.minimum_table(fit)) > 1:
         note = (
             "Local optima that fit nearly as well as the best, the starts that reached each, and how many "
             "signs differ from the best."
         )
-        shown.append(Table("Local optima", tables.minimum_table(fit), note, folded=True))
+        shown.append(Table("Local optima", minima, note, folded=True))
     return Section("Diagnostics", text, tables=shown)

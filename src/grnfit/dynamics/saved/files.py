@@ -3,20 +3,45 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from grnfit.dynamics.saved import format_1
+from grnfit.dynamics.saved.names import Lookup
 from grnfit.dynamics.saved.reading import read_fit
 from grnfit.dynamics.saved.writing import headline, write_fit
 from grnfit.errors import InputError
-from grnfit.inference.fit import Estimate
-from grnfit.writing.encoding import Json
+from grnfit.inference.estimate import Estimate
+from grnfit.inference.fit import Fit
+from grnfit.writing.encoding import Json, floats
 from grnfit.writing.formats import ARCHIVE
 
-FORMAT_VERSION = 2
-_MIGRATIONS = {1: format_1.migrate}  # each gives a document of the next version
+FORMAT_VERSION = 3
+
+
+def _from_format_2(document: Json) -> Json:
+    """Format 2 held a regression in the parts of a fit of equations, and nothing else has changed."""
+    fit = document["fit"]
+    if not (errors := fit["regression_errors"]):
+        return document
+    weighting, estimates = fit["weighting"], fit["minima"]["estimates"]
+    squares = np.hstack([floats(series["squares"]) for series in errors["conditions"]]).sum(axis=1)
+    noise = Lookup(weighting["noise"]["gene"], errors["gene"]).floats(weighting["noise"]["sd"])
+    regression = {
+        "alpha": weighting["alpha"],
+        "alpha_chosen": weighting["alpha_chosen"],
+        "objective": fit["minima"]["objective"][0],
+        "estimates": estimates | {"value": floats(estimates["values"]).ravel()},
+        "genes": {"gene": errors["gene"], "noise": noise, "squared_errors": squares},
+    }
+    return document | {"fit": fit | {"regression": regression}}
+
+
+_MIGRATIONS = {1: format_1.migrate, 2: _from_format_2}  # each gives a document of the next version
 
 
 def write_archive(fit: Estimate, folder: Path) -> None:
-    document = {"format_version": FORMAT_VERSION, **headline(fit), "fit": write_fit(fit)}
+    version = 2 if isinstance(fit, Fit) else FORMAT_VERSION  # the oldest that holds it
+    document = {"format_version": version, **headline(fit), "fit": write_fit(fit)}
     lines = (
         f" {json.dumps(key)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
         for key, value in document.items()

@@ -1,6 +1,7 @@
 """From the current format to the classes. `writing` has the inverse of each function, under the same name."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,20 +21,18 @@ from grnfit.experiment import Condition, Expression
 from grnfit.experiment.measurements import Forced
 from grnfit.experiment.parameters import STIMULUS, WEIGHT, Kind
 from grnfit.experiment.scales import Scale
+from grnfit.inference.estimate import Calls, Estimate, Uncertainty
 from grnfit.inference.fit import (
     Adequacy,
-    Calls,
     Comparison,
-    Estimate,
     Fit,
     LCurve,
     LevelWork,
     Profiled,
     Smooth,
     Staged,
-    Uncertainty,
 )
-from grnfit.inference.methods import FORWARD, Method
+from grnfit.inference.methods import Method
 from grnfit.inference.objectives import STANDARD, Loss, Objective
 from grnfit.inference.observation import Observation
 from grnfit.inference.pooling import RatePrior
@@ -44,45 +43,78 @@ from grnfit.inference.stimulus import Reach, searched_rows
 from grnfit.inference.weighting import Weighting
 from grnfit.model.deletion import Deletion
 from grnfit.model.kinetics import Kinetics
+from grnfit.model.model import Model
 from grnfit.model.parameters import ParameterTable
+from grnfit.model.sources import EQUATION, GivenCurve
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import Limits, WorkbookSettings
 from grnfit.writing.encoding import Json, floats, unpack
 
-_NUDGES = 4
-
 
 def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
-    problem = _problem(saved)
-    if any(set(series.deleted).difference(problem.network.genes) for series in problem.expression.conditions):
+    network = _network(saved["network"])
+    expression = _expression(saved["expression"], network)
+    if any(set(series.deleted).difference(network.genes) for series in expression.conditions):
         raise ValueError("A deleted gene is not in the network.")
     common: Json = {
-        "problem": problem,
-        "weighting": _weighting(saved["weighting"], problem),
-        "minima": _minima(saved["minima"], problem),
-        "starts": int(saved["starts"]),
         "seed": int(saved["seed"]),
-        "simulation_times": tuple(map(float, saved["simulation_times"])),
         "checksums": tuple((file["name"], file["sha256"]) for file in saved["input_files"]),
-        "uncertainty": None if saved["uncertainty"] is None else _uncertainty(saved["uncertainty"], problem),
         "trusted": tuple(saved["trusted"]),
         "constants": saved["constants"],
         "versions": versions,
         "other_names": tuple((gene, tuple(names)) for gene, names in saved.get("other_names", {}).items()),
     }
-    if errors := saved["regression_errors"]:
-        return Regression(**common, errors=_regression_errors(errors, problem))
+    return replace(
+        (_regression if "regression" in saved else _equations)(saved, network, expression), **common
+    )
+
+
+def _equations(saved: Json, network: Network, expression: Expression) -> Estimate:
+    problem, intervals = _problem(saved, network, expression), saved["uncertainty"]
     joint = saved["comparison"] and _comparison(saved["comparison"], problem)
     staged = Staged(_levels(saved["levels"]), joint) if saved["levels"] else None
+    drawn = intervals and _standard_form(intervals["standard_form"], problem)
     return Fit(
-        **common,
-        method=Method.named(saved["method"]) if saved["starts"] else FORWARD,
+        problem,
+        _weighting(saved["weighting"], problem),
+        _minima(saved["minima"], problem),
+        int(saved["starts"]),
+        Method.named(saved["method"]),
         details=_profiling(saved["profiling"], problem) if saved["profiling"] else staged,
+        uncertainty=intervals
+        and _uncertainty(
+            intervals, _unknowns(intervals["intervals"], problem), _unknowns(intervals["draws"], drawn)
+        ),
+        drawn_from=drawn,
         adequacy=None if saved["adequacy"] is None else _adequacy(saved["adequacy"]),
         calls=None if saved["calls"] is None else _calls(saved["calls"], problem),
         sweep=None if saved["l_curve"] is None else _l_curve(saved["l_curve"], problem),
+        simulation_times=tuple(map(float, saved["simulation_times"])),
         workbook=None if saved["workbook"] is None else _workbook(saved["workbook"]),
+    )
+
+
+def _regression(saved: Json, network: Network, expression: Expression) -> Estimate:
+    own, intervals = saved["regression"], saved["uncertainty"]
+    table, genes = (
+        _parameters(saved["parameters"], network, expression, []),
+        Lookup(own["genes"]["gene"], network.genes),
+    )
+    rows, values = partial(_rows, table=table, rows=np.flatnonzero(table.free)), table.value.copy()
+    values[table.free] = rows(own["estimates"]).floats(own["estimates"]["value"])
+    return Regression(
+        network,
+        expression,
+        table,
+        values,
+        alpha=float(own["alpha"]),
+        alpha_chosen=bool(own["alpha_chosen"]),
+        objective=float(own["objective"]),
+        noise=genes.floats(own["genes"]["noise"]),
+        squared_errors=genes.floats(own["genes"]["squared_errors"]),
+        uncertainty=intervals
+        and _uncertainty(intervals, rows(intervals["intervals"]), rows(intervals["draws"])),
     )
 
 
@@ -103,51 +135,42 @@ def _points(saved: Json, problem: Problem, count: int) -> Floats:
     rows = problem.system.unknown_rows
     values = np.tile(problem.table.value, (count, 1))
     values[:, rows] = _unknowns(saved, problem).floats(saved["values"]).reshape(rows.size, count).T
-    return np.array([_exact_point(each, problem) for each in values])
+    return values
 
 
-def _exact_point(values: Floats, problem: Problem) -> Floats:
-    """exp(log x) may miss x in the last digit, and analyses know their fit by a hash of its values."""
-    point, rows = problem.to_point(values), problem.system.unknown_rows
-    for _ in range(_NUDGES):
-        found = problem.to_values(point)[rows]
-        towards = np.select([found < values[rows], found > values[rows]], [np.inf, -np.inf], point)
-        point = np.nextafter(point, towards)
-    return point
-
-
-def _problem(saved: Json) -> Problem:
-    model, network = saved["model"], _network(saved["network"])
-    expression = _expression(saved["expression"], network)
-    problem = Problem(
-        network=network,
-        expression=expression,
-        kinetics=Kinetics.named(model["kinetics"]),
-        objective=Objective.named(model["objective"]),
-        table=_parameters(saved["parameters"], network, expression, model["stimulated"]),
-        observation=_observation(saved["observation"], network, saved["constants"]["pseudocount"]),
-        loss=Loss.named(model["loss"]),
-        exponent=float(model["exponent"]),
-        delay=float(model.get("delay", 0.0)),
-        inputs=tuple(model["given"]),
-        input_smoothing=(model["given_smoothing"]["penalty"], model["given_smoothing"]["knots"]),
-        deletion=Deletion.named(model["deletion"]),
-        followed=tuple(model["followed"]),
+def _problem(saved: Json, network: Network, expression: Expression) -> Problem:
+    form = saved["model"]
+    model = Model(
+        network,
+        Kinetics.named(form["kinetics"]),
+        float(form["exponent"]),
+        Deletion.named(form["deletion"]),
+        dict.fromkeys(network.genes, EQUATION) | dict.fromkeys(form["given"], GivenCurve()),
+        tuple(form["stimulated"]),
     )
-    return _with_curves(saved["curves"], problem)
+    problem = Problem(
+        model.with_delay(float(form.get("delay", 0.0))),
+        expression,
+        _parameters(saved["parameters"], network, expression, form["stimulated"]),
+        _observation(saved["observation"], network, saved["constants"]["pseudocount"]),
+        Objective.named(form["objective"]),
+        Loss.named(form["loss"]),
+    )
+    return _with_curves(saved["curves"], problem.smoothed().following(form["followed"]))
 
 
 def _with_curves(saved: list[Json], problem: Problem) -> Problem:
     """The saved curves stand, however this version would smooth the data."""
-    rows = Lookup(
-        [(curve["gene"], curve["condition"]) for curve in saved],
-        ((curve.gene, curve.condition) for curve in problem.curves),
-    ).rows
-    smoothed = (
-        replace(curve, saved=(floats(saved[row]["breaks"]), floats(saved[row]["coefficients"])))
-        for curve, row in zip(problem.curves, rows, strict=True)
-    )
-    return replace(problem, smoothed=tuple(smoothed))
+    made = {
+        (one["gene"], one["condition"]): (floats(one["breaks"]), floats(one["coefficients"])) for one in saved
+    }
+    sources = {
+        gene: replace(
+            source, curves=tuple(replace(one, saved=made[gene, one.condition]) for one in source.curves)
+        )
+        for gene, source in problem.model.measured.items()
+    }
+    return replace(problem, model=problem.model.with_mrnas(sources))
 
 
 def _network(saved: Json) -> Network:
@@ -246,8 +269,10 @@ def _minima(saved: Json, problem: Problem) -> tuple[Minimum, ...]:
     if not len(points):
         raise ValueError("There is no estimate.")
     return tuple(
-        Minimum(point, float(objective), bool(converged), int(iterations), hits=int(starts))
-        for point, objective, converged, iterations, starts in zip(
+        Minimum(
+            problem.to_point(values), float(objective), bool(converged), int(iterations), int(starts), values
+        )
+        for values, objective, converged, iterations, starts in zip(
             points, saved["objective"], saved["converged"], saved["iterations"], saved["starts"], strict=True
         )
     )
@@ -275,23 +300,25 @@ def _reach(saved: Json, problem: Problem) -> Reach:
     )
 
 
-def _uncertainty(saved: Json, problem: Problem) -> Uncertainty:
-    intervals, draws = saved["intervals"], saved["draws"]
-    rows, drawn = _unknowns(intervals, problem), problem.with_squared_loss
-    if model := saved["standard_form"]:
-        more = _parameters(model["parameters"], problem.network, problem.expression, [])
-        table, followed = ParameterTable.join([problem.table, more]), tuple(model["followed"])
-        drawn = _with_curves(
-            model["curves"], replace(drawn, objective=STANDARD, table=table, followed=followed)
-        )
+def _standard_form(saved: Json | None, problem: Problem) -> Problem:
+    if not saved:
+        return problem.with_squared_loss
+    table = ParameterTable.join(
+        [problem.table, _parameters(saved["parameters"], problem.network, problem.expression, [])]
+    )
+    drawn = replace(problem.with_squared_loss, objective=STANDARD, table=table)
+    return _with_curves(saved["curves"], drawn.following(saved["followed"]))
+
+
+def _uncertainty(saved: Json, rows: Lookup, drawn: Lookup) -> Uncertainty:
+    intervals = saved["intervals"]
     return Uncertainty(
         method=saved["method"],
         lower=rows.floats(intervals["lower"]),
         upper=rows.floats(intervals["upper"]),
         sign_confidence=rows.floats(intervals["association_confidence"]),
         informed=rows.floats(intervals["informed"]),
-        draws=np.ascontiguousarray(_unknowns(draws, drawn).take(unpack(draws["values"])).T),
-        problem=drawn,
+        draws=np.ascontiguousarray(drawn.take(unpack(saved["draws"]["values"])).T),
     )
 
 
@@ -334,16 +361,6 @@ def _profiling(saved: Json, problem: Problem) -> Profiled:
     )
 
 
-def _regression_errors(saved: Json, problem: Problem) -> Floats:
-    cells, genes = problem.cells, Lookup(saved["gene"], problem.network.genes)
-    errors = np.zeros(cells.mean.shape)
-    for index, series in enumerate(_conditions(saved["conditions"], problem)):
-        own = np.flatnonzero(cells.condition == index)
-        measured = Lookup(cells.time[own].tolist(), map(float, series["times"])).rows
-        errors[own[measured]] = genes.floats(series["squares"]).T
-    return errors
-
-
 def _workbook(saved: Json) -> WorkbookSettings:
     limits = {name: saved["limits"][name] for name in COUNTS}
     limits |= {name: _optional(saved["limits"][name]) for name in TOLERANCES}
@@ -361,7 +378,7 @@ def _l_curve(saved: Json, problem: Problem) -> LCurve:
         alpha=floats(saved["alpha"]),
         lse=floats(saved["lse"]),
         penalty=floats(saved["penalty"]),
-        points=_points(saved["estimates"], problem, len(saved["alpha"])),
+        points=np.array([*map(problem.to_point, _points(saved["estimates"], problem, len(saved["alpha"])))]),
     )
 
 

@@ -3,23 +3,23 @@
 import platform
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import cast
 
 import numpy as np
 
 from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
-from grnfit.dynamics.verdicts import is_supported
+from grnfit.dynamics.verdicts import is_supported, objective_name
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.constants import recorded
+from grnfit.inference.estimate import Calls, Estimate, Uncertainty
 from grnfit.inference.fit import (
     Adequacy,
-    Calls,
     Comparison,
-    Estimate,
+    Fit,
     LCurve,
     LevelWork,
     Profiled,
-    Uncertainty,
 )
 from grnfit.inference.problem import Problem
 from grnfit.inference.regression.result import Regression
@@ -36,16 +36,17 @@ from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 def headline(fit: Estimate) -> Json:
     """For people and scripts. Loading uses only the versions."""
     libraries = {name: version(name) for name in ("grnfit", "numba", "numpy", "scipy")}
+    starts, hits = (fit.starts, fit.minima[0].hits) if isinstance(fit, Fit) else (1, 0)
     return {
         "objective": plain_float(fit.objective),
-        "objective_name": fit.problem.objective,
+        "objective_name": objective_name(fit),
         "converged": bool(fit.converged),
         "alpha": plain_float(fit.alpha),
         "lse": plain_float(fit.lse),
         "min_lse": plain_float(fit.min_lse),
         "penalty": plain_float(fit.penalty),
-        "starts": int(fit.starts),
-        "starts_at_best": int(fit.minima[0].hits),
+        "starts": int(starts),
+        "starts_at_best": int(hits),
         "seed": int(fit.seed),
         "supported": is_supported(fit),
         "versions": fit.versions or libraries | {"python": platform.python_version()},
@@ -54,34 +55,57 @@ def headline(fit: Estimate) -> Json:
 
 
 def write_fit(fit: Estimate) -> Json:
-    problem, joint = fit.problem, fit.staged and fit.staged.joint
     other_names = {gene: list(names) for gene, names in fit.other_names}
+    return {
+        "seed": int(fit.seed),
+        "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
+        "constants": fit.constants or recorded(fit.observation.pseudocount),
+        "network": _network(fit.network),
+        **({"other_names": other_names} if other_names else {}),
+        "expression": _expression(fit.expression),
+        "parameters": _parameters(fit.table),
+        "trusted": list(fit.trusted),
+    } | (_equations(fit) if isinstance(fit, Fit) else _regression(cast(Regression, fit)))
+
+
+def _equations(fit: Fit) -> Json:
+    problem, joint = fit.problem, fit.staged and fit.staged.joint
     return {
         "method": fit.method,
         "starts": int(fit.starts),
-        "seed": int(fit.seed),
         "simulation_times": plain_floats(fit.simulation_times),
-        "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": fit.constants or recorded(problem.observation.pseudocount),
         "model": _model(problem),
-        "network": _network(problem.network),
-        **({"other_names": other_names} if other_names else {}),
-        "expression": _expression(problem.expression),
         "observation": _observation(problem),
-        "parameters": _parameters(problem.table),
         "curves": _curves(problem),
         "minima": _minima(fit.minima, problem),
         "weighting": _weighting(fit.weighting, problem),
-        "uncertainty": fit.uncertainty and _uncertainty(fit.uncertainty, problem),
+        "uncertainty": fit.uncertainty
+        and _uncertainty(fit.uncertainty, _unknowns(problem), _unknowns(fit.drawn))
+        | {"standard_form": _standard_form(fit.drawn, problem)},
         "adequacy": fit.adequacy and _adequacy(fit.adequacy),
-        "trusted": list(fit.trusted),
         "calls": fit.calls and _calls(fit.calls, problem),
         "levels": _levels(fit.staged.levels if fit.staged else ()),
         "profiling": fit.profiled and _profiling(fit.profiled, problem),
-        "regression_errors": _regression_errors(fit.errors, problem) if isinstance(fit, Regression) else None,
+        "regression_errors": None,
         "workbook": fit.workbook and _workbook(fit.workbook),
         "l_curve": fit.sweep and _l_curve(fit.sweep, problem),
         "comparison": joint and _comparison(joint, problem),
+    }
+
+
+def _regression(fit: Regression) -> Json:
+    rows = fit.unknown_rows
+    unknowns = name_columns(fit.table, rows), np.arange(rows.size)
+    genes = {"noise": plain_floats(fit.noise), "squared_errors": plain_floats(fit.squared_errors)}
+    return {
+        "regression": {
+            "alpha": plain_float(fit.alpha),
+            "alpha_chosen": bool(fit.alpha_chosen),
+            "objective": plain_float(fit.objective),
+            "estimates": unknowns[0] | {"value": plain_floats(fit.values[rows])},
+            "genes": {"gene": list(fit.network.genes)} | genes,
+        },
+        "uncertainty": fit.uncertainty and _uncertainty(fit.uncertainty, unknowns, unknowns),
     }
 
 
@@ -92,26 +116,25 @@ def _unknowns(problem: Problem) -> tuple[Json, Ints]:
     return name_columns(problem.table, rows[order]), order
 
 
-def _points(points: Floats, problem: Problem) -> Json:
+def _points(values: Floats, problem: Problem) -> Json:
     """A row for each unknown, with its value at each point."""
     rows = np.sort(problem.system.unknown_rows)
-    values = np.array([problem.to_values(point)[rows] for point in points])
-    return name_columns(problem.table, rows) | {"values": plain_floats(values.T)}
+    return name_columns(problem.table, rows) | {"values": plain_floats(values[:, rows].T)}
 
 
 def _model(problem: Problem) -> Json:
-    table, (penalty, knots) = problem.table, problem.input_smoothing
+    model = problem.model
     return {
-        "kinetics": problem.kinetics,
-        "exponent": float(problem.exponent),
-        **({"delay": float(problem.delay)} if problem.delay else {}),
+        "kinetics": model.kinetics,
+        "exponent": float(model.exponent),
+        **({"delay": float(model.delay)} if model.delay else {}),
         "objective": problem.objective,
         "loss": problem.loss,
-        "deletion": problem.deletion,
-        "followed": list(problem.followed),
-        "stimulated": table.stimulated,
-        "given": list(problem.inputs),
-        "given_smoothing": {"penalty": penalty, "knots": knots},
+        "deletion": model.deletion,
+        "followed": list(model.followed),
+        "stimulated": list(model.stimulated),
+        "given": list(model.given),
+        "given_smoothing": {"penalty": None, "knots": None},
     }
 
 
@@ -175,21 +198,17 @@ def _parameters(table: ParameterTable) -> Json:
 
 
 def _curves(problem: Problem) -> list[Json]:
-    curves = problem.system.curves
-    pieces = map(slice, curves.start[:-1], curves.start[1:])
     return [
         {
-            "gene": given.gene,
-            "condition": given.condition,
-            "breaks": plain_floats(curves.breaks[own]),
-            "coefficients": plain_floats(curves.coefficients[own]),
-            "log2": bool(curves.log2),
-            "gain": float(gain),
-            "offset": float(offset),
+            "gene": curve.gene,
+            "condition": curve.condition,
+            "breaks": plain_floats(curve.breaks),
+            "coefficients": plain_floats(curve.cubics),
+            "log2": problem.observation.logarithmic,
+            "gain": curve.gain,
+            "offset": curve.offset,
         }
-        for given, own, gain, offset in zip(
-            problem.system.inputs, pieces, curves.gain, curves.offset, strict=True
-        )
+        for curve in problem.system.inputs
     ]
 
 
@@ -199,7 +218,7 @@ def _minima(minima: Sequence[Minimum], problem: Problem) -> Json:
         "converged": [bool(minimum.converged) for minimum in minima],
         "iterations": [int(minimum.iterations) for minimum in minima],
         "starts": [int(minimum.hits) for minimum in minima],
-        "estimates": _points(np.array([minimum.point for minimum in minima]), problem),
+        "estimates": _points(np.array([minimum.values(problem) for minimum in minima]), problem),
     }
 
 
@@ -226,24 +245,27 @@ def _reach(reach: Reach, problem: Problem) -> Json:
     return {"slab_variance": plain_float(reach.slab), "strengths": strengths}
 
 
-def _uncertainty(found: Uncertainty, problem: Problem) -> Json:
-    names, order = _unknowns(problem)
+def _uncertainty(found: Uncertainty, own: tuple[Json, Ints], drawn: tuple[Json, Ints]) -> Json:
+    names, order = own
     intervals = names | {
         "lower": plain_floats(found.lower[order]),
         "upper": plain_floats(found.upper[order]),
         "association_confidence": plain_floats(found.sign_confidence[order]),
         "informed": plain_floats(found.informed[order]),
     }
-    names, order = _unknowns(drawn := found.problem)
-    # Under another objective, the draws are of the standard form, which has more to it.
-    more = drawn.table.select(np.arange(len(drawn.table)) >= len(problem.table))
-    model = {"followed": list(drawn.followed), "parameters": _parameters(more), "curves": _curves(drawn)}
     return {
         "method": found.method,
         "intervals": intervals,
-        "draws": names | {"values": pack(found.draws.T[order])},
-        "standard_form": None if drawn.objective == problem.objective else model,
+        "draws": drawn[0] | {"values": pack(found.draws.T[drawn[1]])},
     }
+
+
+def _standard_form(drawn: Problem, problem: Problem) -> Json | None:
+    """Under another objective, the draws are of the standard form, which has more to it."""
+    if drawn.objective == problem.objective:
+        return None
+    more = drawn.table.select(np.arange(len(drawn.table)) >= len(problem.table))
+    return {"followed": list(drawn.model.followed), "parameters": _parameters(more), "curves": _curves(drawn)}
 
 
 def _calls(found: Calls, problem: Problem) -> Json:
@@ -283,15 +305,6 @@ def _profiling(found: Profiled, problem: Problem) -> Json:
     } | ({"given": dict(found.given)} if found.given else {})
 
 
-def _regression_errors(errors: Floats, problem: Problem) -> Json:
-    cells, conditions = problem.cells, []
-    for index, series in enumerate(problem.expression.conditions):
-        measured = (cells.condition == index) & np.isin(cells.time, series.times)
-        times, squares = plain_floats(cells.time[measured]), plain_floats(errors[measured].T)
-        conditions.append({"name": series.name, "times": times, "squares": squares})
-    return {"gene": list(problem.network.genes), "conditions": conditions}
-
-
 def _workbook(settings: WorkbookSettings) -> Json:
     limits = {name: getattr(settings.limits, name) for name in COUNTS}
     limits |= {name: _optional(getattr(settings.limits, name)) for name in TOLERANCES}
@@ -307,7 +320,7 @@ def _l_curve(curve: LCurve, problem: Problem) -> Json:
         "alpha": plain_floats(curve.alpha),
         "lse": plain_floats(curve.lse),
         "penalty": plain_floats(curve.penalty),
-        "estimates": _points(curve.points, problem),
+        "estimates": _points(problem.to_values(curve.points), problem),
     }
 
 

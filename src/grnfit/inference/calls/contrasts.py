@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from grnfit.experiment import Condition
+from grnfit.experiment.design import wild_types_of
 from grnfit.experiment.measurements import Replicates, interpolation
-from grnfit.inference.constants import LEAST_BACKGROUND, SHRINKAGE_DF
-from grnfit.inference.misfit import measurement_noise
+from grnfit.experiment.noise import SHRINKAGE_DF
+from grnfit.inference.constants import LEAST_BACKGROUND
 from grnfit.inference.problem import Problem
 from grnfit.numerics import Flags, Floats, Ints
 
@@ -20,7 +21,9 @@ _CLEARLY = 3.0  # standard errors
 
 @dataclass(frozen=True, eq=False)
 class Contrasts:
-    """Mutants x genes, averaged over time. A difference is in log2 units, or near them for linear data."""
+    """Mutants' differences from the wild type, as mutants x genes, averaged over time.
+
+    A difference is in log2 units, or near them for linear data."""
 
     deleted: Flags
     forced: Flags  # overexpressed, induced or knocked down, by a fold that is stated or clearly measured
@@ -32,36 +35,20 @@ class Contrasts:
     df: float  # of the variances
 
 
-def is_comparable(problem: Problem, series: Condition) -> bool:
-    """Ratios to a settled mutant's own time 0 have lost its difference from the wild type."""
-    hidden = problem.observation.scale.relative and series.baseline == "own"
-    return bool(series.perturbed) and not (hidden and _is_settled(problem, series))
-
-
-def _is_settled(problem: Problem, series: Condition) -> bool:
-    return problem.deletion.settled and bool(series.deleted or not all(one.sudden for one in series.forced))
-
-
-def is_match(mutant: Condition, other: Condition) -> bool:
-    """Whether the two differ only in what was done to the mutant's genes."""
-    if mutant.control:
-        same = other.name == mutant.control
-    else:
-        same = (other.treatment, other.stimulus) == (mutant.treatment, mutant.stimulus)
-    return same and not other.perturbed and bool(other.corrected_by) == bool(mutant.corrected_by)
-
-
 def find_contrasts(problem: Problem) -> Contrasts | None:
     """None if no mutant can be set against a wild type."""
-    genes, noise = problem.network.genes, measurement_noise(problem)
-    strains = list(zip(problem.expression.conditions, problem.measured, strict=True))
+    genes, noise = problem.network.genes, problem.noise
+    data = problem.measurements
+    strains = [(series, series.replicates) for series in data.conditions]
     wild_types = [summary for series, summary in strains if not series.perturbed]
-    mutants = [(series, summary) for series, summary in strains if is_comparable(problem, series)]
+    mutants = [
+        (series, summary) for series, summary in strains if problem.model.deletion.can_compare(data, series)
+    ]
     stand_ins = _stand_ins(problem, wild_types, mutants)
     variance = np.nan_to_num(noise.variance)
     found = []
     for series, summary in mutants:
-        matches = [usual for other, usual in strains if is_match(series, other)]
+        matches = [other.replicates for other in wild_types_of(data, series)]
         found.append((series, _contrast(problem, series, summary, matches + stand_ins, variance)))
     found = [(series, parts) for series, parts in found if np.isfinite(parts[0]).any()]
     if not found:
@@ -113,14 +100,14 @@ def _contrast(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Per gene: the difference, the log2 fold change, the variance, and whether it is uneven."""
     # Until time 0, a strain that loses its gene then is the wild type.
-    count = mutant.count * ((mutant.times > 0) | _is_settled(problem, series))
+    count = mutant.count * ((mutant.times > 0) | problem.model.deletion.precedes(series))
     each = np.ma.masked_invalid([_against(mutant, count, wild_type, noise) for wild_type in wild_types])
     if not each.size:
         return (noise * np.nan,) * 4
     difference, level, variance, _ = each.mean(axis=0).filled(np.nan)
     # Nothing says which of several wild-type series was treated like the mutant, so it may be any.
     variance = variance + each[:, 0].var(axis=0, ddof=1).filled(0.0) * (1 + 1 / len(wild_types))
-    if series.corrected_by or (series.baseline == "own" and problem.observation.scale.relative):
+    if series.corrected_by or problem.expression.against_own_start(series):
         variance = variance + noise  # each has its own time 0, with its own error
     uneven = each[:, 3].max(axis=0).filled(0.0)
     if problem.observation.logarithmic:

@@ -11,7 +11,8 @@ from grnfit.inference.constants import (
     NO_BETTER_THAN_SHUFFLED,
     SURELY_NEGLIGIBLE,
 )
-from grnfit.inference.fit import Calls, Fit
+from grnfit.inference.estimate import Calls
+from grnfit.inference.fit import Fit
 from grnfit.inference.misfit import Misfit
 from grnfit.model.spaces import GeneNumbers
 from grnfit.numerics import Flags

@@ -21,7 +21,7 @@ _DRAWS = 256
 
 @dataclass(frozen=True, eq=False)
 class DirectEffects:
-    """Per edge, and NaN where no mutant shows it."""
+    """The probabilities of each edge's direct effect, and NaN where no mutant shows it."""
 
     activates: Floats  # the probability that the regulator raises its target
     negligible: Floats  # that its effect is too small to matter
@@ -52,8 +52,8 @@ def _on_one_target(
     cells = np.ix_(np.flatnonzero(strains), np.array(regulators))
     deleted, fold = contrasts.deleted[cells], contrasts.fold[cells]
     # An unmeasured regulator may have changed as much as any, if the deletion reaches it.
-    doubt = np.where(np.isnan(fold), contrasts.reached[cells], np.sqrt(contrasts.variance[cells]))
-    folds = np.nan_to_num(fold) + doubt * random.normal(size=(_DRAWS, *fold.shape))
+    fold_error = np.where(np.isnan(fold), contrasts.reached[cells], np.sqrt(contrasts.variance[cells]))
+    folds = np.nan_to_num(fold) + fold_error * random.normal(size=(_DRAWS, *fold.shape))
     bend = np.where(folds > 0, BEND_OF_A_RISE, BEND_OF_A_FALL) * random.normal(size=folds.shape)
     changes = np.where(
         deleted, -1.0, np.where(folds > 0, folds, 2 ** np.minimum(folds, 0) - 1) * np.exp(bend)

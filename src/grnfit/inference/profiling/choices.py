@@ -10,9 +10,9 @@ from grnfit.errors import FitError, InputError
 from grnfit.experiment.parameters import INITIAL
 from grnfit.inference.cost import Cost
 from grnfit.inference.problem import Problem
-from grnfit.inference.profiling.basis import Basis
 from grnfit.inference.profiling.cost import ProfiledCost, profiled_cost
 from grnfit.inference.profiling.delta import spline_levels
+from grnfit.model.inputs import Basis
 from grnfit.model.spaces import Point
 from grnfit.model.system import slots_of
 from grnfit.numerics import Floats

@@ -9,7 +9,7 @@ from grnfit.errors import InputError
 from grnfit.experiment.parameters import INITIAL
 from grnfit.inference.cost import Cost
 from grnfit.inference.problem import Problem
-from grnfit.inference.profiling.basis import Basis
+from grnfit.model.inputs import Basis
 from grnfit.model.scenario import Scenario
 from grnfit.model.spaces import Point
 from grnfit.model.system import slots_of

@@ -1,14 +1,13 @@
-"""Each gene's own regression."""
+"""Each gene's own ridge regression, which minimises |y - b - X w|^2 + alpha |w|^2 (Zhang et al. 2018)."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import lsq_linear
 
 from grnfit.errors import InputError, listing, notices
+from grnfit.experiment import Expression
 from grnfit.experiment.parameters import PRODUCTION, WEIGHT
-from grnfit.inference.problem import Problem
-from grnfit.inference.regression.sample_shifts import find_shifts
+from grnfit.experiment.profiles import profiles
 from grnfit.model.parameters import ParameterTable
 from grnfit.numerics import Flags, Floats, Ints
 
@@ -17,7 +16,7 @@ _FEWEST_SAMPLES = 3
 
 @dataclass(frozen=True, eq=False)
 class GeneRegression:
-    """One gene's samples, with its regulators' centred values as U diag(singular) V'."""
+    """The regression of one gene on its regulators, whose centred values are U diag(singular) V'."""
 
     gene: int
     rows: Ints  # in the parameter table: its weights, then its intercept
@@ -30,7 +29,7 @@ class GeneRegression:
     right: Floats
     intercept: bool
     bounds: tuple[Floats, Floats]  # of the weights
-    doubt: Floats | None = None  # a root of what estimating the shifts adds to the weights' covariance
+    shift_error: Floats | None = None  # a root of what estimating the shifts adds to the weights' covariance
 
     @classmethod
     def of(cls, gene: int, rows: Ints, used: Flags, block: Floats, table: ParameterTable) -> "GeneRegression":
@@ -54,6 +53,8 @@ class GeneRegression:
     def estimate(self, alpha: float) -> Floats:
         weights = self.right.T @ (self.singular / (self.singular**2 + alpha) * (self.left.T @ self.response))
         if np.any(weights != np.clip(weights, *self.bounds)):
+            from scipy.optimize import lsq_linear  # slow to load
+
             design = np.vstack([self.singular[:, None] * self.right, np.sqrt(alpha) * np.eye(weights.size)])
             wanted = np.append(self.left.T @ self.response, np.zeros(weights.size))
             size = np.linalg.norm(design)  # the solver's tolerance is absolute
@@ -75,9 +76,9 @@ class GeneRegression:
         root[:-1, :-1] = self.right.T / np.sqrt(self.singular**2 + alpha)
         root[-1] = -self.centres[1:] @ root[:-1]
         root[-1, -1] = self.intercept / np.sqrt(self.response.size)
-        if self.doubt is None:
+        if self.shift_error is None:
             return self.noise(alpha) * root
-        shrunk = (self.right.T * self.kept(alpha)) @ self.right @ self.doubt
+        shrunk = (self.right.T * self.kept(alpha)) @ self.right @ self.shift_error
         return np.hstack([self.noise(alpha) * root, np.vstack([shrunk, -self.centres[1:] @ shrunk])])
 
     def left_out_error(self, alpha: float) -> float:
@@ -87,19 +88,11 @@ class GeneRegression:
         return float(np.log(errors @ errors + 1e-3 * self.response @ self.response + 1e-300))
 
 
-def cell_errors(problem: Problem, regressions: list[GeneRegression], values: Floats) -> Floats:
-    errors, scored, at = np.zeros(problem.cells.mean.shape), problem.scored.sum(axis=0), problem.samples[1]
-    for part in regressions:
-        squares = part.misses(values[part.rows]) ** 2
-        # Means are taken over all scored values, among them those that lack a regulator's and have no error.
-        np.add.at(errors[:, part.gene], at[part.used], squares * scored[part.gene] / squares.size)
-    return errors
-
-
 def without_shifts(
-    problem: Problem, regressions: list[GeneRegression], quiet: bool = False
+    regressions: list[GeneRegression], table: ParameterTable, logarithmic: bool, quiet: bool = False
 ) -> list[GeneRegression]:
-    logarithmic = problem.expression.scale.logged
+    from grnfit.inference.regression.sample_shifts import find_shifts  # slow to load
+
     shifts = find_shifts(
         [part.used for part in regressions], [part.block for part in regressions], logarithmic
     )
@@ -108,8 +101,8 @@ def without_shifts(
     if shifts.sizes is not None and not quiet:
         notices.warning(_shift_notice(float(shifts.sizes.std()), logarithmic))
     return [
-        replace(GeneRegression.of(part.gene, part.rows, part.used, block, problem.table), doubt=doubt)
-        for part, block, doubt in zip(regressions, shifts.blocks, shifts.doubts, strict=True)
+        replace(GeneRegression.of(part.gene, part.rows, part.used, block, table), shift_error=root)
+        for part, block, root in zip(regressions, shifts.blocks, shifts.doubts, strict=True)
     ]
 
 
@@ -122,19 +115,20 @@ def _shift_notice(spread: float, logarithmic: bool) -> str:
     )
 
 
-def gene_regressions(problem: Problem, quiet: bool = False) -> list[GeneRegression]:
+def gene_regressions(data: Expression, table: ParameterTable, quiet: bool = False) -> list[GeneRegression]:
     """A sample counts for a gene where it and all of its measured regulators have a value."""
-    table, genes = problem.table, problem.network.genes
-    measured, at = problem.samples
-    deleted, unmeasured = problem.cells.deleted[at], np.sum(~np.isnan(measured), axis=0) == 0
-    if not problem.expression.scale.logged:
-        measured = np.where(deleted, 0.0, measured)
+    genes, measured, perturbed = data.genes, profiles(data).T, np.isnan(profiles(data.without_perturbed())).T
+    unmeasured = np.isnan(measured).all(axis=0)
+    if not data.scale.logged:
+        measured = profiles(
+            data.transformed(lambda one: np.where(data.is_deleted(one)[:, None], 0.0, one.values))
+        ).T
     productions, found, too_few = table.of_kind(PRODUCTION), [], []
-    for gene, inputs in enumerate(_inputs(problem, unmeasured, quiet)):
+    for gene, inputs in enumerate(_inputs(genes, table, unmeasured, quiet)):
         if unmeasured[gene]:
             continue
         block = measured[:, [gene, *inputs.values()]]
-        used = ~np.isnan(block).any(axis=1) & ~deleted[:, gene]
+        used = ~np.isnan(block).any(axis=1) & ~perturbed[:, gene]
         if used.sum() < _FEWEST_SAMPLES:
             too_few.append(genes[gene])
             continue
@@ -148,9 +142,11 @@ def gene_regressions(problem: Problem, quiet: bool = False) -> list[GeneRegressi
     return found
 
 
-def _inputs(problem: Problem, unmeasured: Flags, quiet: bool) -> list[dict[int, int]]:
+def _inputs(
+    genes: tuple[str, ...], table: ParameterTable, unmeasured: Flags, quiet: bool
+) -> list[dict[int, int]]:
     """For each gene, the regulator's column by the row of its weight."""
-    table, column = problem.table, {gene: index for index, gene in enumerate(problem.network.genes)}
+    column = {gene: index for index, gene in enumerate(genes)}
     inputs: list[dict[int, int]] = [{} for _ in column]
     left_out = []
     for row in table.of_kind(WEIGHT).tolist():

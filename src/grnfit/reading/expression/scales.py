@@ -6,7 +6,7 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing
 from grnfit.experiment import Condition, Expression, Scale
-from grnfit.experiment.negatives import require_levels
+from grnfit.experiment.normalisation import require_levels
 
 LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
 _ENOUGH_SIGNS = 12  # so many ratios are seldom all positive

@@ -12,15 +12,14 @@ from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
 from grnfit.dynamics.analyze.limits import check_work, first_faults
 from grnfit.errors import FitError
-from grnfit.experiment.parameters import DEGRADATION, Parameter
-from grnfit.experiment.study import Study
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.delay import learn_delay
 from grnfit.inference.effort import effort_for
 from grnfit.inference.fit import Fit
 from grnfit.inference.joint import fit_jointly
-from grnfit.inference.posing import pose
+from grnfit.inference.posing import known_rates, pose_model
 from grnfit.inference.problem import Problem
+from grnfit.model.kinetics import Kinetics
 from grnfit.tasks import Runner
 
 _FOLDS = 5
@@ -50,7 +49,7 @@ def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> Kin
     # A stimulus that is searched for reaches other genes in each series, so none can stand for another.
     by_series = [] if fit.weighting.reach else folds_of(problem, "strain", _FOLDS)
     folds = by_series if len(by_series) > 2 else folds_of(problem, "time", _FOLDS)
-    if not any(np.isfinite(series.times).any() for series in problem.expression.conditions):
+    if not problem.expression.courses:
         faults.add("These data have no time course, which a delay needs.")
     elif not folds:
         faults.add(TOO_FEW_TIMES)
@@ -78,28 +77,16 @@ def _has_levels(problem: Problem) -> bool:
 
 
 def _posed(problem: Problem, kinetics: str) -> Problem:
-    """Only known rates and the stimulus's genes carry over: other settings belong to one kinetics."""
-    table = problem.table
-    study = Study(
-        problem.network,
-        problem.expression,
-        tuple(
-            Parameter(DEGRADATION, gene, value=rate, fixed=True) for gene, rate in table.known_rates.items()
-        ),
-        kinetics=kinetics,
-        exponent=problem.exponent,
-        inputs=problem.inputs,
-        deletion=problem.deletion,
-        stimulated=tuple(table.stimulated),
-    )
-    return pose(study).following({*problem.followed, *problem.forced})
+    """Of the settings, only known rates carry over: the others belong to one kinetics."""
+    model = replace(problem.model, kinetics=Kinetics.named(kinetics)).with_delay(0.0)
+    return pose_model(model, problem.expression, known_rates(problem.table.known_rates))
 
 
 def _validate(starts: int, seed: int, task: tuple[Problem, str, Fold]) -> dict[str, object]:
     problem, delay, fold = task
     training = without(problem, fold)
     left_out = cells_left_out(problem, training)
-    training = replace(training, delay=learn_delay(training) if delay == "auto" else 0.0)
+    training = training.with_delay(learn_delay(training) if delay == "auto" else 0.0)
     found = fit_jointly(training, None, 1 if effort_for(training).large else starts, seed)
     return {
         "kinetics": str(problem.kinetics),
@@ -107,7 +94,7 @@ def _validate(starts: int, seed: int, task: tuple[Problem, str, Fold]) -> dict[s
         "left_out": fold.label,
         "count": int(problem.cells.count[left_out].sum()),
         "error": error_on(problem, left_out, training.predict(found.values)),
-        "learnt_delay": training.delay,
+        "learnt_delay": training.model.delay,
         "converged": found.converged,
     }
 

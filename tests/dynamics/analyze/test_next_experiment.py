@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.next_experiment import TIMES, trial
 from benchmarks.simulated import random_truth
-from grnfit.dynamics.analyze.information import choose_times
+from grnfit.dynamics.analyze.design import choose_times
 from grnfit.dynamics.analyze.questions import next_experiment as question
 
 TRUTH = random_truth(np.random.default_rng(3), 5)

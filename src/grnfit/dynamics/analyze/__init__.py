@@ -1,18 +1,20 @@
 """`grnfit.analyze`: questions to ask of a result. Each returns an `Analysis`.
 
-This is the catalogue. An analysis is a module in `questions`, and here its options, its function and its
-name in `kinds`. Questions are imported when asked, so that `--help` loads no numerical library.
+This is the catalogue. An analysis is a module in `questions` and, here, its options and a function of the
+same name. The catalogue loads no numerical library until a question is asked.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Unpack
 
 import lazy_loader
 
-from grnfit.dynamics.analyze.asking import OFFERED, ask, offered
-from grnfit.options import Option
+from grnfit.dynamics.analyze import questions
+from grnfit.errors import InputError
+from grnfit.options import Function, Option, declared, only, takes
 from grnfit.reading.options import NetworkLayout
+from grnfit.tasks import running
 from grnfit.tasks.options import Running, Seed
 
 if TYPE_CHECKING:
@@ -20,54 +22,85 @@ if TYPE_CHECKING:
     from grnfit.inference.fit import Fit
 
 
+class CatalogueEntry(NamedTuple):
+    """An analysis's public function, with what its command needs."""
+
+    function: Callable[..., "Analysis"]
+    options: type
+    help: str
+    example: str  # what follows the fit's folder
+    arguments: Mapping[str, Option]  # the positional ones after the fit
+
+
+CATALOGUE: dict[str, CatalogueEntry] = {}
+
+
 def kinds() -> dict[str, type["Analysis"]]:
     """The class of each kind of answer, by which a saved one is opened."""
     from grnfit.dynamics.analyze.analysis import Analysis
-    from grnfit.dynamics.analyze.questions import (  # noqa: F401  (each defines its class)
-        candidates,
-        cross_validation,
-        edge_deletion,
-        kinetics,
-        lcurve,
-        next_experiment,
-        profile,
-        random_networks,
-        recovery,
-        sensitivity,
-        starts,
-    )
 
+    for name in CATALOGUE:
+        getattr(questions, name)  # its module defines its class
     return {answer.kind: answer for answer in Analysis.__subclasses__()}
 
 
-@offered(Running, "See how the error and the weights change with the penalty.")
+def _analysis(
+    group: type, help: str, example: str = "", **arguments: Option
+) -> Callable[[Function], Function]:
+    """A decorator that is `takes`, and also enters the function in the catalogue."""
+
+    def decorate(function: Function) -> Function:
+        function = takes(group)(function)
+        CATALOGUE[function.__name__] = CatalogueEntry(function, group, help, example, arguments)
+        return function
+
+    return decorate
+
+
+def _ask(question: Callable[..., "Analysis"], result: object, **options: Any) -> "Analysis":
+    """The question gets a `runner` in place of the options that make one."""
+    from grnfit.inference.fit import Fit
+
+    if not isinstance(result, Fit):
+        raise InputError(
+            "The analyses refit the dynamic model, and this fit is a regression on steady states. "
+            "Its intervals are in edges.csv. With knockouts or time courses, fit with --method joint."
+        )
+    if not result.converged:
+        raise InputError("This fit did not converge, so it cannot be analysed. Fit it with more --starts.")
+    own = {name: value for name, value in options.items() if name not in declared(Running)}
+    with running(**only(Running, options)) as runner:
+        return question(result, runner=runner, **own)
+
+
+@_analysis(Running, "See how the error and the weights change with the penalty.")
 def lcurve(result: "Fit", **options: Unpack[Running]) -> "Analysis":
     """Refit from a strong penalty to a weak one, each fit starting from the one before.
 
     Tables: `lcurve` (error and penalty at each alpha) and `estimates` (each parameter at each alpha).
     """
-    from grnfit.dynamics.analyze.questions.lcurve import lcurve
-
-    return ask(lcurve, result, **options)
+    return _ask(questions.lcurve.lcurve, result, **options)
 
 
 class StartsOptions(Running, total=False):
+    """The options of `starts`."""
+
     starts: Annotated[int, Option("How many to run.", 100, least=2)]
     seed: Seed
 
 
-@offered(StartsOptions, "See whether independent random starts end at the same fit.", "--starts 50")
+@_analysis(StartsOptions, "See whether independent random starts end at the same fit.", "--starts 50")
 def starts(result: "Fit", **options: Unpack[StartsOptions]) -> "Analysis":
     """Run one local fit from each of many random starts. Unlike a fit's own, none builds on another.
 
     Tables: `parameters` (the spread of each over the starts) and `runs` (where each start ended).
     """
-    from grnfit.dynamics.analyze.questions.starts import starts
-
-    return ask(starts, result, **options)
+    return _ask(questions.starts.starts, result, **options)
 
 
 class RecoveryOptions(Running, total=False):
+    """The options of `recovery`."""
+
     steps: Annotated[
         Sequence[float] | None,
         Option(
@@ -81,7 +114,7 @@ class RecoveryOptions(Running, total=False):
     seed: Seed
 
 
-@offered(
+@_analysis(
     RecoveryOptions,
     "Simulate data from the estimates, and see whether a new fit finds them again.",
     "--step 5 --step 30",
@@ -92,12 +125,10 @@ def recovery(result: "Fit", **options: Unpack[RecoveryOptions]) -> "Analysis":
     The simulated data have the real ones' conditions, measured genes, replicates and noise level.
     Tables: `recovery` (a row per data set) and `parameters` (true against recovered values).
     """
-    from grnfit.dynamics.analyze.questions.recovery import recovery
-
-    return ask(recovery, result, **options)
+    return _ask(questions.recovery.recovery, result, **options)
 
 
-@offered(Running, "Find which combinations of parameters move the curves, and which hardly do.")
+@_analysis(Running, "Find which combinations of parameters move the curves, and which hardly do.")
 def sensitivity(result: "Fit", **options: Unpack[Running]) -> "Analysis":
     """The sensitivity matrix V of Dahlquist et al. (2015), its eigenvectors, and the estimates' covariance.
 
@@ -106,12 +137,12 @@ def sensitivity(result: "Fit", **options: Unpack[Running]) -> "Analysis":
     approximation at the fit, from the real samples and the penalty.
     Tables: `directions` (eigenvalues), `parameters`, `eigenvectors`, `matrix` (V) and `covariance`.
     """
-    from grnfit.dynamics.analyze.questions.sensitivity import sensitivity
-
-    return ask(sensitivity, result, **options)
+    return _ask(questions.sensitivity.sensitivity, result, **options)
 
 
 class ProfileOptions(Running, total=False):
+    """The options of `profile`."""
+
     parameters: Annotated[
         str | Sequence[str] | None,
         Option(
@@ -124,7 +155,7 @@ class ProfileOptions(Running, total=False):
     ]
 
 
-@offered(
+@_analysis(
     ProfileOptions,
     "Find 95% intervals by moving one parameter and refitting the others.",
     '--parameter "RAP1 -> RPH1"',
@@ -134,18 +165,18 @@ def profile(result: "Fit", **options: Unpack[ProfileOptions]) -> "Analysis":
 
     Tables: `intervals` (a row per parameter) and `profiles` (the rise at each value tried).
     """
-    from grnfit.dynamics.analyze.questions.profile import profile
-
-    return ask(profile, result, **options)
+    return _ask(questions.profile.profile, result, **options)
 
 
 class CrossValidationOptions(Running, total=False):
+    """The options of `cross_validation`."""
+
     by: Annotated[str, Option("What to leave out: time, strain (each condition is one) or both.", "both")]
     starts: Annotated[int, Option("Local fits in each refit. None begins at the estimate.", 16, least=2)]
     seed: Seed
 
 
-@offered(
+@_analysis(
     CrossValidationOptions,
     "Predict each time point or strain from the others, with the network and with no edges.",
     "--by strain",
@@ -156,29 +187,29 @@ def cross_validation(result: "Fit", **options: Unpack[CrossValidationOptions]) -
     The same genes with no edges are treated alike. More than 12 times or strains are dealt into 12 folds.
     Tables: `folds` (mean squared errors on the values left out) and `overall` (their means).
     """
-    from grnfit.dynamics.analyze.questions.cross_validation import cross_validation
-
-    return ask(cross_validation, result, **options)
+    return _ask(questions.cross_validation.cross_validation, result, **options)
 
 
 class KineticsOptions(Running, total=False):
+    """The options of `kinetics`."""
+
     starts: Annotated[int, Option("Local fits in each refit.", 8, least=2)]
     seed: Seed
 
 
-@offered(KineticsOptions, "Find which kinetics predicts these data best, with a delay or without.")
+@_analysis(KineticsOptions, "Find which kinetics predicts these data best, with a delay or without.")
 def kinetics(result: "Fit", **options: Unpack[KineticsOptions]) -> "Analysis":
     """Compare sigmoid, log-sigmoid and the fit's own kinetics, each with no delay and with a learnt one.
 
     Series, or else time points, are left out in up to five folds and predicted from the rest.
     Tables: `models` (best first) and `folds`.
     """
-    from grnfit.dynamics.analyze.questions.kinetics import compare_kinetics
-
-    return ask(compare_kinetics, result, **options)
+    return _ask(questions.kinetics.compare_kinetics, result, **options)
 
 
 class RandomNetworksOptions(Running, total=False):
+    """The options of `random_networks`."""
+
     count: Annotated[int, Option("How many random networks to fit.", 100, least=1)]
     keep: Annotated[
         str,
@@ -192,7 +223,7 @@ class RandomNetworksOptions(Running, total=False):
     seed: Seed
 
 
-@offered(
+@_analysis(
     RandomNetworksOptions,
     "Test whether the network explains the data better than random ones.",
     "--keep degrees",
@@ -204,34 +235,34 @@ def random_networks(result: "Fit", **options: Unpack[RandomNetworksOptions]) -> 
     search. None of these comes from the fit, which would favour its own network. The score is -2 log
     evidence, so lower is better, and p = (1 + random networks that score as well) / (1 + count).
     """
-    from grnfit.dynamics.analyze.questions.random_networks import random_networks
-
-    return ask(random_networks, result, **options)
+    return _ask(questions.random_networks.random_networks, result, **options)
 
 
 class EdgeDeletionOptions(Running, total=False):
+    """The options of `edge_deletion`."""
+
     starts: Annotated[int, Option("Random starts for each deletion, besides the fit's minima.", 8, least=0)]
     seed: Seed
 
 
-@offered(EdgeDeletionOptions, "Delete each edge in turn, fit again, and rank the edges by the loss of fit.")
+@_analysis(EdgeDeletionOptions, "Delete each edge in turn, fit again, and rank the edges by the loss of fit.")
 def edge_deletion(result: "Fit", **options: Unpack[EdgeDeletionOptions]) -> "Analysis":
     """Which edges does the fit need? Each is deleted in turn, and all else is fitted again.
 
     The loss is the rise in the `standard` objective, in units of chi-square, at the whole network's noise
     levels and prior. Two edges that can stand in for each other both have a small loss.
     """
-    from grnfit.dynamics.analyze.questions.edge_deletion import edge_deletion
-
-    return ask(edge_deletion, result, **options)
+    return _ask(questions.edge_deletion.edge_deletion, result, **options)
 
 
 class CandidatesOptions(NetworkLayout, Running, total=False):
+    """The options of `candidates`."""
+
     starts: Annotated[int, Option("Local fits for each network.", 48, least=1)]
     seed: Seed
 
 
-@offered(
+@_analysis(
     CandidatesOptions,
     "Rank other networks and the fitted one on the same data, charging for extra edges.",
     "sparse.csv dense.csv",
@@ -247,12 +278,12 @@ def candidates(result: "Fit", networks: Any, **options: Unpack[CandidatesOptions
     Args:
         networks: Paths, data frames or `Network`s: one, a list, or a mapping from the names to show.
     """
-    from grnfit.dynamics.analyze.questions.candidates import candidates
-
-    return ask(candidates, result, networks=networks, **options)
+    return _ask(questions.candidates.candidates, result, networks=networks, **options)
 
 
 class NextExperimentOptions(Running, total=False):
+    """The options of `next_experiment`."""
+
     exclude: Annotated[
         str | Iterable[str],
         Option(
@@ -271,7 +302,7 @@ class NextExperimentOptions(Running, total=False):
     samples: Annotated[int, Option("How many times each experiment samples.", 3, least=1)]
 
 
-@offered(
+@_analysis(
     NextExperimentOptions,
     "Rank knockouts and sampling times by how much they would narrow the undetermined edges.",
     "--exclude RAP1",
@@ -285,11 +316,9 @@ def next_experiment(result: "Fit", **options: Unpack[NextExperimentOptions]) -> 
     root mean square standard deviation should fall. If no edge is undetermined, or there are no intervals,
     all count.
     """
-    from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
-
-    return ask(next_experiment, result, **options)
+    return _ask(questions.next_experiment.next_experiment, result, **options)
 
 
 __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"analysis": ["Analysis"]})
-__all__ = ["Analysis", *sorted(OFFERED)]
+__all__ = ["Analysis", *sorted(CATALOGUE)]
 __dir__ = __all__.copy

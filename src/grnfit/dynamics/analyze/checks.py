@@ -1,4 +1,4 @@
-"""What the analyses that check a fit have in common."""
+"""Refits from neutral starting values, and the table of a fit's free parameters."""
 
 from dataclasses import replace
 

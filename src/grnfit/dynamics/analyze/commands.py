@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from grnfit.dynamics.analyze.asking import OFFERED, Offer
+from grnfit.dynamics.analyze import CATALOGUE, CatalogueEntry
 from grnfit.terminal.commands import Overwrite, SavedFit, command
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
 )
 
 
-def _add_command(kind: str, offer: Offer) -> None:
+def _add_command(kind: str, entry: CatalogueEntry) -> None:
     def run(options: dict[str, Any], folder: SavedFit, *, overwrite: Overwrite = False, **own: Any) -> None:
         from grnfit.dynamics.analyze.analysis import ANALYSES
         from grnfit.dynamics.result import load
@@ -24,18 +24,18 @@ def _add_command(kind: str, offer: Offer) -> None:
         result = load(folder)
         folder = folder if folder.is_dir() else folder.parent
         check_folder(folder / ANALYSES / kind, kind, overwrite)
-        found = offer.function(result, **own, **options)
+        found = entry.function(result, **own, **options)
         print(f"{found}\nTables and a figure are in {found.save(folder, overwrite=overwrite)}")
         print(f"To add it to the report, run: grnfit report {folder}")
 
     *parameters, _ = signature(run).parameters.values()
-    for name, one in offer.arguments.items():
+    for name, one in entry.arguments.items():
         hint = Annotated[one.typed, typer.Argument(metavar=one.metavar, help=one.help)]  # type: ignore
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, annotation=hint))
     vars(run)["__signature__"] = Signature(parameters)
-    text = f"{offer.help}\n\nExample: grnfit analyze {kind} result {offer.example}"
-    app.command(kind, help=text.rstrip())(command(offer.options)(run))
+    text = f"{entry.help}\n\nExample: grnfit analyze {kind} result {entry.example}"
+    app.command(kind, help=text.rstrip())(command(entry.options)(run))
 
 
-for _name, _offer in OFFERED.items():
-    _add_command(_name.replace("_", "-"), _offer)
+for _name, _entry in CATALOGUE.items():
+    _add_command(_name.replace("_", "-"), _entry)

@@ -1,4 +1,4 @@
-"""What an analysis refuses: bad counts, and problems too large for it. And how long it will take."""
+"""The limits on an analysis's size and work, and the time that it is expected to take."""
 
 from grnfit.errors import Faults, InputError
 from grnfit.inference.duration import expected_seconds

@@ -1,4 +1,4 @@
-"""How well the model predicts values that it was not fitted to."""
+"""Cross-validation: how well the model predicts values that it was not fitted to."""
 
 from functools import partial
 
@@ -24,6 +24,8 @@ _TOO_FEW = {
 
 
 class CrossValidation(Analysis[dict[str, float]]):
+    """The prediction errors on time points or strains left out, with the network and with no edges."""
+
     kind, heading = "cross-validation", "Cross-validation"
 
     def _fill(self, figure: Drawing) -> None:

@@ -1,8 +1,8 @@
-"""Each edge deleted in turn."""
+"""Edge deletion: the loss of fit, in units of chi-square, when each edge in turn is left out."""
 
 from dataclasses import replace
 from functools import partial
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,15 +26,9 @@ _WARM_MINIMA = 4
 _MOST_EDGES = 40
 
 
-class Facts(TypedDict):
-    needed: int
-    threshold: float
-    lse: float
-    starts: int
-    seed: int
+class EdgeDeletion(Analysis[dict[str, Any]]):
+    """The rise in the objective when each edge is deleted and all else is refitted."""
 
-
-class EdgeDeletion(Analysis[Facts]):
     kind, heading = "edge-deletion", "Each edge deleted in turn"
 
     def _fill(self, figure: Drawing) -> None:
@@ -90,7 +84,7 @@ def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDe
     )
     if unfinished := int((~table.converged).sum()):
         summary += f" {unfinished} of the refits did not converge, so their loss may be too high."
-    facts = Facts(needed=len(needed), threshold=_NEEDED, lse=whole_lse, starts=starts, seed=seed)
+    facts = {"needed": len(needed), "threshold": _NEEDED, "lse": whole_lse, "starts": starts, "seed": seed}
     return EdgeDeletion._about(fit, summary, {"deletions": table}, facts)
 
 

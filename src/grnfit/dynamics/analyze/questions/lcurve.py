@@ -1,6 +1,6 @@
-"""How the error and the estimates change with the penalty."""
+"""The L-curve: how the error and the estimates change with the penalty."""
 
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,9 @@ _NEGLIGIBLE_WEIGHT = 0.01
 _MOST_PATHS, _NAMED_PATHS = 200, 6
 
 
-class Facts(TypedDict):
-    corner: float
-    alpha: float
-    signs_changed: int
+class PenaltySweep(Analysis[dict[str, Any]]):
+    """The L-curve, error against penalty, and the path of each estimate as alpha falls."""
 
-
-class PenaltySweep(Analysis[Facts]):
     kind, heading = "lcurve", "The L-curve"
 
     def _fill(self, figure: Drawing) -> None:
@@ -82,5 +78,5 @@ def describe_sweep(fit: Fit, curve: LCurve) -> PenaltySweep:
         "A weight that keeps growing as the penalty weakens is held by the penalty, not by the data."
     )
     tables = {"lcurve": l_curve_table(curve), "estimates": pd.concat(estimates, ignore_index=True)}
-    facts = Facts(corner=corner, alpha=float(fit.alpha), signs_changed=flips)
+    facts = {"corner": corner, "alpha": float(fit.alpha), "signs_changed": flips}
     return PenaltySweep._about(fit, summary, tables, facts)

@@ -1,10 +1,10 @@
-"""What to measure next."""
+"""Experimental design: the knockout and the sampling times to measure next."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.checks import last_time
 from grnfit.dynamics.analyze.comparison import effective_noise
-from grnfit.dynamics.analyze.information import Knowledge, plan_strain
+from grnfit.dynamics.analyze.design import GaussianPosteriors, design_for_strain
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
@@ -33,16 +33,9 @@ _SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
 _MOST_EXPERIMENTS, _MOST_TICKS = 20, 10
 
 
-class Facts(TypedDict):
-    best: str
-    narrowing: float
-    edges: int
-    draws: int
-    replicates: int
-    excluded: str
+class NextExperiment(Analysis[dict[str, Any]]):
+    """A ranking of knockouts and sampling times by the posterior variance that they would remove."""
 
-
-class NextExperiment(Analysis[Facts]):
     kind, heading = "next-experiment", "What to measure next"
 
     def _fill(self, figure: Drawing) -> None:
@@ -130,21 +123,23 @@ def next_experiment(
     draws = fit.plausible_values[: np.clip(affordable // len(scenarios), 1, _MOST_DRAWS)]
     draws = draws if len(draws) > 1 else standard.values[None]
     wanted = standard.problem.system.unknowns_of(rows)
-    knowledge = Knowledge.around(standard.problem, posterior_cost(standard), draws, wanted)
+    posteriors = GaussianPosteriors.around(standard.problem, posterior_cost(standard), draws, wanted)
     count = problem.cells.count
     replicates = int(np.median(count[count > 0]))
     error = np.where(count.any(axis=0), effective_noise(standard) / np.sqrt(replicates), np.inf)
-    planning = partial(plan_strain, standard.problem, knowledge, error, moments, samples)
-    plans = runner.map("Trying experiments", planning, scenarios)
+    designing = partial(design_for_strain, standard.problem, posteriors, error, moments, samples)
+    designs = runner.map("Trying experiments", designing, scenarios)
 
     names = [*(f"resample {name}" for name in strains), *(f"delete {gene}" for gene in shortlist)]
-    variance = knowledge.variance
+    variance = posteriors.variance
     table = pd.DataFrame(
         {
             "experiment": names,
             "knockout": [""] * len(strains) + shortlist,
-            "times": ["; ".join(f"{time:g}" for time in np.sort(moments[plan.chosen])) for plan in plans],
-            "narrowing": [_narrowing(plan.removed.sum() / variance.sum()) for plan in plans],
+            "times": [
+                "; ".join(f"{time:g}" for time in np.sort(moments[design.chosen])) for design in designs
+            ],
+            "narrowing": [_narrowing(design.removed.sum() / variance.sum()) for design in designs],
             "anchors": [0] * len(strains) + [unanchored[gene] for gene in shortlist],
         }
     ).sort_values(["anchors", "narrowing"], ascending=False, kind="stable")
@@ -152,12 +147,12 @@ def next_experiment(
         [
             (names[index], time, _narrowing(removed / variance.sum()))
             for index in table.index
-            for time, removed in zip(moments, plans[index].removed_by_one, strict=True)
+            for time, removed in zip(moments, designs[index].removed_by_one, strict=True)
         ],
         columns=["experiment", "time", "narrowing"],
     ).assign(**problem.expression.unit_column)
     edges = pd.DataFrame({"regulator": problem.table.regulator[rows], "target": problem.table.gene[rows]})
-    edges["narrowing"] = _narrowing(plans[table.index[0]].removed / variance)
+    edges["narrowing"] = _narrowing(designs[table.index[0]].removed / variance)
     edges = edges.sort_values("narrowing", ascending=False, kind="stable", ignore_index=True)
     table = table.reset_index(drop=True)
 
@@ -177,14 +172,14 @@ def next_experiment(
         summary += f" Next best: {table.experiment[1]} ({anchors}{table.narrowing[1]:.0%})."
     if len(shortlist) < len(genes):
         summary += f" Of {len(genes)} knockouts, the {len(shortlist)} with most of these edges were tried."
-    facts = Facts(
-        best=best.experiment,
-        narrowing=best.narrowing,
-        edges=rows.size,
-        draws=len(draws),
-        replicates=replicates,
-        excluded=", ".join(sorted(excluded)),
-    )
+    facts = {
+        "best": best.experiment,
+        "narrowing": best.narrowing,
+        "edges": rows.size,
+        "draws": len(draws),
+        "replicates": replicates,
+        "excluded": ", ".join(sorted(excluded)),
+    }
     tables = {"experiments": table, "times": by_time, "edges": edges}
     return NextExperiment._about(fit, summary, tables, facts)
 

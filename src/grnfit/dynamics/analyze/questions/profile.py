@@ -1,8 +1,11 @@
-"""Intervals from profiles: one parameter is moved step by step, and all others are refitted."""
+"""Profile likelihood: one parameter is moved step by step, and all others are refitted.
+
+The 95% interval holds the values at which -2 log posterior is within `LIMIT` of its minimum.
+"""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,11 +28,9 @@ _MOST_UNKNOWNS, _MOST_PROFILES, _RIVALS = 5_000, 500, 8
 _MOST_CURVES, _COLUMNS = 12, 3
 
 
-class Facts(TypedDict):
-    limit: float
+class ProfileLikelihood(Analysis[dict[str, Any]]):
+    """Profile-likelihood intervals, with the profile behind each."""
 
-
-class Profiles(Analysis[Facts]):
     kind, heading = "profile", "Profile-likelihood intervals"
 
     def _fill(self, figure: Drawing) -> None:
@@ -80,13 +81,13 @@ class Profiles(Analysis[Facts]):
         right.supxlabel("value at which the parameter is held", fontsize=9)
 
 
-def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner) -> Profiles:
+def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner) -> ProfileLikelihood:
     faults = first_faults(fit, most_unknowns=_MOST_UNKNOWNS)
     faults.raise_if_any()
     chosen = _choose(fit, [parameters] if isinstance(parameters, str) else parameters or [WEIGHT], faults)
     standard = as_standard(fit, runner)
     problem, cost = standard.problem, posterior_cost(standard)
-    ends = runner.map("Refining", partial(_settle, cost), [end.point for end in standard.minima[:_RIVALS]])
+    ends = runner.map("Refining", partial(_refine, cost), [end.point for end in standard.minima[:_RIVALS]])
     minima = np.array([point for _, point in sorted(ends, key=lambda end: end[0])])
     unknowns = problem.system.unknowns_of(chosen.index.to_numpy())
     picks = sparse.eye_array(minima.shape[1], format="csr")[unknowns]
@@ -109,7 +110,7 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner)
     bounds = pd.DataFrame(rows, columns=["lower", "upper", "lower_end", "upper_end"])
     intervals = chosen.reset_index(drop=True).join(bounds)
     tables = {"intervals": intervals, "profiles": pd.concat(curves, ignore_index=True)}
-    return Profiles._about(fit, _summary(intervals), tables, Facts(limit=LIMIT))
+    return ProfileLikelihood._about(fit, _summary(intervals), tables, {"limit": LIMIT})
 
 
 def _choose(fit: Fit, names: Sequence[str], faults: Faults) -> pd.DataFrame:
@@ -136,7 +137,7 @@ def _choose(fit: Fit, names: Sequence[str], faults: Faults) -> pd.DataFrame:
     return free[wanted]
 
 
-def _settle(cost: Cost, start: Floats) -> tuple[float, Floats]:
+def _refine(cost: Cost, start: Floats) -> tuple[float, Floats]:
     solution = cost.minimise(start)
     return solution.cost, solution.point
 

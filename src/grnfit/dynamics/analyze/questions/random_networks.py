@@ -1,8 +1,11 @@
-"""The network against random ones."""
+"""A permutation test of the network against random ones.
+
+With b of n random networks scoring as well as the real one, p = (1 + b) / (1 + n).
+"""
 
 from dataclasses import asdict, replace
 from functools import partial
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,16 +28,9 @@ _NULLS = {"edges": (same_edge_count, "number of edges"), "degrees": (same_degree
 _SIGNIFICANT, _LEAST_TRIES, _MOST_NETWORKS = 0.05, 20, 10_000
 
 
-class Facts(TypedDict):
-    p: float
-    as_good: int
-    count: int
-    starts: int
-    seed: int
-    keep: str
+class RandomNetworks(Analysis[dict[str, Any]]):
+    """A permutation test of the network's evidence against that of rewired networks."""
 
-
-class RandomNetworks(Analysis[Facts]):
     kind, heading = "random-networks", "The network against random ones"
 
     def _fill(self, figure: Drawing) -> None:
@@ -84,8 +80,8 @@ def random_networks(
         raise InputError(f"No other network with the same {kept} was found to compare with.{advice}")
     networks = [real, *map(control, range(count))]
     distinct = list(dict.fromkeys(networks))
-    contest = partial(_contest, problem, first_weighting(problem, None), starts, seed)
-    found = dict(zip(distinct, runner.map("Fitting networks", contest, distinct), strict=True))
+    fit_network = partial(_fit_network, problem, first_weighting(problem, None), starts, seed)
+    found = dict(zip(distinct, runner.map("Fitting networks", fit_network, distinct), strict=True))
 
     names, real_edges = ["real", *(f"random {number + 1}" for number in range(count))], set(real.edges)
     table = pd.DataFrame(
@@ -103,11 +99,13 @@ def random_networks(
     summary += (
         f"(p = {p:.2g}). {_verdict(p, count, networks.count(real))}{_caveats(table, len(distinct) - 1)}"
     )
-    facts = Facts(p=p, as_good=as_good, count=count, starts=starts, seed=seed, keep=keep)
+    facts = {"p": p, "as_good": as_good, "count": count, "starts": starts, "seed": seed, "keep": keep}
     return RandomNetworks._about(fit, summary, {"networks": table, "edges": edges}, facts)
 
 
-def _contest(problem: Problem, weighting: Weighting, starts: int, seed: int, network: Network) -> Standing:
+def _fit_network(
+    problem: Problem, weighting: Weighting, starts: int, seed: int, network: Network
+) -> Standing:
     problem = forget_starts(with_network(problem, network, keep_weights=False))
     cost, first = weighting.cost(problem), problem.to_point(problem.table.value)
     try:

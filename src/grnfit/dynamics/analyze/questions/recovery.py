@@ -1,10 +1,10 @@
-"""Whether a fit finds known parameters again, in data simulated from them."""
+"""Parameter recovery: whether a fit finds known parameters again, in data simulated from them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,11 +26,9 @@ _SUITED_SPANS = (40.0, 360.0)  # minutes
 _MOST_TIMES, _MOST_STEPS = 1_000, 12
 
 
-class Facts(TypedDict):
-    time_unit: str
+class Recovery(Analysis[dict[str, Any]]):
+    """A parameter recovery study: refits to data that were simulated from the estimates."""
 
-
-class Recovery(Analysis[Facts]):
     kind, heading = "recovery", "Recovery from simulated data"
 
     def _fill(self, figure: Drawing) -> None:
@@ -87,7 +85,7 @@ def recovery(fit: Fit, *, steps: Sequence[float] | None, starts: int, seed: int,
     tables = {"recovery": pd.DataFrame(scores), "parameters": pd.concat(found, ignore_index=True)}
     unit = expression.time_unit or "time units"
     summary = _summary(tables["recovery"], truth.true[truth.kind == WEIGHT], unit)
-    return Recovery._about(fit, summary, tables, Facts(time_unit=unit))
+    return Recovery._about(fit, summary, tables, {"time_unit": unit})
 
 
 def usual_steps(expression: Expression, span: float) -> Floats:

@@ -1,8 +1,12 @@
-"""Which combinations of parameters move the curves, and which hardly do."""
+"""Sensitivity analysis: which combinations of parameters move the curves, and which hardly do.
+
+The matrix of Dahlquist et al. (2015) is V = sum over genes and conditions of the integral of
+(dx/dp)(dx/dp)' dt, for levels x and free parameters p.
+"""
 
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -30,11 +34,9 @@ _NAMED_SHARE, _MOST_NAMED = 0.05, 4
 _MOST_LABELLED = 80
 
 
-class Facts(TypedDict):
-    rank: int
+class Sensitivity(Analysis[dict[str, Any]]):
+    """The eigenvalues and eigenvectors of the sensitivity matrix, and the estimates' covariance."""
 
-
-class Sensitivity(Analysis[Facts]):
     kind, heading = "sensitivity", "Sensitivity"
 
     def _fill(self, figure: Drawing) -> None:
@@ -101,7 +103,7 @@ def sensitivity(fit: Fit, *, runner: Runner) -> Sensitivity:
         "covariance": by_parameter(covariance, names),
     }
     summary = _summary(parameters, eigenvalues)
-    return Sensitivity._about(fit, summary, tables, Facts(rank=int(np.sum(eigenvalues > 0))))
+    return Sensitivity._about(fit, summary, tables, {"rank": int(np.sum(eigenvalues > 0))})
 
 
 def _integral(fit: Fit, series: Condition) -> Floats:

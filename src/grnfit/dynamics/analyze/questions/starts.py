@@ -1,7 +1,7 @@
-"""Where independent random starts end."""
+"""A multistart check: where local fits from independent random starts end."""
 
 from functools import partial
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,13 +21,9 @@ from grnfit.tasks import Runner, stream
 _SAME_HEIGHT = 0.05  # in units of -2 log likelihood
 
 
-class Facts(TypedDict):
-    starts: int
-    reached_fit: int
-    objective: float
+class RandomStarts(Analysis[dict[str, Any]]):
+    """The ends of local fits from independent random starts, set against the fit."""
 
-
-class RandomStarts(Analysis[Facts]):
     kind, heading = "starts", "Random starts"
 
     def _fill(self, figure: Drawing) -> None:
@@ -95,7 +91,7 @@ def starts(fit: Fit, *, starts: int, seed: int, runner: Runner) -> RandomStarts:
         same_sign=np.where(problem.table.signed[parameters.index], np.nan, 1 - flipped[ended].mean(axis=0)),
     )
     better = int(np.sum(runs.converged & (rise < -_SAME_HEIGHT)))
-    facts = Facts(starts=int(starts), reached_fit=int(runs.reached_fit.sum()), objective=fit.objective)
+    facts = {"starts": int(starts), "reached_fit": int(runs.reached_fit.sum()), "objective": fit.objective}
     summary = _summary(spread, runs, better, fit.method.staged)
     return RandomStarts._about(fit, summary, {"parameters": spread, "runs": runs}, facts)
 

@@ -1,4 +1,4 @@
-"""How an edge is drawn, by what is known of it. Every picture of a fit takes its edges' looks from here."""
+"""The style of an edge, by what is known of it. Every picture of a fit takes its styles from here."""
 
 from typing import Literal, NamedTuple
 
@@ -13,7 +13,9 @@ ASSOCIATIONS = [f"{sign} association" for sign in SIGNS]
 _SLATE = "#5A6570"
 
 
-class Look(NamedTuple):
+class EdgeStyle(NamedTuple):
+    """The colour, line and width with which one kind of edge is drawn."""
+
     colour: str
     line: Literal["-", "--", ":"]
     opacity: float
@@ -24,14 +26,14 @@ class Look(NamedTuple):
 
 # In the order of legends and tables. Lines and dots differ too, so that colour is never the only cue.
 LOOKS = {
-    "activates": Look(PALETTE[1], "-", 1.0, 2.5, False, (0.5, 1)),
-    "represses": Look(PALETTE[0], "-", 1.0, 2.5, False, (0.5, 1)),
-    "positive association": Look(PALETTE[4], "--", 0.8, 2, True, (0.35, 0.35)),
-    "negative association": Look(PALETTE[5], "--", 0.8, 2, True, (0.35, 0.35)),
-    **dict.fromkeys(("sign given", "fixed"), Look(_SLATE, "-", 0.6, 1.5, False, (0.2, 0.2))),
-    **dict.fromkeys(("not tested", "regulates"), Look(_SLATE, "-", 0.6, 1.5, False, (0.08, 1))),
-    "no effect": Look(GREY, ":", 0.7, 1, False, (0.15, 0.15)),
-    "undetermined": Look(GREY, "--", 0.7, 1, True, (0.1, 0.1)),
+    "activates": EdgeStyle(PALETTE[1], "-", 1.0, 2.5, False, (0.5, 1)),
+    "represses": EdgeStyle(PALETTE[0], "-", 1.0, 2.5, False, (0.5, 1)),
+    "positive association": EdgeStyle(PALETTE[4], "--", 0.8, 2, True, (0.35, 0.35)),
+    "negative association": EdgeStyle(PALETTE[5], "--", 0.8, 2, True, (0.35, 0.35)),
+    **dict.fromkeys(("sign given", "fixed"), EdgeStyle(_SLATE, "-", 0.6, 1.5, False, (0.2, 0.2))),
+    **dict.fromkeys(("not tested", "regulates"), EdgeStyle(_SLATE, "-", 0.6, 1.5, False, (0.08, 1))),
+    "no effect": EdgeStyle(GREY, ":", 0.7, 1, False, (0.15, 0.15)),
+    "undetermined": EdgeStyle(GREY, "--", 0.7, 1, True, (0.1, 0.1)),
 }
 
 

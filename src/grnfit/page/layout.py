@@ -1,4 +1,4 @@
-"""Where a network's genes and edges go in a layered picture. Lengths are in points, and y runs downwards."""
+"""The layered layout of a network's genes and edges. Lengths are in points, and y runs downwards."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -32,7 +32,9 @@ class Selection:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class GraphLayout:
+    """The positions of the boxes, edges and levels in a picture of a network."""
+
     centres: Floats  # x and y of each selected gene
     routes: list[Floats]  # of each selected edge: a start, then three points for each cubic Bezier piece
     bands: dict[int, tuple[float, float]]  # the top and bottom of each level
@@ -63,7 +65,7 @@ def select(network: Network, strengths: Floats | None = None, most: int = MOST_R
     return Selection(genes, edges, shown_ends, levels, targets[genes] if large else None, " ".join(notes))
 
 
-def lay_out(shown: Selection, box: tuple[float, float]) -> Layout:
+def lay_out(shown: Selection, box: tuple[float, float]) -> GraphLayout:
     """Boxes of this width and height in rows, level under level, and edges that pass between the boxes."""
     count, pitch = shown.genes.size, box[0] + _SPACE
     gap = float(np.clip(40 + shown.edges.size, 50, 70))  # between rows
@@ -83,7 +85,7 @@ def lay_out(shown: Selection, box: tuple[float, float]) -> Layout:
         bands[number] = (top, top + len(level) * (box[1] + gap))
         top = bands[number][1]
     centres = centres[_untangle(centres, shown)]
-    return Layout(centres, _routes(centres, shown.ends, box, gap), bands, width, top)
+    return GraphLayout(centres, _routes(centres, shown.ends, box, gap), bands, width, top)
 
 
 def _untangle(places: Floats, shown: Selection) -> Ints:

@@ -24,7 +24,7 @@ from matplotlib.textpath import text_to_path
 from grnfit.network import Network
 from grnfit.numerics import Floats, Names
 from grnfit.page.edge_looks import LOOKS, edge_widths
-from grnfit.page.layout import MOST_REGULATORS, Layout, lay_out, select
+from grnfit.page.layout import MOST_REGULATORS, GraphLayout, lay_out, select
 from grnfit.page.style import styled
 
 INK, PALE, _MISSING = "#444444", "#F1F3F5", "#BBBBBB"
@@ -34,8 +34,8 @@ _THINNEST, _THICKEST = 0.6, 3.2
 _LONGEST_LABEL = 20
 
 
-class _Group(Artist):
-    """Several shapes that are one element in an SVG."""
+class _SvgGroup(Artist):
+    """A group of shapes that is one element in an SVG."""
 
     def __init__(self, axes: Axes, gid: str, zorder: float, parts: Sequence[Artist]) -> None:
         super().__init__()
@@ -90,7 +90,7 @@ def network_figure(
     for edge, route, kind, weight, width in zip(
         shown.edges, layout.routes, kinds, signed, widths, strict=True
     ):
-        _Group(axes, f"edge-{edge}", LOOKS[kind].layer, _edge(route, kind, weight < 0, width))
+        _SvgGroup(axes, f"edge-{edge}", LOOKS[kind].layer, _edge(route, kind, weight < 0, width))
     if weights is not None:
         _legend(axes, set(kinds), largest)
 
@@ -100,7 +100,7 @@ def network_figure(
     for index, (gene, label) in enumerate(zip(shown.genes, labels, strict=True)):
         corner = layout.centres[index] - np.array(box) / 2
         parts = _node(corner, box, text_height, label, [] if colours is None else list(colours[index]))
-        _Group(axes, f"node-{gene}", 3, parts)
+        _SvgGroup(axes, f"node-{gene}", 3, parts)
     assert isinstance(axes.figure, Figure)
     return axes.figure
 
@@ -120,7 +120,7 @@ def curve(route: Floats) -> Path:
     return Path(route, [Path.MOVETO, *[Path.CURVE4] * (len(route) - 1)])
 
 
-def _canvas(layout: Layout, notes: list[str], footer: float) -> Axes:
+def _canvas(layout: GraphLayout, notes: list[str], footer: float) -> Axes:
     """Axes that fill the figure and count in points, with a band for each level."""
     header = 13 * len(notes) + 10 * bool(notes)
     spare = max(NARROWEST - layout.width, 0) / 2 * bool(footer or notes)

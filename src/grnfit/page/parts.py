@@ -1,4 +1,4 @@
-"""What a page is made of, and its HTML. Users' text reaches it only through Jinja's escaping or as JSON."""
+"""The parts of a page, and its HTML. Users' text reaches it only through Jinja's escaping or as JSON."""
 
 import base64
 import io
@@ -24,6 +24,8 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A data frame as a page shows it, under a title."""
+
     title: str
     frame: pd.DataFrame
     note: str = ""
@@ -33,7 +35,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """Its parts appear in the order of these fields."""
+    """A section of a page. Its parts appear in the order of these fields."""
 
     title: str
     text: Sequence[str] = ()
@@ -45,6 +47,8 @@ class Section:
 
 @dataclass(frozen=True, eq=False)
 class Page:
+    """The content of a report: a headline, opening cards, and sections."""
+
     title: str
     headline: str
     cards: Mapping[str, Sequence[str]]  # the opening: a heading and its sentences

@@ -1,13 +1,15 @@
-"""`grnfit fit`, `grnfit check` and `grnfit simulate`."""
+"""The commands `fit`, `check`, `simulate`, `levels` and `export`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from grnfit.dynamics.export.formats import ExportOptions, Format
 from grnfit.dynamics.options import CheckOptions, FitOptions, SimulateOptions
-from grnfit.errors import FitError, InputError
-from grnfit.reading.options import INPUT
+from grnfit.errors import FitError, InputError, listing
+from grnfit.reading.options import INPUT, NetworkLayout, StudyInputs
 from grnfit.terminal.commands import (
     ExpressionFiles,
     Figures,
@@ -20,7 +22,7 @@ from grnfit.terminal.commands import (
     files_among,
 )
 
-Workbook = Annotated[
+WorkbookFile = Annotated[
     Path | None, Argument(help="A GRNmap workbook, in place of separate tables.", show_default=False)
 ]
 Example = Annotated[
@@ -32,7 +34,7 @@ Example = Annotated[
 def fit(
     options: FitOptions,
     output: OutputFolder,
-    workbook: Workbook = None,
+    workbook: WorkbookFile = None,
     network: NetworkFile = None,
     expression: ExpressionFiles = None,
     example: Example = None,
@@ -65,7 +67,7 @@ def fit(
 @command(CheckOptions)
 def check(
     options: CheckOptions,
-    workbook: Workbook = None,
+    workbook: WorkbookFile = None,
     network: NetworkFile = None,
     expression: ExpressionFiles = None,
     example: Example = None,
@@ -141,24 +143,88 @@ def simulate(
             write_csv(table, staging)
 
 
+@command(NetworkLayout)
+def levels(
+    options: NetworkLayout,
+    network: Annotated[
+        Path,
+        Argument(
+            help="A network file, a GRNmap workbook, or a folder that `grnfit fit` wrote.", show_default=False
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="Also write components, centralities and a picture."),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Sort genes into levels, so that none has a regulator in a later level. Prints gene,level.
+
+    Example: grnfit levels edges.csv -o levels
+    """
+    from grnfit.dynamics.levels.api import levels
+    from grnfit.dynamics.levels.result import FILES, KIND
+    from grnfit.writing.csv_files import print_csv
+    from grnfit.writing.folders import check_folder
+
+    if output:
+        check_folder(output, KIND, overwrite, FILES, [network])
+    elif overwrite:
+        raise InputError("--overwrite needs --output, the folder to replace.")
+    found = levels(network, **options)
+    if output:
+        found.save(output, overwrite=overwrite, inputs=[network])
+    print_csv(found.levels)
+    print(found, file=sys.stderr)
+    if output:
+        metric = found.measures["scale_free_metric"]
+        print(f"The scale-free metric is {metric:,}.\nTables and a picture are in {output}", file=sys.stderr)
+
+
+@command(ExportOptions)
+def export(
+    options: ExportOptions,
+    output: Annotated[Path, Option("--output", "-o", help="The file to write or, for PEtab, the folder.")],
+    folder: Annotated[
+        Path | None, Argument(metavar="DIR", help="A folder that `grnfit fit` wrote.", show_default=False)
+    ] = None,
+    format: Annotated[
+        str | None, Option(help=f"One of: {listing(Format.all())}.", show_default="by the extension")
+    ] = None,
+    network: NetworkFile = None,
+    expression: ExpressionFiles = None,
+    example: Example = None,
+) -> None:
+    """Write a fit as SIF, GraphML, SBML or PEtab, or a fit or its tables as a GRNmap workbook.
+
+    Example: grnfit export result -o network.graphml
+    """
+    from grnfit.dynamics.export import api
+
+    source, expression = _sources(options, folder, network, expression, example, "the folder of a fit")
+    api.export(source, output, format, expression=expression, **options)
+    print(f"Wrote {output}.")
+
+
 def _sources(
-    options: CheckOptions,
-    workbook: Path | None,
+    options: StudyInputs,
+    source: Path | None,
     network: Path | None,
     expression: list[Path] | None,
     example: str | None,
+    source_name: str = "a GRNmap workbook",
 ) -> tuple[Path | None, list[Path] | None]:
     """The library's first two arguments. An example's degradation rates go into `options`."""
     from grnfit.terminal.examples import credited_example
 
-    if sum(map(bool, (workbook, example, network or _has_data(options, expression)))) != 1:
-        raise InputError("Give one of: a GRNmap workbook; --network with --expression; or --example.")
+    if sum(map(bool, (source, example, network or _has_data(options, expression)))) != 1:
+        raise InputError(f"Give one of: {source_name}; --network with --expression; or --example.")
     if not example:
-        return workbook or network, expression or None
+        return source or network, expression or None
     files = credited_example(example)
     options["degradation"] = options["degradation"] or files.get("degradation")
     return files["network"], [files["expression"]]
 
 
-def _has_data(options: CheckOptions, expression: list[Path] | None) -> bool:
+def _has_data(options: StudyInputs, expression: list[Path] | None) -> bool:
     return bool(expression or options["steady_states"] or options["knockouts"])

@@ -1,19 +1,25 @@
 """The model's equations as text, in identifiers that SBML and PEtab accept."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 
+from grnfit.dynamics.export.refusals import refuse, xml_obstacles
 from grnfit.experiment.parameters import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
+from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
+from grnfit.model.inputs import Input
 from grnfit.model.kinetics import Terms
 
 DRIVE = "(stimulus_begun - stimulus_ended)"
+CURVE_SET = "curve_set"  # the parameter that picks a condition's curves, where a model holds several
 
 
 class Symbols:
-    """Gives each thing one identifier, and two things never the same, however alike their names."""
+    """A symbol table: one identifier for each thing, and never one for two, however alike their names."""
 
     def __init__(self, genes: Iterable[str]) -> None:
         self._given: dict[tuple[str, ...], str] = {}
@@ -41,6 +47,15 @@ class Symbols:
 
 def _plain(name: str) -> str:
     return re.sub("[^A-Za-z0-9]", "_", name)
+
+
+def with_equations(format_name: str, result: Any) -> Fit:
+    """The result, if it can be written as a system of differential equations."""
+    regression = "a ridge regression, which predicts from measured regulators. Fit with --method joint."
+    refuse(
+        format_name, {regression: not isinstance(result, Fit), **xml_obstacles(result.problem.network.genes)}
+    )
+    return cast(Fit, result)
 
 
 def model_rows(problem: Problem) -> list[int]:
@@ -87,3 +102,39 @@ def measurement(problem: Problem, index: int, level: str) -> str:
     gain = float(observation.reference[index] / observation.typical[index])
     level = ("" if gain == 1 else f"{gain!r} * ") + level
     return f"log({level}) / log(2)" if observation.scale.logged else level
+
+
+def curve_formulas(problem: Problem, conditions: Sequence[str]) -> dict[str, str]:
+    """Each given or followed gene's smoothed level in time. `CURVE_SET` picks a condition, from 1."""
+    curves: dict[str, dict[str, Input]] = {gene: {} for gene in (*problem.inputs, *problem.followed)}
+    for curve in problem.curves:
+        curves[curve.gene][curve.condition] = curve
+    return {gene: _level(own, conditions, problem.observation.logarithmic) for gene, own in curves.items()}
+
+
+def _level(curves: dict[str, Input], conditions: Sequence[str], log2: bool) -> str:
+    if not curves:  # the gene is deleted in every condition
+        return "0"
+    # As in a simulation, a condition with no curve of its own has the first one.
+    first = next(iter(curves.values()))
+    *others, last = (_spline(curves.get(name, first)) for name in conditions)
+    cases = [f"{spline}, {CURVE_SET} == {number}" for number, spline in enumerate(others, 1)]
+    value = _piecewise(cases, last)
+    level = f"2^({value})" if log2 else f"({value})"
+    level = f"({level} - {float(first.offset)!r})" if first.offset else level
+    return level if first.gain == 1 else f"{float(first.gain)!r} * {level}"
+
+
+def _spline(curve: Input) -> str:
+    """Constant beyond its ends."""
+    breaks, cubics = curve.breaks.tolist(), curve.cubics.tolist()
+    cases = [f"{cubics[0][-1]!r}, time < {breaks[0]!r}"] if len(breaks) > 1 and breaks[0] > 0 else []
+    for (start, end), (third, second, first, value) in zip(pairwise(breaks), cubics, strict=False):
+        since = f"(time - {start!r})"
+        cubic = f"(({third!r} * {since} + {second!r}) * {since} + {first!r}) * {since} + {value!r}"
+        cases.append(f"{cubic}, time < {end!r}")
+    return _piecewise(cases, repr(cubics[-1][-1]))
+
+
+def _piecewise(cases: list[str], otherwise: str) -> str:
+    return f"piecewise({', '.join(cases)}, {otherwise})" if cases else otherwise

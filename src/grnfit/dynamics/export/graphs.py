@@ -1,15 +1,15 @@
-"""The fitted network as a graph: NetworkX, GraphML and SIF."""
+"""The network of a fit or of a regression as a graph: NetworkX, GraphML and SIF."""
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from grnfit.dynamics.export.limits import refuse, xml_obstacles
+from grnfit.dynamics.export.refusals import refuse, xml_obstacles
+from grnfit.dynamics.grnmap.caveats import note_network_refusals, note_uncalled_signs
+from grnfit.errors import notices
 from grnfit.experiment.parameters import WEIGHT
-from grnfit.inference.problem import Problem
-from grnfit.model.spaces import Values
 from grnfit.writing.csv_files import unprotect
 
 if TYPE_CHECKING:
@@ -20,20 +20,7 @@ _PROTEIN_TO_DNA = "pd"
 _NOT_SIF = re.compile(r'[\x00-\x1f\x85\u2028\u2029]|^[#"]|"$')
 
 
-class Exported(Protocol):
-    """What a graph needs of a fit, or of a regression."""
-
-    @property
-    def genes(self) -> pd.DataFrame: ...
-    @property
-    def edges(self) -> pd.DataFrame: ...
-    @property
-    def problem(self) -> Problem: ...
-    @property
-    def values(self) -> Values: ...
-
-
-def fitted_graph(fit: Exported) -> "nx.DiGraph":
+def fitted_graph(fit: Any) -> "nx.DiGraph":
     """Nodes carry the columns of the gene table, and edges those of the edge table, where not empty."""
     import networkx as nx
 
@@ -49,7 +36,7 @@ def _known(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if not pd.isna(value) and value != ""}
 
 
-def write_graphml(fit: Exported, path: Path) -> None:
+def write_graphml(fit: Any, path: Path) -> None:
     """With the `name` and `interaction` that Cytoscape and GRNsight look for. `pd` claims no sign."""
     import networkx as nx
 
@@ -61,9 +48,10 @@ def write_graphml(fit: Exported, path: Path) -> None:
         data.update(name=f"{regulator} ({_PROTEIN_TO_DNA}) {target}", interaction=_PROTEIN_TO_DNA)
     with path.open("wb") as file:
         nx.write_graphml_xml(graph, file)
+    _note_for_grnsight(fit, path)
 
 
-def write_sif(fit: Exported, path: Path) -> None:
+def write_sif(fit: Any, path: Path) -> None:
     """As GRNsight writes a weighted network: the weight is the relation, and a lone gene has its own line."""
     network = fit.problem.network
     odd = [repr(gene) for gene in network.genes if _NOT_SIF.search(gene) or unprotect(gene) != gene]
@@ -76,3 +64,13 @@ def write_sif(fit: Exported, path: Path) -> None:
     ]
     lines += [f"{gene}\n" for gene in network.genes if gene not in linked]
     path.write_text("".join(lines), encoding="utf-8", newline="")
+    if fit.uncertainty:
+        notices.warning(
+            "SIF holds the weights alone. To keep the intervals, verdicts and associations, export GraphML."
+        )
+    _note_for_grnsight(fit, path)
+
+
+def _note_for_grnsight(fit: Any, path: Path) -> None:
+    note_uncalled_signs(fit, path.name)
+    note_network_refusals(fit.problem.network, path.name)

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.export.curves import CURVE_SET
-from grnfit.dynamics.export.equations import Symbols, measurement, model_rows
+from grnfit.dynamics.export.equations import CURVE_SET, Symbols, measurement, model_rows
 from grnfit.errors import listing, needing_extra, notices
 from grnfit.experiment.parameters import BASELINE, STIMULUS
 from grnfit.inference.fit import Fit
@@ -15,6 +14,14 @@ from grnfit.inference.weighting import likelihood_unit
 from grnfit.model.scenario import Scenario
 from grnfit.numerics import Flags, Floats
 
+FILES = (
+    "problem.yaml",
+    "model.xml",
+    "conditions.tsv",
+    "observables.tsv",
+    "measurements.tsv",
+    "parameters.tsv",
+)
 _INDEX = """\
 format_version: 1
 parameter_file: parameters.tsv

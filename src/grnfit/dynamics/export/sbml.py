@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from grnfit.dynamics.export.curves import CURVE_SET, curve_formulas
 from grnfit.dynamics.export.equations import (
+    CURVE_SET,
     Symbols,
+    curve_formulas,
     measurement,
     model_rows,
     mrna_levels,
@@ -14,7 +15,8 @@ from grnfit.dynamics.export.equations import (
     regulator_levels,
     seen_level,
 )
-from grnfit.errors import needing_extra
+from grnfit.dynamics.simulation import usual_scenario
+from grnfit.errors import needing_extra, notices
 from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
@@ -24,11 +26,13 @@ from grnfit.reading.times import SECONDS
 with needing_extra("sbml", "To export SBML, install libSBML"):
     import libsbml
 
+_NO_UNIT = "dimensionless"
 
-def write_sbml(fit: Fit, path: Path, scenario: Scenario) -> None:
+
+def write_sbml(fit: Fit, path: Path, condition: str | None) -> None:
     """The model in one condition. `y_GENE` is the gene's curve on the data's scale."""
     problem, table = fit.problem, fit.problem.table
-    symbols = Symbols(problem.network.genes)
+    symbols, scenario = Symbols(problem.network.genes), usual_scenario(fit, condition)
     # A baseline belongs to the measurements, not to the curves.
     rows = [row for row in model_rows(problem) if table.kind[row] != BASELINE]
     document = sbml_document(fit, scenario, symbols, rows, [scenario.condition])
@@ -39,9 +43,17 @@ def write_sbml(fit: Fit, path: Path, scenario: Scenario) -> None:
         level = seen_level(problem, gene, symbols)
         if gene in against_start:
             level += f" / {symbols.parameter(INITIAL, gene)}"
-        _parameter(model, symbols("y", gene), f"{gene} as measured", None, constant=False)
-        _assign(model, symbols("y", gene), measurement(problem, index, level))
+        _variable(model, symbols("y", gene), f"{gene} as measured")
+        _set(
+            model.createAssignmentRule(), Variable=symbols("y", gene), Math=measurement(problem, index, level)
+        )
     save_document(document, path)
+    if condition is None and len(problem.expression.conditions) > 1:
+        notices.warning(
+            f"SBML holds one condition, here {scenario.condition or 'the unperturbed network'}"
+            f"{'' if scenario.stimulus or not table.of_kind(STIMULUS).size else ' with no stimulus'}. "
+            "Choose another with --condition, or export PEtab, which holds them all."
+        )
 
 
 def save_document(document: Any, path: Path) -> None:
@@ -57,16 +69,13 @@ def sbml_document(
     """
     problem, table = fit.problem, fit.problem.table
     document = libsbml.SBMLDocument(3, 1)
-    model = document.createModel()
-    model.setId("grnfit")
-    model.setName(f"A gene regulatory network with {problem.kinetics} kinetics")
+    model = _set(
+        document.createModel(),
+        Id="grnfit",
+        Name=f"A gene regulatory network with {problem.kinetics} kinetics",
+    )
     _set_units(model, problem.expression.time_unit)
-    cell = model.createCompartment()
-    cell.setId("cell")
-    cell.setConstant(True)
-    cell.setSize(1.0)
-    cell.setSpatialDimensions(3)
-    cell.setUnits("dimensionless")
+    _set(model.createCompartment(), Id="cell", Constant=True, Size=1.0, SpatialDimensions=3, Units=_NO_UNIT)
 
     values = problem.system.slot_values(fit.values, scenario.condition)
     for slot, row in {problem.system.slot[row]: row for row in rows}.items():
@@ -81,59 +90,53 @@ def sbml_document(
     for gene, unfitted in zip(problem.network.genes, problem.is_unfitted.tolist(), strict=True):
         switch = symbols("on", gene)
         _parameter(model, switch, f"0 deletes {gene}", float(gene not in scenario.held))
-        _add_species(model, symbols("x", gene), gene, unfitted)
+        species = _set(model.createSpecies(), Id=symbols("x", gene), Name=gene, Compartment="cell")
+        _set(species, HasOnlySubstanceUnits=False, BoundaryCondition=unfitted, Constant=False)
         if not unfitted:
             _add_equation(model, problem, gene, symbols, gene in stimulated)
         if gene in curves:
             seen = seen_level(problem, gene, symbols)
             if not unfitted:
-                _parameter(model, seen, f"{gene} as its targets see it", None, constant=False)
-            _assign(model, seen, f"{switch} * {curves[gene]}")
+                _variable(model, seen, f"{gene} as its targets see it")
+            _set(model.createAssignmentRule(), Variable=seen, Math=f"{switch} * {curves[gene]}")
     if problem.delay:
         _add_proteins(model, problem, symbols)
     return document
 
 
 def _add_proteins(model: Any, problem: Problem, symbols: Symbols) -> None:
+    """dp/dt = (x - p) / lifetime for the protein p of each regulator's mRNA x, from p = x."""
     _parameter(model, "protein_lifetime", "how long a protein lags behind its mRNA", problem.delay)
     sources = (mrna_levels(problem, gene, symbols) for gene in problem.network.genes)
     for level, gene in {level: gene for levels in sources for gene, level in levels.items()}.items():
         protein = symbols("protein", level)
-        _parameter(model, protein, f"the protein of {gene}", None, constant=False)
-        start, rule = model.createInitialAssignment(), model.createRateRule()
-        start.setSymbol(protein)
-        _set_math(start, level)
-        rule.setVariable(protein)
-        _set_math(rule, f"({level} - {protein}) / protein_lifetime")
+        _variable(model, protein, f"the protein of {gene}")
+        _set(model.createInitialAssignment(), Symbol=protein, Math=level)
+        _set(model.createRateRule(), Variable=protein, Math=f"({level} - {protein}) / protein_lifetime")
 
 
 def _add_equation(model: Any, problem: Problem, gene: str, symbols: Symbols, stimulated: bool) -> None:
+    """dx/dt = production - d x, as two reactions."""
     level, switch = symbols("x", gene), symbols("on", gene)
-    start = model.createInitialAssignment()
-    start.setSymbol(level)
-    _set_math(start, f"{switch} * {symbols.parameter(INITIAL, gene)}")
-    rate = production(problem, gene, symbols, stimulated)
-    making = _reaction(model, symbols("production", gene), f"{switch} * ({rate})")
-    _refer(making.createProduct(), level)
+    _set(model.createInitialAssignment(), Symbol=level, Math=f"{switch} * {symbols.parameter(INITIAL, gene)}")
+    rate = f"{switch} * ({production(problem, gene, symbols, stimulated)})"
+    # Additive production may be negative.
+    making = _reaction(model, symbols("production", gene), rate, reversible=problem.kinetics.additive)
     for regulator, seen in regulator_levels(problem, gene, symbols).items():
         if seen == symbols("x", regulator):
             making.createModifier().setSpecies(seen)
-    # Additive production may be negative.
-    making.setReversible(problem.kinetics.additive)
-    loss = f"{symbols.parameter(DEGRADATION, gene)} * {level}"
-    _refer(_reaction(model, symbols("degradation", gene), loss).createReactant(), level)
+    rate = f"{symbols.parameter(DEGRADATION, gene)} * {level}"
+    decay = _reaction(model, symbols("degradation", gene), rate, reversible=False)
+    for reference in (making.createProduct(), decay.createReactant()):
+        _set(reference, Species=level, Stoichiometry=1.0, Constant=True)
 
 
 def _set_units(model: Any, time_unit: str | None) -> None:
-    model.setSubstanceUnits("dimensionless")
-    model.setExtentUnits("dimensionless")
+    _set(model, SubstanceUnits=_NO_UNIT, ExtentUnits=_NO_UNIT)
     if time_unit in SECONDS:
-        definition = model.createUnitDefinition()
-        definition.setId("time_unit")
-        unit = definition.createUnit()
+        unit = _set(model.createUnitDefinition(), Id="time_unit").createUnit()
         unit.initDefaults()
-        unit.setKind(libsbml.UNIT_KIND_SECOND)
-        unit.setMultiplier(SECONDS[time_unit])
+        _set(unit, Kind=libsbml.UNIT_KIND_SECOND, Multiplier=SECONDS[time_unit])
         model.setTimeUnits("time_unit")
 
 
@@ -141,63 +144,33 @@ def _add_stimulus(model: Any, start: float, end: float) -> None:
     """Events make a simulator stop at each end of the window, which it might otherwise step over."""
     for moment, flag, time in (("start", "begun", start), ("end", "ended", end)):
         _parameter(model, f"stimulus_{moment}", f"when the stimulus {moment}s", time)
-        _parameter(model, f"stimulus_{flag}", f"the stimulus has {flag}", 0.0, constant=False)
-        event = model.createEvent()
-        event.setId(f"at_stimulus_{moment}")
-        event.setUseValuesFromTriggerTime(True)
-        trigger = event.createTrigger()
-        trigger.setInitialValue(False)
-        trigger.setPersistent(True)
-        _set_math(trigger, f"time >= stimulus_{moment}")
-        assignment = event.createEventAssignment()
-        assignment.setVariable(f"stimulus_{flag}")
-        _set_math(assignment, "1")
+        _variable(model, f"stimulus_{flag}", f"the stimulus has {flag}").setValue(0.0)
+        event = _set(model.createEvent(), Id=f"at_stimulus_{moment}", UseValuesFromTriggerTime=True)
+        _set(event.createTrigger(), InitialValue=False, Persistent=True, Math=f"time >= stimulus_{moment}")
+        _set(event.createEventAssignment(), Variable=f"stimulus_{flag}", Math="1")
 
 
-def _add_species(model: Any, symbol: str, name: str, boundary: bool) -> None:
-    species = model.createSpecies()
-    _identify(species, symbol, name)
-    species.setCompartment("cell")
-    species.setHasOnlySubstanceUnits(False)
-    species.setBoundaryCondition(boundary)
-    species.setConstant(False)
+def _parameter(model: Any, symbol: str, name: str, value: float) -> None:
+    _set(model.createParameter(), Id=symbol, Name=name, Constant=True, Value=float(value))
 
 
-def _assign(model: Any, symbol: str, formula: str) -> None:
-    rule = model.createAssignmentRule()
-    rule.setVariable(symbol)
-    _set_math(rule, formula)
+def _variable(model: Any, symbol: str, name: str) -> Any:
+    return _set(model.createParameter(), Id=symbol, Name=name, Constant=False)
 
 
-def _parameter(model: Any, symbol: str, name: str, value: float | None, constant: bool = True) -> None:
-    parameter = model.createParameter()
-    _identify(parameter, symbol, name)
-    parameter.setConstant(constant)
-    if value is not None:
-        parameter.setValue(float(value))
-
-
-def _reaction(model: Any, symbol: str, rate: str) -> Any:
-    reaction = model.createReaction()
-    reaction.setId(symbol)
-    reaction.setReversible(False)
-    reaction.setFast(False)
-    _set_math(reaction.createKineticLaw(), rate)
+def _reaction(model: Any, symbol: str, rate: str, reversible: bool) -> Any:
+    reaction = _set(model.createReaction(), Id=symbol, Reversible=reversible, Fast=False)
+    _set(reaction.createKineticLaw(), Math=rate)
     return reaction
 
 
-def _refer(reference: Any, species: str) -> None:
-    reference.setSpecies(species)
-    reference.setStoichiometry(1.0)
-    reference.setConstant(True)
-
-
-def _identify(element: Any, symbol: str, name: str) -> None:
-    element.setId(symbol)
-    element.setName(name.replace("&", "&amp;"))  # libSBML leaves what looks like an entity as it is
-
-
-def _set_math(element: Any, formula: str) -> None:
-    math = libsbml.parseL3Formula(formula)
-    assert math is not None, libsbml.getLastParseL3Error()
-    element.setMath(math)
+def _set(element: Any, **attributes: Any) -> Any:
+    """The element, after a call of libSBML's `setX` for each attribute X. `Math` is given as a formula."""
+    for name, value in attributes.items():
+        if name == "Name":
+            value = value.replace("&", "&amp;")  # libSBML leaves what looks like an entity as it is
+        elif name == "Math":
+            value = libsbml.parseL3Formula(value)
+            assert value is not None, libsbml.getLastParseL3Error()
+        getattr(element, f"set{name}")(value)
+    return element

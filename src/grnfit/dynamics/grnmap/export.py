@@ -5,20 +5,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from grnfit.dynamics.export.limits import refuse
-from grnfit.dynamics.grnmap.grnsight import note_refusals
-from grnfit.dynamics.grnmap.input_sheets import input_sheets, measured
-from grnfit.dynamics.grnmap.writer import note_what_is_lost
-from grnfit.dynamics.grnmap.xlsx import write_sheets
-from grnfit.errors import listing, notices
+from grnfit.dynamics.export.refusals import refuse
+from grnfit.dynamics.grnmap.caveats import note_refusals, note_what_is_lost
+from grnfit.dynamics.grnmap.sheets import input_sheets, measured, write_sheets
+from grnfit.dynamics.grnmap.writer import grnmap_alpha
+from grnfit.errors import InputError, listing, notices
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
-from grnfit.inference.objectives import GRNMAP_LIMIT
+from grnfit.inference.objectives import GRNMAP, GRNMAP_ALPHA, GRNMAP_LIMIT
+from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem
 from grnfit.numerics import Flags
+from grnfit.reading.options import StudyInputs
+from grnfit.reading.study import read_study
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
 from grnfit.reading.workbook.options import KINETICS_NAMES
@@ -29,15 +32,30 @@ _CURVE_POINTS = 25
 _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\]")
 
 
+def grnmap_problem(network: Any, expression: Any, tables: StudyInputs, kinetics: str | None) -> Problem:
+    """The problem that these inputs pose under GRNmap's objective."""
+    if tables["trust"]:
+        raise InputError("A workbook cannot say which regulators are trusted, so leave out: trust.")
+    study = read_study(network, expression, **tables)
+    return pose(replace(study, objective=GRNMAP, kinetics=kinetics or study.kinetics))
+
+
+def write_fit_input(result: Any, path: Path, alpha: float | None) -> None:
+    """The workbook that poses a result's problem, by default with its penalty."""
+    if alpha is None:
+        alpha = grnmap_alpha(result, result.workbook.alpha if result.workbook else None)
+    write_input_workbook(result.problem, path, alpha, result.simulation_times, result.workbook)
+
+
 def write_input_workbook(
     problem: Problem,
     path: Path,
-    alpha: float,
+    alpha: float | None,
     simulation_times: Sequence[float] = (),
     settings: WorkbookSettings | None = None,
 ) -> None:
     """`settings` are those of the workbook that the problem came from, if it did."""
-    strains = _strains(problem)
+    strains, alpha = _strains(problem), GRNMAP_ALPHA if alpha is None else alpha
     _refuse_inexpressible(problem, strains)
     table = problem.table
     weights = table.kind == WEIGHT
@@ -57,6 +75,11 @@ def write_input_workbook(
     note_what_is_lost(posed, path.name, "A fit of the workbook does without them.")
     _note_what_grnmap_does(problem, settings)
     note_refusals(problem, path.name)
+    if problem.objective is not GRNMAP:
+        notices.warning(
+            f"The workbook has GRNmap's objective and bounds, with alpha {alpha:.3g}, in place of the "
+            f"objective {problem.objective}."
+        )
 
 
 def _strains(problem: Problem) -> tuple[Condition, ...]:

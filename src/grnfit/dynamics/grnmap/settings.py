@@ -1,4 +1,4 @@
-"""What a GRNmap workbook's own settings and stored values mean for its fit."""
+"""The effect of a GRNmap workbook's own settings and stored values on its fit."""
 
 import math
 from dataclasses import replace

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from grnfit.errors import Faults, InputError, notices
+from grnfit.experiment import Condition
 from grnfit.experiment.parameters import WEIGHT, Parameter
 from grnfit.inference.posing import pose
+from grnfit.inference.problem import Problem
 from grnfit.model.scenario import Scenario
 from grnfit.network import Network
 from grnfit.numerics import Floats
@@ -75,6 +77,12 @@ def workbook_network(path: Path) -> tuple[Network, Floats | None] | None:
     return network, np.array([stored.get(edge, np.nan) for edge in network.edges], float) if stored else None
 
 
+def grnmap_curves(problem: Problem, values: Floats, condition: Condition, times: Floats) -> Floats:
+    """The model's curves as GRNmap draws them, with a deleted gene unchanged."""
+    curves = problem.observe(values, Scenario.of(condition), times)
+    return np.where(np.isneginf(curves), 0.0, curves)
+
+
 def _reordered(stored: tuple[Parameter, ...], network: Network) -> tuple[Parameter, ...]:
     """The weights read down the columns of the matrix, and put back along its rows."""
     position = {gene: index for index, gene in enumerate(network.genes)}
@@ -92,8 +100,7 @@ def _misses(workbook: Workbook, *candidates: tuple[Parameter, ...]) -> list[floa
     for candidate in candidates:
         values, distances = problem.table.with_settings(candidate).value, []
         for curves in workbook.curves:
-            model = problem.observe(values, Scenario.of(curves), curves.times)
-            model[np.isneginf(model)] = 0.0  # GRNmap draws a deleted gene as unchanged
+            model = grnmap_curves(problem, values, curves, curves.times)
             miss = np.nan_to_num(np.abs(model - curves.values), nan=np.inf)
             distances.append(miss[~np.isnan(curves.values)].max())
         misses.append(float(max(distances, default=np.nan)))

@@ -8,24 +8,23 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.grnmap.grnsight import note_refusals
-from grnfit.dynamics.grnmap.input_sheets import (
+from grnfit.dynamics.grnmap.caveats import note_refusals, note_uncalled_signs, note_what_is_lost
+from grnfit.dynamics.grnmap.sheets import (
+    Rows,
     gene_sheet,
     input_sheets,
     labelled,
     matrix_sheet,
     measured,
     time_sheet,
+    write_sheets,
 )
-from grnfit.dynamics.grnmap.xlsx import Rows, write_sheets
+from grnfit.dynamics.grnmap.stored import grnmap_curves
 from grnfit.dynamics.tables import curve_times
-from grnfit.dynamics.verdicts import CALLS, edge_verdicts
-from grnfit.errors import listing, notices
+from grnfit.errors import notices
 from grnfit.experiment import Condition
-from grnfit.experiment.parameters import BASELINE, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.experiment.parameters import PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
-from grnfit.inference.problem import Problem
-from grnfit.model.scenario import Scenario
 from grnfit.numerics import Floats
 from grnfit.reading.workbook.book import CURVES_SUFFIX, curves_sheet
 from grnfit.reading.workbook.settings import WorkbookSettings
@@ -47,7 +46,7 @@ def write_output_workbook(
     sheets = input_sheets(problem, ran, times.tolist())
     for condition in conditions:
         name = curves_sheet(condition.name)
-        sheets[name] = time_sheet(genes, times, _curves(fit, condition, times))
+        sheets[name] = time_sheet(genes, times, grnmap_curves(problem, fit.values, condition, times))
         if not name.endswith(CURVES_SUFFIX):
             notices.warning(f"{path.name}: the sheet {name} has a shortened name, as Excel requires.")
     for condition in conditions:
@@ -68,34 +67,6 @@ def write_output_workbook(
     return path
 
 
-def note_what_is_lost(problem: Problem, name: str, consequence: str) -> None:
-    """Name the parts of the model for which a workbook has no sheet."""
-    table = problem.table
-    mutants = dict.fromkeys(table.condition[problem.own_starts].tolist())
-    parts = {
-        "the error of the time 0 that ratios share": table.of_kind(BASELINE).size,
-        f"the levels at which {listing(mutants)} had settled before time 0": mutants,
-        f"the smoothed measurements that the targets of {listing(problem.followed)} see": problem.followed,
-    }
-    if lost := [part for part, present in parts.items() if present]:
-        notices.warning(f"{name} cannot hold these parts of the model: {'; '.join(lost)}. {consequence}")
-
-
-def note_uncalled_signs(fit: Fit, name: str) -> None:
-    """GRNsight picks an arrow or a bar by the weight's sign alone."""
-    verdicts = edge_verdicts(fit)
-    if uncalled := np.count_nonzero(~np.isin(verdicts, [*CALLS, "fixed", "sign given"])):
-        notices.warning(
-            f"{name}: GRNsight draws every weight as activation or repression, but the fit calls neither for "
-            f"{uncalled:,} of {verdicts.size:,} edges. Those signs are associations at most."
-        )
-
-
-def _curves(fit: Fit, condition: Condition, times: Floats) -> Floats:
-    curves = fit.problem.observe(fit.values, Scenario.of(condition), times)
-    return np.where(np.isneginf(curves), 0.0, curves)  # GRNmap draws a deleted gene as unchanged
-
-
 def _theta(fit: Fit) -> Floats:
     """The parameters in GRNmap's penalty."""
     table = fit.problem.table
@@ -103,7 +74,10 @@ def _theta(fit: Fit) -> Floats:
 
 
 def grnmap_alpha(fit: Fit, otherwise: float | None) -> float | None:
-    """The fit's alpha on GRNmap's scale. That of `standard` has no counterpart, so `otherwise` stands."""
+    """The fit's alpha on GRNmap's scale, where the objective is mean(error^2) + alpha mean(theta^2).
+
+    That of `standard` has no counterpart, so `otherwise` stands.
+    """
     objective, values, unknowns = fit.problem.objective, int(fit.problem.cells.count.sum()), _theta(fit).size
     if objective.likelihood:
         return otherwise
@@ -125,7 +99,7 @@ def _diagnostics(fit: Fit) -> Rows:
     """
     problem, sums = fit.problem, []
     for condition, data in zip(problem.expression.conditions, problem.measured, strict=True):
-        curves = problem.observation.fitting_values(_curves(fit, condition, data.times))
+        curves = problem.observation.fitting_values(grnmap_curves(problem, fit.values, condition, data.times))
         counted = (data.count > 0) & ~problem.is_input[:, None]
         parts = data.count, data.scatter, data.count * (curves - data.mean) ** 2 + data.scatter
         sums.append([np.sum(part, axis=1, where=counted) for part in parts])

@@ -1,4 +1,4 @@
-"""`grnfit.levels`."""
+"""`grnfit.levels`: the hierarchy of a network, from whatever holds one."""
 
 from typing import Any, Unpack
 

@@ -1,10 +1,15 @@
-"""A problem as the sheets of a GRNmap input workbook, in the current layout and with GRNsight's headings."""
+"""The sheets of a GRNmap workbook, in the current layout and with GRNsight's headings, and their file."""
 
-from collections.abc import Sequence
+import io
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import xlsxwriter
 
-from grnfit.dynamics.grnmap.xlsx import Rows
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.problem import Problem
@@ -13,6 +18,7 @@ from grnfit.reading.workbook.book import DATA_SUFFIX
 from grnfit.reading.workbook.options import KINETICS_NAMES
 from grnfit.reading.workbook.settings import WorkbookSettings
 
+Rows = Sequence[Sequence[object]]
 _CORNER = "cols regulators/rows targets"
 _HEADINGS = {PRODUCTION: "production_rate", DEGRADATION: "degradation_rate", THRESHOLD: "threshold_b"}
 
@@ -87,3 +93,23 @@ def _settings_sheet(problem: Problem, settings: WorkbookSettings, simulation_tim
         ["taxon_id", int(taxon) if taxon and taxon.isdecimal() else taxon],
     ]
     return [row for row in rows if row[-1] is not None]
+
+
+def write_sheets(sheets: Mapping[str, Rows], path: Path) -> None:
+    """Text is never written as a formula or a link, and a missing value leaves no cell behind."""
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.set_column(0, 0, max(len(str(cells[0])) for cells in rows if cells) + 2)
+            for row, cells in enumerate(rows):
+                for column, cell in enumerate(cells):
+                    if pd.isna(cell):
+                        continue
+                    if isinstance(cell, bool | np.bool_):
+                        sheet.write_boolean(row, column, bool(cell))
+                    elif isinstance(cell, Real) and math.isfinite(cell):
+                        sheet.write_number(row, column, cell)
+                    else:
+                        sheet.write_string(row, column, str(cell))
+    path.write_bytes(content.getvalue())

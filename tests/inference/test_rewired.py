@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.simulated import random_truth
 from grnfit import Network, Parameter
-from grnfit.dynamics.analyze.checks import forget_starts
+from grnfit.dynamics.analyze.refits import forget_starts
 from grnfit.experiment.study import Study
 from grnfit.inference.posing import pose
 from grnfit.inference.rewired import with_network

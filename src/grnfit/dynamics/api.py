@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from grnfit.dynamics.grnmap.settings import note_unused_limits, stored_starts, with_defaults, with_stored
+from grnfit.dynamics.grnmap.stored import note_unused_limits, stored_starts, with_defaults, with_stored
 from grnfit.dynamics.options import FitOptions
 from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing, notices

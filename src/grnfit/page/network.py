@@ -23,7 +23,7 @@ from matplotlib.textpath import text_to_path
 
 from grnfit.network import Network
 from grnfit.numerics import Floats, Names
-from grnfit.page.edge_looks import LOOKS, edge_widths
+from grnfit.page.edge_styles import LOOKS, edge_widths
 from grnfit.page.layout import MOST_REGULATORS, GraphLayout, lay_out, select
 from grnfit.page.style import styled
 

@@ -15,9 +15,9 @@ from scipy.integrate import simpson, solve_ivp
 
 import grnfit
 from grnfit import Condition, Expression, Network, Parameter, analyze
-from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.questions import sensitivity
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem, usual_steps
+from grnfit.dynamics.analyze.refits import forget_starts
 from grnfit.dynamics.analyze.result import KINDS
 from grnfit.errors import InputError
 from grnfit.inference.profile_walk import Rung, Walker

@@ -10,7 +10,7 @@ import grnfit
 from grnfit.dynamics.levels.result import Hierarchy
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
-from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds, edge_widths
+from grnfit.page.edge_styles import ASSOCIATIONS, LOOKS, edge_kinds, edge_widths
 
 
 def words_in(figure):

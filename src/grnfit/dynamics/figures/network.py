@@ -13,7 +13,7 @@ from grnfit.experiment.scales import LOG2
 from grnfit.experiment.statistics import change_tests
 from grnfit.inference.estimate import Estimate
 from grnfit.numerics import Floats
-from grnfit.page.edge_looks import edge_kinds
+from grnfit.page.edge_styles import edge_kinds
 from grnfit.page.network import network_figure
 
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05

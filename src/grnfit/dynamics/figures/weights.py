@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import CALLS
 from grnfit.inference.estimate import Estimate
-from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
+from grnfit.page.edge_styles import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.network import shortened
 from grnfit.page.style import GREY, styled
 

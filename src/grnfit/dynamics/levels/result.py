@@ -102,7 +102,7 @@ class Hierarchy(BaseResult):
         return measures.edge_ends(self.network)
 
     def plot(self) -> "Figure":
-        from grnfit.page.edge_looks import edge_kinds
+        from grnfit.page.edge_styles import edge_kinds
         from grnfit.page.network import network_figure
 
         if self.weights is None:

@@ -12,7 +12,7 @@ from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.network.measures import edge_ends
 from grnfit.numerics import Floats
-from grnfit.page.edge_looks import LOOKS
+from grnfit.page.edge_styles import LOOKS
 from grnfit.page.layout import MOST_GENES
 
 _MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB each

@@ -25,7 +25,7 @@ from grnfit.experiment.parameters import BASELINE
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
-from grnfit.page.edge_looks import ASSOCIATIONS, LOOKS, edge_kinds
+from grnfit.page.edge_styles import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.layout import MOST_GENES
 from grnfit.page.parts import Page, Section, Table, notebook_html
 

@@ -10,9 +10,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, effective_noise, standing
-from grnfit.dynamics.analyze.limits import check_work, expect_refits
+from grnfit.dynamics.analyze.refits import check_work, expect_refits, forget_starts
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.inference.fit import Fit
 from grnfit.inference.joint import fit_jointly
@@ -46,7 +45,7 @@ class Candidates(Analysis[Facts]):
 
     def _fill(self, figure: Drawing) -> None:
         """How far each candidate network is behind the best."""
-        from grnfit.dynamics.analyze.figures.ranking import height, ranked_bars, shown
+        from grnfit.dynamics.analyze.panels import height, ranked_bars, shown
         from grnfit.page.style import GREY, PALETTE
 
         table, strong = self.table[:_MOST_NETWORKS], self.facts["strong"]

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import refit
 from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
-from grnfit.dynamics.analyze.limits import expect_refits, first_faults
+from grnfit.dynamics.analyze.refits import expect_refits, first_faults, refit
 from grnfit.inference.fit import Fit
 from grnfit.inference.rewired import without_edges
 from grnfit.tasks import Runner
@@ -30,7 +29,7 @@ class CrossValidation(Analysis[dict[str, float]]):
 
     def _fill(self, figure: Drawing) -> None:
         """The error on each set of values left out, with the network and without its edges."""
-        from grnfit.dynamics.analyze.figures.rows import name_rows
+        from grnfit.dynamics.analyze.panels import name_rows
         from grnfit.page.style import GREY, PALETTE
 
         ways = self.table.groupby("by", sort=False)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.comparison import effective_noise, mean_squared_error
-from grnfit.dynamics.analyze.limits import check_work
+from grnfit.dynamics.analyze.refits import check_work
 from grnfit.errors import InputError, listing
 from grnfit.experiment.parameters import THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
@@ -33,7 +33,7 @@ class EdgeDeletion(Analysis[dict[str, Any]]):
 
     def _fill(self, figure: Drawing) -> None:
         """The loss of fit from deleting each edge."""
-        from grnfit.dynamics.analyze.figures.ranking import height, ranked_bars, shown
+        from grnfit.dynamics.analyze.panels import height, ranked_bars, shown
         from grnfit.page.style import GREY, PALETTE
 
         table, threshold = self.table[:_MOST_EDGES], self.facts["threshold"]

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
-from grnfit.dynamics.analyze.limits import check_work, first_faults
+from grnfit.dynamics.analyze.refits import check_work, first_faults
 from grnfit.errors import FitError
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.delay import learn_delay
@@ -31,7 +31,7 @@ class KineticsComparison(Analysis[dict[str, float]]):
 
     def _fill(self, figure: Drawing) -> None:
         """Each model's error on the values left out. A line is the 95% interval of its gap to the best."""
-        from grnfit.dynamics.analyze.figures.rows import name_rows
+        from grnfit.dynamics.analyze.panels import name_rows
         from grnfit.page.style import GREY, PALETTE
 
         table, axes = self.table, figure.subplots()

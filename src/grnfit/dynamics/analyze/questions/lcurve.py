@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import free_parameters
-from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.dynamics.tables import l_curve_table
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.fit import Fit
@@ -25,7 +24,7 @@ class PenaltySweep(Analysis[dict[str, Any]]):
 
     def _fill(self, figure: Drawing) -> None:
         """The L-curve, and the weights along it."""
-        from grnfit.dynamics.analyze.figures.rows import parameter_label, weights_or_all
+        from grnfit.dynamics.analyze.panels import parameter_label, weights_or_all
         from grnfit.page.style import GREY, PALETTE
 
         figure.set_size_inches(10, 4)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import last_time
 from grnfit.dynamics.analyze.comparison import effective_noise
 from grnfit.dynamics.analyze.design import GaussianPosteriors, design_for_strain
+from grnfit.dynamics.analyze.refits import last_time
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
@@ -42,7 +42,7 @@ class NextExperiment(Analysis[dict[str, Any]]):
         """The best experiments, and the worth of each sampling time."""
         from matplotlib.ticker import PercentFormatter
 
-        from grnfit.dynamics.analyze.figures.ranking import height, ranked_bars, shown
+        from grnfit.dynamics.analyze.panels import height, ranked_bars, shown
         from grnfit.page.style import PALETTE
 
         table = self.table[:_MOST_EXPERIMENTS]

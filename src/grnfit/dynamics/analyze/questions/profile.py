@@ -12,8 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import free_parameters
-from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.errors import Faults, listing, suggestion
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.cost import Cost
@@ -35,7 +34,7 @@ class ProfileLikelihood(Analysis[dict[str, Any]]):
 
     def _fill(self, figure: Drawing) -> None:
         """Each parameter's interval, and the profiles behind the first few."""
-        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, parameter_label
+        from grnfit.dynamics.analyze.panels import MOST_ROWS, height_for, name_rows, parameter_label
         from grnfit.page.style import GREY, PALETTE
 
         every, profiles, limit = self.table, self.tables["profiles"], self.facts["limit"]

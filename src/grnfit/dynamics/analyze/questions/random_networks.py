@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import forget_starts
 from grnfit.dynamics.analyze.comparison import Standing, standing
-from grnfit.dynamics.analyze.limits import check_work
+from grnfit.dynamics.analyze.refits import check_work, forget_starts
 from grnfit.errors import Faults, FitError, InputError
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import free_parameters, last_time, refit
-from grnfit.dynamics.analyze.limits import expect_refits, first_faults
+from grnfit.dynamics.analyze.refits import expect_refits, first_faults, free_parameters, last_time, refit
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.parameters import PRODUCTION, WEIGHT
 from grnfit.inference.fit import Fit

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import free_parameters, last_time
-from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.analyze.refits import first_faults, free_parameters, last_time
 from grnfit.errors import FitError, listing
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import WEIGHT
@@ -153,7 +152,7 @@ def _heat_map(axes: "Axes", numbers: np.ndarray, parameters: pd.DataFrame, named
     """Rows carry each parameter's name, or else that of each run of one kind."""
     from matplotlib.ticker import MaxNLocator
 
-    from grnfit.dynamics.analyze.figures.rows import parameter_label
+    from grnfit.dynamics.analyze.panels import parameter_label
     from grnfit.page.style import GREY
 
     size, most = len(numbers), np.abs(numbers).max()

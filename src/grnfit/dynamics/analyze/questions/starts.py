@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.checks import free_parameters
-from grnfit.dynamics.analyze.limits import first_faults
+from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.errors import FitError
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.cost import Cost
@@ -30,7 +29,7 @@ class RandomStarts(Analysis[dict[str, Any]]):
         """The height at which each start ended, and the weights' spread over them."""
         from matplotlib.ticker import MaxNLocator
 
-        from grnfit.dynamics.analyze.figures.rows import MOST_ROWS, height_for, name_rows, weights_or_all
+        from grnfit.dynamics.analyze.panels import MOST_ROWS, height_for, name_rows, weights_or_all
         from grnfit.page.style import GREY, PALETTE
 
         every, what = weights_or_all(self.table)

@@ -12,8 +12,9 @@ from benchmarks import simulated_scan as simulated
 from benchmarks.common import DATA
 from grnfit.experiment.statistics import benjamini_hochberg
 from grnfit.loops.pool import build_pool
-from grnfit.loops.rank import RankModel, support_of_each
+from grnfit.loops.rank import p_support
 from grnfit.loops.scanning import default_pairs
+from grnfit.loops.types import LoopFamily
 from grnfit.network.motifs import feed_forward_loops
 from grnfit.tasks import running
 
@@ -52,7 +53,7 @@ def one_scan(
     The share `signed` of the edges have a known sign, in false loops too. Y and Z start up to `unrest` log2
     units from rest. With `real_xy`, X does regulate Y in a false loop, and only Z is a stranger.
     """
-    random, model = np.random.default_rng(seed), RankModel.parse(types)
+    random, model = np.random.default_rng(seed), LoopFamily.parse(types)
     times = simulated.TIMES if points == 8 else np.linspace(5, 80, points)
     inputs = simulated.real_inputs(heat_shock, loops, random)
     levels = simulated.simulate(inputs, random, model.types, unrest=unrest)
@@ -64,9 +65,7 @@ def one_scan(
         rows[true:, 2] = np.roll(rows[true:, 2], 1)
     kinds = [model.types[z // 3 % len(model.types)] for z in rows[:, 2]]
     signs = np.array([(kind.xy, kind.xz, kind.yz) for kind in kinds]) * (random.random(rows.shape) < signed)
-    p = support_of_each(
-        pool, rows, [model.allowed(*own) for own in signs], default_pairs(loops, FDR), seed, runner
-    )
+    p = p_support(pool, rows, [model.allowed(*own) for own in signs], default_pairs(loops, FDR), seed, runner)
     real, found = rows[:, 2] < 3 * true, benjamini_hochberg(p) <= FDR
     return {
         "size": np.mean(p[~real] <= 0.05),

@@ -13,11 +13,10 @@ import grnfit
 from benchmarks.common import DATA, median_time
 from benchmarks.simulated_loop import FINE, TIMES, as_loop, measure, random_loop, solve
 from grnfit.experiment import Condition
-from grnfit.loops.bootstrap import Noise, lack_of_fit, paper_bootstrap, replicate_noise
-from grnfit.loops.estimate import paper_start, profile_loop
+from grnfit.loops.bootstrap import LoopNoise, lack_of_fit, paper_bootstrap, replicate_noise
+from grnfit.loops.estimation import fit_directly, profile_loop
 from grnfit.loops.fit_tables import parameter_table
 from grnfit.loops.model import loop_model
-from grnfit.loops.search import search_types
 from grnfit.loops.series import loop_series
 from grnfit.loops.types import TYPES
 from grnfit.model.scenario import Scenario, levels
@@ -44,19 +43,19 @@ def timed(work, *arguments):
 def speed():
     for number, genes in enumerate(LOOPS, 1):
         model = loop_model(heat_shock(genes, True), TYPES[0], paper=True)
-        estimate = profile_loop(model, start := paper_start(model))
+        estimate, start = profile_loop(fit_directly([model])[0]), model.paper_start
         seconds, _ = median_time(lambda cost=estimate.choice.cost, start=start: cost.minimise(start), 20)
-        found = search_types([loop_model(heat_shock(genes, False), TYPES[0])])
+        found = fit_directly([loop_model(heat_shock(genes, False), TYPES[0])])
         with running() as runner:
             paper = timed(paper_bootstrap, estimate, 1000, 0, runner)
-            default = timed(lack_of_fit, found, Noise(np.full(3, 0.25)), 1000, 0, runner)
+            default = timed(lack_of_fit, found, LoopNoise(np.full(3, 0.25)), 1000, 0, runner)
         print(f"Loop {number}: profiling {1000 * seconds:.1f} ms (target 20). 1,000 refits (target 10 s):")
         print(f"  the paper's bootstrap {paper}; lack of fit {default}")
 
 
 def judged(found, start, truth):
     """Per parameter: its estimate, and whether each interval holds the truth. No delta error is a miss."""
-    table = parameter_table(found, profile_loop(found.model, start), SERIAL).set_index("parameter")
+    table = parameter_table(found, profile_loop(found, start=start), SERIAL).set_index("parameter")
     table, true = table.loc[list(truth)], pd.Series(truth)
     return pd.DataFrame(
         {
@@ -76,7 +75,7 @@ def study(runs=100, sizes=(10, 76)):
     problem, truth = model.problem, PUBLISHED | {"beta_y": 1, "beta_z": 1, "Y0": 0.55, "Z0": 0.47}
     x = levels(problem.system, problem.table.value, Scenario.of(real.conditions[0]), FINE - 5)[0]
     curves, random, tables = solve(x, truth, TYPES[0]), np.random.default_rng(0), {}
-    terms = model.terms(paper_start(model))
+    terms = model.parameters(model.paper_start)
     terms[[model.rows[name] for name in truth]] = list(truth.values())
     for size in sizes:
         times, results = np.linspace(5, 80, size), []
@@ -85,8 +84,8 @@ def study(runs=100, sizes=(10, 76)):
             values[0, :8] = real.conditions[0].values[0]
             values[1:, 8:] = random.normal([np.interp(times, FINE, curve) for curve in curves[1:]], 0.1)
             series = as_loop(Condition("course", np.append(TIMES, times), values), scale="linear")
-            [found] = search_types([loop_model(series, TYPES[0], paper=True)], starts=8)
-            results.append(judged(found, found.model.point(terms), PUBLISHED))
+            [found] = fit_directly([loop_model(series, TYPES[0], paper=True)], starts=8)
+            results.append(judged(found, found.model.point(found.model.values(terms)), PUBLISHED))
         by_name = pd.concat(results).groupby(level=0, sort=False)
         tables[size] = by_name.mean().assign(sd=by_name.estimate.std(), median=by_name.estimate.median())
     return pd.concat(tables)
@@ -97,7 +96,7 @@ def coverage(runs=200, noise=0.25):
     random, results = np.random.default_rng(1), []
     for run in range(runs):
         curves, truth = random_loop(random, kind := TYPES[run % 8])
-        [found] = search_types([loop_model(as_loop(measure(curves, random, noise)), kind)])
+        [found] = fit_directly([loop_model(as_loop(measure(curves, random, noise)), kind)])
         results.append(judged(found, found.minima[0].point, truth))
     return pd.concat(results).drop(columns="estimate").groupby(level=0).mean()
 
@@ -110,9 +109,9 @@ def p_values(runs, design, refits=39, seed=2):
         series = as_loop(measure(curves, random, 0.25, np.repeat(TIMES, 2 if design == "replicates" else 1)))
         wrong = [other for other in TYPES if (other.xy, -other.xz, -other.yz) == (kind.xy, kind.xz, kind.yz)]
         tried = {"all types": TYPES, "wrong signs": wrong}.get(design, [kind])
-        noise = replicate_noise(series) or Noise(np.full(3, 0.25))
+        noise = replicate_noise(series) or LoopNoise(np.full(3, 0.25))
         found.append(
-            lack_of_fit(search_types([loop_model(series, own) for own in tried]), noise, refits, run).p
+            lack_of_fit(fit_directly([loop_model(series, own) for own in tried]), noise, refits, run).p
         )
     return np.array(found)
 

@@ -11,7 +11,6 @@ from benchmarks.loop_fit import coverage, p_values
 from benchmarks.simulated_loop import TIMES, as_loop, measure, random_course, random_loop, solve
 from grnfit.experiment import Condition
 from grnfit.loops.bootstrap import replicate_noise
-from grnfit.loops.estimate import paper_start
 from grnfit.loops.model import loop_model
 from grnfit.loops.types import TYPES, Gate
 from grnfit.terminal.examples import example_files
@@ -38,7 +37,7 @@ def test_the_papers_terms_give_the_curves_of_an_independent_solver(kind, gate, e
     curves, truth = random_loop(random, kind)
     curves = solve(curves[0], truth, kind, gate, exponent)
     model = loop_model(as_loop(measure(curves, random, 0, np.linspace(5, 80, 76))), kind, gate, exponent)
-    terms = model.terms(paper_start(model))
+    terms = model.parameters(model.paper_start)
     terms[[model.rows[name] for name in truth]] = list(truth.values())
     assert model.sse(model.values(terms)) < 1e-3
 

@@ -5,7 +5,6 @@ import pytest
 
 import grnfit
 from benchmarks.loop_fit import LOOPS, PUBLISHED, study
-from grnfit.loops.estimate import paper_start
 from grnfit.loops.model import loop_model
 from grnfit.loops.series import loop_series
 from grnfit.loops.types import TYPES
@@ -52,7 +51,7 @@ def test_the_three_loops(heat_shock, genes, theta, starts, h, sse, errors):
 )
 def test_the_error_of_the_published_values(heat_shock, genes, published, sse):
     model = loop_model(loop_series(heat_shock, genes, paper=True), TYPES[0], paper=True)
-    terms = model.terms(paper_start(model))
+    terms = model.parameters(model.paper_start)
     terms[[model.rows[name] for name in THETA + STARTS]] = published
     assert model.sse(model.values(terms)) == pytest.approx(sse, abs=0.001)
 

@@ -12,10 +12,10 @@ from scipy.optimize import lsq_linear
 import grnfit
 from benchmarks import simulated_scan as simulated
 from benchmarks.loop_calibration import one_scan
-from grnfit.loops.grid import START_COST, THRESHOLDS
+from grnfit.loops import rank
+from grnfit.loops.grid import START_PENALTY, THRESHOLDS, GridScore
 from grnfit.loops.pool import build_pool, smoothed
-from grnfit.loops.rank import RankModel, describe, rank_loop, support
-from grnfit.loops.types import TYPES
+from grnfit.loops.types import TYPES, LoopFamily
 from grnfit.tasks import SERIAL, running
 
 TIMES = simulated.TIMES
@@ -26,6 +26,18 @@ LOOP = ("G0000", "G0001", "G0002")
 def data():
     random = np.random.default_rng(0)
     return simulated.measure(simulated.simulate(simulated.waves(12, random), random), 0.1, random)
+
+
+def of_z(pool, family):
+    return GridScore.over(pool, family, "xz", "yz")
+
+
+def support(pool, loops, family, *settings):
+    return rank.p_support(pool, loops, [family] * len(loops), *settings)
+
+
+def describe(pool, loops, family, *settings):
+    return rank.describe(pool, loops, [family] * len(loops), *settings)
 
 
 def changed(data, **fields):
@@ -39,13 +51,13 @@ def test_smoothing_is_scipys_spline_with_gaps_and_replicates():
     assert smoothed(TIMES, values[None], count[None])[0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("start_cost", [0, START_COST])
+@pytest.mark.parametrize("start_penalty", [0, START_PENALTY])
 @pytest.mark.parametrize(("kind", "gate", "exponent"), [("C1", "and", 2), ("I1", "or", 1), ("C3", "and", 3)])
-def test_errors_are_those_of_a_general_solver(data, kind, gate, exponent, start_cost):
+def test_errors_are_those_of_a_general_solver(data, kind, gate, exponent, start_penalty):
     values = data.conditions[0].values.copy()
     values[2, [0, 4]] = np.nan
-    pool, model = build_pool(changed(data, values=values)), RankModel.parse(kind, gate, exponent)
-    grid, seen = replace(model.of_z(pool), start_cost=start_cost), ~np.isnan(values[2])
+    pool, model = build_pool(changed(data, values=values)), LoopFamily.parse(kind, gate, exponent)
+    grid, seen = replace(of_z(pool, model), start_penalty=start_penalty), ~np.isnan(values[2])
     curves = CubicSpline(TIMES, pool.courses[0].smooth[:2].T, bc_type="natural")
     kx, ky, rates = np.array(list(product(THRESHOLDS, THRESHOLDS, grid.rates))).T
 
@@ -57,11 +69,11 @@ def test_errors_are_those_of_a_general_solver(data, kind, gate, exponent, start_
 
     expected = []
     responses = solve_ivp(
-        slope, (5, 80), slope(5, 0) / rates * bool(start_cost), t_eval=TIMES, rtol=1e-7, atol=1e-14
+        slope, (5, 80), slope(5, 0) / rates * bool(start_penalty), t_eval=TIMES, rtol=1e-7, atol=1e-14
     ).y
     for rate, response in zip(rates, responses, strict=True):
         design = (np.array([np.exp(-rate * (TIMES - 10)), response / response.max()]) / 2 ** values[2]).T
-        charge = [np.sqrt(start_cost) * np.linalg.norm(design[seen, 0]), 0]
+        charge = [np.sqrt(start_penalty) * np.linalg.norm(design[seen, 0]), 0]
         expected.append(
             2
             * lsq_linear(
@@ -80,7 +92,7 @@ def test_shared_scores_equal_single_ones_on_any_data(seed, spread, exponent, is_
         values = np.where(random.random((60, count)) < 0.3, np.nan, random.normal(0, spread, (60, count)))
         conditions.append(grnfit.Condition(name, np.cumsum(random.lognormal(size=count)), values))
     pool = build_pool(grnfit.Expression(tuple(map(str, range(60))), tuple(conditions)), 0.3)
-    grid = RankModel.parse(None, "or" if is_or else "and", exponent).of_z(pool)
+    grid = of_z(pool, LoopFamily.parse(None, "or" if is_or else "and", exponent))
     pairs, targets = random.integers(30, size=(6, 2)), np.arange(6)
     shared = grid.all_scores(pairs, targets)
     assert (shared > 0).all() and np.isfinite(shared).all()
@@ -97,12 +109,12 @@ def test_the_noise_is_that_of_one_value_despite_trends_gaps_and_replicates():
 
 
 def test_p_is_the_share_of_all_pairs_without_the_target(data):
-    pool, model = build_pool(data), RankModel.parse("C1")
+    pool, model = build_pool(data), LoopFamily.parse("C1")
     loops = np.array([[0, 1, 2], [7, 20, 2], [3, 30, 14]])
     found = support(pool, loops, model, 20_000, 0, SERIAL)
     for (x, y, z), p in zip(loops, found, strict=True):
         pairs = list(permutations(set(range(36)) - {z}, 2))
-        scores = model.of_z(pool).scores(np.array(pairs), np.full(len(pairs), z))
+        scores = of_z(pool, model).scores(np.array(pairs), np.full(len(pairs), z))
         exact = np.mean(scores <= scores[pairs.index((x, y))] + 2e-5)
         assert p == pytest.approx(exact, abs=4 * np.sqrt(exact * (1 - exact) / 20_000) + 1e-4)
 
@@ -116,11 +128,11 @@ def test_units_scales_baselines_and_order_change_nothing(data):
         replace(changed(data, values=1000 * 2**values), scale="linear"),
         data.for_genes(data.genes[::-1]),
     ]
-    expected = rank_loop(data, LOOP, null_pairs=199)
-    for variant in variants:
-        found = rank_loop(variant, LOOP, null_pairs=199)
-        assert found.error == pytest.approx(expected.error, rel=1e-3)
-        assert replace(found, error=expected.error) == expected
+    expected, *others = (grnfit.loops.test(LOOP, own, null_pairs=199).facts for own in (data, *variants))
+    same = ("p_support", "p_xy", "p_xz", "p_yz", "type", "null_pairs", "pool_genes")
+    for found in others:
+        assert found["error"] == pytest.approx(expected["error"], rel=1e-3)
+        assert [found[name] for name in same] == [expected[name] for name in same]
 
 
 def test_courses_together_find_the_types_and_have_more_power():
@@ -132,10 +144,10 @@ def test_courses_together_find_the_types_and_have_more_power():
     together = build_pool(replace(courses[0], conditions=tuple(course.conditions[0] for course in courses)))
     loops = np.arange(144).reshape(-1, 3)
     one, four = (
-        support(pool, loops, RankModel(), 199, 0, SERIAL) for pool in (build_pool(courses[0]), together)
+        support(pool, loops, LoopFamily(), 199, 0, SERIAL) for pool in (build_pool(courses[0]), together)
     )
     assert np.mean(four <= 0.01) > np.mean(one <= 0.01) + 0.3
-    types = describe(together, loops, RankModel(), 0, SERIAL)["type"]
+    types = describe(together, loops, LoopFamily(), 0, SERIAL)["type"]
     assert np.mean(types == [kind.name for kind in TYPES] * 6) > 0.5  # chance is 1 in 8
 
 
@@ -146,7 +158,7 @@ def test_the_edge_that_is_absent_has_no_support():
     x, y = np.arange(0, 180, 3), np.arange(1, 180, 3)
     stranger = np.roll(x, 1)
     for loops, real, absent in (([x, stranger, y], "p_xz", "p_yz"), ([stranger, x, y], "p_yz", "p_xz")):
-        ranks = describe(pool, np.transpose(loops), RankModel.parse("C1"), 0, SERIAL).median(
+        ranks = describe(pool, np.transpose(loops), LoopFamily.parse("C1"), 0, SERIAL).median(
             numeric_only=True
         )
         assert ranks[real] < 0.1 and ranks[absent] > 0.3 and ranks["p_xy"] > 0.3
@@ -156,13 +168,13 @@ def test_the_loops_of_cao_and_zhao(shared):
     """An independent program, ranking by the least error, gave 0.10, 0.21, 0.025 and 0.79."""
     pool, model = (
         build_pool(grnfit.read_expression(shared / "yeast" / "gasch_hs1.tsv")),
-        RankModel.parse("C1"),
+        LoopFamily.parse("C1"),
     )
     named = ["YEL009C YLR451W YLR355C", "YEL009C YLR451W YER086W", "YGL013C YBL005W YOR153W"]
     loops = np.array([pool.rows_of(loop.split()) for loop in [*named, "YLL044W YER096W YDR279W"]])
     pairs = np.random.default_rng(0).integers(len(pool.genes), size=(3000, 2))
     for loop, expected in zip(loops, [0.10, 0.21, 0.025, 0.79], strict=True):
-        blocks = replace(model.of_z(pool), start_cost=0).errors(
+        blocks = replace(of_z(pool, model), start_penalty=0).errors(
             np.vstack([loop[:2], pairs]), np.full(3001, loop[2])
         )
         least = np.concatenate([block.min(axis=(0, 1)) for block in blocks])

@@ -8,7 +8,6 @@ from scipy.stats import false_discovery_control
 
 import grnfit
 from benchmarks import simulated_scan as simulated
-from grnfit.loops.rank import rank_loop
 from grnfit.loops.report import scan_summary
 from grnfit.loops.result import KINDS
 from grnfit.loops.scanning import default_pairs
@@ -50,13 +49,9 @@ def test_true_loops_are_discovered(found):
 
 def test_one_loop_ranks_as_it_does_in_a_scan(study, found):
     row = found.table.iloc[25]
-    alone = rank_loop(study[1], (row.x, row.y, row.z), null_pairs=999)
-    assert (alone.p_support, alone.p_xy, alone.p_xz, alone.p_yz) == (
-        row.p_support,
-        row.p_xy,
-        row.p_xz,
-        row.p_yz,
-    )
+    alone = grnfit.loops.test((row.x, row.y, row.z), study[1], null_pairs=999).table.iloc[0]
+    columns = ["p_support", "p_xy", "p_xz", "p_yz"]
+    assert alone[columns].tolist() == row[columns].tolist()
 
 
 def test_null_pairs_grow_with_the_loops():

@@ -1,30 +1,28 @@
-"""`grnfit.loops`: feed-forward loops, in which X regulates Y, and both regulate Z."""
+"""The public functions for feed-forward loops, in which X regulates Y, and both regulate Z."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Unpack, cast
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
-from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.errors import Faults, FitError, InputError, listing, notices
 from grnfit.experiment import Expression
 from grnfit.inference.profiling.choices import check_profiling
-from grnfit.loops import bootstrap, fit_tables, report
-from grnfit.loops.bootstrap import FEWEST_REFITS, MOST_REFITS, Bootstrap, Noise
-from grnfit.loops.estimate import paper_start, profile_loop
-from grnfit.loops.facts import FitFacts, ScanFacts, TestFacts
-from grnfit.loops.model import loop_model
-from grnfit.loops.options import FitOptions, ScanOptions, TestOptions
+from grnfit.loops import bootstrap, fit_tables, rank, report
+from grnfit.loops.bootstrap import FEWEST_REFITS, MOST_REFITS, BootstrapTest, LoopNoise
+from grnfit.loops.estimation import fit_directly, profile_loop
+from grnfit.loops.facts import LoopFitFacts, ScanFacts, TestFacts
+from grnfit.loops.model import LoopModel, loop_models
+from grnfit.loops.options import LoopFitOptions, ScanOptions, TestOptions
 from grnfit.loops.pool import build_pool
-from grnfit.loops.rank import RankModel, check_settings, rank_loop
-from grnfit.loops.result import LoopFit, LoopScan, LoopTest
+from grnfit.loops.result import ConvergenceError, LoopFit, LoopScan, LoopTest
 from grnfit.loops.scanning import scan_loops
-from grnfit.loops.search import search_types
 from grnfit.loops.series import loop_series, read_scan, read_triple, with_pseudocount
-from grnfit.loops.types import ASSOCIATIONS, TYPES
+from grnfit.loops.types import ASSOCIATIONS, TYPES, LoopFamily
 from grnfit.network import Network
 from grnfit.options import only, takes
 from grnfit.reading.expression import Sources
@@ -33,27 +31,29 @@ from grnfit.reading.tables import Source
 from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
 
+_FEWEST_PAIRS, _MOST_PAIRS = 19, 10_000_000
 _MOST_STARTS = 10_000
 _MOST_NOISE = 1e100  # its square, and the inverse of that, must be finite
 _P_VALUES = ("p_support", "p_xy", "p_xz", "p_yz", "p_lack_of_fit")
+_Outcome = tuple[str, dict[str, Any], dict[str, pd.DataFrame]]  # of one test: its text, facts and tables
 
 
-@takes(FitOptions)
+@takes(LoopFitOptions)
 def fit(
-    genes: str | Sequence[str], expression: "Sources | Expression", **options: Unpack[FitOptions]
+    genes: str | Sequence[str], expression: "Sources | Expression", **options: Unpack[LoopFitOptions]
 ) -> LoopFit:
     """Fit one feed-forward loop by generalised profiling. `table` holds its parameters.
+
+    A fit that does not converge raises `FitError`, whose `result` then holds the estimates alone.
 
     Args:
         genes: X, Y and Z, where X regulates Y, and both regulate Z.
     """
     paper, smoothing, knots = options["paper"], options["smoothing"], options["knots"]
-    starts, seed = options["starts"], options["seed"]
+    starts, seed, types = options["starts"], options["seed"], options["types"] or ("C1" if paper else None)
     faults = Faults()
     with faults.collecting():
-        form = RankModel.parse(
-            options["types"] or ("C1" if paper else None), options["gate"], options["exponent"]
-        )
+        family = LoopFamily.parse(types, options["gate"], options["exponent"])
     with faults.collecting():
         axes = fit_tables.parse_contour(options["contour"])
     if not 1 <= starts <= _MOST_STARTS:
@@ -65,15 +65,14 @@ def fit(
         series = loop_series(experiment.expression, experiment.network.genes, paper)
     faults.raise_if_any()
 
-    models = [loop_model(series, kind, form.gate, form.exponent, paper) for kind in form.types]
+    models = loop_models(series, family, paper)
     check_profiling(models[0].problem, smoothing, knots)
     with running(**only(Running, options)) as runner:
-        found = search_types(models, starts, seed, runner)
+        found = fit_directly(models, starts, seed, runner)
         best, model = found[0], found[0].model
-        start = paper_start(model) if paper else best.minima[0].point
-        estimate = profile_loop(model, start, smoothing, knots, runner)
+        estimate = profile_loop(best, smoothing, knots, runner)
         parameters = fit_tables.parameter_table(best, estimate, runner)
-    if not (options["delta_se"] or options["paper"]):
+    if not (options["delta_se"] or paper):
         parameters = parameters.drop(columns="delta_se")
     if not estimate.choice.settled:
         notices.warning("The estimate was still moving at the finest knots tried. Try a smaller --lambda.")
@@ -88,14 +87,14 @@ def fit(
     found_facts = {
         **dict(zip("xyz", series.genes, strict=True)),
         "type": model.kind.name,
-        "gate": form.gate,
-        "exponent": form.exponent,
+        "gate": family.gate,
+        "exponent": family.exponent,
         "settings": "paper" if paper else "standard",
-        "converged": "yes" if fit_tables.converged(best, estimate) else "no",
-        "solved_fits": "yes" if model.cost.at(estimate.point).cost <= best.limit else "no",
+        "converged": "yes" if estimate.minimum.converged else "no",
+        "solved_fits": "yes" if model.error(estimate.minimum.point) <= best.limit else "no",
         "sse": estimate.sse,
-        "H": estimate.choice.solution.cost + model.scatter,
-        "error_limit": best.limit + model.scatter,
+        "H": estimate.minimum.objective,
+        "error_limit": best.limit,
         "noise": estimate.noise,
         "values": int(model.problem.scored.sum()),
         "lambda": estimate.choice.smoothing,
@@ -104,10 +103,12 @@ def fit(
         "scale": experiment.expression.scale,
         "time_unit": series.time_unit or "",
     }
-    facts = cast(FitFacts, found_facts | provenance(experiment.files, seed))
-    return LoopFit(
-        "Fit of a feed-forward loop", report.fit_summary(tables, facts), tables, facts, experiment.files
-    )
+    facts = cast(LoopFitFacts, found_facts | provenance(experiment.files, seed))
+    summary = report.fit_summary(tables, facts)
+    result = LoopFit("Fit of a feed-forward loop", summary, tables, facts, experiment.files)
+    if not estimate.minimum.converged:
+        raise ConvergenceError(report.NOT_CONVERGED, result)
+    return result
 
 
 @takes(ScanOptions)
@@ -123,9 +124,8 @@ def scan(
     pseudocount, seed = options["pseudocount"], options["seed"]
     faults = Faults()
     with faults.collecting():
-        model = RankModel.parse(options["types"], options["gate"], options["exponent"])
-    with faults.collecting():
-        check_settings(null_pairs, complete)
+        family = LoopFamily.parse(options["types"], options["gate"], options["exponent"])
+    _check_ranking(null_pairs, complete, faults)
     if not 0 < fdr < 1:
         faults.add(f"--fdr takes a rate between 0 and 1, such as 0.1, not {fdr:g}.")
     with faults.collecting():
@@ -140,9 +140,9 @@ def scan(
         )
     with running(**only(Running, options)) as runner:
         tables, found = scan_loops(
-            experiment.network, experiment.signs, pool, model, fdr, null_pairs, seed, runner
+            experiment.network, experiment.signs, pool, family, fdr, null_pairs, seed, runner
         )
-    found |= model.facts | {
+    found |= family.facts | {
         "complete": complete,
         "scale": experiment.expression.scale,
         "courses": ", ".join(course.name for course in pool.courses),
@@ -161,6 +161,8 @@ def test(
 ) -> LoopTest:
     """Test one loop. A small `p_support` is evidence for it, and a small `p_lack_of_fit` against its model.
 
+    A fit that does not converge raises `FitError`, whose `result` then holds the other tests, if any.
+
     Args:
         genes: X, Y and Z, where X regulates Y, and both regulate Z.
         expression: The whole experiment, since random regulators are drawn from it.
@@ -168,9 +170,8 @@ def test(
     noise, refits, seed = options["noise"], options["refits"], options["seed"]
     faults = Faults()
     with faults.collecting():
-        form = RankModel.parse(options["types"], options["gate"], options["exponent"])
-    with faults.collecting():
-        check_settings(options["null_pairs"], options["complete"])
+        family = LoopFamily.parse(options["types"], options["gate"], options["exponent"])
+    _check_ranking(options["null_pairs"], options["complete"], faults)
     if noise is not None and not 1 / _MOST_NOISE < noise < _MOST_NOISE:
         faults.add(f"--noise takes a standard deviation above 0 in log2 units, such as 0.25, not {noise:g}.")
     if not FEWEST_REFITS <= refits <= MOST_REFITS:
@@ -181,76 +182,77 @@ def test(
         levels = loop_series(data, triple, paper=True) if options["paper_bootstrap"] else None
     faults.raise_if_any()
 
+    tests = {
+        "p_support": partial(_test_support, data, triple, family),
+        "p_lack_of_fit": partial(_test_lack_of_fit, data, triple, family),
+    }
+    if levels:
+        tried = family if options["types"] else replace(family, types=TYPES[:1])
+        tests["p_paper_bootstrap"] = partial(_test_as_the_paper, loop_models(levels, tried, paper=True))
+    lines, failures, found, tables = [], [], dict[str, Any](), dict[str, pd.DataFrame]()
     with running(**only(Running, options)) as runner:
-        tests = _Tests(refits, seed, runner)
-        with tests.attempt("p_support"):
-            tests.rank(data, triple, form, options["null_pairs"], options["complete"])
-        with tests.attempt("p_lack_of_fit"):
-            tests.lack_of_fit(loop_series(data, triple), form, noise)
-        if levels:
-            tests.circular(levels, form if options["types"] else replace(form, types=TYPES[:1]))
-    if not tests.facts:
-        raise InputError(*tests.lines)
+        for name, run in tests.items():
+            try:
+                text, own_facts, own_tables = run(options, runner)
+                found, tables = found | own_facts, tables | own_tables
+            except (InputError, FitError) as error:  # the other tests may still be possible
+                text = f"There is no {name}. {' '.join(error.args)}"
+                failures += [text] * isinstance(error, FitError)
+            lines.append(text)
+    if not found:
+        raise FitError(" ".join(lines)) if failures else InputError(*lines)
 
-    found = dict(zip("xyz", triple, strict=True)) | tests.facts
-    row = {name: value for name, value in found.items() if name in ("x", "y", "z") or name.startswith("p_")}
-    row = dict.fromkeys([*"xyz", *_P_VALUES], math.nan) | row
-    tables = {"tests": pd.DataFrame([row]), **tests.tables}
-    facts = cast(TestFacts, found | form.facts | {"scale": data.scale} | provenance(experiment.files, seed))
-    summary = "\n".join([*tests.lines, ASSOCIATIONS])
-    return LoopTest("Tests of a feed-forward loop", summary, tables, facts, experiment.files)
+    named = dict(zip("xyz", triple, strict=True))
+    p_values = {name: value for name, value in found.items() if name.startswith("p_")}
+    tables = {"tests": pd.DataFrame([named | dict.fromkeys(_P_VALUES, math.nan) | p_values]), **tables}
+    settings = family.facts | {"scale": data.scale} | provenance(experiment.files, seed)
+    facts, summary = cast(TestFacts, named | found | settings), "\n".join([*lines, ASSOCIATIONS])
+    result = LoopTest("Tests of a feed-forward loop", summary, tables, facts, experiment.files)
+    if failures:
+        raise ConvergenceError(" ".join(failures), result)
+    return result
 
 
-@dataclass
-class _Tests:
-    """Gathers what each test finds. One that these data do not allow leaves its cause instead."""
+def _check_ranking(null_pairs: int | None, complete: float, faults: Faults) -> None:
+    if null_pairs is not None and not _FEWEST_PAIRS <= null_pairs <= _MOST_PAIRS:
+        faults.add(f"--null-pairs takes {_FEWEST_PAIRS} to {_MOST_PAIRS:,}, not {null_pairs:,}.")
+    if not 0 < complete <= 1:
+        faults.add(f"--complete takes a share above 0 and up to 1, such as 0.75, not {complete:g}.")
 
-    refits: int
-    seed: int
-    runner: Runner
-    lines: list[str] = field(default_factory=list)
-    facts: dict[str, float | str] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-    @contextmanager
-    def attempt(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.lines.append(f"There is no {name}. {' '.join(error.faults)}")
+def _test_support(
+    data: Expression, genes: tuple[str, ...], family: LoopFamily, options: TestOptions, runner: Runner
+) -> _Outcome:
+    pool, pairs, seed = build_pool(data, options["complete"]), options["null_pairs"], options["seed"]
+    loops = pool.rows_of(genes)[None]
+    facts = {"p_support": float(rank.p_support(pool, loops, [family], pairs, seed, runner)[0])}
+    row = rank.describe(pool, loops, [family], seed, runner)[["p_xy", "p_xz", "p_yz", "type", "error"]]
+    facts |= row.to_dict("records")[0] | {"null_pairs": pairs, "pool_genes": len(pool.genes)}
+    return report.support_text(facts, genes), facts, {}
 
-    def rank(
-        self, data: Expression, genes: tuple[str, ...], form: RankModel, pairs: int, share: float
-    ) -> None:
-        rank = rank_loop(
-            data, genes, form, null_pairs=pairs, complete=share, seed=self.seed, runner=self.runner
-        )
-        self.facts |= vars(rank)
-        self.lines.append(report.support_text(rank, genes))
 
-    def lack_of_fit(self, series: Expression, form: RankModel, stated: float | None) -> None:
-        noise = bootstrap.replicate_noise(series) if stated is None else Noise(np.full(3, stated))
-        if noise is None:
-            raise InputError("It needs a noise level: give replicates, or --noise in log2 units.")
-        models = [loop_model(series, kind, form.gate, form.exponent) for kind in form.types]
-        found = search_types(models, seed=self.seed, runner=self.runner)
-        if not found[0].minima[0].converged:
-            raise InputError("The loop's fit did not converge.")
-        result = bootstrap.lack_of_fit(found, noise, self.refits, self.seed, self.runner)
-        self._record("lack_of_fit", result, found[0].model.kind.name)
-        self.facts |= {"noise": noise.variance**0.5, "noise_from": "replicates" if stated is None else "user"}
-        self.lines.append(report.lack_of_fit_text(result, noise, found[0].model.kind, len(models)))
+def _test_lack_of_fit(
+    data: Expression, genes: tuple[str, ...], family: LoopFamily, options: TestOptions, runner: Runner
+) -> _Outcome:
+    series, stated, seed = loop_series(data, genes), options["noise"], options["seed"]
+    noise = bootstrap.replicate_noise(series) if stated is None else LoopNoise(np.full(3, stated))
+    if noise is None:
+        raise InputError("It needs a noise level: give replicates, or --noise in log2 units.")
+    fits = fit_directly(loop_models(series, family), seed=seed, runner=runner)
+    found, kind = bootstrap.lack_of_fit(fits, noise, options["refits"], seed, runner), fits[0].model.kind
+    facts, tables = _recorded("lack_of_fit", found, kind.name)
+    facts |= {"noise": noise.variance**0.5, "noise_from": "replicates" if stated is None else "user"}
+    return report.lack_of_fit_text(found, noise, kind, len(family.types)), facts, tables
 
-    def circular(self, series: Expression, form: RankModel) -> None:
-        notices.warning(report.CIRCULAR)
-        models = [loop_model(series, kind, form.gate, form.exponent, paper=True) for kind in form.types]
-        model = search_types(models, seed=self.seed, runner=self.runner)[0].model
-        result = bootstrap.paper_bootstrap(
-            profile_loop(model, paper_start(model)), self.refits, self.seed, self.runner
-        )
-        self._record("paper_bootstrap", result, model.kind.name)
-        self.lines.append(f"p_paper_bootstrap = {result.p:.2g} (type {model.kind.name}). {report.CIRCULAR}")
 
-    def _record(self, name: str, result: Bootstrap, kind: str) -> None:
-        self.tables[name] = pd.DataFrame({"simulated": result.simulated})
-        self.facts |= {f"p_{name}": result.p, f"{name}_observed": result.observed, f"{name}_type": kind}
+def _test_as_the_paper(models: list[LoopModel], options: TestOptions, runner: Runner) -> _Outcome:
+    notices.warning(report.CIRCULAR)
+    best = fit_directly(models, seed=options["seed"], runner=runner)[0]
+    found = bootstrap.paper_bootstrap(profile_loop(best), options["refits"], options["seed"], runner)
+    text = f"p_paper_bootstrap = {found.p:.2g} (type {best.model.kind.name}). {report.CIRCULAR}"
+    return text, *_recorded("paper_bootstrap", found, best.model.kind.name)
+
+
+def _recorded(name: str, test: BootstrapTest, kind: str) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    facts = {f"p_{name}": test.p, f"{name}_observed": test.observed, f"{name}_type": kind}
+    return facts, {name: pd.DataFrame({"simulated": test.simulated})}

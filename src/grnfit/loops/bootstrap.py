@@ -9,10 +9,10 @@ import numpy as np
 from grnfit.errors import FitError
 from grnfit.experiment import Expression
 from grnfit.inference.cost import Accuracy, Cost, build_cost
-from grnfit.loops.estimate import Estimate, paper_freedom
+from grnfit.inference.search import Minimum
+from grnfit.loops.estimation import DirectFit, ProfilingEstimate
 from grnfit.loops.model import LoopModel
 from grnfit.loops.options import REFITS
-from grnfit.loops.search import Searched
 from grnfit.model.inputs import Input, pack_curves
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.integrator import ROUGH
@@ -21,33 +21,35 @@ from grnfit.tasks import SERIAL, Runner, stream
 
 FEWEST_REFITS, MOST_REFITS = 19, 1_000_000
 _BATCH = 50
-_RIVALS = 4  # minima, of any type, that each refit starts from
+_REFIT_STARTS = 4  # minima, of any type, that each refit starts from
 _REFIT = Accuracy(ROUGH, Stopping(1e-4, 100))
-_POOLED_WORTH = 10  # degrees of freedom, in a gene's own noise level
-_FEWEST_FREEDOM = 3
+_PRIOR_DF = 10  # d0, the weight of the pooled variance in a gene's own
+_FEWEST_DF = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
+class LoopNoise:
+    """The measurement noise of a loop's three genes."""
+
     levels: Floats  # the standard deviation of a log2 value of X, Y and Z
-    freedom: Ints | None = None  # of each gene's replicates; None where the level was stated
+    df: Ints | None = None  # of each gene's replicates; None where the level was stated
 
     @classmethod
-    def from_scatter(cls, scatter: Floats, freedom: Ints) -> "Noise":
-        """Each gene's own variance, drawn towards that of all three."""
-        pooled = scatter.sum() / freedom.sum()
-        return cls(np.sqrt((scatter + _POOLED_WORTH * pooled) / (freedom + _POOLED_WORTH)), freedom)
+    def from_scatter(cls, scatter: Floats, df: Ints) -> "LoopNoise":
+        """Each gene's variance, shrunk towards the pooled one: (scatter + d0 pooled) / (df + d0)."""
+        pooled = scatter.sum() / df.sum()
+        return cls(np.sqrt((scatter + _PRIOR_DF * pooled) / (df + _PRIOR_DF)), df)
 
     @property
     def variance(self) -> float:
         """Of Y and Z together."""
-        return float(
-            np.average(self.levels[1:] ** 2, weights=None if self.freedom is None else self.freedom[1:])
-        )
+        return float(np.average(self.levels[1:] ** 2, weights=None if self.df is None else self.df[1:]))
 
 
 @dataclass(frozen=True, eq=False)
-class Bootstrap:
+class BootstrapTest:
+    """A bootstrap test: p = (1 + the simulated statistics at or above the observed) / (1 + their number)."""
+
     observed: float
     simulated: Floats
 
@@ -56,48 +58,55 @@ class Bootstrap:
         return float((1 + np.sum(~(self.simulated < self.observed))) / (1 + self.simulated.size))
 
 
-def replicate_noise(series: Expression) -> Noise | None:
+def replicate_noise(series: Expression) -> LoopNoise | None:
     """None if Y and Z have too few replicates."""
-    scatter, freedom = np.zeros(3), np.zeros(3, dtype=np.int64)
+    scatter, df = np.zeros(3), np.zeros(3, dtype=np.int64)
     for course in series.conditions:
         cells = course.replicates
         defined = (cells.times == 0) & (cells.mean == 0) & (cells.scatter == 0)  # a ratio to time 0
         scatter += cells.scatter.sum(axis=1)
-        freedom += np.sum(np.maximum(cells.count - 1, 0) * ~defined, axis=1)
-    if freedom[1:].sum() < _FEWEST_FREEDOM or scatter[1:].sum() < 1e-12:
+        df += np.sum(np.maximum(cells.count - 1, 0) * ~defined, axis=1)
+    if df[1:].sum() < _FEWEST_DF or scatter[1:].sum() < 1e-12:
         return None
-    return Noise.from_scatter(scatter, freedom)
+    return LoopNoise.from_scatter(scatter, df)
 
 
 def lack_of_fit(
-    found: Sequence[Searched], noise: Noise, refits: int = REFITS, seed: int = 0, runner: Runner = SERIAL
-) -> Bootstrap:
+    found: Sequence[DirectFit], noise: LoopNoise, refits: int = REFITS, seed: int = 0, runner: Runner = SERIAL
+) -> BootstrapTest:
     """The best type's error over the noise variance, against that of data simulated from its fit.
 
     Each copy goes the way of the real data: X is noisy and smoothed again, a noise level from replicates is
-    estimated again, and the nearest rivals among the types and minima compete.
+    estimated again, and the refit starts from the best minima of all types.
     """
-    model, best = found[0].model, found[0].minima[0]
-    ends = [(minimum, searched.model.cost) for searched in found for minimum in searched.minima]
-    rivals = [(cost, end.point) for end, cost in sorted(ends, key=lambda pair: pair[0].cost)[:_RIVALS]]
+    model, best = found[0].model, _converged(found[0].minima[0])
+    ends = [(minimum, own.model.cost) for own in found for minimum in own.minima]
+    starts = [
+        (cost, end.point) for end, cost in sorted(ends, key=lambda pair: pair[0].objective)[:_REFIT_STARTS]
+    ]
     truth, errors = _truth(model, best.point, noise.levels)
-    copy = partial(_refit_directly, rivals, truth, errors, model.problem.system.inputs, noise)
-    return Bootstrap(best.cost / noise.variance, _repeat("Bootstrap", copy, refits, seed, runner))
+    copy = partial(_refit_directly, starts, truth, errors, model.problem.system.inputs, noise)
+    observed = (best.objective - model.cost.constant) / noise.variance
+    return BootstrapTest(observed, _repeat("Bootstrap", copy, refits, seed, runner))
 
 
 def paper_bootstrap(
-    estimate: Estimate, refits: int = REFITS, seed: int = 0, runner: Runner = SERIAL
-) -> Bootstrap:
-    """Simulates at the fit's own error, so the real error is typical of the copies whatever the data."""
-    model, point = estimate.model, estimate.point
-    if not estimate.choice.solution.converged:
-        raise FitError("The fit under the paper's settings did not converge, so it has no bootstrap.")
-    noise = np.sqrt(estimate.sse / paper_freedom(model))
+    estimate: ProfilingEstimate, refits: int = REFITS, seed: int = 0, runner: Runner = SERIAL
+) -> BootstrapTest:
+    """Cao and Zhao's test. It simulates at the fit's own error, which is then typical whatever the data."""
+    model, point = estimate.model, _converged(estimate.minimum).point
+    noise = np.sqrt(estimate.sse / model.paper_df)
     plain = build_cost(model.problem, 1.0, np.ones(3)).with_prior_precision(np.zeros(point.size))
     truth, errors = _truth(model, point, np.full(3, noise))
     copy = partial(_refit_by_profiling, estimate.choice.cost, plain, point, truth, errors)
     simulated = _repeat("The paper's bootstrap", copy, refits, seed, runner)
-    return Bootstrap(estimate.sse - plain.constant, simulated)
+    return BootstrapTest(estimate.sse - plain.constant, simulated)
+
+
+def _converged(minimum: Minimum) -> Minimum:
+    if not minimum.converged:
+        raise FitError("The loop's fit did not converge. Try another --seed, or a smaller --exponent.")
+    return minimum
 
 
 def _truth(model: LoopModel, point: Floats, noise: Floats) -> tuple[Floats, Floats]:
@@ -120,11 +129,11 @@ def _batch(copy: Callable[[np.random.Generator], float], seed: int, batch: tuple
 
 
 def _refit_directly(
-    rivals: list[tuple[Cost, Floats]],
+    starts: list[tuple[Cost, Floats]],
     truth: Floats,
     errors: Floats,
     inputs: tuple[Input, ...],
-    noise: Noise,
+    noise: LoopNoise,
     random: np.random.Generator,
 ) -> float:
     smooth = [given.cubics[:, -1] for given in inputs]  # its breaks are its times
@@ -134,12 +143,12 @@ def _refit_directly(
     curves, means = pack_curves(inputs, True, measured), random.normal(truth, errors)
     error = min(
         cost.with_curves(curves).with_means(means, cost.prior.mean).minimise(start, _REFIT).cost
-        for cost, start in rivals
+        for cost, start in starts
     )
-    if noise.freedom is None:
+    if noise.df is None:
         return error / noise.variance
-    scatter = noise.levels**2 * random.gamma(noise.freedom / 2, 2)  # chi-square, which may have no freedom
-    return error / Noise.from_scatter(scatter, noise.freedom).variance
+    scatter = noise.levels**2 * random.gamma(noise.df / 2, 2)  # chi-square, whose df may be 0
+    return error / LoopNoise.from_scatter(scatter, noise.df).variance
 
 
 def _refit_by_profiling(

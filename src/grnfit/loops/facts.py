@@ -4,6 +4,8 @@ from typing import NotRequired, TypedDict
 
 
 class LoopFacts(TypedDict):
+    """The settings and provenance that every result holds."""
+
     seed: int
     version: str
     inputs: str
@@ -12,7 +14,9 @@ class LoopFacts(TypedDict):
     scale: str
 
 
-class Triple(TypedDict):
+class LoopGenes(TypedDict):
+    """The names of a loop's genes."""
+
     x: str
     y: str
     z: str
@@ -21,7 +25,9 @@ class Triple(TypedDict):
 _Smoothing = TypedDict("_Smoothing", {"lambda": float})  # a keyword, which a class cannot declare
 
 
-class FitFacts(LoopFacts, Triple, _Smoothing):
+class LoopFitFacts(LoopFacts, LoopGenes, _Smoothing):
+    """The headline numbers of one loop's fit."""
+
     type: str
     settings: str  # "paper" or "standard"
     converged: str  # "yes" or "no"
@@ -36,8 +42,8 @@ class FitFacts(LoopFacts, Triple, _Smoothing):
     time_unit: str
 
 
-class Outcomes(TypedDict, total=False):
-    """A test that the data did not allow leaves no facts."""
+class TestOutcomes(TypedDict, total=False):
+    """The outcomes of one loop's tests. A test that could not be made leaves none."""
 
     p_support: float
     p_xy: float
@@ -57,11 +63,15 @@ class Outcomes(TypedDict, total=False):
     paper_bootstrap_type: str
 
 
-class TestFacts(LoopFacts, Triple, Outcomes):
+class TestFacts(LoopFacts, LoopGenes, TestOutcomes):
+    """The headline numbers of one loop's tests."""
+
     types: str
 
 
 class ScanFacts(LoopFacts):
+    """The headline numbers of a network's scan."""
+
     loops: int
     tested: int
     narrowed: NotRequired[int]  # loops that known signs left fewer types; not in a scan saved by 0.1.0

@@ -1,7 +1,7 @@
 """The figure of each kind of finding."""
 
 from collections.abc import Mapping
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,12 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from grnfit.loops.facts import FitFacts, ScanFacts, TestFacts
+from grnfit.loops.facts import LoopFitFacts, ScanFacts, TestFacts
 from grnfit.page.style import GREY, MARKERS, PALETTE, short
 
 Tables = Mapping[str, pd.DataFrame]
 _MOST_ROWS = 15
+_DOTTED: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": ":"}
 _P_VALUE = "p-value against random regulators"
 _BOOTSTRAPS = {
     "lack_of_fit": ("Lack of fit", "a small p counts against the model", "squared error / noise variance"),
@@ -22,7 +23,7 @@ _BOOTSTRAPS = {
 }
 
 
-def fit_figure(tables: Tables, facts: FitFacts) -> Figure:
+def fit_figure(tables: Tables, facts: LoopFitFacts) -> Figure:
     """A loop's curves with its data, its intervals, its types ranked, and the error over two parameters."""
     figure = Figure(figsize=(11.5, 7), layout="constrained")
     top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
@@ -36,9 +37,12 @@ def fit_figure(tables: Tables, facts: FitFacts) -> Figure:
     if 1 < len(courses) <= len(PALETTE):
         labels = [short(str(name)) for name in courses]
         top.legend(panels[0].lines[::2], labels, loc="outside upper center", ncols=4)
-    ranked = len(tables["types"]) > 1
+    converged = facts["converged"] != "no"
+    ranked = converged and len(tables["types"]) > 1
     panels = bottom.subplots(1, 2 + ranked)
     _intervals(panels[0], tables["parameters"])
+    if not converged:
+        panels[0].set(title="Estimates of a fit that did not converge", xlabel="")
     if ranked:
         _types(panels[1], tables["types"], facts["error_limit"])
     _contour(panels[-1], tables["contour"])
@@ -69,7 +73,7 @@ def _intervals(axes: Axes, parameters: pd.DataFrame) -> None:
 
 def _types(axes: Axes, types: pd.DataFrame, limit: float) -> None:
     axes.barh(types.type, types.error, color=[PALETTE[0] if kept else GREY for kept in types.plausible])
-    axes.axvline(limit, color="black", linewidth=0.8, linestyle=":")
+    axes.axvline(limit, **_DOTTED)
     axes.invert_yaxis()
     axes.set(title="Loop types, as associations with mRNA", xlabel="error (dotted: the 95% limit)")
     axes.set_ylabel("C: coherent, I: incoherent")
@@ -115,7 +119,7 @@ def _ranks(axes: Axes, facts: TestFacts) -> None:
     labels = [f"both -> {z}", f"{x} -> {y}", f"{x} -> {z}", f"{y} -> {z}"]
     p = np.array([facts.get(name) for name in ("p_support", "p_xy", "p_xz", "p_yz")], dtype=float)
     axes.scatter(p, range(4), color=[PALETTE[1], *[PALETTE[0]] * 3])
-    axes.axvline(0.05, color="black", linewidth=0.8, linestyle=":")
+    axes.axvline(0.05, **_DOTTED)
     axes.set_yticks(range(4), labels)
     axes.set(xscale="log", xlim=(min(p.min() / 2, 0.005), 1.2), ylim=(3.5, -0.5))
     axes.xaxis.set_major_formatter("{x:g}")
@@ -139,8 +143,8 @@ def scan_figure(tables: Tables, facts: ScanFacts) -> Figure:
     if found:
         tail.plot(ranks[:found], real[:found], ".", color=PALETTE[1], label="discoveries")
     ends = np.array([min(0.5 / len(real), 0.1), 1])
-    spread.axhline(0.05, color="black", linewidth=0.8, linestyle=":")
-    tail.plot(ends, ends, color="black", linewidth=0.8, linestyle=":", label="chance")
+    spread.axhline(0.05, **_DOTTED)
+    tail.plot(ends, ends, **_DOTTED, label="chance")
     tail.plot(ends, fdr * ends, color=PALETTE[1], linewidth=0.8, label=f"false discovery rate {fdr:g}")
     spread.set(xlabel=_P_VALUE, ylabel="share of loops", title="Small p-values support a loop", xlim=(0, 1))
     tail.set(xscale="log", yscale="log", xlabel="rank, as a share of the loops", ylabel=_P_VALUE)

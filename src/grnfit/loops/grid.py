@@ -1,6 +1,7 @@
 """The rank test's statistic: how closely regulators can drive a target, over a grid of rates and thresholds.
 
-A target's curve is departure * decay + production * response, where the response starts at rest. Only it
+The target follows dZ/dt = production * g(t) - rate * Z, with g the gated Hill functions of its regulators.
+So its curve is departure * decay + production * response, where the response starts at rest. Only that
 depends on the regulators, so it is computed once for all targets, and the two factors follow from three inner
 products. Single precision halves the time, and is ample for a ranking.
 """
@@ -8,27 +9,29 @@ products. Single precision halves the time, and is ample for a ranking.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import exprel
 
-from grnfit.loops.pool import Course, Pool
-from grnfit.loops.types import Gate
+from grnfit.loops.pool import RegulatorPool, SmoothedCourse
+from grnfit.loops.types import Gate, LoopFamily
 from grnfit.numerics import Floats, Ints, Packed
 
 THRESHOLDS = (1 / 8, 1 / 2, 1, 2, 8)  # times the regulator's geometric mean
-# These two, and the order of `soft_least`, were chosen on simulations of their own seeds, at rest and not.
-START_COST = 0.4  # times the squared change that a start away from rest makes to the curve
-_NOISES = 6  # in a target's allowance
+# These two, and the order of `power_mean`, were chosen on simulations of their own seeds, at rest and not.
+START_PENALTY = 0.4  # times the squared change that a start away from rest makes to the curve
+_NOISES = 6  # in a target's offset
 _BLOCK = 128  # regulator sets, and targets, at a time
 _CACHED = 4 * _BLOCK**2  # elements in an array that stays in the processor's cache
 _ROUNDING = 2e-6
+_STEEPEST = 1e30  # a Hill exponent that gives a step, and does not overflow in single precision
 _FLOOR = 1e-5  # added to the error of each value, so that rounding cannot take a perfect fit below 0
 
 
 @dataclass(frozen=True, eq=False)
-class _Targets:
+class _TargetWeights:
     """One course's weights for the three inner products, as rates x targets x times."""
 
     wanted: Packed  # what the decay leaves unexplained
@@ -38,17 +41,24 @@ class _Targets:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    """Regulators are given as rows of the pool, with a column for each of the one or two signs in a choice.
+class GridScore:
+    """The score of regulators on a target: the power mean of its squared errors over the grid.
 
+    Regulators are given as rows of the pool, with a column for each of the one or two signs in a choice.
     Courses share the signs, the rate and the thresholds. Each has its own start and production.
     """
 
-    pool: Pool
+    pool: RegulatorPool
     signs: tuple[tuple[int, ...], ...]  # the choices to try
     gate: Gate
     exponent: float
-    start_cost: float = START_COST  # with none, a wrong pair gets the first value for nothing
+    start_penalty: float = START_PENALTY  # with none, a wrong pair gets the first value for nothing
+
+    @classmethod
+    def over(cls, pool: RegulatorPool, family: LoopFamily, *edges: str) -> Self:
+        """With each choice of signs that the family allows these edges, such as "xz" and "yz"."""
+        signs = {tuple(getattr(kind, edge) for edge in edges) for kind in family.types}
+        return cls(pool, tuple(sorted(signs)), family.gate, family.exponent)
 
     @cached_property
     def rates(self) -> Floats:
@@ -63,9 +73,8 @@ class Grid:
         """Each row of regulators on its own target, in blocks: choices of signs x grid points x rows."""
         for rows in self._blocks(len(targets)):
             error: Floats = np.zeros(1)
-            for response, terms in zip(
-                self._responses(regulators[rows]), self._targets(targets[rows]), strict=True
-            ):
+            responses = self._responses(regulators[rows])
+            for response, terms in zip(responses, self._targets(targets[rows]), strict=True):
                 wanted, decay = (
                     np.einsum("crtp,rtp->crp", response, weights.transpose(0, 2, 1).copy())
                     for weights in (terms.wanted, terms.decay)
@@ -76,14 +85,14 @@ class Grid:
 
     def scores(self, regulators: Ints, targets: Ints) -> Floats:
         """The score of each row of regulators on its own target. Lower is better."""
-        return soft_least(self.scores_by_signs(regulators, targets), 1)
+        return power_mean(self.scores_by_signs(regulators, targets), 1)
 
     def scores_by_signs(self, regulators: Ints, targets: Ints) -> Floats:
         """The same with each choice alone: rows x choices of signs."""
         blocks = zip(self._blocks(len(targets)), self.errors(regulators, targets), strict=True)
-        return np.vstack([soft_least(errors + self.allowance(targets[rows]), 1).T for rows, errors in blocks])
+        return np.vstack([power_mean(errors + self.offset(targets[rows]), 1).T for rows, errors in blocks])
 
-    def allowance(self, targets: Ints) -> Floats:
+    def offset(self, targets: Ints) -> Floats:
         """Added to every error of a target, so that fitting closer than the noise allows earns little.
 
         The target's own variance stands for the regulators' noise, which reaches it as their signal does.
@@ -95,18 +104,15 @@ class Grid:
 
     def all_scores(self, regulators: Ints, targets: Ints) -> Floats:
         """The score of every row of regulators on every target: targets x rows."""
-        scores = np.empty((len(targets), len(regulators)))
+        scores, rates = np.empty((len(targets), len(regulators))), range(len(self.rates))
         groups = [slice(start, start + _BLOCK) for start in range(0, len(targets), _BLOCK)]
         terms = [self._targets(targets[group]) for group in groups]
-        allowances = [self.allowance(targets[group]) for group in groups]
+        offsets = [self.offset(targets[group]) for group in groups]
         for rows in self._blocks(len(regulators)):
             responses = self._responses(regulators[rows])
             squares = [response**2 for response in responses]
-            for group, courses, allowance in zip(groups, terms, allowances, strict=True):
-                by_rate = [
-                    _likelihood(responses, squares, courses, allowance, rate)
-                    for rate in range(len(self.rates))
-                ]
+            for group, courses, offset in zip(groups, terms, offsets, strict=True):
+                by_rate = [_likelihood(responses, squares, courses, offset, rate) for rate in rates]
                 scores[group, rows] = np.mean(by_rate, axis=0, dtype=float) ** (-1 / 6)
         return scores
 
@@ -121,7 +127,7 @@ class Grid:
 
     @cached_property
     def _quadratures(self) -> list[tuple[Packed, Packed]]:
-        return [_quadrature(course.times, self.rates, self.start_cost > 0) for course in self.pool.courses]
+        return [_quadrature(course.times, self.rates, self.start_penalty > 0) for course in self.pool.courses]
 
     def _responses(self, regulators: Ints) -> list[Packed]:
         """For each course: (signs and thresholds) x rates x times x rows of regulators."""
@@ -138,7 +144,7 @@ class Grid:
         thresholds = np.log(THRESHOLDS, dtype=np.float32)[:, None, None]
         factors = []
         for level, signs in zip(logs, np.transpose(self.signs), strict=True):
-            odds = np.exp(np.clip(float(self.exponent) * (level - thresholds), -20, 20))
+            odds = np.exp(np.clip(min(self.exponent, _STEEPEST) * (level - thresholds), -20, 20))
             hill = {1: odds / (1 + odds), -1: 1 / (1 + odds)}
             factors.append(np.stack([hill[sign] for sign in signs]))
         if len(factors) == 1:
@@ -146,25 +152,27 @@ class Grid:
         x, y = factors[0][:, :, None], factors[1][:, None]
         return self.gate.combine(x, y).reshape(-1, *logs[0].shape)
 
-    def _targets(self, targets: Ints) -> list[_Targets]:
-        return [_target_terms(course, targets, self.rates, self.start_cost) for course in self.pool.courses]
+    def _targets(self, targets: Ints) -> list[_TargetWeights]:
+        return [
+            _target_weights(course, targets, self.rates, self.start_penalty) for course in self.pool.courses
+        ]
 
 
-def soft_least(errors: Floats, axis: int) -> Floats:
+def power_mean(errors: Floats, axis: int) -> Floats:
     """The power mean of order -6, which is near the least error but also rewards fitting well at many points.
 
-    With the allowance, it ranks at eight times like the likelihood averaged over the grid and over noise
+    With the offset, it ranks at eight times like the likelihood averaged over the grid and over noise
     levels near the experiment's. That has more power than the least error, which one lucky point can give.
     """
     return np.mean(1 / np.square(errors * errors * errors), axis=axis) ** (-1 / 6)
 
 
 def _likelihood(
-    responses: list[Packed], squares: list[Packed], courses: list[_Targets], allowance: Floats, rate: int
+    responses: list[Packed], squares: list[Packed], courses: list[_TargetWeights], offset: Floats, rate: int
 ) -> Packed:
-    """The mean of (error + allowance) ** -6 at one rate: targets x rows of regulators."""
+    """The mean of (error + offset) ** -6 at one rate: targets x rows of regulators."""
     total = np.zeros((len(courses[0].size), responses[0].shape[-1]), dtype=np.float32)
-    unexplained = total + allowance[:, None].astype(np.float32)  # at full size, which is quicker to subtract
+    unexplained = total + offset[:, None].astype(np.float32)  # at full size, which is quicker to subtract
     for terms in courses:
         unexplained += terms.unexplained[rate, :, None].astype(np.float32)
     step = max(1, _CACHED // total.size)
@@ -185,7 +193,9 @@ def _explained(wanted: Packed, decay: Packed, size: Packed) -> Packed:
     return np.divide(np.square(doubled, out=doubled), size, out=doubled)
 
 
-def _target_terms(course: Course, targets: Ints, rates: Floats, start_cost: float) -> _Targets:
+def _target_weights(
+    course: SmoothedCourse, targets: Ints, rates: Floats, start_penalty: float
+) -> _TargetWeights:
     count = course.count[targets]
     used = (count > 0).sum(axis=1, keepdims=True) > 2  # any curve passes through two values
     goal = np.sqrt(count * used)
@@ -193,9 +203,9 @@ def _target_terms(course: Course, targets: Ints, rates: Floats, start_cost: floa
     since = np.maximum(course.times - course.times[np.argmax(count > 0, axis=1), None], 0)
     decay = weight * np.exp(-np.minimum(rates[:, None, None] * since, 30))
     decay /= np.where(used, np.linalg.norm(decay, axis=2, keepdims=True), 1)
-    decay /= np.sqrt(1 + start_cost)  # a ridge on the departure shortens the projection on it
+    decay /= np.sqrt(1 + start_penalty)  # a ridge on the departure shortens the projection on it
     rest = goal - decay * (decay * goal).sum(axis=2, keepdims=True)
-    return _Targets(
+    return _TargetWeights(
         wanted=(rest * weight / 2).astype(np.float32),
         # Shortened a little, so that a response along the decay cannot divide by a rounding error.
         decay=(decay * weight * (1 - _ROUNDING)).astype(np.float32),

@@ -1,6 +1,8 @@
-"""One type of loop as a fitting problem, and its parameters in the paper's terms.
+"""The model of one type of loop as a fitting problem, with the parameters of Cao and Zhao (2008).
 
 dY/dt = beta_y f(X, K_xy) - alpha_y Y,    dZ/dt = beta_z gate(f(X, K_xz), f(Y, K_yz)) - alpha_z Z
+
+Here f(u, K) = u^n / (K^n + u^n) for a positive edge, and 1 - f for a negative one.
 """
 
 from dataclasses import dataclass, replace
@@ -9,16 +11,16 @@ import numpy as np
 
 from grnfit.errors import InputError
 from grnfit.experiment import Expression
-from grnfit.experiment.parameters import Parameter
+from grnfit.experiment.parameters import INITIAL, Parameter
 from grnfit.experiment.scales import LINEAR, LOG2
 from grnfit.experiment.study import Study
 from grnfit.inference.cost import Cost, build_cost
 from grnfit.inference.observation import Observation
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem
-from grnfit.loops.types import AND, Gate, LoopType
+from grnfit.loops.types import AND, Gate, LoopFamily, LoopType
 from grnfit.network import Network
-from grnfit.numerics import Floats
+from grnfit.numerics import Flags, Floats
 
 EDGES = {"K_xy": (0, 1), "K_xz": (0, 2), "K_yz": (1, 2)}
 KINETIC = ("alpha_y", "alpha_z", "beta_y", "beta_z", *EDGES)
@@ -30,36 +32,75 @@ _SLOWEST, _FASTEST = 0.01, 30.0  # alpha, times the longest course and the short
 
 @dataclass(frozen=True, eq=False)
 class LoopModel:
-    """Each course's clock starts at its first sample. Arrays have an entry per row of the parameter table."""
+    """The least-squares problem of one loop type. Arrays have an entry per row of the parameter table."""
 
     kind: LoopType
     gate: Gate
     paper: bool
-    problem: Problem
-    cost: Cost  # of the solved equations, with no prior
-    scatter: float  # the replicates' share of the error, which `cost` leaves out
+    problem: Problem  # each course's time counts from its first sample
+    cost: Cost  # of the solved equations, with no prior; its constant is the scatter of the replicates
     rows: dict[str, int]  # by the parameter's name
-    power: Floats  # a row's value is plus or minus (term / unit) ** power
+    power: Floats  # a row's value is plus or minus (parameter / unit) ** power
     unit: Floats
 
-    def terms(self, point: Floats) -> Floats:
+    def parameters(self, point: Floats) -> Floats:
         """Alpha, beta, K and the starting levels, in the data's units."""
         return self.unit * np.abs(self.problem.to_values(point)) ** (1 / self.power)
 
-    def values(self, terms: Floats) -> Floats:
-        return np.copysign((terms / self.unit) ** self.power, self.problem.table.value)
+    def values(self, parameters: Floats) -> Floats:
+        return np.copysign((parameters / self.unit) ** self.power, self.problem.table.value)
 
-    def point(self, terms: Floats) -> Floats:
-        space = self.cost.space
-        return np.clip(self.problem.to_point(self.values(terms)), space.lower, space.upper)
+    def point(self, values: Floats) -> Floats:
+        return np.clip(self.problem.to_point(values), self.cost.space.lower, self.cost.space.upper)
+
+    def at_bounds(self, point: Floats) -> tuple[Flags, Flags]:
+        """Whether each parameter is at its lower bound, and whether at its upper one."""
+        found, free, space = self.parameters(point), self.problem.table.free, self.cost.space
+        floor, ceiling = np.sort(self.parameters(np.array([space.lower, space.upper])), axis=0)
+        return free & (found <= floor * 1.001), free & (found >= ceiling / 1.001)
 
     @property
-    def freedom(self) -> int:
+    def residual_df(self) -> int:
         return int(self.problem.scored.sum()) - self.cost.space.lower.size
+
+    @property
+    def paper_df(self) -> int:
+        """The paper's degrees of freedom, which do not count the starting levels as parameters."""
+        return self.residual_df + int(np.sum(self.problem.system.unknown_table.kind == INITIAL))
+
+    def error(self, point: Floats) -> float:
+        """The weighted squared error of the solved equations."""
+        return self.cost.at(point).cost + self.cost.constant
 
     def sse(self, values: Floats) -> float:
         """The unweighted squared error of the solved equations."""
         return float(self.problem.squared_errors(values).sum())
+
+    @property
+    def paper_start(self) -> Floats:
+        """Every rate and threshold at 1."""
+        parameters = np.abs(self.problem.table.value)
+        parameters[[self.rows[name] for name in KINETIC]] = 1.0
+        return self.point(self.values(parameters))
+
+    def random_starts(self, count: int, random: np.random.Generator) -> list[Floats]:
+        """Rates that the sampling can see, thresholds about the regulator's range, and beta to suit them."""
+        problem, rows, share = self.problem, self.rows, {}
+        logs, (step, span) = np.log(measured_levels(problem)), time_scales(problem)
+        values = np.tile(problem.table.value, (count, 1))
+        for name, (source, _) in EDGES.items():
+            threshold = random.uniform(np.nanmin(logs[source]) - 1, np.nanmax(logs[source]) + 1, count)
+            values[:, rows[name]] *= np.exp(threshold * self.power[rows[name]])
+            sign = problem.table.value[rows[name]]
+            share[name] = 1 / (1 + np.exp(sign * problem.exponent * (threshold - np.nanmean(logs[source]))))
+        for gene, occupancy in (("y", share["K_xy"]), ("z", self.gate.combine(share["K_xz"], share["K_yz"]))):
+            rate = np.exp(random.uniform(np.log(1 / span), np.log(5 / step), count))
+            values[:, rows[f"alpha_{gene}"]], values[:, rows[f"beta_{gene}"]] = rate, rate / occupancy
+        return [self.point(own) for own in values]
+
+
+def loop_models(series: Expression, family: LoopFamily, paper: bool = False) -> list[LoopModel]:
+    return [loop_model(series, kind, family.gate, family.exponent, paper) for kind in family.types]
 
 
 def loop_model(
@@ -88,9 +129,8 @@ def loop_model(
             unit[row] = reference[genes.index(table.regulator[row] or table.gene[row])]
     for name, sign in zip(EDGES, (kind.xy, kind.xz, kind.yz), strict=True):
         power[rows[name]] = exponent * sign * (1 if name == "K_xy" else gate.power)
-        lower, upper = np.sort(
-            sign * np.array([settings[name].lower, settings[name].upper]) ** power[rows[name]]
-        )
+        bounds = np.array([settings[name].lower, settings[name].upper])
+        lower, upper = np.sort(sign * bounds ** power[rows[name]])
         settings[name] = replace(settings[name], value=float(sign), lower=lower, upper=upper)
     problem = replace(problem, table=table.with_settings(settings.values()))
 
@@ -105,18 +145,18 @@ def loop_model(
     # A weight acts by its ratio to others, however small it is.
     smallest = np.minimum(np.abs(cost.space.lower), np.abs(cost.space.upper))
     space = cost.space._replace(typical=np.where(problem.logged, cost.space.typical, smallest))
-    scatter = float(np.sum(problem.cells.scatter / spread**2))
-    return LoopModel(kind, gate, paper, problem, replace(cost, space=space), scatter, rows, power, unit)
+    cost = replace(cost, space=space, constant=float(np.sum(problem.cells.scatter / spread**2)))
+    return LoopModel(kind, gate, paper, problem, cost, rows, power, unit)
 
 
-def seen_levels(problem: Problem) -> Floats:
+def measured_levels(problem: Problem) -> Floats:
     """Genes x samples, in the model's units."""
     values = np.hstack([course.values for course in problem.expression.conditions])
     fitting = problem.observation.fitting_values(values)
     return 2**fitting if problem.observation.logarithmic else np.maximum(fitting, 1e-6)
 
 
-def clock(problem: Problem) -> tuple[float, float]:
+def time_scales(problem: Problem) -> tuple[float, float]:
     """The shortest step between samples, and the longest course."""
     times = [np.unique(course.times) for course in problem.expression.conditions]
     return float(min(np.diff(own).min() for own in times)), float(max(own[-1] for own in times))
@@ -124,8 +164,8 @@ def clock(problem: Problem) -> tuple[float, float]:
 
 def _settings(problem: Problem, paper: bool) -> dict[str, Parameter]:
     """Each parameter's bounds, beyond which the curves no longer change. Those of a weight are of its K."""
-    genes, courses, levels = problem.network.genes, problem.expression.conditions, seen_levels(problem)
-    least, most, (step, span) = np.nanmin(levels, axis=1), np.nanmax(levels, axis=1), clock(problem)
+    genes, courses, levels = problem.network.genes, problem.expression.conditions, measured_levels(problem)
+    least, most, (step, span) = np.nanmin(levels, axis=1), np.nanmax(levels, axis=1), time_scales(problem)
     slowest, fastest = _PAPER_BOUNDS if paper else (_SLOWEST / span, _FASTEST / step)
     found = {}
     for name, gene in (("alpha_y", 1), ("alpha_z", 2)):

@@ -16,6 +16,8 @@ _Complete = Annotated[float, _test("The share of the time points at which a gene
 
 
 class LoopOptions(ExpressionLayout, Running, total=False):
+    """The options that the fit, the tests and the scan share."""
+
     scale: ScaleOption
     pseudocount: Annotated[
         float | None,
@@ -36,7 +38,9 @@ class LoopOptions(ExpressionLayout, Running, total=False):
     seed: Seed
 
 
-class FitOptions(LoopOptions, total=False):
+class LoopFitOptions(LoopOptions, total=False):
+    """The options of one loop's fit."""
+
     paper: Annotated[bool, _fit("Cao and Zhao's exact settings, to reproduce them.", False)]
     delta_se: Annotated[
         bool,
@@ -59,6 +63,8 @@ class FitOptions(LoopOptions, total=False):
 
 
 class TestOptions(LoopOptions, total=False):
+    """The options of one loop's tests."""
+
     noise: Annotated[
         float | None, _test("The standard deviation of one value, in log2 units.", shown="from replicates")
     ]
@@ -71,6 +77,8 @@ class TestOptions(LoopOptions, total=False):
 
 
 class ScanOptions(NetworkLayout, LoopOptions, total=False):
+    """The options of a network's scan."""
+
     signs: Annotated[
         Table,
         Option(

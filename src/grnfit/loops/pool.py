@@ -21,8 +21,8 @@ _ROUGHNESS = 0.01  # times the cube of the median step; one penalty for all gene
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
-    """One time course. Arrays are genes x times, in natural logarithms about each gene's own mean."""
+class SmoothedCourse:
+    """One time course of the pool. Arrays are genes x times, in natural logs about each gene's own mean."""
 
     name: str
     times: Floats
@@ -32,9 +32,11 @@ class Course:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class RegulatorPool:
+    """The pool of genes from which the rank test takes real loops, and draws random regulators."""
+
     genes: tuple[str, ...]  # sorted, so that the order of a table's rows changes nothing
-    courses: tuple[Course, ...]
+    courses: tuple[SmoothedCourse, ...]
     left_out: dict[str, str]  # the reason, by gene
 
     @cached_property
@@ -43,24 +45,26 @@ class Pool:
 
     @cached_property
     def noise(self) -> float:
-        """A typical gene's variance of one value about the line between its neighbours. It errs high."""
-        squares = np.hstack([_off_the_line(course) for course in self.courses])
+        """The median gene's variance of one value (Gasser, Sroka and Jennen-Steinmetz 1986). It errs high."""
+        squares = np.hstack([_squared_pseudo_residuals(course) for course in self.courses])
         squares = squares[np.isfinite(squares).any(axis=1)]
         return float(np.median(np.nanmean(squares, axis=1))) if len(squares) else 0.0
 
-    def lack(self, gene: str) -> str:
+    def why_absent(self, gene: str) -> str:
         """Why a gene is not in the pool."""
         return f"{gene} {self.left_out.get(gene, 'is not in the expression data')}"
 
     def rows_of(self, genes: Sequence[str]) -> Ints:
         if absent := [gene for gene in genes if gene not in self.rows]:
             hints = ("" if gene in self.left_out else suggestion(gene, self.genes) for gene in absent)
-            raise InputError(*(f"Gene {self.lack(g)}.{hint}" for g, hint in zip(absent, hints, strict=True)))
+            raise InputError(
+                *(f"Gene {self.why_absent(g)}.{hint}" for g, hint in zip(absent, hints, strict=True))
+            )
         return np.array([self.rows[gene] for gene in genes], dtype=np.int64)
 
 
-def _off_the_line(course: Course) -> Floats:
-    """Genes x inner times: an estimate of one value's variance from each three times in a row."""
+def _squared_pseudo_residuals(course: SmoothedCourse) -> Floats:
+    """Genes x inner times: a value's squared distance from the line between its neighbours, standardised."""
     times, values = course.times, course.measured
     variance = 1 / np.where(course.count > 0, course.count, np.nan)
     before = (times[2:] - times[1:-1]) / (times[2:] - times[:-2])
@@ -76,7 +80,7 @@ def in_log2(expression: Expression) -> Expression:
     return log_transform(expression, Observation.pseudocount if expression.scale.counted else None)
 
 
-def build_pool(expression: Expression, complete: float = COMPLETE) -> Pool:
+def build_pool(expression: Expression, complete: float = COMPLETE) -> RegulatorPool:
     """Every gene that changes, and has a value at the share `complete` of the time points."""
     expression = in_log2(expression)
     genes = np.array(expression.genes, dtype=object)
@@ -105,8 +109,8 @@ def build_pool(expression: Expression, complete: float = COMPLETE) -> Pool:
     for condition, count, values in zip(conditions, counts, logs, strict=True):
         times = condition.replicates.times
         smooth = smoothed(times, values[kept], count[kept])
-        courses.append(Course(condition.name, times, count[kept], values[kept], smooth))
-    return Pool(tuple(genes[kept]), tuple(courses), left_out)
+        courses.append(SmoothedCourse(condition.name, times, count[kept], values[kept], smooth))
+    return RegulatorPool(tuple(genes[kept]), tuple(courses), left_out)
 
 
 def _time_courses(expression: Expression) -> list[Condition]:

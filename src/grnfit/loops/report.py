@@ -1,21 +1,22 @@
-"""What a fit, a test and a scan found, in words."""
+"""The summaries of a fit, of the tests and of a scan."""
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from grnfit.errors import listing
-from grnfit.loops.bootstrap import Bootstrap, Noise
-from grnfit.loops.facts import FitFacts, ScanFacts
-from grnfit.loops.rank import Rank
-from grnfit.loops.scanning import LEVEL
+from grnfit.loops.bootstrap import BootstrapTest, LoopNoise
+from grnfit.loops.facts import LoopFitFacts, ScanFacts
+from grnfit.loops.rank import LEVEL
 from grnfit.loops.types import ASSOCIATIONS, TYPES, LoopType
 
 CIRCULAR = (
     "The paper's bootstrap is circular: it simulates at the fit's own error, so it gives about 0.3 for right "
     "and wrong loops alike. It is evidence of nothing, and serves only to reproduce the paper."
 )
+NOT_CONVERGED = "The fit did not converge, so it has no intervals. Try more --starts, or another --lambda."
 _SCAN_KEY = (
     "In the table of loops, x regulates y, and both regulate z. p_support is the share of random pairs of "
     "genes that explain z as well as x and y do, so a small value supports the loop. q is that p-value "
@@ -25,16 +26,18 @@ _SCAN_KEY = (
 _MOST_NAMED = 3
 
 
-def fit_summary(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> str:
+def fit_summary(tables: Mapping[str, pd.DataFrame], facts: LoopFitFacts) -> str:
     types, parameters = tables["types"], tables["parameters"]
     genes = f"X = {facts['x']}, Y = {facts['y']}, Z = {facts['z']}"
     lines = [f"{genes}, as type {facts['type']} ({types.edges[0]}; {facts['gate'].upper()} gate)."]
+    if not (converged := facts["converged"] == "yes"):
+        lines.append(f"{NOT_CONVERGED} Do not rely on these estimates, or on the type.")
     if facts["settings"] == "paper":
         lines.append(
             "These are the paper's settings, which serve to reproduce it: log2 ratios become levels by exp, "
             "beta is 1, and the estimate comes from one start, with every parameter at 1."
         )
-    if len(types) > 1:
+    if converged and len(types) > 1:
         tied = types.type[types.plausible].tolist()[1:]
         lines.append(
             f"It fits best of {len(types)} types, but these data cannot tell it from {listing(tied)}. "
@@ -42,23 +45,18 @@ def fit_summary(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> str:
             if tied
             else f"It fits clearly better than any other of the {len(types)} types tried."
         )
-    lines.append(ASSOCIATIONS)
-    lines.append(
-        parameters.drop(columns="direct").to_string(index=False, na_rep="", float_format="{:.3g}".format)
-    )
-    lines.append(
+    lines += [
+        ASSOCIATIONS,
+        parameters.drop(columns="direct").to_string(index=False, na_rep="", float_format="{:.3g}".format),
         f"The squared error is {facts['sse']:.3g} over {facts['values']} values"
         f"{'' if facts['settings'] == 'paper' else ', in log2 units'} "
-        f"(lambda {facts['lambda']:g}, {facts['knots']} knots)."
-    )
-    return "\n".join(
-        [*lines, *_cautions(tables, facts), "A fit is no evidence for a loop: see `grnfit loops test`."]
-    )
+        f"(lambda {facts['lambda']:g}, {facts['knots']} knots).",
+        *(_cautions(tables, facts) if converged else ()),
+    ]
+    return "\n".join([*lines, "A fit is no evidence for a loop: see `grnfit loops test`."])
 
 
-def _cautions(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> list[str]:
-    if facts["converged"] == "no":
-        return ["The fit did not converge, so it has no intervals. Try more --starts, or another --lambda."]
+def _cautions(tables: Mapping[str, pd.DataFrame], facts: LoopFitFacts) -> list[str]:
     parameters = tables["parameters"]
     lines = ["lower and upper are 95% profile-likelihood limits."]
     if unbounded := parameters.parameter[(parameters.lower == 0) | (parameters.upper == math.inf)].tolist():
@@ -76,24 +74,24 @@ def _cautions(tables: Mapping[str, pd.DataFrame], facts: FitFacts) -> list[str]:
     return lines
 
 
-def support_text(rank: Rank, genes: tuple[str, ...]) -> str:
+def support_text(rank: Mapping[str, Any], genes: tuple[str, ...]) -> str:
     x, y, z = genes
     verdict = (
         f"{x} and {y} explain {z} better than random pairs of genes do. That supports the regulation of {z} "
         "by one or both, but shows neither the loop's shape nor a cause."
-        if rank.p_support <= LEVEL
+        if rank["p_support"] <= LEVEL
         else f"{x} and {y} do not explain {z} clearly better than random pairs of genes do. That is common "
         "with few time points, and does not show that the loop is inactive."
     )
     return (
-        f"p_support = {rank.p_support:.2g} (small is evidence FOR the regulation; {rank.null_pairs:,} random "
-        f"pairs). {verdict}\nEach edge against random regulators: {x} -> {y} {rank.p_xy:.2g}, "
-        f"{x} -> {z} {rank.p_xz:.2g}, {y} -> {z} {rank.p_yz:.2g}."
+        f"p_support = {rank['p_support']:.2g} (small is evidence FOR the regulation; {rank['null_pairs']:,} "
+        f"random pairs). {verdict}\nEach edge against random regulators: {x} -> {y} {rank['p_xy']:.2g}, "
+        f"{x} -> {z} {rank['p_xz']:.2g}, {y} -> {z} {rank['p_yz']:.2g}."
     )
 
 
-def lack_of_fit_text(found: Bootstrap, noise: Noise, kind: LoopType, types: int) -> str:
-    source = "as stated" if noise.freedom is None else "from the replicates"
+def lack_of_fit_text(found: BootstrapTest, noise: LoopNoise, kind: LoopType, types: int) -> str:
+    source = "as stated" if noise.df is None else "from the replicates"
     model = f"Type {kind.name}" + (f", the best of {types} tried," if types > 1 else "")
     verdict = (
         "misses the data by more than that noise explains. So the model is wrong or incomplete, or the "
@@ -127,18 +125,15 @@ def scan_summary(loops: pd.DataFrame, facts: ScanFacts) -> str:
 
 def _leaders(loops: pd.DataFrame, pairs: int) -> str:
     """`loops` has the best first. Two p-values tie if other random pairs could well reverse their order."""
-    best = loops.iloc[0]
-    text = (
-        f"The best supported loop is {best.x}/{best.y}/{best.z} (p = {best.p_support:.2g}, q = {best.q:.2g})."
-    )
-    others = loops.iloc[1:]
-    tied = others[
-        others.p_support - best.p_support <= 2 * ((others.p_support + best.p_support) / pairs) ** 0.5
-    ]
-    if tied.empty:
-        return text
-    names = listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in tied.itertuples()), _MOST_NAMED)
-    return f"{text} It is nearly tied with {names}, so their order means little."
+    best, others = loops.iloc[0], loops.iloc[1:]
+    text = f"The best supported loop is {_names(loops[:1])} (p = {best.p_support:.2g}, q = {best.q:.2g})."
+    margin = 2 * ((others.p_support + best.p_support) / pairs) ** 0.5
+    tied = others[others.p_support - best.p_support <= margin]
+    return text + f" It is nearly tied with {_names(tied)}, so their order means little." * (not tied.empty)
+
+
+def _names(loops: pd.DataFrame) -> str:
+    return listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in loops.itertuples()), _MOST_NAMED)
 
 
 def _types_key(loops: pd.DataFrame) -> str:
@@ -158,11 +153,10 @@ def _discoveries(loops: pd.DataFrame, fdr: float) -> str:
             f"{loops['q'].min():.2g}). That is usual with few time points, and it "
             "does not show that the loops are inactive."
         )
-    names = listing((f"{loop.x}/{loop.y}/{loop.z}" for loop in found.itertuples()), 3)
     count = "1 loop is a discovery" if len(found) == 1 else f"{len(found):,} loops are discoveries"
     return (
-        f"{count} at a false discovery rate of {fdr:g}: {names}. That supports the regulation of Z by "
-        "X or Y, not the loop's shape: for that, see the rank of each edge."
+        f"{count} at a false discovery rate of {fdr:g}: {_names(found)}. That supports the regulation of Z "
+        "by X or Y, not the loop's shape: for that, see the rank of each edge."
     )
 
 

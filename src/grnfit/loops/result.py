@@ -1,10 +1,10 @@
-"""What the functions of `grnfit.loops` return."""
+"""The results of `grnfit.loops`."""
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from grnfit.errors import plural
-from grnfit.loops.facts import FitFacts, LoopFacts, ScanFacts, TestFacts, Triple
-from grnfit.loops.scanning import LEVEL
+from grnfit.errors import FitError, plural
+from grnfit.loops.facts import LoopFacts, LoopFitFacts, LoopGenes, ScanFacts, TestFacts
+from grnfit.loops.rank import LEVEL
 from grnfit.results import Findings
 
 if TYPE_CHECKING:
@@ -35,7 +35,9 @@ class LoopFindings(Findings[Facts]):
         return Section("Methods", text, references=[papers.CAO])
 
 
-class LoopFit(LoopFindings[FitFacts]):
+class LoopFit(LoopFindings[LoopFitFacts]):
+    """The fit of one loop. Its main table holds the parameters."""
+
     kind = "loop-fit"
     table_names = ("parameters", "types", "minima", "curves", "data", "contour")
 
@@ -63,6 +65,8 @@ class LoopFit(LoopFindings[FitFacts]):
 
 
 class LoopTest(LoopFindings[TestFacts]):
+    """The tests of one loop. Its main table holds their p-values."""
+
     kind = "loop-test"
     table_names = ("tests",)
 
@@ -95,6 +99,8 @@ class LoopTest(LoopFindings[TestFacts]):
 
 
 class LoopScan(LoopFindings[ScanFacts]):
+    """The scan of a network. Its main table holds the loops, the best first."""
+
     kind = "loop-scan"
     table_names = ("loops", "untested", "shuffled")
 
@@ -118,7 +124,15 @@ class LoopScan(LoopFindings[ScanFacts]):
         )
 
 
-def _roles(facts: Triple) -> str:
+class ConvergenceError(FitError):
+    """A failure to converge. Its `result` holds what was reached, without that fit's intervals or p-value."""
+
+    def __init__(self, message: str, result: LoopFindings[Any]) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+def _roles(facts: LoopGenes) -> str:
     return f"Here X is {facts['x']}, Y is {facts['y']} and Z is {facts['z']}."
 
 

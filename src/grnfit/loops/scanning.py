@@ -1,4 +1,4 @@
-"""Every feed-forward loop of a network under the rank test, and the same with its targets shuffled."""
+"""The scan: the rank test of every loop in a network, with shuffled targets as a negative control."""
 
 import math
 from collections.abc import Mapping
@@ -10,15 +10,15 @@ import pandas as pd
 
 from grnfit.errors import InputError, listing
 from grnfit.experiment.statistics import benjamini_hochberg
-from grnfit.loops.pool import Pool
-from grnfit.loops.rank import RankModel, describe_each, smallest_p, support_of_each
+from grnfit.loops.pool import RegulatorPool
+from grnfit.loops.rank import LEVEL, describe, p_support, smallest_p
+from grnfit.loops.types import LoopFamily
 from grnfit.network import Network
 from grnfit.network.motifs import feed_forward_loops
 from grnfit.numerics import Ints
 from grnfit.tasks import Runner, stream
 
 MOST_LOOPS = 500_000
-LEVEL = 0.05
 _SOUND = (0.03, 0.07)  # the shares of shuffled loops at `LEVEL` that are near enough to it
 _FEWEST_SHUFFLED = 100
 _DEFAULT_PAIRS = (999, 99_999)
@@ -36,29 +36,29 @@ def default_pairs(loops: int, fdr: float) -> int:
 def scan_loops(
     network: Network,
     signs: Mapping[tuple[str, str], int],
-    pool: Pool,
-    model: RankModel,
+    pool: RegulatorPool,
+    family: LoopFamily,
     fdr: float,
     null_pairs: int | None,
     seed: int,
     runner: Runner,
 ) -> tuple[dict[str, pd.DataFrame], dict[str, float | str]]:
     """The tables, with the best loop first, and the headline numbers. `signs` are those known, by edge."""
-    loops, models, untested = _testable(network, signs, pool, model)
+    loops, families, untested = _testable(network, signs, pool, family)
     null_pairs = default_pairs(len(loops), fdr) if null_pairs is None else null_pairs
-    shuffle, sources, decoys = shuffled_targets(network, pool, loops, seed)
-    tried = models + [models[source] for source in sources]  # a shuffled loop keeps its types
-    p = support_of_each(pool, np.vstack([loops, decoys]), tried, null_pairs, seed, runner)
+    shuffle, sources, controls = shuffled_targets(network, pool, loops, seed)
+    tried = families + [families[source] for source in sources]  # a shuffled loop keeps its types
+    p = p_support(pool, np.vstack([loops, controls]), tried, null_pairs, seed, runner)
 
     def named(rows: Ints) -> pd.DataFrame:
         return pd.DataFrame(np.array(pool.genes, dtype=object)[rows], columns=["x", "y", "z"])
 
-    details = describe_each(pool, loops, models, seed, runner)
+    details = describe(pool, loops, families, seed, runner)
     q = benjamini_hochberg(p[: len(loops)])
     table = named(loops).assign(type=details["type"], p_support=p[: len(loops)], q=q, discovery=q <= fdr)
     table = table.join(details[["p_xy", "p_xz", "p_yz", "error"]])
-    table["types_tried"] = [" ".join(kind.name for kind in own.types) for own in models]
-    shuffled = named(decoys).assign(p_support=p[len(loops) :])
+    table["types_tried"] = [" ".join(kind.name for kind in own.types) for own in families]
+    shuffled = named(controls).assign(p_support=p[len(loops) :])
     shuffled.insert(0, "shuffle", shuffle)
     shuffled["q"] = shuffled.groupby("shuffle")["p_support"].transform(lambda p: benjamini_hochberg(p.values))
     table = table.sort_values("p_support", kind="stable", ignore_index=True)
@@ -66,7 +66,7 @@ def scan_loops(
     return {"loops": table, "untested": untested, "shuffled": shuffled}, {
         "loops": len(table) + len(untested),
         "tested": len(table),
-        "narrowed": sum(own != model for own in models),
+        "narrowed": sum(own != family for own in families),
         "discoveries": int(table["discovery"].sum()),
         "fdr": fdr,
         "null_pairs": null_pairs,
@@ -96,8 +96,8 @@ def _share(loops: pd.DataFrame) -> float:
 
 
 def _testable(
-    network: Network, signs: Mapping[tuple[str, str], int], pool: Pool, model: RankModel
-) -> tuple[Ints, list[RankModel], pd.DataFrame]:
+    network: Network, signs: Mapping[tuple[str, str], int], pool: RegulatorPool, family: LoopFamily
+) -> tuple[Ints, list[LoopFamily], pd.DataFrame]:
     """The loops that can be tested, what each may try, and the other loops."""
     found = list(islice(feed_forward_loops(network), MOST_LOOPS + 1))
     if len(found) > MOST_LOOPS:
@@ -111,29 +111,37 @@ def _testable(
     known = [tuple(signs.get(edge, 0) for edge in ((x, y), (x, z), (y, z))) for x, y, z in found]
     if signs and not any(map(any, known)):
         raise InputError("--signs gives a sign to no edge of a feed-forward loop. Add some, or leave it out.")
-    allowed = cache(model.allowed)
-    loops, models, untested = [], [], []
+    allowed = cache(family.allowed)
+    loops, families, untested = [], [], []
     for loop, own in zip(found, known, strict=True):
-        reasons = [pool.lack(gene) for gene in loop if gene not in pool.rows]
+        reasons = [pool.why_absent(gene) for gene in loop if gene not in pool.rows]
         if reasons := reasons or ([] if allowed(*own).types else [_RULED_OUT]):
             untested.append((*loop, "; ".join(reasons)))
         else:
             loops.append([pool.rows[gene] for gene in loop])
-            models.append(allowed(*own))
+            families.append(allowed(*own))
     if not loops and any(reason == _RULED_OUT for *_, reason in untested):
         raise InputError(
             "--signs rules out every type of --type, in each loop that has data. Allow more types."
         )
     if not loops:
-        lacks = dict.fromkeys(pool.lack(gene) for loop in found for gene in loop if gene not in pool.rows)
+        absent = dict.fromkeys(
+            pool.why_absent(gene) for loop in found for gene in loop if gene not in pool.rows
+        )
         raise InputError(
-            f"No loop of the network's {len(found):,} can be tested: {listing(lacks, 3)}. Where names "
+            f"No loop of the network's {len(found):,} can be tested: {listing(absent, 3)}. Where names "
             "differ, map them with --names. Where values are missing, lower --complete."
         )
-    return np.array(loops, dtype=np.int64), models, pd.DataFrame(untested, columns=["x", "y", "z", "reason"])
+    return (
+        np.array(loops, dtype=np.int64),
+        families,
+        pd.DataFrame(untested, columns=["x", "y", "z", "reason"]),
+    )
 
 
-def shuffled_targets(network: Network, pool: Pool, loops: Ints, seed: int) -> tuple[Ints, Ints, Ints]:
+def shuffled_targets(
+    network: Network, pool: RegulatorPool, loops: Ints, seed: int
+) -> tuple[Ints, Ints, Ints]:
     """Every real X and Y, with a target that has no edge to either: the shuffle, the real row, the loop."""
     random = stream(seed, "shuffled targets")
     shuffles = int(np.clip(_SHUFFLED_LOOPS // len(loops), *_SHUFFLES))
@@ -148,10 +156,10 @@ def shuffled_targets(network: Network, pool: Pool, loops: Ints, seed: int) -> tu
     spare = random.permutation(np.setdiff1d(regulated, targets))
     targets = np.concatenate([targets, spare[: max(0, _SHUFFLED_TARGETS - len(targets))]])
 
-    decoys = np.tile(loops, (shuffles, 1, 1))
+    controls = np.tile(loops, (shuffles, 1, 1))
     for (x, y), rows in pd.DataFrame(loops).groupby([0, 1]).indices.items():
         free = targets[~np.isin(targets, list(near[x] | near[y]))]
-        decoys[:, rows, 2] = random.choice(free, (shuffles, len(rows))) if len(free) else -1
-    kept = decoys[:, :, 2] >= 0
+        controls[:, rows, 2] = random.choice(free, (shuffles, len(rows))) if len(free) else -1
+    kept = controls[:, :, 2] >= 0
     shuffle, sources = np.nonzero(kept)
-    return shuffle + 1, sources, decoys[kept]
+    return shuffle + 1, sources, controls[kept]

@@ -1,13 +1,14 @@
 """The eight types of feed-forward loop (Mangan and Alon 2003), and the two gates at Z."""
 
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar, cast
 
 from numpy.typing import NDArray
 
-from grnfit.errors import InputError
+from grnfit.errors import Faults, InputError
 from grnfit.options import Variant
 
 Share = TypeVar("Share", bound=NDArray[Any])
@@ -19,7 +20,7 @@ ASSOCIATIONS = (
 
 @dataclass(frozen=True)
 class LoopType:
-    """The sign of each edge: 1 if the target moves with the regulator's mRNA, and -1 if against it."""
+    """A loop's pattern of signs: 1 if an edge's target moves with the regulator's mRNA, and -1 if against."""
 
     name: str
     xy: int
@@ -72,7 +73,7 @@ def _meant(name: str) -> tuple[LoopType, ...]:
 
 
 class Gate(Variant, noun="gate"):
-    """How X and Y combine at Z."""
+    """The logic gate that combines the Hill functions of X and Y at Z."""
 
     kinetics: str
     power: int  # a weight at Z is its K to the power of the exponent, the sign and this
@@ -87,14 +88,18 @@ class Gate(Variant, noun="gate"):
         raise NotImplementedError
 
 
-class Both(Gate, name="and"):
+class AndGate(Gate, name="and"):
+    """The gate that needs both regulators: f(X) f(Y)."""
+
     kinetics, power = "hill", 1
 
     def combine(self, x: Share, y: Share) -> Share:
         return cast(Share, x * y)
 
 
-class Either(Gate, name="or"):
+class OrGate(Gate, name="or"):
+    """The gate that needs either regulator: 1 - (1 - f(X)) (1 - f(Y))."""
+
     kinetics, power = "hill-or", -1
 
     def combine(self, x: Share, y: Share) -> Share:
@@ -102,3 +107,32 @@ class Either(Gate, name="or"):
 
 
 AND = Gate.named("and")
+
+
+@dataclass(frozen=True)
+class LoopFamily:
+    """The family of models that a loop may try: its types, with one gate and one Hill exponent."""
+
+    types: tuple[LoopType, ...] = TYPES
+    gate: Gate = AND
+    exponent: float = 2.0
+
+    @classmethod
+    def parse(cls, types: str | Iterable[str] | None = None, gate: str = "and", exponent: float = 2) -> Self:
+        faults = Faults()
+        with faults.collecting():
+            kinds = parse_types(types)
+        with faults.collecting():
+            logic = Gate.named(gate)
+        if not 0 < exponent < math.inf:
+            faults.add(f"The Hill exponent must be a number above 0, such as 2, not {exponent:g}.")
+        faults.raise_if_any()
+        return cls(kinds, logic, float(exponent))
+
+    @property
+    def facts(self) -> dict[str, str | float]:
+        return {"types": ", ".join(t.name for t in self.types), "gate": self.gate, "exponent": self.exponent}
+
+    def allowed(self, xy: int, xz: int, yz: int) -> Self:
+        """With only the types that have these signs, where 0 is unknown. There may be none."""
+        return replace(self, types=tuple(t for t in self.types if min(t.xy * xy, t.xz * xz, t.yz * yz) >= 0))

@@ -29,7 +29,7 @@ def data():
 
 
 def of_z(pool, family):
-    return GridScore.over(pool, family, "xz", "yz")
+    return GridScore(pool, family, family.signs_at_z)
 
 
 def support(pool, loops, family, *settings):

@@ -1,6 +1,6 @@
 """The figure of each kind of finding."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -155,3 +155,7 @@ def scan_figure(tables: Tables, facts: ScanFacts) -> Figure:
     tail.set_title(f"Discoveries: {found:,} of {len(real):,}")
     figure.legend(loc="outside lower center", ncols=5)
     return figure
+
+
+FIGURES: dict[str, Callable[..., Figure]]
+FIGURES = {"loop-fit": fit_figure, "loop-test": test_figure, "loop-scan": scan_figure}

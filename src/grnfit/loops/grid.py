@@ -9,14 +9,13 @@ products. Single precision halves the time, and is ample for a ranking.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import exprel
 
 from grnfit.loops.pool import RegulatorPool, SmoothedCourse
-from grnfit.loops.types import Gate, LoopFamily
+from grnfit.loops.types import LoopFamily
 from grnfit.numerics import Floats, Ints, Packed
 
 THRESHOLDS = (1 / 8, 1 / 2, 1, 2, 8)  # times the regulator's geometric mean
@@ -49,16 +48,9 @@ class GridScore:
     """
 
     pool: RegulatorPool
-    signs: tuple[tuple[int, ...], ...]  # the choices to try
-    gate: Gate
-    exponent: float
+    family: LoopFamily
+    signs: tuple[tuple[int, ...], ...]  # the choices to try: the family's at Y, or those at Z
     start_penalty: float = START_PENALTY  # with none, a wrong pair gets the first value for nothing
-
-    @classmethod
-    def over(cls, pool: RegulatorPool, family: LoopFamily, *edges: str) -> Self:
-        """With each choice of signs that the family allows these edges, such as "xz" and "yz"."""
-        signs = {tuple(getattr(kind, edge) for edge in edges) for kind in family.types}
-        return cls(pool, tuple(sorted(signs)), family.gate, family.exponent)
 
     @cached_property
     def rates(self) -> Floats:
@@ -142,15 +134,15 @@ class GridScore:
 
     def _production(self, logs: list[Packed]) -> Packed:
         thresholds = np.log(THRESHOLDS, dtype=np.float32)[:, None, None]
-        factors = []
+        factors, exponent = [], min(self.family.exponent, _STEEPEST)
         for level, signs in zip(logs, np.transpose(self.signs), strict=True):
-            odds = np.exp(np.clip(min(self.exponent, _STEEPEST) * (level - thresholds), -20, 20))
+            odds = np.exp(np.clip(exponent * (level - thresholds), -20, 20))
             hill = {1: odds / (1 + odds), -1: 1 / (1 + odds)}
             factors.append(np.stack([hill[sign] for sign in signs]))
         if len(factors) == 1:
             return factors[0].reshape(-1, *logs[0].shape)
         x, y = factors[0][:, :, None], factors[1][:, None]
-        return self.gate.combine(x, y).reshape(-1, *logs[0].shape)
+        return self.family.gate.combine(x, y).reshape(-1, *logs[0].shape)
 
     def _targets(self, targets: Ints) -> list[_TargetWeights]:
         return [

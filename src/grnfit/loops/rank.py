@@ -41,9 +41,8 @@ def p_support(
     runner: Runner,
 ) -> Floats:
     """Of each row (X, Y, Z) of the pool's genes, whose null pairs try its family. No row affects another."""
-    by_family = {family: GridScore.over(pool, family, "xz", "yz") for family in set(families)}
-    groups = _alike(by_family[family].signs for family in families)
-    grids = [by_family[families[rows[0]]] for rows in groups]
+    groups = _alike(family.signs_at_z for family in families)
+    grids = [GridScore(pool, families[first], families[first].signs_at_z) for first, *_ in groups]
     pieces = [
         (group, piece)
         for group, rows in enumerate(groups)
@@ -122,8 +121,8 @@ def describe(
     tables, grids, edges = [], [], []
     for group, rows in enumerate(map(np.array, _alike(families))):
         family = families[rows[0]]
-        grids.append((GridScore.over(pool, family, "xy"), GridScore.over(pool, family, "xz", "yz")))
-        tables.append(_best_types(*grids[-1], loops[rows], family).set_axis(rows))
+        grids.append((GridScore(pool, family, family.signs_at_y), GridScore(pool, family, family.signs_at_z)))
+        tables.append(_best_types(*grids[-1], loops[rows]).set_axis(rows))
         edges.append((group, "p_xy", rows))
         for name, partner in (("p_xz", 1), ("p_yz", 0)):
             edges += [(group, name, rows[same]) for same in _alike(loops[rows, partner].tolist())]
@@ -135,7 +134,8 @@ def describe(
     return pd.concat(tables).sort_index().assign(**ranks)
 
 
-def _best_types(of_y: GridScore, of_z: GridScore, loops: Ints, family: LoopFamily) -> pd.DataFrame:
+def _best_types(of_y: GridScore, of_z: GridScore, loops: Ints) -> pd.DataFrame:
+    family = of_z.family
     z_scores = of_z.scores_by_signs(loops[:, :2], loops[:, 2])
     y_scores = of_y.scores_by_signs(loops[:, :1], loops[:, 1])
     plain = replace(of_z, start_penalty=0).errors(loops[:, :2], loops[:, 2])

@@ -18,6 +18,11 @@ Facts = TypeVar("Facts", bound=LoopFacts)
 class LoopFindings(Findings[Facts]):
     """A summary in words, tables (`table` is the main one), headline `facts` and a figure."""
 
+    def _draw(self) -> "Figure":
+        from grnfit.loops.figures import FIGURES
+
+        return FIGURES[self.kind](self.tables, self.facts)
+
     def _methods_with(self, done: str) -> "Section":
         from grnfit.page import papers
         from grnfit.page.parts import Section
@@ -40,11 +45,6 @@ class LoopFit(LoopFindings[LoopFitFacts]):
 
     kind = "loop-fit"
     table_names = ("parameters", "types", "minima", "curves", "data", "contour")
-
-    def _draw(self) -> "Figure":
-        from grnfit.loops.figures import fit_figure
-
-        return fit_figure(self.tables, self.facts)
 
     def _is_sound(self) -> bool:
         return self.facts["converged"] != "no"
@@ -69,11 +69,6 @@ class LoopTest(LoopFindings[TestFacts]):
 
     kind = "loop-test"
     table_names = ("tests",)
-
-    def _draw(self) -> "Figure":
-        from grnfit.loops.figures import test_figure
-
-        return test_figure(self.tables, self.facts)
 
     def _headline(self) -> str:
         facts, said = self.facts, []
@@ -103,11 +98,6 @@ class LoopScan(LoopFindings[ScanFacts]):
 
     kind = "loop-scan"
     table_names = ("loops", "untested", "shuffled")
-
-    def _draw(self) -> "Figure":
-        from grnfit.loops.figures import scan_figure
-
-        return scan_figure(self.tables, self.facts)
 
     def _headline(self) -> str:
         found, tested = self.facts["discoveries"], plural(int(self.facts["tested"]), "loop")

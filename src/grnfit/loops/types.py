@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 from numpy.typing import NDArray
@@ -136,3 +137,11 @@ class LoopFamily:
     def allowed(self, xy: int, xz: int, yz: int) -> Self:
         """With only the types that have these signs, where 0 is unknown. There may be none."""
         return replace(self, types=tuple(t for t in self.types if min(t.xy * xy, t.xz * xz, t.yz * yz) >= 0))
+
+    @cached_property
+    def signs_at_z(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(sorted({(t.xz, t.yz) for t in self.types}))
+
+    @property
+    def signs_at_y(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(sorted({(t.xy,) for t in self.types}))

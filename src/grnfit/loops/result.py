@@ -1,10 +1,10 @@
-"""What the functions of `grnfit.loops` return."""
+"""The results of `grnfit.loops`."""
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from grnfit.errors import plural
-from grnfit.loops.facts import FitFacts, LoopFacts, ScanFacts, TestFacts, Triple
-from grnfit.loops.scanning import LEVEL
+from grnfit.errors import FitError, plural
+from grnfit.loops.facts import LoopFacts, LoopFitFacts, LoopGenes, ScanFacts, TestFacts
+from grnfit.loops.rank import LEVEL
 from grnfit.results import Findings
 
 if TYPE_CHECKING:
@@ -17,6 +17,11 @@ Facts = TypeVar("Facts", bound=LoopFacts)
 
 class LoopFindings(Findings[Facts]):
     """A summary in words, tables (`table` is the main one), headline `facts` and a figure."""
+
+    def _draw(self) -> "Figure":
+        from grnfit.loops.figures import FIGURES
+
+        return FIGURES[self.kind](self.tables, self.facts)
 
     def _methods_with(self, done: str) -> "Section":
         from grnfit.page import papers
@@ -35,14 +40,11 @@ class LoopFindings(Findings[Facts]):
         return Section("Methods", text, references=[papers.CAO])
 
 
-class LoopFit(LoopFindings[FitFacts]):
+class LoopFit(LoopFindings[LoopFitFacts]):
+    """The fit of one loop. Its main table holds the parameters."""
+
     kind = "loop-fit"
     table_names = ("parameters", "types", "minima", "curves", "data", "contour")
-
-    def _draw(self) -> "Figure":
-        from grnfit.loops.figures import fit_figure
-
-        return fit_figure(self.tables, self.facts)
 
     def _is_sound(self) -> bool:
         return self.facts["converged"] != "no"
@@ -63,13 +65,10 @@ class LoopFit(LoopFindings[FitFacts]):
 
 
 class LoopTest(LoopFindings[TestFacts]):
+    """The tests of one loop. Its main table holds their p-values."""
+
     kind = "loop-test"
     table_names = ("tests",)
-
-    def _draw(self) -> "Figure":
-        from grnfit.loops.figures import test_figure
-
-        return test_figure(self.tables, self.facts)
 
     def _headline(self) -> str:
         facts, said = self.facts, []
@@ -95,13 +94,10 @@ class LoopTest(LoopFindings[TestFacts]):
 
 
 class LoopScan(LoopFindings[ScanFacts]):
+    """The scan of a network. Its main table holds the loops, the best first."""
+
     kind = "loop-scan"
     table_names = ("loops", "untested", "shuffled")
-
-    def _draw(self) -> "Figure":
-        from grnfit.loops.figures import scan_figure
-
-        return scan_figure(self.tables, self.facts)
 
     def _headline(self) -> str:
         found, tested = self.facts["discoveries"], plural(int(self.facts["tested"]), "loop")
@@ -118,7 +114,15 @@ class LoopScan(LoopFindings[ScanFacts]):
         )
 
 
-def _roles(facts: Triple) -> str:
+class ConvergenceError(FitError):
+    """A failure to converge. Its `result` holds what was reached, without that fit's intervals or p-value."""
+
+    def __init__(self, message: str, result: LoopFindings[Any]) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+def _roles(facts: LoopGenes) -> str:
     return f"Here X is {facts['x']}, Y is {facts['y']} and Z is {facts['z']}."
 
 

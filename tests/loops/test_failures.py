@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -74,3 +75,16 @@ def test_the_steepest_hill_functions_rank_as_a_step_does(example):
         warnings.simplefilter("error", RuntimeWarning)
         steep, step = (grnfit.loops.scan(network, example, exponent=n, null_pairs=19) for n in (1e12, 1e300))
     pd.testing.assert_frame_equal(steep.table, step.table)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    ("genes", "options"),
+    [
+        ("YCR077C YDR520C YBR031W", {"gate": "or", "types": "C2,I3", "knots": 5}),
+        ("YLL045C YOR059C YPL247C", {"exponent": 8, "knots": 3, "paper": True}),
+    ],
+)
+def test_an_extreme_lambda_gives_a_result_or_a_message(shared, genes, options):
+    with suppress(grnfit.FitError):
+        grnfit.loops.fit(genes, shared / "yeast" / "gasch_hs1.tsv", smoothing=1e300, starts=8, **options)

@@ -58,10 +58,11 @@ def choose_profile(
         strictest, settled = _refine_knots(problem, partial(fit, smoothing=candidates[0]), unit, runner)
     looser = runner.map("Choosing lambda", partial(fit, list(strictest[0].bases)), candidates[1:])
     fits = dict(zip(candidates, [strictest, *looser], strict=True))
-    fits = {value: found for value, found in fits.items() if np.isfinite(found[1].cost)}
-    if not fits:
+    errors = {value: _prediction_errors(*own) for value, own in fits.items() if np.isfinite(own[1].cost)}
+    errors = {value: own for value, own in errors.items() if np.isfinite(own).all()}
+    if not errors:
         raise FitError("No splines could be fitted. Try a smaller --lambda, or more --knots.")
-    chosen = _best_predictor({value: _prediction_errors(*found) for value, found in fits.items()})
+    chosen = _best_predictor(errors)
     return Choice(fits[chosen][0], chosen, fits[chosen][1], settled)
 
 

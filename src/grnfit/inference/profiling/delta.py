@@ -15,6 +15,7 @@ from grnfit.model.spaces import Point
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.profiled_fit import Splines
 from grnfit.numerics.spline_fit import ORDER
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 
 _STEP = 1e-4  # of a typical change, for differences of H's exact gradient
 
@@ -61,7 +62,8 @@ def delta_response(cost: ProfiledCost, point: Point, errors: Floats) -> Response
     splines = cost.splines_at(point)[1]
     pull = _linearised(cost, splines)[1][: scale.size].T.toarray() * scale
     coefficients = (
-        cho_solve_banded((splines.factor.T, False), pull) - splines.recoil[:, moving] @ unknowns[moving]
+        cho_solve_banded((splines.factor.T, False), pull, check_finite=False)
+        - splines.recoil[:, moving] @ unknowns[moving]
     )
     stretch = np.where(cost.target.design.logged[initial], splines.coefficients[coefficient], 1.0)
     unknowns[initial] = coefficients[coefficient] / stretch[:, None]
@@ -74,7 +76,7 @@ def _gradients(cost: ProfiledCost, point: Point) -> Floats:
     if not np.isfinite(solution.cost):
         return np.full(point.size + cost.readings.mean.size, np.nan)
     miss, pull = _linearised(cost, splines)
-    through_splines = pull @ cho_solve_banded((splines.factor.T, False), pull.T @ miss)
+    through_splines = pull @ cho_solve_banded((splines.factor.T, False), pull.T @ miss, check_finite=False)
     return np.append(solution.gradient, through_splines - cost.readings.weight * miss)
 
 
@@ -85,6 +87,7 @@ def _linearised(cost: ProfiledCost, splines: Splines) -> tuple[Floats, sparse.cs
         spline_rows(readings.first, readings.basis, members, size) @ splines.coefficients
     )
     shifted = np.where(readings.log2, level + readings.offset, 1.0)
+    shifted[shifted <= NEGLIGIBLE_LEVEL] = np.nan  # such a spline has no logarithm, and so no errors
     slope = readings.weight * readings.gain / np.where(readings.log2, np.log(2) * shifted, 1.0)
     miss = np.where(readings.log2, np.log2(shifted), level) - readings.mean
     return miss, spline_rows(readings.first, readings.basis * slope[:, None], members, size)

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -28,13 +28,12 @@ from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.template import sample_template
 from grnfit.reading.inputs import gather
 from grnfit.reading.networks import read_network
-from grnfit.reading.options import ExpressionLayout, NetworkLayout, StudyInputs, Table
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.options import ExpressionInputs, NetworkLayout, StudyInputs, Table
+from grnfit.reading.provenance import files_among
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import new_file
 
 _MOST_CONDITIONS = 20
-_WITHOUT_NETWORK = {*declared(ExpressionLayout), "scale", "baseline"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +73,9 @@ class Understood:
 def check(network: Table = None, expression: Table = None, **options: Unpack[CheckOptions]) -> Understood:
     """Take what `fit` takes, or expression data alone, and raise an `InputError` with every fault in it."""
     if network is None:
-        refuse_unused(options, _WITHOUT_NETWORK, "Add --network")
-        reading: dict[str, Any] = {
-            name: value for name in _WITHOUT_NETWORK if (value := options.get(name)) is not None
-        }
-        data = corrected(with_signed_scale(read_expression(expression, **reading), reading.get("scale")))
+        refuse_unused(options, declared(ExpressionInputs), "Add --network")
+        data = read_expression(expression, **only(ExpressionInputs, options))
+        data = corrected(with_signed_scale(data, options["scale"]))
         return Understood(expression=data, questions=tuple(data_doubts(data)))
     study, _ = gather(network, expression, **only(StudyInputs, options))
     kinetics = options["kinetics"]
@@ -113,7 +110,7 @@ def write_samples(
     path = Path(path)
     if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".tsv", ".gz"):
         raise InputError(f"The sample sheet is written as CSV. Name it {path.with_suffix('.csv')}.")
-    inputs = [*inputs, *filter(None, map(path_of, each_source(expression)))]
+    inputs = [*inputs, *files_among(*each_source(expression))]
     with new_file(path, "sample sheet", overwrite, inputs) as staging:
         sheet = sample_template(expression, layer)
         write_csv(sheet, staging)

@@ -15,42 +15,21 @@ from grnfit.loops.options import LoopOptions, ScanOptions
 from grnfit.loops.pool import MOST_TIMES, in_log2
 from grnfit.network import Network
 from grnfit.options import only
-from grnfit.reading.experiment import Experiment, input_files, read_experiment, read_named
+from grnfit.reading.experiment import Experiment, read_experiment
 from grnfit.reading.expression import Sources
-from grnfit.reading.headings import with_columns
-from grnfit.reading.options import ExperimentInputs, StudyInputs
-from grnfit.reading.signs import asked_signs
+from grnfit.reading.options import GenomeInputs
 from grnfit.reading.tables import Source
 
 MOST_COURSES = 50
-_NOT_LEVELS = "Correct them, or change --scale."
 
 
-def read_levels(
-    network: "Source | Network", expression: "Sources | Expression", options: LoopOptions
-) -> Experiment:
-    experiment = read_experiment(network, expression, **only(ExperimentInputs, options))
-    require_levels(experiment.expression, _NOT_LEVELS)
-    _check_design(experiment)
-    return experiment
-
-
-@with_columns
 def read_scan(
     network: "Source | Network", expression: "Sources | Expression", **options: Unpack[ScanOptions]
 ) -> Experiment:
     """With the signs of `--signs` alone. As in a fit, the network's own are used only when asked for."""
-    faults, source, signs = Faults(), options["signs"], {}
-    if expression is None:
-        faults.add("Give --expression as well as the network.")
-    graph, naming, data, listed = read_named(network, expression, only(StudyInputs, options), faults)
-    if source is not None:
-        with faults.collecting():
-            signs = asked_signs(source, listed, graph, naming)
-    faults.raise_if_any()
-    assert data
-    require_levels(data, _NOT_LEVELS)
-    _check_design(experiment := Experiment(graph, data, input_files(network, expression, options), signs))
+    experiment = read_experiment(network, expression, only(GenomeInputs, options))
+    require_levels(experiment.expression, "Correct them, or change --scale.")
+    _check_design(experiment)
     return experiment
 
 
@@ -96,7 +75,7 @@ def read_triple(
     if len(typed) != 3 or len(set(typed)) != 3:
         raise refusal
     x, y, z = (name.strip() for name in typed)
-    experiment = read_levels(Network.from_edges([(x, y), (x, z), (y, z)]), expression, options)
+    experiment = read_scan(Network.from_edges([(x, y), (x, z), (y, z)]), expression, **options)
     if len(experiment.network.genes) != 3:
         raise refusal
     data = experiment.expression

@@ -6,6 +6,7 @@ from typing import Unpack, cast
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Baseline, Expression, Scale, normalisation
 from grnfit.experiment.corrections import corrected
+from grnfit.experiment.negatives import require_levels
 from grnfit.experiment.outliers import remove_outliers
 from grnfit.experiment.profiles import gene_z_scores, profiles, sample_table
 from grnfit.experiment.scales import LOG2_RATIO
@@ -18,19 +19,18 @@ from grnfit.preparation.saved import long_table
 from grnfit.preparation.scales import stated_scale
 from grnfit.reading.aliases import Aliases, read_aliases
 from grnfit.reading.expression import Sources
-from grnfit.reading.expression.merge import Measurements, each_source, read_measurements, with_mutants
-from grnfit.reading.expression.scales import with_scale
-from grnfit.reading.headings import with_columns
+from grnfit.reading.expression.merge import each_source, read_measurements, with_mutants
+from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.headings import requesting
 from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_edges
-from grnfit.reading.options import ExpressionLayout
+from grnfit.reading.options import ExpressionLayout, Table
 from grnfit.reading.provenance import files_among
-from grnfit.reading.stimulus import in_time_unit
 from grnfit.reading.tables import Source
+from grnfit.reading.tables.table import Request
 
 
 @takes(PrepOptions)
-@with_columns
 def prep(
     expression: "Sources | Expression | None" = None,
     *,
@@ -43,12 +43,14 @@ def prep(
     with time 0, and where there are mutants, `baseline` must say whose: "own" or "wild-type".
     The network is cut to `genes` and those within `neighbours` edges of them, then to its `largest_part`.
     """
-    options["genes"] = genes = (
-        [options["genes"]] if isinstance(options["genes"], str) else [*options["genes"]]
-    )
+    options["genes"] = [options["genes"]] if isinstance(options["genes"], str) else [*options["genes"]]
     if expression is None and network is None:
         raise InputError("Give --expression, --network or both.")
+    with requesting(options["column"]) as request:
+        return _prep(expression, network, options, request)
 
+
+def _prep(expression: Table, network: Table, options: PrepOptions, request: Request) -> Prepared:
     faults, aliases, prepared, graph = Faults(), Aliases(), Prepared(), None
     with faults.collecting():
         aliases = read_aliases(options["names"])
@@ -56,7 +58,7 @@ def prep(
         if network is None:
             _refuse("need --network", given(Cuts, options), "column")
         else:
-            listed = read_edges(network, options["orientation"])
+            listed = read_edges(network, options["orientation"], request)
             whole = network if isinstance(network, Network) else listed.caseless()
             if not (signs := listed.signs()).doubt and any(signs.values):
                 notices.warning(
@@ -64,18 +66,14 @@ def prep(
                     "table as --signs."
                 )
             naming = Naming(aliases, faults, whole)
-            graph = _cut(naming.network(whole), naming.rename(genes, "--genes"), options)
+            graph = _cut(naming.network(whole), naming.rename(list(options["genes"]), "--genes"), options)
     with faults.collecting():
         if expression is None:
-            _refuse(
-                "need --expression",
-                given(Steps, options) | given(ExpressionLayout, options),
-                "names",
-                "column",
-            )
+            flags = given(Steps, options) | given(ExpressionLayout, options)
+            _refuse("need --expression", flags, "names", "column")
         else:
             scale, are_ratios = stated_scale(options["scale"])
-            data = Naming(aliases, faults).expression(_read(expression, scale, are_ratios, options))
+            data = Naming(aliases, faults).expression(_read(expression, scale, are_ratios, options, request))
             if graph:
                 data = Naming(aliases, faults, graph).expression(data)
                 _mention_mismatches(data, graph)
@@ -91,19 +89,20 @@ def _refuse(reason: str, flags: dict[str, str], *allowed: str) -> None:
 
 
 def _read(
-    source: "Sources | Expression", scale: Scale | None, are_ratios: bool, options: PrepOptions
+    source: "Sources | Expression",
+    scale: Scale | None,
+    are_ratios: bool,
+    options: PrepOptions,
+    request: Request,
 ) -> Expression:
     if isinstance(source, Expression):
         reason = "are for files, and the expression data are already read"
         _refuse(reason, given(ExpressionLayout, options), "names", "deleted", "time_unit")
-        found = Measurements(source)
-    else:
-        found = read_measurements(
-            source, options["samples"], options["layer"], options["series_are_replicates"], scale
-        )
+    found = read_measurements(source, options, scale, request)
     baseline = cast(Baseline | None, options["baseline"])
-    data = with_scale(with_mutants(found, options["deleted"] or {}, baseline), scale)
-    data = corrected(in_time_unit(data, options["time_unit"]))
+    data = with_signed_scale(with_mutants(found, options["deleted"] or {}, baseline), scale)
+    require_levels(data, "Correct them, or change --scale.")
+    data = corrected(data)
     if designed := [one.name for one in data.conditions if one.forced or one.stimulus or one.control]:
         raise InputError(
             f"A prepared table cannot hold a stimulus, forced gene or control strain: {listing(designed)}. "

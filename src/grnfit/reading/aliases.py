@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grnfit.errors import InputError, notices
 from grnfit.reading.names import loose_key, name_key
-from grnfit.reading.tables import Source, Table, read_table
+from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.numbers import MISSING
 
 # In order of precedence.
@@ -74,7 +74,7 @@ def read_aliases(source: "Source | None") -> Aliases:
 
 def _headed(table: Table) -> tuple[Table, dict[str, int]]:
     """The rows under the header, and the column of each kind of name."""
-    header = table.find_row({heading for headings in _HEADINGS.values() for heading in headings})
+    header = table.header_row(lambda cell: any(words(cell) in known for known in _HEADINGS.values()))
     if header is None and table.width == 2:
         notices.warning(f"{table.name} has no known header, so each row was read as an alias, then its gene.")
         return table.uncommented(), {"standard": 1, "alias": 0}

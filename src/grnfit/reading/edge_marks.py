@@ -1,6 +1,8 @@
 """What an edge list says beside its genes: a flag, a sign, a weight or a relation."""
 
 import re
+from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -54,12 +56,12 @@ def signs_in(cells: list[str], *, headed_as_signs: bool = False) -> SaidSigns:
 
 def table_signs(table: Table, rest: list[int], kept: Flags) -> SaidSigns:
     """Of the rows that are `kept`, from the best of the columns that hold no genes."""
-    named = SIGN.ranked(table.headings)
-    is_chosen = bool(named) and SIGN.rank(table.headings[named[0]]) == -1
+    named = SIGN.ranked(table)
+    is_chosen = SIGN.chosen(table.headings, table.request)
     up, down = ACTIVATES.column(table), REPRESSES.column(table)
     if up is not None and down is not None and not is_chosen:
         return SaidSigns((_yes(table, up).astype(int) - _yes(table, down))[kept].tolist())
-    others = [*RELATION.ranked(table.headings), *WEIGHT.ranked(table.headings)]
+    others = [*RELATION.ranked(table), *WEIGHT.ranked(table)]
     found = []
     for column in named if is_chosen else [*named, *others] or (rest if len(rest) == 1 else []):
         said = signs_in(table.column(column), headed_as_signs=column in named)
@@ -93,23 +95,21 @@ def absent_edges(table: Table, column: int, faults: Faults) -> Flags:
     """The rows that are marked as no edge. A mistyped mark is a fault, since it may have meant that."""
     numbers, cells = table.numbers[:, column], table.text[:, column].tolist()
     heading, unclear = words(table.headings[column]), np.zeros(len(table), dtype=bool)
-    if table.headings[column] in EDGE and _flags(table, column).any():
+    if EDGE.fits(table.headings[column], table.request) and _flags(table, column).any():
         unclear = np.isnan(numbers) & ~_flags(table, column)
     elif heading and np.isfinite(numbers).any():
         odd = {cell for cell in set(table.text[np.isnan(numbers), column].tolist()) if not is_mark(cell)}
         unclear = np.array([cell in odd for cell in cells])
     problem = "'{cell}' does not say whether this is an edge. Write a number: 0 for no edge."
-    table.report(faults, [(row, column) for row in np.flatnonzero(unclear).tolist()], problem)
+    table.report_rows(faults, np.flatnonzero(unclear), column, problem)
     # Under 'sign', N may be short for negative.
-    no = (
-        {"false", "no"} if heading in ("sign", "interaction") or "p" in map(str.casefold, set(cells)) else _NO
-    )
-    return (numbers == 0) | [cell.casefold() in no for cell in cells]
+    may_be_signs = heading in ("sign", "interaction") or "p" in map(str.casefold, set(cells))
+    return _holding(table, column, (0,), {"false", "no"} if may_be_signs else _NO)
 
 
 def refuse_unread_flags(table: Table, unused: list[int], mark: int | None, faults: Faults) -> None:
     """A 0 in the only column of flags may mean no edge. Several such columns describe the edges."""
-    if (mark is not None and table.headings[mark] in EDGE) or sign_columns(table) - {mark}:
+    if (mark is not None and EDGE.fits(table.headings[mark], table.request)) or sign_columns(table) - {mark}:
         return
     flagged = {}
     for column in set(unused) - set(IGNORED.columns(table)):
@@ -132,18 +132,15 @@ def refuse_passive(table: Table, columns: list[int], faults: Faults) -> None:
     for column in columns:
         cells = table.text[:, column]
         passive = set(filter(is_passive, set(cells[np.isnan(table.numbers[:, column])].tolist())))
-        rows = [(row, column) for row, cell in enumerate(cells.tolist()) if cell in passive]
+        rows = [row for row, cell in enumerate(cells.tolist()) if cell in passive]
         problem = "'{cell}' says that the target comes first. Put the regulator first, and write 'regulates'."
-        table.report(faults, rows, problem)
+        table.report_rows(faults, rows, column, problem)
 
 
-def _flags(table: Table, column: int) -> Flags:
-    return np.isin(table.numbers[:, column], (0, 1)) | [
-        cell.casefold() in _FLAGS for cell in table.text[:, column].tolist()
-    ]
+def _holding(table: Table, column: int, numbers: Sequence[int], texts: Collection[str]) -> Flags:
+    spelled = [cell.casefold() in texts for cell in table.text[:, column].tolist()]
+    return np.isin(table.numbers[:, column], numbers) | spelled
 
 
-def _yes(table: Table, column: int) -> Flags:
-    return (table.numbers[:, column] == 1) | [
-        cell.casefold() in _YES for cell in table.text[:, column].tolist()
-    ]
+_flags = partial(_holding, numbers=(0, 1), texts=_FLAGS)
+_yes = partial(_holding, numbers=(1,), texts=_YES)

@@ -22,6 +22,7 @@ from grnfit.reading.edge_marks import (
     table_signs,
 )
 from grnfit.reading.edges import Edges, distinct
+from grnfit.reading.gene_labels import gene_column
 from grnfit.reading.headings import (
     EDGE,
     GENE_WORDS,
@@ -34,11 +35,12 @@ from grnfit.reading.headings import (
     TARGET,
     TARGET_WORDS,
 )
-from grnfit.reading.matrices import Orientation, corner_orientation, read_matrix
-from grnfit.reading.names import gene_column, name_key
+from grnfit.reading.matrices import corner_orientation, read_matrix
+from grnfit.reading.names import name_key
+from grnfit.reading.options import Orientation
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_counts
-from grnfit.reading.tables.table import TOP
+from grnfit.reading.tables.table import TOP, Request
 
 ASK_ORIENTATION = "--orientation rows-are-targets or --orientation rows-are-regulators"
 _CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
@@ -55,8 +57,8 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
 
-    if (header := _header(table)) is not None:
-        row, (regulator, target) = header
+    if (row := table.first_row(lambda cells: _roles(cells, table.request))) is not None:
+        regulator, target = _roles(table.row(row), table.request)[0]
         settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
         return _edge_list(table.starting_at(row).headed(), faults)
     if table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
@@ -82,16 +84,17 @@ def settle(name: str, stated: Orientation | None, asked: Orientation | None) -> 
     )
 
 
-def _roles(headings: list[str]) -> list[tuple[int, int]]:
+def _roles(headings: list[str], request: Request) -> list[tuple[int, int]]:
     """If these are headings: the regulator's and the target's column, by names first and then by ids."""
     said = {
         column: found
         for column, heading in enumerate(headings)
-        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split())) and heading not in IGNORED
+        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split()))
+        and not IGNORED.fits(heading, request)
     }
     own = {column: found - GENE_WORDS for column, found in said.items()}
     regulators, targets = (
-        [column for column in role.ranked(headings) if role.rank(headings[column]) == -1]
+        role.chosen(headings, request)
         or [column for column, found in own.items() if found and found <= known]
         for role, known in ((REGULATOR, REGULATOR_WORDS), (TARGET, TARGET_WORDS))
     )
@@ -102,11 +105,8 @@ def _roles(headings: list[str]) -> list[tuple[int, int]]:
         return []
     others = [column for column, found in own.items() if not found and column not in regulators + targets]
     # TF, SRC, TG and TO are genes too, so a short word settles nothing without a heading beside it.
-    if (
-        not others
-        and len(said) == 2
-        and max(map(len, own.get((regulators or targets)[0], ())), default=0) > 3
-    ):
+    longest = max(map(len, own.get((regulators or targets)[0], ())), default=0)
+    if not others and len(said) == 2 and longest > 3:
         others = [column for column in said if column not in regulators + targets]
     regulators, targets = regulators or others, targets or others
 
@@ -119,19 +119,12 @@ def _roles(headings: list[str]) -> list[tuple[int, int]]:
     return sorted(alike, key=lambda pair: (kind(pair[0]), "gene" not in said.get(pair[0], ()))) or pairs[:1]
 
 
-def _header(table: Table) -> tuple[int, tuple[int, int]] | None:
-    for row in range(min(len(table), TOP)):
-        if roles := _roles(table.row(row)):
-            return row, roles[0]
-    return None
-
-
 def _commented_orientation(table: Table) -> Orientation | None:
     """What a header says that was typed as a comment, with spaces for separators: '# target regulator'."""
     for cell in table.rows(slice(TOP)).column(0):
         headings = cell.lstrip("#").split()[:2]
         is_header = cell.startswith("#") and set(map(words, headings)) <= REGULATOR_WORDS | TARGET_WORDS
-        if is_header and (roles := _roles(headings)):
+        if is_header and (roles := _roles(headings, table.request)):
             return "rows-are-regulators" if roles[0] == (0, 1) else "rows-are-targets"
     return None
 
@@ -163,8 +156,7 @@ def _is_matrix(table: Table) -> bool:
 
 
 def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
-    if not table.headings[-1] and table.headings[0] in table.column(0):
-        table = table.with_corner()
+    table = table.with_corner(table.headings[0] in table.column(0))
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
         orientation = settle(table.name, corner_orientation(table.headings[0]), asked)
@@ -180,15 +172,17 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
 
 
 def _edge_list(table: Table, faults: Faults) -> Edges:
-    roles, *other_roles = _roles(table.headings)
+    headings, request = table.headings, table.request
+    roles, *other_roles = _roles(headings, request)
     for role, column in zip((REGULATOR, TARGET), roles, strict=True):
-        if words(table.headings[column]) in (*MARK_HEADINGS, *EDGE) and table.headings[column] not in role:
+        is_flag = words(headings[column]) in (*MARK_HEADINGS, *EDGE.headings(request))
+        if is_flag and not role.fits(headings[column], request):
             raise InputError(
                 f"{table.name} has no column of {role.name}s. Head one '{role.name}', or give {role.advice}."
             )
     rest = [column for column in range(table.width) if column not in chain(roles, *other_roles)]
     if roles[0] < roles[1]:
-        relations = [c for c in rest if roles[0] < c < roles[1] or table.headings[c] in RELATION]
+        relations = [c for c in rest if roles[0] < c < roles[1] or RELATION.fits(headings[c], request)]
         refuse_passive(table, relations, faults)
     flag = mark_column(table, [column for column in rest if column > max(roles)])
     refuse_unread_flags(table, [column for column in rest if column != flag], flag, faults)

@@ -1,79 +1,66 @@
 """The one table of synonyms by which columns are known, and `--column`, which settles the rest."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from functools import lru_cache, wraps
-from typing import Any, TypeVar, cast
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
 
 from grnfit.errors import InputError, listing, suggestion
 from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.table import TOP
+from grnfit.reading.tables.table import Request
 from grnfit.reading.times import without_unit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-@dataclass(frozen=True)
-class _Choices:
-    """What `--column` says, as (role, heading), and which of that some table has answered."""
-
-    pairs: tuple[tuple[str, str], ...] = ()
-    used: set[tuple[str, str]] = field(default_factory=set)
-
-
-_choices: ContextVar[_Choices | None] = ContextVar("columns", default=None)
 ROLES: dict[str, "Role"] = {}
 
 
 class Role:
-    """What a column is for. As a collection it holds its headings, as `words` spells them, best first."""
+    """The purpose of a column, with the headings that stand for it, as `words` spells them, best first."""
 
     def __init__(self, name: str, synonyms: str = "", *, has_unit: bool = False) -> None:
-        self.name, self._has_unit = name, has_unit
-        self._synonyms = tuple(dict.fromkeys(filter(None, [words(name), *synonyms.split(", ")])))
-        self._ranks = {word.replace(" ", ""): rank for rank, word in reversed([*enumerate(self._synonyms)])}
+        self.name, self._has_unit, self.advice = name, has_unit, f"--column {name}=HEADING"
+        self.synonyms = tuple(dict.fromkeys(filter(None, [words(name), *synonyms.split(", ")])))
+        self._ranks = {word.replace(" ", ""): rank for rank, word in reversed([*enumerate(self.synonyms)])}
         ROLES[name] = self
 
-    def __iter__(self) -> Iterator[str]:
-        yield from (words(heading) for role, heading in _pairs() if role == self.name)
-        yield from self._synonyms
+    def headings(self, request: Request) -> list[str]:
+        """The user's headings, and then the synonyms."""
+        return [*(words(heading) for role, heading in request.columns if role == self.name), *self.synonyms]
 
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-    def __contains__(self, heading: object) -> bool:
-        return self.rank(str(heading)) is not None
-
-    @property
-    def advice(self) -> str:
-        return f"--column {self.name}=HEADING"
-
-    def rank(self, heading: str) -> int | None:
+    def _rank(self, heading: str, request: Request) -> int | None:
         """How well a heading fits: -1 if the user chose it, then from 0 up. None if it does not."""
-        if pairs := [pair for pair in _pairs() if pair[1].casefold() == heading.casefold()]:
-            return -1 if any(role == self.name for role, _ in pairs) else None
+        if roles := [role for role, chosen in request.columns if chosen.casefold() == heading.casefold()]:
+            return -1 if self.name in roles else None
         return self._ranks.get(_key(heading, self._has_unit))
 
-    def ranked(self, headings: list[str]) -> list[int]:
+    def fits(self, heading: str, request: Request) -> bool:
+        return self._rank(heading, request) is not None
+
+    def chosen(self, headings: list[str], request: Request) -> list[int]:
+        """The positions of the headings to which the user gave this role."""
+        found = [at for at, one in enumerate(headings) if request.columns and self._rank(one, request) == -1]
+        request.found.update((self.name, headings[at].casefold()) for at in found)
+        return found
+
+    def among(self, headings: list[str], request: Request) -> list[int]:
         """The positions of the headings that fit, best first. The user's choice puts the others out."""
-        ranks = {at: rank for at, heading in enumerate(headings) if (rank := self.rank(heading)) is not None}
-        chosen = [at for at, rank in ranks.items() if rank < 0]
-        if chosen and (choices := _choices.get()):
-            choices.used.update((self.name, headings[at].casefold()) for at in chosen)
-        return chosen or sorted(ranks, key=ranks.__getitem__)
+        ranks = {
+            at: rank for at, one in enumerate(headings) if (rank := self._rank(one, request)) is not None
+        }
+        return self.chosen(headings, request) or sorted(ranks, key=ranks.__getitem__)
+
+    def ranked(self, table: Table) -> list[int]:
+        return self.among(table.headings, table.request)
 
     def columns(self, table: Table) -> list[int]:
-        """Every column of a headed table that has this role, from left to right."""
-        return sorted(self.ranked(table.headings))
+        """The columns that have this role, from left to right."""
+        return sorted(self.ranked(table))
 
     def column(self, table: Table) -> int | None:
         """The column of a headed table that fits best."""
-        headings = table.headings
-        found = self.ranked(headings)
-        if len(found) > 1 and self.rank(headings[found[0]]) == self.rank(headings[found[1]]):
-            first, second = (headings[at] for at in found[:2])
+        found = self.ranked(table)
+        best = [table.headings[at] for at in found[:2]]
+        if len(best) > 1 and self._rank(best[0], table.request) == self._rank(best[1], table.request):
+            first, second = best
             remedy = "Keep one." if first == second else f"Choose one with {self.advice}."
             raise InputError(
                 f"{table.name}: several columns are headed as the {self.name}: '{first}' and '{second}'. "
@@ -82,12 +69,7 @@ class Role:
         return found[0] if found else None
 
     def row(self, table: Table) -> int | None:
-        """The first row near the top that has such a heading and something beside it."""
-        for row in range(min(len(table), TOP)):
-            cells = list(filter(None, table.row(row)))
-            if len(cells) >= min(2, table.width) and any(cell in self for cell in cells):
-                return row
-        return None
+        return table.header_row(lambda cell: self.fits(cell, table.request))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -97,10 +79,6 @@ def _key(heading: str, has_unit: bool) -> str:
     if has_unit:
         plain = re.sub("^(m ?)?rna ", "", without_unit(words(re.sub(r"/(?!2).*", "", heading))))
     return plain.replace(" ", "")
-
-
-def _pairs() -> tuple[tuple[str, str], ...]:
-    return choices.pairs if (choices := _choices.get()) else ()
 
 
 # Of several synonyms in one table, the earlier is taken. Spaces within one do not count.
@@ -115,7 +93,7 @@ GENE = Role(
 ANNOTATION = Role(
     "annotation",
     "chr, chrom, chromosome, seqnames, start, end, stop, strand, length, width, gene length, "
-    "effective length, eff length, gc, gc content, gweight, base mean, lfc se, pvalue, padj, fdr",
+    "effective length, eff length, gc, gc content, gweight, gorder, base mean, lfc se, pvalue, padj, fdr",
 )
 VALUE = Role(
     "value",
@@ -175,34 +153,24 @@ RATE = Role(
 HALF_LIFE = Role("half-life", "half lives, t 1 2, t half, t½", has_unit=True)
 
 
-def with_columns(function: Function) -> Function:
-    """Make a function's option `column` hold for every table that it reads, and refuse what none has."""
-
-    @wraps(function)
-    def run(*arguments: Any, **options: Any) -> Any:
-        if not options.get("column") or _choices.get():
-            return function(*arguments, **options)
-        choices = _Choices(_parsed(options["column"]))
-        token = _choices.set(choices)
-        try:
-            result = function(*arguments, **options)
-        except InputError as error:
-            raise InputError(*error.faults, *_unused(choices, "so far ")) from None
-        finally:
-            _choices.reset(token)
-        if unused := _unused(choices, ""):
-            raise InputError(*unused)
-        return result
-
-    return cast(Function, run)
+@contextmanager
+def requesting(column: Mapping[str, str | Iterable[str]] | Iterable[str] | None) -> Iterator[Request]:
+    """The request of the option `column`. A heading that no table in the block has is a fault."""
+    request = Request(_parsed(column or ()))
+    try:
+        yield request
+    except InputError as error:
+        raise InputError(*error.faults, *_unused(request, "so far ")) from None
+    if unused := _unused(request, ""):
+        raise InputError(*unused)
 
 
-def _unused(choices: _Choices, so_far: str) -> list[str]:
+def _unused(request: Request, so_far: str) -> list[str]:
     return [
         f"--column {role}={heading}: no table that was read {so_far}has a use for a column '{heading}'. "
         "Check its spelling."
-        for role, heading in choices.pairs
-        if (role, heading.casefold()) not in choices.used
+        for role, heading in request.columns
+        if (role, heading.casefold()) not in request.found
     ]
 
 

@@ -17,7 +17,7 @@ def gather(
     network: Any, expression: Any = None, **options: Unpack[StudyInputs]
 ) -> tuple[Study, Workbook | None]:
     """Tables, or a workbook given as `network` alone."""
-    if has_data(expression, **options):
+    if any(table is not None for table in (expression, options["steady_states"], options["knockouts"])):
         return read_study(network, expression, **options), None
     if not isinstance(network, str | PathLike):
         raise InputError(
@@ -29,7 +29,3 @@ def gather(
     workbook = read_workbook(network)
     named = [trust] if isinstance(trust, str) else trust or ()
     return replace(workbook.study, trusted=tuple(map(workbook.study.network.find, named))), workbook
-
-
-def has_data(expression: Any = None, steady_states: Any = None, knockouts: Any = None, **_: Any) -> bool:
-    return any(table is not None for table in (expression, steady_states, knockouts))

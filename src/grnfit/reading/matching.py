@@ -1,7 +1,5 @@
 """Which genes a study keeps, when its network and its data name different ones."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -11,6 +9,7 @@ from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.experiment import Expression
 from grnfit.network import Network
 from grnfit.reading.expression.samples import split_genes
+from grnfit.reading.names import lookalikes
 from grnfit.reading.naming import Naming
 
 
@@ -82,41 +81,6 @@ def usable_network(network: Network, expression: Expression, rated: Collection[s
             f"Genes with no data, and no measured gene downstream, were left out: {listing(dropped)}."
         )
     return network.subnetwork(kept)
-
-
-def lookalikes(rowless: Collection[str], extra: Iterable[str]) -> dict[str, str]:
-    """The data's name for each gene that differs from it only in marks, Greek letters or an added part."""
-    whole: dict[str, str] = {}
-    parts: dict[str, str] = {}
-    for name in extra if rowless else ():
-        whole.update(dict.fromkeys(_skeletons(name), name))
-        parts.update(dict.fromkeys(_parts(name), name))
-    found = {}
-    for gene in rowless:
-        own = _skeletons(gene)
-        matches = [*map(whole.get, own), *map(parts.get, own), *map(whole.get, _parts(gene))]
-        if match := next(filter(None, matches), None):
-            found[gene] = match
-    return found
-
-
-def _skeletons(name: str) -> list[str]:
-    """The letters and digits, with those beyond ASCII dropped, spelled out, or cut to their initial."""
-    if name.isalnum() and name.isascii():
-        return [name.lower()]
-    spellings = [name]
-    if not name.isascii():
-        spelled = [one if one.isascii() else unicodedata.name(one, "?").split()[-1] for one in name]
-        spellings += ["".join(spelled), "".join(one[0] for one in spelled)]
-    # A mark between digits stays: SPAC212.11 is not SPAC21.211.
-    bare = (re.sub(r"(?<!\d)\.|\.(?!\d)|[^a-z0-9.]", "", one.lower().replace("-", ".")) for one in spellings)
-    return list(filter(None, bare))
-
-
-def _parts(name: str) -> list[str]:
-    """Of a name such as ENSG00000136997|MYC, MYC_HUMAN, MYC (4609) or AT1G01010.1."""
-    parts = [] if name.isalnum() else re.split(r"[|:(]|\.\d$|_(?=[A-Z]{3})|(?<=\d{5})_|^gene-", name)
-    return [key for part in parts if len(part) > 2 for key in _skeletons(part)] if len(parts) > 1 else []
 
 
 def _refuse_mistakes(

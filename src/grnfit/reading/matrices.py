@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from grnfit.errors import Faults
 from grnfit.numerics import Floats
+from grnfit.reading.gene_labels import column_genes, row_genes
 from grnfit.reading.headings import REGULATOR_WORDS, TARGET_WORDS
-from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
+from grnfit.reading.names import Spellings, name_key
+from grnfit.reading.options import Orientation
 from grnfit.reading.tables import Table, words
-
-Orientation = Literal["rows-are-targets", "rows-are-regulators"]
 
 _ROWS, _COLUMNS = {"row", "rows"}, {"col", "cols", "column", "columns"}
 

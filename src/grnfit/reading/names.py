@@ -3,12 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import filterfalse
+from typing import TypeVar
 
-from grnfit.errors import Faults
-from grnfit.reading.tables import Table
-
+_Key = TypeVar("_Key", bound=Hashable)
 _MONTH = "jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
 # As Excel shows, exports or stores what was OCT1 or SEPT2. Oct-4, with one digit, is a real name.
 _DATE = re.compile(
@@ -41,13 +40,9 @@ def name_key(name: str) -> str:
 def loose_key(name: str) -> str:
     """Without what leaves the gene the same: hyphens, an accession's version, or a protein's p."""
     key = name_key(name[:-1] if name.endswith("p") and PROTEIN.fullmatch(name) else name)
-    return (
-        found[1]
-        if (found := _ACCESSION.fullmatch(key))
-        else key
-        if key.isalnum()
-        else key.translate(_NO_HYPHENS)
-    )
+    if found := _ACCESSION.fullmatch(key):
+        return found[1]
+    return key if key.isalnum() else key.translate(_NO_HYPHENS)
 
 
 def namesakes(names: Iterable[str]) -> set[str]:
@@ -114,28 +109,44 @@ def repeats(names: Iterable[str], key: Callable[[str], str] = name_key) -> list[
     return [index for index, name in enumerate(names) if name and first.setdefault(key(name), index) < index]
 
 
-def gene_column(table: Table, column: int, faults: Faults, what: str = "gene") -> list[str]:
-    """A column that names a gene in every row."""
-    genes = table.names(column, faults, what)
-    table.report(faults, [(row, column) for row in dates(genes)], DATE_FAULT)
-    return genes
+def positions(keys: Iterable[_Key]) -> dict[_Key, list[int]]:
+    """The positions of each distinct key, in order of first mention."""
+    found: dict[_Key, list[int]] = {}
+    for position, key in enumerate(keys):
+        found.setdefault(key, []).append(position)
+    return found
 
 
-def row_genes(table: Table, column: int, faults: Faults, key: Callable[[str], str] = exact_key) -> list[str]:
-    """A column that names each gene once."""
-    genes = gene_column(table, column, faults)
-    cells = [(row, column) for row in repeats(genes, key)]
-    table.report(faults, cells, "gene {cell} already has a row above. Keep one of the two.")
-    return genes
+def lookalikes(rowless: Collection[str], extra: Iterable[str]) -> dict[str, str]:
+    """The data's name for each gene that differs from it only in marks, Greek letters or an added part."""
+    whole: dict[str, str] = {}
+    parts: dict[str, str] = {}
+    for name in extra if rowless else ():
+        whole.update(dict.fromkeys(_skeletons(name), name))
+        parts.update(dict.fromkeys(_parts(name), name))
+    found = {}
+    for gene in rowless:
+        own = _skeletons(gene)
+        matches = [*map(whole.get, own), *map(parts.get, own), *map(whole.get, _parts(gene))]
+        if match := next(filter(None, matches), None):
+            found[gene] = match
+    return found
 
 
-def column_genes(table: Table, faults: Faults, key: Callable[[str], str] = exact_key) -> list[str]:
-    """Headings that name each gene once."""
-    assert table.header
-    genes = table.headings
-    blank = [(0, column) for column, gene in enumerate(genes) if not gene]
-    table.header.report(faults, blank, "this column has no gene name. Name it, or delete the column.")
-    table.header.report(faults, [(0, column) for column in dates(genes)], DATE_FAULT)
-    cells = [(0, column) for column in repeats(genes, key)]
-    table.header.report(faults, cells, "gene {cell} already has a column. Keep one of the two.")
-    return genes
+def _skeletons(name: str) -> list[str]:
+    """The letters and digits, with those beyond ASCII dropped, spelled out, or cut to their initial."""
+    if name.isalnum() and name.isascii():
+        return [name.lower()]
+    spellings = [name]
+    if not name.isascii():
+        spelled = [one if one.isascii() else unicodedata.name(one, "?").split()[-1] for one in name]
+        spellings += ["".join(spelled), "".join(one[0] for one in spelled)]
+    # A mark between digits stays: SPAC212.11 is not SPAC21.211.
+    bare = (re.sub(r"(?<!\d)\.|\.(?!\d)|[^a-z0-9.]", "", one.lower().replace("-", ".")) for one in spellings)
+    return list(filter(None, bare))
+
+
+def _parts(name: str) -> list[str]:
+    """Of a name such as ENSG00000136997|MYC, MYC_HUMAN, MYC (4609) or AT1G01010.1."""
+    parts = [] if name.isalnum() else re.split(r"[|:(]|\.\d$|_(?=[A-Z]{3})|(?<=\d{5})_|^gene-", name)
+    return [key for part in parts if len(part) > 2 for key in _skeletons(part)] if len(parts) > 1 else []

@@ -1,6 +1,5 @@
 """Giving each gene one name, whatever the tables call it."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,8 +10,9 @@ from grnfit.errors import Faults, listing, notices
 from grnfit.experiment import Expression
 from grnfit.experiment.study import OtherNames
 from grnfit.network import Network
+from grnfit.numerics import Floats
 from grnfit.reading.aliases import Aliases
-from grnfit.reading.names import exact_key, keeping_case, loose_key, repeats
+from grnfit.reading.names import exact_key, keeping_case, loose_key, positions, repeats
 from grnfit.reading.tables.table import MOST_FAULTS
 
 
@@ -57,6 +57,7 @@ class Naming:
 
     def other_names(self, genes: Iterable[str]) -> OtherNames:
         """Of those of these genes that have any."""
+        genes = genes if self._aliases.names else ()
         return tuple((gene, names) for gene in genes if (names := self._aliases.other_names(gene)))
 
     def network(self, network: Network) -> Network:
@@ -73,18 +74,19 @@ class Naming:
         if twice := [expression.genes[row] for row in repeats(expression.genes, exact_key)]:
             self._faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
         genes = self.rename(expression.genes, "the expression data")
+        where = "the sample sheet"
+        forced = self.renamed((gene for one in expression.conditions for gene in one.forced_genes), where)
         conditions = tuple(
-            replace(condition, deleted=tuple(dict.fromkeys(self.rename(condition.deleted, "the deletions"))))
-            if condition.deleted
-            else condition
-            for condition in expression.conditions
+            replace(
+                series,
+                deleted=series.deleted and tuple(dict.fromkeys(self.rename(series.deleted, "the deletions"))),
+                forced=tuple(replace(one, gene=forced[one.gene]) for one in series.forced),
+            )
+            for series in expression.conditions
         )
-        forced = self.renamed((gene for one in conditions for gene in one.forced_genes), "the sample sheet")
-        conditions = tuple(
-            replace(series, forced=tuple(replace(one, gene=forced[one.gene]) for one in series.forced))
-            for series in conditions
-        )
-        return _averaged(replace(expression, genes=tuple(genes), conditions=conditions))
+        distinct, means = probe_means(genes, [series.values for series in conditions])
+        conditions = tuple(replace(one, values=mean) for one, mean in zip(conditions, means, strict=True))
+        return replace(expression, genes=distinct, conditions=conditions)
 
     def _meant(self, names: Sequence[str], where: str, all_matter: bool) -> list[str]:
         if not self._aliases.by_key:
@@ -149,19 +151,19 @@ def recogniser(aliases: Aliases, genes: Iterable[str]) -> Callable[[str], bool]:
     return lambda name: not known().isdisjoint(keys(name))
 
 
-def _averaged(expression: Expression) -> Expression:
-    counts = Counter(expression.genes)
-    if len(counts) == len(expression.genes):
-        return expression
-    shared = [f"{gene} ({count})" for gene, count in counts.items() if count > 1]
+def probe_means(genes: Sequence[str], blocks: list[Floats]) -> tuple[tuple[str, ...], list[Floats]]:
+    """The distinct genes, and each block of rows with the mean of the values that a gene has in it."""
+    if len(set(genes)) == len(genes):
+        return tuple(genes), blocks
+    rows = positions(genes)
+    shared = [f"{gene} ({len(own)})" for gene, own in rows.items() if len(own) > 1]
     notices.warning(f"Several probes or names of one gene were averaged: {listing(shared)}.")
-    position = {gene: row for row, gene in enumerate(counts)}
-    order = np.argsort([position[gene] for gene in expression.genes], kind="stable")
-    firsts = np.cumsum([0, *counts.values()])[:-1]
-    conditions = []
-    for condition in expression.conditions:
-        values = condition.values[order]
+    order, firsts = (
+        [row for own in rows.values() for row in own],
+        np.cumsum([0, *map(len, rows.values())])[:-1],
+    )
+    means = []
+    for values in (block[order] for block in blocks):
         seen = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int64)
-        means = np.add.reduceat(np.nan_to_num(values), firsts) / np.where(seen, seen, np.nan)
-        conditions.append(replace(condition, values=means))
-    return replace(expression, genes=tuple(counts), conditions=tuple(conditions))
+        means.append(np.add.reduceat(np.nan_to_num(values), firsts) / np.where(seen, seen, np.nan))
+    return tuple(rows), means

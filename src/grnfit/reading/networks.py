@@ -11,18 +11,18 @@ from grnfit.reading.edge_marks import signs_in
 from grnfit.reading.edge_tables import ASK_ORIENTATION, settle, table_network
 from grnfit.reading.edges import Edges, distinct
 from grnfit.reading.graphml import is_graphml, read_graphml
-from grnfit.reading.headings import with_columns
-from grnfit.reading.matrices import Orientation
+from grnfit.reading.headings import requesting
 from grnfit.reading.names import DATE_FAULT, dates
+from grnfit.reading.options import Orientation
 from grnfit.reading.sif import is_sif, read_sif
 from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.delimited import text_lines
 from grnfit.reading.tables.files import check_counts, read_bytes
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.spreadsheets import is_spreadsheet
+from grnfit.reading.tables.table import Request
 
 
-@with_columns
 def read_network(
     source: "Source | Network", *, orientation: Orientation | None = None, column: Any = None
 ) -> Network:
@@ -31,10 +31,13 @@ def read_network(
     `orientation` says what the first column holds, where the table's own headings do not. `column` says
     which heading has a role, as in `{"regulator": "TF_symbol"}`.
     """
-    return source if isinstance(source, Network) else read_edges(source, orientation).caseless()
+    with requesting(column) as request:
+        return source if isinstance(source, Network) else read_edges(source, orientation, request).caseless()
 
 
-def read_edges(source: "Source | Network", orientation: Orientation | None, what: str = "network") -> Edges:
+def read_edges(
+    source: "Source | Network", orientation: Orientation | None, request: Request, what: str = "network"
+) -> Edges:
     if isinstance(source, Network):
         return Edges("The network", list(source.genes), list(source.edges), source=source)
     if orientation not in (None, *get_args(Orientation)):
@@ -42,7 +45,7 @@ def read_edges(source: "Source | Network", orientation: Orientation | None, what
     faults, path = Faults(), path_of(source)
     content = read_bytes(path) if path else b""
     edges = _graph_file(path, content, orientation, faults) if path and not is_spreadsheet(content) else None
-    edges = edges or table_network(read_table(source, what, content), orientation, faults)
+    edges = edges or table_network(read_table(source, what, request, content), orientation, faults)
     faults.raise_if_any()
     if not edges.pairs:
         raise InputError(f"{edges.name} has no edges.")

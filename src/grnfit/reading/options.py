@@ -12,6 +12,7 @@ from grnfit.options import Option
 Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
 Genes: TypeAlias = str | Iterable[str] | None
 Table: TypeAlias = Any  # a path, a data frame, or what its own reader returns
+Orientation = Literal["rows-are-targets", "rows-are-regulators"]
 
 INPUT = "Input"
 _input = partial(Option, panel=INPUT)
@@ -42,8 +43,7 @@ class Columns(TypedDict, total=False):
 
 class NetworkLayout(Columns, total=False):
     orientation: Annotated[
-        Literal["rows-are-targets", "rows-are-regulators"] | None,
-        _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str),
+        Orientation | None, _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str)
     ]
 
 
@@ -90,16 +90,9 @@ class ExpressionInputs(ExpressionLayout, total=False):
     baseline: BaselineOption
 
 
-class ExperimentInputs(NetworkLayout, ExpressionLayout, total=False):
-    """Of a network with a whole experiment's data."""
-
-    scale: ScaleOption
-
-
-class GenomeInputs(ExperimentInputs, total=False):
+class GenomeInputs(NetworkLayout, ExpressionInputs, total=False):
     """Of a network with its signs, and every kind of sample."""
 
-    baseline: BaselineOption
     steady_states: Annotated[Table, _table("A row per sample and a column per gene.")]
     knockouts: Annotated[Table, _table("Steady states with a column 'deleted'.")]
     signs: Annotated[Table, _table("Known signs: columns regulator, target and sign.")]

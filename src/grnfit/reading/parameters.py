@@ -31,7 +31,7 @@ _SWITCHES = {
 def read_parameters(source: Source) -> tuple[Parameter, ...]:
     """A setting for each row. An empty name matches every parameter, and an empty value keeps the default."""
     table = read_table(source, "parameters")
-    header = table.find_row({"kind"})
+    header = table.header_row(lambda cell: words(cell) == "kind")
     if header is None:
         raise InputError(f"{table.name} needs a header with 'kind' and any of: {', '.join(_COLUMNS[1:])}.")
     table = table.starting_at(header).headed()
@@ -72,8 +72,8 @@ def switches(table: Table, column: int, faults: Faults) -> list[bool | None]:
         cell.casefold() if np.isnan(number) else f"{number:g}"
         for cell, number in zip(table.column(column), numbers, strict=True)
     ]
-    odd = [(row, column) for row, cell in enumerate(cells) if cell not in _SWITCHES and cell not in MISSING]
-    table.report(faults, odd, "'{cell}' is neither yes (1, true) nor no (0, false).")
+    odd = [row for row, cell in enumerate(cells) if cell not in _SWITCHES and cell not in MISSING]
+    table.report_rows(faults, odd, column, "'{cell}' is neither yes (1, true) nor no (0, false).")
     return [_SWITCHES.get(cell) for cell in cells]
 
 
@@ -96,9 +96,9 @@ def _columns(table: Table, faults: Faults) -> dict[str, int]:
 
 def _kinds(table: Table, column: int, faults: Faults) -> list[str]:
     kinds = [words(cell) for cell in table.column(column)]
-    unknown = [(row, column) for row, kind in enumerate(kinds) if kind not in Kind.all()]
-    table.report(
-        faults, unknown, f"'{{cell}}' is not a kind of parameter. Choose from: {listing(Kind.all())}."
+    problem = f"'{{cell}}' is not a kind of parameter. Choose from: {listing(Kind.all())}."
+    table.report_rows(
+        faults, (row for row, kind in enumerate(kinds) if kind not in Kind.all()), column, problem
     )
     return kinds
 

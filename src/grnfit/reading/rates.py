@@ -12,16 +12,12 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Expression
 from grnfit.experiment.parameters import Parameter
 from grnfit.network import Network
-from grnfit.reading.headings import (
-    HALF_LIFE,
-    RATE,
-)
-from grnfit.reading.jobs import current_job, naming_column, usable_rows
-from grnfit.reading.names import row_genes
+from grnfit.reading.gene_labels import naming_column, row_genes, usable_rows
+from grnfit.reading.headings import HALF_LIFE, RATE
 from grnfit.reading.naming import Naming
-from grnfit.reading.tables import Source, Table, read_table
+from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.sources import path_of
-from grnfit.reading.tables.table import TOP
+from grnfit.reading.tables.table import NO_REQUEST, Request
 from grnfit.reading.times import SECONDS, heading_unit
 
 if TYPE_CHECKING:
@@ -48,51 +44,53 @@ def read_degradation(source: RateSource) -> dict[str, float]:
     return {gene: rate for gene, rate in rates.by_gene.items() if not math.isnan(rate)}
 
 
-def read_rates(source: RateSource) -> Rates:
-    table = read_table(source if path_of(source) else _as_frame(source), "degradation")
-    table = table.starting_at(_header_row(table)).headed()
+def read_rates(source: RateSource, request: Request = NO_REQUEST) -> Rates:
+    table = read_table(source if path_of(source) else _as_frame(source, request), "degradation", request)
+    # A title has nothing beside it.
+    header = table.first_row(lambda row: any(row[1:]) and any(_is_heading(cell, request) for cell in row))
+    if header is None:
+        raise InputError(
+            f"{table.name} does not say whether it holds rates or half-lives. "
+            "Give it the header 'gene,degradation' or 'gene,half_life', or give "
+            f"{RATE.advice} or {HALF_LIFE.advice}."
+        )
+    table = table.starting_at(header).headed()
     column = next(found for role in (RATE, HALF_LIFE) if (found := role.column(table)) is not None)
     gene = naming_column(table)
     if gene is None:
         gene = 1 if column == 0 else 0
 
     faults = Faults()
-    if job := current_job():
+    if request.genes:
         # A genome's table has rates that are zero or below, where the decay was not measurable.
         table = usable_rows(table, gene, [column])
         names = table.column(gene)
-        idle = [row for row in np.flatnonzero(table.numbers[:, column] <= 0) if not job.knows(names[row])]
-        table = table.rows(np.delete(np.arange(len(table)), idle)) if idle else table
+        idle = [
+            row
+            for row in np.flatnonzero(table.numbers[:, column] <= 0).tolist()
+            if not request.knows(names[row])
+        ]
+        table = table.without_rows(idle)
     table.leave_out_all_but((gene, column), faults)
     genes, values = row_genes(table, gene, faults), table.columns([column]).values(faults)[:, 0]
-    table.columns([column]).report(faults, np.argwhere(values[:, None] <= 0), "{cell} must be above zero.")
+    table.report_rows(faults, np.flatnonzero(values <= 0), column, "{cell} must be above zero.")
     faults.raise_if_any()
-    rates = math.log(2) / values if table.headings[column] in HALF_LIFE else values
-    return Rates(
-        table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(table.headings[column])
-    )
+    heading = table.headings[column]
+    rates = math.log(2) / values if HALF_LIFE.fits(heading, request) else values
+    return Rates(table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(heading))
 
 
-def _header_row(table: Table) -> int:
-    for row in range(min(len(table), TOP)):
-        cells = table.row(row)
-        is_title = cells[0] and not any(cells[1:])
-        if not is_title and any(cell in RATE or cell in HALF_LIFE for cell in cells):
-            return row
-    raise InputError(
-        f"{table.name} does not say whether it holds rates or half-lives. "
-        "Give it the header 'gene,degradation' or 'gene,half_life', or give "
-        f"{RATE.advice} or {HALF_LIFE.advice}."
-    )
+def _is_heading(cell: str, request: Request) -> bool:
+    return RATE.fits(cell, request) or HALF_LIFE.fits(cell, request)
 
 
-def _as_frame(source: RateSource) -> Source:
+def _as_frame(source: RateSource, request: Request) -> Source:
     import pandas as pd
 
     if not isinstance(source, Mapping | pd.Series):
         return source
     name = str(getattr(source, "name", ""))
-    heading = name if name in RATE or name in HALF_LIFE else "degradation"
+    heading = name if _is_heading(name, request) else "degradation"
     return pd.DataFrame(list(source.items()), columns=["gene", heading])
 
 

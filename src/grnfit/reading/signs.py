@@ -11,6 +11,7 @@ from grnfit.reading.naming import Naming
 from grnfit.reading.networks import read_edges
 from grnfit.reading.tables import Source
 from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables.table import Request
 
 Signs = dict[tuple[str, str], int]
 
@@ -22,10 +23,10 @@ def as_bounds(signs: Mapping[tuple[str, str], int]) -> list[Parameter]:
     ]
 
 
-def asked_signs(source: Source, own: Edges, network: Network, naming: Naming) -> Signs:
+def asked_signs(source: Source, own: Edges, network: Network, naming: Naming, request: Request) -> Signs:
     """Those of `--signs`, whose file may be the one that the network's `own` edges came from."""
     is_own = source is own.source or (path_of(source) is not None and path_of(source) == path_of(own.source))
-    listed = own if is_own else read_edges(source, None, "signs").fitting(naming.knows)
+    listed = own if is_own else read_edges(source, None, request, "signs").fitting(naming.knows)
     return signs_of(listed, network, naming, asked=True)
 
 

@@ -1,6 +1,7 @@
 """A `Study`: an experiment cut to its network, with what else the user knows of it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
 from grnfit.errors import Faults, InputError, listing, notices
@@ -9,30 +10,34 @@ from grnfit.experiment.normalisation import at_equal_depth
 from grnfit.experiment.study import Study
 from grnfit.network import Network
 from grnfit.options import takes
-from grnfit.reading.experiment import input_files, read_named
+from grnfit.reading.experiment import input_files, read_parts
 from grnfit.reading.expression import Sources
-from grnfit.reading.headings import with_columns
-from grnfit.reading.jobs import Job, reading_for
+from grnfit.reading.headings import requesting
 from grnfit.reading.matching import check_deletions, check_given, cut_to, named_genes, usable_network
-from grnfit.reading.options import StudyInputs
+from grnfit.reading.options import StudyInputs, Table
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
 from grnfit.reading.rates import fixed_rates, network_rates, read_rates
-from grnfit.reading.signs import as_bounds, asked_signs
+from grnfit.reading.signs import as_bounds
 from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Source
+from grnfit.reading.tables.table import Request
 from grnfit.writing.manifest import checksum
 
 _Read = TypeVar("_Read")
 
 
 @takes(StudyInputs)
-@with_columns
 def read_study(
     network: "Source | Network",
     expression: "Sources | Expression | None" = None,
     **options: Unpack[StudyInputs],
 ) -> Study:
     """Each table is a file, a data frame, or what its own reader returns. All faults are raised together."""
+    with requesting(options["column"]) as request:
+        return _study(network, expression, options, request)
+
+
+def _study(network: Table, expression: Table, options: StudyInputs, request: Request) -> Study:
     faults = Faults()
 
     def attempt(step: Callable[..., _Read], given: object, *arguments: Any) -> _Read | None:
@@ -43,15 +48,14 @@ def read_study(
 
     settings = attempt(read_settings, options["parameters"]) or ()
     window = attempt(read_window, options["stimulus"])
-    if expression is None and options["steady_states"] is None and options["knockouts"] is None:
-        faults.add("Give --expression, --steady-states or --knockouts as well as the network.")
     try:
-        graph, naming, data, listed = read_named(network, expression, options, faults)
+        graph, naming, data, signs = read_parts(network, expression, options, request, faults)
     except InputError:
-        attempt(read_rates, options["degradation"])
+        attempt(read_rates, options["degradation"], request)
         raise InputError(*faults.found) from None
-    with reading_for(Job(graph.genes, naming.knows)):
-        rates = attempt(read_rates, options["degradation"])
+    rates = attempt(
+        read_rates, options["degradation"], replace(request, genes=graph.genes, knows=naming.knows)
+    )
 
     known = attempt(network_rates, rates, graph, naming, None if expression is None else data)
     targets = attempt(named_genes, options["stimulated"], "--stimulated", graph, naming) or ()
@@ -62,8 +66,7 @@ def read_study(
             f"--given and --stimulated both name {listing(both)}. A given gene follows its measurements, "
             "so a stimulus cannot act on it. Keep one."
         )
-    settings = named_settings(settings, graph, naming, data, faults)
-    settings = (*as_bounds(attempt(asked_signs, options["signs"], listed, graph, naming) or {}), *settings)
+    settings = (*as_bounds(signs), *named_settings(settings, graph, naming, data, faults))
     if data is None:
         raise InputError(*dict.fromkeys(faults.found))
 

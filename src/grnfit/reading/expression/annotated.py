@@ -12,12 +12,15 @@ from grnfit.reading.headings import CONDITION, SAMPLE, TIME
 from grnfit.reading.tables import Table
 from grnfit.reading.tables.files import check_cells
 from grnfit.reading.tables.frames import read_frame
+from grnfit.reading.tables.table import Request
 
 _LARGEST_LOG1P = 30.0  # of any count or depth
 _MOST_REPLICATES = 50  # of one description; more are single cells
 
 
-def read_h5ad(name: str, content: bytes, layer: str | None, scale: str | None) -> tuple[Table, Table]:
+def read_h5ad(
+    name: str, content: bytes, layer: str | None, scale: str | None, request: Request
+) -> tuple[Table, Table]:
     """Only the one matrix is unpacked, and only once its size is known to be within the limit."""
     with needing_extra("anndata", f"To read {name}, install AnnData"):
         import h5py
@@ -30,18 +33,21 @@ def read_h5ad(name: str, content: bytes, layer: str | None, scale: str | None) -
             stored = matrix["data"] if isinstance(matrix, h5py.Group) else matrix
             check_cells(name, math.prod(stored.shape))
             log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file and is_main else None
-            return _tables(name, read_elem(matrix), read_elem(file["obs"]), genes, log1p, scale)
+            return _tables(name, read_elem(matrix), read_elem(file["obs"]), genes, log1p, scale, request)
     except (OSError, KeyError, AttributeError) as error:
         raise InputError(
             f"{name} is not a readable AnnData file ({error}). Save it with write_h5ad."
         ) from error
 
 
-def read_anndata(name: str, data: Any, layer: str | None, scale: str | None) -> tuple[Table, Table]:
+def read_anndata(
+    name: str, data: Any, layer: str | None, scale: str | None, request: Request
+) -> tuple[Table, Table]:
     """A table of genes by samples, and one that describes the samples."""
     raw = None if data.raw is None else (data.raw.X, data.raw.var_names)
     matrix, genes, is_main = _chosen(name, (data.X, data.var_names), raw, data.layers, layer)
-    return _tables(name, matrix[:], data.obs, genes, data.uns.get("log1p") if is_main else None, scale)
+    log1p = data.uns.get("log1p") if is_main else None
+    return _tables(name, matrix[:], data.obs, genes, log1p, scale, request)
 
 
 def _chosen(name: str, main: Any, raw: Any, layers: Any, layer: str | None) -> tuple[Any, Any, bool]:
@@ -96,15 +102,15 @@ def _log_base(name: str, matrix: Any, log1p: Any, scale: str | None) -> float | 
 
 
 def _tables(
-    name: str, matrix: Any, obs: Any, genes: Any, log1p: Any, scale: str | None
+    name: str, matrix: Any, obs: Any, genes: Any, log1p: Any, scale: str | None, request: Request
 ) -> tuple[Table, Table]:
     import pandas as pd
 
     base, headings = _log_base(name, matrix, log1p, scale), list(map(str, obs.columns))
     matrix = matrix.astype(float) * math.log2(base) if base else matrix
-    if chosen := [at for at in SAMPLE.ranked(headings) if SAMPLE.rank(headings[at]) == -1]:
-        matrix, obs = _pooled(name, matrix, obs, list(obs.columns[chosen]), bool(base), scale)
-    elif timed := TIME.ranked(headings):
+    if chosen := SAMPLE.chosen(headings, request):
+        matrix, obs = _pooled(name, matrix, obs, list(obs.columns[chosen]), bool(base), scale, request)
+    elif timed := TIME.among(headings, request):
         labels = obs.select_dtypes(exclude="number").columns.union([obs.columns[timed[0]]], sort=False)
         labels = [label for label in labels if 2 * obs[label].nunique() <= len(obs)]
         if labels and obs.groupby(labels, observed=True).size().max() > _MOST_REPLICATES:
@@ -122,7 +128,7 @@ def _tables(
 
 
 def _pooled(
-    name: str, matrix: Any, obs: Any, by: list[Any], is_log1p: bool, scale: str | None
+    name: str, matrix: Any, obs: Any, by: list[Any], is_log1p: bool, scale: str | None, request: Request
 ) -> tuple[Any, Any]:
     """Counts are summed and other values averaged. A sample keeps what its cells have in common."""
     from scipy import sparse
@@ -133,7 +139,9 @@ def _pooled(
     check_cells(name, len(names) * matrix.shape[1])
     groups = obs.groupby(codes)
     varied = [label for label, count in groups.nunique(dropna=False).max().items() if count > 1]
-    if mixed := [label for label in varied if label in TIME or label in CONDITION]:
+    if mixed := [
+        label for label in varied if any(role.fits(str(label), request) for role in (TIME, CONDITION))
+    ]:
         raise InputError(
             f"{name}: the cells of one '{by[0]}' differ in '{mixed[0]}', so they are not one sample. Give "
             "--column sample=HEADING once for each column that tells samples apart."
@@ -152,6 +160,5 @@ def _pooled(
     # A column that the user made part of the sample's name may still say its time or condition.
     kept = groups.first().drop(columns=varied).set_axis(names)
     kept = kept.drop(columns=[label for label in by if len(by) == 1])
-    return np.log2(1 + values) if is_log1p else values, kept.rename(
-        columns={label: f"{label} (obs)" for label in by}
-    )
+    kept = kept.rename(columns={label: f"{label} (obs)" for label in by})
+    return np.log2(1 + values) if is_log1p else values, kept

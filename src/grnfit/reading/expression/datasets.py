@@ -1,16 +1,19 @@
 """Any source of expression data, as a table and whatever else it says about its samples."""
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from grnfit.errors import InputError
-from grnfit.reading.expression import annotated, counters, geo
+from grnfit.reading.expression import annotated
+from grnfit.reading.expression.counters import counter_of, read_counter
+from grnfit.reading.expression.geo import is_series_matrix, read_series_matrix
 from grnfit.reading.expression.samples import time_column
 from grnfit.reading.tables import Table, read_table
 from grnfit.reading.tables.files import read_bytes
 from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables.table import NO_REQUEST, Request
 
 _HDF5 = b"\x89HDF"
 
@@ -39,28 +42,32 @@ class Dataset:
         )
 
 
-def open_dataset(source: Any, what: str, layer: str | None, scale: str | None = None) -> Dataset:
+def open_dataset(
+    source: Any, what: str, request: Request = NO_REQUEST, layer: str | None = None, scale: str | None = None
+) -> Dataset:
     path = path_of(source)
     content = read_bytes(path) if path else b""
     if hasattr(source, "obs") and hasattr(source, "var_names"):
-        return _annotated(None, *annotated.read_anndata(f"The {what} AnnData", source, layer, scale))
-    if content.startswith(_HDF5):
-        return _annotated(path, *annotated.read_h5ad(str(path), content, layer, scale))
-    table = read_table(source, what, content)
-    if path and (counter := counters.counter_of(table)):
-        return Dataset(counters.read_counter(table, path, layer), path, counter=counter)
-    if layer:
-        raise InputError(f"--layer is for AnnData, and {table.name} is a table. Leave it out.")
-    if geo.is_series_matrix(table):
-        values, facts = geo.read_series_matrix(table)
-        return Dataset(values, path, facts)
-    return Dataset(table, path)
-
-
-def _annotated(path: Path | None, values: Table, obs: Table) -> Dataset:
+        tables = annotated.read_anndata(f"The {what} AnnData", source, layer, scale, request)
+    elif content.startswith(_HDF5):
+        tables = annotated.read_h5ad(str(path), content, layer, scale, request)
+    else:
+        return _tabular(read_table(source, what, request, content), path, layer)
+    values, obs = (replace(table, request=request) for table in tables)
     body = obs.headed()
     keys = body.headings[1:]
     facts = {
         sample: dict(zip(keys, cells, strict=True)) for sample, *cells in map(body.row, range(len(body)))
     }
     return Dataset(values, path, facts, None if time_column(body) is None else obs)
+
+
+def _tabular(table: Table, path: Path | None, layer: str | None) -> Dataset:
+    if path and (counter := counter_of(table)):
+        return Dataset(
+            replace(read_counter(table, path, layer), request=table.request), path, counter=counter
+        )
+    if layer:
+        raise InputError(f"--layer is for AnnData, and {table.name} is a table. Leave it out.")
+    values, facts = read_series_matrix(table) if is_series_matrix(table) else (table, {})
+    return Dataset(values, path, facts)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,28 +11,14 @@ from grnfit.errors import Faults, InputError, listing
 from grnfit.experiment.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.samples import Course, Group
-from grnfit.reading.headings import BATCH, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
-from grnfit.reading.names import name_key
+from grnfit.reading.expression.samples import Group, Intervention
+from grnfit.reading.headings import BATCH, CONDITION, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
+from grnfit.reading.names import name_key, positions
 from grnfit.reading.stimulus import read_treatment
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING, parse_number
 
-_NOTHING = MISSING | {"", "none", "no", "wt", "wild type", "wild-type"}
-
-
-@dataclass(frozen=True)
-class Design:
-    forced: tuple[Forced, ...] = ()
-    treatment: str = ""
-    stimulus: tuple[float, float] | None = None
-    control: str = ""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SheetCourse(Course):
-    design: Design
-    batches: tuple[tuple[str, ...], ...]
+_NOTHING = MISSING | {"no", "wt", "wild type", "wild-type"}
 
 
 def design_columns(table: Table) -> list[int]:
@@ -40,32 +26,28 @@ def design_columns(table: Table) -> list[int]:
     return [column for role in roles for column in role.columns(table)]
 
 
-def designed_groups(table: Table, times: Floats, faults: Faults) -> list[tuple[Group, Design]]:
+def designed_groups(table: Table, times: Floats, faults: Faults) -> list[Group]:
     """The sheet's conditions. Samples that were treated differently are never of one."""
     doing = [column for role in (STIMULUS, OVEREXPRESSED, KNOCKDOWN) for column in role.columns(table)]
     groups = samples.groups(table, faults)
-    named = bool(samples.condition_columns(table))
+    named = bool(CONDITION.columns(table))
     for column in doing:
         groups = [part for group in groups for part in _split(table, column, group, times, named, faults)]
-    found = []
-    for group in groups:
-        found.append((group, Design()))
+    for at, group in enumerate(groups):
         with faults.collecting():
-            found[-1] = group, _design(table, group)
-    return found
+            groups[at] = replace(group, intervention=_intervention(table, group))
+    return groups
 
 
 def _split(
     table: Table, column: int, group: Group, times: Floats, named: bool, faults: Faults
 ) -> list[Group]:
-    cells, rows = table.column(column), group.rows.tolist()
-    members: dict[str, list[int]] = {}
-    for row in rows:
-        members.setdefault(name_key(cells[row]), []).append(row)
-    blank = members.get("", [])
+    cells, rows = table.column(column), group.rows
+    members = {key: rows[at] for key, at in positions(name_key(cells[row]) for row in rows).items()}
+    blank = members.get("", rows[:0])
     if len(members) == 1:
         return [group]
-    if named and len(members) == 2 and blank:
+    if named and len(members) == 2 and blank.size:
         # It may be written once for its condition, or only once the treatment has begun.
         if len(blank) < len(rows) - 1 and times[blank].any():
             faults.add(
@@ -75,12 +57,12 @@ def _split(
         return [group]
     prefix = "" if column in STIMULUS.columns(table) else f"{table.headings[column]} "
     return [
-        replace(group, label=f"{group.label} {prefix}{cells[own[0]] or 'none'}".strip(), rows=np.array(own))
+        replace(group, label=f"{group.label} {prefix}{cells[own[0]] or 'none'}".strip(), rows=own)
         for own in members.values()
     ]
 
 
-def _design(table: Table, group: Group) -> Design:
+def _intervention(table: Table, group: Group) -> Intervention:
     def stated(column: int | None) -> str:
         cells = [] if column is None else table.rows(group.rows).column(column)
         distinct = {name_key(cell): cell for cell in cells if cell}
@@ -95,23 +77,22 @@ def _design(table: Table, group: Group) -> Design:
     for column in (*OVEREXPRESSED.columns(table), *KNOCKDOWN.columns(table)):
         heading = table.headings[column]
         how = "induced" if "induc" in heading.casefold() else "overexpressed"
-        forced += _forced(stated(column), "knocked down" if heading in KNOCKDOWN else how, table.name)
+        how = "knocked down" if KNOCKDOWN.fits(heading, table.request) else how
+        forced += _forced(stated(column), how, table.name)
     genes = [name_key(gene) for gene in (*group.deleted, *(one.gene for one in forced))]
     if len(set(genes)) < len(genes):
         raise InputError(
             f"{table.name}: in condition {group.label}, one gene is changed in two ways. Keep one."
         )
-    treatments = [at for at in samples.condition_columns(table) if words(table.headings[at]) == "treatment"]
+    treatments = [at for at in CONDITION.columns(table) if words(table.headings[at]) == "treatment"]
     treatment, window = stated(next(iter(treatments), None)), None
     if (stimulus := STIMULUS.column(table)) is not None:
         name, window = read_treatment(stated(stimulus), table.name)
         treatment = name or treatment
     control = stated(CONTROL.column(table))
-    if control.casefold() in _NOTHING - {"wt", "wild type", "wild-type", "none"} or (
-        name_key(control) == name_key(group.label)
-    ):
+    if control.casefold() in (MISSING - {"none"}) | {"no"} or name_key(control) == name_key(group.label):
         control = ""
-    return Design(tuple(forced), treatment, window, control)
+    return Intervention(tuple(forced), treatment, window, control)
 
 
 def _forced(cell: str, how: Any, where: str) -> list[Forced]:

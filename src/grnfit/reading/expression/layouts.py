@@ -1,7 +1,6 @@
 """The three shapes of an expression table."""
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
@@ -10,31 +9,20 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.samples import Course
-from grnfit.reading.headings import (
-    ANNOTATION,
-    GENE,
-    IGNORED,
-    REPLICATE,
-    SAMPLE,
-    TIME,
-    VALUE,
-)
-from grnfit.reading.jobs import Job, current_job, naming_column, usable_rows
+from grnfit.reading.expression.wide import SUMMARIES, WideTable, first_names, nonempty_samples, sample_columns
+from grnfit.reading.gene_labels import gene_column, naming_column, row_genes, usable_rows
+from grnfit.reading.headings import GENE, IGNORED, REPLICATE, SAMPLE, TIME, VALUE
 from grnfit.reading.labels import are_ordinals, parse_time
-from grnfit.reading.names import Spellings, column_genes, gene_column, name_key, namesakes, row_genes
+from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_cells
-from grnfit.reading.tables.numbers import MISSING
 from grnfit.reading.tables.table import TOP
 
-SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 
-
-def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> list[Course]:
+def read_courses(table: Table, series_are_replicates: bool, advice: str) -> list[Course]:
     """`advice` says how to get a sample sheet."""
-    table = table.untitled((*GENE, *TIME)).headed()
-    if not table.headings[-1] and parse_time(table.headings[0]) and is_text(table, 0):
-        table = table.with_corner()
+    table = table.untitled((*GENE.headings(table.request), *TIME.headings(table.request))).headed()
+    table = table.with_corner(parse_time(table.headings[0]) and table.is_text(0))
     faults = Faults()
     time, gene = samples.time_column(table), naming_column(table)
     if time is not None and not _mostly_times(table.rows(slice(TOP)).column(time)):
@@ -51,8 +39,8 @@ def read_courses(table: Table, *, series_are_replicates: bool, advice: str) -> l
     elif _has_unlabelled_times(table):
         notices.warning(f"{table.name}: the first column has no heading, and was read as the time.")
         courses = _row_per_sample(table, 0, series_are_replicates, faults)
-    elif (job := current_job()) and not job.needs_times and not _has_timed_headings(table, gene):
-        courses = _untimed(table, gene, job, faults)
+    elif not table.request.needs_times and not _has_timed_headings(table, gene):
+        courses = _untimed(table, gene, faults)
     elif any(map(parse_time, table.headings)):
         courses = _row_per_gene(table, gene, faults, advice)
     else:
@@ -71,14 +59,6 @@ def _mostly_times(labels: list[str]) -> bool:
     return 2 * sum(parse_time(label) is not None for label in labels) > len(labels)
 
 
-def is_text(table: Table, column: int) -> bool:
-    """Whether a column holds words and no numbers, so that it cannot be measurements."""
-    if not np.isnan(table.numbers[:, column]).all():
-        return False
-    cells = [cell for cell in table.column(column) if cell.casefold() not in MISSING]
-    return 2 * sum(not re.match(r"\W*\d", cell) for cell in cells) > len(cells)
-
-
 def _has_unlabelled_times(table: Table) -> bool:
     labels = table.column(0)
     counts_rows = any(labels == list(map(str, range(first, first + len(table)))) for first in (0, 1))
@@ -91,7 +71,7 @@ def _value_column(table: Table, gene: int, time: int) -> int | None:
         return column
     known = {gene, time, REPLICATE.column(table), *samples.describing_columns(table)}
     rest = [column for column, heading in enumerate(table.headings) if heading and column not in known]
-    rest = [column for column in rest if not is_text(table, column)]
+    rest = [column for column in rest if not table.is_text(column)]
     if len(rest) != 1 and words(table.headings[gene]) not in ("id", "name"):  # these may name samples
         raise InputError(
             f"{table.name} has a gene and a time column. Head the column of measurements 'value', "
@@ -100,63 +80,36 @@ def _value_column(table: Table, gene: int, time: int) -> int | None:
     return rest[0] if len(rest) == 1 else None
 
 
-def _measured(table: Table, used: set[int | None], is_idle: Callable[[int], bool], faults: Faults) -> Table:
-    """The columns that neither have a use already nor are idle."""
-    used = used | samples.describing_columns(table)
-    columns = [column for column in range(table.width) if column not in used and not is_idle(column)]
-    table.leave_out_all_but({*used, *columns}, faults)
-    return table.columns(columns)
-
-
-def sample_columns(table: Table, gene: int) -> list[int]:
-    """Of a table with a row for each gene: those that hold neither text, other names nor annotation."""
-    idle = {gene, *ANNOTATION.columns(table), *IGNORED.columns(table)}
-    return [
-        column
-        for column, heading in enumerate(table.headings)
-        if heading
-        and column not in idle
-        and heading not in GENE
-        and (parse_time(heading) or not is_text(table, column))
-    ]
-
-
-def _first_names(table: Table) -> int:
-    """The column of genes, where no heading shows it. pandas may have numbered the rows before it."""
-    return 1 if not table.headings[0] and not is_text(table, 0) and is_text(table, 1) else 0
-
-
 def _has_timed_headings(table: Table, gene: int | None) -> bool:
     headings = table.columns(sample_columns(table, gene or 0)).headings
     return _mostly_times(headings) and not are_ordinals(headings)
 
 
-def _untimed(table: Table, gene: int | None, job: Job, faults: Faults) -> list[Course]:
+def _untimed(table: Table, gene: int | None, faults: Faults) -> list[Course]:
     """Samples that are known by their names alone, either way round."""
-    if table.headings[0] and not table.headings[-1] and is_text(table, 0):
-        table, gene = table.with_corner(), 0
-    label = _first_names(table) if gene is None else gene
-    if sum(map(job.knows, table.headings)) > sum(map(job.knows, set(table.column(label)))):
+    if (moved := table.with_corner(table.is_text(0))) is not table:
+        table, gene = moved, 0
+    wide = WideTable.by_genes(table, first_names(table) if gene is None else gene)
+    used = {wide.label}
+    if wide.row_per_sample:
         if any(group.deleted for group in samples.groups(table, Faults())):
             raise InputError(f"{table.name} has samples with deleted genes. Give it as --knockouts.")
-        idle = [not h or h in SAMPLE or h in GENE or is_text(table, c) for c, h in enumerate(table.headings)]
-        measured = _measured(table, {0 if idle[0] else None}, idle.__getitem__, faults)
-        genes, values = column_genes(measured, faults), measured.values(faults).T
-        names = table.column(0) if idle[0] else [""] * len(table)
-    else:
-        columns = sample_columns(table, label)
-        table = usable_rows(table, label, columns)
-        table.leave_out_all_but({label, *columns}, faults)
-        measured = table.columns(columns)
-        genes, values, names = row_genes(table, label, faults), measured.values(faults), measured.headings
+        idle = [
+            not heading
+            or table.is_text(at)
+            or any(role.fits(heading, table.request) for role in (SAMPLE, GENE))
+            for at, heading in enumerate(table.headings)
+        ]
+        label = 0 if idle[0] else None
+        used = {label, *samples.describing_columns(table)}
+        wide = WideTable(table, True, label, [at for at in wide.measured if not idle[at] and at not in used])
+    (genes, values), names = wide.read(used, faults), wide.samples
     if totals := [name for name in names if words(name) in SUMMARIES]:
         faults.add(
             f"{table.name}: '{totals[0]}' seems to sum up other samples. Delete it, or rename the sample."
         )
     notices.warning(f"{table.name} states no times, so each sample stands alone, under its own name.")
-    kept = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist()
-    if len(kept) < len(names):
-        notices.warning(f"{table.name}: samples with no values were left out ({len(names) - len(kept):,}).")
+    kept = nonempty_samples(table, values)
     named = tuple(names[sample] or f"sample {sample + 1}" for sample in kept)
     group = samples.Group("", (), None, np.arange(len(table)))
     return [Course(group, genes, np.full(len(kept), np.inf), None, values[:, kept], samples=named)]
@@ -165,15 +118,18 @@ def _untimed(table: Table, gene: int | None, job: Job, faults: Faults) -> list[C
 def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[Course]:
     headings = table.headings
     if gene is None:
-        gene = _first_names(table)
+        gene = first_names(table)
         if headings[gene] and np.isfinite(table.header.numbers[0, gene] if table.header else np.nan):
             raise InputError(f"{table.name} has no column of gene names. Put one before the first time.")
-    columns = sample_columns(table, gene)
-    table = usable_rows(
-        table, gene, columns, once=not samples.describing_columns(table) - {None, *IGNORED.columns(table)}
-    )
-    measured = _measured(table, {gene}, lambda column: column not in columns, faults)
-    if headings[gene] and headings[gene] not in GENE and _may_be_data(headings[gene], measured):
+    columns, described = sample_columns(table, gene), samples.describing_columns(table)
+    table = usable_rows(table, gene, columns, once=not described - {None, *IGNORED.columns(table)})
+    table.leave_out_all_but({gene, *columns, *described}, faults)
+    measured = table.columns([column for column in columns if column not in described])
+    if (
+        headings[gene]
+        and not GENE.fits(headings[gene], table.request)
+        and _may_be_data(headings[gene], measured)
+    ):
         raise InputError(
             f"{table.heading_place(gene)}: this row looks like measurements. Add a header above it "
             f"(gene, 0, 15, 30), or if it is the header, write 'gene' in this cell or give {GENE.advice}."
@@ -191,9 +147,11 @@ def _may_be_data(corner: str, measured: Table) -> bool:
     """Whether a first row of plain numbers, after an unknown word, may as well be a gene's values."""
     assert measured.header
     first, below = measured.header.numbers[0], measured.numbers[:TOP]
-    if not np.isfinite(first).all() or corner in TIME or not set(words(corner).split()).isdisjoint(GENE):
+    request = measured.request
+    is_heading = TIME.fits(corner, request) or set(words(corner).split()) & set(GENE.headings(request))
+    if is_heading or not np.isfinite(first).all():
         return False
-    if (job := current_job()) and job.knows(corner):
+    if request.knows(corner):
         return True
     if (first % 1 > 0).any() != (below % 1 > 0).any():
         return bool((first % 1 > 0).any() and (np.diff(first) < 0).any() and len(set(first)) == len(first))
@@ -205,12 +163,12 @@ def _may_be_data(corner: str, measured: Table) -> bool:
 
 def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults: Faults) -> list[Course]:
     replicate = REPLICATE.column(table)
-    labels = [words(heading) in ("", "id", "sample") for heading in table.headings]
-    measured = _measured(table, {time, replicate}, lambda c: labels[c] or is_text(table, c), faults)
-    genes, values = column_genes(measured, faults), measured.values(faults)
-    times, unit = samples.column_times(table, time, faults)
     used = {time, replicate, *samples.describing_columns(table)}
-    texts = [c for c in range(table.width) if c not in used and not labels[c] and is_text(table, c)]
+    labels = [words(heading) in ("", "id", "sample") for heading in table.headings]
+    rest = [column for column in range(table.width) if column not in used and not labels[column]]
+    texts = list(filter(table.is_text, rest))
+    genes, values = WideTable(table, True, None, sorted({*rest} - {*texts})).read(used, faults)
+    times, unit = samples.column_times(table, time, faults)
 
     courses = []
     for group in samples.groups(table, faults):
@@ -223,11 +181,9 @@ def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults
             )
         for number, rows in enumerate(series, start=1):
             alike = np.unique(times[rows], return_inverse=True)[1]
-            samples.question_columns(
-                table.rows(rows).columns(texts), range(len(texts)), alike, times[rows], faults
-            )
+            samples.question_columns(table.rows(rows), texts, alike, times[rows], faults)
             numbered = number if len(series) > 1 else None
-            courses.append(Course(group, genes, times[rows], unit, values[rows].T, numbered))
+            courses.append(Course(group, genes, times[rows], unit, values[:, rows], numbered))
     return courses
 
 
@@ -259,9 +215,9 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
             problem = (
                 "{cell} already has a value for this time and replicate. Keep one, or number them apart."
             )
-            job = current_job()
-            needed = [(row, gene) for row in again if not job or not job.needs_times or job.knows(names[row])]
-            table.report(faults, needed, problem)
+            if (request := table.request).genes and request.needs_times:
+                again = np.array([row for row in again if request.knows(names[row])])
+            table.report_rows(faults, again, gene, problem)
         stride = repeat.max() + 1
         sample_codes, columns = np.unique(time_codes * stride + repeat, return_inverse=True)
         width += len(sample_codes)

@@ -16,20 +16,20 @@ from grnfit.experiment.measurements import checked_baseline
 from grnfit.options import takes
 from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression.datasets import Dataset, open_dataset
-from grnfit.reading.expression.design import Design, SheetCourse
 from grnfit.reading.expression.layouts import read_courses
-from grnfit.reading.expression.samples import Course, split_genes
+from grnfit.reading.expression.samples import Course, Intervention, split_genes
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.sheet import SampleSheet
 from grnfit.reading.expression.starts import with_shared_starts
-from grnfit.reading.headings import with_columns
+from grnfit.reading.headings import requesting
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.naming import Naming
-from grnfit.reading.options import Deletions, ExpressionInputs
+from grnfit.reading.options import Deletions, ExpressionInputs, ExpressionLayout
 from grnfit.reading.stimulus import in_time_unit, scaled
 from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.files import check_cells, check_counts
 from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables.table import Request
 from grnfit.reading.times import SECONDS, finest
 
 Sources: TypeAlias = "Source | Sequence[Source]"
@@ -45,7 +45,6 @@ class Measurements:
 
 
 @takes(ExpressionInputs)
-@with_columns
 def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Expression:
     """Read expression tables, GEO series matrices or AnnData, and merge them on their genes' names.
 
@@ -54,32 +53,24 @@ def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Exp
     condition to the gene or genes deleted in it.
     """
     faults, aliases = Faults(), None
-    with faults.collecting():
-        aliases = read_aliases(options["names"])
-    with faults.collecting():
-        expression = time_courses(source, options, faults)
-        if options["scale"]:
-            expression = corrected(with_signed_scale(expression, options["scale"]))
-        if aliases and options["names"] is not None:
-            expression = Naming(aliases, faults).expression(expression)
-    faults.raise_if_any()
+    with requesting(options["column"]) as request:
+        with faults.collecting():
+            aliases = read_aliases(options["names"])
+        with faults.collecting():
+            expression = time_courses(source, options, request, faults)
+            if options["scale"]:
+                expression = corrected(with_signed_scale(expression, options["scale"]))
+            if aliases and options["names"] is not None:
+                expression = Naming(aliases, faults).expression(expression)
+        faults.raise_if_any()
     return expression
 
 
-def time_courses(source: "Sources | Expression", options: ExpressionInputs, faults: Faults) -> Expression:
+def time_courses(
+    source: "Sources | Expression", options: ExpressionInputs, request: Request, faults: Faults
+) -> Expression:
     """The data under their tables' own names, with their scale not yet judged."""
-    samples, layer = options["samples"], options["layer"]
-    if not isinstance(source, Expression):
-        measurements = read_measurements(
-            source, samples, layer, options["series_are_replicates"], options["scale"]
-        )
-    elif samples is None and layer is None:
-        measurements = Measurements(source)
-    else:
-        raise InputError("The expression data are already read. Give samples and layer to read_expression.")
-    measurements = replace(
-        measurements, expression=in_time_unit(measurements.expression, options["time_unit"])
-    )
+    measurements = read_measurements(source, options, options["scale"], request)
     with faults.collecting():
         return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
     return measurements.expression  # for the later checks
@@ -90,29 +81,34 @@ def each_source(source: Any) -> list[Any]:
 
 
 def read_measurements(
-    source: Sources,
-    samples: "Source | None",
-    layer: str | None,
-    series_are_replicates: bool,
-    scale: str | None = None,
+    source: "Sources | Expression", options: ExpressionLayout, scale: str | None, request: Request
 ) -> Measurements:
-    sources = each_source(source)
+    if not isinstance(source, Expression):
+        found = _merged(each_source(source), options, scale, request)
+    elif options["samples"] is None and options["layer"] is None:
+        found = Measurements(source)
+    else:
+        raise InputError("The expression data are already read. Give samples and layer to read_expression.")
+    return replace(found, expression=in_time_unit(found.expression, options["time_unit"]))
+
+
+def _merged(
+    sources: list[Any], options: ExpressionLayout, scale: str | None, request: Request
+) -> Measurements:
     if not sources:
         raise InputError("No expression table was given.")
-    faults = Faults()
-    sheet = None if samples is None else SampleSheet(read_table(samples, "samples"), faults)
+    faults, samples = Faults(), options["samples"]
+    sheet = None if samples is None else SampleSheet(read_table(samples, "samples", request), faults)
     named: dict[str, list[Course]] = {}
     spellings: dict[str, str] = {}
     files, read = [], 0
     for one, stem in zip(sources, _stems(sources), strict=True):
         with faults.collecting():
-            dataset = open_dataset(
-                one, "expression" if len(sources) == 1 else f"expression ({stem})", layer, scale
-            )
-            for course in _courses(dataset, sheet, series_are_replicates, faults):
-                name = (course.group.label or ("counts" if dataset.counter else stem)) + (
-                    f" {course.series}" if course.series else ""
-                )
+            what = "expression" if len(sources) == 1 else f"expression ({stem})"
+            dataset = open_dataset(one, what, request, options["layer"], scale)
+            for course in _courses(dataset, sheet, options["series_are_replicates"], faults):
+                name = course.group.label or ("counts" if dataset.counter else stem)
+                name += f" {course.series}" if course.series else ""
                 name = spellings.setdefault(name_key(name), name)
                 named.setdefault(name, []).append(course)
                 if dataset.path:
@@ -136,7 +132,7 @@ def read_measurements(
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
-    if any(isinstance(course, SheetCourse) for course in courses):
+    if any(course.group.intervention for course in courses):
         conditions = with_shared_starts(_with_named_controls(conditions))
     stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
     return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
@@ -155,9 +151,7 @@ def _courses(
             f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
         )
     else:
-        courses = read_courses(
-            table, series_are_replicates=series_are_replicates, advice=dataset.sheet_advice
-        )
+        courses = read_courses(table, series_are_replicates, dataset.sheet_advice)
     if all(np.isnan(course.values).all() for course in courses):
         raise InputError(f"{table.name} holds no expression values.")
     return courses
@@ -187,7 +181,7 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
     baselines = {part.group.baseline for part in parts if part.group.baseline}
     if len(baselines) > 1:
         raise InputError(f"The expression tables disagree on the baseline of condition {name}.")
-    designs = {part.design if isinstance(part, SheetCourse) else Design() for part in parts}
+    designs = {part.group.intervention or Intervention() for part in parts}
     if len(designs) > 1:
         raise InputError(f"The expression tables disagree on what was done in condition {name}.")
     if len(parts) > 1 and any(part.times.size > 1 for part in parts):
@@ -213,7 +207,7 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
         forced=tuple(replace(one, gene=genes.find(one.gene) or one.gene) for one in design.forced),
         treatment=design.treatment,
         control=design.control,
-        batches=tuple(batch for part in parts if isinstance(part, SheetCourse) for batch in part.batches),
+        batches=tuple(batch for part in parts for batch in part.batches),
     )
 
 

@@ -11,18 +11,11 @@ import numpy as np
 
 from grnfit.errors import Faults, listing, notices
 from grnfit.experiment import Baseline
+from grnfit.experiment.measurements import Forced
 from grnfit.numerics import Floats, Ints
-from grnfit.reading.headings import (
-    BASELINE,
-    BATCH,
-    CONDITION,
-    DELETED,
-    IGNORED,
-    SAMPLE,
-    TIME,
-)
+from grnfit.reading.headings import BASELINE, BATCH, CONDITION, DELETED, IGNORED, SAMPLE, TIME
 from grnfit.reading.labels import Time, are_ordinals, parse_time, parse_times
-from grnfit.reading.names import Spellings
+from grnfit.reading.names import Spellings, positions
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING
 from grnfit.reading.times import SECONDS, finest, heading_unit
@@ -33,6 +26,16 @@ _NO_DELETION = MISSING | _WILD_TYPE
 _BASELINES: dict[str, Baseline] = {"own": "own", **dict.fromkeys(_WILD_TYPE, "wild-type")}
 
 
+@dataclass(frozen=True)
+class Intervention:
+    """The intervention in one condition, and its control, as a sample sheet states them."""
+
+    forced: tuple[Forced, ...] = ()
+    treatment: str = ""
+    stimulus: tuple[float, float] | None = None
+    control: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Group:
     """The rows of one condition."""
@@ -41,6 +44,7 @@ class Group:
     deleted: tuple[str, ...]
     baseline: Baseline | None
     rows: Ints
+    intervention: Intervention | None = None  # only a sample sheet has one
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +58,16 @@ class Course:
     values: Floats  # genes x samples
     series: int | None = None  # its number, where the time column starts over
     samples: tuple[str, ...] = ()  # their names, where they have no times
+    batches: tuple[tuple[str, ...], ...] = ()
 
 
 def time_column(table: Table) -> int | None:
-    return next(iter(TIME.ranked(table.headings)), None)
-
-
-def condition_columns(table: Table) -> list[int]:
-    """The columns that tell conditions apart, such as strain and treatment."""
-    return CONDITION.columns(table)
+    return next(iter(TIME.ranked(table)), None)
 
 
 def describing_columns(table: Table) -> set[int | None]:
     """The columns that `groups` reads."""
-    return {*condition_columns(table), DELETED.column(table), BASELINE.column(table), *IGNORED.columns(table)}
+    return {*CONDITION.columns(table), DELETED.column(table), BASELINE.column(table), *IGNORED.columns(table)}
 
 
 def split_genes(text: str) -> tuple[str, ...]:
@@ -86,7 +86,7 @@ def deleted_genes(cell: str) -> tuple[str, ...]:
 
 def groups(table: Table, faults: Faults) -> list[Group]:
     """The table's conditions, in order. Without a condition column, each deletion is a condition."""
-    named = [table.names(column, faults, "condition") for column in condition_columns(table)]
+    named = [table.names(column, faults, "condition") for column in CONDITION.columns(table)]
     labels = [" ".join(parts) for parts in zip(*named, strict=True)] or [""] * len(table)
     labels = Spellings(labels).respell(labels)
     column = DELETED.column(table)
@@ -99,11 +99,8 @@ def groups(table: Table, faults: Faults) -> list[Group]:
         }
         labels = [names[cell] for cell in cells]
 
-    members: dict[str, list[int]] = {}
-    for row, label in enumerate(labels):
-        members.setdefault(label, []).append(row)
     baselines, found = _baselines(table, faults), []
-    for label, rows in members.items():
+    for label, rows in positions(labels).items():
         # A deletion may be written on one row of its condition alone.
         stated = list(dict.fromkeys(deletions[cells[row]] for row in rows if cells[row]))
         if len(set(map(frozenset, stated))) > 1:
@@ -124,12 +121,8 @@ def _baselines(table: Table, faults: Faults) -> list[Baseline | None]:
         return [None] * len(table)
     cells = table.column(column)
     known = {cell: _BASELINES[words(cell)] for cell in set(cells) if words(cell) in _BASELINES}
-    odd = [
-        (row, column)
-        for row, cell in enumerate(cells)
-        if cell not in known and cell.casefold() not in MISSING
-    ]
-    table.report(faults, odd, "'{cell}' is not a baseline. Write own or wild-type.")
+    odd = [row for row, cell in enumerate(cells) if cell not in known and cell.casefold() not in MISSING]
+    table.report_rows(faults, odd, column, "'{cell}' is not a baseline. Write own or wild-type.")
     return list(map(known.get, cells))
 
 
@@ -145,10 +138,10 @@ def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str
             spelled[row] = parsed[label] or Time(np.nan, unit)
         times, unit = in_one_unit(table, spelled, faults)
     wrong, filled = ~(times >= 0), table.columns([column]).filled[:, 0]
-    blank = [(row, column) for row in np.flatnonzero(~filled).tolist()]
-    table.report(faults, blank, "the time is missing. Fill it in, or delete the row.")
-    cells = [(row, column) for row in np.flatnonzero(wrong & filled).tolist()]
-    table.report(faults, cells, "'{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min.")
+    problem = "the time is missing. Fill it in, or delete the row."
+    table.report_rows(faults, np.flatnonzero(~filled), column, problem)
+    problem = "'{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
+    table.report_rows(faults, np.flatnonzero(wrong & filled), column, problem)
     return times, unit
 
 
@@ -170,12 +163,12 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
             f"{advice or 'Head each column with its time alone.'}"
         )
         return np.full(len(parsed), np.nan), None
-    wrong = [(0, column) for column, time in enumerate(parsed) if time is None]
-    early = [(0, column) for column, time in enumerate(parsed) if time and time.value < 0]
+    wrong = [column for column, time in enumerate(parsed) if time is None]
+    early = [column for column, time in enumerate(parsed) if time and time.value < 0]
     problem = "the heading '{cell}' is not a time from 0 up, but negative. Count time from the first sample."
-    table.header.report(faults, early, problem)
+    table.report_headings(faults, early, problem)
     problem = "the heading '{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
-    table.header.report(faults, wrong, problem)
+    table.report_headings(faults, wrong, problem)
     if advice and (wrong or early):
         faults.add(
             f"{table.name}: to keep these headings, give a sample sheet. {advice} To leave one out, give "
@@ -261,7 +254,7 @@ def question_columns(table: Table, unused: Iterable[int], alike: Ints, times: Fl
         return
     for column in unused:
         heading = table.headings[column]
-        if not heading or heading in BATCH or heading in SAMPLE:
+        if not heading or BATCH.fits(heading, table.request) or SAMPLE.fits(heading, table.request):
             continue
         levels, codes = np.unique(table.column(column), return_inverse=True)
         parts_them = len(np.unique(alike * len(levels) + codes)) > len(np.unique(alike))

@@ -6,17 +6,9 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing
 from grnfit.experiment import Condition, Expression, Scale
-from grnfit.experiment.negatives import require_levels
 
 LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
 _ENOUGH_SIGNS = 12  # so many ratios are seldom all positive
-
-
-def with_scale(expression: Expression, scale: str | None) -> Expression:
-    """`with_signed_scale`, for uses in which linear values must be levels."""
-    expression = with_signed_scale(expression, scale)
-    require_levels(expression, "Correct them, or change --scale.")
-    return expression
 
 
 def with_signed_scale(expression: Expression, scale: str | None) -> Expression:

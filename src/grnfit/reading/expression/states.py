@@ -8,38 +8,30 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Condition, Expression
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.layouts import SUMMARIES, is_text
 from grnfit.reading.expression.scales import with_signed_scale
-from grnfit.reading.headings import (
-    ANNOTATION,
-    CONDITION,
-    DELETED,
-    GENE,
-    IGNORED,
-    REPLICATE,
-    SAMPLE,
-)
-from grnfit.reading.jobs import usable_rows
-from grnfit.reading.names import Spellings, column_genes, name_key, namesakes, row_genes
+from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_samples
+from grnfit.reading.headings import ANNOTATION, CONDITION, DELETED, GENE, IGNORED, REPLICATE, SAMPLE
+from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.files import check_counts
+from grnfit.reading.tables.table import Request
 
-_STATE = ("label", "mutant", *SAMPLE, *CONDITION, *REPLICATE)
+_STATE = ("label", "mutant", *SAMPLE.synonyms, *CONDITION.synonyms, *REPLICATE.synonyms)
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
 
-def read_steady_states(source: Source, naming: Naming, scale: str | None) -> Expression:
-    table = read_table(source, "steady states")
+def read_steady_states(source: Source, naming: Naming, scale: str | None, request: Request) -> Expression:
+    table = read_table(source, "steady states", request)
     data, deleted = _read(table, naming, scale, "steady states", labels_delete=False)
     if any(map(samples.deleted_genes, deleted or ())):
         raise InputError(f"{table.name} has samples with deleted genes. Give it as --knockouts.")
     return naming.expression(data)
 
 
-def read_knockouts(source: Source, naming: Naming, scale: str | None) -> Expression:
+def read_knockouts(source: Source, naming: Naming, scale: str | None, request: Request) -> Expression:
     """A condition for each set of deleted genes."""
-    table = read_table(source, "knockouts")
+    table = read_table(source, "knockouts", request)
     data, deleted = _read(table, naming, scale, "knockouts", labels_delete=True)
     deletions = (
         _along_diagonal(table.name, data) if deleted is None else list(map(samples.deleted_genes, deleted))
@@ -78,50 +70,43 @@ def _read(
     table: Table, naming: Naming, scale: str | None, name: str, labels_delete: bool
 ) -> tuple[Expression, list[str] | None]:
     """All samples as one condition, and what each lacks, where the table says."""
-    table, faults = table.untitled((*GENE, *_STATE, *DELETED)).headed(), Faults()
-    if table.headings[0] and not table.headings[-1] and is_text(table, 0):
-        table = table.with_corner()
+    faults, request = Faults(), table.request
+    known = {*GENE.headings(request), *_STATE, *DELETED.headings(request)}
+    table = table.untitled(known).headed()
+    table = table.with_corner(table.is_text(0))
     if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
         raise InputError(
             f"{table.name} has a column '{table.headings[time]}', but {name} have no time. Give a time "
             "course as --expression, or delete the column."
         )
     in_rows = _genes_are_rows(table, naming.knows, labels_delete)
-    headings = list(map(words, table.headings))
-    described = {*GENE, *_STATE, *DELETED} if not in_rows else set()
     labels = [
         column
         for column, heading in enumerate(table.headings)
         if not heading
-        or heading in IGNORED
-        or (in_rows and (column == 0 or heading in ANNOTATION))
-        or (not naming.knows(heading) and (headings[column] in described or is_text(table, column)))
+        or IGNORED.fits(heading, request)
+        or (in_rows and (column == 0 or ANNOTATION.fits(heading, request)))
+        or (
+            not naming.knows(heading) and ((not in_rows and words(heading) in known) or table.is_text(column))
+        )
     ]
-    columns = [column for column in range(table.width) if column not in labels]
-    table = usable_rows(table, 0, columns) if in_rows else table
-    measured = table.columns(columns)
-    values, column = measured.values(faults), 0 if in_rows else DELETED.column(table)
-    if in_rows:
-        genes = row_genes(table, 0, faults)
-        deleted = measured.headings if labels_delete and _name_genes(measured.headings, naming) else None
-    else:
-        if column is None and labels_delete:
-            column = next((label for label in labels if _name_genes(table.column(label), naming)), None)
-        genes, values = column_genes(measured, faults), values.T
-        deleted = None if column is None else table.column(column)
+    measured = [column for column in range(table.width) if column not in labels]
+    wide = WideTable(table, not in_rows, next(iter(labels), None), measured)
+    column = None if in_rows else DELETED.column(table)
+    if column is None and labels_delete and not in_rows:
+        column = next((label for label in labels if _name_genes(table.column(label), naming)), None)
+    (genes, values), names = wide.read({0, column}, faults), wide.samples
+    deleted = None if column is None else table.column(column)
+    if in_rows and labels_delete and _name_genes(names, naming):
+        deleted = names
     _refuse_summaries(table, None if in_rows else labels, naming, faults)
-    table.leave_out([label for label in labels if label not in (0, column)], faults)
     faults.raise_if_any()
     if np.isnan(values).all():
         raise InputError(f"{table.name} holds no expression values.")
     check_counts(table.name, genes=len(genes), samples=values.shape[1])
-    own = measured.headings if in_rows else table.column(labels[0]) if labels else [""] * values.shape[1]
-    names = [label or f"sample {number}" for number, label in enumerate(own, 1)]
-    empty = np.isnan(values).all(axis=0)
+    names = [label or f"sample {number}" for number, label in enumerate(names, 1)]
     # Where nothing names the deletions, a sample's position does.
-    if np.any(empty) and (deleted or not labels_delete):
-        notices.warning(f"{table.name}: samples with no values were left out ({np.sum(empty):,}).")
-        kept = np.flatnonzero(~empty).tolist()
+    if (deleted or not labels_delete) and len(kept := nonempty_samples(table, values)) < len(names):
         values, deleted = values[:, kept], deleted and [deleted[sample] for sample in kept]
         names = [names[sample] for sample in kept]
     whole = Condition(name, np.full(values.shape[1], np.inf), values, samples=tuple(names))

@@ -6,12 +6,8 @@ from grnfit.errors import Faults
 from grnfit.reading.expression.datasets import Dataset, open_dataset
 from grnfit.reading.expression.geo import SECOND_CHANNEL
 from grnfit.reading.expression.merge import each_source
-from grnfit.reading.expression.sheet import Wide
-from grnfit.reading.headings import (
-    CONDITION,
-    DELETED,
-    TIME,
-)
+from grnfit.reading.expression.wide import WideTable
+from grnfit.reading.headings import CONDITION, DELETED, TIME
 from grnfit.reading.labels import Time, are_ordinals, parse_time, parse_times
 from grnfit.reading.tables import words
 from grnfit.reading.times import heading_unit
@@ -20,8 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "control", "batch", "description", "file"]
-_TIME_WORDS = {*TIME, "hour", "day"}
-_CONDITION_WORDS = {*CONDITION, "treated", "agent", "stress"}
+_TIME_WORDS = {*TIME.synonyms, "hour", "day"}
+_CONDITION_WORDS = {*CONDITION.synonyms, "treated", "agent", "stress"}
 
 
 def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
@@ -32,7 +28,7 @@ def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
     sources = each_source(source)
     for one in sources:
         with faults.collecting():
-            rows += _rows(open_dataset(one, "expression", layer))
+            rows += _rows(open_dataset(one, "expression", layer=layer))
     faults.raise_if_any()
     sheet = pd.DataFrame(rows, columns=_COLUMNS if len(sources) > 1 else _COLUMNS[:-1], dtype=object)
     return sheet.where(sheet.notna(), "")
@@ -44,7 +40,7 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
         for key, value in facts.items():
             values.setdefault(key, set()).add(value)
     rows = []
-    samples = Wide.of(dataset.table).samples().values()
+    samples = WideTable.by_samples(dataset.table).samples
     may_count = bool(dataset.facts) or are_ordinals(samples)
     titles = [dataset.facts.get(sample, {}).get("title", sample) for sample in samples]
     for sample, named in zip(samples, parse_times(titles), strict=True):
@@ -60,12 +56,13 @@ def _rows(dataset: Dataset) -> list[dict[str, str]]:
             for key, value in telling.items()
             if _says(key, _CONDITION_WORDS) and not _says(key, _TIME_WORDS)
         ]
+        deleted = (value for key, value in facts.items() if DELETED.fits(words(key), dataset.table.request))
         rows.append(
             {
                 "sample": sample,
                 "time": f"{time.value:.10g} {time.unit or ''}".strip() if time else "",
                 "condition": " ".join(dict.fromkeys(condition)) or (named.context if named else ""),
-                "deleted": next((value for key, value in facts.items() if words(key) in DELETED), ""),
+                "deleted": next(deleted, ""),
                 "description": "; ".join(f"{key}: {value}" for key, value in shown.items()),
                 "file": str(dataset.path or ""),
             }

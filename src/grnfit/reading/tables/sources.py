@@ -1,6 +1,7 @@
 """From whatever the user gave to a `Table`. A file's content decides how it is read, not its extension."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -9,7 +10,7 @@ from grnfit.reading.tables.delimited import read_delimited
 from grnfit.reading.tables.files import read_bytes
 from grnfit.reading.tables.frames import as_frame, read_frame
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
-from grnfit.reading.tables.table import Table, words
+from grnfit.reading.tables.table import NO_REQUEST, Request, Table, words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +22,7 @@ def path_of(source: object) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
 
 
-def read_table(source: Source, what: str, content: bytes = b"") -> Table:
+def read_table(source: Source, what: str, request: Request = NO_REQUEST, content: bytes = b"") -> Table:
     """The cells of a source. `what` names a data frame in messages, and picks among several sheets.
 
     A caller that has read the file already passes its `content`.
@@ -42,7 +43,7 @@ def read_table(source: Source, what: str, content: bytes = b"") -> Table:
         table = read_frame(f"The {what} data frame", source).compact()
     if not len(table):
         raise InputError(f"{table.name} is empty.")
-    return table
+    return replace(table, request=request)
 
 
 def _choose_sheet(book: Spreadsheet, what: str) -> Table:

@@ -1,8 +1,8 @@
 """A grid of cells, each of which can say where it is."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -24,6 +24,20 @@ def words(heading: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class Request:
+    """A command's request of the tables that it opens: the roles of columns, and the genes that it needs."""
+
+    columns: tuple[tuple[str, str], ...] = ()  # (role, heading), from `--column`
+    found: set[tuple[str, str]] = field(default_factory=set)  # those that some table had, in lower case
+    genes: tuple[str, ...] = ()  # if there are any, a fault in another gene's row need not stop the command
+    knows: Callable[[str], bool] = lambda name: False  # whether a name may stand for one of them
+    needs_times: bool = True
+
+
+NO_REQUEST = Request()
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Cells as trimmed text and as numbers. A cell that its source stores as a number has no text."""
 
@@ -34,6 +48,7 @@ class Table:
     row_numbers: Ints  # as the source counts them, from 1
     column_numbers: Ints
     header: "Table | None" = None  # the row of headings, once it is taken off
+    request: Request = NO_REQUEST
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -54,6 +69,9 @@ class Table:
         return replace(
             self, text=self.text[rows], numbers=self.numbers[rows], row_numbers=self.row_numbers[rows]
         )
+
+    def without_rows(self, rows: Ints | Sequence[int]) -> "Table":
+        return self.rows(np.delete(np.arange(len(self)), rows)) if len(rows) else self
 
     def columns(self, columns: Selection) -> "Table":
         return replace(
@@ -106,6 +124,13 @@ class Table:
         if len(found) > MOST_FAULTS:
             faults.add(f"{self.name}: {len(found) - MOST_FAULTS:,} more cells have the same fault.")
 
+    def report_rows(self, faults: Faults, rows: Iterable[int], column: int, problem: str) -> None:
+        self.report(faults, [(row, column) for row in rows], problem)
+
+    def report_headings(self, faults: Faults, columns: Iterable[int], problem: str) -> None:
+        assert self.header
+        self.header.report(faults, [(0, column) for column in columns], problem)
+
     def starting_at(self, row: int) -> "Table":
         """Without the title rows above this one."""
         if row == 0:
@@ -132,33 +157,44 @@ class Table:
         """Without the rows that start with '# ', or with '#' and hold nothing else."""
         marked = np.flatnonzero(np.strings.startswith(self.text[:, 0], "#"))
         lone = self.rows(marked).filled.sum(axis=1) == 1
-        comments = marked[lone | np.strings.startswith(self.text[marked, 0], "# ")]
-        return self.rows(np.delete(np.arange(len(self)), comments)) if len(comments) else self
+        return self.without_rows(marked[lone | np.strings.startswith(self.text[marked, 0], "# ")])
 
     def headed(self) -> "Table":
         """The rows under the first, which becomes the header. Comments and repeats of the header go."""
         body = replace(self.rows(slice(1, None)), header=self.rows(slice(1))).uncommented()
         same_start = np.flatnonzero((body.text[:, 0] == self.text[0, 0]) & (self.text[0, 0] != ""))
-        repeats = [row for row in same_start.tolist() if body.row(row) == body.headings]
-        if repeats:
-            body = body.rows(np.delete(np.arange(len(body)), repeats))
+        body = body.without_rows([row for row in same_start.tolist() if body.row(row) == body.headings])
         if not len(body):
             raise InputError(f"{self.name} has a header but no rows under it.")
         return body
 
-    def with_corner(self) -> "Table":
-        """The header moved one place right: R writes no heading above the names of the rows."""
-        assert self.header
-        moved = self.header.columns(np.roll(np.arange(self.width), 1))
-        return replace(self, header=moved)
+    def with_corner(self, names_rows: object = True) -> "Table":
+        """The table under a header moved one place right, if it ends short and column 0 `names_rows`.
 
-    def find_row(self, headings: Collection[str]) -> int | None:
-        """The first row near the top that has one of these headings and something beside it."""
-        for row in range(min(len(self), TOP)):
-            cells = [words(cell) for cell in self.row(row) if cell]
-            if len(cells) >= min(2, self.width) and any(cell in headings for cell in cells):
-                return row
-        return None
+        R writes no heading above the names of the rows.
+        """
+        if not (names_rows and self.header and self.header.cell(0, 0)) or self.header.cell(0, self.width - 1):
+            return self
+        return replace(self, header=self.header.columns(np.roll(np.arange(self.width), 1)))
+
+    def has_numbers(self, column: int) -> bool:
+        return bool(np.isfinite(self.numbers[:, column]).any())
+
+    def is_text(self, column: int) -> bool:
+        """Whether a column holds words and no numbers, so that it cannot be measurements."""
+        if not np.isnan(self.numbers[:, column]).all():
+            return False
+        cells = [cell for cell in self.column(column) if cell.casefold() not in MISSING]
+        return 2 * sum(not re.match(r"\W*\d", cell) for cell in cells) > len(cells)
+
+    def first_row(self, fits: Callable[[list[str]], object]) -> int | None:
+        """The first row near the top whose cells fit."""
+        return next((row for row in range(min(len(self), TOP)) if fits(self.row(row))), None)
+
+    def header_row(self, is_heading: Callable[[str], bool]) -> int | None:
+        """The first row near the top that has such a heading and something beside it."""
+        least = min(2, self.width)
+        return self.first_row(lambda row: sum(map(bool, row)) >= least and any(map(is_heading, row)))
 
     def find_column(self, headings: Iterable[str]) -> int | None:
         """The column with the first of these headings that the table has."""
@@ -173,13 +209,10 @@ class Table:
     def leave_out(self, columns: Sequence[int], faults: Faults) -> None:
         """Say that these columns are not used. Cells under no heading are a fault: a row may have slid."""
         headings = self.headings
+        problem = "'{cell}' has no heading. Give its column one, or look for a stray separator in its row."
         for column in columns:
             if column > 0 and not headings[column]:
-                cells = [(row, column) for row in np.flatnonzero(self.columns([column]).filled)[:1]]
-                problem = (
-                    "'{cell}' has no heading. Give its column one, or look for a stray separator in its row."
-                )
-                self.report(faults, cells, problem)
+                self.report_rows(faults, np.flatnonzero(self.columns([column]).filled)[:1], column, problem)
         if unused := [f"'{headings[column]}'" for column in columns if headings[column]]:
             notices.warning(f"{self.name}: these columns are not used: {listing(unused)}.")
 
@@ -210,8 +243,8 @@ class Table:
     def names(self, column: int, faults: Faults, what: str = "gene") -> list[str]:
         """A column that needs a name in every row."""
         names = self.column(column)
-        blank = [(row, column) for row, name in enumerate(names) if not name]
-        self.report(faults, blank, f"the {what} is missing. Name it, or delete the row.")
+        blank = [row for row, name in enumerate(names) if not name]
+        self.report_rows(faults, blank, column, f"the {what} is missing. Name it, or delete the row.")
         return names
 
 

@@ -9,8 +9,9 @@ from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, WEIGHT, Kind, 
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.reading.expression.samples import heading_times
+from grnfit.reading.gene_labels import column_genes, row_genes
 from grnfit.reading.matrices import corner_orientation, read_matrix
-from grnfit.reading.names import Spellings, column_genes, name_key, row_genes
+from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.tables import Table
 from grnfit.reading.tables.table import words
 
@@ -23,11 +24,9 @@ def read_network_sheet(table: Table, faults: Faults) -> Network:
     genes = Spellings(column_genes(table.columns(slice(1, None)), faults, name_key))
     complete = np.asarray(np.isin(table.numbers[:, 1:], (0, 1)).all(axis=1))  # unlike scratch work
     lone = [
-        (row, 0)
-        for row, name in enumerate(table.column(0))
-        if name and complete[row] and not genes.find(name)
+        row for row, name in enumerate(table.column(0)) if name and complete[row] and not genes.find(name)
     ]
-    table.report(faults, lone, "gene {cell} has a row but no column. Add one, or delete the row.")
+    table.report_rows(faults, lone, 0, "gene {cell} has a row but no column. Add one, or delete the row.")
     table = _gene_rows(table, genes.names, faults)
     matrix = read_matrix(table, "rows-are-targets", faults)
     odd = np.argwhere(~np.isin(np.nan_to_num(matrix.values), (0, 1))) + np.array([0, 1])
@@ -96,10 +95,8 @@ def read_gene_values(
                 f"{table.name} has no value for {listing(blank)}, so the fit starts from its own."
             )
         else:
-            for row, gene in enumerate(genes):
-                cells.report(
-                    faults, [(row, 0)] * (gene in blank), f"a number is needed here, for gene {gene}."
-                )
+            for gene in blank:
+                cells.report(faults, [(genes.index(gene), 0)], f"a number is needed here, for gene {gene}.")
             faults.raise_if_any()
     return [Parameter(kind, gene, value=given[gene]) for gene in genes if gene in given]
 

@@ -1,41 +1,38 @@
-"""Expression profiles with the genes in rows or in columns, and labelled covariance matrices."""
+"""The data of a model's genes: their expression profiles, or a labelled covariance matrix."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
-from grnfit.numerics import Floats
 from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.geo import is_series_matrix, read_series_matrix
-from grnfit.reading.names import name_key
-from grnfit.reading.naming import Naming
-from grnfit.reading.tables import Source, Table, read_table, words
+from grnfit.reading.expression.datasets import open_dataset
+from grnfit.reading.expression.wide import WideTable
+from grnfit.reading.gene_labels import count_known
+from grnfit.reading.names import name_key, positions
+from grnfit.reading.naming import Naming, probe_means
+from grnfit.reading.tables import Source, Table, read_table
+from grnfit.reading.tables.table import NO_REQUEST, Request
 from grnfit.sem.moments import Moments, Profiles
 
 MOST_GENES = 500
-_ANNOTATIONS = ("gweight", "eweight", "gorder", "eorder")  # numbers that clustering programs add
 _SUMMARIES = ("total", "sum", "mean", "average", "median", "stdev")
 _ASYMMETRY = 1e-4  # as a correlation
 
 
 class Finder:
-    """Finds the wanted genes among a table's labels."""
+    """An index of a model's genes among the labels of a table."""
 
     def __init__(self, genes: Sequence[str], names: "Source | None", skip_absent: bool = False) -> None:
         self.genes, self.faults, self._skip_absent = tuple(genes), Faults(), skip_absent
         self.naming = Naming(read_aliases(names), self.faults, Network.from_edges((), genes))
 
-    def count(self, labels: Sequence[str]) -> int:
-        return sum(map(self.naming.knows, labels))
-
     def places(self, labels: Sequence[str], where: str) -> dict[str, list[int]]:
         """The positions of each gene that is there."""
-        found: dict[str, list[int]] = {gene: [] for gene in self.genes}
-        for at, name in enumerate(self.naming.rename(labels, where)):
-            found.get(name, []).append(at)
+        present = positions(self.naming.rename(labels, where))
+        found = {gene: present.get(gene, []) for gene in self.genes}
         absent = [gene for gene, places in found.items() if not places]
         if len(absent) == len(found):
             raise InputError(
@@ -69,42 +66,26 @@ def read_data(
     return read_covariance(source, genes, n, names, wishart=wishart)
 
 
-def expression_table(source: Source) -> Table:
-    table = read_table(source, "expression")
-    return read_series_matrix(table)[0] if is_series_matrix(table) else table.untitled()
+def expression_table(source: Source, request: Request = NO_REQUEST) -> Table:
+    return open_dataset(source, "expression", request).table.untitled()
 
 
 def read_profiles(
     source: Source, genes: Sequence[str], names: "Source | None" = None, *, skip_absent: bool = False
 ) -> Profiles:
     """These genes' values. Where their names stand tells which way round the table is."""
-    table, finder = expression_table(source), Finder(genes, names, skip_absent)
-    body = _headed(table)
-    counts = {
-        at: finder.count(body.column(at)) for at in range(body.width) if not at or not has_numbers(body, at)
-    }
-    label = max(counts, key=counts.__getitem__)
-    across, down = finder.count(body.headings), counts[label]
-    if across == down > 1:
-        raise InputError(
-            f"{table.name} names the genes in both its rows and its columns. If it is a covariance matrix, "
-            "give it with --cov and --n."
-        )
-    if across > down or (not down and has_numbers(body, 0)):
-        places = finder.places(body.headings, table.name)
-        values = body.columns([at for group in places.values() for at in group]).values(finder.faults)
-        labelled = not has_numbers(body, 0) and not finder.count(body.headings[:1])
-        samples = body.column(0) if labelled else [body.line(row) for row in range(len(body))]
-    else:
-        if finder.count(body.headings[label : label + 1]):
-            raise InputError(f"{table.name} starts with a gene. Add a first row that names the samples.")
-        places = finder.places(body.column(label), table.name)
-        columns = _sample_columns(body, label, finder.faults)
-        rows = [at for group in places.values() for at in group]
-        values = body.rows(rows).columns(columns).values(finder.faults).T
-        samples = body.columns(columns).headings
+    finder = Finder(genes, names, skip_absent)
+    wide = _oriented(
+        expression_table(source, Request(genes=finder.genes, knows=finder.naming.knows)).headed()
+    )
+    table, places = wide.table, finder.places(wide.genes, wide.table.name)
+    if not wide.row_per_sample:
+        table.leave_out_all_but({wide.label, *wide.measured}, finder.faults)
+    block = wide.take([at for group in places.values() for at in group], genes=True).values(finder.faults)
     finder.faults.raise_if_any()
-    values = _probe_means(values, places)
+    values = probe_means([gene for gene, group in places.items() for _ in group], [block])[1][0].T
+    is_unnamed = wide.row_per_sample and wide.label is None
+    samples = list(map(table.line, range(len(table)))) if is_unnamed else wide.samples
     used = np.asarray(~np.isnan(values).all(axis=1))
     if not used.all():
         empty = listing(samples[at] for at in np.flatnonzero(~used))
@@ -115,33 +96,24 @@ def read_profiles(
     return Profiles(tuple(places), tuple(samples), values).take(np.flatnonzero(used))
 
 
-def _headed(table: Table) -> Table:
-    body = table.headed()
-    lacks_corner = body.headings[0] and not body.headings[-1] and body.filled[:, -1].mean() > 0.5
-    return body.with_corner() if lacks_corner and has_numbers(body, -1) else body
-
-
-def has_numbers(table: Table, column: int) -> bool:
-    return bool(np.isfinite(table.numbers[:, column]).any())
-
-
-def _sample_columns(body: Table, label: int, faults: Faults) -> list[int]:
-    headings, numeric = body.headings, np.asarray(np.isfinite(body.numbers).any(axis=0))
-    columns = [
-        at
-        for at in (range(label + 1, body.width) if numeric[label + 1 :].any() else range(label))
-        if numeric[at] and headings[at] and words(headings[at]) not in _ANNOTATIONS
-    ]
-    body.leave_out(sorted(set(range(body.width)) - {label, *columns}), faults)
-    return columns
-
-
-def _probe_means(values: Floats, places: dict[str, list[int]]) -> Floats:
-    if not (several := [f"{gene} ({len(group)})" for gene, group in places.items() if len(group) > 1]):
-        return values
-    notices.warning(f"Several probes or names of one gene were averaged: {listing(several)}.")
-    genes = [gene for gene, group in places.items() for _ in group]
-    return pd.DataFrame(values.T, genes).groupby(level=0, sort=False).mean().to_numpy().T
+def _oriented(table: Table) -> WideTable:
+    """Any column of text may hold the genes' names, and any heading may be that of a model's variable."""
+    table = table.with_corner(table.has_numbers(-1) and table.filled[:, -1].mean() > 0.5)
+    counts = {at: count_known(table, at) for at in range(table.width) if not at or not table.has_numbers(at)}
+    label, knows = max(counts, key=counts.__getitem__), table.request.knows
+    if sum(map(knows, table.headings)) == counts[label] > 1:
+        raise InputError(
+            f"{table.name} names the genes in both its rows and its columns. If it is a covariance matrix, "
+            "give it with --cov and --n."
+        )
+    wide = WideTable.by_genes(table, label if counts[label] or not table.has_numbers(0) else None)
+    if wide.row_per_sample:
+        return replace(wide, label=None if table.has_numbers(0) or knows(table.headings[0]) else 0)
+    if knows(table.headings[label]):
+        raise InputError(f"{table.name} starts with a gene. Add a first row that names the samples.")
+    # Numbers before the names are no samples, unless the names come last.
+    measured = list(filter(table.has_numbers, wide.measured))
+    return replace(wide, measured=[at for at in measured if at > label] or measured)
 
 
 def read_covariance(
@@ -183,12 +155,11 @@ def _square(table: Table) -> Table:
     """The cells of the matrix, with its rows in the order of its columns."""
     body = table.headed()
     labelled = body.width == len(body) + 1
-    if labelled and has_numbers(body, 0) and not has_numbers(body, -1):  # the names stand on the right
+    if labelled and body.has_numbers(0) and not body.has_numbers(-1):  # the names stand on the right
         body = body.columns(np.roll(np.arange(body.width), 1))
-    if labelled and body.headings[0] and not body.headings[-1]:
-        body = body.with_corner()
+    body = body.with_corner(labelled)
     if not labelled:
-        if body.width != len(body) or not has_numbers(body, 0):
+        if body.width != len(body) or not body.has_numbers(0):
             raise InputError(
                 f"{table.name} is not a square matrix under a row of gene names: it has {len(body):,} rows "
                 f"and {body.width:,} columns. If it holds profiles, give it in place of --cov and --n."

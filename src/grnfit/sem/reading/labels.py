@@ -9,12 +9,10 @@ import pandas as pd
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.network import Network
 from grnfit.numerics import Ints
-from grnfit.reading.aliases import read_aliases
 from grnfit.reading.headings import GENE
 from grnfit.reading.names import name_key
-from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
-from grnfit.sem.reading.data import Finder, expression_table, has_numbers
+from grnfit.sem.reading.data import Finder, expression_table
 
 _NUMBERED = re.compile(r"(.+)_\d+")
 _FEWEST_EXPERIMENTS = 3
@@ -32,23 +30,23 @@ def in_spelling_of(network: Network, gene: str, names: "Source | None") -> str:
     """The network's name for a gene that the user may call by an alias."""
     if gene in network.genes:
         return gene
-    faults = Faults()
-    (name,) = Naming(read_aliases(names), faults, network).rename([gene], "--regulator")
+    finder = Finder(network.genes, names)
+    (name,) = finder.naming.rename([gene], "--regulator")
     if name not in network.genes:
-        faults.raise_if_any()
+        finder.faults.raise_if_any()
     return name
 
 
 def all_genes(source: Source, square: bool) -> list[str]:
     """The labels of a table's genes, where no list says which they are."""
     body = expression_table(source).headed()
-    labelled = not has_numbers(body, 0)
+    labelled = not body.has_numbers(0)
     corner = words(body.headings[0])
     has_corner = (labelled or corner in ("", "id", "sample")) and bool(body.headings[-1])
     across = list(filter(None, body.headings[has_corner:]))
     if square or not labelled:
         return across
-    says_genes = corner in GENE and corner not in ("id", "name")
+    says_genes = GENE.fits(corner, body.request) and corner not in ("id", "name")
     in_rows = says_genes or len(body) < len(across)
     if not says_genes:
         notices.warning(f"The {'rows' if in_rows else 'columns'} were taken as the genes, being the fewer.")

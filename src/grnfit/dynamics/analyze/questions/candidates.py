@@ -21,11 +21,12 @@ from grnfit.inference.search import polish
 from grnfit.inference.weighting import Weighting
 from grnfit.network import Network
 from grnfit.reading.aliases import read_aliases
-from grnfit.reading.headings import with_columns
-from grnfit.reading.matrices import Orientation
+from grnfit.reading.headings import requesting
 from grnfit.reading.naming import Naming
-from grnfit.reading.networks import read_network
+from grnfit.reading.networks import read_edges
+from grnfit.reading.options import Orientation
 from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables.table import Request
 from grnfit.tasks import SERIAL, Runner
 
 FITTED = "fitted network"
@@ -61,7 +62,6 @@ class Candidates(Analysis[Facts]):
         axes.set_title(f"Candidate networks{shown(len(table), len(self.table))}")
 
 
-@with_columns
 def candidates(
     fit: Fit,
     *,
@@ -73,7 +73,8 @@ def candidates(
     runner: Runner,
 ) -> Candidates:
     own, faults = fit.problem.network, Faults()
-    networks = _read(networks, orientation, own)
+    with requesting(column) as request:
+        networks = _read(networks, orientation, request, own)
     if not networks:
         faults.add("Give at least one network to compare with the fitted one.")
     for name, network in networks.items():
@@ -134,7 +135,9 @@ def candidates(
     return Candidates._about(fit, summary, {"ranking": table}, facts)
 
 
-def _read(networks: Any, orientation: Orientation | None, own: Network) -> dict[str, Network]:
+def _read(
+    networks: Any, orientation: Orientation | None, request: Request, own: Network
+) -> dict[str, Network]:
     """Each by its name, with the genes spelled as in the fit."""
     faults, read = Faults(), dict[str, Network]()
     naming = Naming(read_aliases(None), faults, own)
@@ -142,7 +145,9 @@ def _read(networks: Any, orientation: Orientation | None, own: Network) -> dict[
         if name in read or name == FITTED:
             faults.add(f"Two of the networks are called {name}. Give each once, under its own name.")
         with faults.collecting():
-            given = read_network(source, orientation=orientation)
+            given = (
+                source if isinstance(source, Network) else read_edges(source, orientation, request).caseless()
+            )
             genes = dict(zip(given.genes, naming.rename(given.genes, name), strict=True))
             read[name] = Network.from_edges(((genes[a], genes[b]) for a, b in given.edges), genes.values())
     faults.raise_if_any()

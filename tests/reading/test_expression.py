@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grnfit.reading.expression import read_expression
-from grnfit.reading.labels import Time, parse_time
+from grnfit.reading.times import SampleTime, parse_time
 
 WIDE = "gene,0,10,10,30,30\nA,1,2,3,4,5\nB,6,7,,9,10\n"
 EXPECTED = [("A", 0, 1), ("A", 10, 2), ("A", 10, 3), ("A", 30, 4), ("A", 30, 5)]
@@ -50,26 +50,26 @@ def test_the_order_of_a_long_table_does_not_matter(rows):
 @pytest.mark.parametrize(
     ("label", "expected"),
     [
-        ("15 min", Time(15, "minutes")),
-        ("t15", Time(15)),
-        ("T=1,5", Time(1.5)),
-        ("2h", Time(2, "hours")),
-        ("0.5 h", Time(0.5, "hours")),
-        ("15_2", Time(15)),
-        ("-15 min", Time(-15, "minutes")),
-        ("WT_-1h", Time(-1, "hours", "wt")),
-        ("WT-1h", Time(1, "hours", "wt")),
-        ("Dox+_1h", Time(1, "hours", "dox+")),
-        ("Dox-_1h", Time(1, "hours", "dox-")),
-        ("day3_rep1", Time(3, "days")),
-        ("week 2", Time(14, "days")),
-        ("ZT4", Time(4, "hours")),
-        ("6hpi_2", Time(6, "hours")),
-        ("1:30", Time(90, "minutes")),
-        ("R2_0p5h.sorted.bam", Time(0.5, "hours")),
-        ("dcin5_15min_rep2", Time(15, "minutes", "dcin5")),
-        ("dcin5.15min", Time(15, "minutes", "dcin5")),
-        ("Heat.Shock.05.minutes.hs.1", Time(5, "minutes", "heat shock hs 1")),
+        ("15 min", SampleTime(15, "minutes")),
+        ("t15", SampleTime(15)),
+        ("T=1,5", SampleTime(1.5)),
+        ("2h", SampleTime(2, "hours")),
+        ("0.5 h", SampleTime(0.5, "hours")),
+        ("15_2", SampleTime(15)),
+        ("-15 min", SampleTime(-15, "minutes")),
+        ("WT_-1h", SampleTime(-1, "hours", "wt")),
+        ("WT-1h", SampleTime(1, "hours", "wt")),
+        ("Dox+_1h", SampleTime(1, "hours", "dox+")),
+        ("Dox-_1h", SampleTime(1, "hours", "dox-")),
+        ("day3_rep1", SampleTime(3, "days")),
+        ("week 2", SampleTime(14, "days")),
+        ("ZT4", SampleTime(4, "hours")),
+        ("6hpi_2", SampleTime(6, "hours")),
+        ("1:30", SampleTime(90, "minutes")),
+        ("R2_0p5h.sorted.bam", SampleTime(0.5, "hours")),
+        ("dcin5_15min_rep2", SampleTime(15, "minutes", "dcin5")),
+        ("dcin5.15min", SampleTime(15, "minutes", "dcin5")),
+        ("Heat.Shock.05.minutes.hs.1", SampleTime(5, "minutes", "heat shock hs 1")),
         *[(label, None) for label in ("3O", "1o", "YAP1", "GSM1234", "1h30", "1h 30min", "")],
     ],
 )

@@ -6,8 +6,8 @@ import pytest
 
 from grnfit.experiment.parameters import Parameter
 from grnfit.network import Network
-from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression import read_expression
+from grnfit.reading.naming import read_aliases
 from grnfit.reading.networks import read_network
 from grnfit.reading.study import read_study
 

@@ -1,4 +1,4 @@
-"""Reading an experiment, and cutting one loop's own measurements from it."""
+"""The experiment of a loop analysis, and one loop's own measurements in it."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -17,12 +17,11 @@ from grnfit.preparation.options import Cuts, PrepOptions, Steps
 from grnfit.preparation.result import Prepared
 from grnfit.preparation.saved import long_table
 from grnfit.preparation.scales import stated_scale
-from grnfit.reading.aliases import Aliases, read_aliases
 from grnfit.reading.expression import Sources
 from grnfit.reading.expression.merge import each_source, read_measurements, with_mutants
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.headings import requesting
-from grnfit.reading.naming import Naming
+from grnfit.reading.naming import Aliases, NameResolver, read_aliases
 from grnfit.reading.networks import read_edges
 from grnfit.reading.options import ExpressionLayout, Table
 from grnfit.reading.provenance import files_among
@@ -65,7 +64,7 @@ def _prep(expression: Table, network: Table, options: PrepOptions, request: Requ
                     f"The prepared network leaves out the signs of {listed.name}. To use them, give that "
                     "table as --signs."
                 )
-            naming = Naming(aliases, faults, whole)
+            naming = NameResolver(aliases, faults, whole)
             graph = _cut(naming.network(whole), naming.rename(list(options["genes"]), "--genes"), options)
     with faults.collecting():
         if expression is None:
@@ -73,9 +72,11 @@ def _prep(expression: Table, network: Table, options: PrepOptions, request: Requ
             _refuse("need --expression", flags, "names", "column")
         else:
             scale, are_ratios = stated_scale(options["scale"])
-            data = Naming(aliases, faults).expression(_read(expression, scale, are_ratios, options, request))
+            data = NameResolver(aliases, faults).expression(
+                _read(expression, scale, are_ratios, options, request)
+            )
             if graph:
-                data = Naming(aliases, faults, graph).expression(data)
+                data = NameResolver(aliases, faults, graph).expression(data)
                 _mention_mismatches(data, graph)
             prepared = _prepare(data, are_ratios, options)
     faults.raise_if_any()

@@ -1,17 +1,19 @@
 """Networks from edge lists and labelled matrices."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.numerics import Flags
-from grnfit.reading.edge_marks import (
+from grnfit.numerics import Flags, Floats
+from grnfit.reading.edges import (
     MARK_HEADINGS,
+    EdgeList,
     absent_edges,
+    distinct,
     is_mark,
     mark_column,
     refuse_passive,
@@ -21,8 +23,7 @@ from grnfit.reading.edge_marks import (
     signs_in,
     table_signs,
 )
-from grnfit.reading.edges import Edges, distinct
-from grnfit.reading.gene_labels import gene_column
+from grnfit.reading.gene_labels import column_genes, gene_column, row_genes
 from grnfit.reading.headings import (
     EDGE,
     GENE_WORDS,
@@ -35,12 +36,56 @@ from grnfit.reading.headings import (
     TARGET,
     TARGET_WORDS,
 )
-from grnfit.reading.matrices import corner_orientation, read_matrix
-from grnfit.reading.names import name_key
+from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.options import Orientation
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_counts
 from grnfit.reading.tables.table import TOP, Request
+
+_ROWS, _COLUMNS = {"row", "rows"}, {"col", "cols", "column", "columns"}
+
+
+@dataclass(frozen=True, eq=False)
+class AdjacencyMatrix:
+    """A weighted adjacency matrix, with the names of its targets and regulators."""
+
+    targets: list[str]
+    regulators: list[str]
+    values: Floats  # targets x regulators, NaN where empty
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """(regulator, target) of each cell that is neither 0 nor empty, target by target."""
+        cells = np.argwhere(np.nan_to_num(self.values)).tolist()
+        return [(self.regulators[column], self.targets[row]) for row, column in cells]
+
+
+def read_matrix(table: Table, orientation: Orientation, faults: Faults) -> AdjacencyMatrix:
+    """A headed table whose first column names its rows."""
+    cells = table.columns(slice(1, None))
+    rows, columns = row_genes(table, 0, faults, name_key), column_genes(cells, faults, name_key)
+    columns = Spellings(rows).respell(columns)
+    values = cells.values(faults)
+    if orientation == "rows-are-targets":
+        return AdjacencyMatrix(rows, columns, values)
+    return AdjacencyMatrix(columns, rows, values.T)
+
+
+def corner_orientation(corner: str) -> Orientation | None:
+    """What a corner cell says: 'cols regulators/rows targets', or rows first as in 'target/regulator'."""
+    said = words(re.sub(r"[()\[\]]", " ", corner)).split()
+    roles = [word in TARGET_WORDS for word in said if word in TARGET_WORDS | REGULATOR_WORDS]
+    axes = [word in _ROWS for word in said if word in _ROWS | _COLUMNS]
+    roles, axes = list(dict.fromkeys(roles)), list(dict.fromkeys(axes))
+    if axes and len(axes) == len(roles):
+        rows_are_targets = roles[0] == axes[0]
+    elif not axes and len(roles) == 2 and re.search(r"[/\\]", corner):
+        rows_are_targets = roles[0]
+    else:
+        # A lone word may head the first column or the first row, so it settles nothing.
+        return None
+    return "rows-are-targets" if rows_are_targets else "rows-are-regulators"
+
 
 ASK_ORIENTATION = "--orientation rows-are-targets or --orientation rows-are-regulators"
 _CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
@@ -52,7 +97,7 @@ _NO_GENE = re.compile(
 )  # in lower case, na and nan are fly genes
 
 
-def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> Edges:
+def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> EdgeList:
     table = table.unnumbered()
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
@@ -155,7 +200,7 @@ def _is_matrix(table: Table) -> bool:
     )
 
 
-def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
+def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList:
     table = table.with_corner(table.headings[0] in table.column(0))
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
@@ -168,10 +213,10 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
     matrix = read_matrix(table, orientation, faults)
     weights = matrix.values[np.nan_to_num(matrix.values) != 0]
     genes = distinct([*matrix.targets, *matrix.regulators])
-    return Edges(table.name, genes, matrix.edges, lambda: signs_in(list(map(str, weights.tolist()))))
+    return EdgeList(table.name, genes, matrix.edges, lambda: signs_in(list(map(str, weights.tolist()))))
 
 
-def _edge_list(table: Table, faults: Faults) -> Edges:
+def _edge_list(table: Table, faults: Faults) -> EdgeList:
     headings, request = table.headings, table.request
     roles, *other_roles = _roles(headings, request)
     for role, column in zip((REGULATOR, TARGET), roles, strict=True):
@@ -203,7 +248,7 @@ def _edge_list(table: Table, faults: Faults) -> Edges:
     return replace(_edges(table, roles, rest, kept, faults), others=tuple(others))
 
 
-def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
+def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList:
     """Regulator first, as is the custom, unless a header that we cannot interpret may say otherwise."""
     if _has_header(table):
         if asked is None:
@@ -272,13 +317,13 @@ def _kept(table: Table, flag: int | None, faults: Faults) -> Flags:
     return ~absent
 
 
-def _edges(table: Table, ends: tuple[int, int], rest: list[int], kept: Flags, faults: Faults) -> Edges:
+def _edges(table: Table, ends: tuple[int, int], rest: list[int], kept: Flags, faults: Faults) -> EdgeList:
     check_counts(table.name, edges=len(table))
     regulators = gene_column(table, ends[0], faults, "regulator")
     pairs = list(zip(regulators, gene_column(table, ends[1], faults, "target"), strict=True))
     _refuse_non_genes(table, ends, pairs, faults)
     signs = partial(table_signs, table, rest, kept)
-    return Edges(
+    return EdgeList(
         table.name, distinct(chain.from_iterable(pairs)), list(compress(pairs, kept.tolist())), signs
     )
 

@@ -1,15 +1,21 @@
-"""Edges as a file lists them, before the data show which names stand for one gene."""
+"""Edge lists, and the flags, signs, weights and relations that stand beside their genes."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 
-from grnfit.errors import listing, notices
+import numpy as np
+
+from grnfit.errors import Faults, listing, notices
 from grnfit.network import Network
+from grnfit.numerics import Flags
+from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT
 from grnfit.reading.names import PROTEIN, Spellings, name_key
-from grnfit.reading.tables import Table
+from grnfit.reading.tables import Table, words
+from grnfit.reading.tables.numbers import MISSING, parse_number
 
 _REGULON = re.compile(r"(.+?)(?:_extended)?[ _]?\((?:[-+]|\d+g)\)")  # as SCENIC writes: Sox2(+), Sox2 (25g)
 NO_SIGNS = (
@@ -17,7 +23,9 @@ NO_SIGNS = (
 )
 
 
-class SaidSigns(NamedTuple):
+class EdgeSigns(NamedTuple):
+    """The signs that a file gives its edges, with any reason not to trust them."""
+
     values: list[int | None]  # for each pair: 0 where it is not known, and None where it is unreadable
     doubt: str = ""  # why they cannot be taken as signs
     cells: Table | None = None  # the column that they are in
@@ -25,12 +33,14 @@ class SaidSigns(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class EdgeList:
+    """A network's edges as its file lists them, before the data show which names are one gene."""
+
     name: str  # of the file, for messages
     genes: list[str]  # each once, with every name of `pairs`
     pairs: list[tuple[str, str]]
-    signs: Callable[[], SaidSigns] = lambda: SaidSigns([], NO_SIGNS)  # read only by the jobs that use them
-    others: tuple["Edges", ...] = ()  # the same rows, by the file's other kinds of identifier
+    signs: Callable[[], EdgeSigns] = lambda: EdgeSigns([], NO_SIGNS)  # read only by the jobs that use them
+    others: tuple["EdgeList", ...] = ()  # the same rows, by the file's other kinds of identifier
     source: object = None
 
     @cached_property
@@ -46,14 +56,14 @@ class Edges:
         gene = dict(zip(self.genes, spellings.respell(self.genes), strict=True))
         return Network.from_edges(((gene[a], gene[b]) for a, b in self.pairs), spellings.names)
 
-    def fitting(self, knows: Callable[[str], bool]) -> "Edges":
+    def fitting(self, knows: Callable[[str], bool]) -> "EdgeList":
         """By the kind of identifier of which most are known."""
         if not self.others:
             return self
         best = max((self, *self.others), key=lambda edges: sum(map(knows, edges.genes)))
         return replace(best, source=self.source)
 
-    def by_genes(self) -> "Edges":
+    def by_genes(self) -> "EdgeList":
         """With a regulator that is named as a protein (Cin5p) or a regulon (Sox2(+)) named as its gene."""
         regulators = {regulator for regulator, _ in self.pairs}
         meant = {name: found[1] for name in regulators if (found := _REGULON.fullmatch(name))}
@@ -75,3 +85,140 @@ class Edges:
 
 def distinct(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
+
+
+MARK_HEADINGS = ("weight", "sign", "value", "interaction")
+_NO = frozenset({"false", "f", "no", "n", "absent"})
+_YES = frozenset({"true", "t", "yes", "y", "present"})
+_FLAGS = _NO | _YES | {"0", "1"}
+_PASSIVE = re.compile(r"\w+( \w+)* by|(.* )?(target|downstream) of")
+_ENDING = r"(e[sd]?|s|ed|ion|or|er|ing|ory)?( (activity|quantity|expression).*)?"
+_SIGNS = {
+    1: re.compile(rf"\++|-+>|up|positive|(activat|stimulat|induct?|up[- ]?regulat){_ENDING}"),
+    -1: re.compile(
+        rf"[-\u2212\u2013]|-+\||down|negative|(repress|inhibit|suppress|down[- ]?regulat){_ENDING}"
+    ),
+    0: re.compile(r"unknown|dual|both|ambiguous|[-+?/\u2212]+"),
+}
+
+
+def sign_of(text: str) -> int | None:
+    """1, -1, 0 for a sign that is not known, and None for what is no sign."""
+    if np.isfinite(number := parse_number(text)):
+        return int(np.sign(number))
+    text = text.casefold()
+    matches = (sign for sign, spelling in _SIGNS.items() if spelling.fullmatch(text))
+    return next(matches, 0 if text in MISSING else None)
+
+
+def signs_in(cells: list[str], *, headed_as_signs: bool = False) -> EdgeSigns:
+    """Numbers of which none is negative may be scores or flags, unless their heading says otherwise."""
+    meaning = {cell: sign_of(cell) for cell in set(cells)}
+    numbers = {number for cell in meaning if np.isfinite(number := parse_number(cell))}
+    mistyped = headed_as_signs and None in meaning.values()
+    doubt = "" if mistyped or any(meaning.values()) else NO_SIGNS
+    if numbers == {0, 1} and -1 not in meaning.values():
+        doubt = "has only 0 and 1, which may mark edges rather than signs. Write +, - or ?."
+    elif numbers and -1 not in meaning.values() and not headed_as_signs:
+        doubt = (
+            "has only positive numbers, and a score is not a sign. If every edge activates, head their "
+            f"column 'sign', or give {SIGN.advice}."
+        )
+    return EdgeSigns([meaning[cell] for cell in cells], doubt)
+
+
+def table_signs(table: Table, rest: list[int], kept: Flags) -> EdgeSigns:
+    """Of the rows that are `kept`, from the best of the columns that hold no genes."""
+    named = SIGN.ranked(table)
+    is_chosen = SIGN.chosen(table.headings, table.request)
+    up, down = ACTIVATES.column(table), REPRESSES.column(table)
+    if up is not None and down is not None and not is_chosen:
+        return EdgeSigns((_yes(table, up).astype(int) - _yes(table, down))[kept].tolist())
+    others = [*RELATION.ranked(table), *WEIGHT.ranked(table)]
+    found = []
+    for column in named if is_chosen else [*named, *others] or (rest if len(rest) == 1 else []):
+        said = signs_in(table.column(column), headed_as_signs=column in named)
+        values = list(compress(said.values, kept.tolist()))
+        found.append(EdgeSigns(values, said.doubt, table.columns([column]).rows(kept), table.width > 3))
+    return min(
+        found, key=lambda said: (said.doubt == NO_SIGNS, bool(said.doubt)), default=EdgeSigns([], NO_SIGNS)
+    )
+
+
+def sign_columns(table: Table) -> set[int]:
+    return {column for role in (SIGN, ACTIVATES, REPRESSES, WEIGHT) for column in role.columns(table)}
+
+
+def is_mark(text: str) -> bool:
+    """Whether text, where a number might stand, is a flag, a sign or a missing value."""
+    text = text.casefold()
+    return text in _FLAGS or sign_of(text) is not None
+
+
+def mark_column(table: Table, after_genes: list[int]) -> int | None:
+    """The column in which 0 means no edge: known by its heading, or as a third column of flags."""
+    if (column := EDGE.column(table)) is None:
+        column = table.find_column(MARK_HEADINGS)
+    if column is None and table.width == 3 and after_genes and _flags(table, after_genes[0]).all():
+        column = None if sign_columns(table) else after_genes[0]
+    return None if column in IGNORED.columns(table) else column
+
+
+def absent_edges(table: Table, column: int, faults: Faults) -> Flags:
+    """The rows that are marked as no edge. A mistyped mark is a fault, since it may have meant that."""
+    numbers, cells = table.numbers[:, column], table.text[:, column].tolist()
+    heading, unclear = words(table.headings[column]), np.zeros(len(table), dtype=bool)
+    if EDGE.fits(table.headings[column], table.request) and _flags(table, column).any():
+        unclear = np.isnan(numbers) & ~_flags(table, column)
+    elif heading and np.isfinite(numbers).any():
+        odd = {cell for cell in set(table.text[np.isnan(numbers), column].tolist()) if not is_mark(cell)}
+        unclear = np.array([cell in odd for cell in cells])
+    problem = "'{cell}' does not say whether this is an edge. Write a number: 0 for no edge."
+    table.report_rows(faults, np.flatnonzero(unclear), column, problem)
+    # Under 'sign', N may be short for negative.
+    may_be_signs = heading in ("sign", "interaction") or "p" in map(str.casefold, set(cells))
+    return _holding(table, column, (0,), {"false", "no"} if may_be_signs else _NO)
+
+
+def refuse_unread_flags(table: Table, unused: list[int], mark: int | None, faults: Faults) -> None:
+    """A 0 in the only column of flags may mean no edge. Several such columns describe the edges."""
+    if (mark is not None and EDGE.fits(table.headings[mark], table.request)) or sign_columns(table) - {mark}:
+        return
+    flagged = {}
+    for column in set(unused) - set(IGNORED.columns(table)):
+        missing = np.array([cell.casefold() in MISSING for cell in table.column(column)])
+        if (column or table.headings[0]) and (_flags(table, column) | missing).all() and not missing.all():
+            flagged[column] = ~_yes(table, column) & ~missing
+    for column, denied in flagged.items():
+        if len(flagged) == 1 and denied.any():
+            heading = table.headings[column]
+            name = repr(heading) if heading else table.column_numbers[column]
+            faults.add(
+                f"{table.name}: column {name} holds only flags, so {table.line(int(denied.argmax()))} may or "
+                "may not be an edge. If 0 or false means no edge, head the column 'edge' or give "
+                f"{EDGE.advice}. If not, give {IGNORED.advice}."
+            )
+
+
+def refuse_passive(table: Table, columns: list[int], faults: Faults) -> None:
+    """Under 'source, relation, target', the row 'A, regulated by, B' runs against its headings."""
+    for column in columns:
+        cells = table.text[:, column]
+        passive = set(filter(is_passive, set(cells[np.isnan(table.numbers[:, column])].tolist())))
+        rows = [row for row, cell in enumerate(cells.tolist()) if cell in passive]
+        problem = "'{cell}' says that the target comes first. Put the regulator first, and write 'regulates'."
+        table.report_rows(faults, rows, column, problem)
+
+
+def _holding(table: Table, column: int, numbers: Sequence[int], texts: Collection[str]) -> Flags:
+    spelled = [cell.casefold() in texts for cell in table.text[:, column].tolist()]
+    return np.isin(table.numbers[:, column], numbers) | spelled
+
+
+_flags = partial(_holding, numbers=(0, 1), texts=_FLAGS)
+_yes = partial(_holding, numbers=(1,), texts=_YES)
+
+
+def is_passive(relation: str) -> bool:
+    """Whether the target stands before this relation, as in 'A regulated by B' or 'A <- B'."""
+    return bool(_PASSIVE.fullmatch(words(relation)) or re.fullmatch("<-+", relation))

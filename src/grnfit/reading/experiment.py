@@ -11,17 +11,15 @@ from grnfit.experiment.corrections import corrected
 from grnfit.experiment.study import OtherNames
 from grnfit.network import Network
 from grnfit.options import given, only, takes
-from grnfit.reading.aliases import read_aliases
 from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import lookalikes, namesakes
-from grnfit.reading.naming import Naming, recogniser
-from grnfit.reading.networks import read_edges
+from grnfit.reading.naming import NameResolver, read_aliases, recogniser
+from grnfit.reading.networks import Signs, asked_signs, read_edges, signs_of
 from grnfit.reading.options import ExpressionInputs, GenomeInputs
 from grnfit.reading.provenance import files_among
-from grnfit.reading.signs import Signs, asked_signs, signs_of
 from grnfit.reading.tables import Source
 from grnfit.reading.tables.table import Request
 
@@ -30,6 +28,8 @@ _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """A network with the expression data of all measured genes, under matched names."""
+
     network: Network
     expression: Expression  # every gene; those of the network in its spelling
     files: tuple[Path, ...]
@@ -41,7 +41,7 @@ class PartialExperiment(NamedTuple):
     """The parts of an experiment that could be read, so that later checks can add their faults."""
 
     network: Network
-    naming: Naming
+    naming: NameResolver
     expression: Expression | None  # None where a table is unreadable
     signs: Signs
 
@@ -112,7 +112,7 @@ def read_parts(
         listed = listed.fitting(recogniser(aliases, courses.genes))
     apart = namesakes(courses.genes) if courses else set()
     graph = network if isinstance(network, Network) else listed.network
-    naming = Naming(aliases, faults, graph, apart)
+    naming = NameResolver(aliases, faults, graph, apart)
     graph = naming.network(graph)
     parts = [] if expression is None else [courses and naming.expression(courses)]
     scale = courses.scale if courses and not courses.scale.relative else options["scale"]

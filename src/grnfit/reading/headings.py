@@ -10,10 +10,10 @@ from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.table import Request
 from grnfit.reading.times import without_unit
 
-ROLES: dict[str, "Role"] = {}
+ROLES: dict[str, "ColumnRole"] = {}
 
 
-class Role:
+class ColumnRole:
     """The purpose of a column, with the headings that stand for it, as `words` spells them, best first."""
 
     def __init__(self, name: str, synonyms: str = "", *, has_unit: bool = False) -> None:
@@ -82,7 +82,7 @@ def _key(heading: str, has_unit: bool) -> str:
 
 
 # Of several synonyms in one table, the earlier is taken. Spaces within one do not count.
-GENE = Role(
+GENE = ColumnRole(
     "gene",
     "genes, gene name, gene symbol, symbol, gene id, id, name, standard name, systematic name, orf, yorf, "
     "uid, id ref, probe, feature, gene short name, external gene name, hgnc symbol, mgi symbol, ensembl, "
@@ -90,41 +90,41 @@ GENE = Role(
     "feature id, feature name, tracking id, target id, probe id, probe set id, row names",
 )
 # What counting and testing tools write beside the samples.
-ANNOTATION = Role(
+ANNOTATION = ColumnRole(
     "annotation",
     "chr, chrom, chromosome, seqnames, start, end, stop, strand, length, width, gene length, "
     "effective length, eff length, gc, gc content, gweight, gorder, base mean, lfc se, pvalue, padj, fdr",
 )
-VALUE = Role(
+VALUE = ColumnRole(
     "value",
     "expression, log2 ratio, log2 fc, log fc, level, count, counts, log2 fold change, expr, abundance, "
     "num reads, expected count, est counts, tpm, fpkm, rpkm, cpm",
 )
-IGNORED = Role("ignore")
+IGNORED = ColumnRole("ignore")
 
 # Of samples:
-SAMPLE = Role(
+SAMPLE = ColumnRole(
     "sample",
     "samples, sample id, sample name, accession, geo accession, gsm, array, run, library",
 )
-TIME = Role(
+TIME = ColumnRole(
     "time",
     "times, time point, time points, minutes, minute, min, hours, hour, hr, hrs, days, day, hpi, dpi, hpf, "
     "dpf, zt, t",
     has_unit=True,
 )
-CONDITION = Role("condition", "strain, genotype, series, experiment, treatment, group, arm")
-REPLICATE = Role("replicate", "rep, repeat, replicates, biological replicate, bio rep, replicate id")
-DELETED = Role("deleted", "deletion, knockout, deleted gene, deleted genes, knocked out, ko")
-BASELINE = Role("baseline")
-CONTROL = Role("control", "control condition, compared with, compare to, versus")
-BATCH = Role("batch", "block, pair, donor, subject, patient, individual")
-STIMULUS = Role("stimulus", "stimulus window")
-OVEREXPRESSED = Role("overexpressed", "overexpression, induced, induced gene, oe")
-KNOCKDOWN = Role("knockdown", "knocked down, kd, rnai, sirna, shrna, crispri")
+CONDITION = ColumnRole("condition", "strain, genotype, series, experiment, treatment, group, arm")
+REPLICATE = ColumnRole("replicate", "rep, repeat, replicates, biological replicate, bio rep, replicate id")
+DELETED = ColumnRole("deleted", "deletion, knockout, deleted gene, deleted genes, knocked out, ko")
+BASELINE = ColumnRole("baseline")
+CONTROL = ColumnRole("control", "control condition, compared with, compare to, versus")
+BATCH = ColumnRole("batch", "block, pair, donor, subject, patient, individual")
+STIMULUS = ColumnRole("stimulus", "stimulus window")
+OVEREXPRESSED = ColumnRole("overexpressed", "overexpression, induced, induced gene, oe")
+KNOCKDOWN = ColumnRole("knockdown", "knocked down, kd, rnai, sirna, shrna, crispri")
 
 # Of edges. A heading of genes is made of these words, and perhaps a kind of name, as in source_genesymbol.
-REGULATOR, TARGET = Role("regulator"), Role("target")
+REGULATOR, TARGET = ColumnRole("regulator"), ColumnRole("target")
 REGULATOR_WORDS = frozenset(
     {"regulator", "regulators", "tf", "tfs", "factor", "factors", "source", "sources", "src", "from"}
     | {"controlling", "parent", "upstream", "regulatory"}
@@ -135,22 +135,22 @@ TARGET_WORDS = frozenset(
 NAME_WORDS = frozenset({"name", "symbol", "genesymbol", "standard"})
 ID_WORDS = frozenset({"id", "orf", "systematic", "ensembl", "entrez", "uniprot", "locus", "tag"})
 GENE_WORDS = NAME_WORDS | ID_WORDS | {"gene", "genes", "node", "protein", "transcription"}
-SIGN = Role(
+SIGN = ColumnRole(
     "sign",
     "effect, mode, mor, mode of regulation, regulation, regulatory effect, regulation type, function, "
     "association type",
 )
-ACTIVATES = Role("activates", "is stimulation, is activation, consensus stimulation")
-REPRESSES = Role("represses", "is inhibition, is repression, consensus inhibition")
-RELATION = Role("relation", "interaction, interaction type, relationship, type")
-WEIGHT = Role("weight", "coef mean, coef, coefficient, beta, value")
-EDGE = Role("edge", "is edge, flag, present, exists")
+ACTIVATES = ColumnRole("activates", "is stimulation, is activation, consensus stimulation")
+REPRESSES = ColumnRole("represses", "is inhibition, is repression, consensus inhibition")
+RELATION = ColumnRole("relation", "interaction, interaction type, relationship, type")
+WEIGHT = ColumnRole("weight", "coef mean, coef, coefficient, beta, value")
+EDGE = ColumnRole("edge", "is edge, flag, present, exists")
 
 # Of rates:
-RATE = Role(
+RATE = ColumnRole(
     "degradation", "degradation rate, degradation rates, decay, decay rate, rate, rates", has_unit=True
 )
-HALF_LIFE = Role("half-life", "half lives, t 1 2, t half, t½", has_unit=True)
+HALF_LIFE = ColumnRole("half-life", "half lives, t 1 2, t half, t½", has_unit=True)
 
 
 @contextmanager

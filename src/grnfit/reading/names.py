@@ -1,4 +1,4 @@
-"""When two spellings name the same gene."""
+"""Keys of gene names, which tell when two spellings are one gene."""
 
 import re
 import unicodedata

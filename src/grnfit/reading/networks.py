@@ -1,20 +1,22 @@
-"""Networks from tables, SIF and GraphML."""
+"""Networks from tables, SIF and GraphML, and the known signs of their edges."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from grnfit.errors import Faults, InputError, notices
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.experiment.parameters import WEIGHT, Parameter
 from grnfit.network import Network
-from grnfit.reading.edge_marks import signs_in
 from grnfit.reading.edge_tables import ASK_ORIENTATION, settle, table_network
-from grnfit.reading.edges import Edges, distinct
-from grnfit.reading.graphml import is_graphml, read_graphml
+from grnfit.reading.edges import EdgeList, distinct, signs_in
+from grnfit.reading.graph_files import is_graphml, is_sif, read_graphml, read_sif
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import DATE_FAULT, dates
+from grnfit.reading.naming import NameResolver
 from grnfit.reading.options import Orientation
-from grnfit.reading.sif import is_sif, read_sif
 from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.delimited import text_lines
 from grnfit.reading.tables.files import check_counts, read_bytes
@@ -37,9 +39,9 @@ def read_network(
 
 def read_edges(
     source: "Source | Network", orientation: Orientation | None, request: Request, what: str = "network"
-) -> Edges:
+) -> EdgeList:
     if isinstance(source, Network):
-        return Edges("The network", list(source.genes), list(source.edges), source=source)
+        return EdgeList("The network", list(source.genes), list(source.edges), source=source)
     if orientation not in (None, *get_args(Orientation)):
         raise InputError(f"Unknown orientation '{orientation}'. Use {ASK_ORIENTATION}.")
     faults, path = Faults(), path_of(source)
@@ -56,7 +58,7 @@ def read_edges(
     return edges
 
 
-def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: Faults) -> Edges | None:
+def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: Faults) -> EdgeList | None:
     name = str(path)
     relations: list[str] = []
     if is_graphml(content):
@@ -74,7 +76,65 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
         )
     if settle(name, "rows-are-regulators" if directed else None, asked) == "rows-are-targets":
         edges = [(target, source) for source, target in edges]
-    network = Edges(name, distinct(genes), edges, partial(signs_in, relations))
+    network = EdgeList(name, distinct(genes), edges, partial(signs_in, relations))
     for index in dates(network.genes):
         faults.add(f"{name}: {DATE_FAULT.format(cell=network.genes[index])}")
     return network
+
+
+Signs = dict[tuple[str, str], int]
+
+
+def as_bounds(signs: Mapping[tuple[str, str], int]) -> list[Parameter]:
+    return [
+        Parameter(WEIGHT, gene, by, lower=0.0 if sign > 0 else None, upper=0.0 if sign < 0 else None)
+        for (by, gene), sign in signs.items()
+    ]
+
+
+def asked_signs(
+    source: Source, own: EdgeList, network: Network, naming: NameResolver, request: Request
+) -> Signs:
+    """Those of `--signs`, whose file may be the one that the network's `own` edges came from."""
+    is_own = source is own.source or (path_of(source) is not None and path_of(source) == path_of(own.source))
+    listed = own if is_own else read_edges(source, None, request, "signs").fitting(naming.knows)
+    return signs_of(listed, network, naming, asked=True)
+
+
+def signs_of(listed: EdgeList, network: Network, naming: NameResolver, *, asked: bool) -> Signs:
+    """The sign of each edge of the network that has one. Doubts are faults only if the user `asked`."""
+    said, faults, edges = listed.signs(), Faults(), set(network.edges)
+    if said.doubt:
+        if asked:
+            raise InputError(f"{listed.name} {said.doubt}")
+        return {}
+    gene = naming.renamed(listed.genes, listed.name)
+    found: dict[tuple[str, str], set[int]] = defaultdict(set)
+    unclear = []
+    for row, ((regulator, target), sign) in enumerate(zip(listed.pairs, said.values, strict=True)):
+        edge = gene[regulator], gene[target]
+        if sign:
+            found[edge].add(sign)
+        elif sign is None and edge in edges:
+            unclear.append((row, 0))
+    both = [" -> ".join(edge) for edge, signs in found.items() if len(signs) > 1 and edge in edges]
+    if asked:
+        if said.cells:
+            said.cells.report(
+                faults, unclear, "'{cell}' is not a sign. Write + or -, or ? where it is not known."
+            )
+        if both and not said.has_evidence:
+            faults.add(f"{listed.name}: {listing(both)} also has the other sign. Keep one.")
+        faults.raise_if_any()
+        if edges.isdisjoint(found):
+            raise InputError(
+                f"{listed.name} gives a sign to no edge of the network. "
+                "It needs the columns regulator, target and sign, with the network's names."
+            )
+        if extra := [" -> ".join(edge) for edge in found if edge not in edges]:
+            notices.warning(
+                f"{listed.name}: edges that are not in the network were left out: {listing(extra)}."
+            )
+    if both:
+        notices.warning(f"{listed.name}: edges that are listed with both signs have none: {listing(both)}.")
+    return {edge: min(signs) for edge, signs in found.items() if len(signs) == 1 and edge in edges}

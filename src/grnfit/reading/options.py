@@ -30,7 +30,9 @@ def _deletions(pairs: list[str]) -> dict[str, list[str]]:
     return found
 
 
-class Columns(TypedDict, total=False):
+class ColumnOption(TypedDict, total=False):
+    """The option that gives roles to columns."""
+
     column: Annotated[
         Mapping[str, str | Iterable[str]] | Iterable[str] | None,
         _input(
@@ -41,7 +43,9 @@ class Columns(TypedDict, total=False):
     ]
 
 
-class NetworkLayout(Columns, total=False):
+class NetworkLayout(ColumnOption, total=False):
+    """Options that say how to read a network."""
+
     orientation: Annotated[
         Orientation | None, _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str)
     ]
@@ -50,7 +54,9 @@ class NetworkLayout(Columns, total=False):
 NamesOption = Annotated[Table, _table("The gene that each alias or probe stands for.")]
 
 
-class ExpressionLayout(Columns, total=False):
+class ExpressionLayout(ColumnOption, total=False):
+    """Options that say how to read expression data."""
+
     samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
     names: NamesOption
     deleted: Annotated[
@@ -84,14 +90,14 @@ BaselineOption = Annotated[
 
 
 class ExpressionInputs(ExpressionLayout, total=False):
-    """Of expression data with no network."""
+    """Options for expression data with no network."""
 
     scale: ScaleOption
     baseline: BaselineOption
 
 
 class GenomeInputs(NetworkLayout, ExpressionInputs, total=False):
-    """Of a network with its signs, and every kind of sample."""
+    """Options for a network with its signs, and every kind of sample."""
 
     steady_states: Annotated[Table, _table("A row per sample and a column per gene.")]
     knockouts: Annotated[Table, _table("Steady states with a column 'deleted'.")]
@@ -99,7 +105,7 @@ class GenomeInputs(NetworkLayout, ExpressionInputs, total=False):
 
 
 class StudyInputs(GenomeInputs, total=False):
-    """Of a fit."""
+    """Options for all the input of a fit."""
 
     stimulus: Annotated[
         str | tuple[float, float] | None,

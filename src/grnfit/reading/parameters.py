@@ -12,7 +12,7 @@ from grnfit.experiment import Expression
 from grnfit.experiment.parameters import Kind, Parameter
 from grnfit.network import Network
 from grnfit.reading.names import Spellings
-from grnfit.reading.naming import Naming
+from grnfit.reading.naming import NameResolver
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.numbers import MISSING
 from grnfit.reading.tables.sources import path_of
@@ -115,7 +115,11 @@ def read_settings(parameters: Any) -> tuple[Parameter, ...]:
 
 
 def named_settings(
-    settings: tuple[Parameter, ...], network: Network, naming: Naming, data: Expression | None, faults: Faults
+    settings: tuple[Parameter, ...],
+    network: Network,
+    naming: NameResolver,
+    data: Expression | None,
+    faults: Faults,
 ) -> tuple[Parameter, ...]:
     """In the spelling of the network's genes and the data's conditions."""
     given = (name for one in settings for name in (one.gene, one.regulator) if name)

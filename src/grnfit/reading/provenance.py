@@ -1,4 +1,4 @@
-"""Which files a result came from."""
+"""Provenance: the files that a result came from."""
 
 from importlib.metadata import version
 from pathlib import Path

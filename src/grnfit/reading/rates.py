@@ -14,7 +14,7 @@ from grnfit.experiment.parameters import Parameter
 from grnfit.network import Network
 from grnfit.reading.gene_labels import naming_column, row_genes, usable_rows
 from grnfit.reading.headings import HALF_LIFE, RATE
-from grnfit.reading.naming import Naming
+from grnfit.reading.naming import NameResolver
 from grnfit.reading.tables import Source, read_table
 from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.table import NO_REQUEST, Request
@@ -27,7 +27,9 @@ RateSource: TypeAlias = "Source | Mapping[str, float] | pd.Series"
 
 
 @dataclass(frozen=True)
-class Rates:
+class DegradationRates:
+    """Degradation rates as their table gives them, with half-lives converted."""
+
     name: str  # of the table, for messages
     by_gene: dict[str, float]  # NaN where a gene has a row but no value
     time_unit: str | None  # if the heading states one
@@ -44,7 +46,7 @@ def read_degradation(source: RateSource) -> dict[str, float]:
     return {gene: rate for gene, rate in rates.by_gene.items() if not math.isnan(rate)}
 
 
-def read_rates(source: RateSource, request: Request = NO_REQUEST) -> Rates:
+def read_rates(source: RateSource, request: Request = NO_REQUEST) -> DegradationRates:
     table = read_table(source if path_of(source) else _as_frame(source, request), "degradation", request)
     # A title has nothing beside it.
     header = table.first_row(lambda row: any(row[1:]) and any(_is_heading(cell, request) for cell in row))
@@ -77,7 +79,7 @@ def read_rates(source: RateSource, request: Request = NO_REQUEST) -> Rates:
     faults.raise_if_any()
     heading = table.headings[column]
     rates = math.log(2) / values if HALF_LIFE.fits(heading, request) else values
-    return Rates(table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(heading))
+    return DegradationRates(table.name, dict(zip(genes, rates.tolist(), strict=True)), heading_unit(heading))
 
 
 def _is_heading(cell: str, request: Request) -> bool:
@@ -95,7 +97,7 @@ def _as_frame(source: RateSource, request: Request) -> Source:
 
 
 def network_rates(
-    rates: Rates, network: Network, naming: Naming, data: Expression | None
+    rates: DegradationRates, network: Network, naming: NameResolver, data: Expression | None
 ) -> dict[str, float]:
     """The rates of the network's genes, in its spelling and per unit of the data's time."""
     time_unit = data.time_unit if data else rates.time_unit

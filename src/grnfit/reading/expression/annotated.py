@@ -11,7 +11,7 @@ from grnfit.experiment.scales import Scale
 from grnfit.reading.headings import CONDITION, SAMPLE, TIME
 from grnfit.reading.tables import Table
 from grnfit.reading.tables.files import check_cells
-from grnfit.reading.tables.frames import read_frame
+from grnfit.reading.tables.sources import read_frame
 from grnfit.reading.tables.table import Request
 
 _LARGEST_LOG1P = 30.0  # of any count or depth
@@ -30,7 +30,7 @@ def read_h5ad(
             genes = read_elem(file["var"]).index
             raw = (file["raw/X"], read_elem(file["raw/var"]).index) if "raw/X" in file else None
             matrix, genes, is_main = _chosen(name, (file.get("X"), genes), raw, file.get("layers", {}), layer)
-            stored = matrix["data"] if isinstance(matrix, h5py.Group) else matrix
+            stored = matrix["data"] if isinstance(matrix, h5py.ConditionRows) else matrix
             check_cells(name, math.prod(stored.shape))
             log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file and is_main else None
             return _tables(name, read_elem(matrix), read_elem(file["obs"]), genes, log1p, scale, request)

@@ -1,25 +1,98 @@
-"""Any source of expression data, as a table and whatever else it says about its samples."""
+"""Sources of expression data, each opened as a plain table: AnnData, GEO, HTSeq and STAR."""
 
 import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from grnfit.errors import InputError
+import numpy as np
+
+from grnfit.errors import Faults, InputError, listing
 from grnfit.reading.expression import annotated
-from grnfit.reading.expression.counters import counter_of, read_counter
-from grnfit.reading.expression.geo import is_series_matrix, read_series_matrix
 from grnfit.reading.expression.samples import time_column
 from grnfit.reading.tables import Table, read_table
 from grnfit.reading.tables.files import read_bytes
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables.sources import path_of, read_frame
 from grnfit.reading.tables.table import NO_REQUEST, Request
+
+_STAR_SUMMARIES = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
+_STRANDS = ("unstranded", "forward", "reverse")
+
+
+def counter_of(table: Table) -> str | None:
+    if table.width == 1 + len(_STRANDS) and table.cell(0, 0) == _STAR_SUMMARIES[0]:
+        return "STAR"
+    is_htseq = table.width == 2 and table.cell(len(table) - 1, 0).startswith("__")
+    return "HTSeq" if is_htseq and np.isfinite(table.numbers[0, 1]) else None
+
+
+def read_counter(table: Table, path: Path, layer: str | None) -> Table:
+    """Without the summary lines, and headed by the file's name."""
+    import pandas as pd
+
+    column = 1
+    if counter_of(table) == "STAR":
+        if layer not in _STRANDS:
+            totals = np.nansum(table.numbers[len(_STAR_SUMMARIES) :, 1:], axis=0)
+            found = listing(f"{strand} {total:,.0f}" for strand, total in zip(_STRANDS, totals, strict=True))
+            raise InputError(
+                f"{table.name} is STAR's, with counts for each kind of strand ({found}). Say which your "
+                "library is with --layer unstranded, forward or reverse."
+            )
+        column += _STRANDS.index(layer)
+    elif layer:
+        raise InputError(f"{table.name} has one column of counts, so leave out --layer.")
+    genes, faults = table.column(0), Faults()
+    rows = [row for row, gene in enumerate(genes) if not gene.startswith(("__", *_STAR_SUMMARIES))]
+    counts = table.rows(rows).columns([column]).values(faults)
+    faults.raise_if_any()
+    sample = Path(path.name.removesuffix(".gz").replace("ReadsPerGene.out", "")).stem.strip("._")
+    names = pd.Index([genes[row] for row in rows], name="gene")
+    return read_frame(table.name, pd.DataFrame(counts, names, [sample or path.absolute().parent.name]))
+
+
+_BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
+_DESCRIBING = ("!Sample_characteristics", "!Sample_source_name", "!Sample_label_ch")
+SECOND_CHANNEL = " (channel 2)"
+
+
+def is_series_matrix(table: Table) -> bool:
+    return table.cell(0, 0).startswith("!Series_") or bool((table.text[:, 0] == _BEGIN).any())
+
+
+def read_series_matrix(table: Table) -> tuple[Table, dict[str, dict[str, str]]]:
+    """The table of values, and each sample's title and characteristics by its accession."""
+    begin, end = (np.flatnonzero(table.text[:, 0] == mark) for mark in (_BEGIN, _END))
+    if not len(begin) or not len(end):
+        raise InputError(f"{table.name} is a GEO series matrix that stops before {_END}. Download it again.")
+    if end[0] - begin[0] < 3:
+        raise InputError(
+            f"{table.name} describes samples, but its table of values is empty, as is usual for RNA-seq. "
+            "Download the values from the series' supplementary files at GEO, and give that table."
+        )
+    accessions = table.row(begin[0] + 1)[1:]
+    facts: dict[str, dict[str, str]] = {accession: {} for accession in accessions}
+    for kind, *cells in map(table.row, range(begin[0])):
+        for accession, cell in zip(accessions, cells, strict=True):
+            # One line may hold a different characteristic for each sample.
+            key, colon, value = cell.partition(":")
+            if kind == "!Sample_title":
+                facts[accession]["title"] = cell
+            elif kind.startswith(_DESCRIBING) and cell:
+                if not (colon and kind.startswith(_DESCRIBING[0])):
+                    key, value = kind.split("_")[1], cell
+                key = key.strip() + SECOND_CHANNEL * kind.endswith("ch2")
+                facts[accession][key] = f"{facts[accession].get(key, '')} {value.strip()}".strip()
+    return table.rows(slice(begin[0] + 1, end[0])).compact(), facts
+
 
 _HDF5 = b"\x89HDF"
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class ExpressionSource:
+    """A source of expression data: its table, and whatever else it says about its samples."""
+
     table: Table
     path: Path | None
     facts: dict[str, dict[str, str]] = field(default_factory=dict)  # by sample, where its name is only a code
@@ -42,9 +115,9 @@ class Dataset:
         )
 
 
-def open_dataset(
+def open_expression(
     source: Any, what: str, request: Request = NO_REQUEST, layer: str | None = None, scale: str | None = None
-) -> Dataset:
+) -> ExpressionSource:
     path = path_of(source)
     content = read_bytes(path) if path else b""
     if hasattr(source, "obs") and hasattr(source, "var_names"):
@@ -59,15 +132,15 @@ def open_dataset(
     facts = {
         sample: dict(zip(keys, cells, strict=True)) for sample, *cells in map(body.row, range(len(body)))
     }
-    return Dataset(values, path, facts, None if time_column(body) is None else obs)
+    return ExpressionSource(values, path, facts, None if time_column(body) is None else obs)
 
 
-def _tabular(table: Table, path: Path | None, layer: str | None) -> Dataset:
+def _tabular(table: Table, path: Path | None, layer: str | None) -> ExpressionSource:
     if path and (counter := counter_of(table)):
-        return Dataset(
+        return ExpressionSource(
             replace(read_counter(table, path, layer), request=table.request), path, counter=counter
         )
     if layer:
         raise InputError(f"--layer is for AnnData, and {table.name} is a table. Leave it out.")
     values, facts = read_series_matrix(table) if is_series_matrix(table) else (table, {})
-    return Dataset(values, path, facts)
+    return ExpressionSource(values, path, facts)

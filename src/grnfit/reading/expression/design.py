@@ -1,4 +1,4 @@
-"""What a sample sheet says was done to each condition, and which samples belong together."""
+"""Experimental design from a sample sheet: interventions, controls, batches and a shared time 0."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.errors import Faults, InputError, listing
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.experiment import Condition
 from grnfit.experiment.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.samples import Group, Intervention
+from grnfit.reading.expression.samples import ConditionRows, Intervention
 from grnfit.reading.headings import BATCH, CONDITION, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
-from grnfit.reading.names import name_key, positions
+from grnfit.reading.names import Spellings, name_key, positions
 from grnfit.reading.stimulus import read_treatment
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING, parse_number
@@ -26,7 +27,7 @@ def design_columns(table: Table) -> list[int]:
     return [column for role in roles for column in role.columns(table)]
 
 
-def designed_groups(table: Table, times: Floats, faults: Faults) -> list[Group]:
+def designed_groups(table: Table, times: Floats, faults: Faults) -> list[ConditionRows]:
     """The sheet's conditions. Samples that were treated differently are never of one."""
     doing = [column for role in (STIMULUS, OVEREXPRESSED, KNOCKDOWN) for column in role.columns(table)]
     groups = samples.groups(table, faults)
@@ -40,8 +41,8 @@ def designed_groups(table: Table, times: Floats, faults: Faults) -> list[Group]:
 
 
 def _split(
-    table: Table, column: int, group: Group, times: Floats, named: bool, faults: Faults
-) -> list[Group]:
+    table: Table, column: int, group: ConditionRows, times: Floats, named: bool, faults: Faults
+) -> list[ConditionRows]:
     cells, rows = table.column(column), group.rows
     members = {key: rows[at] for key, at in positions(name_key(cells[row]) for row in rows).items()}
     blank = members.get("", rows[:0])
@@ -62,7 +63,7 @@ def _split(
     ]
 
 
-def _intervention(table: Table, group: Group) -> Intervention:
+def _intervention(table: Table, group: ConditionRows) -> Intervention:
     def stated(column: int | None) -> str:
         cells = [] if column is None else table.rows(group.rows).column(column)
         distinct = {name_key(cell): cell for cell in cells if cell}
@@ -121,7 +122,11 @@ def batches(table: Table, faults: Faults) -> list[tuple[str, ...]]:
 
 
 def question_other_columns(
-    table: Table, known: Collection[int | None], groups: Sequence[Group], times: Floats, faults: Faults
+    table: Table,
+    known: Collection[int | None],
+    groups: Sequence[ConditionRows],
+    times: Floats,
+    faults: Faults,
 ) -> None:
     """Samples are replicates only if nothing in the sheet tells them apart."""
     sets = [
@@ -151,3 +156,63 @@ def question_other_columns(
 
 def _distinct(cells: Sequence[object], sets: list[Ints]) -> int:
     return sum(len({cells[row] for row in rows}) for rows in sets)
+
+
+def with_shared_starts(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """An arm with no time 0 takes that of its control, or of a condition that has nothing else."""
+    conditions, found, lenders = _with_named_controls(conditions), [], set()
+    for series in conditions:
+        if series.times.min() > 0 and (lender := _lender(series, conditions)):
+            start = lender.times == 0
+            notices.warning(f"{series.name} starts from the samples of {lender.name} at time 0.")
+            lenders.add(lender.name)
+            series = replace(
+                series,
+                times=np.append(lender.times[start], series.times),
+                values=np.hstack([lender.values[:, start], series.values]),
+                batches=(
+                    *(lender.batches[at] for at in np.flatnonzero(start) if lender.batches),
+                    *series.batches,
+                ),
+                control="" if series.control == lender.name and start.all() else series.control,
+            )
+        found.append(series)
+    return tuple(series for series in found if series.name not in lenders or series.times.any())
+
+
+def _lender(series: Condition, conditions: tuple[Condition, ...]) -> Condition | None:
+    alike = [one for one in conditions if one.times.min() == 0 and _at_start(one) == _at_start(series)]
+    lenders = (
+        [one for one in alike if one.name == series.control]
+        or [one for one in alike if not one.times.any()]
+        or [one for one in alike if one.control == series.name]
+    )
+    if len({one.values[:, one.times == 0].tobytes() for one in lenders}) > 1:
+        raise InputError(
+            f"{series.name} has no time 0, and could start from {listing(one.name for one in lenders)}. List "
+            "its samples at time 0 under it too: a sample may have a row for each condition."
+        )
+    return next(iter(lenders), None)
+
+
+def _at_start(series: Condition) -> set[object]:
+    return {*series.deleted, *(one for one in series.forced if not one.sudden)}
+
+
+def _with_named_controls(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """Controls and treatments in one spelling. A control may be named by its treatment, within a strain."""
+    names = Spellings(series.name for series in conditions)
+    treatments = Spellings(series.treatment for series in conditions)
+
+    def control(series: Condition) -> str:
+        if not series.control or (name := names.find(series.control)):
+            return series.control and str(name)
+        strain = name_key(series.name.replace(series.treatment, series.control))
+        meant = [one.name for one in conditions if series.treatment and name_key(one.name) == strain]
+        unknown = "" if series.control.casefold() == "none" else series.control
+        return unknown if not meant else "" if meant[0] == series.name else meant[0]
+
+    return tuple(
+        replace(series, control=control(series), treatment=treatments.find(series.treatment) or "")
+        for series in conditions
+    )

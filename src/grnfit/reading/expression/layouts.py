@@ -8,18 +8,18 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.samples import Course
+from grnfit.reading.expression.samples import SampleBlock
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, first_names, nonempty_samples, sample_columns
 from grnfit.reading.gene_labels import gene_column, naming_column, row_genes, usable_rows
 from grnfit.reading.headings import GENE, IGNORED, REPLICATE, SAMPLE, TIME, VALUE
-from grnfit.reading.labels import are_ordinals, parse_time
 from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.files import check_cells
 from grnfit.reading.tables.table import TOP
+from grnfit.reading.times import are_ordinals, parse_time
 
 
-def read_courses(table: Table, series_are_replicates: bool, advice: str) -> list[Course]:
+def read_blocks(table: Table, series_are_replicates: bool, advice: str) -> list[SampleBlock]:
     """`advice` says how to get a sample sheet."""
     table = table.untitled((*GENE.headings(table.request), *TIME.headings(table.request))).headed()
     table = table.with_corner(parse_time(table.headings[0]) and table.is_text(0))
@@ -85,7 +85,7 @@ def _has_timed_headings(table: Table, gene: int | None) -> bool:
     return _mostly_times(headings) and not are_ordinals(headings)
 
 
-def _untimed(table: Table, gene: int | None, faults: Faults) -> list[Course]:
+def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock]:
     """Samples that are known by their names alone, either way round."""
     if (moved := table.with_corner(table.is_text(0))) is not table:
         table, gene = moved, 0
@@ -111,11 +111,11 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[Course]:
     notices.warning(f"{table.name} states no times, so each sample stands alone, under its own name.")
     kept = nonempty_samples(table, values)
     named = tuple(names[sample] or f"sample {sample + 1}" for sample in kept)
-    group = samples.Group("", (), None, np.arange(len(table)))
-    return [Course(group, genes, np.full(len(kept), np.inf), None, values[:, kept], samples=named)]
+    group = samples.ConditionRows("", (), None, np.arange(len(table)))
+    return [SampleBlock(group, genes, np.full(len(kept), np.inf), None, values[:, kept], samples=named)]
 
 
-def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[Course]:
+def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[SampleBlock]:
     headings = table.headings
     if gene is None:
         gene = first_names(table)
@@ -138,7 +138,7 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
     values = measured.values(faults)
     names = table.columns([gene])
     return [
-        Course(group, row_genes(names.rows(group.rows), 0, faults), times, unit, values[group.rows])
+        SampleBlock(group, row_genes(names.rows(group.rows), 0, faults), times, unit, values[group.rows])
         for group in samples.groups(table, faults)
     ]
 
@@ -161,7 +161,9 @@ def _may_be_data(corner: str, measured: Table) -> bool:
     return not (is_orderly and starts_well) or any(map(str.isdecimal, corner))
 
 
-def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults: Faults) -> list[Course]:
+def _row_per_sample(
+    table: Table, time: int, series_are_replicates: bool, faults: Faults
+) -> list[SampleBlock]:
     replicate = REPLICATE.column(table)
     used = {time, replicate, *samples.describing_columns(table)}
     labels = [words(heading) in ("", "id", "sample") for heading in table.headings]
@@ -183,11 +185,11 @@ def _row_per_sample(table: Table, time: int, series_are_replicates: bool, faults
             alike = np.unique(times[rows], return_inverse=True)[1]
             samples.question_columns(table.rows(rows), texts, alike, times[rows], faults)
             numbered = number if len(series) > 1 else None
-            courses.append(Course(group, genes, times[rows], unit, values[:, rows], numbered))
+            courses.append(SampleBlock(group, genes, times[rows], unit, values[:, rows], numbered))
     return courses
 
 
-def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[Course]:
+def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[SampleBlock]:
     replicate = REPLICATE.column(table)
     table = usable_rows(table, gene, [value], once=False)
     used = {gene, time, value, replicate, *samples.describing_columns(table)}
@@ -224,11 +226,11 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
         check_cells(table.name, len(genes) * width)
         grid = np.full((len(genes), len(sample_codes)), np.nan)
         grid[gene_codes[rows], columns] = values[rows]
-        courses.append(Course(group, genes, distinct[sample_codes // stride], unit, grid))
+        courses.append(SampleBlock(group, genes, distinct[sample_codes // stride], unit, grid))
     return courses
 
 
-def _side_by_side(names: list[str], times: Floats, groups: list[samples.Group]) -> set[str]:
+def _side_by_side(names: list[str], times: Floats, groups: list[samples.ConditionRows]) -> set[str]:
     """The keys of names whose letter cases are two genes: each has rows at most of the same times."""
     keys = namesakes(set(names))
     cells: dict[str, dict[str, set[tuple[str, float]]]] = {key: {} for key in keys}

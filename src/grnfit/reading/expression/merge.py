@@ -14,16 +14,15 @@ from grnfit.experiment import Condition, Expression
 from grnfit.experiment.corrections import corrected
 from grnfit.experiment.measurements import checked_baseline
 from grnfit.options import takes
-from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.datasets import Dataset, open_dataset
-from grnfit.reading.expression.layouts import read_courses
-from grnfit.reading.expression.samples import Course, Intervention, split_genes
+from grnfit.reading.expression.datasets import ExpressionSource, open_expression
+from grnfit.reading.expression.design import with_shared_starts
+from grnfit.reading.expression.layouts import read_blocks
+from grnfit.reading.expression.samples import Intervention, SampleBlock, split_genes
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.sheet import SampleSheet
-from grnfit.reading.expression.starts import with_shared_starts
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import Spellings, name_key
-from grnfit.reading.naming import Naming
+from grnfit.reading.naming import NameResolver, read_aliases
 from grnfit.reading.options import Deletions, ExpressionInputs, ExpressionLayout
 from grnfit.reading.stimulus import in_time_unit, scaled
 from grnfit.reading.tables import Source, read_table
@@ -36,8 +35,8 @@ Sources: TypeAlias = "Source | Sequence[Source]"
 
 
 @dataclass(frozen=True)
-class Measurements:
-    """Expression, with what only its files know."""
+class ExpressionFiles:
+    """Expression data with the files that each condition came from."""
 
     expression: Expression
     files: tuple[tuple[Path, str], ...] = ()  # (file, a condition read from it)
@@ -61,7 +60,7 @@ def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Exp
             if options["scale"]:
                 expression = corrected(with_signed_scale(expression, options["scale"]))
             if aliases and options["names"] is not None:
-                expression = Naming(aliases, faults).expression(expression)
+                expression = NameResolver(aliases, faults).expression(expression)
         faults.raise_if_any()
     return expression
 
@@ -82,11 +81,11 @@ def each_source(source: Any) -> list[Any]:
 
 def read_measurements(
     source: "Sources | Expression", options: ExpressionLayout, scale: str | None, request: Request
-) -> Measurements:
+) -> ExpressionFiles:
     if not isinstance(source, Expression):
         found = _merged(each_source(source), options, scale, request)
     elif options["samples"] is None and options["layer"] is None:
-        found = Measurements(source)
+        found = ExpressionFiles(source)
     else:
         raise InputError("The expression data are already read. Give samples and layer to read_expression.")
     return replace(found, expression=in_time_unit(found.expression, options["time_unit"]))
@@ -94,18 +93,18 @@ def read_measurements(
 
 def _merged(
     sources: list[Any], options: ExpressionLayout, scale: str | None, request: Request
-) -> Measurements:
+) -> ExpressionFiles:
     if not sources:
         raise InputError("No expression table was given.")
     faults, samples = Faults(), options["samples"]
     sheet = None if samples is None else SampleSheet(read_table(samples, "samples", request), faults)
-    named: dict[str, list[Course]] = {}
+    named: dict[str, list[SampleBlock]] = {}
     spellings: dict[str, str] = {}
     files, read = [], 0
     for one, stem in zip(sources, _stems(sources), strict=True):
         with faults.collecting():
             what = "expression" if len(sources) == 1 else f"expression ({stem})"
-            dataset = open_dataset(one, what, request, options["layer"], scale)
+            dataset = open_expression(one, what, request, options["layer"], scale)
             for course in _courses(dataset, sheet, options["series_are_replicates"], faults):
                 name = course.group.label or ("counts" if dataset.counter else stem)
                 name += f" {course.series}" if course.series else ""
@@ -133,14 +132,14 @@ def _merged(
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
     if any(course.group.intervention for course in courses):
-        conditions = with_shared_starts(_with_named_controls(conditions))
+        conditions = with_shared_starts(conditions)
     stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
-    return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
+    return ExpressionFiles(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
 
 
 def _courses(
-    dataset: Dataset, sheet: SampleSheet | None, series_are_replicates: bool, faults: Faults
-) -> list[Course]:
+    dataset: ExpressionSource, sheet: SampleSheet | None, series_are_replicates: bool, faults: Faults
+) -> list[SampleBlock]:
     table = dataset.table
     if sheet is None and dataset.sheet:
         sheet = SampleSheet(dataset.sheet, faults)
@@ -151,7 +150,7 @@ def _courses(
             f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
         )
     else:
-        courses = read_courses(table, series_are_replicates, dataset.sheet_advice)
+        courses = read_blocks(table, series_are_replicates, dataset.sheet_advice)
     if all(np.isnan(course.values).all() for course in courses):
         raise InputError(f"{table.name} holds no expression values.")
     return courses
@@ -175,7 +174,7 @@ def _stems(sources: list[Any]) -> list[str]:
     ]
 
 
-def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | None) -> Condition:
+def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str | None) -> Condition:
     if len({frozenset(map(name_key, part.group.deleted)) for part in parts}) > 1:
         raise InputError(f"The expression tables disagree on what is deleted in condition {name}.")
     baselines = {part.group.baseline for part in parts if part.group.baseline}
@@ -211,26 +210,7 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
     )
 
 
-def _with_named_controls(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """Controls and treatments in one spelling. A control may be named by its treatment, within a strain."""
-    names = Spellings(series.name for series in conditions)
-    treatments = Spellings(series.treatment for series in conditions)
-
-    def control(series: Condition) -> str:
-        if not series.control or (name := names.find(series.control)):
-            return series.control and str(name)
-        strain = name_key(series.name.replace(series.treatment, series.control))
-        meant = [one.name for one in conditions if series.treatment and name_key(one.name) == strain]
-        unknown = "" if series.control.casefold() == "none" else series.control
-        return unknown if not meant else "" if meant[0] == series.name else meant[0]
-
-    return tuple(
-        replace(series, control=control(series), treatment=treatments.find(series.treatment) or "")
-        for series in conditions
-    )
-
-
-def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str | None) -> Expression:
+def with_mutants(measurements: ExpressionFiles, deleted: Deletions, baseline: str | None) -> Expression:
     """The data with what the options say about deletions, and about whose time 0 the mutants are against."""
     baseline = checked_baseline(baseline)
     expression = measurements.expression
@@ -261,7 +241,7 @@ def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str |
     return replace(expression, conditions=tuple(conditions.values()))
 
 
-def _conditions_meant(key: str, measurements: Measurements) -> list[str]:
+def _conditions_meant(key: str, measurements: ExpressionFiles) -> list[str]:
     if name := Spellings(condition.name for condition in measurements.expression.conditions).find(key):
         return [name]
     wanted = Path(key).expanduser().resolve()

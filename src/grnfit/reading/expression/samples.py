@@ -1,4 +1,4 @@
-"""What a table says about its samples: their times, conditions and deletions."""
+"""Sample annotation within a table: times, conditions and deletions."""
 
 import re
 import shlex
@@ -14,11 +14,18 @@ from grnfit.experiment import Baseline
 from grnfit.experiment.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.headings import BASELINE, BATCH, CONDITION, DELETED, IGNORED, SAMPLE, TIME
-from grnfit.reading.labels import Time, are_ordinals, parse_time, parse_times
 from grnfit.reading.names import Spellings, positions
 from grnfit.reading.tables import Table, words
 from grnfit.reading.tables.numbers import MISSING
-from grnfit.reading.times import SECONDS, finest, heading_unit
+from grnfit.reading.times import (
+    SECONDS,
+    SampleTime,
+    are_ordinals,
+    finest,
+    heading_unit,
+    parse_time,
+    parse_times,
+)
 
 _WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
 _MOST_ARMS = 20
@@ -37,8 +44,8 @@ class Intervention:
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
-    """The rows of one condition."""
+class ConditionRows:
+    """The rows of a table that belong to one condition."""
 
     label: str  # the table's name for the condition, if it has one
     deleted: tuple[str, ...]
@@ -48,10 +55,10 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
-    """One time course as its table gives it."""
+class SampleBlock:
+    """The samples of one condition in one table, before tables are merged."""
 
-    group: Group
+    group: ConditionRows
     genes: list[str]
     times: Floats
     unit: str | None
@@ -84,7 +91,7 @@ def deleted_genes(cell: str) -> tuple[str, ...]:
     return () if cell.casefold() in _NO_DELETION else split_genes(cell)
 
 
-def groups(table: Table, faults: Faults) -> list[Group]:
+def groups(table: Table, faults: Faults) -> list[ConditionRows]:
     """The table's conditions, in order. Without a condition column, each deletion is a condition."""
     named = [table.names(column, faults, "condition") for column in CONDITION.columns(table)]
     labels = [" ".join(parts) for parts in zip(*named, strict=True)] or [""] * len(table)
@@ -111,7 +118,9 @@ def groups(table: Table, faults: Faults) -> list[Group]:
         against = {baselines[row] for row in rows} - {None}
         if len(against) > 1:
             faults.add(f"{table.name}: the rows of condition {label} disagree on the baseline. Keep one.")
-        found.append(Group(label, stated[0] if stated else (), next(iter(against), None), np.array(rows)))
+        found.append(
+            ConditionRows(label, stated[0] if stated else (), next(iter(against), None), np.array(rows))
+        )
     return found
 
 
@@ -133,9 +142,9 @@ def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str
     if len(rows):
         labels = table.rows(rows).column(column)
         parsed = {label: _plain_time(label) for label in set(labels)}
-        spelled = [Time(value, unit) for value in times.tolist()]
+        spelled = [SampleTime(value, unit) for value in times.tolist()]
         for row, label in zip(rows, labels, strict=True):
-            spelled[row] = parsed[label] or Time(np.nan, unit)
+            spelled[row] = parsed[label] or SampleTime(np.nan, unit)
         times, unit = in_one_unit(table, spelled, faults)
     wrong, filled = ~(times >= 0), table.columns([column]).filled[:, 0]
     problem = "the time is missing. Fill it in, or delete the row."
@@ -145,7 +154,7 @@ def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str
     return times, unit
 
 
-def _plain_time(label: str) -> Time | None:
+def _plain_time(label: str) -> SampleTime | None:
     time = parse_time(label)
     # A bare number that the table did not accept has an ambiguous decimal mark.
     return time if time and not time.context and re.search(r"[^\d.,]", label) else None
@@ -174,10 +183,10 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
             f"{table.name}: to keep these headings, give a sample sheet. {advice} To leave one out, give "
             f"{IGNORED.advice}."
         )
-    return in_one_unit(table, [time or Time(np.nan) for time in parsed], faults)
+    return in_one_unit(table, [time or SampleTime(np.nan) for time in parsed], faults)
 
 
-def _refuse_doubtful(header: Table, times: list[Time | None], faults: Faults, advice: str) -> None:
+def _refuse_doubtful(header: Table, times: list[SampleTime | None], faults: Faults, advice: str) -> None:
     """Headings that parse as times, but more likely count samples or hold a slip of the finger."""
     labels = header.row(0)
     counts = Counter(time.value for time in times if time)
@@ -237,7 +246,7 @@ def _unnumbered(header: Table, faults: Faults) -> list[str]:
     return originals
 
 
-def in_one_unit(table: Table, times: list[Time], faults: Faults) -> tuple[Floats, str | None]:
+def in_one_unit(table: Table, times: list[SampleTime], faults: Faults) -> tuple[Floats, str | None]:
     units = {time.unit for time in times if time.unit}
     unit = finest(units)
     if unit is None or len(units) == 1:

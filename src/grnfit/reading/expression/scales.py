@@ -1,4 +1,4 @@
-"""Whether values can be on the scale that they are said, or assumed, to be on."""
+"""Checks that values can be on the scale that they are said, or assumed, to be on."""
 
 from dataclasses import replace
 

@@ -9,12 +9,12 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats
 from grnfit.reading.expression import design, samples
-from grnfit.reading.expression.samples import Course
+from grnfit.reading.expression.samples import SampleBlock
 from grnfit.reading.expression.wide import WideTable
 from grnfit.reading.headings import REPLICATE, SAMPLE, TIME
-from grnfit.reading.labels import sample_name
 from grnfit.reading.names import name_key, positions
 from grnfit.reading.tables import Table
+from grnfit.reading.times import sample_name
 
 
 def _sample_column(table: Table) -> int | None:
@@ -40,7 +40,7 @@ def _times_from_treatment(table: Table, column: int, faults: Faults) -> tuple[Fl
 
 
 class SampleSheet:
-    """A row for each sample to use: its name and time, and what else tells it from the others."""
+    """A sample sheet: a row for each sample to use, with its name, time and condition."""
 
     def __init__(self, table: Table, faults: Faults) -> None:
         table = table.starting_at(SAMPLE.row(table) or TIME.row(table) or 0).headed()
@@ -69,7 +69,7 @@ class SampleSheet:
         design.question_other_columns(table, known, self._groups, self._times, faults)
         self._unmatched = {row for row, key in enumerate(self._keys) if key}
 
-    def courses(self, table: Table, path: Path | None) -> list[Course]:
+    def courses(self, table: Table, path: Path | None) -> list[SampleBlock]:
         wide = WideTable.by_samples(table, set(self._keys))
         present = wide.samples
         places = self._places(present, path)
@@ -82,13 +82,15 @@ class SampleSheet:
                 f"{table.name}: samples that the sheet does not list were left out: {listing(others, 4)}."
             )
         genes, values = wide.take(chosen, genes=False).read({wide.label, *wide.measured}, self._faults)
-        courses: list[Course] = []
+        courses: list[SampleBlock] = []
         for group in self._groups:
             if pairs := [(row, place) for row in group.rows.tolist() for place in places.get(row, ())]:
                 rows, columns = np.array(pairs).T
                 block = values[:, np.searchsorted(chosen, columns)]
                 batches = tuple(self._batches[row] for row in rows.tolist() if self._batches)
-                courses.append(Course(group, genes, self._times[rows], self._unit, block, batches=batches))
+                courses.append(
+                    SampleBlock(group, genes, self._times[rows], self._unit, block, batches=batches)
+                )
         return courses
 
     def report_unmatched(self) -> None:

@@ -12,7 +12,7 @@ from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_samples
 from grnfit.reading.headings import ANNOTATION, CONDITION, DELETED, GENE, IGNORED, REPLICATE, SAMPLE
 from grnfit.reading.names import Spellings, name_key, namesakes
-from grnfit.reading.naming import Naming
+from grnfit.reading.naming import NameResolver
 from grnfit.reading.tables import Source, Table, read_table, words
 from grnfit.reading.tables.files import check_counts
 from grnfit.reading.tables.table import Request
@@ -21,7 +21,9 @@ _STATE = ("label", "mutant", *SAMPLE.synonyms, *CONDITION.synonyms, *REPLICATE.s
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
 
 
-def read_steady_states(source: Source, naming: Naming, scale: str | None, request: Request) -> Expression:
+def read_steady_states(
+    source: Source, naming: NameResolver, scale: str | None, request: Request
+) -> Expression:
     table = read_table(source, "steady states", request)
     data, deleted = _read(table, naming, scale, "steady states", labels_delete=False)
     if any(map(samples.deleted_genes, deleted or ())):
@@ -29,7 +31,7 @@ def read_steady_states(source: Source, naming: Naming, scale: str | None, reques
     return naming.expression(data)
 
 
-def read_knockouts(source: Source, naming: Naming, scale: str | None, request: Request) -> Expression:
+def read_knockouts(source: Source, naming: NameResolver, scale: str | None, request: Request) -> Expression:
     """A condition for each set of deleted genes."""
     table = read_table(source, "knockouts", request)
     data, deleted = _read(table, naming, scale, "knockouts", labels_delete=True)
@@ -67,7 +69,7 @@ def read_knockouts(source: Source, naming: Naming, scale: str | None, request: R
 
 
 def _read(
-    table: Table, naming: Naming, scale: str | None, name: str, labels_delete: bool
+    table: Table, naming: NameResolver, scale: str | None, name: str, labels_delete: bool
 ) -> tuple[Expression, list[str] | None]:
     """All samples as one condition, and what each lacks, where the table says."""
     faults, request = Faults(), table.request
@@ -113,7 +115,7 @@ def _read(
     return with_signed_scale(Expression(tuple(genes), (whole,)), scale), deleted
 
 
-def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, faults: Faults) -> None:
+def _refuse_summaries(table: Table, labels: list[int] | None, naming: NameResolver, faults: Faults) -> None:
     """A spreadsheet's totals would pass for a sample. With no columns of `labels`, the header has them."""
     assert table.header
     holder, columns = (table.header, range(1, table.width)) if labels is None else (table, labels)
@@ -126,7 +128,7 @@ def _refuse_summaries(table: Table, labels: list[int] | None, naming: Naming, fa
     holder.report(faults, cells, "'{cell}' seems to sum up other samples. Delete it, or rename the sample.")
 
 
-def _name_genes(labels: list[str], naming: Naming) -> bool:
+def _name_genes(labels: list[str], naming: NameResolver) -> bool:
     return any(naming.knows(gene) for label in set(labels) for gene in samples.deleted_genes(label))
 
 

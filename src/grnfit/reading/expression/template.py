@@ -3,14 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from grnfit.errors import Faults
-from grnfit.reading.expression.datasets import Dataset, open_dataset
-from grnfit.reading.expression.geo import SECOND_CHANNEL
+from grnfit.reading.expression.datasets import SECOND_CHANNEL, ExpressionSource, open_expression
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.expression.wide import WideTable
 from grnfit.reading.headings import CONDITION, DELETED, TIME
-from grnfit.reading.labels import Time, are_ordinals, parse_time, parse_times
 from grnfit.reading.tables import words
-from grnfit.reading.times import heading_unit
+from grnfit.reading.times import SampleTime, are_ordinals, heading_unit, parse_time, parse_times
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,13 +26,13 @@ def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
     sources = each_source(source)
     for one in sources:
         with faults.collecting():
-            rows += _rows(open_dataset(one, "expression", layer=layer))
+            rows += _rows(open_expression(one, "expression", layer=layer))
     faults.raise_if_any()
     sheet = pd.DataFrame(rows, columns=_COLUMNS if len(sources) > 1 else _COLUMNS[:-1], dtype=object)
     return sheet.where(sheet.notna(), "")
 
 
-def _rows(dataset: Dataset) -> list[dict[str, str]]:
+def _rows(dataset: ExpressionSource) -> list[dict[str, str]]:
     values: dict[str, set[str]] = {}
     for facts in dataset.facts.values():
         for key, value in facts.items():
@@ -74,7 +72,7 @@ def _says(key: str, wanted: set[str]) -> bool:
     return not wanted.isdisjoint(words(key).split())
 
 
-def _stated_time(facts: dict[str, str]) -> Time | None:
+def _stated_time(facts: dict[str, str]) -> SampleTime | None:
     """From the one characteristic that is a time, such as 'time (min): 15'."""
     times = {
         time._replace(unit=time.unit or heading_unit(key.removesuffix(SECOND_CHANNEL)))

@@ -9,9 +9,9 @@ from grnfit.errors import Faults, notices
 from grnfit.numerics import Floats
 from grnfit.reading.gene_labels import column_genes, count_known, naming_column, row_genes, usable_rows
 from grnfit.reading.headings import ANNOTATION, GENE, IGNORED, SAMPLE
-from grnfit.reading.labels import parse_time
 from grnfit.reading.names import name_key
 from grnfit.reading.tables import Table, words
+from grnfit.reading.times import parse_time
 
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 

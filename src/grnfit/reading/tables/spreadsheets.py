@@ -1,21 +1,114 @@
-"""Excel and OpenDocument files."""
+"""Excel and OpenDocument files.
+
+calamine allocates the whole rectangle that a sheet's values span, and aborts the process if it cannot. So
+the rectangle is measured first, from the cells: a sheet's stated dimension also counts mere formats.
+"""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import PurePosixPath
+from typing import IO, Any
+from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
+from zipfile import ZipFile
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from grnfit.errors import InputError
-from grnfit.reading.tables.extents import check_extents
 from grnfit.reading.tables.files import check_bytes, check_cells
 from grnfit.reading.tables.numbers import TEXT, drop_ambiguous, parse_number
 from grnfit.reading.tables.table import Table
+
+MAX_SPARSE_CELLS = 20_000_000  # of a rectangle that is over nine tenths empty
+
+# A cell that has only a format closes at once.
+_XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)??r=["']([A-Z]{1,3})(\d{1,9})[^>/]*>(?!</)""")
+
+_Extent = tuple[str, int, int, int]  # a sheet's name, last row, last column and number of values
+
+
+def check_extents(name: str, archive: ZipFile) -> None:
+    from xlsxwriter.utility import xl_col_to_name
+
+    parts = archive.namelist()
+    if "xl/workbook.bin" in parts:
+        raise InputError(f"{name} is a binary workbook (.xlsb). Save it as .xlsx.")
+    if not any(part == "content.xml" or part.startswith("xl/") for part in parts):
+        raise InputError(f"{name} is a zip archive, not a spreadsheet. Unpack it, and give the table in it.")
+    extents = _ods_extents(archive) if "content.xml" in parts else _xlsx_extents(archive)
+    for sheet, rows, columns, filled in extents:
+        if rows * columns > max(MAX_SPARSE_CELLS, 10 * filled):
+            raise InputError(
+                f"{name}, sheet {sheet}: {filled:,} cells are spread as far as row {rows:,} and column "
+                f"{xl_col_to_name(columns - 1)}. Delete the stray cells outside the table."
+            )
+        check_cells(f"{name}, sheet {sheet}", rows * columns)
+
+
+def _xlsx_extents(archive: ZipFile) -> Iterator[_Extent]:
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
+    sheets = _xlsx_sheets(archive)
+    for part in archive.namelist():
+        if sheet := sheets.get(PurePosixPath(part).name):
+            rows = columns = filled = 0
+            with archive.open(part) as stream:
+                for cells in filter(None, map(_XLSX_CELL.findall, _blocks(stream))):
+                    letters = {cell[0] for cell in cells}
+                    rows = max(rows, *map(int, {cell[1] for cell in cells}))
+                    columns = max(columns, *(xl_cell_to_rowcol(f"{x.decode()}1")[1] + 1 for x in letters))
+                    filled += len(cells)
+            yield sheet, rows, columns, filled
+
+
+def _xlsx_sheets(archive: ZipFile) -> dict[str, str]:
+    """Each sheet's name, by the name of its file."""
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name for link in links}
+    return {
+        files[value]: sheet.get("name", "")
+        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        for key, value in sheet.items()
+        if key.endswith("}id")
+    }
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """The XML a piece at a time, with no tag cut in two."""
+    rest = b""
+    while block := stream.read(1 << 22):
+        whole, mark, rest = (rest + block).rpartition(b"<")
+        rest = mark + rest[:1000]
+        yield whole
+
+
+def _ods_extents(archive: ZipFile) -> Iterator[_Extent]:
+    """OpenDocument numbers no cells. It counts repeats of rows and of cells."""
+    row = column = rows = columns = filled = filled_in_row = 0
+    with archive.open("content.xml") as stream:
+        for _, element in ElementTree.iterparse(stream):
+            tag = element.tag.rpartition("}")[2]
+            attributes = {key.rpartition("}")[2]: value for key, value in element.items()}
+            if tag in ("table-cell", "covered-table-cell"):
+                repeats = int(attributes.get("number-columns-repeated", 1))
+                column += repeats
+                if "value-type" in attributes:
+                    columns, filled_in_row = max(columns, column), filled_in_row + repeats
+            elif tag == "table-row":
+                repeats = int(attributes.get("number-rows-repeated", 1))
+                row += repeats
+                rows, filled = row if filled_in_row else rows, filled + filled_in_row * repeats
+                column = filled_in_row = 0
+            elif tag == "table":
+                yield attributes.get("name", ""), rows, columns, filled
+                row = rows = columns = filled = 0
+            element.clear()
+
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

@@ -39,7 +39,7 @@ NO_REQUEST = Request()
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Cells as trimmed text and as numbers. A cell that its source stores as a number has no text."""
+    """A grid of cells as trimmed text and as numbers. A cell that is stored as a number has no text."""
 
     name: str
     origin: Literal["text", "sheet", "frame"]

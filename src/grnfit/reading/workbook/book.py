@@ -1,4 +1,4 @@
-"""Finding a workbook's sheets under the names that any of GRNmap's layouts gives them."""
+"""A workbook's sheets, under the names that any of GRNmap's layouts gives them."""
 
 from collections.abc import Sequence
 from pathlib import Path

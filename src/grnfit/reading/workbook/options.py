@@ -28,8 +28,8 @@ WITH_THRESHOLDS = {"sigmoid"}
 _KINETICS = {written.casefold(): name for name, written in KINETICS_NAMES.items()}
 
 
-class Options:
-    """The sheet's values by key. Those that are at fault are reported, and read as if absent."""
+class OptionSheet:
+    """The optimization_parameters sheet, by key. Faulty values are reported, and read as if absent."""
 
     def __init__(self, name: str, table: Table | None, faults: Faults) -> None:
         self.name = name

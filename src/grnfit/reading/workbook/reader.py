@@ -13,7 +13,7 @@ from grnfit.experiment.study import Study
 from grnfit.network import Network
 from grnfit.reading.names import Spellings, repeats
 from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
-from grnfit.reading.workbook.options import WITH_THRESHOLDS, Options
+from grnfit.reading.workbook.options import WITH_THRESHOLDS, OptionSheet
 from grnfit.reading.workbook.settings import WorkbookSettings
 from grnfit.reading.workbook.sheets import (
     read_gene_values,
@@ -30,6 +30,8 @@ _RESULT_SHEET = re.compile(r"_sigmas$|_log2_optimized|^optimiz(ed|ation)_|_optim
 
 @dataclass(frozen=True, eq=False)
 class Workbook:
+    """A GRNmap workbook: its study, its settings and any results that it stores."""
+
     name: str  # of the file, for messages
     study: Study
     settings: WorkbookSettings
@@ -77,12 +79,12 @@ def read_workbook(path: str | os.PathLike[str]) -> Workbook:
     return workbook
 
 
-def _options(book: Book, faults: Faults) -> Options:
+def _options(book: Book, faults: Faults) -> OptionSheet:
     table = None
     if "optimization_parameters" in book or not book.is_oldest_output:
         with faults.collecting():
             table = book["optimization_parameters"]
-    return Options(f"{book.name}, sheet optimization_parameters", table, faults)
+    return OptionSheet(f"{book.name}, sheet optimization_parameters", table, faults)
 
 
 def _oldest_simulation_times(book: Book, faults: Faults) -> tuple[float, ...]:
@@ -95,7 +97,7 @@ def _oldest_simulation_times(book: Book, faults: Faults) -> tuple[float, ...]:
     return ()
 
 
-def _conditions(book: Book, options: Options, network: Network, faults: Faults) -> tuple[Condition, ...]:
+def _conditions(book: Book, options: OptionSheet, network: Network, faults: Faults) -> tuple[Condition, ...]:
     present = book.strains(network.genes)
     # GRNsight lists sheets here, those of results too.
     listed_sheets = options.texts("Strain")

@@ -1,11 +1,11 @@
-"""What a workbook asks for beyond its study. These plain values are saved with the fit."""
+"""A workbook's settings beyond its study. These plain values are saved with the fit."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What the workbook asks of GRNmap's optimiser. None where it says nothing."""
+    """The stopping limits that a workbook sets for GRNmap's optimiser. None where it sets none."""
 
     runs: int | None = None  # kk_max
     iterations: int | None = None  # MaxIter
@@ -16,6 +16,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class WorkbookSettings:
+    """The settings of a workbook's optimization_parameters sheet."""
+
     name: str  # the file's name without its extension
     alpha: float | None = None  # None where the workbook sets none
     estimate: bool = True  # False asks for a simulation at the workbook's values

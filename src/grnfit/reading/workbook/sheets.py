@@ -8,9 +8,9 @@ from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
 from grnfit.network import Network
 from grnfit.numerics import Floats
+from grnfit.reading.edge_tables import corner_orientation, read_matrix
 from grnfit.reading.expression.samples import heading_times
 from grnfit.reading.gene_labels import column_genes, row_genes
-from grnfit.reading.matrices import corner_orientation, read_matrix
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.tables import Table
 from grnfit.reading.tables.table import words

@@ -7,12 +7,11 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
-from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.datasets import open_dataset
+from grnfit.reading.expression.datasets import open_expression
 from grnfit.reading.expression.wide import WideTable
 from grnfit.reading.gene_labels import count_known
 from grnfit.reading.names import name_key, positions
-from grnfit.reading.naming import Naming, probe_means
+from grnfit.reading.naming import NameResolver, probe_means, read_aliases
 from grnfit.reading.tables import Source, Table, read_table
 from grnfit.reading.tables.table import NO_REQUEST, Request
 from grnfit.sem.moments import Moments, Profiles
@@ -22,12 +21,12 @@ _SUMMARIES = ("total", "sum", "mean", "average", "median", "stdev")
 _ASYMMETRY = 1e-4  # as a correlation
 
 
-class Finder:
+class GeneIndex:
     """An index of a model's genes among the labels of a table."""
 
     def __init__(self, genes: Sequence[str], names: "Source | None", skip_absent: bool = False) -> None:
         self.genes, self.faults, self._skip_absent = tuple(genes), Faults(), skip_absent
-        self.naming = Naming(read_aliases(names), self.faults, Network.from_edges((), genes))
+        self.naming = NameResolver(read_aliases(names), self.faults, Network.from_edges((), genes))
 
     def places(self, labels: Sequence[str], where: str) -> dict[str, list[int]]:
         """The positions of each gene that is there."""
@@ -67,22 +66,20 @@ def read_data(
 
 
 def expression_table(source: Source, request: Request = NO_REQUEST) -> Table:
-    return open_dataset(source, "expression", request).table.untitled()
+    return open_expression(source, "expression", request).table.untitled()
 
 
 def read_profiles(
     source: Source, genes: Sequence[str], names: "Source | None" = None, *, skip_absent: bool = False
 ) -> Profiles:
     """These genes' values. Where their names stand tells which way round the table is."""
-    finder = Finder(genes, names, skip_absent)
-    wide = _oriented(
-        expression_table(source, Request(genes=finder.genes, knows=finder.naming.knows)).headed()
-    )
-    table, places = wide.table, finder.places(wide.genes, wide.table.name)
+    index = GeneIndex(genes, names, skip_absent)
+    wide = _oriented(expression_table(source, Request(genes=index.genes, knows=index.naming.knows)).headed())
+    table, places = wide.table, index.places(wide.genes, wide.table.name)
     if not wide.row_per_sample:
-        table.leave_out_all_but({wide.label, *wide.measured}, finder.faults)
-    block = wide.take([at for group in places.values() for at in group], genes=True).values(finder.faults)
-    finder.faults.raise_if_any()
+        table.leave_out_all_but({wide.label, *wide.measured}, index.faults)
+    block = wide.take([at for group in places.values() for at in group], genes=True).values(index.faults)
+    index.faults.raise_if_any()
     values = probe_means([gene for gene, group in places.items() for _ in group], [block])[1][0].T
     is_unnamed = wide.row_per_sample and wide.label is None
     samples = list(map(table.line, range(len(table)))) if is_unnamed else wide.samples
@@ -126,26 +123,26 @@ def read_covariance(
     skip_absent: bool = False,
 ) -> Moments:
     """These genes' part of a full or triangular matrix, whose divisor is taken to be N - 1."""
-    table, finder = read_table(source, "covariance"), Finder(genes, names, skip_absent)
+    table, index = read_table(source, "covariance"), GeneIndex(genes, names, skip_absent)
     # A lower triangle's first rows are short, so the header is the first row with several cells.
     body = _square(table.starting_at(int(np.argmax(table.filled.sum(axis=1) > 1))))
-    places = finder.places(body.headings, table.name)
+    places = index.places(body.headings, table.name)
     for gene, group in places.items():
         if len(group) > 1:
-            finder.faults.add(f"{table.name} has {gene} {len(group)} times. Keep one.")
+            index.faults.add(f"{table.name} has {gene} {len(group)} times. Keep one.")
     at = [group[0] for group in places.values()]
     part = body.rows(at).columns(at)
-    values = part.values(finder.faults)
-    finder.faults.raise_if_any()
+    values = part.values(index.faults)
+    index.faults.raise_if_any()
     filled = np.where(np.isnan(values), values.T, values)
-    part.report(finder.faults, np.argwhere(np.tril(np.isnan(filled))), "a covariance is needed here.")
+    part.report(index.faults, np.argwhere(np.tril(np.isnan(filled))), "a covariance is needed here.")
     scale = np.sqrt(np.abs(np.outer(filled.diagonal(), filled.diagonal())))
     unequal = np.argwhere(np.tril(np.abs(filled - filled.T) > _ASYMMETRY * scale))
     problem = "{cell} differs from its mirror image across the diagonal. Correct one, or give one triangle."
-    part.report(finder.faults, unequal, problem)
+    part.report(index.faults, unequal, problem)
     if not len(at) < n <= 10**9 or n != int(n):
-        finder.faults.add(f"--n is {n}. Give the number of profiles, which must exceed the {len(at)} genes.")
-    finder.faults.raise_if_any()
+        index.faults.add(f"--n is {n}. Give the number of profiles, which must exceed the {len(at)} genes.")
+    index.faults.raise_if_any()
     if np.allclose(filled.diagonal(), 1):
         notices.warning(f"{table.name} holds correlations, so standard errors are only approximate.")
     return Moments.from_sample(tuple(places), (filled + filled.T) / 2, int(n), wishart)

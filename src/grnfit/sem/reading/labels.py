@@ -1,4 +1,4 @@
-"""What a table's labels say: which genes it has, and which experiment each sample is from."""
+"""Labels of a table: the genes that it has, and the experiment that each sample is from."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from grnfit.numerics import Ints
 from grnfit.reading.headings import GENE
 from grnfit.reading.names import name_key
 from grnfit.reading.tables import Source, Table, read_table, words
-from grnfit.sem.reading.data import Finder, expression_table
+from grnfit.sem.reading.data import GeneIndex, expression_table
 
 _NUMBERED = re.compile(r"(.+)_\d+")
 _FEWEST_EXPERIMENTS = 3
@@ -20,7 +20,7 @@ _FEWEST_EXPERIMENTS = 3
 
 def named_genes(source: Source, genes: Sequence[str], names: "Source | None") -> set[str]:
     """Those of these genes that label a row or a column."""
-    table, naming = expression_table(source), Finder(genes, names).naming
+    table, naming = expression_table(source), GeneIndex(genes, names).naming
     labels = table.row(0) + [cell for column in range(min(table.width, 3)) for cell in table.column(column)]
     known = list(filter(naming.knows, dict.fromkeys(labels)))
     return set(naming.rename(known, table.name)).intersection(genes)
@@ -30,10 +30,10 @@ def in_spelling_of(network: Network, gene: str, names: "Source | None") -> str:
     """The network's name for a gene that the user may call by an alias."""
     if gene in network.genes:
         return gene
-    finder = Finder(network.genes, names)
-    (name,) = finder.naming.rename([gene], "--regulator")
+    index = GeneIndex(network.genes, names)
+    (name,) = index.naming.rename([gene], "--regulator")
     if name not in network.genes:
-        finder.faults.raise_if_any()
+        index.faults.raise_if_any()
     return name
 
 

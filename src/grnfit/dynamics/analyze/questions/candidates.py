@@ -20,9 +20,8 @@ from grnfit.inference.rewired import for_any_wiring, with_network
 from grnfit.inference.search import polish
 from grnfit.inference.weighting import Weighting
 from grnfit.network import Network
-from grnfit.reading.aliases import read_aliases
 from grnfit.reading.headings import requesting
-from grnfit.reading.naming import Naming
+from grnfit.reading.naming import NameResolver, read_aliases
 from grnfit.reading.networks import read_edges
 from grnfit.reading.options import Orientation
 from grnfit.reading.tables.sources import path_of
@@ -34,7 +33,9 @@ _STRONG = 6.0  # "strong" evidence on the scale of Kass and Raftery (1995)
 _MOST_NETWORKS = 40
 
 
-class Facts(TypedDict):
+class CandidateFacts(TypedDict):
+    """The best network, its margin, and the settings of the ranking."""
+
     best: str
     margin: float
     strong: float
@@ -42,7 +43,9 @@ class Facts(TypedDict):
     seed: int
 
 
-class Candidates(Analysis[Facts]):
+class Candidates(Analysis[CandidateFacts]):
+    """A ranking of networks that were fitted to the same data."""
+
     kind, heading = "candidates", "Candidate networks"
 
     def _fill(self, figure: Drawing) -> None:
@@ -131,7 +134,7 @@ def candidates(
     )
     if not table.converged.all():
         summary += f" These fits did not converge: {listing(table.network[~table.converged])}."
-    facts = Facts(best=best, margin=margin, strong=_STRONG, starts=starts, seed=seed)
+    facts = CandidateFacts(best=best, margin=margin, strong=_STRONG, starts=starts, seed=seed)
     return Candidates._about(fit, summary, {"ranking": table}, facts)
 
 
@@ -140,7 +143,7 @@ def _read(
 ) -> dict[str, Network]:
     """Each by its name, with the genes spelled as in the fit."""
     faults, read = Faults(), dict[str, Network]()
-    naming = Naming(read_aliases(None), faults, own)
+    naming = NameResolver(read_aliases(None), faults, own)
     for name, source in _named(networks):
         if name in read or name == FITTED:
             faults.add(f"Two of the networks are called {name}. Give each once, under its own name.")

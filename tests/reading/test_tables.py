@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grnfit.reading.expression import read_expression
-from grnfit.reading.tables import files
+from grnfit.reading.headings import TIME, requesting
+from grnfit.reading.tables import files, read_table
 from grnfit.reading.tables.delimited import read_delimited
 from grnfit.writing.csv_files import protect, unprotect
 
@@ -136,3 +137,10 @@ def test_written_cells_come_back_exactly(rows, separator):
 @pytest.mark.parametrize("mark", ["\f", "\x85", "\N{LINE SEPARATOR}"])
 def test_only_a_line_end_ends_a_row(write, mark):
     assert read_expression(write(f"gene,0,10\rA{mark}B,1,2\r")).genes == (f"A{mark}B",)
+
+
+def test_a_choice_of_columns_holds_only_for_the_tables_opened_with_it(write):
+    path = write("gene,time,age\nA,1,2\n")
+    with requesting({"time": "age"}) as request:
+        tables = read_table(path, "expression", request), read_table(path, "expression")
+        assert [TIME.column(table.headed()) for table in tables] == [2, 1]

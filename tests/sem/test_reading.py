@@ -120,6 +120,9 @@ def test_any_text_gives_a_model_or_a_message(text):
         "sample;B;A\ns1;2,0;1\ns2;NA;3\ns3;6;5\n",
         "a\tb\ns1\t1\t2\ns2\t3\tNA\ns3\t5\t6\n",
         "s1,s2,s3,Mean,gene\n1,3,5,3,a\n2,,6,4,b\n",
+        "No.,gene,s1,s2,s3\n1,a,1,3,5\n2,b,2,,6\n",
+        "a\tb\n1\t1\t2\n2\t3\tNA\n3\t5\t6\n",
+        "Geneid,Chr,Start,End,Strand,Length,s1,s2,s3\na,I,10;40,30;90,+,70,1,3,5\nb,II,5,85,-,80,2,,6\n",
         "ORF,NAME,GWEIGHT,s1,s2,s3\nb,two,1,2,,6\nc,three,1,0,0,0\na,one,1,1,3,5\n",
     ],
 )
@@ -127,6 +130,17 @@ def test_profiles_either_way_round(tmp_path, text):
     (tmp_path / "data.txt").write_text(text)
     found = read_profiles(tmp_path / "data.txt", ["a", "b"]).values
     np.testing.assert_array_equal(found, [[1, 2], [3, np.nan], [5, 6]])
+
+
+def test_profiles_from_anndata():
+    cells = pd.DataFrame({"b": [2.0, 4, 7], "c": [0.0, 0, 1], "a": [1.0, 3, 5]}, ["x", "y", "z"])
+    found = read_profiles(pytest.importorskip("anndata").AnnData(cells), ["a", "b"])
+    assert (found.samples, found.values.tolist()) == (("x", "y", "z"), [[1, 2], [3, 4], [5, 7]])
+
+
+def test_variables_may_be_named_like_headings():
+    frame = pd.DataFrame({"time": [1, 2, 4], "group": [2, 3, 2], "name": [0, 5, 1]})
+    np.testing.assert_array_equal(read_profiles(frame, list(frame)).values, frame)
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,7 @@ from grnfit.reading.naming import Aliases, NameResolver, read_aliases
 from grnfit.reading.networks import read_edges
 from grnfit.reading.options import ExpressionLayout, Table
 from grnfit.reading.provenance import files_among
-from grnfit.reading.tables import Source
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Source
 
 
 @takes(PrepOptions)

@@ -38,11 +38,16 @@ from grnfit.reading.headings import (
 )
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.options import Orientation
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.files import check_counts
-from grnfit.reading.tables.table import TOP, Request
+from grnfit.reading.tables import TOP, Request, Table, check_counts, words
 
 _ROWS, _COLUMNS = {"row", "rows"}, {"col", "cols", "column", "columns"}
+ASK_ORIENTATION = "--orientation rows-are-targets or --orientation rows-are-regulators"
+_CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
+_TOTAL = re.compile(r"((grand|row|col|column) )?(totals?|sums?)|(in|out) ?degree|all")
+_UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
+_SEVERAL = re.compile(r".*(;|,(?!\d)).*")  # ARG5,6 is one name
+# In lower case, na and nan are fly genes.
+_NO_GENE = re.compile(r"Total|TOTAL|NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +90,6 @@ def corner_orientation(corner: str) -> Orientation | None:
         # A lone word may head the first column or the first row, so it settles nothing.
         return None
     return "rows-are-targets" if rows_are_targets else "rows-are-regulators"
-
-
-ASK_ORIENTATION = "--orientation rows-are-targets or --orientation rows-are-regulators"
-_CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
-_TOTAL = re.compile(r"((grand|row|col|column) )?(totals?|sums?)|(in|out) ?degree|all")
-_UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
-_SEVERAL = re.compile(r".*(;|,(?!\d)).*")  # ARG5,6 is one name
-_NO_GENE = re.compile(
-    r"Total|TOTAL|NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]"
-)  # in lower case, na and nan are fly genes
 
 
 def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> EdgeList:
@@ -201,7 +196,8 @@ def _is_matrix(table: Table) -> bool:
 
 
 def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList:
-    table = table.with_corner(table.headings[0] in table.column(0))
+    if table.lacks_corner and table.headings[0] in table.column(0):
+        table = table.with_corner()
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
         orientation = settle(table.name, corner_orientation(table.headings[0]), asked)

@@ -14,13 +14,25 @@ from grnfit.network import Network
 from grnfit.numerics import Flags
 from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT
 from grnfit.reading.names import PROTEIN, Spellings, name_key
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.numbers import MISSING, parse_number
+from grnfit.reading.tables import MISSING, Table, parse_number, words
 
 _REGULON = re.compile(r"(.+?)(?:_extended)?[ _]?\((?:[-+]|\d+g)\)")  # as SCENIC writes: Sox2(+), Sox2 (25g)
 NO_SIGNS = (
     "has no signs. It needs three columns, headed regulator, target and sign, or --column sign=HEADING."
 )
+MARK_HEADINGS = ("weight", "sign", "value", "interaction")
+_NO = frozenset({"false", "f", "no", "n", "absent"})
+_YES = frozenset({"true", "t", "yes", "y", "present"})
+_FLAGS = _NO | _YES | {"0", "1"}
+_PASSIVE = re.compile(r"\w+( \w+)* by|(.* )?(target|downstream) of")
+_ENDING = r"(e[sd]?|s|ed|ion|or|er|ing|ory)?( (activity|quantity|expression).*)?"
+_SIGNS = {
+    1: re.compile(rf"\++|-+>|up|positive|(activat|stimulat|induct?|up[- ]?regulat){_ENDING}"),
+    -1: re.compile(
+        rf"[-\u2212\u2013]|-+\||down|negative|(repress|inhibit|suppress|down[- ]?regulat){_ENDING}"
+    ),
+    0: re.compile(r"unknown|dual|both|ambiguous|[-+?/\u2212]+"),
+}
 
 
 class EdgeSigns(NamedTuple):
@@ -85,21 +97,6 @@ class EdgeList:
 
 def distinct(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
-
-
-MARK_HEADINGS = ("weight", "sign", "value", "interaction")
-_NO = frozenset({"false", "f", "no", "n", "absent"})
-_YES = frozenset({"true", "t", "yes", "y", "present"})
-_FLAGS = _NO | _YES | {"0", "1"}
-_PASSIVE = re.compile(r"\w+( \w+)* by|(.* )?(target|downstream) of")
-_ENDING = r"(e[sd]?|s|ed|ion|or|er|ing|ory)?( (activity|quantity|expression).*)?"
-_SIGNS = {
-    1: re.compile(rf"\++|-+>|up|positive|(activat|stimulat|induct?|up[- ]?regulat){_ENDING}"),
-    -1: re.compile(
-        rf"[-\u2212\u2013]|-+\||down|negative|(repress|inhibit|suppress|down[- ]?regulat){_ENDING}"
-    ),
-    0: re.compile(r"unknown|dual|both|ambiguous|[-+?/\u2212]+"),
-}
 
 
 def sign_of(text: str) -> int | None:

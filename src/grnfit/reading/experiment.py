@@ -20,8 +20,7 @@ from grnfit.reading.naming import NameResolver, read_aliases, recogniser
 from grnfit.reading.networks import Signs, asked_signs, read_edges, signs_of
 from grnfit.reading.options import ExpressionInputs, GenomeInputs
 from grnfit.reading.provenance import files_among
-from grnfit.reading.tables import Source
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Source
 
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 

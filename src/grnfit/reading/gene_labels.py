@@ -9,8 +9,7 @@ import numpy as np
 from grnfit.errors import Faults, listing, notices
 from grnfit.reading.headings import GENE
 from grnfit.reading.names import DATE_FAULT, dates, exact_key, may_become_date, repeats
-from grnfit.reading.tables import Table
-from grnfit.reading.tables.numbers import MISSING
+from grnfit.reading.tables import MISSING, Table
 
 _TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(Grand )?Total")
 

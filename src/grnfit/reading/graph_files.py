@@ -9,16 +9,15 @@ from xml.etree import ElementTree
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.reading.edges import is_passive
-from grnfit.reading.tables import words
+from grnfit.reading.tables import MOST_FAULTS, parse_number, words
 from grnfit.reading.tables.delimited import SAMPLE_LINES
-from grnfit.reading.tables.numbers import parse_number
-from grnfit.reading.tables.table import MOST_FAULTS
 from grnfit.writing.csv_files import unprotect
 
 _RELATION = re.compile(
     r"p[dpr]|(activat|repress|inhibit|regulat|interact|control|induc|bind)[a-z _-]*|[-+]|-+[>|]|<-+", re.I
 )
 _HEADINGS = {"source", "target", "regulator", "from"}  # a file with a header is a table
+_NAME_ATTRIBUTES = ("name", "shared name", "label")
 
 
 def is_sif(path: Path, lines: list[str]) -> bool:
@@ -82,9 +81,6 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
 
 def _is_number(cell: str) -> bool:
     return math.isfinite(parse_number(cell))
-
-
-_NAME_ATTRIBUTES = ("name", "shared name", "label")
 
 
 def is_graphml(content: bytes) -> bool:

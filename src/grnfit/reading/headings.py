@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from grnfit.errors import InputError, listing, suggestion
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Table, words
 from grnfit.reading.times import without_unit
 
 ROLES: dict[str, "ColumnRole"] = {}

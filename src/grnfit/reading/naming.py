@@ -14,9 +14,7 @@ from grnfit.experiment.study import OtherNames
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.reading.names import exact_key, keeping_case, loose_key, name_key, positions, repeats
-from grnfit.reading.tables import Source, Table, read_table, words
-from grnfit.reading.tables.numbers import MISSING
-from grnfit.reading.tables.table import MOST_FAULTS
+from grnfit.reading.tables import MISSING, MOST_FAULTS, Source, Table, read_table, words
 
 # In order of precedence.
 _HEADINGS = {

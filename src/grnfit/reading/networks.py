@@ -17,12 +17,11 @@ from grnfit.reading.headings import requesting
 from grnfit.reading.names import DATE_FAULT, dates
 from grnfit.reading.naming import NameResolver
 from grnfit.reading.options import Orientation
-from grnfit.reading.tables import Source, read_table
+from grnfit.reading.tables import Request, Source, check_counts, path_of, read_bytes, read_table
 from grnfit.reading.tables.delimited import text_lines
-from grnfit.reading.tables.files import check_counts, read_bytes
-from grnfit.reading.tables.sources import path_of
 from grnfit.reading.tables.spreadsheets import is_spreadsheet
-from grnfit.reading.tables.table import Request
+
+Signs = dict[tuple[str, str], int]
 
 
 def read_network(
@@ -80,9 +79,6 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
     for index in dates(network.genes):
         faults.add(f"{name}: {DATE_FAULT.format(cell=network.genes[index])}")
     return network
-
-
-Signs = dict[tuple[str, str], int]
 
 
 def as_bounds(signs: Mapping[tuple[str, str], int]) -> list[Parameter]:

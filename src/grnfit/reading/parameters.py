@@ -13,9 +13,7 @@ from grnfit.experiment.parameters import Kind, Parameter
 from grnfit.network import Network
 from grnfit.reading.names import Spellings
 from grnfit.reading.naming import NameResolver
-from grnfit.reading.tables import Source, Table, read_table, words
-from grnfit.reading.tables.numbers import MISSING
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables import MISSING, Source, Table, path_of, read_table, words
 
 _NAMES = ("gene", "target", "regulator", "condition")
 _NUMBERS = ("value", "lower", "upper", "prior_mean")

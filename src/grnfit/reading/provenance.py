@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables import path_of
 from grnfit.writing.manifest import checksum
 
 

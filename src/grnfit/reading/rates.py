@@ -15,9 +15,7 @@ from grnfit.network import Network
 from grnfit.reading.gene_labels import naming_column, row_genes, usable_rows
 from grnfit.reading.headings import HALF_LIFE, RATE
 from grnfit.reading.naming import NameResolver
-from grnfit.reading.tables import Source, read_table
-from grnfit.reading.tables.sources import path_of
-from grnfit.reading.tables.table import NO_REQUEST, Request
+from grnfit.reading.tables import NO_REQUEST, Request, Source, path_of, read_table
 from grnfit.reading.times import SECONDS, heading_unit
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.experiment import Condition, Expression
-from grnfit.reading.tables.numbers import MISSING
+from grnfit.reading.tables import MISSING
 from grnfit.reading.times import SECONDS, heading_unit
 
 Window = tuple[float, float]

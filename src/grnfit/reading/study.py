@@ -23,9 +23,10 @@ from grnfit.reading.options import StudyInputs, Table
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
 from grnfit.reading.rates import fixed_rates, network_rates, read_rates
 from grnfit.reading.stimulus import read_window, with_treatments
-from grnfit.reading.tables import Source
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Source
 from grnfit.writing.manifest import checksum
+
+_Read = TypeVar("_Read")
 
 
 def check_deletions(expression: Expression, network: Network, faults: Faults) -> None:
@@ -150,9 +151,6 @@ def named_genes(
     ]:
         raise InputError(*faults)
     return genes
-
-
-_Read = TypeVar("_Read")
 
 
 @takes(StudyInputs)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from grnfit.reading.names import name_key
-from grnfit.reading.tables.numbers import parse_number
+from grnfit.reading.tables import parse_number
 
 # A capital M within a label is molar.
 UNIT = r"sec(?:ond)?s?|s|min(?:ute)?s?|(?-i:m)|m$|h(?:ou)?rs?|[hd]p[ift]|h|days?|d"
@@ -35,6 +35,7 @@ _MARK = re.compile(r"(?:^|(?<= ))[a-z]$|(?:^|(?<=\d ))\d+$")
 _FILE_ENDING = re.compile(
     r"(?:[._]?Aligned|[._](?:sorted|sortedByCoord|out|markdup|dedup))*\.(?:bam|sam|cram)$|/quant(?:\.genes)?\.sf$"
 )
+SECONDS = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0, "days": 86400.0}
 
 
 class SampleTime(NamedTuple):
@@ -104,9 +105,6 @@ def are_ordinals(labels: Iterable[str]) -> bool:
         may_count_from_0 |= not time.unit  # D0 is a day, where D1 may be a donor
     firsts, fewest = ((0, 1), 3) if may_count_from_0 else ((1,), 2)
     return len(values) >= fewest and any(values == set(range(first, first + len(values))) for first in firsts)
-
-
-SECONDS = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0, "days": 86400.0}
 
 
 def heading_unit(heading: str) -> str | None:

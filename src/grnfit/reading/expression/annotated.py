@@ -9,10 +9,7 @@ import numpy as np
 from grnfit.errors import InputError, listing, needing_extra, notices
 from grnfit.experiment.scales import Scale
 from grnfit.reading.headings import CONDITION, SAMPLE, TIME
-from grnfit.reading.tables import Table
-from grnfit.reading.tables.files import check_cells
-from grnfit.reading.tables.sources import read_frame
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Table, check_cells, read_frame
 
 _LARGEST_LOG1P = 30.0  # of any count or depth
 _MOST_REPLICATES = 50  # of one description; more are single cells

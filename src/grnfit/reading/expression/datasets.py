@@ -10,16 +10,18 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing
 from grnfit.reading.expression import annotated
 from grnfit.reading.expression.samples import time_column
-from grnfit.reading.tables import Table, read_table
-from grnfit.reading.tables.files import read_bytes
-from grnfit.reading.tables.sources import path_of, read_frame
-from grnfit.reading.tables.table import NO_REQUEST, Request
+from grnfit.reading.tables import NO_REQUEST, Request, Table, path_of, read_bytes, read_frame, read_table
 
 _STAR_SUMMARIES = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
 _STRANDS = ("unstranded", "forward", "reverse")
+_BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
+_DESCRIBING = ("!Sample_characteristics", "!Sample_source_name", "!Sample_label_ch")
+SECOND_CHANNEL = " (channel 2)"
+_HDF5 = b"\x89HDF"
 
 
 def counter_of(table: Table) -> str | None:
+    """The program that wrote this table for a single sample, with no header, if one did."""
     if table.width == 1 + len(_STRANDS) and table.cell(0, 0) == _STAR_SUMMARIES[0]:
         return "STAR"
     is_htseq = table.width == 2 and table.cell(len(table) - 1, 0).startswith("__")
@@ -51,12 +53,8 @@ def read_counter(table: Table, path: Path, layer: str | None) -> Table:
     return read_frame(table.name, pd.DataFrame(counts, names, [sample or path.absolute().parent.name]))
 
 
-_BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
-_DESCRIBING = ("!Sample_characteristics", "!Sample_source_name", "!Sample_label_ch")
-SECOND_CHANNEL = " (channel 2)"
-
-
 def is_series_matrix(table: Table) -> bool:
+    """Whether this is GEO's: lines that describe the samples, then a table of probes by samples."""
     return table.cell(0, 0).startswith("!Series_") or bool((table.text[:, 0] == _BEGIN).any())
 
 
@@ -84,9 +82,6 @@ def read_series_matrix(table: Table) -> tuple[Table, dict[str, dict[str, str]]]:
                 key = key.strip() + SECOND_CHANNEL * kind.endswith("ch2")
                 facts[accession][key] = f"{facts[accession].get(key, '')} {value.strip()}".strip()
     return table.rows(slice(begin[0] + 1, end[0])).compact(), facts
-
-
-_HDF5 = b"\x89HDF"
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,7 @@ from grnfit.reading.expression.samples import ConditionRows, Intervention
 from grnfit.reading.headings import BATCH, CONDITION, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
 from grnfit.reading.names import Spellings, name_key, positions
 from grnfit.reading.stimulus import read_treatment
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.numbers import MISSING, parse_number
+from grnfit.reading.tables import MISSING, Table, parse_number, words
 
 _NOTHING = MISSING | {"no", "wt", "wild type", "wild-type"}
 

@@ -13,36 +13,35 @@ from grnfit.reading.expression.wide import SUMMARIES, WideTable, first_names, no
 from grnfit.reading.gene_labels import gene_column, naming_column, row_genes, usable_rows
 from grnfit.reading.headings import GENE, IGNORED, REPLICATE, SAMPLE, TIME, VALUE
 from grnfit.reading.names import Spellings, name_key, namesakes
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.files import check_cells
-from grnfit.reading.tables.table import TOP
+from grnfit.reading.tables import TOP, Table, check_cells, words
 from grnfit.reading.times import are_ordinals, parse_time
 
 
 def read_blocks(table: Table, series_are_replicates: bool, advice: str) -> list[SampleBlock]:
     """`advice` says how to get a sample sheet."""
     table = table.untitled((*GENE.headings(table.request), *TIME.headings(table.request))).headed()
-    table = table.with_corner(parse_time(table.headings[0]) and table.is_text(0))
+    if table.lacks_corner and parse_time(table.headings[0]) and table.is_text(0):
+        table = table.with_corner()
     faults = Faults()
     time, gene = samples.time_column(table), naming_column(table)
     if time is not None and not _mostly_times(table.rows(slice(TOP)).column(time)):
         time = None if any(map(parse_time, table.headings)) else time  # a corner that heads the first row
     if time is not None and gene is not None and (value := _value_column(table, gene, time)) is not None:
-        courses = _long(table, gene, time, value, faults)
+        blocks = _long(table, gene, time, value, faults)
     elif time is not None and gene is None and (value := VALUE.column(table)) is not None:
         raise InputError(
             f"{table.name} has the columns '{table.headings[time]}' and '{table.headings[value]}' of a long "
             f"table. Head its column of gene names 'gene', or give {GENE.advice}."
         )
     elif time is not None:
-        courses = _row_per_sample(table, time, series_are_replicates, faults)
+        blocks = _row_per_sample(table, time, series_are_replicates, faults)
     elif _has_unlabelled_times(table):
         notices.warning(f"{table.name}: the first column has no heading, and was read as the time.")
-        courses = _row_per_sample(table, 0, series_are_replicates, faults)
+        blocks = _row_per_sample(table, 0, series_are_replicates, faults)
     elif not table.request.needs_times and not _has_timed_headings(table, gene):
-        courses = _untimed(table, gene, faults)
+        blocks = _untimed(table, gene, faults)
     elif any(map(parse_time, table.headings)):
-        courses = _row_per_gene(table, gene, faults, advice)
+        blocks = _row_per_gene(table, gene, faults, advice)
     else:
         raise InputError(
             f"{table.name}: found no times among the headings {listing(map(repr, table.headings), 5)}. "
@@ -52,7 +51,7 @@ def read_blocks(table: Table, series_are_replicates: bool, advice: str) -> list[
             "--knockouts."
         )
     faults.raise_if_any()
-    return courses
+    return blocks
 
 
 def _mostly_times(labels: list[str]) -> bool:
@@ -87,8 +86,8 @@ def _has_timed_headings(table: Table, gene: int | None) -> bool:
 
 def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock]:
     """Samples that are known by their names alone, either way round."""
-    if (moved := table.with_corner(table.is_text(0))) is not table:
-        table, gene = moved, 0
+    if table.lacks_corner and table.is_text(0):
+        table, gene = table.with_corner(), 0
     wide = WideTable.by_genes(table, first_names(table) if gene is None else gene)
     used = {wide.label}
     if wide.row_per_sample:
@@ -172,7 +171,7 @@ def _row_per_sample(
     genes, values = WideTable(table, True, None, sorted({*rest} - {*texts})).read(used, faults)
     times, unit = samples.column_times(table, time, faults)
 
-    courses = []
+    blocks = []
     for group in samples.groups(table, faults):
         one_series = series_are_replicates or replicate is not None
         series = np.split(group.rows, [] if one_series else samples.series_starts(times[group.rows]))
@@ -185,8 +184,8 @@ def _row_per_sample(
             alike = np.unique(times[rows], return_inverse=True)[1]
             samples.question_columns(table.rows(rows), texts, alike, times[rows], faults)
             numbered = number if len(series) > 1 else None
-            courses.append(SampleBlock(group, genes, times[rows], unit, values[:, rows], numbered))
-    return courses
+            blocks.append(SampleBlock(group, genes, times[rows], unit, values[:, rows], numbered))
+    return blocks
 
 
 def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[SampleBlock]:
@@ -201,7 +200,7 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
     values = table.columns([value]).values(faults)[:, 0]
     replicates = None if replicate is None else _coded(table.column(replicate))[1]
 
-    courses, width = [], 0
+    blocks, width = [], 0
     for group in groups:
         rows = group.rows
         distinct, time_codes = np.unique(times[rows], return_inverse=True)
@@ -226,8 +225,8 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
         check_cells(table.name, len(genes) * width)
         grid = np.full((len(genes), len(sample_codes)), np.nan)
         grid[gene_codes[rows], columns] = values[rows]
-        courses.append(SampleBlock(group, genes, distinct[sample_codes // stride], unit, grid))
-    return courses
+        blocks.append(SampleBlock(group, genes, distinct[sample_codes // stride], unit, grid))
+    return blocks
 
 
 def _side_by_side(names: list[str], times: Floats, groups: list[samples.ConditionRows]) -> set[str]:

@@ -25,10 +25,7 @@ from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.naming import NameResolver, read_aliases
 from grnfit.reading.options import Deletions, ExpressionInputs, ExpressionLayout
 from grnfit.reading.stimulus import in_time_unit, scaled
-from grnfit.reading.tables import Source, read_table
-from grnfit.reading.tables.files import check_cells, check_counts
-from grnfit.reading.tables.sources import path_of
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Source, check_cells, check_counts, path_of, read_table
 from grnfit.reading.times import SECONDS, finest
 
 Sources: TypeAlias = "Source | Sequence[Source]"
@@ -105,11 +102,11 @@ def _merged(
         with faults.collecting():
             what = "expression" if len(sources) == 1 else f"expression ({stem})"
             dataset = open_expression(one, what, request, options["layer"], scale)
-            for course in _courses(dataset, sheet, options["series_are_replicates"], faults):
-                name = course.group.label or ("counts" if dataset.counter else stem)
-                name += f" {course.series}" if course.series else ""
+            for block in _blocks(dataset, sheet, options["series_are_replicates"], faults):
+                name = block.group.label or ("counts" if dataset.counter else stem)
+                name += f" {block.series}" if block.series else ""
                 name = spellings.setdefault(name_key(name), name)
-                named.setdefault(name, []).append(course)
+                named.setdefault(name, []).append(block)
                 if dataset.path:
                     files.append((dataset.path, name))
             read += 1
@@ -117,8 +114,8 @@ def _merged(
         sheet.report_unmatched()
     faults.raise_if_any()
 
-    courses = [course for parts in named.values() for course in parts]
-    units = {course.unit for course in courses}
+    blocks = [block for parts in named.values() for block in parts]
+    units = {block.unit for block in blocks}
     unit = finest(units)
     if len(units - {None}) > 1:
         if None in units:
@@ -126,34 +123,34 @@ def _merged(
                 "The expression tables use several units of time, so each needs to state its own."
             )
         notices.warning(f"The expression tables use several units of time. All were converted to {unit}.")
-    genes = Spellings.of_rows(*(course.genes for course in courses))
-    width = sum(len(course.times) for course in courses)
+    genes = Spellings.of_rows(*(block.genes for block in blocks))
+    width = sum(len(block.times) for block in blocks)
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
-    if any(course.group.intervention for course in courses):
+    if any(block.group.intervention for block in blocks):
         conditions = with_shared_starts(conditions)
     stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
     return ExpressionFiles(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
 
 
-def _courses(
-    dataset: ExpressionSource, sheet: SampleSheet | None, series_are_replicates: bool, faults: Faults
+def _blocks(
+    dataset: ExpressionSource, sheet: SampleSheet | None, replicates: bool, faults: Faults
 ) -> list[SampleBlock]:
     table = dataset.table
     if sheet is None and dataset.sheet:
         sheet = SampleSheet(dataset.sheet, faults)
     if sheet:
-        courses = sheet.courses(table, dataset.path)
+        blocks = sheet.blocks(table, dataset.path)
     elif dataset.facts or dataset.counter:
         raise InputError(
             f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
         )
     else:
-        courses = read_blocks(table, series_are_replicates, dataset.sheet_advice)
-    if all(np.isnan(course.values).all() for course in courses):
+        blocks = read_blocks(table, replicates, dataset.sheet_advice)
+    if all(np.isnan(block.values).all() for block in blocks):
         raise InputError(f"{table.name} holds no expression values.")
-    return courses
+    return blocks
 
 
 def _stems(sources: list[Any]) -> list[str]:
@@ -186,19 +183,19 @@ def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str 
     if len(parts) > 1 and any(part.times.size > 1 for part in parts):
         notices.warning(f"Condition {name} is in {len(parts)} tables. Their samples were pooled.")
     position = {gene: row for row, gene in enumerate(genes.names)}
-    times, blocks = [], []
+    times, grids = [], []
     for part in parts:
         factor = SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1
         times.append(part.times * factor)
-        blocks.append(np.full((len(position), len(part.times)), np.nan))
-        blocks[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
+        grids.append(np.full((len(position), len(part.times)), np.nan))
+        grids[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
     deleted = tuple(genes.respell(parts[0].group.deleted))
     baseline = baselines.pop() if baselines else "own"
     [design] = designs
     return Condition(
         name,
         np.concatenate(times),
-        np.hstack(blocks),
+        np.hstack(grids),
         deleted,
         scaled(design.stimulus, factor),
         baseline,

@@ -15,8 +15,7 @@ from grnfit.experiment.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.headings import BASELINE, BATCH, CONDITION, DELETED, IGNORED, SAMPLE, TIME
 from grnfit.reading.names import Spellings, positions
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.numbers import MISSING
+from grnfit.reading.tables import MISSING, Table, words
 from grnfit.reading.times import (
     SECONDS,
     SampleTime,

@@ -44,7 +44,8 @@ class SampleSheet:
 
     def __init__(self, table: Table, faults: Faults) -> None:
         table = table.starting_at(SAMPLE.row(table) or TIME.row(table) or 0).headed()
-        table = table.with_corner(_sample_column(table) is None)
+        if table.lacks_corner and _sample_column(table) is None:
+            table = table.with_corner()
         if _sample_column(table) is None or samples.time_column(table) is None:
             raise InputError(
                 f"{table.name} needs a header with 'sample' and 'time'. For other headings, give "
@@ -69,7 +70,7 @@ class SampleSheet:
         design.question_other_columns(table, known, self._groups, self._times, faults)
         self._unmatched = {row for row, key in enumerate(self._keys) if key}
 
-    def courses(self, table: Table, path: Path | None) -> list[SampleBlock]:
+    def blocks(self, table: Table, path: Path | None) -> list[SampleBlock]:
         wide = WideTable.by_samples(table, set(self._keys))
         present = wide.samples
         places = self._places(present, path)
@@ -82,16 +83,16 @@ class SampleSheet:
                 f"{table.name}: samples that the sheet does not list were left out: {listing(others, 4)}."
             )
         genes, values = wide.take(chosen, genes=False).read({wide.label, *wide.measured}, self._faults)
-        courses: list[SampleBlock] = []
+        blocks: list[SampleBlock] = []
         for group in self._groups:
             if pairs := [(row, place) for row in group.rows.tolist() for place in places.get(row, ())]:
                 rows, columns = np.array(pairs).T
                 block = values[:, np.searchsorted(chosen, columns)]
                 batches = tuple(self._batches[row] for row in rows.tolist() if self._batches)
-                courses.append(
+                blocks.append(
                     SampleBlock(group, genes, self._times[rows], self._unit, block, batches=batches)
                 )
-        return courses
+        return blocks
 
     def report_unmatched(self) -> None:
         """Once every table has been read."""

@@ -13,9 +13,7 @@ from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_sample
 from grnfit.reading.headings import ANNOTATION, CONDITION, DELETED, GENE, IGNORED, REPLICATE, SAMPLE
 from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.naming import NameResolver
-from grnfit.reading.tables import Source, Table, read_table, words
-from grnfit.reading.tables.files import check_counts
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, Source, Table, check_counts, read_table, words
 
 _STATE = ("label", "mutant", *SAMPLE.synonyms, *CONDITION.synonyms, *REPLICATE.synonyms)
 _NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
@@ -75,7 +73,8 @@ def _read(
     faults, request = Faults(), table.request
     known = {*GENE.headings(request), *_STATE, *DELETED.headings(request)}
     table = table.untitled(known).headed()
-    table = table.with_corner(table.is_text(0))
+    if table.lacks_corner and table.is_text(0):
+        table = table.with_corner()
     if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
         raise InputError(
             f"{table.name} has a column '{table.headings[time]}', but {name} have no time. Give a time "

@@ -38,7 +38,8 @@ class WideTable:
         known = (*GENE.headings(table.request), *SAMPLE.headings(table.request))
         table = table.untitled(known).headed()
         corner = words(table.headings[0])
-        table = table.with_corner(corner not in ("", *known) and table.is_text(0))
+        if table.lacks_corner and corner and corner not in known and table.is_text(0):
+            table = table.with_corner()
         across, down = (
             sum(name_key(name) in expected for name in names) for names in (table.headings, table.column(0))
         )

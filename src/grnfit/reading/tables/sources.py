@@ -25,6 +25,7 @@ _SERIES_HEADINGS = {
     "samples": ("sample", ""),
     "signs": ("regulator", "target", "sign"),
 }
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series"
 
 
 def as_frame(series: "pd.Series", what: str) -> "pd.DataFrame":
@@ -83,9 +84,6 @@ def _cells(column: "pd.Series") -> tuple[Texts, Floats]:
         for cell, word in zip(cells, spelled, strict=True)
     ]
     return np.array(spelled, dtype=TEXT), np.array(numbers, dtype=float)
-
-
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series"
 
 
 def path_of(source: object) -> Path | None:

@@ -30,6 +30,7 @@ MAX_SPARSE_CELLS = 20_000_000  # of a rectangle that is over nine tenths empty
 _XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)??r=["']([A-Z]{1,3})(\d{1,9})[^>/]*>(?!</)""")
 
 _Extent = tuple[str, int, int, int]  # a sheet's name, last row, last column and number of values
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def check_extents(name: str, archive: ZipFile) -> None:
@@ -108,9 +109,6 @@ def _ods_extents(archive: ZipFile) -> Iterator[_Extent]:
                 yield attributes.get("name", ""), rows, columns, filled
                 row = rows = columns = filled = 0
             element.clear()
-
-
-ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def is_spreadsheet(content: bytes) -> bool:

@@ -168,14 +168,14 @@ class Table:
             raise InputError(f"{self.name} has a header but no rows under it.")
         return body
 
-    def with_corner(self, names_rows: object = True) -> "Table":
-        """The table under a header moved one place right, if it ends short and column 0 `names_rows`.
+    @property
+    def lacks_corner(self) -> bool:
+        """Whether the header ends one cell short, as when R writes no heading above the rows' names."""
+        return bool(self.header and self.header.cell(0, 0) and not self.header.cell(0, self.width - 1))
 
-        R writes no heading above the names of the rows.
-        """
-        if not (names_rows and self.header and self.header.cell(0, 0)) or self.header.cell(0, self.width - 1):
-            return self
-        return replace(self, header=self.header.columns(np.roll(np.arange(self.width), 1)))
+    def with_corner(self) -> "Table":
+        """With the header moved one place right."""
+        return replace(self, header=self.header and self.header.columns(np.roll(np.arange(self.width), 1)))
 
     def has_numbers(self, column: int) -> bool:
         return bool(np.isfinite(self.numbers[:, column]).any())

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from grnfit.errors import InputError, listing
 from grnfit.reading.names import Spellings
-from grnfit.reading.tables import Table
-from grnfit.reading.tables.files import read_bytes
+from grnfit.reading.tables import Table, read_bytes
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
 
 DATA_SUFFIX = "_log2_expression"

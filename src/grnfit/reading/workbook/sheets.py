@@ -12,8 +12,7 @@ from grnfit.reading.edge_tables import corner_orientation, read_matrix
 from grnfit.reading.expression.samples import heading_times
 from grnfit.reading.gene_labels import column_genes, row_genes
 from grnfit.reading.names import Spellings, name_key
-from grnfit.reading.tables import Table
-from grnfit.reading.tables.table import words
+from grnfit.reading.tables import Table, words
 
 TIME_TOLERANCE = 1e-6  # relative: Excel's filled series differ from typed numbers in the last digits
 

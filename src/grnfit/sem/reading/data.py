@@ -12,8 +12,7 @@ from grnfit.reading.expression.wide import WideTable
 from grnfit.reading.gene_labels import count_known
 from grnfit.reading.names import name_key, positions
 from grnfit.reading.naming import NameResolver, probe_means, read_aliases
-from grnfit.reading.tables import Source, Table, read_table
-from grnfit.reading.tables.table import NO_REQUEST, Request
+from grnfit.reading.tables import NO_REQUEST, Request, Source, Table, read_table
 from grnfit.sem.moments import Moments, Profiles
 
 MOST_GENES = 500
@@ -28,8 +27,8 @@ class GeneIndex:
         self.genes, self.faults, self._skip_absent = tuple(genes), Faults(), skip_absent
         self.naming = NameResolver(read_aliases(names), self.faults, Network.from_edges((), genes))
 
-    def places(self, labels: Sequence[str], where: str) -> dict[str, list[int]]:
-        """The positions of each gene that is there."""
+    def places(self, labels: Sequence[str], where: str, once: bool = False) -> dict[str, list[int]]:
+        """The positions of each gene that is there. Unless `once`, it may be there under several names."""
         present = positions(self.naming.rename(labels, where))
         found = {gene: present.get(gene, []) for gene in self.genes}
         absent = [gene for gene, places in found.items() if not places]
@@ -51,7 +50,7 @@ class GeneIndex:
         if len(found) > MOST_GENES:
             raise InputError(f"The model has {len(found):,} genes, and the limit is {MOST_GENES}.")
         for gene, places in found.items():
-            if len({name_key(labels[at]) for at in places}) < len(places):
+            if len(places) > (1 if once else len({name_key(labels[at]) for at in places})):
                 self.faults.add(f"{where} has {gene} {len(places)} times. Keep one.")
         return found
 
@@ -95,7 +94,8 @@ def read_profiles(
 
 def _oriented(table: Table) -> WideTable:
     """Any column of text may hold the genes' names, and any heading may be that of a model's variable."""
-    table = table.with_corner(table.has_numbers(-1) and table.filled[:, -1].mean() > 0.5)
+    if table.lacks_corner and table.has_numbers(-1) and table.filled[:, -1].mean() > 0.5:
+        table = table.with_corner()
     counts = {at: count_known(table, at) for at in range(table.width) if not at or not table.has_numbers(at)}
     label, knows = max(counts, key=counts.__getitem__), table.request.knows
     if sum(map(knows, table.headings)) == counts[label] > 1:
@@ -126,10 +126,7 @@ def read_covariance(
     table, index = read_table(source, "covariance"), GeneIndex(genes, names, skip_absent)
     # A lower triangle's first rows are short, so the header is the first row with several cells.
     body = _square(table.starting_at(int(np.argmax(table.filled.sum(axis=1) > 1))))
-    places = index.places(body.headings, table.name)
-    for gene, group in places.items():
-        if len(group) > 1:
-            index.faults.add(f"{table.name} has {gene} {len(group)} times. Keep one.")
+    places = index.places(body.headings, table.name, once=True)
     at = [group[0] for group in places.values()]
     part = body.rows(at).columns(at)
     values = part.values(index.faults)
@@ -154,7 +151,8 @@ def _square(table: Table) -> Table:
     labelled = body.width == len(body) + 1
     if labelled and body.has_numbers(0) and not body.has_numbers(-1):  # the names stand on the right
         body = body.columns(np.roll(np.arange(body.width), 1))
-    body = body.with_corner(labelled)
+    if body.lacks_corner and labelled:
+        body = body.with_corner()
     if not labelled:
         if body.width != len(body) or not body.has_numbers(0):
             raise InputError(

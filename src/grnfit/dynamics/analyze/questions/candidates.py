@@ -24,8 +24,7 @@ from grnfit.reading.headings import requesting
 from grnfit.reading.naming import NameResolver, read_aliases
 from grnfit.reading.networks import read_edges
 from grnfit.reading.options import Orientation
-from grnfit.reading.tables.sources import path_of
-from grnfit.reading.tables.table import Request
+from grnfit.reading.tables import Request, path_of
 from grnfit.tasks import SERIAL, Runner
 
 FITTED = "fitted network"

@@ -27,7 +27,7 @@ def read_h5ad(
             genes = read_elem(file["var"]).index
             raw = (file["raw/X"], read_elem(file["raw/var"]).index) if "raw/X" in file else None
             matrix, genes, is_main = _chosen(name, (file.get("X"), genes), raw, file.get("layers", {}), layer)
-            stored = matrix["data"] if isinstance(matrix, h5py.ConditionRows) else matrix
+            stored = matrix["data"] if isinstance(matrix, h5py.Group) else matrix
             check_cells(name, math.prod(stored.shape))
             log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file and is_main else None
             return _tables(name, read_elem(matrix), read_elem(file["obs"]), genes, log1p, scale, request)

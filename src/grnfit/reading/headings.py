@@ -92,7 +92,8 @@ GENE = ColumnRole(
 ANNOTATION = ColumnRole(
     "annotation",
     "chr, chrom, chromosome, seqnames, start, end, stop, strand, length, width, gene length, "
-    "effective length, eff length, gc, gc content, gweight, gorder, base mean, lfc se, pvalue, padj, fdr",
+    "effective length, eff length, gc, gc content, base mean, lfc se, pvalue, padj, fdr, "
+    "gweight, gorder, eweight, eorder",
 )
 VALUE = ColumnRole(
     "value",

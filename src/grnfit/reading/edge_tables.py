@@ -1,17 +1,19 @@
 """Networks from edge lists and labelled matrices."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.numerics import Flags
-from grnfit.reading.edge_marks import (
+from grnfit.numerics import Flags, Floats
+from grnfit.reading.edges import (
     MARK_HEADINGS,
+    EdgeList,
     absent_edges,
+    distinct,
     is_mark,
     mark_column,
     refuse_passive,
@@ -21,7 +23,7 @@ from grnfit.reading.edge_marks import (
     signs_in,
     table_signs,
 )
-from grnfit.reading.edges import Edges, distinct
+from grnfit.reading.gene_labels import column_genes, gene_column, row_genes
 from grnfit.reading.headings import (
     EDGE,
     GENE_WORDS,
@@ -34,29 +36,69 @@ from grnfit.reading.headings import (
     TARGET,
     TARGET_WORDS,
 )
-from grnfit.reading.matrices import Orientation, corner_orientation, read_matrix
-from grnfit.reading.names import gene_column, name_key
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.files import check_counts
-from grnfit.reading.tables.table import TOP
+from grnfit.reading.names import Spellings, name_key
+from grnfit.reading.options import Orientation
+from grnfit.reading.tables import TOP, Request, Table, check_counts, words
 
+_ROWS, _COLUMNS = {"row", "rows"}, {"col", "cols", "column", "columns"}
 ASK_ORIENTATION = "--orientation rows-are-targets or --orientation rows-are-regulators"
 _CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
 _TOTAL = re.compile(r"((grand|row|col|column) )?(totals?|sums?)|(in|out) ?degree|all")
 _UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
 _SEVERAL = re.compile(r".*(;|,(?!\d)).*")  # ARG5,6 is one name
-_NO_GENE = re.compile(
-    r"Total|TOTAL|NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]"
-)  # in lower case, na and nan are fly genes
+# In lower case, na and nan are fly genes.
+_NO_GENE = re.compile(r"Total|TOTAL|NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]")
 
 
-def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> Edges:
+@dataclass(frozen=True, eq=False)
+class AdjacencyMatrix:
+    """A weighted adjacency matrix, with the names of its targets and regulators."""
+
+    targets: list[str]
+    regulators: list[str]
+    values: Floats  # targets x regulators, NaN where empty
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """(regulator, target) of each cell that is neither 0 nor empty, target by target."""
+        cells = np.argwhere(np.nan_to_num(self.values)).tolist()
+        return [(self.regulators[column], self.targets[row]) for row, column in cells]
+
+
+def read_matrix(table: Table, orientation: Orientation, faults: Faults) -> AdjacencyMatrix:
+    """A headed table whose first column names its rows."""
+    cells = table.columns(slice(1, None))
+    rows, columns = row_genes(table, 0, faults, name_key), column_genes(cells, faults, name_key)
+    columns = Spellings(rows).respell(columns)
+    values = cells.values(faults)
+    if orientation == "rows-are-targets":
+        return AdjacencyMatrix(rows, columns, values)
+    return AdjacencyMatrix(columns, rows, values.T)
+
+
+def corner_orientation(corner: str) -> Orientation | None:
+    """What a corner cell says: 'cols regulators/rows targets', or rows first as in 'target/regulator'."""
+    said = words(re.sub(r"[()\[\]]", " ", corner)).split()
+    roles = [word in TARGET_WORDS for word in said if word in TARGET_WORDS | REGULATOR_WORDS]
+    axes = [word in _ROWS for word in said if word in _ROWS | _COLUMNS]
+    roles, axes = list(dict.fromkeys(roles)), list(dict.fromkeys(axes))
+    if axes and len(axes) == len(roles):
+        rows_are_targets = roles[0] == axes[0]
+    elif not axes and len(roles) == 2 and re.search(r"[/\\]", corner):
+        rows_are_targets = roles[0]
+    else:
+        # A lone word may head the first column or the first row, so it settles nothing.
+        return None
+    return "rows-are-targets" if rows_are_targets else "rows-are-regulators"
+
+
+def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> EdgeList:
     table = table.unnumbered()
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")
 
-    if (header := _header(table)) is not None:
-        row, (regulator, target) = header
+    if (row := table.first_row(lambda cells: _roles(cells, table.request))) is not None:
+        regulator, target = _roles(table.row(row), table.request)[0]
         settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
         return _edge_list(table.starting_at(row).headed(), faults)
     if table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
@@ -82,16 +124,17 @@ def settle(name: str, stated: Orientation | None, asked: Orientation | None) -> 
     )
 
 
-def _roles(headings: list[str]) -> list[tuple[int, int]]:
+def _roles(headings: list[str], request: Request) -> list[tuple[int, int]]:
     """If these are headings: the regulator's and the target's column, by names first and then by ids."""
     said = {
         column: found
         for column, heading in enumerate(headings)
-        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split())) and heading not in IGNORED
+        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split()))
+        and not IGNORED.fits(heading, request)
     }
     own = {column: found - GENE_WORDS for column, found in said.items()}
     regulators, targets = (
-        [column for column in role.ranked(headings) if role.rank(headings[column]) == -1]
+        role.chosen(headings, request)
         or [column for column, found in own.items() if found and found <= known]
         for role, known in ((REGULATOR, REGULATOR_WORDS), (TARGET, TARGET_WORDS))
     )
@@ -102,11 +145,8 @@ def _roles(headings: list[str]) -> list[tuple[int, int]]:
         return []
     others = [column for column, found in own.items() if not found and column not in regulators + targets]
     # TF, SRC, TG and TO are genes too, so a short word settles nothing without a heading beside it.
-    if (
-        not others
-        and len(said) == 2
-        and max(map(len, own.get((regulators or targets)[0], ())), default=0) > 3
-    ):
+    longest = max(map(len, own.get((regulators or targets)[0], ())), default=0)
+    if not others and len(said) == 2 and longest > 3:
         others = [column for column in said if column not in regulators + targets]
     regulators, targets = regulators or others, targets or others
 
@@ -119,19 +159,12 @@ def _roles(headings: list[str]) -> list[tuple[int, int]]:
     return sorted(alike, key=lambda pair: (kind(pair[0]), "gene" not in said.get(pair[0], ()))) or pairs[:1]
 
 
-def _header(table: Table) -> tuple[int, tuple[int, int]] | None:
-    for row in range(min(len(table), TOP)):
-        if roles := _roles(table.row(row)):
-            return row, roles[0]
-    return None
-
-
 def _commented_orientation(table: Table) -> Orientation | None:
     """What a header says that was typed as a comment, with spaces for separators: '# target regulator'."""
     for cell in table.rows(slice(TOP)).column(0):
         headings = cell.lstrip("#").split()[:2]
         is_header = cell.startswith("#") and set(map(words, headings)) <= REGULATOR_WORDS | TARGET_WORDS
-        if is_header and (roles := _roles(headings)):
+        if is_header and (roles := _roles(headings, table.request)):
             return "rows-are-regulators" if roles[0] == (0, 1) else "rows-are-targets"
     return None
 
@@ -162,8 +195,8 @@ def _is_matrix(table: Table) -> bool:
     )
 
 
-def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
-    if not table.headings[-1] and table.headings[0] in table.column(0):
+def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList:
+    if table.lacks_corner and table.headings[0] in table.column(0):
         table = table.with_corner()
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
@@ -176,19 +209,21 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
     matrix = read_matrix(table, orientation, faults)
     weights = matrix.values[np.nan_to_num(matrix.values) != 0]
     genes = distinct([*matrix.targets, *matrix.regulators])
-    return Edges(table.name, genes, matrix.edges, lambda: signs_in(list(map(str, weights.tolist()))))
+    return EdgeList(table.name, genes, matrix.edges, lambda: signs_in(list(map(str, weights.tolist()))))
 
 
-def _edge_list(table: Table, faults: Faults) -> Edges:
-    roles, *other_roles = _roles(table.headings)
+def _edge_list(table: Table, faults: Faults) -> EdgeList:
+    headings, request = table.headings, table.request
+    roles, *other_roles = _roles(headings, request)
     for role, column in zip((REGULATOR, TARGET), roles, strict=True):
-        if words(table.headings[column]) in (*MARK_HEADINGS, *EDGE) and table.headings[column] not in role:
+        is_flag = words(headings[column]) in (*MARK_HEADINGS, *EDGE.headings(request))
+        if is_flag and not role.fits(headings[column], request):
             raise InputError(
                 f"{table.name} has no column of {role.name}s. Head one '{role.name}', or give {role.advice}."
             )
     rest = [column for column in range(table.width) if column not in chain(roles, *other_roles)]
     if roles[0] < roles[1]:
-        relations = [c for c in rest if roles[0] < c < roles[1] or table.headings[c] in RELATION]
+        relations = [c for c in rest if roles[0] < c < roles[1] or RELATION.fits(headings[c], request)]
         refuse_passive(table, relations, faults)
     flag = mark_column(table, [column for column in rest if column > max(roles)])
     refuse_unread_flags(table, [column for column in rest if column != flag], flag, faults)
@@ -209,7 +244,7 @@ def _edge_list(table: Table, faults: Faults) -> Edges:
     return replace(_edges(table, roles, rest, kept, faults), others=tuple(others))
 
 
-def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> Edges:
+def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList:
     """Regulator first, as is the custom, unless a header that we cannot interpret may say otherwise."""
     if _has_header(table):
         if asked is None:
@@ -278,13 +313,13 @@ def _kept(table: Table, flag: int | None, faults: Faults) -> Flags:
     return ~absent
 
 
-def _edges(table: Table, ends: tuple[int, int], rest: list[int], kept: Flags, faults: Faults) -> Edges:
+def _edges(table: Table, ends: tuple[int, int], rest: list[int], kept: Flags, faults: Faults) -> EdgeList:
     check_counts(table.name, edges=len(table))
     regulators = gene_column(table, ends[0], faults, "regulator")
     pairs = list(zip(regulators, gene_column(table, ends[1], faults, "target"), strict=True))
     _refuse_non_genes(table, ends, pairs, faults)
     signs = partial(table_signs, table, rest, kept)
-    return Edges(
+    return EdgeList(
         table.name, distinct(chain.from_iterable(pairs)), list(compress(pairs, kept.tolist())), signs
     )
 

@@ -1,23 +1,134 @@
-"""Giving each gene one name, whatever the tables call it."""
+"""Gene aliases from the table of `--names`, and one name for each gene, whatever the tables call it."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.errors import Faults, listing, notices
+from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Expression
 from grnfit.experiment.study import OtherNames
 from grnfit.network import Network
-from grnfit.reading.aliases import Aliases
-from grnfit.reading.names import exact_key, keeping_case, loose_key, repeats
-from grnfit.reading.tables.table import MOST_FAULTS
+from grnfit.numerics import Floats
+from grnfit.reading.names import exact_key, keeping_case, loose_key, name_key, positions, repeats
+from grnfit.reading.tables import MISSING, MOST_FAULTS, Source, Table, read_table, words
+
+# In order of precedence.
+_HEADINGS = {
+    "systematic": ("systematic", "systematic name", "orf", "locus tag", "gene id", "ensembl gene id"),
+    "standard": ("standard", "standard name", "gene", "gene symbol", "symbol", "gene name", "name", "to"),
+    "alias": ("alias", "aliases", "synonym", "synonyms", "old name", "from"),
+    "probe": ("probe", "probes", "probe id", "probe set", "probe set id", "probeset", "id ref", "id"),
+}
+_SEVERAL = re.compile(r"\s*(?:///|[|;]|,(?!\d))\s*")  # ARG5,6 is one name
 
 
-class Naming:
-    """Renames genes to a network's spelling or, with no network, to their main name among the aliases."""
+class AliasTarget(NamedTuple):
+    """The genes that an alias or a probe stands for."""
+
+    genes: tuple[str, ...]
+    is_probe: bool = False
+
+
+@dataclass(frozen=True)
+class Aliases:
+    """A table of genes' systematic names, standard names, aliases and probes."""
+
+    name: str = ""  # of the table, for messages
+    by_key: tuple[dict[str, AliasTarget], ...] = ()  # as they are spelled, then by `loose_key`
+    names: dict[str, list[str]] = field(default_factory=dict)  # of each gene, by its key; none is a probe's
+
+    def meaning(self, name: str) -> AliasTarget:
+        """The genes that a name may stand for. One that the table lacks stands for itself."""
+        key = name_key(name)
+        for one in (key, _unversioned(key)):
+            for known in self.by_key:
+                if one in known:
+                    return known[one]
+        return AliasTarget((name,))
+
+    def other_names(self, name: str) -> tuple[str, ...]:
+        """The gene's systematic name, standard name and aliases, in that order, without this one."""
+        gene, *more = self.meaning(name).genes
+        names = {name_key(other): other for other in ([] if more else self.names.get(name_key(gene), []))}
+        return tuple(other for key, other in names.items() if key != name_key(name))
+
+
+def read_aliases(source: "Source | None") -> Aliases:
+    """A gene goes by its systematic name, or by its standard one if it has none."""
+    if source is None:
+        return Aliases()
+    table, columns = _headed(read_table(source, "names"))
+    cells = {role: list(map(_split, table.column(column))) for role, column in columns.items()}
+    naming = [cells[role] for role in ("systematic", "standard") if role in cells]
+    genes: list[list[str]] = [next(filter(None, names), []) for names in zip(*naming, strict=True)]
+
+    exact: dict[str, AliasTarget] = {}
+    loose: dict[str, AliasTarget] = {}
+    known_as: dict[str, list[str]] = {}
+    for role in reversed(cells):
+        pairs = [
+            pair
+            for names, meant in zip(cells[role], genes, strict=True)
+            for pair in _pairs(role, names, meant)
+        ]
+        exact |= _meanings(((name_key(name), gene) for name, gene in pairs), role)
+        loose |= _meanings(((loose_key(name), gene) for name, gene in pairs), role)
+        for name, gene in reversed(pairs) if role != "probe" else ():
+            known_as.setdefault(name_key(gene), []).insert(0, name)
+    return Aliases(table.name, (exact, loose), known_as)
+
+
+def _headed(table: Table) -> tuple[Table, dict[str, int]]:
+    """The rows under the header, and the column of each kind of name."""
+    header = table.header_row(lambda cell: any(words(cell) in known for known in _HEADINGS.values()))
+    if header is None and table.width == 2:
+        notices.warning(f"{table.name} has no known header, so each row was read as an alias, then its gene.")
+        return table.uncommented(), {"standard": 1, "alias": 0}
+    body = table if header is None else table.starting_at(header).headed()
+    columns = {
+        role: column
+        for role, headings in _HEADINGS.items()
+        if (column := body.find_column(headings)) is not None
+    }
+    if len(columns) == 1 and body.width == 2:
+        [(role, column)] = columns.items()
+        columns["standard" if role in ("alias", "probe") else "alias"] = 1 - column
+    if len(columns) < 2 or columns.keys().isdisjoint({"systematic", "standard"}):
+        raise InputError(
+            f"{table.name} needs a header that says what its names are: 'alias,gene', 'probe,gene' or "
+            "'systematic,standard,aliases'."
+        )
+    return body, {role: columns[role] for role in _HEADINGS if role in columns}
+
+
+def _unversioned(key: str) -> str:
+    return loose_key(key) if "." in key and "-" not in key else key
+
+
+def _split(cell: str) -> list[str]:
+    return [name for name in _SEVERAL.split(cell) if name.casefold() not in MISSING and name != "---"]
+
+
+def _pairs(role: str, names: list[str], genes: list[str]) -> Iterable[tuple[str, str]]:
+    """A probe's row may list several genes, with their names in step: 'YAL1 /// YAL2' and 'A /// B'."""
+    if len(genes) > 1 and role in ("systematic", "standard"):
+        return zip(names, genes, strict=True) if len(names) == len(genes) else ()
+    return ((name, gene) for name in names for gene in genes)
+
+
+def _meanings(pairs: Iterable[tuple[str, str]], role: str) -> dict[str, AliasTarget]:
+    found: dict[str, dict[str, str]] = {}
+    for key, gene in pairs:
+        found.setdefault(key, {}).setdefault(name_key(gene), gene)
+    return {key: AliasTarget(tuple(genes.values()), role == "probe") for key, genes in found.items()}
+
+
+class NameResolver:
+    """A resolver of gene names, to a network's spelling or, with no network, to the main alias."""
 
     def __init__(
         self, aliases: Aliases, faults: Faults, network: Network | None = None, apart: Collection[str] = ()
@@ -57,6 +168,7 @@ class Naming:
 
     def other_names(self, genes: Iterable[str]) -> OtherNames:
         """Of those of these genes that have any."""
+        genes = genes if self._aliases.names else ()
         return tuple((gene, names) for gene in genes if (names := self._aliases.other_names(gene)))
 
     def network(self, network: Network) -> Network:
@@ -73,18 +185,19 @@ class Naming:
         if twice := [expression.genes[row] for row in repeats(expression.genes, exact_key)]:
             self._faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
         genes = self.rename(expression.genes, "the expression data")
+        where = "the sample sheet"
+        forced = self.renamed((gene for one in expression.conditions for gene in one.forced_genes), where)
         conditions = tuple(
-            replace(condition, deleted=tuple(dict.fromkeys(self.rename(condition.deleted, "the deletions"))))
-            if condition.deleted
-            else condition
-            for condition in expression.conditions
+            replace(
+                series,
+                deleted=series.deleted and tuple(dict.fromkeys(self.rename(series.deleted, "the deletions"))),
+                forced=tuple(replace(one, gene=forced[one.gene]) for one in series.forced),
+            )
+            for series in expression.conditions
         )
-        forced = self.renamed((gene for one in conditions for gene in one.forced_genes), "the sample sheet")
-        conditions = tuple(
-            replace(series, forced=tuple(replace(one, gene=forced[one.gene]) for one in series.forced))
-            for series in conditions
-        )
-        return _averaged(replace(expression, genes=tuple(genes), conditions=conditions))
+        distinct, means = probe_means(genes, [series.values for series in conditions])
+        conditions = tuple(replace(one, values=mean) for one, mean in zip(conditions, means, strict=True))
+        return replace(expression, genes=distinct, conditions=conditions)
 
     def _meant(self, names: Sequence[str], where: str, all_matter: bool) -> list[str]:
         if not self._aliases.by_key:
@@ -149,19 +262,19 @@ def recogniser(aliases: Aliases, genes: Iterable[str]) -> Callable[[str], bool]:
     return lambda name: not known().isdisjoint(keys(name))
 
 
-def _averaged(expression: Expression) -> Expression:
-    counts = Counter(expression.genes)
-    if len(counts) == len(expression.genes):
-        return expression
-    shared = [f"{gene} ({count})" for gene, count in counts.items() if count > 1]
+def probe_means(genes: Sequence[str], blocks: list[Floats]) -> tuple[tuple[str, ...], list[Floats]]:
+    """The distinct genes, and each block of rows with the mean of the values that a gene has in it."""
+    if len(set(genes)) == len(genes):
+        return tuple(genes), blocks
+    rows = positions(genes)
+    shared = [f"{gene} ({len(own)})" for gene, own in rows.items() if len(own) > 1]
     notices.warning(f"Several probes or names of one gene were averaged: {listing(shared)}.")
-    position = {gene: row for row, gene in enumerate(counts)}
-    order = np.argsort([position[gene] for gene in expression.genes], kind="stable")
-    firsts = np.cumsum([0, *counts.values()])[:-1]
-    conditions = []
-    for condition in expression.conditions:
-        values = condition.values[order]
+    order, firsts = (
+        [row for own in rows.values() for row in own],
+        np.cumsum([0, *map(len, rows.values())])[:-1],
+    )
+    means = []
+    for values in (block[order] for block in blocks):
         seen = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int64)
-        means = np.add.reduceat(np.nan_to_num(values), firsts) / np.where(seen, seen, np.nan)
-        conditions.append(replace(condition, values=means))
-    return replace(expression, genes=tuple(counts), conditions=tuple(conditions))
+        means.append(np.add.reduceat(np.nan_to_num(values), firsts) / np.where(seen, seen, np.nan))
+    return tuple(rows), means

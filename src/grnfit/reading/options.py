@@ -12,6 +12,7 @@ from grnfit.options import Option
 Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
 Genes: TypeAlias = str | Iterable[str] | None
 Table: TypeAlias = Any  # a path, a data frame, or what its own reader returns
+Orientation = Literal["rows-are-targets", "rows-are-regulators"]
 
 INPUT = "Input"
 _input = partial(Option, panel=INPUT)
@@ -29,7 +30,9 @@ def _deletions(pairs: list[str]) -> dict[str, list[str]]:
     return found
 
 
-class Columns(TypedDict, total=False):
+class ColumnOption(TypedDict, total=False):
+    """The option that gives roles to columns."""
+
     column: Annotated[
         Mapping[str, str | Iterable[str]] | Iterable[str] | None,
         _input(
@@ -40,17 +43,20 @@ class Columns(TypedDict, total=False):
     ]
 
 
-class NetworkLayout(Columns, total=False):
+class NetworkLayout(ColumnOption, total=False):
+    """Options that say how to read a network."""
+
     orientation: Annotated[
-        Literal["rows-are-targets", "rows-are-regulators"] | None,
-        _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str),
+        Orientation | None, _input("Of a matrix: rows-are-targets or rows-are-regulators.", typed=str)
     ]
 
 
 NamesOption = Annotated[Table, _table("The gene that each alias or probe stands for.")]
 
 
-class ExpressionLayout(Columns, total=False):
+class ExpressionLayout(ColumnOption, total=False):
+    """Options that say how to read expression data."""
+
     samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
     names: NamesOption
     deleted: Annotated[
@@ -84,29 +90,22 @@ BaselineOption = Annotated[
 
 
 class ExpressionInputs(ExpressionLayout, total=False):
-    """Of expression data with no network."""
+    """Options for expression data with no network."""
 
     scale: ScaleOption
     baseline: BaselineOption
 
 
-class ExperimentInputs(NetworkLayout, ExpressionLayout, total=False):
-    """Of a network with a whole experiment's data."""
+class GenomeInputs(NetworkLayout, ExpressionInputs, total=False):
+    """Options for a network with its signs, and every kind of sample."""
 
-    scale: ScaleOption
-
-
-class GenomeInputs(ExperimentInputs, total=False):
-    """Of a network with its signs, and every kind of sample."""
-
-    baseline: BaselineOption
     steady_states: Annotated[Table, _table("A row per sample and a column per gene.")]
     knockouts: Annotated[Table, _table("Steady states with a column 'deleted'.")]
     signs: Annotated[Table, _table("Known signs: columns regulator, target and sign.")]
 
 
 class StudyInputs(GenomeInputs, total=False):
-    """Of a fit."""
+    """Options for all the input of a fit."""
 
     stimulus: Annotated[
         str | tuple[float, float] | None,

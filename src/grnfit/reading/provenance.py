@@ -1,9 +1,9 @@
-"""Which files a result came from."""
+"""Provenance: the files that a result came from."""
 
 from importlib.metadata import version
 from pathlib import Path
 
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables import path_of
 from grnfit.writing.manifest import checksum
 
 

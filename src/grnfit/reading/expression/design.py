@@ -1,38 +1,24 @@
-"""What a sample sheet says was done to each condition, and which samples belong together."""
+"""Experimental design from a sample sheet: interventions, controls, batches and a shared time 0."""
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from grnfit.errors import Faults, InputError, listing
+from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.experiment import Condition
 from grnfit.experiment.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.samples import Course, Group
-from grnfit.reading.headings import BATCH, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
-from grnfit.reading.names import name_key
+from grnfit.reading.expression.samples import ConditionRows, Intervention
+from grnfit.reading.headings import BATCH, CONDITION, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
+from grnfit.reading.names import Spellings, name_key, positions
 from grnfit.reading.stimulus import read_treatment
-from grnfit.reading.tables import Table, words
-from grnfit.reading.tables.numbers import MISSING, parse_number
+from grnfit.reading.tables import MISSING, Table, parse_number, words
 
-_NOTHING = MISSING | {"", "none", "no", "wt", "wild type", "wild-type"}
-
-
-@dataclass(frozen=True)
-class Design:
-    forced: tuple[Forced, ...] = ()
-    treatment: str = ""
-    stimulus: tuple[float, float] | None = None
-    control: str = ""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SheetCourse(Course):
-    design: Design
-    batches: tuple[tuple[str, ...], ...]
+_NOTHING = MISSING | {"no", "wt", "wild type", "wild-type"}
 
 
 def design_columns(table: Table) -> list[int]:
@@ -40,32 +26,28 @@ def design_columns(table: Table) -> list[int]:
     return [column for role in roles for column in role.columns(table)]
 
 
-def designed_groups(table: Table, times: Floats, faults: Faults) -> list[tuple[Group, Design]]:
+def designed_groups(table: Table, times: Floats, faults: Faults) -> list[ConditionRows]:
     """The sheet's conditions. Samples that were treated differently are never of one."""
     doing = [column for role in (STIMULUS, OVEREXPRESSED, KNOCKDOWN) for column in role.columns(table)]
     groups = samples.groups(table, faults)
-    named = bool(samples.condition_columns(table))
+    named = bool(CONDITION.columns(table))
     for column in doing:
         groups = [part for group in groups for part in _split(table, column, group, times, named, faults)]
-    found = []
-    for group in groups:
-        found.append((group, Design()))
+    for at, group in enumerate(groups):
         with faults.collecting():
-            found[-1] = group, _design(table, group)
-    return found
+            groups[at] = replace(group, intervention=_intervention(table, group))
+    return groups
 
 
 def _split(
-    table: Table, column: int, group: Group, times: Floats, named: bool, faults: Faults
-) -> list[Group]:
-    cells, rows = table.column(column), group.rows.tolist()
-    members: dict[str, list[int]] = {}
-    for row in rows:
-        members.setdefault(name_key(cells[row]), []).append(row)
-    blank = members.get("", [])
+    table: Table, column: int, group: ConditionRows, times: Floats, named: bool, faults: Faults
+) -> list[ConditionRows]:
+    cells, rows = table.column(column), group.rows
+    members = {key: rows[at] for key, at in positions(name_key(cells[row]) for row in rows).items()}
+    blank = members.get("", rows[:0])
     if len(members) == 1:
         return [group]
-    if named and len(members) == 2 and blank:
+    if named and len(members) == 2 and blank.size:
         # It may be written once for its condition, or only once the treatment has begun.
         if len(blank) < len(rows) - 1 and times[blank].any():
             faults.add(
@@ -75,12 +57,12 @@ def _split(
         return [group]
     prefix = "" if column in STIMULUS.columns(table) else f"{table.headings[column]} "
     return [
-        replace(group, label=f"{group.label} {prefix}{cells[own[0]] or 'none'}".strip(), rows=np.array(own))
+        replace(group, label=f"{group.label} {prefix}{cells[own[0]] or 'none'}".strip(), rows=own)
         for own in members.values()
     ]
 
 
-def _design(table: Table, group: Group) -> Design:
+def _intervention(table: Table, group: ConditionRows) -> Intervention:
     def stated(column: int | None) -> str:
         cells = [] if column is None else table.rows(group.rows).column(column)
         distinct = {name_key(cell): cell for cell in cells if cell}
@@ -95,23 +77,22 @@ def _design(table: Table, group: Group) -> Design:
     for column in (*OVEREXPRESSED.columns(table), *KNOCKDOWN.columns(table)):
         heading = table.headings[column]
         how = "induced" if "induc" in heading.casefold() else "overexpressed"
-        forced += _forced(stated(column), "knocked down" if heading in KNOCKDOWN else how, table.name)
+        how = "knocked down" if KNOCKDOWN.fits(heading, table.request) else how
+        forced += _forced(stated(column), how, table.name)
     genes = [name_key(gene) for gene in (*group.deleted, *(one.gene for one in forced))]
     if len(set(genes)) < len(genes):
         raise InputError(
             f"{table.name}: in condition {group.label}, one gene is changed in two ways. Keep one."
         )
-    treatments = [at for at in samples.condition_columns(table) if words(table.headings[at]) == "treatment"]
+    treatments = [at for at in CONDITION.columns(table) if words(table.headings[at]) == "treatment"]
     treatment, window = stated(next(iter(treatments), None)), None
     if (stimulus := STIMULUS.column(table)) is not None:
         name, window = read_treatment(stated(stimulus), table.name)
         treatment = name or treatment
     control = stated(CONTROL.column(table))
-    if control.casefold() in _NOTHING - {"wt", "wild type", "wild-type", "none"} or (
-        name_key(control) == name_key(group.label)
-    ):
+    if control.casefold() in (MISSING - {"none"}) | {"no"} or name_key(control) == name_key(group.label):
         control = ""
-    return Design(tuple(forced), treatment, window, control)
+    return Intervention(tuple(forced), treatment, window, control)
 
 
 def _forced(cell: str, how: Any, where: str) -> list[Forced]:
@@ -140,7 +121,11 @@ def batches(table: Table, faults: Faults) -> list[tuple[str, ...]]:
 
 
 def question_other_columns(
-    table: Table, known: Collection[int | None], groups: Sequence[Group], times: Floats, faults: Faults
+    table: Table,
+    known: Collection[int | None],
+    groups: Sequence[ConditionRows],
+    times: Floats,
+    faults: Faults,
 ) -> None:
     """Samples are replicates only if nothing in the sheet tells them apart."""
     sets = [
@@ -170,3 +155,63 @@ def question_other_columns(
 
 def _distinct(cells: Sequence[object], sets: list[Ints]) -> int:
     return sum(len({cells[row] for row in rows}) for rows in sets)
+
+
+def with_shared_starts(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """An arm with no time 0 takes that of its control, or of a condition that has nothing else."""
+    conditions, found, lenders = _with_named_controls(conditions), [], set()
+    for series in conditions:
+        if series.times.min() > 0 and (lender := _lender(series, conditions)):
+            start = lender.times == 0
+            notices.warning(f"{series.name} starts from the samples of {lender.name} at time 0.")
+            lenders.add(lender.name)
+            series = replace(
+                series,
+                times=np.append(lender.times[start], series.times),
+                values=np.hstack([lender.values[:, start], series.values]),
+                batches=(
+                    *(lender.batches[at] for at in np.flatnonzero(start) if lender.batches),
+                    *series.batches,
+                ),
+                control="" if series.control == lender.name and start.all() else series.control,
+            )
+        found.append(series)
+    return tuple(series for series in found if series.name not in lenders or series.times.any())
+
+
+def _lender(series: Condition, conditions: tuple[Condition, ...]) -> Condition | None:
+    alike = [one for one in conditions if one.times.min() == 0 and _at_start(one) == _at_start(series)]
+    lenders = (
+        [one for one in alike if one.name == series.control]
+        or [one for one in alike if not one.times.any()]
+        or [one for one in alike if one.control == series.name]
+    )
+    if len({one.values[:, one.times == 0].tobytes() for one in lenders}) > 1:
+        raise InputError(
+            f"{series.name} has no time 0, and could start from {listing(one.name for one in lenders)}. List "
+            "its samples at time 0 under it too: a sample may have a row for each condition."
+        )
+    return next(iter(lenders), None)
+
+
+def _at_start(series: Condition) -> set[object]:
+    return {*series.deleted, *(one for one in series.forced if not one.sudden)}
+
+
+def _with_named_controls(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """Controls and treatments in one spelling. A control may be named by its treatment, within a strain."""
+    names = Spellings(series.name for series in conditions)
+    treatments = Spellings(series.treatment for series in conditions)
+
+    def control(series: Condition) -> str:
+        if not series.control or (name := names.find(series.control)):
+            return series.control and str(name)
+        strain = name_key(series.name.replace(series.treatment, series.control))
+        meant = [one.name for one in conditions if series.treatment and name_key(one.name) == strain]
+        unknown = "" if series.control.casefold() == "none" else series.control
+        return unknown if not meant else "" if meant[0] == series.name else meant[0]
+
+    return tuple(
+        replace(series, control=control(series), treatment=treatments.find(series.treatment) or "")
+        for series in conditions
+    )

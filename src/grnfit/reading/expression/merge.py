@@ -14,30 +14,26 @@ from grnfit.experiment import Condition, Expression
 from grnfit.experiment.corrections import corrected
 from grnfit.experiment.measurements import checked_baseline
 from grnfit.options import takes
-from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.datasets import Dataset, open_dataset
-from grnfit.reading.expression.design import Design, SheetCourse
-from grnfit.reading.expression.layouts import read_courses
-from grnfit.reading.expression.samples import Course, split_genes
+from grnfit.reading.expression.datasets import ExpressionSource, open_expression
+from grnfit.reading.expression.design import with_shared_starts
+from grnfit.reading.expression.layouts import read_blocks
+from grnfit.reading.expression.samples import Intervention, SampleBlock, split_genes
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.sheet import SampleSheet
-from grnfit.reading.expression.starts import with_shared_starts
-from grnfit.reading.headings import with_columns
+from grnfit.reading.headings import requesting
 from grnfit.reading.names import Spellings, name_key
-from grnfit.reading.naming import Naming
-from grnfit.reading.options import Deletions, ExpressionInputs
+from grnfit.reading.naming import NameResolver, read_aliases
+from grnfit.reading.options import Deletions, ExpressionInputs, ExpressionLayout
 from grnfit.reading.stimulus import in_time_unit, scaled
-from grnfit.reading.tables import Source, read_table
-from grnfit.reading.tables.files import check_cells, check_counts
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.tables import Request, Source, check_cells, check_counts, path_of, read_table
 from grnfit.reading.times import SECONDS, finest
 
 Sources: TypeAlias = "Source | Sequence[Source]"
 
 
 @dataclass(frozen=True)
-class Measurements:
-    """Expression, with what only its files know."""
+class ExpressionFiles:
+    """Expression data with the files that each condition came from."""
 
     expression: Expression
     files: tuple[tuple[Path, str], ...] = ()  # (file, a condition read from it)
@@ -45,7 +41,6 @@ class Measurements:
 
 
 @takes(ExpressionInputs)
-@with_columns
 def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Expression:
     """Read expression tables, GEO series matrices or AnnData, and merge them on their genes' names.
 
@@ -54,32 +49,24 @@ def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Exp
     condition to the gene or genes deleted in it.
     """
     faults, aliases = Faults(), None
-    with faults.collecting():
-        aliases = read_aliases(options["names"])
-    with faults.collecting():
-        expression = time_courses(source, options, faults)
-        if options["scale"]:
-            expression = corrected(with_signed_scale(expression, options["scale"]))
-        if aliases and options["names"] is not None:
-            expression = Naming(aliases, faults).expression(expression)
-    faults.raise_if_any()
+    with requesting(options["column"]) as request:
+        with faults.collecting():
+            aliases = read_aliases(options["names"])
+        with faults.collecting():
+            expression = time_courses(source, options, request, faults)
+            if options["scale"]:
+                expression = corrected(with_signed_scale(expression, options["scale"]))
+            if aliases and options["names"] is not None:
+                expression = NameResolver(aliases, faults).expression(expression)
+        faults.raise_if_any()
     return expression
 
 
-def time_courses(source: "Sources | Expression", options: ExpressionInputs, faults: Faults) -> Expression:
+def time_courses(
+    source: "Sources | Expression", options: ExpressionInputs, request: Request, faults: Faults
+) -> Expression:
     """The data under their tables' own names, with their scale not yet judged."""
-    samples, layer = options["samples"], options["layer"]
-    if not isinstance(source, Expression):
-        measurements = read_measurements(
-            source, samples, layer, options["series_are_replicates"], options["scale"]
-        )
-    elif samples is None and layer is None:
-        measurements = Measurements(source)
-    else:
-        raise InputError("The expression data are already read. Give samples and layer to read_expression.")
-    measurements = replace(
-        measurements, expression=in_time_unit(measurements.expression, options["time_unit"])
-    )
+    measurements = read_measurements(source, options, options["scale"], request)
     with faults.collecting():
         return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
     return measurements.expression  # for the later checks
@@ -90,31 +77,36 @@ def each_source(source: Any) -> list[Any]:
 
 
 def read_measurements(
-    source: Sources,
-    samples: "Source | None",
-    layer: str | None,
-    series_are_replicates: bool,
-    scale: str | None = None,
-) -> Measurements:
-    sources = each_source(source)
+    source: "Sources | Expression", options: ExpressionLayout, scale: str | None, request: Request
+) -> ExpressionFiles:
+    if not isinstance(source, Expression):
+        found = _merged(each_source(source), options, scale, request)
+    elif options["samples"] is None and options["layer"] is None:
+        found = ExpressionFiles(source)
+    else:
+        raise InputError("The expression data are already read. Give samples and layer to read_expression.")
+    return replace(found, expression=in_time_unit(found.expression, options["time_unit"]))
+
+
+def _merged(
+    sources: list[Any], options: ExpressionLayout, scale: str | None, request: Request
+) -> ExpressionFiles:
     if not sources:
         raise InputError("No expression table was given.")
-    faults = Faults()
-    sheet = None if samples is None else SampleSheet(read_table(samples, "samples"), faults)
-    named: dict[str, list[Course]] = {}
+    faults, samples = Faults(), options["samples"]
+    sheet = None if samples is None else SampleSheet(read_table(samples, "samples", request), faults)
+    named: dict[str, list[SampleBlock]] = {}
     spellings: dict[str, str] = {}
     files, read = [], 0
     for one, stem in zip(sources, _stems(sources), strict=True):
         with faults.collecting():
-            dataset = open_dataset(
-                one, "expression" if len(sources) == 1 else f"expression ({stem})", layer, scale
-            )
-            for course in _courses(dataset, sheet, series_are_replicates, faults):
-                name = (course.group.label or ("counts" if dataset.counter else stem)) + (
-                    f" {course.series}" if course.series else ""
-                )
+            what = "expression" if len(sources) == 1 else f"expression ({stem})"
+            dataset = open_expression(one, what, request, options["layer"], scale)
+            for block in _blocks(dataset, sheet, options["series_are_replicates"], faults):
+                name = block.group.label or ("counts" if dataset.counter else stem)
+                name += f" {block.series}" if block.series else ""
                 name = spellings.setdefault(name_key(name), name)
-                named.setdefault(name, []).append(course)
+                named.setdefault(name, []).append(block)
                 if dataset.path:
                     files.append((dataset.path, name))
             read += 1
@@ -122,8 +114,8 @@ def read_measurements(
         sheet.report_unmatched()
     faults.raise_if_any()
 
-    courses = [course for parts in named.values() for course in parts]
-    units = {course.unit for course in courses}
+    blocks = [block for parts in named.values() for block in parts]
+    units = {block.unit for block in blocks}
     unit = finest(units)
     if len(units - {None}) > 1:
         if None in units:
@@ -131,36 +123,34 @@ def read_measurements(
                 "The expression tables use several units of time, so each needs to state its own."
             )
         notices.warning(f"The expression tables use several units of time. All were converted to {unit}.")
-    genes = Spellings.of_rows(*(course.genes for course in courses))
-    width = sum(len(course.times) for course in courses)
+    genes = Spellings.of_rows(*(block.genes for block in blocks))
+    width = sum(len(block.times) for block in blocks)
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
-    if any(isinstance(course, SheetCourse) for course in courses):
-        conditions = with_shared_starts(_with_named_controls(conditions))
+    if any(block.group.intervention for block in blocks):
+        conditions = with_shared_starts(conditions)
     stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
-    return Measurements(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
+    return ExpressionFiles(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
 
 
-def _courses(
-    dataset: Dataset, sheet: SampleSheet | None, series_are_replicates: bool, faults: Faults
-) -> list[Course]:
+def _blocks(
+    dataset: ExpressionSource, sheet: SampleSheet | None, replicates: bool, faults: Faults
+) -> list[SampleBlock]:
     table = dataset.table
     if sheet is None and dataset.sheet:
         sheet = SampleSheet(dataset.sheet, faults)
     if sheet:
-        courses = sheet.courses(table, dataset.path)
+        blocks = sheet.blocks(table, dataset.path)
     elif dataset.facts or dataset.counter:
         raise InputError(
             f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
         )
     else:
-        courses = read_courses(
-            table, series_are_replicates=series_are_replicates, advice=dataset.sheet_advice
-        )
-    if all(np.isnan(course.values).all() for course in courses):
+        blocks = read_blocks(table, replicates, dataset.sheet_advice)
+    if all(np.isnan(block.values).all() for block in blocks):
         raise InputError(f"{table.name} holds no expression values.")
-    return courses
+    return blocks
 
 
 def _stems(sources: list[Any]) -> list[str]:
@@ -181,31 +171,31 @@ def _stems(sources: list[Any]) -> list[str]:
     ]
 
 
-def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | None) -> Condition:
+def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str | None) -> Condition:
     if len({frozenset(map(name_key, part.group.deleted)) for part in parts}) > 1:
         raise InputError(f"The expression tables disagree on what is deleted in condition {name}.")
     baselines = {part.group.baseline for part in parts if part.group.baseline}
     if len(baselines) > 1:
         raise InputError(f"The expression tables disagree on the baseline of condition {name}.")
-    designs = {part.design if isinstance(part, SheetCourse) else Design() for part in parts}
+    designs = {part.group.intervention or Intervention() for part in parts}
     if len(designs) > 1:
         raise InputError(f"The expression tables disagree on what was done in condition {name}.")
     if len(parts) > 1 and any(part.times.size > 1 for part in parts):
         notices.warning(f"Condition {name} is in {len(parts)} tables. Their samples were pooled.")
     position = {gene: row for row, gene in enumerate(genes.names)}
-    times, blocks = [], []
+    times, grids = [], []
     for part in parts:
         factor = SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1
         times.append(part.times * factor)
-        blocks.append(np.full((len(position), len(part.times)), np.nan))
-        blocks[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
+        grids.append(np.full((len(position), len(part.times)), np.nan))
+        grids[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
     deleted = tuple(genes.respell(parts[0].group.deleted))
     baseline = baselines.pop() if baselines else "own"
     [design] = designs
     return Condition(
         name,
         np.concatenate(times),
-        np.hstack(blocks),
+        np.hstack(grids),
         deleted,
         scaled(design.stimulus, factor),
         baseline,
@@ -213,30 +203,11 @@ def _condition(name: str, parts: list[Course], genes: Spellings, unit: str | Non
         forced=tuple(replace(one, gene=genes.find(one.gene) or one.gene) for one in design.forced),
         treatment=design.treatment,
         control=design.control,
-        batches=tuple(batch for part in parts if isinstance(part, SheetCourse) for batch in part.batches),
+        batches=tuple(batch for part in parts for batch in part.batches),
     )
 
 
-def _with_named_controls(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """Controls and treatments in one spelling. A control may be named by its treatment, within a strain."""
-    names = Spellings(series.name for series in conditions)
-    treatments = Spellings(series.treatment for series in conditions)
-
-    def control(series: Condition) -> str:
-        if not series.control or (name := names.find(series.control)):
-            return series.control and str(name)
-        strain = name_key(series.name.replace(series.treatment, series.control))
-        meant = [one.name for one in conditions if series.treatment and name_key(one.name) == strain]
-        unknown = "" if series.control.casefold() == "none" else series.control
-        return unknown if not meant else "" if meant[0] == series.name else meant[0]
-
-    return tuple(
-        replace(series, control=control(series), treatment=treatments.find(series.treatment) or "")
-        for series in conditions
-    )
-
-
-def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str | None) -> Expression:
+def with_mutants(measurements: ExpressionFiles, deleted: Deletions, baseline: str | None) -> Expression:
     """The data with what the options say about deletions, and about whose time 0 the mutants are against."""
     baseline = checked_baseline(baseline)
     expression = measurements.expression
@@ -267,7 +238,7 @@ def with_mutants(measurements: Measurements, deleted: Deletions, baseline: str |
     return replace(expression, conditions=tuple(conditions.values()))
 
 
-def _conditions_meant(key: str, measurements: Measurements) -> list[str]:
+def _conditions_meant(key: str, measurements: ExpressionFiles) -> list[str]:
     if name := Spellings(condition.name for condition in measurements.expression.conditions).find(key):
         return [name]
     wanted = Path(key).expanduser().resolve()

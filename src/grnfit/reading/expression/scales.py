@@ -1,4 +1,4 @@
-"""Whether values can be on the scale that they are said, or assumed, to be on."""
+"""Checks that values can be on the scale that they are said, or assumed, to be on."""
 
 from dataclasses import replace
 
@@ -10,13 +10,6 @@ from grnfit.experiment.normalisation import require_levels
 
 LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
 _ENOUGH_SIGNS = 12  # so many ratios are seldom all positive
-
-
-def with_scale(expression: Expression, scale: str | None) -> Expression:
-    """`with_signed_scale`, for uses in which linear values must be levels."""
-    expression = with_signed_scale(expression, scale)
-    require_levels(expression, "Correct them, or change --scale.")
-    return expression
 
 
 def with_signed_scale(expression: Expression, scale: str | None) -> Expression:

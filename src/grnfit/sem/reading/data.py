@@ -1,41 +1,36 @@
-"""Expression profiles with the genes in rows or in columns, and labelled covariance matrices."""
+"""The data of a model's genes: their expression profiles, or a labelled covariance matrix."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.network import Network
-from grnfit.numerics import Floats
-from grnfit.reading.aliases import read_aliases
-from grnfit.reading.expression.geo import is_series_matrix, read_series_matrix
-from grnfit.reading.names import name_key
-from grnfit.reading.naming import Naming
-from grnfit.reading.tables import Source, Table, read_table, words
+from grnfit.reading.expression.datasets import open_expression
+from grnfit.reading.expression.wide import WideTable
+from grnfit.reading.gene_labels import count_known
+from grnfit.reading.names import name_key, positions
+from grnfit.reading.naming import NameResolver, probe_means, read_aliases
+from grnfit.reading.tables import NO_REQUEST, Request, Source, Table, read_table
 from grnfit.sem.moments import Moments, Profiles
 
 MOST_GENES = 500
-_ANNOTATIONS = ("gweight", "eweight", "gorder", "eorder")  # numbers that clustering programs add
 _SUMMARIES = ("total", "sum", "mean", "average", "median", "stdev")
 _ASYMMETRY = 1e-4  # as a correlation
 
 
-class Finder:
-    """Finds the wanted genes among a table's labels."""
+class GeneIndex:
+    """An index of a model's genes among the labels of a table."""
 
     def __init__(self, genes: Sequence[str], names: "Source | None", skip_absent: bool = False) -> None:
         self.genes, self.faults, self._skip_absent = tuple(genes), Faults(), skip_absent
-        self.naming = Naming(read_aliases(names), self.faults, Network.from_edges((), genes))
+        self.naming = NameResolver(read_aliases(names), self.faults, Network.from_edges((), genes))
 
-    def count(self, labels: Sequence[str]) -> int:
-        return sum(map(self.naming.knows, labels))
-
-    def places(self, labels: Sequence[str], where: str) -> dict[str, list[int]]:
-        """The positions of each gene that is there."""
-        found: dict[str, list[int]] = {gene: [] for gene in self.genes}
-        for at, name in enumerate(self.naming.rename(labels, where)):
-            found.get(name, []).append(at)
+    def places(self, labels: Sequence[str], where: str, once: bool = False) -> dict[str, list[int]]:
+        """The positions of each gene that is there. Unless `once`, it may be there under several names."""
+        present = positions(self.naming.rename(labels, where))
+        found = {gene: present.get(gene, []) for gene in self.genes}
         absent = [gene for gene, places in found.items() if not places]
         if len(absent) == len(found):
             raise InputError(
@@ -55,7 +50,7 @@ class Finder:
         if len(found) > MOST_GENES:
             raise InputError(f"The model has {len(found):,} genes, and the limit is {MOST_GENES}.")
         for gene, places in found.items():
-            if len({name_key(labels[at]) for at in places}) < len(places):
+            if len(places) > (1 if once else len({name_key(labels[at]) for at in places})):
                 self.faults.add(f"{where} has {gene} {len(places)} times. Keep one.")
         return found
 
@@ -69,42 +64,24 @@ def read_data(
     return read_covariance(source, genes, n, names, wishart=wishart)
 
 
-def expression_table(source: Source) -> Table:
-    table = read_table(source, "expression")
-    return read_series_matrix(table)[0] if is_series_matrix(table) else table.untitled()
+def expression_table(source: Source, request: Request = NO_REQUEST) -> Table:
+    return open_expression(source, "expression", request).table.untitled()
 
 
 def read_profiles(
     source: Source, genes: Sequence[str], names: "Source | None" = None, *, skip_absent: bool = False
 ) -> Profiles:
     """These genes' values. Where their names stand tells which way round the table is."""
-    table, finder = expression_table(source), Finder(genes, names, skip_absent)
-    body = _headed(table)
-    counts = {
-        at: finder.count(body.column(at)) for at in range(body.width) if not at or not has_numbers(body, at)
-    }
-    label = max(counts, key=counts.__getitem__)
-    across, down = finder.count(body.headings), counts[label]
-    if across == down > 1:
-        raise InputError(
-            f"{table.name} names the genes in both its rows and its columns. If it is a covariance matrix, "
-            "give it with --cov and --n."
-        )
-    if across > down or (not down and has_numbers(body, 0)):
-        places = finder.places(body.headings, table.name)
-        values = body.columns([at for group in places.values() for at in group]).values(finder.faults)
-        labelled = not has_numbers(body, 0) and not finder.count(body.headings[:1])
-        samples = body.column(0) if labelled else [body.line(row) for row in range(len(body))]
-    else:
-        if finder.count(body.headings[label : label + 1]):
-            raise InputError(f"{table.name} starts with a gene. Add a first row that names the samples.")
-        places = finder.places(body.column(label), table.name)
-        columns = _sample_columns(body, label, finder.faults)
-        rows = [at for group in places.values() for at in group]
-        values = body.rows(rows).columns(columns).values(finder.faults).T
-        samples = body.columns(columns).headings
-    finder.faults.raise_if_any()
-    values = _probe_means(values, places)
+    index = GeneIndex(genes, names, skip_absent)
+    wide = _oriented(expression_table(source, Request(genes=index.genes, knows=index.naming.knows)).headed())
+    table, places = wide.table, index.places(wide.genes, wide.table.name)
+    if not wide.row_per_sample:
+        table.leave_out_all_but({wide.label, *wide.measured}, index.faults)
+    block = wide.take([at for group in places.values() for at in group], genes=True).values(index.faults)
+    index.faults.raise_if_any()
+    values = probe_means([gene for gene, group in places.items() for _ in group], [block])[1][0].T
+    is_unnamed = wide.row_per_sample and wide.label is None
+    samples = list(map(table.line, range(len(table)))) if is_unnamed else wide.samples
     used = np.asarray(~np.isnan(values).all(axis=1))
     if not used.all():
         empty = listing(samples[at] for at in np.flatnonzero(~used))
@@ -115,33 +92,25 @@ def read_profiles(
     return Profiles(tuple(places), tuple(samples), values).take(np.flatnonzero(used))
 
 
-def _headed(table: Table) -> Table:
-    body = table.headed()
-    lacks_corner = body.headings[0] and not body.headings[-1] and body.filled[:, -1].mean() > 0.5
-    return body.with_corner() if lacks_corner and has_numbers(body, -1) else body
-
-
-def has_numbers(table: Table, column: int) -> bool:
-    return bool(np.isfinite(table.numbers[:, column]).any())
-
-
-def _sample_columns(body: Table, label: int, faults: Faults) -> list[int]:
-    headings, numeric = body.headings, np.asarray(np.isfinite(body.numbers).any(axis=0))
-    columns = [
-        at
-        for at in (range(label + 1, body.width) if numeric[label + 1 :].any() else range(label))
-        if numeric[at] and headings[at] and words(headings[at]) not in _ANNOTATIONS
-    ]
-    body.leave_out(sorted(set(range(body.width)) - {label, *columns}), faults)
-    return columns
-
-
-def _probe_means(values: Floats, places: dict[str, list[int]]) -> Floats:
-    if not (several := [f"{gene} ({len(group)})" for gene, group in places.items() if len(group) > 1]):
-        return values
-    notices.warning(f"Several probes or names of one gene were averaged: {listing(several)}.")
-    genes = [gene for gene, group in places.items() for _ in group]
-    return pd.DataFrame(values.T, genes).groupby(level=0, sort=False).mean().to_numpy().T
+def _oriented(table: Table) -> WideTable:
+    """Any column of text may hold the genes' names, and any heading may be that of a model's variable."""
+    if table.lacks_corner and table.has_numbers(-1) and table.filled[:, -1].mean() > 0.5:
+        table = table.with_corner()
+    counts = {at: count_known(table, at) for at in range(table.width) if not at or not table.has_numbers(at)}
+    label, knows = max(counts, key=counts.__getitem__), table.request.knows
+    if sum(map(knows, table.headings)) == counts[label] > 1:
+        raise InputError(
+            f"{table.name} names the genes in both its rows and its columns. If it is a covariance matrix, "
+            "give it with --cov and --n."
+        )
+    wide = WideTable.by_genes(table, label if counts[label] or not table.has_numbers(0) else None)
+    if wide.row_per_sample:
+        return replace(wide, label=None if table.has_numbers(0) or knows(table.headings[0]) else 0)
+    if knows(table.headings[label]):
+        raise InputError(f"{table.name} starts with a gene. Add a first row that names the samples.")
+    # Numbers before the names are no samples, unless the names come last.
+    measured = list(filter(table.has_numbers, wide.measured))
+    return replace(wide, measured=[at for at in measured if at > label] or measured)
 
 
 def read_covariance(
@@ -154,26 +123,23 @@ def read_covariance(
     skip_absent: bool = False,
 ) -> Moments:
     """These genes' part of a full or triangular matrix, whose divisor is taken to be N - 1."""
-    table, finder = read_table(source, "covariance"), Finder(genes, names, skip_absent)
+    table, index = read_table(source, "covariance"), GeneIndex(genes, names, skip_absent)
     # A lower triangle's first rows are short, so the header is the first row with several cells.
     body = _square(table.starting_at(int(np.argmax(table.filled.sum(axis=1) > 1))))
-    places = finder.places(body.headings, table.name)
-    for gene, group in places.items():
-        if len(group) > 1:
-            finder.faults.add(f"{table.name} has {gene} {len(group)} times. Keep one.")
+    places = index.places(body.headings, table.name, once=True)
     at = [group[0] for group in places.values()]
     part = body.rows(at).columns(at)
-    values = part.values(finder.faults)
-    finder.faults.raise_if_any()
+    values = part.values(index.faults)
+    index.faults.raise_if_any()
     filled = np.where(np.isnan(values), values.T, values)
-    part.report(finder.faults, np.argwhere(np.tril(np.isnan(filled))), "a covariance is needed here.")
+    part.report(index.faults, np.argwhere(np.tril(np.isnan(filled))), "a covariance is needed here.")
     scale = np.sqrt(np.abs(np.outer(filled.diagonal(), filled.diagonal())))
     unequal = np.argwhere(np.tril(np.abs(filled - filled.T) > _ASYMMETRY * scale))
     problem = "{cell} differs from its mirror image across the diagonal. Correct one, or give one triangle."
-    part.report(finder.faults, unequal, problem)
+    part.report(index.faults, unequal, problem)
     if not len(at) < n <= 10**9 or n != int(n):
-        finder.faults.add(f"--n is {n}. Give the number of profiles, which must exceed the {len(at)} genes.")
-    finder.faults.raise_if_any()
+        index.faults.add(f"--n is {n}. Give the number of profiles, which must exceed the {len(at)} genes.")
+    index.faults.raise_if_any()
     if np.allclose(filled.diagonal(), 1):
         notices.warning(f"{table.name} holds correlations, so standard errors are only approximate.")
     return Moments.from_sample(tuple(places), (filled + filled.T) / 2, int(n), wishart)
@@ -183,12 +149,12 @@ def _square(table: Table) -> Table:
     """The cells of the matrix, with its rows in the order of its columns."""
     body = table.headed()
     labelled = body.width == len(body) + 1
-    if labelled and has_numbers(body, 0) and not has_numbers(body, -1):  # the names stand on the right
+    if labelled and body.has_numbers(0) and not body.has_numbers(-1):  # the names stand on the right
         body = body.columns(np.roll(np.arange(body.width), 1))
-    if labelled and body.headings[0] and not body.headings[-1]:
+    if body.lacks_corner and labelled:
         body = body.with_corner()
     if not labelled:
-        if body.width != len(body) or not has_numbers(body, 0):
+        if body.width != len(body) or not body.has_numbers(0):
             raise InputError(
                 f"{table.name} is not a square matrix under a row of gene names: it has {len(body):,} rows "
                 f"and {body.width:,} columns. If it holds profiles, give it in place of --cov and --n."

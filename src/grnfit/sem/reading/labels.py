@@ -1,4 +1,4 @@
-"""What a table's labels say: which genes it has, and which experiment each sample is from."""
+"""Labels of a table: the genes that it has, and the experiment that each sample is from."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,10 @@ import pandas as pd
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.network import Network
 from grnfit.numerics import Ints
-from grnfit.reading.aliases import read_aliases
 from grnfit.reading.headings import GENE
 from grnfit.reading.names import name_key
-from grnfit.reading.naming import Naming
 from grnfit.reading.tables import Source, Table, read_table, words
-from grnfit.sem.reading.data import Finder, expression_table, has_numbers
+from grnfit.sem.reading.data import GeneIndex, expression_table
 
 _NUMBERED = re.compile(r"(.+)_\d+")
 _FEWEST_EXPERIMENTS = 3
@@ -22,7 +20,7 @@ _FEWEST_EXPERIMENTS = 3
 
 def named_genes(source: Source, genes: Sequence[str], names: "Source | None") -> set[str]:
     """Those of these genes that label a row or a column."""
-    table, naming = expression_table(source), Finder(genes, names).naming
+    table, naming = expression_table(source), GeneIndex(genes, names).naming
     labels = table.row(0) + [cell for column in range(min(table.width, 3)) for cell in table.column(column)]
     known = list(filter(naming.knows, dict.fromkeys(labels)))
     return set(naming.rename(known, table.name)).intersection(genes)
@@ -32,23 +30,23 @@ def in_spelling_of(network: Network, gene: str, names: "Source | None") -> str:
     """The network's name for a gene that the user may call by an alias."""
     if gene in network.genes:
         return gene
-    faults = Faults()
-    (name,) = Naming(read_aliases(names), faults, network).rename([gene], "--regulator")
+    index = GeneIndex(network.genes, names)
+    (name,) = index.naming.rename([gene], "--regulator")
     if name not in network.genes:
-        faults.raise_if_any()
+        index.faults.raise_if_any()
     return name
 
 
 def all_genes(source: Source, square: bool) -> list[str]:
     """The labels of a table's genes, where no list says which they are."""
     body = expression_table(source).headed()
-    labelled = not has_numbers(body, 0)
+    labelled = not body.has_numbers(0)
     corner = words(body.headings[0])
     has_corner = (labelled or corner in ("", "id", "sample")) and bool(body.headings[-1])
     across = list(filter(None, body.headings[has_corner:]))
     if square or not labelled:
         return across
-    says_genes = corner in GENE and corner not in ("id", "name")
+    says_genes = GENE.fits(corner, body.request) and corner not in ("id", "name")
     in_rows = says_genes or len(body) < len(across)
     if not says_genes:
         notices.warning(f"The {'rows' if in_rows else 'columns'} were taken as the genes, being the fewer.")

@@ -19,12 +19,11 @@ from grnfit.inference.rewired import for_any_wiring, with_network
 from grnfit.inference.search import polish
 from grnfit.inference.weighting import Weighting
 from grnfit.network import Network
-from grnfit.reading.aliases import read_aliases
-from grnfit.reading.headings import with_columns
-from grnfit.reading.matrices import Orientation
-from grnfit.reading.naming import Naming
-from grnfit.reading.networks import read_network
-from grnfit.reading.tables.sources import path_of
+from grnfit.reading.headings import requesting
+from grnfit.reading.naming import NameResolver, read_aliases
+from grnfit.reading.networks import read_edges
+from grnfit.reading.options import Orientation
+from grnfit.reading.tables import Request, path_of
 from grnfit.tasks import SERIAL, Runner
 
 FITTED = "fitted network"
@@ -32,7 +31,9 @@ _STRONG = 6.0  # "strong" evidence on the scale of Kass and Raftery (1995)
 _MOST_NETWORKS = 40
 
 
-class Facts(TypedDict):
+class CandidateFacts(TypedDict):
+    """The best network, its margin, and the settings of the ranking."""
+
     best: str
     margin: float
     strong: float
@@ -40,7 +41,9 @@ class Facts(TypedDict):
     seed: int
 
 
-class Candidates(Analysis[Facts]):
+class Candidates(Analysis[CandidateFacts]):
+    """A ranking of networks that were fitted to the same data."""
+
     kind, heading = "candidates", "Candidate networks"
 
     def _fill(self, figure: Drawing) -> None:
@@ -60,7 +63,6 @@ class Candidates(Analysis[Facts]):
         axes.set_title(f"Candidate networks{shown(len(table), len(self.table))}")
 
 
-@with_columns
 def candidates(
     fit: Fit,
     *,
@@ -72,7 +74,8 @@ def candidates(
     runner: Runner,
 ) -> Candidates:
     own, faults = fit.problem.network, Faults()
-    networks = _read(networks, orientation, own)
+    with requesting(column) as request:
+        networks = _read(networks, orientation, request, own)
     if not networks:
         faults.add("Give at least one network to compare with the fitted one.")
     for name, network in networks.items():
@@ -129,19 +132,23 @@ def candidates(
     )
     if not table.converged.all():
         summary += f" These fits did not converge: {listing(table.network[~table.converged])}."
-    facts = Facts(best=best, margin=margin, strong=_STRONG, starts=starts, seed=seed)
+    facts = CandidateFacts(best=best, margin=margin, strong=_STRONG, starts=starts, seed=seed)
     return Candidates._about(fit, summary, {"ranking": table}, facts)
 
 
-def _read(networks: Any, orientation: Orientation | None, own: Network) -> dict[str, Network]:
+def _read(
+    networks: Any, orientation: Orientation | None, request: Request, own: Network
+) -> dict[str, Network]:
     """Each by its name, with the genes spelled as in the fit."""
     faults, read = Faults(), dict[str, Network]()
-    naming = Naming(read_aliases(None), faults, own)
+    naming = NameResolver(read_aliases(None), faults, own)
     for name, source in _named(networks):
         if name in read or name == FITTED:
             faults.add(f"Two of the networks are called {name}. Give each once, under its own name.")
         with faults.collecting():
-            given = read_network(source, orientation=orientation)
+            given = (
+                source if isinstance(source, Network) else read_edges(source, orientation, request).caseless()
+            )
             genes = dict(zip(given.genes, naming.rename(given.genes, name), strict=True))
             read[name] = Network.from_edges(((genes[a], genes[b]) for a, b in given.edges), genes.values())
     faults.raise_if_any()

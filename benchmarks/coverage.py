@@ -56,7 +56,7 @@ def trial(regime, objective, seed, size=None, scale="log2-ratio", **options):
     options |= {"degradation": truth.rates, "objective": objective, "alpha": OBJECTIVES[objective]}
     result = grnfit.fit(truth.network, data, trust_mrna=True, deletion="sudden", **options)
     # A weight is per reference level of its regulator.
-    reference = result.problem.observation.reference / (DEPTH if scale == "counts" else 1)
+    reference = result.observation.reference / (DEPTH if scale == "counts" else 1)
     per = dict(zip(truth.network.genes, reference, strict=True))
     edges = result.edges
     true, called = truth.weights * edges.regulator.map(per), edges.verdict.isin(["activates", "represses"])

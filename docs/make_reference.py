@@ -82,7 +82,7 @@ def prose(thing: Any) -> str:
 
 
 def is_result(kind: type) -> bool:
-    return kind.__module__.endswith((".result", ".findings", ".analysis"))
+    return kind.__module__.endswith((".result", ".results", ".analysis"))
 
 
 def members(name: str, kind: type) -> Iterator[str]:

@@ -98,13 +98,13 @@ def write_pictures(
 class Findings(BaseResult, Generic[Facts]):
     """A result that consists of a summary, tables (`table` is the main one), headline `facts` and a figure.
 
-    Each kind is a subclass, whose facts are a `TypedDict`. Its figure and page come from these fields alone,
+    Each kind is a subclass. Its figure and page come from these fields alone,
     so that a report can redraw them from the saved files.
     """
 
-    other_files = (RECORD,)
+    other_files: ClassVar[tuple[str, ...]] = (RECORD,)
     figure_names = ("figure",)
-    report_files = ("figure.png", REPORT)
+    report_files: ClassVar[tuple[str, ...]] = ("figure.png", REPORT)
 
     title: str
     summary: str  # the finding, in a few plain sentences

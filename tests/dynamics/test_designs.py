@@ -67,7 +67,7 @@ def test_a_stated_fold_is_held_saved_and_exported(tmp_path):
     again = grnfit.load(tmp_path / "fit")
     pd.testing.assert_frame_equal(again.trajectories, fit.trajectories, rtol=1e-4)
     assert [one.forced for one in again.problem.expression.conditions] == [
-        one.forced for one in fit.problem.expression.conditions
+        one.forced for one in fit.expression.conditions
     ]
     grnfit.export(again, tmp_path / "petab", "petab")
     measured = pd.read_csv(next((tmp_path / "petab").glob("measurements*")), sep="\t")

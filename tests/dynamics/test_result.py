@@ -26,9 +26,7 @@ def test_a_saved_result_loads_whole(result, tmp_path):
     assert_allclose(
         [minimum.point for minimum in loaded.minima], [minimum.point for minimum in result.minima]
     )
-    assert_allclose(
-        loaded.problem.expression.conditions[0].values, result.problem.expression.conditions[0].values
-    )
+    assert_allclose(loaded.expression.conditions[0].values, result.expression.conditions[0].values)
     loaded.save(tmp_path / "second", report=False)
     assert (tmp_path / "second" / "fit.json").read_text() == (tmp_path / "first" / "fit.json").read_text()
 
@@ -49,7 +47,7 @@ def test_an_unreadable_result_is_named(tmp_path, text, cause):
 def test_a_double_knockout_agrees_with_scipy(result):
     genes = result.genes
     columns = (genes[name].to_numpy() for name in ("threshold", "production", "degradation"))
-    fitted = Truth(result.problem.network, result.edges.weight.to_numpy(), *columns)
+    fitted = Truth(result.network, result.edges.weight.to_numpy(), *columns)
     curves = result.simulate(knockout=["g1", "G3"], times=[20.0, 50.0], deletion="sudden")
     assert list(curves.knockout.unique()) == ["", "G1+G3"]
     for (_, part), deleted in zip(curves.groupby("knockout"), [(), ("G1", "G3")], strict=True):

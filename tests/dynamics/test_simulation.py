@@ -76,7 +76,7 @@ def test_the_unperturbed_strain_is_integrated_once_for_all_knockouts(monkeypatch
 
     monkeypatch.setattr("grnfit.model.scenario._run", counting)
     result.simulate(each_knockout=True, times=[10], workers=1)
-    assert not result.problem.followed and result.uncertainty
+    assert not result.problem.model.followed and result.uncertainty
     assert sum(unperturbed) == 1 + len(result.plausible_values)
 
 

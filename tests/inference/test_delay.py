@@ -54,7 +54,7 @@ def test_sensitivities_reach_through_the_proteins_and_their_starting_levels():
 def test_the_delay_is_learnt_and_saved(method, delay, tmp_path):
     truth, data = experiment(2, delay)
     result = grnfit.fit(truth.network, data, kinetics="log-sigmoid", delay="auto", method=method, **QUICKLY)
-    assert result.problem.delay == pytest.approx(delay, rel=0.25)
+    assert result.problem.model.delay == pytest.approx(delay, rel=0.25)
     assert (result.edges.weight * truth.weights > 0)[np.abs(truth.weights) > 1].all()
     result.save(tmp_path, report=False)
     np.testing.assert_allclose(grnfit.load(tmp_path).trajectories.value, result.trajectories.value)

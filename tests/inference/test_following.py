@@ -91,8 +91,8 @@ def test_a_followed_curve_never_overshoots(means, spacing):
 def test_real_regulators_stay_among_their_counts(shared, name):
     result, edges = real_calls.fit(name, starts=4, uncertainty=False)
     fitted = result.trajectories.groupby(["condition", "gene"]).value.agg(["min", "max"])
-    for series in result.problem.expression.conditions:
-        for gene, counts in zip(result.problem.network.genes, series.values, strict=True):
+    for series in result.expression.conditions:
+        for gene, counts in zip(result.network.genes, series.values, strict=True):
             if gene in set(edges.regulator) - set(series.deleted) and not np.isnan(counts).all():
                 lowest, highest = fitted.loc[series.name, gene]
                 assert (counts.min() + 5) / 1.5 <= lowest + 5 and highest + 5 <= 1.5 * (counts.max() + 5)

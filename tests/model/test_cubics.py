@@ -1,12 +1,11 @@
 from math import factorial
 
 import numpy as np
+from grnfit.model.cubics import basis_cubics, monotone_cubics
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline, PchipInterpolator
-
-from grnfit.model.cubics import basis_cubics, monotone_cubics
 
 steps_and_values = st.lists(st.tuples(st.floats(0.1, 30), st.integers(-4, 4)), min_size=2, max_size=9)
 

@@ -3,14 +3,21 @@
 import numpy as np
 import pytest
 
-from grnfit.reading.experiment import read_genome
+from grnfit.options import takes
+from grnfit.reading.experiment import read_experiment
 from grnfit.reading.expression import read_expression
 from grnfit.reading.networks import read_network
+from grnfit.reading.options import GenomeInputs
 from grnfit.reading.study import read_study
 
 NETWORK = "regulator,target\nAAA1,BBB1\nBBB1,CCC1\n"
 DATA = "gene,0,10\nAAA1,0,1\nBBB1,0,-2\nCCC1,0,3\n"
 SIGNS = {("AAA1", "BBB1"): 1, ("BBB1", "CCC1"): -1}
+
+
+@takes(GenomeInputs)
+def read_genome(network, expression, **options):
+    return read_experiment(network, expression, options, genome=True)
 
 
 @pytest.fixture
@@ -126,7 +133,7 @@ def test_an_activitys_samples_need_no_times(write, names):
     for corner, across, down, grid in (("gene", names, genes, values), ("sample", genes, names, values.T)):
         rows = [[corner, *across], *([name, *row] for name, row in zip(down, grid, strict=True))]
         data = write("\n".join(",".join(map(str, row)) for row in rows))
-        [found] = read_genome(write(NETWORK, "n.csv"), data).expression.conditions
+        [found] = read_genome(write(NETWORK, "n.csv"), data).genome.conditions
         assert (found.samples, found.values.tolist()) == (names, values.tolist())
         assert np.isinf(found.times).all()
 

@@ -21,9 +21,9 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.experiment import Expression
 from grnfit.experiment.design import Experiment
 from grnfit.experiment.normalisation import OFFSET_QUANTILE, in_log2, require_levels
+from grnfit.experiment.study import Study
 from grnfit.options import given, only, takes
-from grnfit.reading.experiment import Experiment as Inputs
-from grnfit.reading.experiment import read_genome
+from grnfit.reading.experiment import read_experiment
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.options import GenomeInputs, Table
 from grnfit.reading.provenance import provenance
@@ -44,16 +44,16 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     `network` is a prior, whose column of signs is used if it has one. `expression` holds all measured genes,
     in time courses or in samples with no times. A regulator need not be among them.
     """
-    inputs = read_genome(network, expression, **only(GenomeInputs, options))
-    data, seed = inputs.expression, options["seed"]
+    study = read_experiment(network, expression, only(GenomeInputs, options), genome=True)
+    data, seed = study.genome, options["seed"]
     if treated := [series.name for series in data.conditions if series.stimulus]:
         notices.warning(
             f"Each treatment is a course of its own ({listing(treated)}). Activities are read from the "
             "samples, so the stimulus's window matters only to `grnfit fit`."
         )
     experiment = _usable(data)
-    regulons = Regulons.of(inputs.network, inputs.signs, experiment.genes)
-    _check(inputs, experiment, regulons)
+    regulons = Regulons.of(study.network, study.signs, experiment.genes)
+    _check(study, experiment, regulons)
     with running(**only(Running, options)) as runner:
         responses = find_responses(experiment, regulons, seed, runner)
         white = whitened(experiment.values)
@@ -64,10 +64,10 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
             tables.proposal_table(experiment, regulons, factors, evidence),
         )
 
-    listed = pd.DataFrame(inputs.network.edges, columns=["regulator", "target"])
-    listed["known_sign"] = pd.array([inputs.signs.get(edge) for edge in inputs.network.edges], "Int64")
+    listed = pd.DataFrame(study.network.edges, columns=["regulator", "target"])
+    listed["known_sign"] = pd.array([study.signs.get(edge) for edge in study.network.edges], "Int64")
     found = {
-        "regulators": tables.regulator_table(inputs.network, experiment, regulons, responses),
+        "regulators": tables.regulator_table(study.network, experiment, regulons, responses),
         "activities": tables.activity_table(experiment, regulons, responses),
         "edges": tables.edge_table(listed, experiment, factors, support, responses),
         "proposals": proposals,
@@ -78,7 +78,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         gene for series in data.conditions for gene in series.perturbed if np.isfinite(series.times).any()
     }
     found["core"] = core_network(found["regulators"], found["edges"], set(experiment.genes), deleted)
-    if pairs := [(gene, name) for gene, names in inputs.other_names for name in names]:
+    if pairs := [(gene, name) for gene, names in study.other_names for name in names]:
         found["other_names"] = pd.DataFrame(pairs, columns=["gene", "other_name"])
     facts: Facts = {
         "genes": len(experiment.genes),
@@ -87,12 +87,12 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
         "disputed": factors.disputed,
-        "fit_options": _fit_options(expression, options, inputs),
+        "fit_options": _fit_options(expression, options, study),
     }
     settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}
     settings["offset_quantile"] = OFFSET_QUANTILE
-    recorded = {**facts, **settings, **provenance(inputs.files, seed)}
-    return Activities("Regulators' activities", summary(found, facts), found, recorded, inputs.files)
+    recorded = {**facts, **settings, **provenance(study.files, seed)}
+    return Activities("Regulators' activities", summary(found, facts), found, recorded, study.files)
 
 
 def _usable(data: Expression) -> Experiment:
@@ -115,17 +115,17 @@ def _usable(data: Expression) -> Experiment:
     return experiment
 
 
-def _check(inputs: Inputs, experiment: Experiment, regulons: Regulons) -> None:
+def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
     genes, targets = len(experiment.genes), np.unique(regulons.target).size
     largest = regulons.per_regulator().max(initial=0)
-    named = [target for _, target in inputs.network.edges]
+    named = [target for _, target in study.network.edges]
     other_names = (
         f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(experiment.genes, 3)}. "
         "Check that both are of one organism, and map other identifiers with --names."
     )
     if not targets:
         raise InputError(f"No target of the network is in the expression data. {other_names}")
-    outside = len(set(experiment.genes).difference(inputs.network.genes))
+    outside = len(set(experiment.genes).difference(study.network.genes))
     if genes < (_FEWEST_GENES if outside else _FEWEST_IF_ALL_TARGETS):
         raise InputError(
             f"The data hold {genes:,} genes, {outside:,} of them outside the network. Activities are read "
@@ -148,9 +148,9 @@ def _check(inputs: Inputs, experiment: Experiment, regulons: Regulons) -> None:
         )
 
 
-def _fit_options(expression: Table, options: ActivityOptions, inputs: Inputs) -> str:
+def _fit_options(expression: Table, options: ActivityOptions, study: Study) -> str:
     """The same data, as `grnfit fit` takes them."""
-    timed = any(np.isfinite(series.times).any() for series in inputs.expression.conditions)
+    timed = any(np.isfinite(series.times).any() for series in study.genome.conditions)
     flag = "--expression" if timed or options["samples"] is not None else "--steady-states"
     words = [
         word for source in each_source(expression) if source is not None for word in (flag, _typed(source))

@@ -9,16 +9,15 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.api import choose_method
+from grnfit.dynamics.api import choose_method, is_regression
 from grnfit.dynamics.doubts import data_doubts, rate_doubts
 from grnfit.dynamics.options import CheckOptions
 from grnfit.errors import InputError, listing, plural
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.corrections import corrected
-from grnfit.inference.methods import REGRESSION
+from grnfit.inference.methods import RIDGE
 from grnfit.inference.posing import pose
-from grnfit.inference.regression.api import pose_regression
-from grnfit.model.kinetics import Kinetics
+from grnfit.inference.regression.api import coefficients
 from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
 from grnfit.options import declared, given, only, takes
@@ -79,12 +78,12 @@ def check(network: Table = None, expression: Table = None, **options: Unpack[Che
         return Understood(expression=data, questions=tuple(data_doubts(data)))
     study, _ = gather(network, expression, **only(StudyInputs, options))
     kinetics = options["kinetics"]
-    if kinetics in (None, REGRESSION.kinetics) and choose_method(study, None) is REGRESSION:
-        problem = pose_regression(study, intercept=True)
+    if kinetics in (None, RIDGE.kinetics) and is_regression(study, choose_method(study, None)):
+        table = coefficients(study, intercept=True)
     else:
-        problem = pose(replace(study, kinetics=Kinetics.named(kinetics or study.kinetics)))
+        table = pose(replace(study, kinetics=kinetics or study.kinetics)).table
     questions = (*data_doubts(study.expression), *rate_doubts(study))
-    return Understood(study.network, study.expression, problem.table, questions)
+    return Understood(study.network, study.expression, table, questions)
 
 
 def check_network(network: Table, options: CheckOptions) -> Understood:

@@ -47,8 +47,7 @@ def fit(
     Example: grnfit fit --network edges.csv --expression wt.csv --degradation rates.csv -o result
     """
     from grnfit.dynamics import api
-    from grnfit.dynamics.result import KIND, file_names
-    from grnfit.writing.folders import check_folder
+    from grnfit.dynamics.result import Result
 
     source, expression = _sources(options, workbook, network, expression, example)
     if not workbook and not (source and _has_data(options, expression)):
@@ -56,7 +55,7 @@ def fit(
             "Give --network with --expression, --steady-states or --knockouts: a fit needs both."
         )
     inputs = files_among(source, expression, *options.values())
-    check_folder(output, KIND, overwrite, file_names(not no_report, figures), inputs)
+    Result._check_folder(output, overwrite, not no_report, figures, inputs)
     result = api.fit(source, expression, **options)
     result.save(output, overwrite=overwrite, report=not no_report, figures=figures, inputs=inputs)
     print(f"{result}\nResults are in {output}")
@@ -163,12 +162,11 @@ def levels(
     Example: grnfit levels edges.csv -o levels
     """
     from grnfit.dynamics.levels.api import levels
-    from grnfit.dynamics.levels.result import FILES, KIND
+    from grnfit.dynamics.levels.result import Hierarchy
     from grnfit.writing.csv_files import print_csv
-    from grnfit.writing.folders import check_folder
 
     if output:
-        check_folder(output, KIND, overwrite, FILES, [network])
+        Hierarchy._check_folder(output, overwrite, False, None, [network])
     elif overwrite:
         raise InputError("--overwrite needs --output, the folder to replace.")
     found = levels(network, **options)

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import Equilibria, Unperturbed, model_error, with_error
+from grnfit.dynamics.bands import Band, Equilibria, Unperturbed, model_error, with_error
 from grnfit.dynamics.mutant_check import check_on_mutants
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
@@ -66,7 +66,7 @@ def simulate(
         strain = Unperturbed.of(fit, usual, moments, settled, runner)
     else:
         strain = Equilibria(cast(Regression, fit), usual, moments)
-    found = runner.map("Simulating", partial(type(strain).band, strain), scenarios.values())
+    found = runner.map("Simulating", partial(_band, strain), scenarios.values())
     error = model_error(fit)
     bands = {name: with_error(fit, band, error) for name, band in zip(scenarios, found, strict=True)}
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
@@ -74,6 +74,10 @@ def simulate(
     if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):
         notices.warning(str(check))
     return curve_table(fit, "knockout", bands)
+
+
+def _band(strain: Unperturbed | Equilibria, held: Mapping[str, float]) -> Band:
+    return strain.band(held)
 
 
 def _moments(fit: Estimate, times: Sequence[float] | None, steady_state: bool) -> Floats:

@@ -26,7 +26,8 @@ _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
 def summary(fit: Estimate) -> str:
     lines = [
         f"{len(fit.network.genes):,} genes, {len(fit.network.edges):,} edges, {fit.counts.sum():,} values "
-        f"in {plural(len(fit.expression.conditions), 'condition')}; {fit.table.free.sum():,} free parameters.",
+        f"in {plural(len(fit.expression.conditions), 'condition')}; "
+        f"{fit.table.free.sum():,} free parameters.",
         f"Objective ({objective_name(fit)}, alpha {fit.alpha:.3g}): {fit.objective:.6g}. "
         f"Mean squared error {fit.lse:.4g}.",
         how_found(fit),
@@ -47,7 +48,8 @@ def _on_search(fit: Fit) -> Iterator[str]:
         levels = level_table(fit, fit.staged)
         yield levels.to_string(index=False, na_rep="", float_format="{:.6g}".format, formatters=_ROUNDED)
     if not fit.converged:
-        yield f"The fit DID NOT CONVERGE in {fit.minima[0].iterations:,} iterations: do not rely on these estimates."
+        count = fit.minima[0].iterations
+        yield f"The fit DID NOT CONVERGE in {count:,} iterations: do not rely on these estimates."
     elif (lowest := min(minimum.objective for minimum in fit.minima)) < fit.objective:
         yield f"Some starts went lower ({lowest:.6g}) without ever settling, and were set aside."
 

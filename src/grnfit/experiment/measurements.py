@@ -193,7 +193,3 @@ class Expression:
         rows = np.array([position.get(gene, -1) for gene in genes], dtype=np.int64)
         cut = self.transformed(lambda series: np.where(rows[:, None] >= 0, series.values[rows], np.nan))
         return replace(cut, genes=tuple(genes))
-
-
-def checked_baseline(baseline: str | None) -> Baseline | None:
-    return None if baseline is None else Baseline.named(baseline)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from grnfit.experiment.measurements import Condition, Expression, Replicates
-from grnfit.numerics import Flags, Floats
+from grnfit.experiment.measurements import Condition, Expression
+from grnfit.numerics import Flags, Floats, Ints
 
 LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight
 SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom of each gene's own
@@ -81,10 +81,8 @@ def measurement_noise(data: Expression) -> Variances:
     """From the replicates, or else from how far each value lies off the line between its neighbours."""
     found = replicate_scatter(data)
     if found.df.sum() < LEAST_REPLICATE_DF:
-        parts = [
-            np.where(data.is_deleted(one)[:, None], np.nan, local_variances(one.replicates))
-            for one in data.conditions
-        ]
+        own = [(one.replicates, ~data.is_deleted(one)[:, None]) for one in data.conditions]
+        parts = [local_variances(cells.times, cells.mean, cells.count * kept) for cells, kept in own]
         squares = np.ma.masked_invalid(np.hstack(parts))
         df = squares.count(axis=1).astype(float)
         # The median, so that a peak is not taken for noise.
@@ -94,11 +92,14 @@ def measurement_noise(data: Expression) -> Variances:
     return Variances(variance, found.df + min(found.df.sum(), SHRINKAGE_DF))
 
 
-def local_variances(summary: Replicates) -> Floats:
+def local_variances(times: Floats, means: Floats, count: Ints) -> Floats:
     """Genes x inner times: one value's variance, from each three times in a row (Gasser et al. 1986)."""
-    timed = np.isfinite(summary.times)
-    means, steps = summary.mean[:, timed], np.diff(summary.times[timed])
-    error = 1 / np.where(summary.count > 0, summary.count, np.nan)[:, timed]
+    timed = np.isfinite(times)
+    means, steps, error = (
+        means[:, timed],
+        np.diff(times[timed]),
+        1 / np.where(count > 0, count, np.nan)[:, timed],
+    )
     earlier = steps[1:] / (steps[1:] + steps[:-1])
     off = earlier * means[:, :-2] + (1 - earlier) * means[:, 2:] - means[:, 1:-1]
     return off**2 / (error[:, 1:-1] + earlier**2 * error[:, :-2] + (1 - earlier) ** 2 * error[:, 2:])

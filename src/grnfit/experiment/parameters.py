@@ -6,7 +6,7 @@ from grnfit.options import Variant
 
 
 class Kind(Variant, noun="kind of parameter"):
-    """A kind of parameter. `additive` is the kinetics', `likelihood` the objective's, `relative` the scale's."""
+    """A kind of parameter, with its place in the kernels and its prior."""
 
     symbol: str  # in exported equations
     slot: int | None  # among its gene's own in the kernels; a weight has its edge's

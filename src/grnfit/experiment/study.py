@@ -1,6 +1,9 @@
-"""Everything that a user supplies to a fit."""
+"""Everything that a user supplies."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 
 from grnfit.experiment import Expression
 from grnfit.experiment.parameters import Parameter
@@ -12,13 +15,10 @@ OtherNames = tuple[tuple[str, tuple[str, ...]], ...]  # (gene, what else the use
 
 @dataclass(frozen=True)
 class Study:
-    """A network, its data and what is known of the parameters, with every name already matched.
-
-    `expression.genes` equals `network.genes`, and every deleted gene is in the network.
-    """
+    """A network, all measured genes and what is known of the parameters, with every name already matched."""
 
     network: Network
-    expression: Expression
+    genome: Expression  # every measured gene; those of the network in its spelling
     parameters: tuple[Parameter, ...] = ()  # known degradation rates are fixed parameters
     kinetics: str = "sigmoid"
     exponent: float = USUAL_EXPONENT
@@ -32,3 +32,14 @@ class Study:
     simulation_times: tuple[float, ...] = ()
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input file
     other_names: OtherNames = ()
+    signs: Mapping[tuple[str, str], int] = field(default_factory=dict)  # of the edges, where known
+    files: tuple[Path, ...] = ()
+
+    @cached_property
+    def expression(self) -> Expression:
+        """The genome's rows of the network's genes, in its order."""
+        conditions = tuple(
+            replace(series, deleted=tuple(gene for gene in series.deleted if gene in self.network.regulators))
+            for series in self.genome.conditions
+        )
+        return replace(self.genome, conditions=conditions).for_genes(self.network.genes)

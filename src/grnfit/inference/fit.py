@@ -236,4 +236,4 @@ class Fit(Estimate):
             self.observation.measured_values(np.where(cells.deleted[at], np.nan, part)[steady].T)
             for part in (values, self.problem.predict(self.values)[at])
         )
-        return measured, fitted, cells.deleted[at[steady]].any(axis=1)
+        return measured, fitted, cells.deleted[at[steady]].sum(axis=1) > 0

@@ -21,7 +21,7 @@ from grnfit.loops.options import LoopFitOptions, ScanOptions, TestOptions
 from grnfit.loops.pool import build_pool
 from grnfit.loops.result import ConvergenceError, LoopFit, LoopScan, LoopTest
 from grnfit.loops.scanning import scan_loops
-from grnfit.loops.series import loop_series, read_scan, read_triple, with_pseudocount
+from grnfit.loops.series import loop_series, read_levels, read_triple, with_pseudocount
 from grnfit.loops.types import ASSOCIATIONS, TYPES, LoopFamily
 from grnfit.network import Network
 from grnfit.options import only, takes
@@ -61,8 +61,8 @@ def fit(
     if knots is not None and knots < 2:
         faults.add(f"--knots counts both ends, so it takes 2 or more, not {knots}.")
     with faults.collecting():
-        experiment = read_triple(genes, expression, options)
-        series = loop_series(experiment.expression, experiment.network.genes, paper)
+        study = read_triple(genes, expression, options)
+        series = loop_series(study.genome, study.network.genes, paper)
     faults.raise_if_any()
 
     models = loop_models(series, family, paper)
@@ -100,12 +100,12 @@ def fit(
         "lambda": estimate.choice.smoothing,
         "knots": max(estimate.profiled.knots),
         "starts": starts,
-        "scale": experiment.expression.scale,
+        "scale": study.genome.scale,
         "time_unit": series.time_unit or "",
     }
-    facts = cast(LoopFitFacts, found_facts | provenance(experiment.files, seed))
+    facts = cast(LoopFitFacts, found_facts | provenance(study.files, seed))
     summary = report.fit_summary(tables, facts)
-    result = LoopFit("Fit of a feed-forward loop", summary, tables, facts, experiment.files)
+    result = LoopFit("Fit of a feed-forward loop", summary, tables, facts, study.files)
     if not estimate.minimum.converged:
         raise ConvergenceError(report.NOT_CONVERGED, result)
     return result
@@ -118,7 +118,7 @@ def scan(
     """Rank every feed-forward loop of a network against random pairs of regulators.
 
     Args:
-        expression: The whole experiment, since random regulators are drawn from it. Courses are combined.
+        expression: The whole study, since random regulators are drawn from it. Courses are combined.
     """
     fdr, null_pairs, complete = options["fdr"], options["null_pairs"], options["complete"]
     pseudocount, seed = options["pseudocount"], options["seed"]
@@ -129,8 +129,8 @@ def scan(
     if not 0 < fdr < 1:
         faults.add(f"--fdr takes a rate between 0 and 1, such as 0.1, not {fdr:g}.")
     with faults.collecting():
-        experiment = read_scan(network, expression, **options)
-        data = with_pseudocount(experiment.expression, pseudocount)
+        study = read_levels(network, expression, **options)
+        data = with_pseudocount(study.genome, pseudocount)
     faults.raise_if_any()
 
     pool = build_pool(data, complete)
@@ -139,20 +139,18 @@ def scan(
             f"Genes with too many gaps (--complete) or no change were left out: {listing(pool.left_out)}."
         )
     with running(**only(Running, options)) as runner:
-        tables, found = scan_loops(
-            experiment.network, experiment.signs, pool, family, fdr, null_pairs, seed, runner
-        )
+        tables, found = scan_loops(study.network, study.signs, pool, family, fdr, null_pairs, seed, runner)
     found |= family.facts | {
         "complete": complete,
-        "scale": experiment.expression.scale,
+        "scale": study.genome.scale,
         "courses": ", ".join(course.name for course in pool.courses),
         "pool_genes": len(pool.genes),
     }
     if pseudocount is not None:
         found["pseudocount"] = pseudocount
-    facts = cast(ScanFacts, found | provenance(experiment.files, seed))
+    facts = cast(ScanFacts, found | provenance(study.files, seed))
     summary = report.scan_summary(tables["loops"], facts)
-    return LoopScan("Scan of feed-forward loops", summary, tables, facts, experiment.files)
+    return LoopScan("Scan of feed-forward loops", summary, tables, facts, study.files)
 
 
 @takes(TestOptions)
@@ -165,7 +163,7 @@ def test(
 
     Args:
         genes: X, Y and Z, where X regulates Y, and both regulate Z.
-        expression: The whole experiment, since random regulators are drawn from it.
+        expression: The whole study, since random regulators are drawn from it.
     """
     noise, refits, seed = options["noise"], options["refits"], options["seed"]
     faults = Faults()
@@ -177,8 +175,8 @@ def test(
     if not FEWEST_REFITS <= refits <= MOST_REFITS:
         faults.add(f"--refits takes {FEWEST_REFITS} to {MOST_REFITS:,}, not {refits:,}.")
     with faults.collecting():
-        experiment = read_triple(genes, expression, options)
-        data, triple = experiment.expression, experiment.network.genes
+        study = read_triple(genes, expression, options)
+        data, triple = study.genome, study.network.genes
         levels = loop_series(data, triple, paper=True) if options["paper_bootstrap"] else None
     faults.raise_if_any()
 
@@ -205,9 +203,9 @@ def test(
     named = dict(zip("xyz", triple, strict=True))
     p_values = {name: value for name, value in found.items() if name.startswith("p_")}
     tables = {"tests": pd.DataFrame([named | dict.fromkeys(_P_VALUES, math.nan) | p_values]), **tables}
-    settings = family.facts | {"scale": data.scale} | provenance(experiment.files, seed)
+    settings = family.facts | {"scale": data.scale} | provenance(study.files, seed)
     facts, summary = cast(TestFacts, named | found | settings), "\n".join([*lines, ASSOCIATIONS])
-    result = LoopTest("Tests of a feed-forward loop", summary, tables, facts, experiment.files)
+    result = LoopTest("Tests of a feed-forward loop", summary, tables, facts, study.files)
     if failures:
         raise ConvergenceError(" ".join(failures), result)
     return result

@@ -8,13 +8,14 @@ import numpy as np
 
 from grnfit.errors import FitError
 from grnfit.experiment import Expression
+from grnfit.experiment.noise import LEAST_REPLICATE_DF, SumsOfSquares, replicate_scatter
 from grnfit.inference.cost import Accuracy, Cost, build_cost
 from grnfit.inference.search import Minimum
 from grnfit.loops.estimation import DirectFit, ProfilingEstimate
 from grnfit.loops.model import LoopModel
 from grnfit.loops.options import REFITS
 from grnfit.model.inputs import Input, pack_curves
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Floats
 from grnfit.numerics.integrator import ROUGH
 from grnfit.numerics.least_squares import Stopping
 from grnfit.tasks import SERIAL, Runner, stream
@@ -23,8 +24,6 @@ FEWEST_REFITS, MOST_REFITS = 19, 1_000_000
 _BATCH = 50
 _REFIT_STARTS = 4  # minima, of any type, that each refit starts from
 _REFIT = Accuracy(ROUGH, Stopping(1e-4, 100))
-_PRIOR_DF = 10  # d0, the weight of the pooled variance in a gene's own
-_FEWEST_DF = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +31,7 @@ class LoopNoise:
     """The measurement noise of a loop's three genes."""
 
     levels: Floats  # the standard deviation of a log2 value of X, Y and Z
-    df: Ints | None = None  # of each gene's replicates; None where the level was stated
-
-    @classmethod
-    def from_scatter(cls, scatter: Floats, df: Ints) -> "LoopNoise":
-        """Each gene's variance, shrunk towards the pooled one: (scatter + d0 pooled) / (df + d0)."""
-        pooled = scatter.sum() / df.sum()
-        return cls(np.sqrt((scatter + _PRIOR_DF * pooled) / (df + _PRIOR_DF)), df)
+    df: Floats | None = None  # of each gene's replicates; None where the level was stated
 
     @property
     def variance(self) -> float:
@@ -60,15 +53,10 @@ class BootstrapTest:
 
 def replicate_noise(series: Expression) -> LoopNoise | None:
     """None if Y and Z have too few replicates."""
-    scatter, df = np.zeros(3), np.zeros(3, dtype=np.int64)
-    for course in series.conditions:
-        cells = course.replicates
-        defined = (cells.times == 0) & (cells.mean == 0) & (cells.scatter == 0)  # a ratio to time 0
-        scatter += cells.scatter.sum(axis=1)
-        df += np.sum(np.maximum(cells.count - 1, 0) * ~defined, axis=1)
-    if df[1:].sum() < _FEWEST_DF or scatter[1:].sum() < 1e-12:
+    scatter = replicate_scatter(series)
+    if scatter.df[1:].sum() < LEAST_REPLICATE_DF or scatter.squares[1:].sum() < 1e-12:
         return None
-    return LoopNoise.from_scatter(scatter, df)
+    return LoopNoise(np.sqrt(scatter.shrunk), scatter.df)
 
 
 def lack_of_fit(
@@ -148,7 +136,7 @@ def _refit_directly(
     if noise.df is None:
         return error / noise.variance
     scatter = noise.levels**2 * random.gamma(noise.df / 2, 2)  # chi-square, whose df may be 0
-    return error / LoopNoise.from_scatter(scatter, noise.df).variance
+    return error / LoopNoise(np.sqrt(SumsOfSquares(scatter, noise.df).shrunk), noise.df).variance
 
 
 def _refit_by_profiling(

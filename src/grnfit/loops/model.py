@@ -92,7 +92,9 @@ class LoopModel:
             threshold = random.uniform(np.nanmin(logs[source]) - 1, np.nanmax(logs[source]) + 1, count)
             values[:, rows[name]] *= np.exp(threshold * self.power[rows[name]])
             sign = problem.table.value[rows[name]]
-            share[name] = 1 / (1 + np.exp(sign * problem.exponent * (threshold - np.nanmean(logs[source]))))
+            share[name] = 1 / (
+                1 + np.exp(sign * problem.model.exponent * (threshold - np.nanmean(logs[source])))
+            )
         for gene, occupancy in (("y", share["K_xy"]), ("z", self.gate.combine(share["K_xz"], share["K_yz"]))):
             rate = np.exp(random.uniform(np.log(1 / span), np.log(5 / step), count))
             values[:, rows[f"alpha_{gene}"]], values[:, rows[f"beta_{gene}"]] = rate, rate / occupancy
@@ -119,7 +121,7 @@ def loop_model(
     problem = pose(study)
     if paper:
         levels = Observation(LINEAR, np.ones(3), np.ones(3))
-        problem = replace(problem, observation=levels, input_smoothing=(_PAPER_SMOOTHING, PAPER_KNOTS))
+        problem = replace(problem, observation=levels).smoothed(_PAPER_SMOOTHING, PAPER_KNOTS)
     table, reference = problem.table, problem.observation.reference
     settings = _settings(problem, paper)
     rows = {name: table.matching(setting)[0] for name, setting in settings.items()}
@@ -173,7 +175,7 @@ def _settings(problem: Problem, paper: bool) -> dict[str, Parameter]:
     for name, gene in (("beta_y", 1), ("beta_z", 2)):
         lower, upper = (1.0, 1.0) if paper else (slowest * least[gene], fastest * most[gene] * _SATURATED**3)
         found[name] = Parameter("production", genes[gene], lower=lower, upper=upper)
-    margin = _SATURATED ** (1 / problem.exponent)
+    margin = _SATURATED ** (1 / problem.model.exponent)
     for name, (source, target) in EDGES.items():
         lower, upper = _PAPER_BOUNDS if paper else (least[source] / margin, most[source] * margin)
         found[name] = Parameter("weight", genes[target], genes[source], lower=lower, upper=upper)

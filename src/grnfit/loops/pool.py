@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices, suggestion
 from grnfit.experiment import Condition, Expression
-from grnfit.experiment.normalisation import log_transform
-from grnfit.inference.observation import Observation
+from grnfit.experiment.noise import local_variances
+from grnfit.experiment.normalisation import in_log2
 from grnfit.loops.options import COMPLETE
-from grnfit.model.inputs import Input
+from grnfit.model.inputs import LEAST_PENALTY, smoother
 from grnfit.numerics import Floats, Ints
 
 FEWEST_GENES = 30
 FEWEST_TIMES = 4
 MOST_TIMES = 1000
-_ROUGHNESS = 0.01  # times the cube of the median step; one penalty for all genes, real and random alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class RegulatorPool:
     @cached_property
     def noise(self) -> float:
         """The median gene's variance of one value (Gasser, Sroka and Jennen-Steinmetz 1986). It errs high."""
-        squares = np.hstack([_squared_pseudo_residuals(course) for course in self.courses])
+        squares = np.hstack([local_variances(one.times, one.measured, one.count) for one in self.courses])
         squares = squares[np.isfinite(squares).any(axis=1)]
         return float(np.median(np.nanmean(squares, axis=1))) if len(squares) else 0.0
 
@@ -61,23 +60,6 @@ class RegulatorPool:
                 *(f"Gene {self.why_absent(g)}.{hint}" for g, hint in zip(absent, hints, strict=True))
             )
         return np.array([self.rows[gene] for gene in genes], dtype=np.int64)
-
-
-def _squared_pseudo_residuals(course: SmoothedCourse) -> Floats:
-    """Genes x inner times: a value's squared distance from the line between its neighbours, standardised."""
-    times, values = course.times, course.measured
-    variance = 1 / np.where(course.count > 0, course.count, np.nan)
-    before = (times[2:] - times[1:-1]) / (times[2:] - times[:-2])
-    after = 1 - before
-    miss = before * values[:, :-2] + after * values[:, 2:] - values[:, 1:-1]
-    return miss**2 / (before**2 * variance[:, :-2] + after**2 * variance[:, 2:] + variance[:, 1:-1])
-
-
-def in_log2(expression: Expression) -> Expression:
-    """Counts take the pseudocount that a network's fit gives them."""
-    if expression.scale.logged:
-        return expression
-    return log_transform(expression, Observation.pseudocount if expression.scale.counted else None)
 
 
 def build_pool(expression: Expression, complete: float = COMPLETE) -> RegulatorPool:
@@ -140,14 +122,14 @@ def _centred(log2: Floats, count: Ints) -> Floats:
 
 def smoothed(times: Floats, values: Floats, count: Ints) -> Floats:
     """Each row's cubic smoothing spline at `times`. It stays level beyond the row's outer values."""
-    penalty = _ROUGHNESS * float(np.median(np.diff(times))) ** 3
+    penalty = LEAST_PENALTY * float(np.median(np.diff(times))) ** 3  # for all genes, real and random alike
     smooth = np.zeros_like(values)
     patterns, which, sizes = np.unique(count, axis=0, return_inverse=True, return_counts=True)
     groups = np.split(np.argsort(which.ravel()), np.cumsum(sizes)[:-1])
     for weights, rows in zip(patterns, groups, strict=True):
         if len(seen := np.flatnonzero(weights)) > 1:
-            curve = partial(Input, "", "", times[seen], weights[seen], gain=1.0, offset=0.0, penalty=penalty)
-            cubics = np.array([curve(mean).cubics for mean in values[np.ix_(rows, seen)]])
+            to_cubics = smoother(tuple(times[seen]), tuple(weights[seen]), penalty)[1]
+            cubics = np.einsum("bpt,gt->gbp", to_cubics, values[np.ix_(rows, seen)])
             held = np.clip(times, times[seen[0]], times[seen[-1]])
             piece = np.searchsorted(times[seen], held, side="right") - 1
             smooth[rows] = np.polyval(np.moveaxis(cubics[:, piece], 2, 0), held - times[seen][piece])

@@ -8,13 +8,14 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.experiment import Condition, Expression
-from grnfit.experiment.normalisation import log_transform, require_levels
+from grnfit.experiment.normalisation import in_log2, log_transform, require_levels
 from grnfit.experiment.scales import LINEAR
+from grnfit.experiment.study import Study
 from grnfit.loops.options import LoopOptions, ScanOptions
-from grnfit.loops.pool import MOST_TIMES, in_log2
+from grnfit.loops.pool import MOST_TIMES
 from grnfit.network import Network
 from grnfit.options import only
-from grnfit.reading.experiment import Experiment, read_experiment
+from grnfit.reading.experiment import read_experiment
 from grnfit.reading.expression import Sources
 from grnfit.reading.options import GenomeInputs
 from grnfit.reading.tables import Source
@@ -22,23 +23,23 @@ from grnfit.reading.tables import Source
 MOST_COURSES = 50
 
 
-def read_scan(
+def read_levels(
     network: "Source | Network", expression: "Sources | Expression", **options: Unpack[ScanOptions]
-) -> Experiment:
+) -> Study:
     """With the signs of `--signs` alone. As in a fit, the network's own are used only when asked for."""
-    experiment = read_experiment(network, expression, only(GenomeInputs, options))
-    require_levels(experiment.expression, "Correct them, or change --scale.")
-    _check_design(experiment)
-    return experiment
+    study = read_experiment(network, expression, only(GenomeInputs, options))
+    require_levels(study.genome, "Correct them, or change --scale.")
+    _check_design(study)
+    return study
 
 
-def _check_design(experiment: Experiment) -> None:
+def _check_design(study: Study) -> None:
     """A loop's only input is the measured course of its first gene."""
-    faults, conditions = Faults(), experiment.expression.conditions
-    targets = {target for _, target in experiment.network.edges}
+    faults, conditions = Faults(), study.genome.conditions
+    targets = {target for _, target in study.network.edges}
     for series in conditions:
         for one in series.forced:
-            if one.gene in targets or (one.fold and one.gene in experiment.network.genes):
+            if one.gene in targets or (one.fold and one.gene in study.network.genes):
                 faults.add(
                     f"Loops cannot use {one} in {series.name}: only a gene with no regulator can be set from "
                     "outside, and it follows its measurements. Leave the condition out, or use `grnfit fit`."
@@ -62,7 +63,7 @@ def with_pseudocount(data: Expression, pseudocount: float | None) -> Expression:
 
 def read_triple(
     genes: str | Sequence[str], expression: "Sources | Expression", options: LoopOptions
-) -> Experiment:
+) -> Study:
     """Its network's genes are X, Y and Z, as the user spelt them."""
     typed = [genes] if isinstance(genes, str) else list(map(str, genes))
     if len(typed) != 3:  # with three, a comma is part of a name, as in ARG5,6
@@ -74,27 +75,24 @@ def read_triple(
     if len(typed) != 3 or len(set(typed)) != 3:
         raise refusal
     x, y, z = (name.strip() for name in typed)
-    experiment = read_scan(Network.from_edges([(x, y), (x, z), (y, z)]), expression, **options)
-    if len(experiment.network.genes) != 3:
+    study = read_levels(Network.from_edges([(x, y), (x, z), (y, z)]), expression, **options)
+    if len(study.network.genes) != 3:
         raise refusal
-    data = experiment.expression
-    if absent := [gene for gene in experiment.network.genes if gene not in data.genes]:
+    data = study.genome
+    if absent := [gene for gene in study.network.genes if gene not in data.genes]:
         other = " If it has another name there, give --names."
         raise InputError(
             *(f"Gene {g} is not in the expression data.{suggestion(g, data.genes) or other}" for g in absent)
         )
-    return replace(experiment, expression=with_pseudocount(data, options["pseudocount"]))
+    return replace(study, genome=with_pseudocount(data, options["pseudocount"]))
 
 
 def loop_series(expression: Expression, genes: Sequence[str], paper: bool = False) -> Expression:
     """The rows of X, Y and Z in each course that has all three: in log2 or, for the paper, as levels."""
     if paper and expression.scale.log_noise and not expression.scale.relative:
         raise InputError(f"The paper's settings take log2 ratios or linear levels, not {expression.scale}.")
-    if expression.scale.counted:  # the depth of a sample comes from all genes
-        expression = in_log2(expression)
-    own = expression.for_genes(genes)
-    if not paper:
-        own = in_log2(own)
+    # A sample's depth, and the offset of a level of 0, come from all genes.
+    own = (expression if paper else in_log2(expression)).for_genes(genes)
     own = replace(own, conditions=_usable_courses(own))
     _check(own)
     if paper and own.scale.logged:  # Cao and Zhao's levels are exp, not 2^, of log2 ratios

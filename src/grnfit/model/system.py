@@ -227,7 +227,7 @@ def _in_quads(columns: int) -> int:
 def _number_graph(
     given: Network, followed: tuple[str, ...], seen: tuple[Node, ...]
 ) -> tuple[dict[Node, int], dict[tuple[str, str], int], Wiring]:
-    """Number the nodes and edges. `seen` is the node by which each edge acts. The wiring has no columns yet."""
+    """Number the nodes and edges, each of which acts by its node in `seen`. There are no columns yet."""
     rewired = {(node, Node(edge[1])): edge for node, edge in zip(seen, given.edges, strict=True)}
     proteins = {node.mrna: node for node in seen if node.is_protein}
     nodes: Any = (

@@ -1,12 +1,12 @@
 """`prep`: from raw expression data and a large network to what `fit` takes."""
 
 from dataclasses import replace
-from typing import Unpack, cast
+from typing import Unpack
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Baseline, Expression, Scale, normalisation
+from grnfit.experiment import Expression, Scale, normalisation
 from grnfit.experiment.corrections import corrected
-from grnfit.experiment.negatives import require_levels
+from grnfit.experiment.normalisation import require_levels
 from grnfit.experiment.outliers import remove_outliers
 from grnfit.experiment.profiles import gene_z_scores, profiles, sample_table
 from grnfit.experiment.scales import LOG2_RATIO
@@ -99,7 +99,7 @@ def _read(
         reason = "are for files, and the expression data are already read"
         _refuse(reason, given(ExpressionLayout, options), "names", "deleted", "time_unit")
     found = read_measurements(source, options, scale, request)
-    baseline = cast(Baseline | None, options["baseline"])
+    baseline = options["baseline"]
     data = with_signed_scale(with_mutants(found, options["deleted"] or {}, baseline), scale)
     require_levels(data, "Correct them, or change --scale.")
     data = corrected(data)
@@ -118,7 +118,9 @@ def _prepare(data: Expression, are_ratios: bool, steps: Steps) -> Prepared:
     if data.scale.counted:
         factors = sample_table(data).assign(size_factor=normalisation.size_factors(profiles(data)))
     if not data.scale.logged:
-        data = normalisation.log_transform(data, steps["pseudocount"])
+        data = normalisation.log_transform(
+            data, steps["pseudocount"] or 0.0 if are_ratios else steps["pseudocount"]
+        )
     elif steps["pseudocount"] is not None:
         raise InputError(f"--pseudocount is for values that take a logarithm, and these are {data.scale}.")
     if are_ratios:

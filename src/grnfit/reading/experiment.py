@@ -1,16 +1,16 @@
 """A network with a whole experiment's data. Each table is read, checked, and given the network's names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import NamedTuple
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Expression
 from grnfit.experiment.corrections import corrected
-from grnfit.experiment.study import OtherNames
+from grnfit.experiment.study import Study
 from grnfit.network import Network
-from grnfit.options import given, only, takes
+from grnfit.options import given, only
 from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
@@ -25,17 +25,6 @@ from grnfit.reading.tables import Request, Source
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 
 
-@dataclass(frozen=True, eq=False)
-class Experiment:
-    """A network with the expression data of all measured genes, under matched names."""
-
-    network: Network
-    expression: Expression  # every gene; those of the network in its spelling
-    files: tuple[Path, ...]
-    signs: Mapping[tuple[str, str], int] = field(default_factory=dict)  # of the edges, where known
-    other_names: OtherNames = ()  # of the network's genes
-
-
 class PartialExperiment(NamedTuple):
     """The parts of an experiment that could be read, so that later checks can add their faults."""
 
@@ -45,19 +34,12 @@ class PartialExperiment(NamedTuple):
     signs: Signs
 
 
-@takes(GenomeInputs)
-def read_genome(
-    network: "Source | Network", expression: "Sources | Expression | None", **options: Unpack[GenomeInputs]
-) -> Experiment:
-    return read_experiment(network, expression, options, genome=True)
-
-
 def read_experiment(
     network: "Source | Network",
     expression: "Sources | Expression | None",
     options: GenomeInputs,
     genome: bool = False,
-) -> Experiment:
+) -> Study:
     """For a `genome`, samples need no times, and the network's own signs count unless `signs` has others."""
     faults = Faults()
     with requesting(options["column"]) as request:
@@ -73,7 +55,7 @@ def read_experiment(
         faults.raise_if_any()
     assert data
     files = input_files(network, expression, options)
-    return Experiment(graph, data, files, signs, naming.other_names(graph.genes))
+    return Study(graph, data, files=files, signs=signs, other_names=naming.other_names(graph.genes))
 
 
 def read_parts(

@@ -1,4 +1,4 @@
-"""A `Study`: an experiment cut to the genes that its network can use, with its rates and settings."""
+"""The `Study` of a fit: the part of a network that the data can show, with its rates and settings."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
@@ -129,14 +129,6 @@ def _refuse_mistakes(
     faults.raise_if_any()
 
 
-def cut_to(network: Network, data: Expression) -> Expression:
-    conditions = tuple(
-        replace(condition, deleted=tuple(gene for gene in condition.deleted if gene in network.regulators))
-        for condition in data.conditions
-    )
-    return replace(data, conditions=conditions).for_genes(network.genes)
-
-
 def named_genes(
     given: str | Iterable[str], option: str, network: Network, naming: NameResolver
 ) -> tuple[str, ...]:
@@ -216,7 +208,7 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
         notices.warning(f"A given gene has no equation, so these edges are held at zero: {listing(into)}.")
     return Study(
         graph,
-        cut_to(graph, at_equal_depth(data)),
+        at_equal_depth(data),
         (*(fixed_rates(known, graph) if known else ()), *settings_in_use(settings, graph)),
         inputs=inputs,
         trusted=trusted,

@@ -50,7 +50,7 @@ def test_all_genes_without_data_are_named(result):
     with pytest.raises(grnfit.InputError, match=r"network 1 .* no data: X\..*\nnetwork 2 .* no data: Y\."):
         grnfit.analyze.candidates(result, [frame([("X", "G1")]), frame([("G1", "Y")])])
     with pytest.raises(grnfit.InputError, match="Give one that differs"):
-        grnfit.analyze.candidates(result, result.problem.network)
+        grnfit.analyze.candidates(result, result.network)
 
 
 def test_the_command_matches_names_whatever_their_case(result, command, tmp_path):

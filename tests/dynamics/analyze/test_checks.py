@@ -99,7 +99,7 @@ def test_the_covariance_is_that_of_linear_least_squares():
     for deleted in STRAINS.values():
         jacobian = slopes(estimate, deleted, TIMES) / np.maximum(solve(estimate, deleted, TIMES), 1e-9)
         normal += np.einsum("pgt,qgt->pq", jacobian, jacobian) / np.log(2) ** 2
-    expected = result.weighting.noise[0] ** 2 * np.linalg.inv(normal)
+    expected = result.noise[0] ** 2 * np.linalg.inv(normal)
     assert_allclose(tables["covariance"].iloc[:, 1:], expected, rtol=5e-3, atol=1e-11)
 
 
@@ -117,7 +117,7 @@ def test_a_nearly_linear_profile_gives_the_gaussian_interval():
     sd = np.sqrt(np.diag(2 * np.linalg.inv(np.array(hessian) / 4e-8)))
     rows = result.problem.system.unknown_rows
     sd *= np.where(result.problem.logged, result.values[rows], 1)
-    sd = pd.Series(sd, [result.problem.table.name(row) for row in rows])[found.parameter].to_numpy()
+    sd = pd.Series(sd, [result.table.name(row) for row in rows])[found.parameter].to_numpy()
     assert_allclose(found.upper - found.estimate, 1.96 * sd, rtol=0.05)
     assert_allclose(found.estimate - found.lower, 1.96 * sd, rtol=0.05)
     assert (found[["lower_end", "upper_end"]] == "data").all(axis=None)
@@ -188,7 +188,7 @@ def test_simulated_data_follow_the_model_and_the_noise_level(chain):
     )
     assert_allclose(clean.times, np.repeat(np.arange(0.5, 60.1, 0.5), 3))
     assert_allclose(2**clean.values, solve(estimate, (), clean.times), rtol=1e-5)
-    assert_allclose((noisy.values - clean.values).std(axis=1), chain.weighting.noise, rtol=0.15)
+    assert_allclose((noisy.values - clean.values).std(axis=1), chain.noise, rtol=0.15)
 
 
 def test_refits_do_not_start_from_an_estimate_given_as_the_start(chain):

@@ -138,7 +138,7 @@ def test_a_small_weight_is_not_printed_as_zero():
 @pytest.mark.parametrize("sort", ["linear", "counts"])
 def test_simulated_noise_is_as_large_as_the_fit_says(sort):
     clean, noisy = (simulated_problem(fitted(sort), 0.2, noisy, 0).samples[0] for noisy in (False, True))
-    assert_allclose(np.std(noisy - clean, axis=0), fitted(sort).weighting.noise, rtol=0.1)
+    assert_allclose(np.std(noisy - clean, axis=0), fitted(sort).noise, rtol=0.1)
 
 
 def test_a_neutral_start_rests_at_the_mean_level():
@@ -150,7 +150,7 @@ def test_a_neutral_start_rests_at_the_mean_level():
 @pytest.mark.parametrize("sort", SORTS)
 def test_overexpression_is_a_multiple_of_the_mean_level(sort):
     result = fitted(sort)
-    kept = [part.values[0] for part in result.problem.expression.conditions if "A" not in part.deleted]
+    kept = [part.values[0] for part in result.expression.conditions if "A" not in part.deleted]
     found = result.simulate(overexpress={"A": 2}, steady_state=True).set_index(["knockout", "gene"]).value
     assert found["A*2", "A"] == pytest.approx(2 * np.concatenate(kept).mean())
     assert found["A*2", "B"] > found["", "B"]

@@ -48,7 +48,7 @@ def run(text, times, symbols):
 def assert_same_curves(result, path, condition):
     document = checked(path)
     species = {one.getName(): one.getId() for one in document.getModel().getListOfSpecies()}
-    assert tuple(species) == result.problem.network.genes
+    assert tuple(species) == result.network.genes
     ours = result.trajectories.query("condition == @condition").pivot(index="gene", columns="time")["value"]
     theirs = run(path.read_text("utf-8"), ours.columns, ["y" + species[gene][1:] for gene in ours.index])
     np.testing.assert_allclose(theirs, ours, atol=1e-4, rtol=0)
@@ -62,7 +62,7 @@ def test_the_example_simulates_alike(fitted, tmp_path):
 @pytest.mark.parametrize("kinetics", Kinetics.all())
 def test_every_kinetics_simulates_alike_in_every_condition(kinetics, tmp_path):
     result = varied(kinetics, "linear", **({"exponent": 2.5} if "hill" in kinetics else {}))
-    for index, series in enumerate(result.problem.expression.conditions):
+    for index, series in enumerate(result.expression.conditions):
         path = grnfit.export(result, tmp_path / f"{index}.sbml", condition=series.name)
         assert_same_curves(result, path, series.name)
 
@@ -70,7 +70,7 @@ def test_every_kinetics_simulates_alike_in_every_condition(kinetics, tmp_path):
 @pytest.mark.parametrize("fit", [varied, pulsed], ids=["equations", "followed regulators"])
 def test_a_delay_simulates_alike_in_every_condition(fit, tmp_path):
     result = fit(kinetics="log-sigmoid", delay=4.0)
-    for index, series in enumerate(result.problem.expression.conditions):
+    for index, series in enumerate(result.expression.conditions):
         path = grnfit.export(result, tmp_path / f"{index}.sbml", condition=series.name)
         assert_same_curves(result, path, series.name)
 
@@ -118,8 +118,8 @@ PULSED = [
 @pytest.mark.parametrize("options", PULSED, ids=str)
 def test_followed_and_given_regulators_simulate_alike(options, tmp_path):
     result = pulsed(**options)
-    assert result.problem.followed and {A, D} <= set(result.genes.query("follows_data").gene)
-    for index, series in enumerate(result.problem.expression.conditions):
+    assert result.problem.model.followed and {A, D} <= set(result.genes.query("follows_data").gene)
+    for index, series in enumerate(result.expression.conditions):
         path = grnfit.export(result, tmp_path / f"{index}.xml", condition=series.name)
         assert_same_curves(result, path, series.name)
 
@@ -223,8 +223,8 @@ def test_petab_weighs_errors_and_priors_as_we_do(options, tmp_path):
 
     cost = result.weighting.cost(ours)
     change = cost.at(ours.to_point(result.values * 1.3)).cost - cost.at(result.minima[0].point).cost
-    unit = {"standard": 1.0, "paper": result.weighting.noise[0] ** 2}.get(
-        ours.objective, result.weighting.noise[0] ** 2 / ours.scored.sum()
+    unit = {"standard": 1.0, "paper": result.noise[0] ** 2}.get(
+        ours.objective, result.noise[0] ** 2 / ours.scored.sum()
     )
     nominal = parameters.nominalValue
     # Our absolute loss is rounded off at zero.

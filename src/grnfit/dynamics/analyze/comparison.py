@@ -45,4 +45,4 @@ def occam_charge(cost: Cost, point: Floats) -> float:
 
 
 def effective_noise(fit: Fit) -> Floats:
-    return noise.effective_noise(fit.problem, fit.values, fit.weighting.noise)
+    return noise.effective_noise(fit.problem, fit.values, fit.noise)

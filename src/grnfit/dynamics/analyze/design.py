@@ -65,7 +65,9 @@ def design_for_strain(
     seen, slopes = np.isfinite(error), []
     for values in posteriors.values:
         levels, derivatives = sensitivities(problem.system, values, scenario, times, ROUGH)
-        scaled = (problem.fitting_slope(levels) / error[:, None])[seen, :, None] * derivatives[seen]
+        scaled = (problem.observation.fitting_slope(levels) / error[:, None])[seen, :, None] * derivatives[
+            seen
+        ]
         # A level that is never reached tells nothing.
         slopes.append(np.where(np.isfinite(scaled), scaled, 0.0).transpose(1, 0, 2))
     return choose_times(

@@ -15,7 +15,7 @@ TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be le
 
 @dataclass(frozen=True)
 class Fold:
-    """A fold of a cross-validation. It leaves out the samples at these times, and those of these conditions."""
+    """A fold of a cross-validation, which leaves out the samples of these times and conditions."""
 
     by: str
     times: tuple[float, ...] = ()

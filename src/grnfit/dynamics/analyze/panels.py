@@ -1,4 +1,4 @@
-"""Panels with a named row per parameter."""
+"""Panels that the analyses' figures share: a row per parameter, and ranked bars."""
 
 from collections.abc import Iterable, Sequence
 

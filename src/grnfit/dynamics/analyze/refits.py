@@ -1,4 +1,4 @@
-"""Refits from neutral starting values, and the table of a fit's free parameters."""
+"""Refits from neutral starting values, and the limits on how many an analysis may run."""
 
 from dataclasses import replace
 
@@ -9,13 +9,14 @@ from grnfit.errors import Faults, InputError
 from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference.duration import expected_seconds
 from grnfit.inference.fit import Fit
+from grnfit.inference.methods import method_of
 from grnfit.inference.problem import Problem
 from grnfit.tasks import Runner
 
 
 def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:
     """Fit a changed problem by the same method and penalty rule, knowing nothing of the earlier estimate."""
-    return like.method.refit(like, forget_starts(problem), starts, seed)
+    return method_of(like).refit(like, forget_starts(problem), starts, seed)
 
 
 def forget_starts(problem: Problem) -> Problem:
@@ -27,7 +28,7 @@ def forget_starts(problem: Problem) -> Problem:
     balanced = np.array([decay[gene] * typical[gene] for gene in table.gene]) / kinetics.resting_share
     neutral = np.select(
         [table.kind == WEIGHT, table.kind == THRESHOLD, table.kind == PRODUCTION],
-        [1.0 if kinetics.kinked else 0.0, 0.0, balanced],
+        [kinetics.neutral_weight, 0.0, balanced],
         usual,
     )
     value = np.where(table.free, np.clip(neutral, table.lower, table.upper), table.value)
@@ -36,7 +37,7 @@ def forget_starts(problem: Problem) -> Problem:
 
 def free_parameters(fit: Fit) -> pd.DataFrame:
     """The name, kind and estimate of each free parameter, indexed by its row in the parameter table."""
-    table = fit.problem.table
+    table = fit.table
     rows = np.flatnonzero(table.free)
     names = [table.name(row) for row in rows.tolist()]
     return pd.DataFrame({"parameter": names, "kind": table.kind[rows], "estimate": fit.values[rows]}, rows)
@@ -53,7 +54,7 @@ _MOST_WORK = 3e9  # a few hours of one core
 
 def first_faults(fit: Fit, starts: int = 0, most_unknowns: int = 20_000) -> Faults:
     """Faults in the problem's size and the number of starts, to which an analysis adds its own."""
-    faults, unknowns = Faults(), fit.problem.system.unknown_rows.size
+    faults, unknowns = Faults(), fit.unknown_rows.size
     if not unknowns:
         faults.add("Every parameter of this fit is held, so there is no estimate to check.")
     if unknowns > most_unknowns:

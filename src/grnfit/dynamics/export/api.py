@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from grnfit.dynamics.export.formats import ExportOptions, Format
-from grnfit.dynamics.result import load
+from grnfit.dynamics.result import Result, load
 from grnfit.dynamics.saved import ARCHIVE
 from grnfit.errors import InputError, listing
-from grnfit.inference.problem import Problem
 from grnfit.options import given, takes
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.tables.sources import path_of
@@ -49,8 +48,8 @@ def export(
     return path
 
 
-def _result(source: Any) -> Any:
-    if isinstance(getattr(source, "problem", None), Problem):
+def _result(source: Any) -> Result:
+    if isinstance(source, Result):
         return source
     folder = path_of(source)
     if folder is None or (folder.is_file() and folder.name != ARCHIVE):
@@ -61,7 +60,7 @@ def _result(source: Any) -> Any:
     return load(folder)
 
 
-def _inputs_of(result: Any, path: Path) -> Iterable[Path]:
+def _inputs_of(result: Result, path: Path) -> Iterable[Path]:
     """`path`, if the fit was made from it."""
     sums = {digest for _, digest in result.checksums}
     return [path] if path.is_file() and checksum(path) in sums else []

@@ -52,9 +52,7 @@ def _plain(name: str) -> str:
 def with_equations(format_name: str, result: Any) -> Fit:
     """The result, if it can be written as a system of differential equations."""
     regression = "a ridge regression, which predicts from measured regulators. Fit with --method joint."
-    refuse(
-        format_name, {regression: not isinstance(result, Fit), **xml_obstacles(result.problem.network.genes)}
-    )
+    refuse(format_name, {regression: not isinstance(result, Fit), **xml_obstacles(result.network.genes)})
     return cast(Fit, result)
 
 
@@ -68,14 +66,16 @@ def model_rows(problem: Problem) -> list[int]:
 
 def seen_level(problem: Problem, gene: str, symbols: Symbols) -> str:
     """What a gene's targets see. Only a followed gene that keeps its equation needs a second level."""
-    apart = gene in problem.followed and not problem.is_unfitted[problem.network.genes.index(gene)]
+    apart = gene in problem.model.followed and not problem.is_unfitted[problem.network.genes.index(gene)]
     return symbols("u" if apart else "x", gene)
 
 
 def regulator_levels(problem: Problem, gene: str, symbols: Symbols) -> dict[str, str]:
     """The level by which each regulator acts: with a delay, that of its protein."""
     levels = mrna_levels(problem, gene, symbols)
-    return {name: symbols("protein", level) for name, level in levels.items()} if problem.delay else levels
+    return (
+        {name: symbols("protein", level) for name, level in levels.items()} if problem.model.delay else levels
+    )
 
 
 def mrna_levels(problem: Problem, gene: str, symbols: Symbols) -> dict[str, str]:
@@ -93,7 +93,7 @@ def production(problem: Problem, gene: str, symbols: Symbols, stimulated: bool) 
     ]
     rate, threshold = symbols.parameter(PRODUCTION, gene), symbols.parameter(THRESHOLD, gene)
     push = [f"{symbols.parameter(STIMULUS, gene)} * {DRIVE}"] if stimulated else []
-    return problem.kinetics.formula(Terms(rate, threshold, edges, push, problem.exponent))
+    return problem.kinetics.formula(Terms(rate, threshold, edges, push, problem.model.exponent))
 
 
 def measurement(problem: Problem, index: int, level: str) -> str:
@@ -106,8 +106,10 @@ def measurement(problem: Problem, index: int, level: str) -> str:
 
 def curve_formulas(problem: Problem, conditions: Sequence[str]) -> dict[str, str]:
     """Each given or followed gene's smoothed level in time. `CURVE_SET` picks a condition, from 1."""
-    curves: dict[str, dict[str, Input]] = {gene: {} for gene in (*problem.inputs, *problem.followed)}
-    for curve in problem.curves:
+    curves: dict[str, dict[str, Input]] = {
+        gene: {} for gene in (*problem.model.given, *problem.model.followed)
+    }
+    for curve in problem.model.curves:
         curves[curve.gene][curve.condition] = curve
     return {gene: _level(own, conditions, problem.observation.logarithmic) for gene, own in curves.items()}
 

@@ -50,7 +50,7 @@ class Format(Variant, noun="format"):
         raise NotImplementedError
 
     def note_convergence(self, result: Any) -> None:
-        if not getattr(result, "converged", True):  # a regression has no search
+        if not result.converged:
             notices.warning("The fit did not converge, so the values exported are not an optimum.")
 
     def export_tables(self, network: Any, expression: Any, path: Path, options: ExportOptions) -> None:

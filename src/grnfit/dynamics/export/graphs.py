@@ -9,7 +9,6 @@ import pandas as pd
 from grnfit.dynamics.export.refusals import refuse, xml_obstacles
 from grnfit.dynamics.grnmap.caveats import note_network_refusals, note_uncalled_signs
 from grnfit.errors import notices
-from grnfit.experiment.parameters import WEIGHT
 from grnfit.writing.csv_files import unprotect
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ def write_graphml(fit: Any, path: Path) -> None:
     """With the `name` and `interaction` that Cytoscape and GRNsight look for. `pd` claims no sign."""
     import networkx as nx
 
-    refuse("GraphML", xml_obstacles(fit.problem.network.genes))
+    refuse("GraphML", xml_obstacles(fit.network.genes))
     graph = fitted_graph(fit)
     for gene, data in graph.nodes(data=True):
         data["name"] = gene
@@ -53,11 +52,11 @@ def write_graphml(fit: Any, path: Path) -> None:
 
 def write_sif(fit: Any, path: Path) -> None:
     """As GRNsight writes a weighted network: the weight is the relation, and a lone gene has its own line."""
-    network = fit.problem.network
+    network = fit.network
     odd = [repr(gene) for gene in network.genes if _NOT_SIF.search(gene) or unprotect(gene) != gene]
     refuse("SIF", {"the name {}. Rename it, or export GraphML.": odd})
     linked = {gene for edge in network.edges for gene in edge}
-    weights = fit.values[fit.problem.table.of_kind(WEIGHT)].tolist()
+    weights = fit.weights.tolist()
     lines = [
         f"{regulator}\t{weight!r}\t{target}\n"
         for (regulator, target), weight in zip(network.edges, weights, strict=True)
@@ -73,4 +72,4 @@ def write_sif(fit: Any, path: Path) -> None:
 
 def _note_for_grnsight(fit: Any, path: Path) -> None:
     note_uncalled_signs(fit, path.name)
-    note_network_refusals(fit.problem.network, path.name)
+    note_network_refusals(fit.network, path.name)

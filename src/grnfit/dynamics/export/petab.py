@@ -41,8 +41,8 @@ def write_petab(fit: Fit, folder: Path) -> None:
         import libsbml  # noqa: F401
     from grnfit.dynamics.export.sbml import save_document, sbml_document
 
-    symbols = Symbols(fit.problem.network.genes)
-    names = [series.name for series in fit.problem.expression.conditions]
+    symbols = Symbols(fit.network.genes)
+    names = [series.name for series in fit.expression.conditions]
     save_document(
         sbml_document(fit, Scenario(), symbols, model_rows(fit.problem), names), folder / "model.xml"
     )
@@ -58,7 +58,7 @@ def write_petab(fit: Fit, folder: Path) -> None:
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.tsv", sep="\t", index=False, lineterminator="\n")
     (folder / "problem.yaml").write_text(_INDEX, encoding="utf-8")
-    if not fit.method.whole:
+    if fit.details:
         notices.warning(
             f"PEtab has no {fit.method} method. Other tools will fit all the equations together, so their "
             "optimum may differ."
@@ -67,7 +67,7 @@ def write_petab(fit: Fit, folder: Path) -> None:
 
 def _conditions(fit: Fit, symbols: Symbols) -> tuple[pd.DataFrame, dict[int, str]]:
     """The condition table, and the identifier of each row of our table that is to be estimated."""
-    problem, table, system = fit.problem, fit.problem.table, fit.problem.system
+    problem, table, system = fit.problem, fit.table, fit.problem.system
     in_model = {
         row: symbols.parameter(table.kind[row], table.gene[row], table.regulator[row])
         for row in model_rows(problem)
@@ -87,7 +87,7 @@ def _conditions(fit: Fit, symbols: Symbols) -> tuple[pd.DataFrame, dict[int, str
         record |= {symbols("on", gene): float(gene not in series.deleted) for gene in deleted}
         if table.of_kind(STIMULUS).size:
             record["stimulus_start"], record["stimulus_end"] = series.stimulus or (0.0, 0.0)
-        if problem.curves and len(problem.expression.conditions) > 1:
+        if problem.model.curves and len(problem.expression.conditions) > 1:
             record[CURVE_SET] = number
         rows = system.slot_rows(series.name)
         for slot, symbol in varying.items():
@@ -107,7 +107,7 @@ def _pseudocounts(problem: Problem) -> Floats:
 
 
 def _observables(fit: Fit, symbols: Symbols) -> pd.DataFrame:
-    problem, genes = fit.problem, fit.problem.network.genes
+    problem, genes = fit.problem, fit.network.genes
     # A followed gene is scored by its equation, not by the curve that its targets see.
     formulas = [measurement(problem, index, symbols("x", gene)) for index, gene in enumerate(genes)]
     shifted = set(problem.table.gene[problem.table.of_kind(BASELINE)].tolist())
@@ -120,7 +120,7 @@ def _observables(fit: Fit, symbols: Symbols) -> pd.DataFrame:
             f"log({count} + {added}) / log(2)"
             for count, added in zip(formulas, _pseudocounts(problem).tolist(), strict=True)
         ]
-    noise = fit.weighting.noise
+    noise = fit.noise
     if not problem.objective.likelihood:
         noise = np.full(noise.size, noise[0])
     if not problem.loss.squared:  # the Laplace scale that weighs a miss against the prior as we do
@@ -178,7 +178,7 @@ def _weighed(problem: Problem, condition: int) -> Flags:
 
 
 def _parameters(fit: Fit, estimated: dict[int, str]) -> pd.DataFrame:
-    problem, table = fit.problem, fit.problem.table
+    problem, table = fit.problem, fit.table
     rows, logged = problem.system.unknown_rows, problem.logged
     value, lower, upper = fit.values[rows], table.lower[rows], table.upper[rows]
     reach = _REACH * np.maximum(np.abs(value), problem.units)
@@ -212,7 +212,7 @@ def _priors(fit: Fit, estimated: dict[int, str]) -> tuple[list[str], list[str]]:
             f"{listing(map(problem.table.name, tied), 3)}. The residuals are ours, but a refit will move. "
             "A fit with --objective paper or grnmap exports its whole penalty."
         )
-    unit = float(likelihood_unit(problem, fit.weighting.noise))
+    unit = float(likelihood_unit(problem, fit.noise))
     kinds, settings = [], []
     for mean, precision, kept, logged in zip(
         penalty.mean.tolist(), penalty.precision.tolist(), alone, problem.logged, strict=True

@@ -31,14 +31,14 @@ _NO_UNIT = "dimensionless"
 
 def write_sbml(fit: Fit, path: Path, condition: str | None) -> None:
     """The model in one condition. `y_GENE` is the gene's curve on the data's scale."""
-    problem, table = fit.problem, fit.problem.table
+    problem, table = fit.problem, fit.table
     symbols, scenario = Symbols(problem.network.genes), usual_scenario(fit, condition)
     # A baseline belongs to the measurements, not to the curves.
     rows = [row for row in model_rows(problem) if table.kind[row] != BASELINE]
     document = sbml_document(fit, scenario, symbols, rows, [scenario.condition])
     model = document.getModel()
     starts = problem.own_starts[table.condition[problem.own_starts] == scenario.condition]
-    against_start = set(table.gene[starts].tolist()).difference(problem.followed)
+    against_start = set(table.gene[starts].tolist()).difference(problem.model.followed)
     for index, gene in enumerate(problem.network.genes):
         level = seen_level(problem, gene, symbols)
         if gene in against_start:
@@ -67,7 +67,7 @@ def sbml_document(
 
     Conditions differ only in parameters, which are left at this scenario's values.
     """
-    problem, table = fit.problem, fit.problem.table
+    problem, table = fit.problem, fit.table
     document = libsbml.SBMLDocument(3, 1)
     model = _set(
         document.createModel(),
@@ -99,14 +99,14 @@ def sbml_document(
             if not unfitted:
                 _variable(model, seen, f"{gene} as its targets see it")
             _set(model.createAssignmentRule(), Variable=seen, Math=f"{switch} * {curves[gene]}")
-    if problem.delay:
+    if problem.model.delay:
         _add_proteins(model, problem, symbols)
     return document
 
 
 def _add_proteins(model: Any, problem: Problem, symbols: Symbols) -> None:
     """dp/dt = (x - p) / lifetime for the protein p of each regulator's mRNA x, from p = x."""
-    _parameter(model, "protein_lifetime", "how long a protein lags behind its mRNA", problem.delay)
+    _parameter(model, "protein_lifetime", "how long a protein lags behind its mRNA", problem.model.delay)
     sources = (mrna_levels(problem, gene, symbols) for gene in problem.network.genes)
     for level, gene in {level: gene for levels in sources for gene, level in levels.items()}.items():
         protein = symbols("protein", level)

@@ -43,12 +43,12 @@ def note_refusals(problem: Problem, file_name: str) -> None:
 
 def note_what_is_lost(problem: Problem, name: str, consequence: str) -> None:
     """Name the parts of the model for which a workbook has no sheet."""
-    table = problem.table
+    table, followed = problem.table, problem.model.followed
     mutants = dict.fromkeys(table.condition[problem.own_starts].tolist())
     parts = {
         "the error of the time 0 that ratios share": table.of_kind(BASELINE).size,
         f"the levels at which {listing(mutants)} had settled before time 0": mutants,
-        f"the smoothed measurements that the targets of {listing(problem.followed)} see": problem.followed,
+        f"the smoothed measurements that the targets of {listing(followed)} see": followed,
     }
     if lost := [part for part, present in parts.items() if present]:
         notices.warning(f"{name} cannot hold these parts of the model: {'; '.join(lost)}. {consequence}")

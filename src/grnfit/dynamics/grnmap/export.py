@@ -103,7 +103,7 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
 
     # GRNmap fits the same data without what `standard` adds to ratios, so a notice is enough for that.
     added = (table.kind == BASELINE) | (np.isin(np.arange(len(table)), problem.own_starts) & table.free)
-    relevant = ~added & ~np.isin(table.gene, problem.inputs)
+    relevant = ~added & ~np.isin(table.gene, problem.model.given)
 
     def named(rows: Flags) -> list[str]:
         return [table.name(row) for row in np.flatnonzero(rows & relevant).tolist()]
@@ -133,9 +133,9 @@ def _refuse_inexpressible(problem: Problem, strains: tuple[Condition, ...]) -> N
                 problem.kinetics not in KINETICS_NAMES
             ),
             f"data on the scale {scale}. It takes log2 ratios to time 0.": not scale.relative,
-            "a delay. Fit without --delay.": problem.delay > 0,
+            "a delay. Fit without --delay.": problem.model.delay > 0,
             "the absolute loss. Fit without --loss.": not problem.loss.squared,
-            "a gene that has no equation: {}. Fit without --given.": problem.inputs,
+            "a gene that has no equation: {}. Fit without --given.": problem.model.given,
             "steady states, as in {}.": [one.name for one in conditions if np.isinf(one.times).any()],
             "a stimulus, as in {}.": [one.name for one in conditions if one.stimulus],
             "overexpression, induction or knockdown, as in {}.": [

@@ -1,4 +1,4 @@
-"""The estimates in an output workbook, checked against the curves that it holds."""
+"""A workbook's own settings, and the estimates that an output workbook stores."""
 
 import math
 from dataclasses import replace
@@ -137,7 +137,7 @@ def note_unused_limits(limits: Limits, found: Fit) -> None:
     needed = found.minima[0].iterations
     tight = {
         "MaxIter": (limits.iterations or math.inf) < needed,
-        "MaxFunEval": (limits.evaluations or math.inf) < needed * found.problem.table.free.sum(),
+        "MaxFunEval": (limits.evaluations or math.inf) < needed * found.table.free.sum(),
         "TolFun": (limits.objective_tolerance or 0) > _USUAL_TOLERANCE,
         "TolX": (limits.step_tolerance or 0) > _USUAL_TOLERANCE,
     }

@@ -69,7 +69,7 @@ def write_output_workbook(
 
 def _theta(fit: Fit) -> Floats:
     """The parameters in GRNmap's penalty."""
-    table = fit.problem.table
+    table = fit.table
     return fit.values[table.free & np.isin(table.kind, (WEIGHT, THRESHOLD, PRODUCTION))]
 
 

@@ -25,9 +25,9 @@ def levels(source: Any, **options: Unpack[NetworkLayout]) -> Hierarchy:
     if path and (path.is_dir() or path.name == ARCHIVE):
         source = load(path)
     if isinstance(source, Result):
-        edges = source.edges.set_index(["regulator", "target"]).loc[list(source.problem.network.edges)]
+        edges = source.edges.set_index(["regulator", "target"]).loc[list(source.network.edges)]
         said = edges.verdict.to_numpy(str), edges.association.to_numpy(str)
-        found = Hierarchy(source.problem.network, edges.weight.to_numpy(), *said)
+        found = Hierarchy(source.network, edges.weight.to_numpy(), *said)
         if not source.converged:
             notices.warning("This fit did not converge, so its strengths may be far off.")
     elif isinstance(source, Network):

@@ -18,7 +18,7 @@ from grnfit.tasks import stream
 _PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
 
 
-def _coefficients(study: Study, intercept: bool) -> ParameterTable:
+def coefficients(study: Study, intercept: bool) -> ParameterTable:
     if unused := [setting.label for setting in study.parameters if not _is_sign(setting)]:
         raise InputError(
             f"Ridge regression on steady states takes no rates or settings but signs: {listing(unused, 3)}. "
@@ -39,7 +39,7 @@ def fit_regression(
     study: Study, intercept: bool, alpha: float | None, seed: int, uncertainty: bool
 ) -> Regression:
     """An `alpha` of None is chosen by leave-one-out cross-validation."""
-    data, table, chosen = study.expression, _coefficients(study, intercept), alpha is None
+    data, table, chosen = study.expression, coefficients(study, intercept), alpha is None
     regressions = without_shifts(gene_regressions(data, table), table, data.scale.logged)
     alpha = _best_penalty(regressions) if alpha is None else alpha
     genes = data.genes

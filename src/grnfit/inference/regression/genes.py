@@ -118,7 +118,7 @@ def _shift_notice(spread: float, logarithmic: bool) -> str:
 def gene_regressions(data: Expression, table: ParameterTable, quiet: bool = False) -> list[GeneRegression]:
     """A sample counts for a gene where it and all of its measured regulators have a value."""
     genes, measured, perturbed = data.genes, profiles(data).T, np.isnan(profiles(data.without_perturbed())).T
-    unmeasured = np.isnan(measured).all(axis=0)
+    unmeasured = np.sum(~np.isnan(measured), axis=0) == 0
     if not data.scale.logged:
         measured = profiles(
             data.transformed(lambda one: np.where(data.is_deleted(one)[:, None], 0.0, one.values))

@@ -12,7 +12,7 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.corrections import corrected
-from grnfit.experiment.measurements import checked_baseline
+from grnfit.experiment.scales import OWN, WILD_TYPE, Baseline
 from grnfit.options import takes
 from grnfit.reading.expression.datasets import ExpressionSource, open_expression
 from grnfit.reading.expression.design import with_shared_starts
@@ -190,7 +190,7 @@ def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str 
         grids.append(np.full((len(position), len(part.times)), np.nan))
         grids[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
     deleted = tuple(genes.respell(parts[0].group.deleted))
-    baseline = baselines.pop() if baselines else "own"
+    baseline = baselines.pop() if baselines else OWN
     [design] = designs
     return Condition(
         name,
@@ -207,9 +207,9 @@ def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str 
     )
 
 
-def with_mutants(measurements: ExpressionFiles, deleted: Deletions, baseline: str | None) -> Expression:
+def with_mutants(measurements: ExpressionFiles, deleted: Deletions, baseline: Any) -> Expression:
     """The data with what the options say about deletions, and about whose time 0 the mutants are against."""
-    baseline = checked_baseline(baseline)
+    baseline = baseline and Baseline.named(baseline)
     expression = measurements.expression
     conditions = {condition.name: condition for condition in expression.conditions}
     genes, faults = Spellings.of_rows(expression.genes), Faults()
@@ -225,7 +225,7 @@ def with_mutants(measurements: ExpressionFiles, deleted: Deletions, baseline: st
             together = tuple(dict.fromkeys([*conditions[name].deleted, *added]))
             conditions[name] = replace(conditions[name], deleted=together)
     mutants = [condition for condition in conditions.values() if condition.perturbed]
-    if baseline == "wild-type" and not mutants:
+    if baseline is WILD_TYPE and not mutants:
         faults.add("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
     for mutant in mutants:
         if baseline and mutant.name in measurements.with_baseline and mutant.baseline != baseline:

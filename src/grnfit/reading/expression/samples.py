@@ -12,6 +12,7 @@ import numpy as np
 from grnfit.errors import Faults, listing, notices
 from grnfit.experiment import Baseline
 from grnfit.experiment.measurements import Forced
+from grnfit.experiment.scales import OWN, WILD_TYPE
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.headings import BASELINE, BATCH, CONDITION, DELETED, IGNORED, SAMPLE, TIME
 from grnfit.reading.names import Spellings, positions
@@ -29,7 +30,7 @@ from grnfit.reading.times import (
 _WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
 _MOST_ARMS = 20
 _NO_DELETION = MISSING | _WILD_TYPE
-_BASELINES: dict[str, Baseline] = {"own": "own", **dict.fromkeys(_WILD_TYPE, "wild-type")}
+_BASELINES: dict[str, Baseline] = {OWN: OWN, **dict.fromkeys(_WILD_TYPE, WILD_TYPE)}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing
 from grnfit.experiment import Condition, Expression, Scale
-from grnfit.experiment.normalisation import require_levels
 
 LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
 _ENOUGH_SIGNS = 12  # so many ratios are seldom all positive
@@ -57,7 +56,7 @@ def _doubt(condition: Condition, expression: Expression) -> str | None:
         row, sample = np.unravel_index(np.nanargmax(np.abs(condition.values)), seen.shape)
         return f"{expression.genes[row]} is {condition.values[row, sample]:g} {_when(condition, sample)}"
     positive = values.min() >= 0
-    if start.size and condition.baseline == "own":
+    if start.size and condition.baseline.own:
         level = start.mean()
         if np.median(start) > 1 or (positive and level > min(0.5, values.mean() / 4)):
             return f"at time 0 they average {level:.3g}, where a log2 ratio is 0"

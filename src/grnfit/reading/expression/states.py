@@ -7,6 +7,7 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Condition, Expression
+from grnfit.experiment.scales import OWN, WILD_TYPE
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.scales import with_signed_scale
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_samples
@@ -59,7 +60,7 @@ def read_knockouts(source: Source, naming: NameResolver, scale: str | None, requ
             whole.times[columns],
             whole.values[:, columns],
             genes,
-            baseline="wild-type" if genes else "own",
+            baseline=WILD_TYPE if genes else OWN,
         )
         for genes, columns in members.items()
     )

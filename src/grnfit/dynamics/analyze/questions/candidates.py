@@ -73,7 +73,7 @@ def candidates(
     seed: int,
     runner: Runner,
 ) -> Candidates:
-    own, faults = fit.problem.network, Faults()
+    own, faults = fit.network, Faults()
     with requesting(column) as request:
         networks = _read(networks, orientation, request, own)
     if not networks:

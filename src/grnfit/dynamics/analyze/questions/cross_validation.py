@@ -67,7 +67,7 @@ def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runne
         faults.found += impossible
     faults.raise_if_any()
     folds = [fold for some in ways.values() for fold in some]
-    expect_refits(runner, fit.problem, len(folds), starts, fit.method.staged)
+    expect_refits(runner, fit.problem, len(folds), starts, bool(fit.staged))
     table = pd.DataFrame(runner.map("Cross-validating", partial(_validate, fit, starts, seed), folds))
     overall = pd.DataFrame([_pool(str(way), rows) for way, rows in table.groupby("by", sort=False)])
     sentences = [sentence(row) for _, row in overall.iterrows()] + impossible

@@ -51,7 +51,7 @@ class EdgeDeletion(Analysis[dict[str, Any]]):
 
 
 def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDeletion:
-    edges = fit.problem.network.edges
+    edges = fit.network.edges
     if not edges:
         raise InputError("The network has no edge to delete.")
     remedy = "Lower --starts, or fit a part of the network."

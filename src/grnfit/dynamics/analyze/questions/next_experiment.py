@@ -17,7 +17,6 @@ from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
 from grnfit.experiment.parameters import WEIGHT
-from grnfit.inference.calls.contrasts import is_comparable
 from grnfit.inference.fit import Fit
 from grnfit.inference.posing import in_standard_form
 from grnfit.inference.problem import Problem
@@ -189,15 +188,15 @@ def _new_course(fit: Fit) -> Scenario:
     usual = usual_scenario(fit)
     if usual.condition or fit.weighting.reach:
         return usual
-    return Scenario(stimulus=fit.problem.expression.conditions[0].stimulus)
+    return Scenario(stimulus=fit.expression.conditions[0].stimulus)
 
 
 def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
     """Their rows in the parameter table, and what to call them."""
-    rows, undetermined = fit.problem.table.of_kind(WEIGHT), edge_verdicts(fit) == "undetermined"
+    rows, undetermined = fit.table.of_kind(WEIGHT), edge_verdicts(fit) == "undetermined"
     if undetermined.any():
         return rows[undetermined], "undetermined edges"
-    return rows[fit.problem.table.free[rows]], "edges"
+    return rows[fit.table.free[rows]], "edges"
 
 
 def _unanchored(fit: Fit, rows: Ints) -> Counter[str]:
@@ -218,7 +217,11 @@ def _usual_times(problem: Problem) -> Floats:
 def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
     """Regulators with no strain set against the wild type, those with most edges in `rows` first."""
     singles = [series for series in problem.expression.conditions if len(series.deleted) == 1]
-    done = {series.deleted[0] for series in singles if is_comparable(problem, series)}
+    done = {
+        series.deleted[0]
+        for series in singles
+        if problem.model.deletion.can_compare(problem.expression, series)
+    }
     regulators = {regulator for regulator, target in problem.network.edges if regulator != target}
     open_edges = Counter(problem.table.regulator[rows].tolist())
     return sorted(regulators - done - excluded, key=lambda gene: (-open_edges[gene], gene))
@@ -229,10 +232,12 @@ def _standard_view(fit: Fit, runner: Runner) -> Fit:
     if fit.uncertainty is None or (fit.problem.objective.likelihood and fit.weighting.chosen):
         return as_standard(fit, runner)
     problem, informed = drawn_problem(fit), np.zeros(len(fit.uncertainty.draws.T))
-    informed[problem.system.unknowns_of(fit.problem.system.unknown_rows)] = fit.uncertainty.informed
-    best = replace(fit.minima[0], point=problem.to_point(in_standard_form(problem, fit.values)))
+    informed[problem.system.unknowns_of(fit.unknown_rows)] = fit.uncertainty.informed
+    best = replace(fit.minima[0], point=problem.to_point(in_standard_form(problem, fit.values)), saved=None)
     noise = noise_at(problem, best.point, informed)
-    return Fit(problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, fit.seed)
+    return Fit(
+        problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, seed=fit.seed
+    )
 
 
 def _narrowing(share_of_variance: Floats) -> Floats:

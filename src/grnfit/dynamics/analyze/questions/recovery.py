@@ -58,8 +58,8 @@ class Recovery(Analysis[dict[str, Any]]):
 
 
 def recovery(fit: Fit, *, steps: Sequence[float] | None, starts: int, seed: int, runner: Runner) -> Recovery:
-    faults, expression = first_faults(fit, starts), fit.problem.expression
-    span = max(last_time(series.times) for series in expression.conditions)
+    faults, expression = first_faults(fit, starts), fit.expression
+    span = expression.span
     chosen = sorted(set(map(float, usual_steps(expression, span) if steps is None else steps)))
     if not span:
         faults.add("These data have no time course to sample at other steps.")
@@ -74,10 +74,10 @@ def recovery(fit: Fit, *, steps: Sequence[float] | None, starts: int, seed: int,
 
     designs = [(step, noisy) for noisy in (False, True) for step in chosen]
     typical = simulated_problem(fit, chosen[len(chosen) // 2], False, seed)
-    expect_refits(runner, typical, len(designs), starts, fit.method.staged)
+    expect_refits(runner, typical, len(designs), starts, bool(fit.staged))
     refits = runner.map("Recovering", partial(_recover, fit, starts, seed), designs)
     truth = free_parameters(fit).rename(columns={"estimate": "true"})
-    found, scores, given = [], [], fit.problem.table.signed[truth.index]
+    found, scores, given = [], [], fit.table.signed[truth.index]
     for (step, noisy), (values, converged) in zip(designs, refits, strict=True):
         found.append(truth.assign(recovered=values[truth.index], step=step, noise=noisy))
         scores.append({"step": step, "noise": noisy} | _score(found[-1], given) | {"converged": converged})
@@ -95,12 +95,12 @@ def usual_steps(expression: Expression, span: float) -> Floats:
 
 
 def simulated_problem(fit: Fit, step: float, noisy: bool, seed: int) -> Problem:
-    expression = fit.problem.expression
+    expression = fit.expression
     conditions = tuple(
         _resample(fit, series, step, stream(seed, "recovery", index) if noisy else None)
         for index, series in enumerate(expression.conditions)
     )
-    return replace(fit.problem, expression=replace(expression, conditions=conditions), smoothed=())
+    return replace(fit.problem, expression=replace(expression, conditions=conditions)).smoothed()
 
 
 def _resample(fit: Fit, series: Condition, step: float, random: np.random.Generator | None) -> Condition:
@@ -112,7 +112,7 @@ def _resample(fit: Fit, series: Condition, step: float, random: np.random.Genera
     repeats = int(np.median(real.count[real.count > 0])) if real.count.any() else 1
     values = fit.problem.observe(fit.values, Scenario.of(series), distinct).repeat(repeats, axis=1)
     if random:
-        observation, noise = fit.problem.observation, fit.weighting.noise[:, None]
+        observation, noise = fit.observation, fit.noise[:, None]
         values = observation.measured_values(
             observation.fitting_values(values) + noise * random.normal(size=values.shape)
         )

@@ -72,12 +72,12 @@ class Sensitivity(Analysis[dict[str, Any]]):
 
 def sensitivity(fit: Fit, *, runner: Runner) -> Sensitivity:
     faults = first_faults(fit, most_unknowns=_MOST_UNKNOWNS)
-    courses = [series for series in fit.problem.expression.conditions if last_time(series.times)]
+    courses = [series for series in fit.expression.conditions if last_time(series.times)]
     if not courses:
         faults.add("These data have no time course to integrate over.")
     faults.raise_if_any()
     parameters = free_parameters(fit).reset_index(drop=True)
-    names, order = parameters.parameter.to_numpy(), np.argsort(fit.problem.system.unknown_rows)
+    names, order = parameters.parameter.to_numpy(), np.argsort(fit.unknown_rows)
     in_order = np.ix_(order, order)
     matrix = np.sum(runner.map("Integrating", partial(_integral, fit), courses), axis=0)[in_order]
     if not np.isfinite(matrix).all():
@@ -125,7 +125,7 @@ def _covariance(fit: Fit) -> Floats:
     problem, point = fit.problem.with_squared_loss, fit.minima[0].point
     root = Curvature.at(fit.weighting.cost(problem), point).colour(np.eye(point.size))
     root = root * np.where(problem.logged, fit.values[problem.system.unknown_rows], 1.0)
-    return likelihood_unit(problem, fit.weighting.noise) * root.T @ root
+    return likelihood_unit(problem, fit.noise) * root.T @ root
 
 
 def _leading(names: np.ndarray, vector: Floats) -> str:

@@ -71,7 +71,7 @@ def starts(fit: Fit, *, starts: int, seed: int, runner: Runner) -> RandomStarts:
         raise FitError("The model could be integrated from fewer than two starts. Try more of them.")
     values = problem.to_values(np.array([end.point for end in ends]))[:, parameters.index]
     flipped = values * parameters.estimate.to_numpy() < 0
-    rise = (objective - fit.objective) / likelihood_unit(problem, fit.weighting.noise)
+    rise = (objective - fit.objective) / likelihood_unit(problem, fit.noise)
     runs = pd.DataFrame(
         {
             "start": np.arange(1, starts + 1),
@@ -91,7 +91,7 @@ def starts(fit: Fit, *, starts: int, seed: int, runner: Runner) -> RandomStarts:
     )
     better = int(np.sum(runs.converged & (rise < -_SAME_HEIGHT)))
     facts = {"starts": int(starts), "reached_fit": int(runs.reached_fit.sum()), "objective": fit.objective}
-    summary = _summary(spread, runs, better, fit.method.staged)
+    summary = _summary(spread, runs, better, bool(fit.staged))
     return RandomStarts._about(fit, summary, {"parameters": spread, "runs": runs}, facts)
 
 

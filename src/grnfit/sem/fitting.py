@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from grnfit.errors import notices
+from grnfit.numerics.multistart import multistart
 from grnfit.sem.constants import ENOUGH_AT_BEST, REJECTED, TIE, USUAL_STARTS
 from grnfit.sem.fiml import MOST_GENES_FOR_INDICES, FullInformation, full_information
 from grnfit.sem.means import WithMeans
@@ -16,7 +17,7 @@ from grnfit.sem.model import Model, Parameter
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.scoring import estimate
 from grnfit.sem.solution import Estimate
-from grnfit.tasks import stream
+from grnfit.tasks import SERIAL, stream
 
 
 class Search(NamedTuple):
@@ -43,18 +44,30 @@ def fit_model(
 
 def _search(model: Model, moments: Moments, starts: int | None, seed: int) -> Search:
     """Unasked, further starts are tried only if the first fit is improper or rejected."""
-    fits = [estimate(model, moments)]
-    while True:
-        least = min(fit.chisq for fit in fits)
-        tied = [fit for fit in fits if fit.chisq < least + TIE]
-        best = max(tied, key=lambda fit: (fit.proper, fit.converged))
-        accepted = best.proper and (best.chisq < TIE or chdtrc(best.df, best.chisq) > REJECTED)
-        agreed = sum(fit.converged for fit in tied) >= ENOUGH_AT_BEST
-        if len(fits) == (starts or USUAL_STARTS) or (starts is None and (accepted or agreed)):
-            break
-        fits.append(estimate(model, moments, random=stream(seed, "sem start", len(fits))))
+    fits = multistart(
+        lambda random: estimate(model, moments, random=random),
+        lambda number, _: stream(seed, "sem start", number) if number else None,
+        starts or USUAL_STARTS,
+        per_round=1,
+        enough=None if starts else _enough,
+        runner=SERIAL.inline,
+    )
+    best, tied = _best(fits)
     worse = None if best.proper else min((fit.chisq for fit in fits if fit.proper), default=None)
     return Search(best, len(fits), len(tied), worse)
+
+
+def _best(fits: list[Estimate]) -> tuple[Estimate, list[Estimate]]:
+    """The soundest of the fits with the least chi-square, and all of those."""
+    least = min(fit.chisq for fit in fits)
+    tied = [fit for fit in fits if fit.chisq < least + TIE]
+    return max(tied, key=lambda fit: (fit.proper, fit.converged)), tied
+
+
+def _enough(fits: list[Estimate]) -> bool:
+    best, tied = _best(fits)
+    accepted = best.proper and (best.chisq < TIE or chdtrc(best.df, best.chisq) > REJECTED)
+    return accepted or sum(fit.converged for fit in tied) >= ENOUGH_AT_BEST
 
 
 def modification_table(fit: Estimate) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from scipy.special import chdtri
 
 from grnfit.errors import FitError
 from grnfit.network.chain import Stage
+from grnfit.numerics.multistart import multistart
 from grnfit.options import Variant
 from grnfit.sem import constants
 from grnfit.sem.constants import (
@@ -100,15 +101,22 @@ def _by_bic(trials: Trials) -> Trial:
     starts = joined_models(trials, lambda stage: {1: (0,), 2: (0, 1)}.get(len(stage.targets), (1, 2)))
     descents = iter(range(total := len(starts) + constants.SWAPPED_MODELS))
 
-    def descend(start: Trial, swaps: bool) -> Trial:
+    def descend(start: Trial, swaps: bool = False) -> Trial:
         trials.runner.report("Searching for paths", next(descents), total)
         return _descend(trials, start, swaps)
 
-    ends = sorted((descend(start, swaps=False) for start in starts), key=lambda trial: trial.rank)
-    distinct: dict[Graph, Trial] = {}
-    for end in ends:
-        distinct.setdefault(trials.space.canonical(end.graph), end)
-    found = [descend(end, swaps=True) for end in islice(distinct.values(), constants.SWAPPED_MODELS)]
+    def distinct(ends: list[Trial]) -> list[Trial]:
+        first: dict[Graph, Trial] = {}
+        for end in sorted(ends, key=lambda trial: trial.rank):
+            first.setdefault(trials.space.canonical(end.graph), end)
+        return list(first.values())
+
+    # One after another, since the descents share their fits.
+    count, serial = len(starts), SERIAL.inline
+    ends = multistart(
+        descend, lambda at, _: starts[at], count, per_round=count, merge=distinct, runner=serial
+    )
+    found = [descend(end, swaps=True) for end in ends[: constants.SWAPPED_MODELS]]
     return best([*found, trials.move(found[0], Graph())])
 
 

@@ -1,5 +1,6 @@
 """`grnfit.sem`: structural equation models, with unmeasured proteins between measured genes."""
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any, Unpack
 
@@ -44,7 +45,7 @@ def fit(model: str | PathLike[str], data: "Source | None" = None, **options: Unp
     `likelihood` is "normal" (chi-square is N F, as in lavaan) or "wishart" (N - 1, as in AMOS).
     Unless `starts` is given, up to 10 are tried if the first fit is improper or rejected.
     """
-    faults, starts = Faults(), options["starts"]
+    faults, starts, seed = Faults(), options["starts"], options["seed"] or 0
     source = _source("--data", data, options, faults)
     with faults.collecting():
         likelihood = Likelihood.named(options["likelihood"])
@@ -52,6 +53,10 @@ def fit(model: str | PathLike[str], data: "Source | None" = None, **options: Unp
         faults.add(f"--starts must be a whole number from 1 to {MOST_STARTS:,}, not {starts}.")
     with faults.collecting():
         parsed = read_model(model)
+        if not parsed.npar:
+            _refuse(faults, options, ["starts", "seed"], "the model has no free parameter", "Free one")
+    if starts == 1:
+        _refuse(faults, options, ["seed"], "the first start is not random", "Ask for more --starts")
     faults.raise_if_any()
     if data is None and parsed.intercepts:
         raise InputError(
@@ -67,12 +72,12 @@ def fit(model: str | PathLike[str], data: "Source | None" = None, **options: Unp
         )
 
     with running(workers=1):
-        found = fit_model(parsed, sample, starts, options["seed"], likelihood.wishart)
+        found = fit_model(parsed, sample, starts, seed, likelihood.wishart)
         best = found.best
         tables = {"parameters": best.table(), "modification_indices": modification_table(best)}
     files = files_among(model_path(model), source, options["names"])
     effort = {"iterations": best.iterations, "starts": found.starts, "starts_at_best": found.starts_at_best}
-    facts = _fit_facts(best, str(likelihood)) | effort | provenance(files, options["seed"])
+    facts = _fit_facts(best, str(likelihood)) | effort | provenance(files, seed)
     summary = f"{report.on_fit(found, tables['modification_indices'])}\n{report.ASSOCIATIONS}"
     return SemFit("Structural equation model", summary, tables, facts, files, syntax=lavaan_syntax(parsed))
 
@@ -87,9 +92,9 @@ def discover(
     `outliers` takes "grubbs", the paper's test.
     """
     faults, outliers, resamples = Faults(), options["outliers"], options["bootstrap"]
-    names, experiments = options["names"], options["experiments"]
+    names, experiments, seed = options["names"], options["experiments"], options["seed"] or 0
     source = _source("--expression", expression, options, faults)
-    grouped = options["held_out"] or experiments is not None
+    grouped, checked = options["held_out"] or experiments is not None, options["held_out"] or resamples
     with faults.collecting():
         procedure = Procedure.named(options["procedure"])
     if outliers not in (None, "grubbs"):
@@ -98,8 +103,15 @@ def discover(
         faults.add(f"--bootstrap must be a whole number from 0 to {MOST_RESAMPLES:,}, not {resamples}.")
     if options["cov"] is not None and (outliers or grouped):
         faults.add("--outliers, --held-out and --experiments need profiles: give --expression, not --cov.")
-    elif experiments is not None and not (options["held_out"] or resamples):
+    elif experiments is not None and not checked:
         faults.add("--experiments is used by --held-out and --bootstrap. Add one of them, or leave it out.")
+    if not resamples:
+        _refuse(faults, options, ["seed"], "the search is not random", "Add --bootstrap")
+    if not checked:
+        parallel = ["executor", "scheduler"] + ["workers"] * (options["workers"] != 1)
+        _refuse(faults, options, parallel, "one search runs on one thread", "Add --bootstrap or --held-out")
+    if isinstance(network, Network):  # `read_network` refuses a `column` that it does not use
+        _refuse(faults, options, ["orientation"], "the network has been read", "Give it to read_network")
     with faults.collecting():
         graph = read_network(network, orientation=options["orientation"], column=options["column"])
     faults.raise_if_any()
@@ -127,7 +139,7 @@ def discover(
         extra["modification_indices"] = modification_table(found.final)
         again = checks.Checks(space, data, procedure, groups)
         if resamples:
-            table, share = again.bootstrap(found, resamples, options["seed"], runner)
+            table, share = again.bootstrap(found, resamples, seed, runner)
             extra["bootstrap"], facts["complex_frequency"] = table, share
             lines.append(account.on_bootstrap(table, share, by_experiment=grouped))
         if options["held_out"]:
@@ -136,7 +148,7 @@ def discover(
 
     files = files_among(network, source, names, experiments)
     tables = {"parameters": final.table(), **account.tables(found), **extra}
-    title, facts = "Unmeasured factors of a serial regulation", facts | provenance(files, options["seed"])
+    title, facts = "Unmeasured factors of a serial regulation", facts | provenance(files, seed)
     return Discovery(title, "\n".join(lines), tables, facts, files, syntax=lavaan_syntax(model))
 
 
@@ -146,15 +158,17 @@ def efa(data: "Source | None" = None, **options: Unpack[FactorOptions]) -> Facto
 
     `factors` is their number, or the rule that chooses it: "parallel" analysis, or "eigenvalue" (above 1).
     """
-    faults, factors = Faults(), str(options["factors"])
+    faults, factors, seed = Faults(), str(options["factors"]), options["seed"] or 0
     source = _source("--data", data, options, faults)
     if factors not in RULES and not (factors.isdecimal() and int(factors) > 0):
         faults.add(f"--factors is parallel, eigenvalue or a whole number above 0, not {factors}.")
+    if not options["genes"]:
+        _refuse(faults, options, ["names"], "the table's own labels are the genes", "Name each with --gene")
     faults.raise_if_any()
     moments = _factor_moments(source, options)
     size = len(moments.genes)
     with running(workers=1):
-        seen, chance = eigenvalues(moments.correlations), chance_eigenvalues(size, moments.n, options["seed"])
+        seen, chance = eigenvalues(moments.correlations), chance_eigenvalues(size, moments.n, seed)
         rules = counts_by_rule(seen, chance)
         count = rules[factors] if factors in rules else int(factors)
         if count >= size:
@@ -171,7 +185,7 @@ def efa(data: "Source | None" = None, **options: Unpack[FactorOptions]) -> Facto
     }
     files = files_among(source, options["names"])
     facts: Any = {"n": moments.n, "factors": count, **rules, "converged": found.converged}
-    facts |= provenance(files, options["seed"])
+    facts |= provenance(files, seed)
     summary = report.on_factors(moments, found, rules)
     return FactorAnalysis("Exploratory factor analysis", summary, tables, facts, files)
 
@@ -185,6 +199,14 @@ def _source(flag: str, profiles: "Source | None", options: SemOptions, faults: F
     elif profiles is not None and options["n"] is not None:
         faults.add(f"--n goes with --cov. The profiles of {flag} are counted.")
     return options["cov"] if profiles is None else profiles
+
+
+def _refuse(faults: Faults, options: Mapping[str, object], idle: list[str], why: str, remedy: str) -> None:
+    """Add a fault for each of the `idle` options that was given."""
+    for name in idle:
+        if options[name] is not None:
+            flag = name if name == "executor" else f"--{name}"
+            faults.add(f"{flag} has no effect here: {why}. {remedy}, or leave it out.")
 
 
 def _fit_facts(estimate: Estimate, likelihood: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Annotated, TypedDict
 
 from grnfit.options import Option
 from grnfit.reading.options import INPUT, NamesOption, NetworkLayout, Table
-from grnfit.tasks.options import Running, Seed
+from grnfit.tasks.options import RUNNING, Running
 
 EXAMPLE, EXAMPLE_PROFILES = "gal", 4013
 _input, _fit, _search, _check = (partial(Option, panel=panel) for panel in (INPUT, "Fit", "Search", "Checks"))
@@ -17,7 +17,10 @@ class SemOptions(TypedDict, total=False):
     cov: Annotated[Table, _input("A labelled covariance matrix, in place of profiles.", typed=Path)]
     n: Annotated[int | None, _input("The number of profiles behind --cov.")]
     names: NamesOption
-    seed: Seed
+    # None until it is given, so that even a seed of 0 is refused where nothing is random.
+    seed: Annotated[
+        int | None, Option("The same seed gives the same result.", least=0, shown="0", panel=RUNNING)
+    ]
 
 
 class FitOptions(SemOptions, total=False):

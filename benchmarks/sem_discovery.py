@@ -9,11 +9,11 @@ from benchmarks import simulated_gal as gal
 from grnfit.errors import FitError
 from grnfit.network.chain import deepest_chain
 from grnfit.sem.discovery.search import Procedure, search
-from grnfit.sem.discovery.space import Space, renamed
+from grnfit.sem.discovery.space import ModelSpace, renamed
 from grnfit.sem.moments import Moments
 from grnfit.tasks.runner import running
 
-SPACE = Space(deepest_chain(gal.NETWORK, most_genes=15))
+SPACE = ModelSpace(deepest_chain(gal.NETWORK, most_genes=15))
 FACTORS = {"F1": "MIG1_A", "F2": "MIG1_B", "F3": "GAL4_B", "F4": "GAL4_A"}
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from grnfit.errors import InputError
 from grnfit.network import Network
-from grnfit.network.chain import Stage, deepest_chain
+from grnfit.network.chain import ChainStage, deepest_chain
 
 
 def network(text):
@@ -15,7 +15,11 @@ def network(text):
 
 def test_the_deepest_chain_or_the_one_asked_for():
     graph = network("AB Ax BC By BA CC Cz Du Dv Dw Dx Dy Dz")
-    assert deepest_chain(graph, 20) == (Stage("A", ("B", "x")), Stage("B", ("C", "y")), Stage("C", ("z",)))
+    assert deepest_chain(graph, 20) == (
+        ChainStage("A", ("B", "x")),
+        ChainStage("B", ("C", "y")),
+        ChainStage("C", ("z",)),
+    )
     assert [stage.regulator for stage in deepest_chain(graph, 20, "D")] == ["D"]
     assert [stage.regulator for stage in deepest_chain(graph, 20, "A", 2)] == ["A", "B"]
 

@@ -12,8 +12,8 @@ from grnfit.cli import app
 from grnfit.errors import InputError
 from grnfit.network import Network
 from grnfit.network.chain import deepest_chain
-from grnfit.sem.discovery.checks import folds_of
-from grnfit.sem.discovery.space import Space, renamed
+from grnfit.sem.discovery.resampling import folds_of
+from grnfit.sem.discovery.space import ModelSpace, renamed
 from grnfit.terminal.examples import example_files
 
 SMALL = Network.from_edges([("top", "YAL034W-A"), *(("YAL034W-A", gene) for gene in "abcde")])
@@ -89,7 +89,7 @@ def test_samples_give_most_paths_and_invent_no_complex():
 
 def test_a_listed_edge_is_not_turned_round_into_a_complex():
     # With a second target in common, GAL4 may join MIG1's factors, which fits this sample slightly better.
-    space = Space(deepest_chain(Network.from_edges([*gal.NETWORK.edges, ("MIG1", "LAP3")]), 15))
+    space = ModelSpace(deepest_chain(Network.from_edges([*gal.NETWORK.edges, ("MIG1", "LAP3")]), 15))
     assert not score(gal.sample(39, gal.NO_COMPLEX).cov(), space=space)["complex"]
 
 

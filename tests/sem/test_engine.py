@@ -7,8 +7,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 import grnfit
-from grnfit.sem.missing import Gaps
-from grnfit.sem.moments import Moments, Profiles
+from grnfit.sem.moments import MissingPatterns, Moments, Profiles
 from grnfit.sem.ram import invert
 from grnfit.sem.reading.models import read_model
 from grnfit.sem.scoring import estimate
@@ -30,8 +29,8 @@ def simulated(n=300, seed=0):
 @given(SEEDS)
 def test_score_and_information_are_the_likelihoods_derivatives(seed):
     random, layout = np.random.default_rng(seed), read_model(CYCLE).layout
-    point = random.uniform(-0.4, 0.4, layout.unknowns)
-    point[layout.unknown[layout.free_cells.factor < 1]] += 1.5
+    point = random.uniform(-0.4, 0.4, layout.npar)
+    point[layout.theta_index[layout.free_entries.is_variance]] += 1.5
     sample, here = np.cov(random.normal(size=(5, 30))), layout.implied(point)
 
     def logl(at):
@@ -56,7 +55,7 @@ def test_the_likelihood_with_gaps_is_that_of_each_profiles_own_genes(seed):
         multivariate_normal.logpdf(row[seen], means[seen], sigma[np.ix_(seen, seen)])
         for row, seen in zip(values, ~np.isnan(values), strict=True)
     )
-    assert Gaps(values).expect(means, *invert(sigma)).log_likelihood == pytest.approx(expected)
+    assert MissingPatterns(values).expect(means, *invert(sigma)).log_likelihood == pytest.approx(expected)
 
 
 def test_em_gives_the_closed_form_of_monotone_gaps():

@@ -13,24 +13,27 @@ Targets = Mapping[str, frozenset[str]]
 
 
 @dataclass(frozen=True)
-class Stage:
+class ChainStage:
+    """A stage of a serial regulation: one regulator and its targets."""
+
     regulator: str
     targets: tuple[str, ...]  # by name; neither the regulator itself nor an earlier one
 
 
-def chain_genes(stages: tuple[Stage, ...]) -> tuple[str, ...]:
+def chain_genes(stages: tuple[ChainStage, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(gene for stage in stages for gene in (stage.regulator, *stage.targets)))
+
+
+def chain_name(stages: tuple[ChainStage, ...]) -> str:
+    return " > ".join(stage.regulator for stage in stages)
 
 
 def deepest_chain(
     network: Network, most_genes: int, regulator: str | None = None, most_stages: int | None = None
-) -> tuple[Stage, ...]:
+) -> tuple[ChainStage, ...]:
     """The chain with most stages; of several, that with most genes, and then the first by name."""
-    found: dict[str, set[str]] = {}
-    for source, target in network.edges:
-        if source != target:
-            found.setdefault(source, set()).add(target)
-    targets = {source: frozenset(found[source]) for source in sorted(found)}
+    others = {gene: frozenset(genes) - {gene} for gene, genes in sorted(network.targets.items())}
+    targets = {gene: genes for gene, genes in others.items() if genes}
     if regulator is not None and regulator not in targets:
         raise InputError(f"{regulator} has no measured target. Choose from: {listing(targets)}.")
     if not targets:
@@ -49,7 +52,9 @@ def deepest_chain(
             f"and the search takes at most {most_genes}. {advice}"
         )
     best = min(chains, key=lambda pair: (-len(pair[0]), -pair[1], pair[0]))[0]
-    return tuple(Stage(gene, tuple(sorted(targets[gene] - set(best[:at])))) for at, gene in enumerate(best))
+    return tuple(
+        ChainStage(gene, tuple(sorted(targets[gene] - set(best[:at])))) for at, gene in enumerate(best)
+    )
 
 
 def _chains(

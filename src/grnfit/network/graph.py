@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Network:
-    """Genes, and edges as (regulator, target), each listed once and in the user's order."""
+    """A regulatory network: genes, and edges as (regulator, target), each once and in the user's order."""
 
     genes: tuple[str, ...]
     edges: tuple[tuple[str, str], ...]

@@ -1,17 +1,12 @@
 """Priority levels (Zhang et al. 2018), by an exact rule in place of the paper's genetic algorithm."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from grnfit.network.graph import Network
 from grnfit.network.measures import adjacency, components, edge_ends
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Component = tuple[str, ...]  # genes that all regulate one another, directly or not
 Wave = list[Component]  # components of which none regulates another
@@ -22,27 +17,19 @@ def gene_levels(network: Network) -> dict[str, int]:
 
     Level 1 is the components that nothing outside regulates. Each further level is the unplaced targets of
     the one before, with their unplaced ancestors. So no gene has a regulator in a later level.
+    That is a shortest path from level 1, on which only the steps down an edge count.
     """
+    from scipy.sparse.csgraph import dijkstra
+
     ends, count = edge_ends(network), len(network.genes)
     targets, regulators = adjacency(ends, count), adjacency(ends[::-1], count)
     component = components(targets, "strong")
     above, below = component[ends]
-    reached = set(np.flatnonzero(~np.isin(component, below[above != below])).tolist())
-    found, number = [0] * count, 0
-
-    def unplaced(graph: "csr_array", genes: Iterable[int]) -> set[int]:
-        rows = (graph.indices[graph.indptr[gene] : graph.indptr[gene + 1]].tolist() for gene in genes)
-        return {other for row in rows for other in row if not found[other]}
-
-    while reached:
-        number, level = number + 1, set()
-        while reached:
-            level |= reached
-            for gene in reached:
-                found[gene] = number
-            reached = unplaced(regulators, reached)
-        reached = unplaced(targets, level)
-    return dict(zip(network.genes, found, strict=True))
+    roots = np.flatnonzero(~np.isin(component, below[above != below]))
+    # A step up costs 1, since 0 means no edge. A step down costs more than all steps up together.
+    costs = regulators + count * (targets > regulators)
+    levels = dijkstra(costs, indices=roots, min_only=True) // count + 1
+    return dict(zip(network.genes, levels.astype(int).tolist(), strict=True))
 
 
 def level_waves(network: Network) -> list[list[Wave]]:

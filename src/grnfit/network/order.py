@@ -10,7 +10,7 @@ from grnfit.network.levels import Component, components_of, waves
 
 @dataclass(frozen=True)
 class SolvingOrder:
-    """Strongly connected groups of genes, regulators first. It depends on names, not on the input's order."""
+    """A topological order of the strongly connected components. It depends on the names alone."""
 
     core: tuple[Component, ...]
     leaves: tuple[str, ...]  # genes that regulate no other gene

@@ -16,20 +16,21 @@ from grnfit.reading.networks import read_network
 from grnfit.reading.provenance import files_among, provenance
 from grnfit.reading.tables import Source
 from grnfit.sem import report
-from grnfit.sem.discovery import account, checks
+from grnfit.sem.discovery import report as search_report
+from grnfit.sem.discovery.resampling import Resampling
 from grnfit.sem.discovery.search import Procedure, search
-from grnfit.sem.discovery.space import Space
+from grnfit.sem.discovery.space import ModelSpace
 from grnfit.sem.factors import RULES, chance_eigenvalues, counts_by_rule, eigenvalues, principal_axes
-from grnfit.sem.fiml import FullInformation
+from grnfit.sem.fiml import FIMLFit
 from grnfit.sem.fitting import fit_model, modification_table, written_model
 from grnfit.sem.moments import Likelihood, Moments, Profiles
-from grnfit.sem.options import DiscoveryOptions, FactorOptions, FitOptions, SemOptions
+from grnfit.sem.options import DiscoveryOptions, FactorOptions, SemFitOptions, SemOptions
 from grnfit.sem.reading.chain import read_chain
 from grnfit.sem.reading.data import MOST_GENES, read_data
 from grnfit.sem.reading.labels import all_genes, read_experiments
 from grnfit.sem.reading.models import model_path, read_model
 from grnfit.sem.result import Discovery, FactorAnalysis, SemFit
-from grnfit.sem.solution import Estimate
+from grnfit.sem.solution import MLFit
 from grnfit.sem.writing import lavaan_syntax
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
@@ -37,8 +38,8 @@ from grnfit.tasks.options import Running
 MOST_STARTS, MOST_RESAMPLES, FEWEST_GENES = 1000, 10_000, 3
 
 
-@takes(FitOptions)
-def fit(model: str | PathLike[str], data: "Source | None" = None, **options: Unpack[FitOptions]) -> SemFit:
+@takes(SemFitOptions)
+def fit(model: str | PathLike[str], data: "Source | None" = None, **options: Unpack[SemFitOptions]) -> SemFit:
     """Fit a model in lavaan's syntax (a file, or the text itself) by maximum likelihood.
 
     Give either `data`, with the genes in rows or in columns, or `cov` (with divisor N - 1) and its `n`.
@@ -117,7 +118,7 @@ def discover(
     faults.raise_if_any()
 
     chain, data = read_chain(graph, source, options["n"], names, options["regulator"], options["stages"])
-    space, extra, groups = Space(chain), {}, None
+    space, extra, groups = ModelSpace(chain), {}, None
     if isinstance(data, Profiles):
         if outliers:
             data, extra["outliers"] = _without_outliers(data)
@@ -131,23 +132,23 @@ def discover(
 
     with running(**only(Running, options)) as runner:
         found = search(space, _chain_moments(data), procedure, runner)
-        lines, model = account.summary(found, procedure), written_model(found.final)
+        lines, model = search_report.summary(found, procedure), written_model(found.final)
         final = fit_model(model, data, starts=1).best
         if not final.proper:
             lines.append(f"The final fit is improper, and so has no p-values. {final.diagnosis}")
-        facts = _fit_facts(final, "normal") | {"procedure": str(procedure), **account.facts(found)}
+        facts = _fit_facts(final, "normal") | {"procedure": str(procedure), **search_report.facts(found)}
         extra["modification_indices"] = modification_table(found.final)
-        again = checks.Checks(space, data, procedure, groups)
+        again = Resampling(space, data, procedure, groups)
         if resamples:
             table, share = again.bootstrap(found, resamples, seed, runner)
             extra["bootstrap"], facts["complex_frequency"] = table, share
-            lines.append(account.on_bootstrap(table, share, by_experiment=grouped))
+            lines.append(search_report.on_bootstrap(table, share, by_experiment=grouped))
         if options["held_out"]:
             extra["held_out"] = again.held_out(runner)
-            lines.append(account.on_held_out(extra["held_out"]))
+            lines.append(search_report.on_held_out(extra["held_out"]))
 
     files = files_among(network, source, names, experiments)
-    tables = {"parameters": final.table(), **account.tables(found), **extra}
+    tables = {"parameters": final.table(), **search_report.tables(found), **extra}
     title, facts = "Unmeasured factors of a serial regulation", facts | provenance(files, seed)
     return Discovery(title, "\n".join(lines), tables, facts, files, syntax=lavaan_syntax(model))
 
@@ -209,14 +210,14 @@ def _refuse(faults: Faults, options: Mapping[str, object], idle: list[str], why:
             faults.add(f"{flag} has no effect here: {why}. {remedy}, or leave it out.")
 
 
-def _fit_facts(estimate: Estimate, likelihood: str) -> Any:
+def _fit_facts(estimate: MLFit, likelihood: str) -> Any:
     return {
         **estimate.indices,
         "n": estimate.moments.n,
         "converged": estimate.converged,
         "proper": estimate.proper,
         "problems": estimate.diagnosis,
-        "estimator": "FIML" if isinstance(estimate, FullInformation) else "ML",
+        "estimator": "FIML" if isinstance(estimate, FIMLFit) else "ML",
         "likelihood": likelihood,
     }
 

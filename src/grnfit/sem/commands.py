@@ -9,7 +9,7 @@ from typer import Option, Typer
 from grnfit import sem
 from grnfit.errors import InputError
 from grnfit.reading.options import INPUT
-from grnfit.sem.options import EXAMPLE, EXAMPLE_PROFILES, DiscoveryOptions, FactorOptions, FitOptions
+from grnfit.sem.options import EXAMPLE, EXAMPLE_PROFILES, DiscoveryOptions, FactorOptions, SemFitOptions
 from grnfit.terminal.commands import (
     Figures,
     NetworkFile,
@@ -21,7 +21,7 @@ from grnfit.terminal.commands import (
 )
 
 _input = partial(Option, rich_help_panel=INPUT)
-Profiles = Annotated[Path | None, _input(help="Profiles, with the genes in rows or in columns.")]
+ProfilesFile = Annotated[Path | None, _input(help="Profiles, with the genes in rows or in columns.")]
 
 app = Typer(
     help="Structural equation models: unmeasured proteins between measured genes.",
@@ -31,12 +31,12 @@ app = Typer(
 
 
 @app.command(no_args_is_help=True)
-@command(FitOptions)
+@command(SemFitOptions)
 def fit(
-    options: FitOptions,
+    options: SemFitOptions,
     output: OutputFolder,
     model: Annotated[Path, _input(help="A text file in lavaan's syntax.")],
-    data: Profiles = None,
+    data: ProfilesFile = None,
     no_report: NoReport = False,
     figures: Figures = None,
     overwrite: Overwrite = False,
@@ -49,10 +49,8 @@ def fit(
     """
     from grnfit.sem.result import SemFit
 
-    arguments = [model, data, *options.values()]
-    find_and_save(
-        SemFit, lambda: sem.fit(model, data, **options), arguments, output, overwrite, no_report, figures
-    )
+    find = partial(sem.fit, model, data, **options)
+    find_and_save(SemFit, find, [model, data, *options.values()], output, overwrite, no_report, figures)
 
 
 @app.command(no_args_is_help=True)
@@ -61,7 +59,7 @@ def discover(
     options: DiscoveryOptions,
     output: OutputFolder,
     network: NetworkFile = None,
-    expression: Profiles = None,
+    expression: ProfilesFile = None,
     example: Annotated[str | None, _input(help=f"A built-in example: {EXAMPLE}.")] = None,
     no_report: NoReport = False,
     figures: Figures = None,
@@ -84,16 +82,8 @@ def discover(
         options["n"] = EXAMPLE_PROFILES if options["n"] is None else options["n"]
     elif not network:
         raise InputError(f"Give --network, a list of regulators and targets; or --example {EXAMPLE}.")
-    arguments = [network, expression, *options.values()]
-    find_and_save(
-        Discovery,
-        lambda: sem.discover(network, expression, **options),
-        arguments,
-        output,
-        overwrite,
-        no_report,
-        figures,
-    )
+    find, arguments = partial(sem.discover, network, expression, **options), [network, expression]
+    find_and_save(Discovery, find, [*arguments, *options.values()], output, overwrite, no_report, figures)
 
 
 @app.command(no_args_is_help=True)
@@ -101,7 +91,7 @@ def discover(
 def efa(
     options: FactorOptions,
     output: OutputFolder,
-    data: Profiles = None,
+    data: ProfilesFile = None,
     no_report: NoReport = False,
     figures: Figures = None,
     overwrite: Overwrite = False,
@@ -112,7 +102,5 @@ def efa(
     """
     from grnfit.sem.result import FactorAnalysis
 
-    arguments = [data, *options.values()]
-    find_and_save(
-        FactorAnalysis, lambda: sem.efa(data, **options), arguments, output, overwrite, no_report, figures
-    )
+    find = partial(sem.efa, data, **options)
+    find_and_save(FactorAnalysis, find, [data, *options.values()], output, overwrite, no_report, figures)

@@ -21,11 +21,11 @@ LEVEL = 0.05  # of the paper's test of a path, and of the tests of all error cov
 FLOOR = 0.005  # the least share of a gene's variance that is its own, so that no variance goes negative
 NEAR = 2.0  # in BIC: a smaller difference is commonly taken for no evidence
 # A listed edge turned round looks like a complex, and of the many ways to split targets, one fits by chance.
-DOUBT = 6.0  # in BIC, for each of those: what is commonly called strong evidence
+FEATURE_PENALTY = 6.0  # in BIC, for each of those: what is commonly called strong evidence
 PAPER_INDEX = 4.0  # the modification index above which the paper's procedure adds: a test at about 5%
 COVARIANCES_PER_GENE = 2  # with no limit, error covariances make any network fit
 JOINED_MODELS = 8  # to start from: all combinations of three stages; of more, the best so far
 SWAPPED_MODELS, SWAPS_PER_PATH = 2, 3  # swaps take many fits, so only the most promising are tried
-MOST_DOUBTED = 30  # paths, so that a round of swaps in a large model stays affordable
+WEAKEST_PATHS = 30  # paths, so that a round of swaps in a large model stays affordable
 FOLDS = 5  # of held-out experiments; each costs a whole search
 STABLE = 0.8  # the share of resamples in which the summary counts a path as having come back

@@ -15,8 +15,8 @@ _TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
-    """Loadings are genes x factors: the largest factor first, each signed so that its sum is positive."""
+class FactorSolution:
+    """A factor solution. Loadings are genes x factors, the largest first, each with a positive sum."""
 
     unrotated: Floats
     loadings: Floats
@@ -41,19 +41,19 @@ def counts_by_rule(seen: Floats, chance: Floats) -> dict[str, int]:
 
 
 def chance_eigenvalues(genes: int, samples: int, seed: int) -> Floats:
-    """Parallel analysis: the 95th percentile of each eigenvalue, among unrelated genes."""
+    """Parallel analysis (Horn 1965): the 95th percentile of each eigenvalue, among unrelated genes."""
     null, random = stats.wishart(samples - 1, np.eye(genes)), stream(seed, "parallel analysis")
     draws = [eigenvalues(correlation(null.rvs(random_state=random))) for _ in range(NULL_SAMPLES)]
     return np.quantile(draws, CHANCE_QUANTILE, axis=0)
 
 
-def principal_axes(correlations: Floats, count: int, iterations: int = 5_000) -> Factors:
+def principal_axes(correlations: Floats, count: int, iterations: int = 5_000) -> FactorSolution:
     """Iterated principal axes from squared multiple correlations, then varimax with Kaiser's normalisation.
 
     A communality cannot pass 1: the diagonal stops there, so that such a case does not run away.
     """
     if not count:
-        return Factors(correlations[:, :0], correlations[:, :0], True)
+        return FactorSolution(correlations[:, :0], correlations[:, :0], True)
     reduced = correlations.copy()
     shared = 1 - 1 / np.diag(np.linalg.inv(correlations))
     for _ in range(iterations):
@@ -63,11 +63,11 @@ def principal_axes(correlations: Floats, count: int, iterations: int = 5_000) ->
         before, shared = shared, np.minimum((loadings**2).sum(axis=1), 1)
         if converged := bool(abs(shared - before).max() < _TOLERANCE):
             break
-    return Factors(_arranged(loadings), _arranged(_varimax(loadings, iterations)), converged)
+    return FactorSolution(_arranged(loadings), _arranged(_varimax(loadings, iterations)), converged)
 
 
 def _varimax(loadings: Floats, iterations: int) -> Floats:
-    """Kaiser's rotations of one pair of factors at a time, each by its best angle."""
+    """Varimax (Kaiser 1958): rotations of one pair of factors at a time, each by its best angle."""
     lengths = np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), _TOLERANCE)
     rotated = loadings / lengths
     for _ in range(iterations):

@@ -56,15 +56,15 @@ def path_diagram(parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = 
     weights = links["weight"].to_numpy(float)
     colours = np.where(directed, np.where(weights < 0, _NEGATIVE, _POSITIVE), GREY)
     unsure = links["unsure"].to_numpy(bool) & directed
-    for route, pair, weight, colour, one_way, doubted in zip(
+    for route, pair, weight, colour, one_way, spans_zero in zip(
         layout.routes, ends.T, weights, colours, directed, unsure, strict=True
     ):
         for tip, node in zip((0, -1), pair, strict=True):
             _touch(route, tip, layout.centres[node], box, round_[node])
-        _arrow(axes, route, weight, colour, one_way, doubted)
+        _arrow(axes, route, weight, colour, one_way, spans_zero)
     if len(links) <= _MOST_LABELS:
         signed = (f"{weight:+.2f}".replace("-", "\N{MINUS SIGN}") for weight in weights)
-        texts = [f"({text})" if doubted else text for text, doubted in zip(signed, unsure, strict=True)]
+        texts = [f"({text})" if spans_zero else text for text, spans_zero in zip(signed, unsure, strict=True)]
         _label(axes, layout.routes, texts, np.where(directed, colours, INK), layout.centres, box)
     _legend(axes, not directed.all(), bool(unsure.any()), note)
     return figure
@@ -191,16 +191,8 @@ def _label(
         place = places[np.argmin(cost + abs(np.linspace(-0.7, 0.3, len(places))))]
         taken = np.vstack([taken, place])
         backing = {"facecolor": "white", "linewidth": 0, "pad": 0.6}
-        axes.text(
-            place[0],
-            place[1],
-            texts[index],
-            size=7,
-            color=colours[index],
-            ha="center",
-            va="center",
-            bbox=backing,
-        )
+        x, y = place
+        axes.text(x, y, texts[index], size=7, color=colours[index], ha="center", va="center", bbox=backing)
 
 
 def _legend(axes: Axes, covariances: bool, unsure: bool, note: str) -> None:

@@ -1,4 +1,4 @@
-"""Fitting one given model: several starts, missing values, and what might be added to it."""
+"""The fit of one given model: several starts, missing values, and modification indices."""
 
 from dataclasses import fields, replace
 from itertools import combinations, product
@@ -11,38 +11,39 @@ from scipy.special import chdtrc
 from grnfit.errors import notices
 from grnfit.numerics.multistart import multistart
 from grnfit.sem.constants import ENOUGH_AT_BEST, REJECTED, TIE, USUAL_STARTS
-from grnfit.sem.fiml import MOST_GENES_FOR_INDICES, FullInformation, full_information
-from grnfit.sem.means import WithMeans
-from grnfit.sem.model import Model, Parameter
+from grnfit.sem.fiml import MOST_GENES_FOR_INDICES, FIMLFit, MeanStructureFit, full_information
+from grnfit.sem.model import SemModel, SemParameter
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.scoring import estimate
-from grnfit.sem.solution import Estimate
+from grnfit.sem.solution import MLFit
 from grnfit.tasks import SERIAL, stream
 
 
-class Search(NamedTuple):
-    best: Estimate
+class MultistartFit(NamedTuple):
+    """The best fit from several starts, and how many of them reached it."""
+
+    best: MLFit
     starts: int
     starts_at_best: int
     worse_proper: float | None  # the chi-square of a proper local minimum, where the best is improper
 
 
 def fit_model(
-    model: Model, data: Moments | Profiles, starts: int | None = None, seed: int = 0, wishart: bool = False
-) -> Search:
+    model: SemModel, data: Moments | Profiles, starts: int | None = None, seed: int = 0, wishart: bool = False
+) -> MultistartFit:
     """Profiles must hold the model's genes, in its order."""
-    search = _search(model, data if isinstance(data, Moments) else data.moments(wishart), starts, seed)
+    search = _from_starts(model, data if isinstance(data, Moments) else data.moments(wishart), starts, seed)
     if isinstance(data, Moments):
         return search
     if not data.complete:
         return search._replace(best=full_information(search.best, data), worse_proper=None)
     if not model.intercepts:
         return search
-    found, means = (getattr(search.best, field.name) for field in fields(Estimate)), data.values.mean(axis=0)
-    return search._replace(best=WithMeans(*found, means=means, sample_means=means))
+    found, means = (getattr(search.best, field.name) for field in fields(MLFit)), data.values.mean(axis=0)
+    return search._replace(best=MeanStructureFit(*found, means=means, sample_means=means))
 
 
-def _search(model: Model, moments: Moments, starts: int | None, seed: int) -> Search:
+def _from_starts(model: SemModel, moments: Moments, starts: int | None, seed: int) -> MultistartFit:
     """Unasked, further starts are tried only if the first fit is improper or rejected."""
     fits = multistart(
         lambda random: estimate(model, moments, random=random),
@@ -54,28 +55,28 @@ def _search(model: Model, moments: Moments, starts: int | None, seed: int) -> Se
     )
     best, tied = _best(fits)
     worse = None if best.proper else min((fit.chisq for fit in fits if fit.proper), default=None)
-    return Search(best, len(fits), len(tied), worse)
+    return MultistartFit(best, len(fits), len(tied), worse)
 
 
-def _best(fits: list[Estimate]) -> tuple[Estimate, list[Estimate]]:
+def _best(fits: list[MLFit]) -> tuple[MLFit, list[MLFit]]:
     """The soundest of the fits with the least chi-square, and all of those."""
     least = min(fit.chisq for fit in fits)
     tied = [fit for fit in fits if fit.chisq < least + TIE]
     return max(tied, key=lambda fit: (fit.proper, fit.converged)), tied
 
 
-def _enough(fits: list[Estimate]) -> bool:
+def _enough(fits: list[MLFit]) -> bool:
     best, tied = _best(fits)
     accepted = best.proper and (best.chisq < TIE or chdtrc(best.df, best.chisq) > REJECTED)
     return accepted or sum(fit.converged for fit in tied) >= ENOUGH_AT_BEST
 
 
-def modification_table(fit: Estimate) -> pd.DataFrame:
+def modification_table(fit: MLFit) -> pd.DataFrame:
     """Each path and covariance that could be freed, the most promising first. An improper fit has none."""
     model, table = fit.model, pd.DataFrame(columns=["lhs", "op", "rhs", "mi", "epc"])
     if not fit.proper:
         return table
-    if isinstance(fit, FullInformation) and len(fit.means) > MOST_GENES_FOR_INDICES:
+    if isinstance(fit, FIMLFit) and len(fit.means) > MOST_GENES_FOR_INDICES:
         notices.warning(
             f"With missing values, modification indices are given for at most {MOST_GENES_FOR_INDICES} genes."
         )
@@ -89,8 +90,8 @@ def modification_table(fit: Estimate) -> pd.DataFrame:
     ]
     # As in lavaan, only a path to a gene that is an indicator already is written as a loading.
     indicators = {row.rhs for row in model.parameters if row.op == "=~"}
-    absent = [Parameter(a, "~~", b) for a, b in pairs]
-    absent += [model.path(a, b) if b in indicators else Parameter(b, "~", a) for a, b in paths if a != b]
+    absent = [SemParameter(a, "~~", b) for a, b in pairs]
+    absent += [model.path(a, b) if b in indicators else SemParameter(b, "~", a) for a, b in paths if a != b]
     present = set(model.keys)
     rows = [row for row in model.parameters if not row.free] + [r for r in absent if r.key not in present]
     indices, changes = fit.modification_indices(rows)
@@ -98,7 +99,7 @@ def modification_table(fit: Estimate) -> pd.DataFrame:
     return pd.DataFrame([(*rows[at][:3], indices[at], changes[at]) for at in order], columns=table.columns)
 
 
-def written_model(fit: Estimate) -> Model:
+def written_model(fit: MLFit) -> SemModel:
     """The model in a form that gives the same answer when it is fitted afresh.
 
     A variance at its floor is fixed there. Starting values are given only where the usual ones stray.

@@ -1,18 +1,18 @@
 """A structural equation model as a list of parameters."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
 from typing import NamedTuple
 
-from grnfit.sem.ram import Cells, Layout
+from grnfit.sem.ram import RamEntries, RamLayout
 
 Key = tuple[str, str, str]
 
 
-class Parameter(NamedTuple):
-    """A line of lavaan's syntax: `F =~ y` and `y ~ F` are both the path F -> y; `a ~~ b` is a covariance."""
+class SemParameter(NamedTuple):
+    """A row of lavaan's parameter table. `F =~ y` and `y ~ F` are the path F -> y; `a ~~ b` a covariance."""
 
     lhs: str
     op: str
@@ -46,34 +46,31 @@ class Parameter(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
-    """Whatever `parameters` does not list is zero, variances too."""
+class SemModel:
+    """A structural equation model. Whatever `parameters` does not list is zero, variances too."""
 
     observed: tuple[str, ...]
     latents: tuple[str, ...]
-    parameters: tuple[Parameter, ...]
-    covariates: tuple[str, ...] = ()  # outside genes, which covary freely in the baseline model too
+    parameters: tuple[SemParameter, ...]
+    covariates: tuple[str, ...] = ()  # exogenous genes, which covary freely in the baseline model too
     intercepts: bool = False  # whether the genes' means are asked for
 
     @classmethod
-    def build(cls, parameters: Iterable[Parameter], observed: Iterable[str]) -> "Model":
+    def build(cls, parameters: Iterable[SemParameter], observed: Iterable[str]) -> "SemModel":
         """Names that are not `observed` are latent. A variable with no variance listed gets a free one."""
         parameters, observed = tuple(parameters), tuple(observed)
         names = dict.fromkeys([*observed, *(name for row in parameters for name in (row.lhs, row.rhs))])
         varied = {row.lhs for row in parameters if row.is_variance}
-        variances = tuple(Parameter(name, "~~", name) for name in names if name not in varied)
+        variances = tuple(SemParameter(name, "~~", name) for name in names if name not in varied)
         return cls(observed, tuple(names)[len(observed) :], parameters + variances)
 
-    def adding(self, parameter: Parameter) -> "Model":
+    def adding(self, parameter: SemParameter) -> "SemModel":
         """With this in place of any with the same key."""
         kept = (row for row in self.parameters if row.key != parameter.key)
         return replace(self, parameters=(*kept, parameter))
 
-    def path(self, source: str, target: str) -> Parameter:
-        """A free path, written as a loading if it leads from a latent to a gene."""
-        if source in self.latents and target not in self.latents:
-            return Parameter(source, "=~", target)
-        return Parameter(target, "~", source)
+    def path(self, source: str, target: str) -> SemParameter:
+        return free_path(source, target, self.latents)
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
@@ -84,22 +81,22 @@ class Model:
         return {name: index for index, name in enumerate(self.observed + self.latents)}
 
     @cached_property
-    def layout(self) -> Layout:
-        unknowns: dict[str | int, int] = {}
+    def layout(self) -> RamLayout:
+        theta: dict[str | int, int] = {}  # by label
         numbers = [
-            unknowns.setdefault(row.label or index, len(unknowns)) if row.value is None else -1
+            theta.setdefault(row.label or index, len(theta)) if row.value is None else -1
             for index, row in enumerate(self.parameters)
         ]
         fixed = [row.value or 0.0 for row in self.parameters]
-        return Layout(len(self.observed), len(self.position), self.cells(self.keys), numbers, fixed)
+        return RamLayout(len(self.observed), len(self.position), self.entries(self.keys), numbers, fixed)
 
-    def cells(self, keys: Iterable[Key]) -> Cells:
+    def entries(self, keys: Iterable[Key]) -> RamEntries:
         at = self.position
-        return Cells.of([(at[target], at[source], op == "->") for source, op, target in keys], len(at))
+        return RamEntries.of([(at[target], at[source], op == "->") for source, op, target in keys], len(at))
 
     @property
     def npar(self) -> int:
-        return self.layout.unknowns
+        return self.layout.npar
 
     @property
     def df(self) -> int:
@@ -109,3 +106,13 @@ class Model:
     @property
     def baseline_df(self) -> int:
         return comb(len(self.observed), 2) - comb(len(self.covariates), 2)
+
+
+def free_path(source: str, target: str, latents: Container[str]) -> SemParameter:
+    """A free path, written as a loading if it leads from a latent to a gene."""
+    if source in latents and target not in latents:
+        return SemParameter(source, "=~", target)
+    return SemParameter(target, "~", source)
+
+
+Model, Parameter = SemModel, SemParameter

@@ -10,10 +10,14 @@ from grnfit.reading.options import INPUT, NamesOption, NetworkLayout, Table
 from grnfit.tasks.options import RUNNING, Running
 
 EXAMPLE, EXAMPLE_PROFILES = "gal", 4013
-_input, _fit, _search, _check = (partial(Option, panel=panel) for panel in (INPUT, "Fit", "Search", "Checks"))
+_input, _fit, _search, _check = (
+    partial(Option, panel=panel) for panel in (INPUT, "Fit", "Search", "Resampling")
+)
 
 
 class SemOptions(TypedDict, total=False):
+    """The options that every command of `sem` takes."""
+
     cov: Annotated[Table, _input("A labelled covariance matrix, in place of profiles.", typed=Path)]
     n: Annotated[int | None, _input("The number of profiles behind --cov.")]
     names: NamesOption
@@ -23,7 +27,9 @@ class SemOptions(TypedDict, total=False):
     ]
 
 
-class FitOptions(SemOptions, total=False):
+class SemFitOptions(SemOptions, total=False):
+    """The options of `sem fit`."""
+
     likelihood: Annotated[
         str, _fit("Use N, as lavaan does, or N - 1, as AMOS does.", "normal", metavar="normal|wishart")
     ]
@@ -31,6 +37,8 @@ class FitOptions(SemOptions, total=False):
 
 
 class FactorOptions(SemOptions, total=False):
+    """The options of `sem efa`."""
+
     factors: Annotated[
         int | str,
         _fit("How many, or the rule that chooses.", "parallel", typed=str, metavar="N|parallel|eigenvalue"),
@@ -42,6 +50,8 @@ class FactorOptions(SemOptions, total=False):
 
 
 class DiscoveryOptions(SemOptions, NetworkLayout, Running, total=False):
+    """The options of `sem discover`."""
+
     regulator: Annotated[str | None, _search("The top of the chain.", shown="that of the deepest")]
     stages: Annotated[int | None, _search("The most regulators in the chain.", least=1)]
     procedure: Annotated[

@@ -8,10 +8,10 @@ import pandas as pd
 from grnfit.errors import listing
 from grnfit.page.papers import ABURATANI
 from grnfit.sem.constants import FAIR_CFI, FAIR_RMSEA, GOOD_CFI, GOOD_RMSEA, LARGE_LOADING, NEAR, REJECTED
-from grnfit.sem.factors import RULES, Factors
-from grnfit.sem.fitting import Search
+from grnfit.sem.factors import RULES, FactorSolution
+from grnfit.sem.fitting import MultistartFit
 from grnfit.sem.moments import Moments
-from grnfit.sem.solution import BEYOND_ONE, NEGATIVE, UNIDENTIFIED, UNSETTLED
+from grnfit.sem.solution import BEYOND_ONE, NEGATIVE, UNCONVERGED, UNIDENTIFIED
 
 if TYPE_CHECKING:
     from grnfit.page.parts import Section
@@ -21,7 +21,7 @@ ASSOCIATIONS = (
     "while its mRNA rises, and which way a factor points is a convention."
 )
 _ADVICE = {
-    UNSETTLED: "Estimates that drift without end mean that the data do not support this part of the model.",
+    UNCONVERGED: "Estimates that drift without end mean that the data do not support this part of the model.",
     UNIDENTIFIED: "Other values of these fit equally well. Fix or remove one, and give each latent a scale.",
     NEGATIVE: "A negative variance points to a wrong model, or to too few profiles for so weak a signal.",
     BEYOND_ONE: "A correlation beyond 1 often means that two latents are one.",
@@ -65,7 +65,7 @@ def methods(done: str, version: str, seed: int) -> "Section":
     return Section("Methods", text, references=[ABURATANI])
 
 
-def on_fit(search: Search, modifications: pd.DataFrame) -> str:
+def on_fit(search: MultistartFit, modifications: pd.DataFrame) -> str:
     fit, model = search.best, search.best.model
     latents = f"unmeasured factors: {listing(model.latents)}" if model.latents else "no unmeasured factors"
     lines = [f"{len(model.observed)} genes in {fit.moments.n:,} profiles; {latents}."]
@@ -106,7 +106,7 @@ def on_fit(search: Search, modifications: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def on_factors(moments: Moments, found: Factors, rules: dict[str, int]) -> str:
+def on_factors(moments: Moments, found: FactorSolution, rules: dict[str, int]) -> str:
     size, count = found.loadings.shape
     counts = "; ".join(f"by {words}: {rules[rule]}" for rule, words in RULES.items())
     lines = [

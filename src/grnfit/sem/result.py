@@ -1,5 +1,7 @@
-"""What `fit`, `discover` and `efa` return."""
+"""The results of `fit`, `discover` and `efa`."""
 
+import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
@@ -12,8 +14,8 @@ from grnfit.sem import report
 from grnfit.sem.constants import REJECTED
 from grnfit.sem.discovery.search import Procedure
 from grnfit.sem.moments import Likelihood
-from grnfit.sem.saved import write_model
 from grnfit.writing.formats import ARCHIVE
+from grnfit.writing.records import RECORD_VERSION
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from grnfit.page.parts import Section
 
 
-class Facts(TypedDict):
-    """Each kind declares the facts that its page and figure are made from."""
+class SemFacts(TypedDict):
+    """The facts of every result here. Each kind adds those that its page and figure are made from."""
 
     n: int
     converged: bool
@@ -30,7 +32,9 @@ class Facts(TypedDict):
     version: str
 
 
-class FitFacts(Facts):
+class SemFitFacts(SemFacts):
+    """The facts of a fitted model."""
+
     df: int
     pvalue: float
     proper: bool
@@ -38,7 +42,9 @@ class FitFacts(Facts):
     likelihood: str
 
 
-class DiscoveryFacts(FitFacts):
+class DiscoveryFacts(SemFitFacts):
+    """The facts of a search's final model, and of its network before any error covariance."""
+
     procedure: str
     chain: str
     factors: int
@@ -47,13 +53,15 @@ class DiscoveryFacts(FitFacts):
     network_rmsea: float
 
 
-class FactorFacts(Facts):
+class FactorFacts(SemFacts):
+    """The facts of a factor analysis."""
+
     factors: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SemFit(Findings[FitFacts]):
-    """A summary in words, `parameters`, `modification_indices`, and fit indices among the `facts`."""
+class SemFit(Findings[SemFitFacts]):
+    """A fitted structural equation model: `parameters`, `modification_indices` and `facts`."""
 
     kind = "sem-fit"
     table_names: ClassVar[tuple[str, ...]] = ("parameters", "modification_indices")
@@ -69,8 +77,19 @@ class SemFit(Findings[FitFacts]):
         return self.tables["modification_indices"]
 
     def _write_tables(self, folder: Path) -> None:
+        """Also `model.lav`, and `fit.json`, in which a figure with no value is null."""
         super()._write_tables(folder)
-        write_model(self, self.syntax, folder)
+        for name, table in self.tables.items():
+            if "op" in table:  # scripts match on lavaan's operator, which is not the user's text
+                path = folder / f"{name}.csv"
+                path.write_bytes(path.read_bytes().replace(b",'=~,", b",=~,"))
+        (folder / "model.lav").write_text(self.syntax, encoding="utf-8")
+        facts = {
+            name: None if isinstance(fact, float) and not math.isfinite(fact) else fact
+            for name, fact in self.facts.items()
+        }
+        record = {"format_version": RECORD_VERSION, "kind": self.kind} | facts | {"model": self.syntax}
+        (folder / ARCHIVE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
     def _draw(self) -> "Figure":
         from grnfit.sem.figures import path_diagram
@@ -135,7 +154,7 @@ class Discovery(SemFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FactorAnalysis(Findings[FactorFacts]):
-    """A summary in words; the tables loadings, unrotated and eigenvalues; and a scree plot."""
+    """An exploratory factor analysis: the tables loadings, unrotated and eigenvalues, and a scree plot."""
 
     kind = "sem-efa"
     table_names = ("loadings", "unrotated", "eigenvalues")

@@ -1,4 +1,4 @@
-"""A fitted model. Whatever a search does not need of every fit is worked out when it is asked for."""
+"""A fitted model, with its standard errors, fit indices and modification indices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,28 +11,37 @@ from scipy.special import chdtr, chdtrc, chndtrinc, ndtr
 from grnfit.errors import listing
 from grnfit.numerics import Flags, Floats, confidence
 from grnfit.sem.constants import REDUNDANT
-from grnfit.sem.model import Key, Model, Parameter
+from grnfit.sem.model import Key, SemModel, SemParameter
 from grnfit.sem.moments import Moments
-from grnfit.sem.ram import Cells, Curvature, Implied, precision_products, residual_products
+from grnfit.sem.ram import (
+    ImpliedMoments,
+    InverseInformation,
+    RamEntries,
+    precision_products,
+    residual_products,
+)
 
 _BLOCK = 2000  # candidates at a time
 
-UNSETTLED, UNIDENTIFIED = "did not converge", "not identified"
+UNCONVERGED, UNIDENTIFIED = "did not converge", "not identified"
 NEGATIVE, BEYOND_ONE = "negative variance", "impossible correlation"
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
-    """Arrays follow the order of `model.parameters`."""
+class MLFit:
+    """A maximum-likelihood fit of a structural equation model. Arrays follow `model.parameters`.
 
-    model: Model
+    Whatever a search does not need of every fit is worked out when it is asked for.
+    """
+
+    model: SemModel
     moments: Moments
-    unknowns: Floats
-    implied: Implied
+    theta: Floats
+    implied: ImpliedMoments
     discrepancy: float
     converged: bool
     iterations: int
-    lower: Floats | None = None  # bounds on the unknowns
+    lower: Floats | None = None  # bounds on theta
 
     @property
     def chisq(self) -> float:
@@ -63,16 +72,16 @@ class Estimate:
 
     @cached_property
     def values(self) -> Floats:
-        return self.model.layout.values(self.unknowns)
+        return self.model.layout.values(self.theta)
 
     @cached_property
     def by_key(self) -> dict[Key, float]:
         return dict(zip(self.model.keys, self.values.tolist(), strict=True))
 
     @cached_property
-    def curvature(self) -> Curvature:
-        """Of the expected information in one profile."""
-        return Curvature.of(self.model.layout.information(self.implied))
+    def inverse_information(self) -> InverseInformation:
+        """The inverse of the expected information in one profile."""
+        return InverseInformation.of(self.model.layout.information(self.implied))
 
     @property
     def scatter(self) -> Floats:
@@ -81,48 +90,48 @@ class Estimate:
 
     @property
     def sampling_covariance(self) -> Floats:
-        return self.curvature.inverse / self.moments.weight
+        return self.inverse_information.inverse / self.moments.weight
 
-    def _named(self, unknowns: Flags) -> tuple[Parameter, ...]:
+    def _named(self, chosen: Flags) -> tuple[SemParameter, ...]:
         layout = self.model.layout
-        return tuple(self.model.parameters[at] for at in layout.free[unknowns[layout.unknown]])
+        return tuple(self.model.parameters[at] for at in layout.free[chosen[layout.theta_index]])
 
     @property
-    def unidentified(self) -> tuple[Parameter, ...]:
-        return self._named(self.curvature.flat)
+    def unidentified(self) -> tuple[SemParameter, ...]:
+        return self._named(self.inverse_information.flat)
 
     @property
-    def negative_variances(self) -> tuple[Parameter, ...]:
-        negative = (self.model.layout.cells.factor < 1) & (self.values < 0)
+    def negative_variances(self) -> tuple[SemParameter, ...]:
+        negative = self.model.layout.entries.is_variance & (self.values < 0)
         return tuple(self.model.parameters[at] for at in np.flatnonzero(negative))
 
     @property
-    def impossible_covariances(self) -> tuple[Parameter, ...]:
+    def impossible_covariances(self) -> tuple[SemParameter, ...]:
         """Those among errors whose variances are positive, but whose matrix is not a covariance matrix."""
-        cells = self.model.layout.cells
-        pairs = np.flatnonzero(~cells.is_path & (cells.row != cells.column))
+        entries = self.model.layout.entries
+        pairs = np.flatnonzero(~entries.is_path & (entries.row != entries.column))
         if not len(pairs) or self.negative_variances:
             return ()
-        errors = self.model.layout.matrices(self.unknowns)[1]
+        errors = self.model.layout.matrices(self.theta)[1]
         spread = np.sqrt(np.maximum(errors.diagonal(), 1e-100))
         sizes, directions = np.linalg.eigh(errors / spread / spread[:, None])
         involved = (directions[:, sizes < -1e-8] ** 2).sum(axis=1) > 0.01
-        pairs = pairs[involved[cells.row[pairs]] & involved[cells.column[pairs]]]
+        pairs = pairs[involved[entries.row[pairs]] & involved[entries.column[pairs]]]
         return tuple(self.model.parameters[at] for at in pairs)
 
     @property
-    def at_bound(self) -> tuple[Parameter, ...]:
-        return () if self.lower is None else self._named(self.unknowns <= self.lower)
+    def at_bound(self) -> tuple[SemParameter, ...]:
+        return () if self.lower is None else self._named(self.theta <= self.lower)
 
     @property
-    def unsettled(self) -> tuple[Parameter, ...]:
+    def unconverged(self) -> tuple[SemParameter, ...]:
         """If the fit did not converge, the parameters that one more step would move the most."""
         if self.converged:
             return ()
         layout = self.model.layout
-        step = self.curvature.inverse @ layout.score(self.implied, self.scatter)
+        step = self.inverse_information.inverse @ layout.score(self.implied, self.scatter)
         moves = np.abs(step) * np.sqrt(np.abs(layout.information(self.implied).diagonal()))
-        return self._named(~(moves < moves.max() / 3) | self.curvature.flat)
+        return self._named(~(moves < moves.max() / 3) | self.inverse_information.flat)
 
     @cached_property
     def proper(self) -> bool:
@@ -132,10 +141,10 @@ class Estimate:
         )
 
     @cached_property
-    def problems(self) -> dict[str, tuple[Parameter, ...]]:
+    def problems(self) -> dict[str, tuple[SemParameter, ...]]:
         """What makes the fit improper, and the parameters concerned."""
         found = {
-            UNSETTLED: self.unsettled,
+            UNCONVERGED: self.unconverged,
             UNIDENTIFIED: self.unidentified if self.converged or self.df < 0 else (),
             NEGATIVE: self.negative_variances,
             BEYOND_ONE: self.impossible_covariances,
@@ -155,23 +164,27 @@ class Estimate:
         """Zero for a fixed parameter. NaN for every free one of an improper fit."""
         layout = self.model.layout
         errors = np.zeros(len(self.values))
-        spreads = np.sqrt(self.sampling_covariance.diagonal())[layout.unknown] if self.proper else np.nan
+        spreads = np.sqrt(self.sampling_covariance.diagonal())[layout.theta_index] if self.proper else np.nan
         errors[layout.free] = spreads
         return errors
 
     @cached_property
     def standardised(self) -> Floats:
         """lavaan's std.all, in which a covariance becomes the correlation of the two errors."""
-        cells = self.model.layout.cells
-        errors = self.model.layout.matrices(self.unknowns)[1].diagonal()
+        entries = self.model.layout.entries
+        errors = self.model.layout.matrices(self.theta)[1].diagonal()
         with np.errstate(all="ignore"):
             total, own = np.sqrt(self.implied.covariance.diagonal()), np.sqrt(errors)
-            shared = np.where(cells.factor < 1, total[cells.row] ** 2, own[cells.row] * own[cells.column])
-            return self.values * np.where(cells.is_path, total[cells.column] / total[cells.row], 1 / shared)
+            shared = np.where(
+                entries.is_variance, total[entries.row] ** 2, own[entries.row] * own[entries.column]
+            )
+            return self.values * np.where(
+                entries.is_path, total[entries.column] / total[entries.row], 1 / shared
+            )
 
     @property
     def baseline_chisq(self) -> float:
-        """Of the model in which all genes are independent, except the covariates among themselves."""
+        """The chi-square of independent genes, where only the covariates covary."""
         data, covariates = self.moments, self.model.covariates
         alone = [gene not in covariates for gene in data.genes]
         together = data.select(covariates).log_determinant if covariates else 0.0
@@ -180,7 +193,11 @@ class Estimate:
 
     @cached_property
     def indices(self) -> dict[str, float]:
-        """Under lavaan's names. An improper fit has no p-value and no interval."""
+        """The fit indices, under lavaan's names. An improper fit has no p-value and no interval.
+
+        With M = Sigma^-1 S and the excess d = max(chisq - df, 0): GFI = 1 - tr((M - I)^2) / tr(M^2) (Joreskog
+        and Sorbom), CFI = 1 - d / d_baseline (Bentler 1990), and RMSEA = sqrt(d / (df N)) (Steiger and Lind).
+        """
         chisq, df, weight = self.chisq, self.df, self.moments.weight
         baseline_chisq, baseline_df = self.baseline_chisq, self.model.baseline_df
         sample, genes = self.moments.covariance, len(self.moments.genes)
@@ -191,6 +208,15 @@ class Estimate:
         residuals = ((sample - self.implied.sigma) / spread / spread[:, None])[np.tril_indices(genes)]
         excess = max(chisq - df, 0.0) if df else 0.0 if chisq < 1e-6 else chisq
         worst = max(baseline_chisq - baseline_df, excess)
+        tli, agfi, cfi = 1.0, 1.0, 1 - excess / worst if worst > 0 else 1.0
+        rmsea = lower = upper = 0.0
+        if df > 0:
+            null = baseline_chisq / baseline_df if baseline_df else np.nan
+            tli, agfi = (null - chisq / df) / (null - 1), 1 - (1 - gfi) * genes * (genes + 1) / (2 * df)
+            noncentralities = excess, _noncentrality(chisq, df, 0.95), _noncentrality(chisq, df, 0.05)
+            rmsea, lower, upper = np.sqrt(np.array(noncentralities) / (df * weight))
+        elif df < 0:
+            tli = agfi = cfi = rmsea = np.nan
         found = {
             "npar": self.npar,
             "chisq": chisq,
@@ -199,57 +225,52 @@ class Estimate:
             "baseline_chisq": baseline_chisq,
             "baseline_df": baseline_df,
             "gfi": gfi,
-            "agfi": 1.0,
-            "cfi": 1 - excess / worst if worst > 0 else 1.0,
-            "tli": 1.0,
-            "rmsea": 0.0,
-            "rmsea_ci_lower": 0.0,
-            "rmsea_ci_upper": 0.0,
+            "agfi": agfi,
+            "cfi": cfi,
+            "tli": tli,
+            "rmsea": rmsea,
+            "rmsea_ci_lower": lower if self.proper else np.nan,
+            "rmsea_ci_upper": upper if self.proper else np.nan,
             "srmr": np.sqrt(np.mean(residuals**2)),
             "logl": self.logl,
             "unrestricted_logl": self.unrestricted_logl,
             "aic": 2 * self.npar - 2 * self.logl,
             "bic": self.bic,
         }
-        if df > 0:
-            null = baseline_chisq / baseline_df if baseline_df else np.nan
-            found |= {
-                "agfi": 1 - (1 - gfi) * genes * (genes + 1) / (2 * df),
-                "tli": (null - chisq / df) / (null - 1),
-                "rmsea": np.sqrt(excess / (df * weight)),
-                "rmsea_ci_lower": np.sqrt(_noncentrality(chisq, df, 0.95) / (df * weight)),
-                "rmsea_ci_upper": np.sqrt(_noncentrality(chisq, df, 0.05) / (df * weight)),
-            }
-        elif df < 0:
-            found |= dict.fromkeys(("agfi", "cfi", "tli", "rmsea"), np.nan)
-        if not self.proper:
-            found |= dict.fromkeys(("rmsea_ci_lower", "rmsea_ci_upper"), np.nan)
         return {name: value if isinstance(value, int) else float(value) for name, value in found.items()}
 
-    def modification_indices(self, candidates: Sequence[Parameter]) -> tuple[Floats, Floats]:
-        """For each, the score test of freeing it and its expected change; NaN if it is not identified."""
-        cells = self.model.cells(row.key for row in candidates)
-        scores = cells.scores(residual_products(self.implied, self.scatter))
+    def modification_indices(self, candidates: Sequence[SemParameter]) -> tuple[Floats, Floats]:
+        """The score test of freeing each candidate, and its expected change (Sorbom 1989).
+
+        With score g, and the information v left once the free parameters are allowed for, they are N g^2 / v
+        and g / v. Both are NaN where the candidate would not be identified.
+        """
+        entries = self.model.entries(row.key for row in candidates)
+        scores = entries.scores(residual_products(self.implied, self.scatter))
         own, taken = np.empty((2, len(candidates)))
         for first in range(0, len(candidates), _BLOCK):
             block = slice(first, first + _BLOCK)
-            own[block], joint = self._candidate_information(cells.take(block))
+            own[block], joint = self._candidate_information(entries.take(block))
             joint = self.model.layout.pooled(joint)
             taken[block] = np.einsum("uc,uc->c", self._movable_inverse @ joint, joint)
         left = np.where(own - taken > REDUNDANT * own, own - taken, np.nan)
         return self.moments.n * scores**2 / left, scores / left
 
-    def _candidate_information(self, cells: Cells) -> tuple[Floats, Floats]:
-        """Of each candidate alone, and with each free parameter."""
+    def _candidate_information(self, entries: RamEntries) -> tuple[Floats, Floats]:
+        """The information of each candidate alone, and with each free parameter."""
         products = precision_products(self.implied)
-        return cells.own_information(products), self.model.layout.free_cells.information(cells, products)
+        return entries.own_information(products), self.model.layout.free_entries.information(
+            entries, products
+        )
 
     @cached_property
     def _movable_inverse(self) -> Floats:
         """A variance at its bound counts as fixed."""
-        if self.lower is None or (movable := self.unknowns > self.lower).all():
-            return self.curvature.inverse
-        return Curvature.of(self.model.layout.information(self.implied) * movable * movable[:, None]).inverse
+        if self.lower is None or (movable := self.theta > self.lower).all():
+            return self.inverse_information.inverse
+        return InverseInformation.of(
+            self.model.layout.information(self.implied) * movable * movable[:, None]
+        ).inverse
 
     def table(self) -> pd.DataFrame:
         """A row for each parameter, under lavaan's column names."""
@@ -265,7 +286,7 @@ class Estimate:
 
 
 def _noncentrality(chisq: float, df: int, share: float) -> float:
-    """At which this share of the distribution lies below the chi-square."""
+    """The noncentrality at which this share of the distribution lies below the chi-square."""
     return float(chndtrinc(chisq, df, share)) if chdtr(df, chisq) > share else 0.0
 
 

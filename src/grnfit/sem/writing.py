@@ -2,10 +2,10 @@
 
 from itertools import combinations
 
-from grnfit.sem.model import Model, Parameter
+from grnfit.sem.model import SemModel, SemParameter
 
 
-def lavaan_syntax(model: Model) -> str:
+def lavaan_syntax(model: SemModel) -> str:
     """Text that gives this very model: whatever lavaan's defaults would add or fix is written out."""
     loadings: dict[str, list[str]] = {name: [] for name in model.latents}
     regressions: dict[str, list[str]] = {}
@@ -25,7 +25,7 @@ def lavaan_syntax(model: Model) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _declaring(model: Model) -> list[Parameter]:
+def _declaring(model: SemModel) -> list[SemParameter]:
     """Only `=~` declares a latent, so one that has no loading gets its paths written as loadings."""
     bare = set(model.latents) - {row.lhs for row in model.parameters if row.op == "=~"}
     return [
@@ -34,21 +34,21 @@ def _declaring(model: Model) -> list[Parameter]:
     ]
 
 
-def _markers_second(rows: list[Parameter], latents: tuple[str, ...]) -> list[Parameter]:
+def _markers_second(rows: list[SemParameter], latents: tuple[str, ...]) -> list[SemParameter]:
     """A latent that has a loading of 1 gets a free loading on a gene in front.
 
     Where a latent's first gene has the loading 1 and correlates weakly, lavaan 0.7 fixes another one too.
     """
     loadings = [row for row in rows if row.op == "=~"]
     marked = {row.lhs for row in loadings if row.value == 1}
-    leading: dict[str, Parameter] = {}
+    leading: dict[str, SemParameter] = {}
     for row in loadings:
         if row.lhs in marked and row.value is None and row.rhs not in latents:
             leading.setdefault(row.lhs, row)
     return sorted(rows, key=lambda row: leading.get(row.lhs) is not row)
 
 
-def _term(row: Parameter, first: bool = False) -> str:
+def _term(row: SemParameter, first: bool = False) -> str:
     if row.value is not None:
         modifiers = [repr(float(row.value)).removesuffix(".0")]
     else:
@@ -57,16 +57,16 @@ def _term(row: Parameter, first: bool = False) -> str:
     return " + ".join(f"{modifier}*{row.rhs}" for modifier in modifiers) or row.rhs
 
 
-def outside_genes(rows: list[Parameter], latents: tuple[str, ...]) -> list[str]:
+def exogenous_genes(rows: list[SemParameter], latents: tuple[str, ...]) -> list[str]:
     """The regulators that nothing regulates."""
     explained = {row.key[2] for row in rows if row.is_path}.union(latents)
     return list(dict.fromkeys(row.rhs for row in rows if row.op == "~" and row.rhs not in explained))
 
 
 def default_covariances(
-    rows: list[Parameter], latents: tuple[str, ...], covariates: tuple[str, ...]
-) -> list[Parameter]:
-    """Those that lavaan's `sem` frees unasked: among outside latents, final outcomes, and covariates."""
+    rows: list[SemParameter], latents: tuple[str, ...], covariates: tuple[str, ...]
+) -> list[SemParameter]:
+    """Those that lavaan's `sem` frees unasked: among exogenous latents, final outcomes, and covariates."""
     indicators = {row.rhs for row in rows if row.op == "=~"}
     outcomes = dict.fromkeys(row.lhs for row in rows if row.op == "~")
     predictors = {row.rhs for row in rows if row.op == "~"}
@@ -76,5 +76,5 @@ def default_covariances(
         covariates,
     )
     written = {row.key for row in rows}
-    pairs = (Parameter(a, "~~", b) for group in groups for a, b in combinations(group, 2))
+    pairs = (SemParameter(a, "~~", b) for group in groups for a, b in combinations(group, 2))
     return [pair for pair in pairs if pair.key not in written]

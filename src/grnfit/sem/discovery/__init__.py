@@ -1,1 +1,1 @@
-"""Finding the unmeasured factors of a serial regulation, after Aburatani 2011."""
+"""The search for the unmeasured factors of a serial regulation, after Aburatani (2011)."""

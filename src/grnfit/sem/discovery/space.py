@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from grnfit.network.chain import Stage, chain_genes
-from grnfit.sem.model import Model, Parameter
+from grnfit.network.chain import ChainStage, chain_genes
+from grnfit.sem.model import SemModel, SemParameter, free_path
 
 Path = tuple[str, str]
 Graph = frozenset[Path]
 
 
 @dataclass(frozen=True)
-class Space:
-    stages: tuple[Stage, ...]
+class ModelSpace:
+    """The model space of a search: the genes, the possible factors, and the paths allowed among them."""
+
+    stages: tuple[ChainStage, ...]
 
     @cached_property
     def genes(self) -> tuple[str, ...]:
@@ -29,7 +31,7 @@ class Space:
         return tuple((f"{stage.regulator}{joint}A", f"{stage.regulator}{joint}B") for stage in self.stages)
 
     @cached_property
-    def stage_of(self) -> dict[str, Stage]:
+    def stage_of(self) -> dict[str, ChainStage]:
         return {name: stage for stage, pair in zip(self.stages, self.factors, strict=True) for name in pair}
 
     @cached_property
@@ -58,7 +60,7 @@ class Space:
         return [factor for factor in self.stage_of if factor in used]
 
     def additions(self, graph: Graph, allowed: Iterable[Path]) -> list[Path]:
-        """Those that join the model's variables and close no cycle."""
+        """The allowed paths that join the model's variables and close no cycle."""
         names, below = {*self.genes, *self.present(graph)}, _descendants(graph)
         return [
             (source, target)
@@ -67,23 +69,18 @@ class Space:
             if (source, target) not in graph and source not in below.get(target, ())
         ]
 
-    def tidy(self, graph: Graph) -> Graph:
-        """Without the factors that act on fewer than two variables, which data cannot show."""
+    def pruned(self, graph: Graph) -> Graph:
+        """The graph without its factors that act on fewer than two variables, which data cannot show."""
         outgoing = Counter(source for source, _ in graph)
         idle = {factor for factor in self.present(graph) if outgoing[factor] < 2}
-        return self.tidy(frozenset(path for path in graph if idle.isdisjoint(path))) if idle else graph
+        return self.pruned(frozenset(path for path in graph if idle.isdisjoint(path))) if idle else graph
 
-    def model(self, graph: Graph, genes: tuple[str, ...] | None = None) -> Model:
+    def model(self, graph: Graph, genes: tuple[str, ...] | None = None) -> SemModel:
         """A factor's scale is set by its disturbance, so that any of its paths may go."""
         factors = self.present(graph)
-        rows = [
-            Parameter(source, "=~", target)
-            if source in factors and target not in factors
-            else Parameter(target, "~", source)
-            for source, target in sorted(graph)
-        ]
-        return Model.build(
-            [*rows, *(Parameter(name, "~~", name, 1.0) for name in factors)], genes or self.genes
+        rows = [free_path(*path, factors) for path in sorted(graph)]
+        return SemModel.build(
+            [*rows, *(SemParameter(name, "~~", name, 1.0) for name in factors)], genes or self.genes
         )
 
     def naming(self, graph: Graph) -> dict[str, str]:
@@ -101,7 +98,7 @@ class Space:
         return renamed(graph, self.naming(graph))
 
     def aligned(self, graph: Graph, reference: Graph) -> Graph:
-        """With each stage's factors named so that most paths agree with the reference."""
+        """The graph with each stage's factors named so that most paths agree with the reference."""
         for a, b in self.factors:
             graph = max(graph, renamed(graph, {a: b, b: a}), key=lambda paths: len(paths & reference))
         return graph
@@ -120,7 +117,7 @@ class Space:
             for gene, stage in entering
         )
 
-    def doubts(self, graph: Graph) -> int:
+    def penalised_features(self, graph: Graph) -> int:
         """The features that chance often favours: listed edges turned round, and second factors."""
         present = set(self.present(graph))
         return self.reversals(graph) + sum(map(present.issuperset, self.factors))
@@ -134,15 +131,12 @@ def renamed(graph: Graph, names: dict[str, str]) -> Graph:
     return frozenset((names.get(source, source), names.get(target, target)) for source, target in graph)
 
 
-def chain_name(stages: Iterable[Stage]) -> str:
-    return " > ".join(stage.regulator for stage in stages)
-
-
 def spelled(paths: Iterable[Path]) -> str:
     return "; ".join(f"{source} -> {target}" for source, target in sorted(paths))
 
 
 def _descendants(graph: Graph) -> dict[str, set[str]]:
+    """The transitive closure, by Warshall's algorithm."""
     below: dict[str, set[str]] = {}
     for source, target in graph:
         below.setdefault(source, set()).add(target)

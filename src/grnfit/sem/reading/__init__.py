@@ -1,1 +1,1 @@
-"""Reading what a structural equation model is fitted to."""
+"""Readers of structural equation models and of their data."""

@@ -4,9 +4,8 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.network import Network
-from grnfit.network.chain import Stage, chain_genes, deepest_chain
+from grnfit.network.chain import ChainStage, chain_genes, chain_name, deepest_chain
 from grnfit.reading.tables import Source
-from grnfit.sem.discovery.space import chain_name
 from grnfit.sem.moments import Moments, Profiles
 from grnfit.sem.reading.data import MOST_GENES, read_covariance, read_profiles
 from grnfit.sem.reading.labels import in_spelling_of, named_genes
@@ -21,7 +20,7 @@ def read_chain(
     names: "Source | None",
     regulator: str | None,
     stages: int | None,
-) -> tuple[tuple[Stage, ...], Profiles | Moments]:
+) -> tuple[tuple[ChainStage, ...], Profiles | Moments]:
     """With `n`, the source is a covariance matrix. Only measured genes can be part of the chain."""
     top = None if regulator is None else network.find(in_spelling_of(network, regulator, names))
 
@@ -54,7 +53,9 @@ def read_chain(
     return chain, Profiles(genes, data.samples, values).take(np.flatnonzero(used))
 
 
-def _note_unused(network: Network, chain: tuple[Stage, ...], measured: set[str], absent_noted: bool) -> None:
+def _note_unused(
+    network: Network, chain: tuple[ChainStage, ...], measured: set[str], absent_noted: bool
+) -> None:
     if not absent_noted and (absent := [gene for gene in network.genes if gene not in measured]):
         notices.warning(f"Genes that are not in the data were left out: {listing(absent)}.")
     used = {(stage.regulator, target) for stage in chain for target in stage.targets}

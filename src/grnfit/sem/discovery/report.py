@@ -1,16 +1,17 @@
-"""What a search found, as tables and in words."""
+"""The tables and the summary of a search."""
 
 import numpy as np
 import pandas as pd
 
 from grnfit.errors import listing
+from grnfit.network.chain import chain_name
 from grnfit.numerics import confidence
 from grnfit.sem.constants import COVARIANCES_PER_GENE, FLOOR, NEAR, REJECTED, STABLE, TIE
-from grnfit.sem.discovery.search import Outcome, Procedure, is_close, meets_thresholds
-from grnfit.sem.discovery.space import chain_name, spelled
+from grnfit.sem.discovery.search import Procedure, SearchResult, is_close, meets_thresholds
+from grnfit.sem.discovery.space import spelled
 from grnfit.sem.factors import above_one, eigenvalues
 from grnfit.sem.report import ASSOCIATIONS
-from grnfit.sem.solution import Estimate
+from grnfit.sem.solution import MLFit
 
 _MEASURES = ("chisq", "df", "pvalue", "gfi", "agfi", "cfi", "rmsea", "srmr", "bic")
 _ROLES = {
@@ -21,7 +22,7 @@ _ROLES = {
 }
 
 
-def tables(found: Outcome) -> dict[str, pd.DataFrame]:
+def tables(found: SearchResult) -> dict[str, pd.DataFrame]:
     fits = {"network": found.network.fit, "network and error covariances": found.final}
     return {
         "paths": _paths(found),
@@ -35,12 +36,12 @@ def tables(found: Outcome) -> dict[str, pd.DataFrame]:
     }
 
 
-def fits_well(fit: Estimate) -> bool:
+def fits_well(fit: MLFit) -> bool:
     """A misfit within chance is no misfit."""
     return fit.indices["pvalue"] > REJECTED or is_close(fit.indices)
 
 
-def _paths(found: Outcome) -> pd.DataFrame:
+def _paths(found: SearchResult) -> pd.DataFrame:
     """Weights are those of the network alone, which error covariances have not yet bent."""
     fit = found.network.fit
     rows = zip(fit.model.keys, fit.values, fit.standard_errors, fit.standardised, strict=True)
@@ -50,7 +51,7 @@ def _paths(found: Outcome) -> pd.DataFrame:
     )
 
 
-def _targets(found: Outcome) -> pd.DataFrame:
+def _targets(found: SearchResult) -> pd.DataFrame:
     graph, rows = found.network.graph, []
     complexes = found.space.complexes(graph)
     for gene in found.space.genes[1:]:
@@ -62,7 +63,7 @@ def _targets(found: Outcome) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["gene", "under", "factors", "listed_regulators"])
 
 
-def _stages(found: Outcome) -> pd.DataFrame:
+def _stages(found: SearchResult) -> pd.DataFrame:
     present, moments = set(found.space.present(found.network.graph)), found.final.moments
     return pd.DataFrame(
         {
@@ -75,7 +76,7 @@ def _stages(found: Outcome) -> pd.DataFrame:
     )
 
 
-def _alternatives(found: Outcome) -> pd.DataFrame:
+def _alternatives(found: SearchResult) -> pd.DataFrame:
     space, own, rows = found.space, found.network, []
     for graph, fit in found.rivals.items():
         change = fit.bic - own.fit.bic
@@ -89,7 +90,7 @@ def _alternatives(found: Outcome) -> pd.DataFrame:
     )
 
 
-def summary(found: Outcome, procedure: Procedure) -> list[str]:
+def summary(found: SearchResult, procedure: Procedure) -> list[str]:
     space, fit, graph = found.space, found.network.fit, found.network.graph
     verdict = "fits well" if fits_well(fit) else "has a poor fit, so treat its paths as leads at best"
     lines = [
@@ -141,14 +142,14 @@ def summary(found: Outcome, procedure: Procedure) -> list[str]:
     return lines
 
 
-def _measures(fit: Estimate) -> str:
+def _measures(fit: MLFit) -> str:
     return (
         "chi-square {chisq:.1f} on {df} degrees of freedom, comparative fit index (CFI) {cfi:.3f} where 1 is "
         "perfect, error of approximation (RMSEA) {rmsea:.3f} where 0 is perfect"
     ).format_map(fit.indices)
 
 
-def _factor(found: Outcome, factor: str) -> str:
+def _factor(found: SearchResult, factor: str) -> str:
     paths = _paths(found)
     parents = paths.loc[paths["target"] == factor, "source"]
     own = paths[paths["source"] == factor].sort_values("standardised", key=np.abs, ascending=False)
@@ -159,7 +160,7 @@ def _factor(found: Outcome, factor: str) -> str:
     return f"  {factor}, {origin}: {listing(targets)}"
 
 
-def _complexes(found: Outcome) -> str:
+def _complexes(found: SearchResult) -> str:
     space = found.space
     complexes, bic = space.complexes(found.network.graph), found.network.fit.bic
     other = [
@@ -177,7 +178,7 @@ def _complexes(found: Outcome) -> str:
     return line
 
 
-def facts(found: Outcome) -> dict[str, float | str]:
+def facts(found: SearchResult) -> dict[str, float | str]:
     graph, fit = found.network.graph, found.network.fit
     return {
         "chain": chain_name(found.space.stages),

@@ -1,4 +1,4 @@
-"""Does the search give the same answer on resampled data, and does its answer hold in other experiments?"""
+"""The bootstrap and the cross-validation of a search."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -11,22 +11,25 @@ from scipy import stats
 from grnfit.errors import FitError, InputError, notices
 from grnfit.numerics import Ints
 from grnfit.sem.constants import FOLDS
-from grnfit.sem.discovery.search import Outcome, Procedure, search
-from grnfit.sem.discovery.space import Graph, Space
-from grnfit.sem.missing import Gaps
+from grnfit.sem.discovery.search import Procedure, SearchResult, search
+from grnfit.sem.discovery.space import Graph, ModelSpace
 from grnfit.sem.model import Key
-from grnfit.sem.moments import Moments, Profiles
+from grnfit.sem.moments import MissingPatterns, Moments, Profiles
 from grnfit.tasks import Runner, stream
 
 
 @dataclass(frozen=True, eq=False)
-class Checks:
-    space: Space
+class Resampling:
+    """Resampling checks, which repeat the whole search on bootstrap samples or with experiments held out."""
+
+    space: ModelSpace
     data: Profiles | Moments
     procedure: Procedure
     experiments: Ints | None  # of each profile
 
-    def bootstrap(self, found: Outcome, count: int, seed: int, runner: Runner) -> tuple[pd.DataFrame, float]:
+    def bootstrap(
+        self, found: SearchResult, count: int, seed: int, runner: Runner
+    ) -> tuple[pd.DataFrame, float]:
         """How often searches on resampled data find each path and covariance, and how often any complex."""
         task = partial(self._resampled, seed)
         runs = [run for run in runner.map("Searching resampled data", task, range(count)) if run is not None]
@@ -72,7 +75,7 @@ class Checks:
         return pd.concat(tables, ignore_index=True)
 
     def _fold(self, data: Profiles, folds: Ints, fold: int) -> pd.DataFrame:
-        training, held = data.take(np.flatnonzero(folds != fold)), Gaps(data.values[folds == fold])
+        training, held = data.take(np.flatnonzero(folds != fold)), MissingPatterns(data.values[folds == fold])
         try:
             moments = training.moments()
         except InputError as error:

@@ -1,0 +1,158 @@
+"""The candidate models of a search, and the first ones, which are built stage by stage."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from grnfit.errors import plural
+from grnfit.network.chain import ChainStage, chain_genes
+from grnfit.sem.constants import FEATURE_PENALTY, FLOOR, JOINED_MODELS, LARGE_LOADING, TIE
+from grnfit.sem.discovery.space import Graph, ModelSpace, Path, spelled
+from grnfit.sem.factors import principal_axes
+from grnfit.sem.model import Key, SemModel
+from grnfit.sem.moments import Moments
+from grnfit.sem.scoring import estimate
+from grnfit.sem.solution import MLFit
+from grnfit.tasks import SERIAL, Runner
+
+
+class SearchStep(NamedTuple):
+    """A step of a search, and the fit that it led to."""
+
+    action: str
+    detail: str
+    chisq: float
+    df: int
+    bic: float
+    proper: bool
+
+    @classmethod
+    def of(cls, action: str, detail: str, fit: MLFit) -> "SearchStep":
+        return cls(action, detail, fit.chisq, fit.df, fit.bic, fit.proper)
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateModel:
+    """A candidate model: its paths, its fit, and the steps that led to it."""
+
+    graph: Graph
+    fit: MLFit
+    steps: tuple[SearchStep, ...] = ()
+    penalised_features: int = 0
+
+    @property
+    def score(self) -> float:
+        return self.fit.bic + FEATURE_PENALTY * self.penalised_features
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return not self.fit.proper, self.score
+
+    def beats(self, other: "CandidateModel") -> bool:
+        return (not self.fit.proper, self.score + TIE) < other.rank
+
+    def wald_statistics(self) -> dict[Path, float]:
+        """Each path's squared z. That of an improper fit serves only to order the moves."""
+        fit, layout = self.fit, self.fit.model.layout
+        variances = np.where(fit.inverse_information.flat, np.inf, fit.sampling_covariance.diagonal())
+        keys = [fit.model.keys[at] for at in layout.free]
+        squares = (fit.theta**2 / variances)[layout.theta_index]
+        return {(a, b): float(square) for (a, op, b), square in zip(keys, squares, strict=True) if op == "->"}
+
+    def modification_indices(self, paths: list[Path]) -> dict[Path, float]:
+        """Modification indices, the largest first."""
+        if not paths:
+            return {}
+        candidates = [self.fit.model.path(*path) for path in paths]
+        indices = np.nan_to_num(self.fit.modification_indices(candidates)[0])
+        return {paths[at]: float(indices[at]) for at in np.argsort(-indices.round(4), kind="stable")}
+
+
+def best(cache: Iterable[CandidateModel]) -> CandidateModel:
+    """Ties go to the earlier one."""
+    chosen, *others = cache
+    for candidate in others:
+        chosen = candidate if candidate.beats(chosen) else chosen
+    return chosen
+
+
+def quick_fit(model: SemModel, moments: Moments, like: MLFit | Mapping[Key, float] | None = None) -> MLFit:
+    start = None if isinstance(like, MLFit) and not like.converged else like
+    return estimate(model, moments, start, floor=FLOOR, iterations=100, tolerance=1e-10)
+
+
+@dataclass(eq=False)
+class FitCache:
+    """The fits of one search, kept so that no model is fitted twice."""
+
+    space: ModelSpace
+    moments: Moments
+    runner: Runner = SERIAL  # only told of the progress: each fit starts from an earlier one
+    seen: dict[Graph, MLFit] = field(default_factory=dict)
+
+    @property
+    def penalty(self) -> float:
+        """What BIC charges for a parameter."""
+        return float(np.log(self.moments.n))
+
+    def move(self, origin: CandidateModel, graph: Graph) -> CandidateModel:
+        if graph not in self.seen:
+            self.seen[graph] = quick_fit(self.space.model(graph), self.moments, origin.fit)
+        gone, new = spelled(origin.graph - graph), spelled(graph - origin.graph)
+        action, detail = (
+            ("swap", f"{new} for {gone}") if gone and new else ("add", new) if new else ("delete", gone)
+        )
+        steps = (*origin.steps, SearchStep.of(action, detail, self.seen[graph]))
+        return CandidateModel(graph, self.seen[graph], steps, self.space.penalised_features(graph))
+
+
+def joined_models(cache: FitCache, counts: Callable[[ChainStage], Sequence[int]]) -> list[CandidateModel]:
+    """A model for each choice of the stages' numbers of factors, built from the top down.
+
+    After Aburatani (2011): factor analysis, the measurement model, attaching the regulator, and joining.
+    """
+    space, built = cache.space, list[CandidateModel]()
+    for at, (stage, pair) in enumerate(zip(space.stages, space.factors, strict=True)):
+        cache.runner.report("Joining stages", at, len(space.stages))
+        genes, grown = chain_genes(space.stages[: at + 1]), []
+        for count in counts(stage):
+            loadings = _measurement(cache, stage, pair[:count])
+            for graph, steps in [(above.graph, above.steps) for above in built] or [(Graph(), ())]:
+                ways = []
+                for way in attachments(stage, pair[:count]):
+                    paths = graph | loadings | Graph(way)
+                    fit = quick_fit(space.model(paths, genes), cache.moments)
+                    detail = f"{stage.regulator}, with {plural(count, 'factor')}: "
+                    detail += spelled([*way, *loadings]) or "no path"
+                    step = SearchStep.of("join stage", detail, fit)
+                    ways.append(CandidateModel(paths, fit, (*steps, step), space.penalised_features(paths)))
+                grown.append(best(ways))
+        built = sorted(grown, key=lambda candidate: candidate.score)[:JOINED_MODELS]
+    cache.seen |= {candidate.graph: candidate.fit for candidate in built}
+    return built
+
+
+def attachments(stage: ChainStage, factors: tuple[str, ...]) -> list[list[Path]]:
+    """The ways in which a regulator's gene can drive its factors: seven, for two of them."""
+    gene = stage.regulator
+    if len(stage.targets) == 1:
+        return [[(gene, stage.targets[0])]]
+    if len(factors) < 2:
+        return [[(gene, factor) for factor in factors]]
+    a, b = factors
+    both = [(gene, a), (gene, b)]
+    chains = [[(gene, a), (a, b)], [(gene, b), (b, a)]]
+    return [both[:1], both[1:], both, *chains, [*both, (a, b)], [*both, (b, a)]]
+
+
+def _measurement(cache: FitCache, stage: ChainStage, factors: tuple[str, ...]) -> Graph:
+    """Each gene's largest loading, each factor's two largest, and all large ones."""
+    if not factors:
+        return Graph()
+    correlations = cache.moments.select(stage.targets).correlations
+    sizes = abs(principal_axes(correlations, len(factors), iterations=200).loadings)
+    kept = (sizes >= LARGE_LOADING) | (sizes == sizes.max(axis=1, keepdims=True))
+    kept |= sizes >= np.sort(sizes, axis=0)[-2]
+    return Graph((factors[factor], stage.targets[gene]) for gene, factor in np.argwhere(kept))

@@ -203,10 +203,8 @@ class FIMLFit(MeanStructureFit):
 
     def _slopes(self, entries: RamEntries) -> Floats:
         """The derivatives of the genes' covariances, flattened."""
-        columns = self.implied.columns.T
-        half = (
-            columns[entries.row, :, None] * (columns[entries.partner] * entries.factor[:, None])[:, None, :]
-        )
+        u, v = (self.implied.columns.T[at] for at in (entries.row, entries.partner))
+        half = u[:, :, None] * (v * entries.factor[:, None])[:, None, :]
         return (half + half.transpose(0, 2, 1)).reshape(len(half), len(self.means) ** 2)
 
     @cached_property

@@ -17,80 +17,6 @@ _MOST_ITERATIONS = 3000
 _SINGULAR = 1e-10  # the least eigenvalue of a correlation matrix
 
 
-class ExpectedMoments(NamedTuple):
-    """The E-step's result: the observed log-likelihood, and the expected moments of complete data."""
-
-    log_likelihood: float
-    shift: Floats  # of the data's means from the model's
-    scatter: Floats  # about the model's means
-
-
-class _PatternGroup(NamedTuple):
-    """Profiles that lack the same number of genes."""
-
-    rows: Ints
-    patterns: Ints  # the distinct sets of missing genes
-    pattern: Ints  # of each row
-    counts: Ints  # of each pattern
-
-
-class MissingPatterns:
-    """Profiles grouped by their missing genes, for the E-step of a multivariate normal.
-
-    With the precision matrix, a profile costs an inverse only of the size of its gaps.
-    """
-
-    def __init__(self, values: Floats) -> None:
-        self.values, self.missing = values, np.isnan(values)
-        self.seen = int((~self.missing).sum())
-        self._blocks = []
-        lacking = self.missing.sum(axis=1)
-        for size in np.unique(lacking[lacking > 0]):
-            alike = np.flatnonzero(lacking == size)
-            for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * size**2 // _BLOCK)):
-                genes = np.nonzero(self.missing[rows])[1].reshape(-1, size)
-                patterns, pattern, counts = np.unique(genes, axis=0, return_inverse=True, return_counts=True)
-                self._blocks.append(_PatternGroup(rows, patterns, pattern.ravel(), counts))
-
-    def expect(self, means: Floats, precision: Floats, log_determinant: float) -> ExpectedMoments:
-        n, genes = self.values.shape
-        residuals = self.values - means
-        residuals[self.missing] = 0
-        pull = residuals @ precision
-        conditionals, determinants = np.zeros(genes * genes), n * log_determinant
-        for rows, patterns, pattern, counts in self._blocks:
-            places = patterns[:, :, None] * genes + patterns[:, None, :]
-            blocks = precision.take(places)
-            conditional = np.linalg.inv(blocks)
-            determinants += counts @ np.linalg.slogdet(blocks)[1]
-            entries = rows[:, None], patterns[pattern]
-            residuals[entries] = -np.einsum("rab,rb->ra", conditional[pattern], pull[entries])
-            conditionals += np.bincount(
-                places.ravel(), (conditional * counts[:, None, None]).ravel(), genes * genes
-            )
-        scatter = residuals.T @ residuals
-        deviance = self.seen * np.log(2 * np.pi) + determinants + np.vdot(precision, scatter)
-        return ExpectedMoments(
-            -deviance / 2, residuals.mean(axis=0), (scatter + conditionals.reshape(genes, genes)) / n
-        )
-
-
-def saturated(gaps: MissingPatterns) -> tuple[Floats, Floats, bool]:
-    """The means and covariance (divisor N) by EM (Dempster, Laird and Rubin 1977), and if it converged."""
-    means, covariance = np.nanmean(gaps.values, axis=0), np.diag(np.nanvar(gaps.values, axis=0))
-    for _ in range(_MOST_ITERATIONS):
-        inverse = invert(covariance)
-        if not inverse or (inverse[0].diagonal() * covariance.diagonal()).max() > 1e11:
-            break
-        _, shift, scatter = gaps.expect(means, *inverse)
-        updated = scatter - np.outer(shift, shift)
-        change = inverse[0] @ (updated - covariance)
-        means, covariance = means + shift, updated
-        if np.vdot(change, change.T) + shift @ inverse[0] @ shift < 1e-15 * len(means):
-            return means, covariance, True
-    return means, covariance, False
-
-
 class Likelihood(Variant, noun="likelihood"):
     """The convention for chi-square and for the sample covariance's divisor: N or N - 1."""
 
@@ -167,7 +93,7 @@ class Profiles:
         return Moments.from_sample(self.genes, np.atleast_2d(covariance), n, wishart)
 
     @cached_property
-    def gaps(self) -> MissingPatterns:
+    def gaps(self) -> "MissingPatterns":
         return MissingPatterns(self.values)
 
     @cached_property
@@ -221,3 +147,77 @@ def check_definite(genes: Sequence[str], covariance: Floats) -> None:
             "Leave one out"
         )
         raise InputError(f"The covariance matrix is not positive definite: {cause}.")
+
+
+class ExpectedMoments(NamedTuple):
+    """The E-step's result: the observed log-likelihood, and the expected moments of complete data."""
+
+    log_likelihood: float
+    shift: Floats  # of the data's means from the model's
+    scatter: Floats  # about the model's means
+
+
+class _PatternGroup(NamedTuple):
+    """Profiles that lack the same number of genes."""
+
+    rows: Ints
+    patterns: Ints  # the distinct sets of missing genes
+    pattern: Ints  # of each row
+    counts: Ints  # of each pattern
+
+
+class MissingPatterns:
+    """Profiles grouped by their missing genes, for the E-step of a multivariate normal.
+
+    With the precision matrix, a profile costs an inverse only of the size of its gaps.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        self.values, self.missing = values, np.isnan(values)
+        self.seen = int((~self.missing).sum())
+        self._blocks = []
+        lacking = self.missing.sum(axis=1)
+        for size in np.unique(lacking[lacking > 0]):
+            alike = np.flatnonzero(lacking == size)
+            for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * size**2 // _BLOCK)):
+                genes = np.nonzero(self.missing[rows])[1].reshape(-1, size)
+                patterns, pattern, counts = np.unique(genes, axis=0, return_inverse=True, return_counts=True)
+                self._blocks.append(_PatternGroup(rows, patterns, pattern.ravel(), counts))
+
+    def expect(self, means: Floats, precision: Floats, log_determinant: float) -> ExpectedMoments:
+        n, genes = self.values.shape
+        residuals = self.values - means
+        residuals[self.missing] = 0
+        pull = residuals @ precision
+        conditionals, determinants = np.zeros(genes * genes), n * log_determinant
+        for rows, patterns, pattern, counts in self._blocks:
+            places = patterns[:, :, None] * genes + patterns[:, None, :]
+            blocks = precision.take(places)
+            conditional = np.linalg.inv(blocks)
+            determinants += counts @ np.linalg.slogdet(blocks)[1]
+            entries = rows[:, None], patterns[pattern]
+            residuals[entries] = -np.einsum("rab,rb->ra", conditional[pattern], pull[entries])
+            conditionals += np.bincount(
+                places.ravel(), (conditional * counts[:, None, None]).ravel(), genes * genes
+            )
+        scatter = residuals.T @ residuals
+        deviance = self.seen * np.log(2 * np.pi) + determinants + np.vdot(precision, scatter)
+        return ExpectedMoments(
+            -deviance / 2, residuals.mean(axis=0), (scatter + conditionals.reshape(genes, genes)) / n
+        )
+
+
+def saturated(gaps: MissingPatterns) -> tuple[Floats, Floats, bool]:
+    """The means and covariance (divisor N) by EM (Dempster, Laird and Rubin 1977), and if it converged."""
+    means, covariance = np.nanmean(gaps.values, axis=0), np.diag(np.nanvar(gaps.values, axis=0))
+    for _ in range(_MOST_ITERATIONS):
+        inverse = invert(covariance)
+        if not inverse or (inverse[0].diagonal() * covariance.diagonal()).max() > 1e11:
+            break
+        _, shift, scatter = gaps.expect(means, *inverse)
+        updated = scatter - np.outer(shift, shift)
+        change = inverse[0] @ (updated - covariance)
+        means, covariance = means + shift, updated
+        if np.vdot(change, change.T) + shift @ inverse[0] @ shift < 1e-15 * len(means):
+            return means, covariance, True
+    return means, covariance, False

@@ -74,6 +74,16 @@ class ImpliedMoments(NamedTuple):
         genes = len(self.precision)
         return np.concatenate((self.effects[:genes], self.covariance[:genes]), axis=1)
 
+    def residual_products(self, sample: Floats) -> Floats:
+        """Z' R Z, where R = W (S - Sigma) W and W is the inverse of Sigma."""
+        weighted = self.precision @ self.columns
+        return weighted.T @ (sample - self.sigma) @ weighted
+
+    def precision_products(self) -> Floats:
+        """Z' W Z."""
+        columns = self.columns
+        return columns.T @ self.precision @ columns
+
 
 class InverseInformation(NamedTuple):
     """A generalised inverse of a Fisher information matrix, which may be singular."""
@@ -148,21 +158,9 @@ class RamLayout:
 
     def score(self, implied: ImpliedMoments, sample: Floats) -> Floats:
         """The gradient of the log-likelihood of one profile, on average."""
-        return self.pooled(self.free_entries.scores(residual_products(implied, sample)))
+        return self.pooled(self.free_entries.scores(implied.residual_products(sample)))
 
     def information(self, implied: ImpliedMoments) -> Floats:
         """The expected Fisher information of one complete profile."""
-        each = self.free_entries.information(self.free_entries, precision_products(implied))
+        each = self.free_entries.information(self.free_entries, implied.precision_products())
         return self.pooled(self.pooled(each).T)
-
-
-def residual_products(implied: ImpliedMoments, sample: Floats) -> Floats:
-    """Z' R Z, where R = W (S - Sigma) W and W is the inverse of Sigma."""
-    weighted = implied.precision @ implied.columns
-    return weighted.T @ (sample - implied.sigma) @ weighted
-
-
-def precision_products(implied: ImpliedMoments) -> Floats:
-    """Z' W Z."""
-    columns = implied.columns
-    return columns.T @ implied.precision @ columns

@@ -101,7 +101,7 @@ def on_fit(search: MultistartFit, modifications: pd.DataFrame) -> str:
         lines += ["The fit is poor. The weights and their p-values assume a model that the data reject."]
     if len(modifications):
         top = modifications.iloc[0]
-        relation = _RELATIONS.get(top.op, "{lhs} {op} {rhs}").format(lhs=top.lhs, op=top.op, rhs=top.rhs)
+        relation = _RELATIONS[top.op].format(lhs=top.lhs, rhs=top.rhs)
         lines += [f"Adding {relation} would improve the fit most (modification index {top.mi:.1f})."]
     return "\n".join(lines)
 

@@ -19,6 +19,7 @@ _LEAST_DAMPING, _MOST_DAMPING = 1e-11, 1e8
 _ROUNDING = 1e-14  # in the discrepancy, for each gene
 
 
+@np.errstate(all="ignore")
 def estimate(
     model: SemModel,
     moments: Moments,
@@ -38,9 +39,38 @@ def estimate(
     layout, sample = model.layout, moments.covariance
     known = start.by_key if isinstance(start, MLFit) else start
     lower = None if floor is None else _lower_bounds(layout, sample, floor)
-    with np.errstate(all="ignore"):
-        theta, implied = _feasible(layout, starting_values(model, sample, known, random), sample, lower)
-        return _descend(model, moments, theta, implied, lower, iterations, tolerance)
+    theta, implied = _feasible(layout, starting_values(model, sample, known, random), sample, lower)
+    perfect, rounding = moments.log_determinant + layout.genes, _ROUNDING * layout.genes
+
+    def discrepancy(at: ImpliedMoments | None) -> float:
+        return at.log_determinant + float(np.vdot(at.precision, sample)) - perfect if at else np.inf
+
+    current, damping, steps, converged = discrepancy(implied), 1e-4, 0, not layout.npar
+    while steps < iterations and damping < _MOST_DAMPING and not converged:
+        score, information = layout.score(implied, sample), layout.information(implied)
+        if lower is not None and (held := (theta <= lower) & (score < 0)).any():
+            score[held] = information[held] = information[:, held] = 0
+        while damping < _MOST_DAMPING:
+            step = _damped_step(information, score, damping)
+            promised = step @ score
+            # Damping alone can make a step small.
+            if promised < tolerance and _damped_step(information, score, _LEAST_DAMPING) @ score < tolerance:
+                converged = True
+                break
+            trial = theta + step if lower is None else np.maximum(theta + step, lower)
+            there = layout.implied(trial)
+            fall = current - discrepancy(there)
+            if there and fall > -rounding:
+                theta, implied, current, steps = trial, there, current - fall, steps + 1
+                if promised > 10 * rounding:
+                    damping = max(damping / 10, _LEAST_DAMPING) if fall > promised / 3 else _raised(damping)
+                break
+            damping = _raised(damping)
+    if not converged:  # rounding may hide the last steps
+        score = layout.score(implied, sample)
+        promised = _damped_step(layout.information(implied), score, _LEAST_DAMPING) @ score
+        converged = bool(promised < 100 * rounding)
+    return MLFit(model, moments, theta, implied, max(current, 0.0), converged, steps, lower)
 
 
 def _lower_bounds(layout: RamLayout, sample: Floats, floor: float) -> Floats:
@@ -66,49 +96,6 @@ def _feasible(
         "The model's fixed values allow no valid covariance matrix. Look for variances fixed at or below "
         "zero, covariances fixed above them, and cycles whose fixed weights multiply to 1."
     )
-
-
-def _descend(
-    model: SemModel,
-    moments: Moments,
-    theta: Floats,
-    implied: ImpliedMoments,
-    lower: Floats | None,
-    iterations: int,
-    tolerance: float,
-) -> MLFit:
-    layout, sample = model.layout, moments.covariance
-    perfect, rounding = moments.log_determinant + layout.genes, _ROUNDING * layout.genes
-
-    def discrepancy(at: ImpliedMoments | None) -> float:
-        return at.log_determinant + float(np.vdot(at.precision, sample)) - perfect if at else np.inf
-
-    current, damping, steps, converged = discrepancy(implied), 1e-4, 0, not layout.npar
-    while steps < iterations and damping < _MOST_DAMPING and not converged:
-        score, information = layout.score(implied, sample), layout.information(implied)
-        if lower is not None and (held := (theta <= lower) & (score < 0)).any():
-            score[held] = information[held] = information[:, held] = 0
-        while damping < _MOST_DAMPING:
-            step = _damped_step(information, score, damping)
-            promised = step @ score
-            # Damping alone can make a step small.
-            if promised < tolerance and _damped_step(information, score, _LEAST_DAMPING) @ score < tolerance:
-                converged = True
-                break
-            candidate = theta + step if lower is None else np.maximum(theta + step, lower)
-            there = layout.implied(candidate)
-            fall = current - discrepancy(there)
-            if there and fall > -rounding:
-                theta, implied, current, steps = candidate, there, current - fall, steps + 1
-                if promised > 10 * rounding:
-                    damping = max(damping / 10, _LEAST_DAMPING) if fall > promised / 3 else _raised(damping)
-                break
-            damping = _raised(damping)
-    if not converged:  # rounding may hide the last steps
-        score = layout.score(implied, sample)
-        promised = _damped_step(layout.information(implied), score, _LEAST_DAMPING) @ score
-        converged = bool(promised < 100 * rounding)
-    return MLFit(model, moments, theta, implied, max(current, 0.0), converged, steps, lower)
 
 
 def _raised(damping: float) -> float:
@@ -145,22 +132,20 @@ def starting_values(
 
 def _guess(model: SemModel, sample: Floats, random: np.random.Generator | None) -> Floats:
     layout, entries = model.layout, model.layout.entries
+    row, column, paths = entries.row, entries.column, entries.is_path
     correlation, spread = _proxy_moments(model, sample)
-    standard = correlation[entries.row, entries.column]
+    standard = correlation[row, column]
     # Several causes of one variable share what they explain.
-    paths = entries.is_path
-    explained = np.bincount(entries.row[paths], standard[paths] ** 2, layout.size)
-    weights = standard / np.sqrt(np.maximum(explained / 0.8, 1))[entries.row]
-    left = np.maximum(1 - explained, 0.3)[entries.row]
+    explained = np.bincount(row[paths], standard[paths] ** 2, layout.size)
+    weights = standard / np.sqrt(np.maximum(explained / 0.8, 1))[row]
+    left = np.maximum(1 - explained, 0.3)[row]
     if random is not None:
         weights = weights * random.uniform(0.2, 1.3, len(weights)) + random.normal(0, 0.25, len(weights))
         left = left * random.uniform(0.5, 1.5, len(left))
-    caused = np.bincount(entries.row[paths], minlength=layout.size) > 0
-    shared = np.where(caused[entries.row] | caused[entries.column], 0.0, 0.3 * standard)
-    errors = (
-        np.where(entries.row == entries.column, left, shared) * spread[entries.row] * spread[entries.column]
-    )
-    return np.where(paths, weights * spread[entries.row] / spread[entries.column], errors)
+    caused = np.bincount(row[paths], minlength=layout.size) > 0
+    shared = np.where(caused[row] | caused[column], 0.0, 0.3 * standard)
+    errors = np.where(row == column, left, shared) * spread[row] * spread[column]
+    return np.where(paths, weights * spread[row] / spread[column], errors)
 
 
 def _proxy_moments(model: SemModel, sample: Floats) -> tuple[Floats, Floats]:
@@ -169,9 +154,8 @@ def _proxy_moments(model: SemModel, sample: Floats) -> tuple[Floats, Floats]:
     correlation, spread = np.eye(layout.size), np.ones(layout.size)
     spread[:genes] = np.sqrt(sample.diagonal())
     correlation[:genes, :genes] = sample / np.outer(spread[:genes], spread[:genes])
-    outgoing = {
-        at: np.flatnonzero(entries.is_path & (entries.column == at)) for at in range(genes, layout.size)
-    }
+    latents = range(genes, layout.size)
+    outgoing = {at: np.flatnonzero(entries.is_path & (entries.column == at)) for at in latents}
     done = np.arange(layout.size) < genes
     for latent in sorted(outgoing, key=lambda at: not (entries.row[outgoing[at]] < genes).any()):
         paths = outgoing[latent][done[entries.row[outgoing[latent]]]]

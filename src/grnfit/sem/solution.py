@@ -13,13 +13,7 @@ from grnfit.numerics import Flags, Floats, confidence
 from grnfit.sem.constants import REDUNDANT
 from grnfit.sem.model import Key, SemModel, SemParameter
 from grnfit.sem.moments import Moments
-from grnfit.sem.ram import (
-    ImpliedMoments,
-    InverseInformation,
-    RamEntries,
-    precision_products,
-    residual_products,
-)
+from grnfit.sem.ram import ImpliedMoments, InverseInformation, RamEntries
 
 _BLOCK = 2000  # candidates at a time
 
@@ -171,16 +165,12 @@ class MLFit:
     @cached_property
     def standardised(self) -> Floats:
         """lavaan's std.all, in which a covariance becomes the correlation of the two errors."""
-        entries = self.model.layout.entries
-        errors = self.model.layout.matrices(self.theta)[1].diagonal()
+        layout = self.model.layout
+        row, column, errors = layout.entries.row, layout.entries.column, layout.matrices(self.theta)[1]
         with np.errstate(all="ignore"):
-            total, own = np.sqrt(self.implied.covariance.diagonal()), np.sqrt(errors)
-            shared = np.where(
-                entries.is_variance, total[entries.row] ** 2, own[entries.row] * own[entries.column]
-            )
-            return self.values * np.where(
-                entries.is_path, total[entries.column] / total[entries.row], 1 / shared
-            )
+            total, own = np.sqrt(self.implied.covariance.diagonal()), np.sqrt(errors.diagonal())
+            shared = np.where(layout.entries.is_variance, total[row] ** 2, own[row] * own[column])
+            return self.values * np.where(layout.entries.is_path, total[column] / total[row], 1 / shared)
 
     @property
     def baseline_chisq(self) -> float:
@@ -246,7 +236,7 @@ class MLFit:
         and g / v. Both are NaN where the candidate would not be identified.
         """
         entries = self.model.entries(row.key for row in candidates)
-        scores = entries.scores(residual_products(self.implied, self.scatter))
+        scores = entries.scores(self.implied.residual_products(self.scatter))
         own, taken = np.empty((2, len(candidates)))
         for first in range(0, len(candidates), _BLOCK):
             block = slice(first, first + _BLOCK)
@@ -258,19 +248,16 @@ class MLFit:
 
     def _candidate_information(self, entries: RamEntries) -> tuple[Floats, Floats]:
         """The information of each candidate alone, and with each free parameter."""
-        products = precision_products(self.implied)
-        return entries.own_information(products), self.model.layout.free_entries.information(
-            entries, products
-        )
+        products, free = self.implied.precision_products(), self.model.layout.free_entries
+        return entries.own_information(products), free.information(entries, products)
 
     @cached_property
     def _movable_inverse(self) -> Floats:
         """A variance at its bound counts as fixed."""
         if self.lower is None or (movable := self.theta > self.lower).all():
             return self.inverse_information.inverse
-        return InverseInformation.of(
-            self.model.layout.information(self.implied) * movable * movable[:, None]
-        ).inverse
+        information = self.model.layout.information(self.implied)
+        return InverseInformation.of(information * movable * movable[:, None]).inverse
 
     def table(self) -> pd.DataFrame:
         """A row for each parameter, under lavaan's column names."""

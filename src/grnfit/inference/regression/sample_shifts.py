@@ -50,7 +50,7 @@ class GeneLeastSquares:
 
     @classmethod
     def of(cls, used: Flags, block: Floats, logarithmic: bool) -> "GeneLeastSquares | None":
-        """None for a gene that its regulators can fit exactly, or nearly so."""
+        """The fit, or None for a gene that its regulators can fit exactly, or nearly so."""
         means, count = block.mean(axis=0), len(block)
         centred, step = block - means, np.ones(means.size) if logarithmic else means
         left, singular, right = np.linalg.svd(centred[:, 1:], full_matrices=False)
@@ -60,11 +60,8 @@ class GeneLeastSquares:
         errors = centred[:, 0] - left @ explained
         if residual_df < _LEAST_DF or np.linalg.norm(errors) <= _ROUNDING * np.linalg.norm(block[:, 0]):
             return None
-        noise, design_shift, sizes = (
-            float(np.sqrt(errors @ errors / residual_df)),
-            step[1:] @ inverse,
-            centred.std(axis=0),
-        )
+        noise, sizes = float(np.sqrt(errors @ errors / residual_df)), centred.std(axis=0)
+        design_shift = step[1:] @ inverse
         rows = np.zeros((design_shift.size + 3, used.size))
         rows[:, used] = [centred[:, 0] / sizes[0], errors / noise, *left.T, np.full(count, count**-0.5)]
         return cls(
@@ -133,12 +130,12 @@ class ShiftFit:
         """
         model = self.model
         seen = model.design @ self.shift
-        both, design_shift, inside = (
+        both, squared, inside = (
             np.bincount(model.owner, part)
             for part in (model.design_shift * seen, model.design_shift**2, seen**2)
         )
         outside = model.used @ (self.shift**2 + self.shift_sd**2 * self.covariance[:, 0, 0]) - inside
-        volume = np.log((1 - both) ** 2 + design_shift * outside).sum()
+        volume = np.log((1 - both) ** 2 + squared * outside).sum()
         free = self.hidden.shape[1] * np.log(model.used.sum(axis=1)).sum()
         return -float((2 * self.cost + volume + free) / dispersion + self.weights @ self.weights) / 2
 
@@ -248,12 +245,8 @@ def _added_covariances(fit: ShiftFit) -> list[Floats]:
     """
     model, variance = fit.model, fit.shift_sd**2 / fit.precision[:, 0, 0]
     roots, losses = zip(*(_information(fit, row, variance) for row in range(len(model.genes))), strict=True)
-    of_sd = (
-        _missing_information(variance, fit.shift, np.full(variance.size, 0.5))
-        * model.units[-1]
-        / fit.shift_sd**2
-    )
-    whole = _inverse_root(np.vstack([*losses, of_sd]))
+    of_sd = _missing_information(variance, fit.shift, np.full(variance.size, 0.5))
+    whole = _inverse_root(np.vstack([*losses, of_sd * model.units[-1] / fit.shift_sd**2]))
     added, first = [], 0
     for root, loss in zip(roots, losses, strict=True):
         among_all, alone = root @ whole[first : first + len(loss)], root @ _inverse_root(loss)
@@ -270,10 +263,8 @@ def _information(fit: ShiftFit, row: int, variance: Floats) -> tuple[Floats, Flo
     design = gene.design - np.outer(gene.design_shift, fit.shift * gene.used)
     known = design @ design.T + np.outer(gene.design_shift, gene.design_shift) * (variance @ gene.used)
     unit = np.linalg.inv(np.linalg.cholesky(known / noise))
-    linear, square = (
-        -design * loading - np.outer(gene.design_shift, errors),
-        np.outer(gene.design_shift, loading),
-    )
+    linear = -design * loading - np.outer(gene.design_shift, errors)
+    square = np.outer(gene.design_shift, loading)
     of_noise = _missing_information(variance, -errors * loading, loading**2 / 2) * fit.model.units[row]
     loss = np.vstack([unit @ _missing_information(variance, linear, square), of_noise]) / noise
     return np.pad(gene.to_weights @ unit.T, ((0, 0), (0, 1))), loss

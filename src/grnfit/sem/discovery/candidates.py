@@ -70,9 +70,9 @@ class CandidateModel:
         return {paths[at]: float(indices[at]) for at in np.argsort(-indices.round(4), kind="stable")}
 
 
-def best(cache: Iterable[CandidateModel]) -> CandidateModel:
-    """Ties go to the earlier one."""
-    chosen, *others = cache
+def best(candidates: Iterable[CandidateModel]) -> CandidateModel:
+    """The best of them, where a tie goes to the earlier one."""
+    chosen, *others = candidates
     for candidate in others:
         chosen = candidate if candidate.beats(chosen) else chosen
     return chosen

@@ -73,9 +73,9 @@ class BicSearch(Procedure, name="bic"):
             return list(first.values())
 
         # One after another, since the descents share their fits.
-        count, serial = len(starts), SERIAL.inline
+        count = len(starts)
         ends = multistart(
-            descend, lambda at, _: starts[at], count, per_round=count, merge=distinct, runner=serial
+            descend, lambda at, _: starts[at], count, per_round=count, merge=distinct, runner=SERIAL.inline
         )
         found = [descend(end, swaps=True) for end in ends[:SWAPPED_MODELS]]
         return best([*found, cache.move(found[0], Graph())])
@@ -102,9 +102,7 @@ class StepwiseSearch(Procedure, name="paper"):
             graphs = [space.pruned(current.graph - {path}) for path in weak]
             graphs += [current.graph | {path} for path, index in indices.items() if index > PAPER_INDEX]
             moved = (cache.move(current, graph) for graph in graphs if graph not in visited)
-            following = next(
-                (candidate for candidate in moved if candidate.fit.proper or not current.fit.proper), None
-            )
+            following = next((one for one in moved if one.fit.proper or not current.fit.proper), None)
             if following is None:
                 break
             current = following
@@ -160,18 +158,15 @@ def _descend(cache: FitCache, current: CandidateModel, swaps: bool) -> Candidate
     """Take the most promising move that lowers BIC, until none does."""
     while True:
         moved = (cache.move(current, graph) for graph in _single_moves(cache, current))
-        better = next((candidate for candidate in moved if _improves(candidate, current)), None)
+        better = next((one for one in moved if one.beats(current) and one.score < current.score), None)
         if better is None and not current.fit.proper:  # accept a worse fit to get a proper one
-            better = best([current, *(cache.move(current, graph) for graph in _deletions(cache, current))])
+            smaller = [cache.space.pruned(current.graph - {path}) for path in _weakest(current)]
+            better = best([current, *(cache.move(current, graph) for graph in smaller)])
         if better is None and swaps:
             better = best([current, *(cache.move(current, graph) for graph in _swaps(cache, current))])
         if better is None or better is current:
             return current
         current = better
-
-
-def _improves(candidate: CandidateModel, current: CandidateModel) -> bool:
-    return candidate.beats(current) and candidate.score < current.score
 
 
 def _single_moves(cache: FitCache, current: CandidateModel) -> list[Graph]:
@@ -195,10 +190,6 @@ def _weakest(current: CandidateModel) -> list[Path]:
     return sorted(sorted(wald, key=wald.__getitem__)[:WEAKEST_PATHS])
 
 
-def _deletions(cache: FitCache, current: CandidateModel) -> list[Graph]:
-    return [cache.space.pruned(current.graph - {path}) for path in _weakest(current)]
-
-
 def _swaps(cache: FitCache, current: CandidateModel) -> Iterator[Graph]:
     """Each path deleted, alone or for one of those that could best make up for it."""
     space = cache.space
@@ -206,10 +197,8 @@ def _swaps(cache: FitCache, current: CandidateModel) -> Iterator[Graph]:
         yield space.pruned(current.graph - {path})
         without = cache.move(current, current.graph - {path})
         loss = without.fit.chisq - current.fit.chisq
-        indices = without.modification_indices(
-            [new for new in space.additions(without.graph, space.listed) if new != path]
-        )
-        for new, index in islice(indices.items(), SWAPS_PER_PATH):
+        others = [new for new in space.additions(without.graph, space.listed) if new != path]
+        for new, index in islice(without.modification_indices(others).items(), SWAPS_PER_PATH):
             if 2 * index + NEAR > loss:
                 yield space.pruned(without.graph | {new})
 
@@ -224,10 +213,8 @@ def _named(cache: FitCache, found: CandidateModel) -> CandidateModel:
         if (lead or sum(values[a, "->", b] for a, b in sorted(graph) if a == factor)) < 0:
             values |= {(a, "->", b): -values[a, "->", b] for a, b in graph if factor in (a, b)}
     fit = quick_fit(space.model(graph), cache.moments, values)
-    exchanged = "; ".join(f"{a} and {b}" for a, b in names.items() if a < b)
-    return CandidateModel(
-        graph, fit, found.steps + (SearchStep.of("exchange names", exchanged, fit),) * bool(names)
-    )
+    step = SearchStep.of("exchange names", "; ".join(f"{a} and {b}" for a, b in names.items() if a < b), fit)
+    return CandidateModel(graph, fit, found.steps + (step,) * bool(names))
 
 
 def _with_covariances(

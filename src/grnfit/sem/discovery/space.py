@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from grnfit.network import Network
 from grnfit.network.chain import ChainStage, chain_genes
 from grnfit.sem.model import SemModel, SemParameter, free_path
 
@@ -61,12 +62,13 @@ class ModelSpace:
 
     def additions(self, graph: Graph, allowed: Iterable[Path]) -> list[Path]:
         """The allowed paths that join the model's variables and close no cycle."""
-        names, below = {*self.genes, *self.present(graph)}, _descendants(graph)
+        network = Network.from_edges(graph, self.genes)
+        below = {name: network.with_descendants([name]) for name in network.genes}
         return [
             (source, target)
             for source, target in allowed
-            if source in names and target in names
-            if (source, target) not in graph and source not in below.get(target, ())
+            if source in below and target in below
+            if (source, target) not in graph and source not in below[target]
         ]
 
     def pruned(self, graph: Graph) -> Graph:
@@ -133,15 +135,3 @@ def renamed(graph: Graph, names: dict[str, str]) -> Graph:
 
 def spelled(paths: Iterable[Path]) -> str:
     return "; ".join(f"{source} -> {target}" for source, target in sorted(paths))
-
-
-def _descendants(graph: Graph) -> dict[str, set[str]]:
-    """The transitive closure, by Warshall's algorithm."""
-    below: dict[str, set[str]] = {}
-    for source, target in graph:
-        below.setdefault(source, set()).add(target)
-    for middle, reached in below.items():
-        for others in below.values():
-            if middle in others:
-                others |= reached
-    return below

@@ -32,8 +32,11 @@ def deepest_chain(
     network: Network, most_genes: int, regulator: str | None = None, most_stages: int | None = None
 ) -> tuple[ChainStage, ...]:
     """The chain with most stages; of several, that with most genes, and then the first by name."""
-    others = {gene: frozenset(genes) - {gene} for gene, genes in sorted(network.targets.items())}
-    targets = {gene: genes for gene, genes in others.items() if genes}
+    found: dict[str, set[str]] = {}
+    for source, target in network.edges:
+        if source != target:
+            found.setdefault(source, set()).add(target)
+    targets = {source: frozenset(found[source]) for source in sorted(found)}
     if regulator is not None and regulator not in targets:
         raise InputError(f"{regulator} has no measured target. Choose from: {listing(targets)}.")
     if not targets:

@@ -10,7 +10,10 @@ def feed_forward_loops(network: Network) -> Iterator[tuple[str, str, str]]:
 
     Further edges among them do not matter, so two regulators of each other make two loops with each target.
     """
-    targets = {gene: set(genes) - {gene} for gene, genes in network.targets.items()}
+    targets: dict[str, set[str]] = {gene: set() for gene in network.genes}
+    for regulator, target in network.edges:
+        if regulator != target:
+            targets[regulator].add(target)
     for x in sorted(targets):
         for y in sorted(targets[x]):
             for z in sorted(targets[x] & targets[y]):

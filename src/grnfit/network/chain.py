@@ -13,18 +13,24 @@ Targets = Mapping[str, frozenset[str]]
 
 
 @dataclass(frozen=True)
-class Stage:
+class ChainStage:
+    """A stage of a serial regulation: one regulator and its targets."""
+
     regulator: str
     targets: tuple[str, ...]  # by name; neither the regulator itself nor an earlier one
 
 
-def chain_genes(stages: tuple[Stage, ...]) -> tuple[str, ...]:
+def chain_genes(stages: tuple[ChainStage, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(gene for stage in stages for gene in (stage.regulator, *stage.targets)))
+
+
+def chain_name(stages: tuple[ChainStage, ...]) -> str:
+    return " > ".join(stage.regulator for stage in stages)
 
 
 def deepest_chain(
     network: Network, most_genes: int, regulator: str | None = None, most_stages: int | None = None
-) -> tuple[Stage, ...]:
+) -> tuple[ChainStage, ...]:
     """The chain with most stages; of several, that with most genes, and then the first by name."""
     found: dict[str, set[str]] = {}
     for source, target in network.edges:
@@ -49,7 +55,9 @@ def deepest_chain(
             f"and the search takes at most {most_genes}. {advice}"
         )
     best = min(chains, key=lambda pair: (-len(pair[0]), -pair[1], pair[0]))[0]
-    return tuple(Stage(gene, tuple(sorted(targets[gene] - set(best[:at])))) for at, gene in enumerate(best))
+    return tuple(
+        ChainStage(gene, tuple(sorted(targets[gene] - set(best[:at])))) for at, gene in enumerate(best)
+    )
 
 
 def _chains(

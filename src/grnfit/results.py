@@ -160,10 +160,7 @@ class Findings(BaseResult, Generic[Facts]):
             )
 
     def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-        super()._write_tables(folder, tables)
-        write_record(
-            Record(self.kind, self.title, self.summary, self.tables, self.facts, self.of_fit), folder
-        )
+        write_record(Record(self.kind, self.title, self.summary, tables, self.facts, self.of_fit), folder)
 
     def _draw(self) -> "Figure":
         raise NotImplementedError

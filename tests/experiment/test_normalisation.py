@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from grnfit import Condition, Expression, InputError
+from grnfit.experiment.corrections import corrected
 from grnfit.experiment.normalisation import log_ratios, log_transform, normalise_arrays, size_factors
 from grnfit.experiment.profiles import profiles
 
@@ -29,12 +30,29 @@ def test_depth_is_not_a_change(caplog):
     assert "no count in any sample became missing: g4" in caplog.text
 
 
-def test_a_zero_is_missing_unless_there_is_a_pseudocount(caplog):
-    levels = data([[0, 1, 3]], "linear")
-    assert_allclose(profiles(log_transform(levels, 1)), [[0, 1, 2]])
+def test_a_zero_gives_its_own_gene_an_offset_and_no_other(caplog):
+    levels = data([[0, 1, 3], [1, 2, 4]], "linear")
+    assert_allclose(profiles(log_transform(levels, 1))[0], [0, 1, 2])
     assert not caplog.text
-    assert_allclose(profiles(log_transform(levels)), [[np.nan, 0, np.log2(3)]])
-    assert "--pseudocount" in caplog.text
+    assert_allclose(profiles(log_transform(levels)), [[0, 1, 2], [0, 1, 2]])  # the lowest decile is 1
+    assert "had 1 added before the logarithm: g0" in caplog.text
+    assert_allclose(profiles(log_transform(levels, 0))[0], [np.nan, 0, np.log2(3)])
+
+
+@pytest.mark.parametrize("odd", [-0.01, 0.0])
+def test_one_level_at_zero_or_below_changes_no_other_genes_batch_correction(odd):
+    random, times = np.random.default_rng(0), np.repeat([0.0, 10, 30], 4)
+    values = random.lognormal(3, 1.5, (40, 1)) * random.lognormal(0, 0.1, (40, 12)) * np.tile([1, 1, 4, 4], 3)
+
+    def without_batches(values):
+        series = Condition("wt", times, values, batches=tuple((batch,) for batch in "aabb" * 3))
+        return profiles(corrected(Expression(tuple(map(str, range(40))), (series,), "linear")))
+
+    clean, values[0, 0] = without_batches(values), odd
+    found = without_batches(values)
+    assert_allclose(found[1:], clean[1:])
+    assert (found < 0).sum() == (odd < 0)
+    assert np.std(np.log(clean), axis=1).max() < 0.25  # a factor of 4 was there
 
 
 def test_arrays_of_ratios_are_centred_and_scaled():

@@ -28,7 +28,7 @@ def null_noise(random, genes, samples):
 
 def with_gaps(seed):
     random = np.random.default_rng(seed)
-    values = random.normal(0.4, 1, (6, len(TIMES)))
+    values = random.normal(0.4 * (TIMES > 0), 1, (6, len(TIMES)))
     values[np.arange(6), random.integers(len(TIMES), size=6)] = np.nan
     return values
 
@@ -62,6 +62,13 @@ def test_levels_and_their_ratios_get_scipys_two_sample_test_and_anova(form):
         assert_allclose([row.lower, row.upper, row.t, row.p], [*test.confidence_interval(), *test])
     expected = [stats.f_oneway(*(present(gene[time == TIMES]) for time in set(TIMES))) for gene in values]
     assert_allclose(any_change(data)[["f", "p"]], expected)
+
+
+def test_ratios_to_something_other_than_time_0_are_tested_against_it():
+    random = np.random.default_rng(0)
+    values = random.normal(0, 0.2, (50, len(TIMES))) + random.normal(0, 1, (50, 1))
+    expected = stats.ttest_ind(values[:, TIMES == 120], values[:, TIMES == 0], axis=1)
+    assert_allclose(time_statistics(course(values)).query("time == 120")["p"], expected.pvalue)
 
 
 def test_the_f_test_of_ratios_compares_nested_regressions():

@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.simulated import log_sigmoid, random_truth
 from grnfit.dynamics.mutant_check import check_on_mutants
+from grnfit.experiment.study import Study
+from grnfit.inference import control
+from grnfit.inference.posing import known_rates, pose
 from grnfit.model.scenario import Scenario, levels, sensitivities
 
 TIMES = np.arange(5.0, 101, 5)
@@ -109,3 +112,21 @@ def test_a_large_hill_fit_is_pointed_to_log_sigmoid():
     truth, data = experiment(0, 0.0, size=160)
     with pytest.raises(grnfit.InputError, match="--kinetics log-sigmoid"):
         grnfit.fit(truth.network, data, kinetics="hill")
+
+
+def test_the_control_copies_the_delay():
+    """Regulators' curves alone cannot explain targets that lag far behind, so their evidence must be worse."""
+    truth, data = experiment(2, 25.0)
+    problem = pose(
+        Study(
+            truth.network,
+            data,
+            known_rates(dict(zip(truth.network.genes, truth.degradation, strict=True))),
+            "log-sigmoid",
+            deletion="sudden",
+        )
+    )
+    trades = [(gene, frozenset(names) - {gene}) for gene, names in truth.network.regulators.items() if names]
+    assert control._apart(problem.with_delay(25.0), trades).model.delay == 25.0
+    with_delay, without = (control._scores(one, trades).sum() for one in (problem.with_delay(25.0), problem))
+    assert with_delay < without - 10

@@ -1,9 +1,13 @@
+import json
 import pickle
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import grnfit
 from grnfit.inference.fit import Fit
+from grnfit.inference.methods import method_of
 from tests.experiments import courses, fit, steady_states
 
 
@@ -25,23 +29,58 @@ def test_an_option_with_no_effect_is_refused(cold_shock, options, fault):
         grnfit.fit(**cold_shock, **options)
 
 
-@pytest.mark.parametrize("option", [{"starts": 3}, {"objective": "paper"}, {"loss": "absolute"}])
+@pytest.mark.parametrize(
+    "option",
+    [{"starts": 3}, {"objective": "paper"}, {"loss": "absolute"}, {"trust": "A"}, {"deletion": "settled"}],
+)
 def test_a_regression_refuses_what_only_the_equations_take(option):
     with pytest.raises(grnfit.InputError, match=f"A regression takes no --{next(iter(option))}"):
         regress(**option)
 
 
 def test_a_regression_is_a_result_and_no_fit(tmp_path):
-    result = regress(trust_mrna=True)
+    result = regress()
     result.save(tmp_path, report=False)
     for found in (result, grnfit.load(tmp_path), pickle.loads(pickle.dumps(result))):
         assert isinstance(found, grnfit.Result) and not isinstance(found, Fit)
         assert repr(found) == repr(result)
+        assert set(found.parameters.kind) == {"weight", "production"} and found.genes.degradation.isna().all()
 
 
 def test_a_loaded_profile_is_refitted_with_what_was_given(tmp_path):
     fit(courses(), method="profiling", smoothing=50, knots=7, alpha=2).save(tmp_path, report=False)
     like = grnfit.load(tmp_path)
-    again = like.method.refit(like, like.problem, 1, 5)
+    again = method_of(like).refit(like, like.problem, 1, 5)
     assert (again.method, again.alpha, again.uncertainty) == ("profiling", 2, None)
     assert (again.profiled.smoothing, set(again.profiled.knots)) == (50, {7})
+
+
+@pytest.mark.parametrize(
+    ("option", "fault"),
+    [
+        ({"trust_mrna": "no"}, "trust_mrna must be True or False, not 'no'"),
+        ({"exponent": "2"}, "exponent must be a number, not '2'"),
+        ({"alpha": True}, "alpha must be a number or text"),
+        ({"starts": True}, "starts must be a whole number"),
+        ({"stimulus": ("0", "30")}, "stimulus must be text or a list of numbers"),
+        ({"trust": 3}, "trust must be text or a list of names"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_refused(cold_shock, option, fault):
+    with pytest.raises(grnfit.InputError, match=fault):
+        grnfit.fit(**cold_shock, **option)
+
+
+def test_a_regressions_knockout_solves_its_equations():
+    """B = 1 + 2 A and C = 5 - B exactly, so without A they are 1 and 4."""
+    a = np.linspace(0.5, 1.5, 9)
+    states = pd.DataFrame([a, 1 + 2 * a, 4 - 2 * a], index=list("ABC")).add_prefix("state ")
+    edges = grnfit.Network.from_edges([("A", "B"), ("B", "C")])
+    result = grnfit.fit(edges, steady_states=states, scale="linear", alpha=0)
+    assert result.simulate("A").query("knockout == 'A'").value.tolist() == pytest.approx([0, 1, 4], abs=1e-9)
+
+
+def test_the_constants_that_shape_the_search_are_saved(cold_shock, tmp_path):
+    grnfit.fit(**cold_shock, starts=1, uncertainty=False).save(tmp_path, report=False)
+    saved = json.loads((tmp_path / "fit.json").read_bytes())["fit"]["constants"]
+    assert {"small_work", "most_starts", "following_rounds", "genome_size", "shrinkage_df"} <= saved.keys()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import grnfit
 from grnfit import InputError
-from grnfit.sem.model import Model, Parameter
+from grnfit.sem.model import SemModel, SemParameter
 from grnfit.sem.reading.data import read_covariance, read_profiles
 from grnfit.sem.reading.models import read_model
 from grnfit.sem.writing import lavaan_syntax
@@ -94,9 +94,9 @@ def test_limits(count, template):
 
 @given(st.lists(st.tuples(NAMES, NAMES, st.booleans(), VALUES), max_size=12))
 def test_a_written_model_reads_back(draws):
-    model = Model.build([Parameter("F", "=~", GENES[0]), Parameter("G", "~~", "G")], GENES)
+    model = SemModel.build([SemParameter("F", "=~", GENES[0]), SemParameter("G", "~~", "G")], GENES)
     for a, b, is_path, value in draws:
-        row = model.path(a, b) if is_path and a != b else Parameter(a, "~~", b)
+        row = model.path(a, b) if is_path and a != b else SemParameter(a, "~~", b)
         model = model.adding(row._replace(value=value))
     ours, read = (
         {row.key: row.value for row in each.parameters if row.value != 0}

@@ -56,12 +56,12 @@ class FitOptions(CheckOptions, Running, total=False):
     ]
     loss: Annotated[str, _model("How a miss counts.", "squared", choices=Loss)]
     deletion: Annotated[
-        str,
+        str | None,
         _model(
             "Whether the mutants were grown without their gene, or lose it at time 0. Estimates under the "
             "objectives paper and grnmap always take it as sudden, as those works do.",
-            "settled",
             choices=Deletion,
+            shown="settled",
         ),
     ]
     trust_mrna: Annotated[bool, _model("Every regulator's mRNA stands for its activity.", False)]

@@ -38,9 +38,14 @@ def _additive(data: Expression) -> tuple[Floats, Callable[[Floats], Floats]]:
     values = profiles(data)
     if data.scale.logged or too_negative(data) or not (values > 0).any():
         return values, lambda same: same
-    # What lies below 0 is background, which no batch has multiplied.
-    scale, below = LogScale.of(data), np.minimum(values, 0.0)
-    return scale.logs(values - below), lambda logs: np.maximum(scale.levels(logs), 0.0) + below
+    scale = LogScale.of(data)
+    # A value with no logarithm is background, which no batch has multiplied. It stays as it is.
+    background = np.isneginf(logs := scale.logs(values))
+
+    def restored(found: Floats) -> Floats:
+        return np.where(background, values, np.maximum(scale.levels(found), np.minimum(values, 0.0)))
+
+    return np.where(background, np.nan, logs), restored
 
 
 def _without_batches(data: Expression) -> Expression:

@@ -13,7 +13,9 @@ from grnfit.experiment.noise import SumsOfSquares, shows_noise
 from grnfit.experiment.profiles import profiles
 from grnfit.numerics import Flags, Floats, Ints
 
-_BY_CONSTRUCTION, _BEYOND_CHANCE = 1e-3, 1e-3
+# Of time 0's squared means over what chance gives. Beyond the second, subtracting removes more than it adds.
+_BY_CONSTRUCTION, _WORTH_SUBTRACTING = 1e-3, 2.0
+_BEYOND_CHANCE = 1e-3
 
 
 def origin(data: Expression, series: Condition) -> Condition | None:
@@ -70,9 +72,10 @@ def _is_shared_start(series: Condition) -> bool:
         return bool(start.times[0] == 0 and mean.any())
     noise = SumsOfSquares(scatter, np.maximum(count - 1.0, 0))
     ratio = count @ mean**2 / np.count_nonzero(count) / noise.pooled
-    return bool(
-        ratio < _BY_CONSTRUCTION or fdtrc(np.count_nonzero(count), noise.df.sum(), ratio) < _BEYOND_CHANCE
+    offset = (
+        ratio > _WORTH_SUBTRACTING and fdtrc(np.count_nonzero(count), noise.df.sum(), ratio) < _BEYOND_CHANCE
     )
+    return bool(ratio < _BY_CONSTRUCTION or offset)
 
 
 class Group(NamedTuple):

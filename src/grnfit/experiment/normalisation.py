@@ -32,7 +32,7 @@ class LogScale:
         values = profiles(data)
         if data.scale.counted or not (values > 0).any():
             return cls(data.scale.pseudocount, depths(data))
-        reaches_zero = (values <= 0).any(axis=1, keepdims=True)
+        reaches_zero = (values == 0).any(axis=1, keepdims=True)
         return cls(
             reaches_zero * np.quantile(values[values > 0], OFFSET_QUANTILE) if reaches_zero.any() else 0.0
         )
@@ -108,7 +108,7 @@ def at_equal_depth(data: Expression) -> Expression:
 def log_transform(expression: Expression, pseudocount: float | None = None) -> Expression:
     """log2(value + pseudocount) of linear values, or of counts divided by their size factors.
 
-    With no pseudocount, the usual one of `LogScale` is added, and a level below 0 counts as 0.
+    With no pseudocount, the usual one of `LogScale` is added.
     """
     if expression.scale.logged:
         raise InputError(
@@ -121,16 +121,15 @@ def log_transform(expression: Expression, pseudocount: float | None = None) -> E
         values = _divided_by_depth(expression, values)
     offset = LogScale.of(expression).offset if pseudocount is None else pseudocount
     if pseudocount is None and not expression.scale.counted and np.any(offset):
-        values = np.maximum(values, 0.0)
         notices.warning(
-            f"Genes with values of 0 or less had {np.max(offset):.3g} added before the logarithm: "
+            f"Genes with a value of 0 had {np.max(offset):.3g} added before the logarithm: "
             f"{_named(expression, np.ravel(offset) > 0)}."
         )
     logs = LogScale(offset).logs(values)
     if (undefined := np.isneginf(logs)).any():
         notices.warning(
-            f"{undefined.sum():,} values of 0 or less have no logarithm, and became missing "
-            f"({_named(expression, undefined.any(axis=1))}). To keep them, add --pseudocount."
+            f"{undefined.sum():,} values {'of 0 or less' if pseudocount == 0 else 'below 0'} "
+            f"have no logarithm, and became missing ({_named(expression, undefined.any(axis=1))})."
         )
     return replace(with_profiles(expression, np.where(undefined, np.nan, logs)), scale=LOG2)
 

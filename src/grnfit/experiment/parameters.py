@@ -16,7 +16,11 @@ class Kind(Variant, noun="kind of parameter"):
 
     @property
     def spreads(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in dir(type(self)) if name.endswith("spread")}
+        return {
+            name: getattr(self, name)
+            for name in dir(type(self))
+            if name.endswith("spread") and name != "prior_spread"
+        }
 
     def prior_spread(self, additive: bool, relative: bool) -> float:
         return self.spread

@@ -113,6 +113,3 @@ def free_path(source: str, target: str, latents: Container[str]) -> SemParameter
     if source in latents and target not in latents:
         return SemParameter(source, "=~", target)
     return SemParameter(target, "~", source)
-
-
-Model, Parameter = SemModel, SemParameter

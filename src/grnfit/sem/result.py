@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
@@ -14,7 +15,7 @@ from grnfit.sem import report
 from grnfit.sem.constants import REJECTED
 from grnfit.sem.discovery.search import Procedure
 from grnfit.sem.moments import Likelihood
-from grnfit.writing.formats import ARCHIVE
+from grnfit.writing.formats import ARCHIVE, RECORD
 from grnfit.writing.records import RECORD_VERSION
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class SemFit(Findings[SemFitFacts]):
 
     kind = "sem-fit"
     table_names: ClassVar[tuple[str, ...]] = ("parameters", "modification_indices")
-    other_files = ("model.lav", ARCHIVE)
+    other_files = (RECORD, "model.lav", ARCHIVE)
     syntax: str = field(default="", kw_only=True)  # the model, with lavaan's defaults written out
 
     @property
@@ -76,9 +77,9 @@ class SemFit(Findings[SemFitFacts]):
     def modification_indices(self) -> pd.DataFrame:
         return self.tables["modification_indices"]
 
-    def _write_tables(self, folder: Path) -> None:
+    def _write_tables(self, folder: Path, tables: Mapping[str, Any]) -> None:
         """Also `model.lav`, and `fit.json`, in which a figure with no value is null."""
-        super()._write_tables(folder)
+        super()._write_tables(folder, tables)
         for name, table in self.tables.items():
             if "op" in table:  # scripts match on lavaan's operator, which is not the user's text
                 path = folder / f"{name}.csv"

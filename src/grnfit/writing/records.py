@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from grnfit.errors import InputError, listing
-from grnfit.writing.csv_files import unprotect
+from grnfit.writing.csv_files import unprotect, write_csv
 from grnfit.writing.encoding import plain_float
 from grnfit.writing.formats import RECORD
 from grnfit.writing.manifest import MANIFEST, read_manifest
@@ -31,6 +31,8 @@ class Record:
 
 
 def write_record(findings: Record, folder: Path) -> None:
+    for name, table in findings.tables.items():
+        write_csv(table, folder / f"{name}.csv")
     facts = {
         name: fact if isinstance(fact, str | int) else plain_float(fact)
         for name, fact in findings.facts.items()

@@ -16,12 +16,14 @@ from pandas.testing import assert_frame_equal
 import grnfit
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.saved.format_1 import migrate
+from grnfit.dynamics.saved.writing import headline
 from grnfit.dynamics.tables import minimum_table
 from grnfit.model import system
 from grnfit.network.order import SolvingOrder, solving_order
 from tests import experiments
 
 OLD = Path(__file__).with_name("format-1")
+REGRESSION = "ridge-steady-states"
 every_fit = pytest.mark.parametrize("name", sorted(folder.name for folder in OLD.iterdir()))
 
 
@@ -78,9 +80,9 @@ def assert_as_written(result, name, band_tolerance=1e-4):
     curves, old_curves = result.trajectories, old_table(name, "trajectories")
     assert_like(curves, old_curves.drop(columns=["lower", "upper"]), 1e-4)
     assert_like(curves, old_curves[["lower", "upper"]], band_tolerance)
-    headline = old_json(name)
+    found, old = headline(result), old_json(name)
     for figure in ("objective", "converged", "alpha", "lse", "min_lse", "penalty", "starts", "seed"):
-        assert getattr(result, figure) == pytest.approx(headline[figure], rel=1e-4), figure
+        assert found[figure] == pytest.approx(old[figure], rel=1e-4), figure
 
 
 def assert_like(found, old, tolerance):
@@ -148,22 +150,26 @@ def reverse_the_solver(monkeypatch):
 def test_a_fit_of_format_1_opens_as_it_was_written(name, load):
     result, old = load(old_json(name)), old_json(name)["fit"]
     assert_as_written(result, name)
+    assert [list(pair) for pair in result.checksums] == old["checksums"]
+    if name == REGRESSION:
+        assert result.alpha_chosen == old["weighting"]["chosen"]
+        return
     assert (result.method, result.weighting.chosen) == (old["method"], old["weighting"]["chosen"])
     assert asdict(result.weighting.rates) == old["weighting"]["rates"]
     assert (result.workbook and asdict(result.workbook)) == old["workbook"]
-    assert [list(pair) for pair in result.checksums] == old["checksums"]
     for figure in ("effective_parameters", "lack_of_fit", "p_lack_of_fit") if old["adequacy"] else ():
         assert_array_equal(getattr(result.adequacy, figure), float(old["adequacy"][figure]))
     assert result.supported is None
 
 
 @every_fit
-def test_it_is_the_same_after_saving_as_format_2(name, load, save):
+def test_it_is_the_same_after_saving_again(name, load, save):
     first = load(old_json(name))
     document = save(first)
-    assert document["format_version"] == 2
+    assert document["format_version"] == 2 + (name == REGRESSION)
     assert document.keys() == {*old_json(name), "supported"}
-    assert_same_json(document["fit"], migrate(old_json(name))["fit"])
+    if name != REGRESSION:  # which alone has a new form
+        assert_same_json(document["fit"], migrate(old_json(name))["fit"])
     second = load(document)
     assert_as_written(second, name)
     assert save(second) == document
@@ -180,7 +186,7 @@ def test_the_order_of_rows_does_not_matter(name, load, save):
     assert save(result) == document
 
 
-@every_fit
+@pytest.mark.parametrize("name", sorted({path.name for path in OLD.iterdir()} - {REGRESSION}))
 def test_the_order_of_the_solver_does_not_matter(name, load, save, reverse_the_solver):
     before = load(old_json(name))
     document, order = save(before), before.problem.system.unknown_rows
@@ -218,11 +224,10 @@ def test_values_come_back_to_the_last_digit(load, save):
     result = load(old_json("hill-or-paper-absolute"))
     points = np.random.default_rng(0).uniform(-3, 3, (2_000, result.minima[0].point.size))
     result = replace(
-        result, minima=(result.minima[0], *(replace(result.minima[0], point=at) for at in points))
+        result, minima=(result.minima[0], *(replace(result.minima[0], point=at, saved=None) for at in points))
     )
     first, second = (
-        [fit.problem.to_values(minimum.point) for minimum in fit.minima]
-        for fit in (result, load(save(result)))
+        [minimum.values(fit.problem) for minimum in fit.minima] for fit in (result, load(save(result)))
     )
     assert_array_equal(first, second)
 

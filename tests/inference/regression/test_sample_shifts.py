@@ -4,7 +4,7 @@ import pytest
 
 import grnfit
 from benchmarks.sample_shifts import Shape, fit, fits, shares, simulate
-from grnfit.inference.regression.sample_shifts.model import Account, Gene, Model
+from grnfit.inference.regression.sample_shifts import GeneLeastSquares, ShiftFit, ShiftModel
 from grnfit.network import Network
 
 NOTICE = "shifts were removed"
@@ -50,8 +50,10 @@ def test_a_saved_fit_predicts_with_the_shifts(tmp_path):
     result.save(tmp_path / "out")
     loaded = grnfit.load(tmp_path / "out")
     pd.testing.assert_frame_equal(loaded.edges, result.edges)
-    misses = loaded.sample_predictions() - loaded.problem.samples[0]
-    assert np.median(misses.std(axis=0)) == pytest.approx(0.3, abs=0.03)  # each gene's own noise
+    measured, fitted, _ = loaded.steady_states()
+    assert np.median(np.std(fitted - measured, axis=1)) == pytest.approx(
+        0.3, abs=0.03
+    )  # each gene's own noise
 
 
 def test_constant_and_duplicated_genes_do_no_harm():
@@ -63,8 +65,10 @@ def test_constant_and_duplicated_genes_do_no_harm():
 def test_the_slopes_are_those_of_the_cost():
     random = np.random.default_rng(0)
     used = random.random((6, 20)) > 0.2
-    model = Model([Gene.of(own, random.normal(3, 1, (own.sum(), 3)), logarithmic=False) for own in used])
-    point = random.normal(size=model.reach.size + 7 + 12)
+    model = ShiftModel(
+        [GeneLeastSquares.of(own, random.normal(3, 1, (own.sum(), 3)), logarithmic=False) for own in used]
+    )
+    point = random.normal(size=model.design_shift.size + 7 + 12)
     steps = 1e-6 * np.eye(point.size)
-    costs = np.array([[Account(model, point + way * step, True).cost for step in steps] for way in (1, -1)])
-    assert Account(model, point, True).slopes() == pytest.approx((costs[0] - costs[1]) / 2e-6, abs=1e-5)
+    costs = np.array([[ShiftFit(model, point + way * step, True).cost for step in steps] for way in (1, -1)])
+    assert ShiftFit(model, point, True).gradient() == pytest.approx((costs[0] - costs[1]) / 2e-6, abs=1e-5)

@@ -49,8 +49,8 @@ def stripes_of(fit: Estimate) -> Stripes | None:
     values = series.values[:, timed]
     course = replace(expression, conditions=(Condition(series.name, series.times[timed] - start, values),))
     if not expression.scale.logged:  # counts are at equal depth already
-        logs = LogScale(LogScale.of(course).offset).logs(np.maximum(values, 0.0))
-        course = replace(with_profiles(course, logs), scale=LOG2)
+        logs = LogScale(LogScale.of(course).offset).logs(values)
+        course = replace(with_profiles(course, np.where(np.isneginf(logs), np.nan, logs)), scale=LOG2)
     times, change, p = change_tests(course)
     later = np.flatnonzero(times > 0)
     if not later.size:

@@ -115,7 +115,7 @@ def test_a_large_hill_fit_is_pointed_to_log_sigmoid():
 
 
 def test_the_control_copies_the_delay():
-    """Regulators' curves alone cannot explain targets that lag far behind, so their evidence must be worse."""
+    """Regulators' curves alone cannot explain targets that lag far behind, so their evidence is worse."""
     truth, data = experiment(2, 25.0)
     problem = pose(
         Study(

@@ -71,7 +71,7 @@ def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
 
 
 def _equations(saved: Json, network: Network, expression: Expression) -> Estimate:
-    problem, intervals = _problem(saved, network, expression), saved["uncertainty"]
+    problem, intervals = _problem(saved, network, expression), saved["uncertainty"] or None
     joint = saved["comparison"] and _comparison(saved["comparison"], problem)
     staged = Staged(_levels(saved["levels"]), joint) if saved["levels"] else None
     drawn = intervals and _standard_form(intervals["standard_form"], problem)
@@ -96,7 +96,7 @@ def _equations(saved: Json, network: Network, expression: Expression) -> Estimat
 
 
 def _regression(saved: Json, network: Network, expression: Expression) -> Estimate:
-    own, intervals = saved["regression"], saved["uncertainty"]
+    own, intervals = saved["regression"], saved["uncertainty"] or None
     table, genes = (
         _parameters(saved["parameters"], network, expression, []),
         Lookup(own["genes"]["gene"], network.genes),

@@ -10,7 +10,7 @@ import pandas as pd
 
 import grnfit
 from benchmarks import genome, real_calls
-from grnfit.inference import cost, weighting
+from grnfit.inference import cost, hyperparameters
 from grnfit.inference.effort import effort_for
 
 
@@ -31,7 +31,7 @@ def table():
     rows = []
     for name, fit in fits.items():
         usual = fit().edges
-        with patch.object(cost, "effort_for", tighter), patch.object(weighting, "effort_for", tighter):
+        with patch.object(cost, "effort_for", tighter), patch.object(hyperparameters, "effort_for", tighter):
             longer = fit().edges
         clear, later = (edges.association != "undetermined" for edges in (usual, longer))
         kept = clear & (usual.association == longer.association)

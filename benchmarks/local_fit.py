@@ -25,7 +25,7 @@ from grnfit.inference.posing import pose
 from grnfit.inference.search import local_fit
 from grnfit.reading.study import read_study
 from grnfit.reading.workbook import read_workbook
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 PEERS = {"CasADi": peers.casadi_fit, "AMICI": peers.amici_fit, "SciPy": peers.scipy_fit}
 PUBLIC, DESCENT = "grnfit.fit", "grnfit's descent alone"

@@ -15,7 +15,7 @@ from grnfit.loops.pool import build_pool
 from grnfit.loops.rank import p_support
 from grnfit.loops.scanning import default_pairs
 from grnfit.loops.types import LoopFamily
-from grnfit.network.motifs import feed_forward_loops
+from grnfit.network.measures import feed_forward_loops
 from grnfit.tasks import running
 
 HEAT_SHOCK = DATA / "yeast" / "gasch_hs1.tsv"

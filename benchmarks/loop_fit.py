@@ -15,8 +15,8 @@ from benchmarks.simulated_loop import FINE, TIMES, as_loop, measure, random_loop
 from grnfit.experiment import Condition
 from grnfit.loops.bootstrap import LoopNoise, lack_of_fit, paper_bootstrap, replicate_noise
 from grnfit.loops.estimation import fit_directly, profile_loop
-from grnfit.loops.fit_tables import parameter_table
 from grnfit.loops.model import loop_model
+from grnfit.loops.report import parameter_table
 from grnfit.loops.series import loop_series
 from grnfit.loops.types import TYPES
 from grnfit.model.scenario import Scenario, levels

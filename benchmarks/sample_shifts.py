@@ -82,11 +82,7 @@ def simulate(shape, shift, seed):
 
 def fit(truth, data, scale, plain=False):
     """The edges, with their true weights."""
-    with (
-        patch("grnfit.inference.regression.sample_shifts.find_shifts", return_value=None)
-        if plain
-        else nullcontext()
-    ):
+    with patch("grnfit.inference.sample_shifts.find_shifts", return_value=None) if plain else nullcontext():
         edges = grnfit.fit(Network.from_edges(list(truth.index)), steady_states=data, scale=scale).edges
     return edges.assign(truth=truth[list(zip(edges.regulator, edges.target, strict=True))].to_numpy())
 

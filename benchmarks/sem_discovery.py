@@ -8,8 +8,8 @@ import pandas as pd
 from benchmarks import simulated_gal as gal
 from grnfit.errors import FitError
 from grnfit.network.chain import deepest_chain
+from grnfit.sem.discovery.candidates import ModelSpace, renamed
 from grnfit.sem.discovery.search import Procedure, search
-from grnfit.sem.discovery.space import ModelSpace, renamed
 from grnfit.sem.moments import Moments
 from grnfit.tasks.runner import running
 

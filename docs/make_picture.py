@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import grnfit
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 result = grnfit.fit(**example_files("cold-shock"))
 figure = result.plot_curves(["RAP1", "RPH1", "YAP1", "HSF1", "NRG1", "ROX1"])

@@ -7,7 +7,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from grnfit.cli import app
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

@@ -7,7 +7,7 @@ from .dynamics.api import fit as fit
 from .dynamics.checking import check as check
 from .dynamics.checking import write_samples as write_samples
 from .dynamics.export.api import export as export
-from .dynamics.levels.api import levels as levels
+from .dynamics.levels import levels as levels
 from .dynamics.result import Result as Result
 from .errors import FitError as FitError
 from .errors import InputError as InputError

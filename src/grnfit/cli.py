@@ -83,7 +83,7 @@ def example(
 
     Example: grnfit example cold-shock -o my-study
     """
-    from grnfit.terminal.examples import copy_example, example_credit, example_files
+    from grnfit.terminal.commands import copy_example, example_credit, example_files
 
     folder = output or Path(name)
     copy_example(name, folder, overwrite)

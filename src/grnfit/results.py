@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
@@ -17,9 +17,9 @@ from grnfit.writing.records import Record, write_record
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from grnfit.page.parts import Page, Section, Table
+    from grnfit.page.parts import Page, PageTable, Section
 
-Facts = TypeVar("Facts", bound=Mapping[str, Any])
+Facts = Mapping[str, Any]  # headline numbers and settings, as `analysis.json` holds them
 
 
 class BaseResult:
@@ -40,6 +40,13 @@ class BaseResult:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def described(self, folder: Path) -> str:
+        """The summary, once the result is saved in `folder`."""
+        return repr(self)
+
+    def _place(self, folder: Path) -> Path:
+        return folder
 
     def _save(
         self,
@@ -95,7 +102,7 @@ def write_pictures(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings(BaseResult, Generic[Facts]):
+class Findings(BaseResult):
     """A result that consists of a summary, tables (`table` is the main one), headline `facts` and a figure.
 
     Each kind is a subclass. Its figure and page come from these fields alone,
@@ -109,14 +116,13 @@ class Findings(BaseResult, Generic[Facts]):
     title: str
     summary: str  # the finding, in a few plain sentences
     tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
-    facts: Facts  # headline numbers and settings
+    facts: Facts
     inputs: tuple[Path, ...] = ()  # never replaced by the output
     of_fit: str = ""  # the identity of the fit that an analysis is about
 
     @classmethod
     def _of(cls, record: Record) -> Self:
-        facts: Any = record.facts
-        return cls(record.title, record.summary, record.tables, facts, of_fit=record.of_fit)
+        return cls(record.title, record.summary, record.tables, record.facts, of_fit=record.of_fit)
 
     def __repr__(self) -> str:
         return f"{self.title}\n{self.summary}"
@@ -146,9 +152,6 @@ class Findings(BaseResult, Generic[Facts]):
         """
         self._save(place := self._place(Path(folder)), overwrite, self.inputs, report, figures)
         return place
-
-    def _place(self, folder: Path) -> Path:
-        return folder
 
     def _write_pictures(self, folder: Path, report: bool, figures: str | None) -> None:
         if suffixes := sorted(filter(None, {"png" * report, figures})):
@@ -203,17 +206,17 @@ class Findings(BaseResult, Generic[Facts]):
         tables = [*self._result_tables(opened=0), *self._fact_tables()]
         return Section(self.title, self.summary.splitlines(), "", self.plot(), tables)
 
-    def _result_tables(self, opened: int) -> list["Table"]:
-        from grnfit.page.parts import Table
+    def _result_tables(self, opened: int) -> list["PageTable"]:
+        from grnfit.page.parts import PageTable
 
         filled = [(name, table) for name, table in self.tables.items() if len(table)]
         return [
-            Table(name.replace("_", " ").capitalize(), table, folded=index >= opened)
+            PageTable(name.replace("_", " ").capitalize(), table, folded=index >= opened)
             for index, (name, table) in enumerate(filled)
         ]
 
-    def _fact_tables(self) -> list["Table"]:
-        from grnfit.page.parts import Table
+    def _fact_tables(self) -> list["PageTable"]:
+        from grnfit.page.parts import PageTable
 
         rows = [
             (name, f"{fact:.6g}" if isinstance(fact, float) else str(fact))
@@ -221,7 +224,7 @@ class Findings(BaseResult, Generic[Facts]):
             if fact == fact and fact != ""
         ]
         table = pd.DataFrame(rows, columns=["name", "value"])
-        return [Table("Settings and headline numbers", table, folded=True)] if rows else []
+        return [PageTable("Settings and headline numbers", table, folded=True)] if rows else []
 
     def _repr_html_(self) -> str:
         from grnfit.page.parts import notebook_html

@@ -13,7 +13,7 @@ from scipy import integrate, sparse, stats
 import grnfit
 from benchmarks.simulated_genome import TIMES, random_genome
 from grnfit.activities.constants import PENALTY
-from grnfit.activities.scores import Ridge
+from grnfit.activities.responses import Ridge
 from grnfit.numerics.factor_sampler import Beliefs, Links, sample_factors
 
 COLUMNS = ["regulator", "target", "sign"]

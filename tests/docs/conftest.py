@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import grnfit
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 from tests.docs.pages import ROOT
 from tests.reading.workbook import sample
 

@@ -188,7 +188,7 @@ def test_verdicts_are_saved(tmp_path, objective):
     pd.testing.assert_frame_equal(again.edges, result.edges)
     pd.testing.assert_frame_equal(again.simulate("R", times=[0, 30]), result.simulate("R", times=[0, 30]))
     assert str(again) == str(result)
-    assert again.weighting.baseline_share == result.weighting.baseline_share
+    assert again.hyperparameters.baseline_share == result.hyperparameters.baseline_share
 
 
 def test_lexa_is_not_called_an_activator(shared):

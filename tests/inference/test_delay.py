@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import grnfit
 from benchmarks.simulated import log_sigmoid, random_truth
-from grnfit.dynamics.mutant_check import check_on_mutants
+from grnfit.dynamics.simulation import check_on_mutants
 from grnfit.experiment.study import Study
 from grnfit.inference import control
 from grnfit.inference.posing import known_rates, pose

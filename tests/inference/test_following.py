@@ -11,7 +11,7 @@ from scipy.special import expit
 import grnfit
 from benchmarks import real_calls
 from grnfit import Condition, Expression, Network
-from grnfit.model.inputs import Input
+from grnfit.model.splines import SmoothingSpline
 
 TIMES = np.array([0.0, 5, 10, 15, 20, 30, 45, 60, 90])
 CHAIN = Network(("A", "B", "C"), (("A", "B"), ("B", "C")))
@@ -81,7 +81,7 @@ def test_a_followed_regulator_keeps_its_own_edges_and_passes_a_knockout_on():
 @given(st.lists(st.floats(-5, 5), min_size=2, max_size=8), st.floats(1.0, 4.0))
 def test_a_followed_curve_never_overshoots(means, spacing):
     times = np.cumsum(spacing ** np.arange(len(means))) - 1
-    curve = Input("A", "wt", times, np.ones(len(means)), np.array(means), 1.0, 0.0, monotone=True)
+    curve = SmoothingSpline("A", "wt", times, np.ones(len(means)), np.array(means), 1.0, 0.0, monotone=True)
     for cubic, step, end in zip(curve.cubics, np.diff(times), curve.cubics[1:, -1], strict=False):
         between = np.polyval(cubic, np.linspace(0, step, 20))
         assert min(cubic[-1], end) - 1e-9 <= between.min() <= between.max() <= max(cubic[-1], end) + 1e-9

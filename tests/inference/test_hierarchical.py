@@ -11,8 +11,7 @@ import grnfit
 from benchmarks.simulated import random_truth
 from grnfit.errors import InputError
 from grnfit.inference.effort import memory_needed
-from grnfit.inference.large_intervals import from_curvature
-from grnfit.inference.uncertainty import posterior_cost
+from grnfit.inference.uncertainty import from_curvature, posterior_cost
 from grnfit.tasks import SERIAL
 
 
@@ -27,7 +26,7 @@ def fit(seed, **options):
 @pytest.mark.parametrize(("seed", "objective"), [(0, "standard"), (1, "paper"), (2, "grnmap")])
 def test_the_stages_add_up_to_the_whole_objective_and_cannot_beat_the_joint_fit(seed, objective):
     staged = fit(seed, objective=objective)
-    cost, point = staged.weighting.cost(staged.problem), staged.minima[0].point
+    cost, point = staged.hyperparameters.cost(staged.problem), staged.minima[0].point
     assert len(staged.staged.levels) > 1
     assert staged.objective == pytest.approx(cost.at(point).cost + cost.constant, rel=1e-5)
     assert cost.minimise(point).cost + cost.constant < staged.objective

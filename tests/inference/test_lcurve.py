@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import grnfit
-from grnfit.inference.lcurve import LCurve
+from grnfit.inference.joint import LCurve
 
 
 def test_the_corner_of_a_hyperbola_is_its_vertex_whatever_the_units():

@@ -13,9 +13,8 @@ from grnfit import Condition, Expression, InputError, Parameter
 from grnfit.experiment.study import Study
 from grnfit.inference.cost import build_cost
 from grnfit.inference.posing import pose
-from grnfit.inference.profiling.cost import profiled_cost
-from grnfit.inference.profiling.delta import delta_response
-from grnfit.model.inputs import Basis
+from grnfit.inference.profiling.cost import delta_response, profiled_cost
+from grnfit.model.splines import Basis
 
 TIMES = np.array([5.0, 10, 20, 30, 45, 60, 90])
 

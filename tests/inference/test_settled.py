@@ -13,8 +13,8 @@ import grnfit
 from benchmarks.simulated_stress import TIMES, random_stress
 from grnfit import Condition, Expression, Network, Parameter
 from grnfit.experiment.study import Study
+from grnfit.inference.hyperparameters import initial_hyperparameters
 from grnfit.inference.posing import pose
-from grnfit.inference.weighting import first_weighting
 
 
 def at_the_truth(truth, data):
@@ -81,7 +81,7 @@ def test_the_gradient_agrees_with_finite_differences(seed, baseline, kinetics):
     problem = pose(Study(truth.network, truth.measure(random, baseline), kinetics=kinetics)).following(
         ["G1", "G3"]
     )
-    cost = first_weighting(problem, None).cost(problem)
+    cost = initial_hyperparameters(problem, None).cost(problem)
     point = problem.to_point(problem.table.value) + 0.02 * problem.units * random.normal(
         size=problem.units.size
     )

@@ -11,7 +11,7 @@ import pytest
 
 import grnfit
 from grnfit.loops import estimation
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 EXAMPLE = ("--example", "feed-forward", "--type", "I1,C1")
 FEW = ("--refits", 19, "--null-pairs", 19)

@@ -13,7 +13,7 @@ from grnfit.experiment import Condition
 from grnfit.loops.bootstrap import replicate_noise
 from grnfit.loops.model import loop_model
 from grnfit.loops.types import TYPES, Gate
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 DENSE = np.linspace(5, 80, 31)
 TRUTH = {"alpha_y": 0.1, "alpha_z": 0.3, "beta_y": 0.2, "beta_z": 1.2, "K_xy": 1.2, "K_xz": 1.0, "K_yz": 0.8}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import grnfit
 from grnfit.loops import api as public
 from grnfit.loops.types import TYPES, parse_types
-from grnfit.network.motifs import feed_forward_loops
+from grnfit.network.measures import feed_forward_loops
 
 
 def test_the_types_are_those_of_mangan_and_alon():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from grnfit.inference.curvature import Curvature
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -10,7 +11,6 @@ from benchmarks.simulated import random_truth
 from grnfit import Parameter
 from grnfit.experiment.study import Study
 from grnfit.inference.cost import build_cost
-from grnfit.inference.curvature import Curvature
 from grnfit.inference.posing import pose
 from grnfit.inference.search import local_fit
 from grnfit.numerics.arrowhead import cholesky_factor

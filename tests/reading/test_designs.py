@@ -6,7 +6,7 @@ import pytest
 
 import grnfit
 from grnfit.reading.expression import read_expression
-from grnfit.reading.expression.template import sample_template
+from grnfit.reading.expression.sheet import sample_template
 
 TIMES = [0, 10, 30]
 

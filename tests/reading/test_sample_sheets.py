@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from grnfit.reading.expression import read_expression
-from grnfit.reading.expression.template import sample_template
+from grnfit.reading.expression.sheet import sample_template
 
 # A made-up series, in GEO's layout.
 GEO = """!Series_title\t"A "quoted" word"

@@ -6,7 +6,7 @@ import pytest
 import grnfit
 from grnfit.reading.parameters import read_settings
 from grnfit.reading.study import read_study
-from grnfit.sem.reading.labels import read_experiments
+from grnfit.sem.reading.data import read_experiments
 
 EDGES = pd.DataFrame({"regulator": ["A", "A"], "target": ["B", "C"]})
 DATA = pd.DataFrame([[0, 0.5, 1], [0, -1, -2], [0, 0.2, 0.1]], list("ABC"), [0, 10, 20])

@@ -7,7 +7,7 @@ import pytest
 
 from grnfit.reading import networks
 from grnfit.reading.expression import read_expression
-from grnfit.reading.expression.template import sample_template
+from grnfit.reading.expression.sheet import sample_template
 from grnfit.reading.networks import read_network
 from grnfit.reading.rates import read_degradation
 from grnfit.reading.tables import files

@@ -12,9 +12,9 @@ from grnfit.cli import app
 from grnfit.errors import InputError
 from grnfit.network import Network
 from grnfit.network.chain import deepest_chain
-from grnfit.sem.discovery.resampling import folds_of
-from grnfit.sem.discovery.space import ModelSpace, renamed
-from grnfit.terminal.examples import example_files
+from grnfit.sem.discovery.candidates import ModelSpace, renamed
+from grnfit.sem.discovery.search import folds_of
+from grnfit.terminal.commands import example_files
 
 SMALL = Network.from_edges([("top", "YAL034W-A"), *(("YAL034W-A", gene) for gene in "abcde")])
 

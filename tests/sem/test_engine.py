@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 import grnfit
-from grnfit.sem.moments import MissingPatterns, Moments, Profiles
+from grnfit.sem.moments import MissingPatterns, Moments, ProfileMatrix
 from grnfit.sem.ram import invert
 from grnfit.sem.reading.models import read_model
 from grnfit.sem.scoring import estimate
@@ -62,7 +62,7 @@ def test_em_gives_the_closed_form_of_monotone_gaps():
     values = simulated().to_numpy()[:, :2].copy()
     slope, intercept = np.polyfit(*values[:200].T, 1)
     values[200:, 1] = np.nan
-    means, covariance = Profiles(("a", "b"), ("",) * 300, values).unrestricted
+    means, covariance = ProfileMatrix(("a", "b"), ("",) * 300, values).unrestricted
     assert means[1] == pytest.approx(intercept + slope * values[:, 0].mean())
     assert covariance[0, 1] == pytest.approx(slope * values[:, 0].var(), rel=1e-6)
 

@@ -8,26 +8,24 @@ import numpy as np
 import pandas as pd
 
 from grnfit.activities import constants, tables
-from grnfit.activities.calibration import edge_support
-from grnfit.activities.core import core_network
-from grnfit.activities.evidence import gather_evidence
-from grnfit.activities.factors import fit_factors, whitened
+from grnfit.activities.edges import edge_support, fit_factors, gather_evidence, whitened
 from grnfit.activities.options import ActivityOptions
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import find_responses
 from grnfit.activities.result import Activities
-from grnfit.activities.summary import Facts, summary
+from grnfit.activities.summary import summary
+from grnfit.activities.tables import core_network
 from grnfit.errors import InputError, listing, notices
 from grnfit.experiment import Expression
 from grnfit.experiment.design import Experiment
 from grnfit.experiment.normalisation import OFFSET_QUANTILE, in_log2, require_levels
 from grnfit.experiment.study import Study
 from grnfit.options import given, only, takes
-from grnfit.reading.experiment import read_experiment
+from grnfit.reading.experiment import provenance, read_experiment
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.options import GenomeInputs, Table
-from grnfit.reading.provenance import provenance
 from grnfit.reading.tables.sources import path_of
+from grnfit.results import Facts
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
 

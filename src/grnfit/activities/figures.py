@@ -8,8 +8,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from grnfit.activities.grid import Grid, time_label
 from grnfit.activities.summary import responding
+from grnfit.activities.tables import Grid, time_label
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.page.network import shortened, widest
 from grnfit.page.style import styled

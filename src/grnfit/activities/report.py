@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from grnfit.activities.grid import Grid, time_label
-from grnfit.activities.summary import Facts, doubts, findings, responding, verdict, warnings
+from grnfit.activities.summary import doubts, findings, responding, verdict, warnings
+from grnfit.activities.tables import Grid, time_label
 from grnfit.errors import listing, plural
 from grnfit.numerics import Floats
-from grnfit.page.papers import ABURATANI
-from grnfit.page.parts import Page, Section, Table, rounded
+from grnfit.page.parts import ABURATANI, Page, PageTable, Section, rounded
+from grnfit.results import Facts
 
 _MOST_PROPOSALS = 30_000
 _CAPTION = (
@@ -115,9 +115,11 @@ def activity_page(
             f"\nThis page has the likeliest {_MOST_PROPOSALS:,} of the {len(proposals):,} in proposals.csv."
         )
     listed = {
-        "Regulators": Table("All regulators", _short(tables["regulators"]), _REGULATORS, role="regulators"),
-        "Edges": Table("The network's edges", _short(edges), _EDGES, role="prior"),
-        "Proposals": Table(
+        "Regulators": PageTable(
+            "All regulators", _short(tables["regulators"]), _REGULATORS, role="regulators"
+        ),
+        "Edges": PageTable("The network's edges", _short(edges), _EDGES, role="prior"),
+        "Proposals": PageTable(
             "Edges that the network lacks", _short(proposals.head(_MOST_PROPOSALS)), note, role="proposals"
         ),
     }
@@ -128,7 +130,7 @@ def activity_page(
         Section(
             "Methods",
             [_METHODS.format_map(facts)],
-            tables=[Table("Settings", settings, folded=True)],
+            tables=[PageTable("Settings", settings, folded=True)],
             references=[ABURATANI],
         ),
     ]

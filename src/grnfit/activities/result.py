@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ _SIGNS = {"edges": "known_sign", "proposals": "sign", "core": "sign"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Activities(Findings[Any]):
+class Activities(Findings):
     """Which regulators respond, which edges act, and which are missing. `plot` draws the heat map."""
 
     kind = "activity"

@@ -1,25 +1,16 @@
 """The finding, in words."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 
 from grnfit.activities.constants import FEWEST_TARGETS, FOLLOWS_MRNA, MOST_DISPUTED, SIGNIFICANT
 from grnfit.errors import listing, plural
+from grnfit.results import Facts
 
 _NAMED, _SURE = 6, 0.9
 _FEW_TARGETS = 2 * FEWEST_TARGETS  # with fewer, two or three genes can make the whole score
-
-
-class Facts(TypedDict):
-    genes: int
-    samples: int
-    replicated: bool
-    scale: str
-    time_unit: str
-    disputed: float  # the share of edges on which the sampler's chains disagree
-    fit_options: str  # the data, as `grnfit fit` takes them
 
 
 def responding(regulators: pd.DataFrame) -> pd.DataFrame:

@@ -1,17 +1,20 @@
 """The answer as tables for people."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from grnfit.activities import constants
-from grnfit.activities.calibration import Support, propose
-from grnfit.activities.evidence import Evidence
-from grnfit.activities.factors import Factors
+from grnfit.activities.constants import CORE_REGULATORS, CORE_TARGETS, SIGNIFICANT
+from grnfit.activities.edges import Evidence, Factors, Support, propose
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
+from grnfit.activities.summary import responding
 from grnfit.experiment.design import Experiment
 from grnfit.network import Network
-from grnfit.numerics import Floats
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.confidence import LOWER, UPPER
 
 _FEWEST_TO_CORRELATE = 4
@@ -132,3 +135,70 @@ def proposal_table(
     )
     # An activity follows its own mRNA because it is made from it, which is no sign of self-regulation.
     return table[table.regulator != table.target].reset_index(drop=True)
+
+
+_FEWEST_SUPPORTED = 2
+
+
+def core_network(
+    regulators: pd.DataFrame, edges: pd.DataFrame, measured: set[str], deleted: set[str]
+) -> pd.DataFrame:
+    """The regulators that respond most, each with its best targets. Those with a mutant come too, as anchors.
+
+    A sign is the prior's. One learnt from these data would be counted twice if a fit took it as known.
+    """
+    chosen = responding(regulators)
+    # The equations need a regulator's mRNA.
+    chosen = chosen.sort_values("regulator", key=lambda names: ~names.isin(measured), kind="stable")
+    names = {*chosen.regulator[:CORE_REGULATORS], *(deleted if len(chosen) else ())}
+    own = edges[edges.regulator.isin(names) & edges.support.notna() & (edges.regulator != edges.target)]
+    own = own[~own.contradicts_known_sign]
+    supported = own.q_value <= SIGNIFICANT
+    # Where few samples leave single edges unproven, the best targets are those that change as expected.
+    score = own.regulator.map(regulators.set_index("regulator").score)
+    expected = (
+        (own.change * np.sign(score) * own.known_sign.astype(float)).fillna(own.change.abs()).fillna(0.0)
+    )
+    proven = supported.groupby(own.regulator).transform("sum") >= _FEWEST_SUPPORTED
+    own = own.assign(supported=supported, merit=expected * own.support.where(proven, 1.0))[
+        supported | ~proven
+    ]
+    best = (
+        own.sort_values(["supported", "merit"], ascending=False, kind="stable")
+        .groupby("regulator")
+        .head(CORE_TARGETS)
+    )
+    genes = names.union(best.target)
+    # A target's other regulators must be in the model, or their effect would be put down to this one.
+    core = own[own.index.isin(best.index) | (own.supported & own.target.isin(genes))]
+    table = core[["regulator", "target", "known_sign"]].rename(columns={"known_sign": "sign"})
+    return table.sort_values(["regulator", "target"], ignore_index=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A column is one condition at one time. The table has the same columns for each regulator in turn."""
+
+    table: pd.DataFrame
+    regulators: pd.Index
+    times: Floats  # per column
+    courses: dict[str, Ints]  # the columns of each condition that has several times
+    states: Ints  # the other columns
+    conditions: list[str]  # per column
+
+    @classmethod
+    def of(cls, activities: pd.DataFrame) -> Self:
+        regulators = pd.Index(activities.regulator.unique())
+        columns = activities.head(len(activities) // len(regulators)).reset_index(drop=True)
+        timed = columns.dropna(subset="time").groupby("condition", sort=False)
+        courses = {str(name): rows.index.to_numpy() for name, rows in timed if len(rows) > 1}
+        states = np.setdiff1d(columns.index, [at for course in courses.values() for at in course])
+        times, conditions = columns.time.to_numpy(float), list(map(str, columns.condition))
+        return cls(activities, regulators, times, courses, states, conditions)
+
+    def values(self, name: str) -> Floats:
+        return self.table[name].to_numpy(float).reshape(len(self.regulators), -1)
+
+
+def time_label(unit: str) -> str:
+    return f"time ({unit})" if unit else "time"

@@ -13,20 +13,18 @@ from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing, notices
 from grnfit.experiment.parameters import PRODUCTION, Parameter
 from grnfit.experiment.study import Study
-from grnfit.inference.adequacy import find_adequacy
-from grnfit.inference.calls.deciding import find_calls
-from grnfit.inference.delay import with_delay
-from grnfit.inference.duration import expected_seconds
+from grnfit.inference.calls import find_calls
+from grnfit.inference.control import find_adequacy
 from grnfit.inference.effort import refuse_if_too_large
 from grnfit.inference.fit import Fit
-from grnfit.inference.following import fit_following
-from grnfit.inference.joint import evaluate
-from grnfit.inference.lcurve import sweep
+from grnfit.inference.joint import evaluate, sweep
 from grnfit.inference.methods import FORWARD, JOINT, RIDGE, Method
 from grnfit.inference.objectives import Objective
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem
-from grnfit.inference.regression.api import fit_regression
+from grnfit.inference.ridge import fit_regression
+from grnfit.inference.search import expected_seconds
+from grnfit.inference.source_selection import fit_following, with_delay
 from grnfit.inference.uncertainty import (
     as_standard,
     find_uncertainty,
@@ -35,8 +33,8 @@ from grnfit.inference.uncertainty import (
 from grnfit.model.kinetics import Kinetics
 from grnfit.numerics import Floats
 from grnfit.options import given, only, takes
-from grnfit.reading.inputs import gather
 from grnfit.reading.options import StudyInputs, Table
+from grnfit.reading.study import gather
 from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
 

@@ -10,7 +10,7 @@ from grnfit.dynamics.verdicts import oriented_genes
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
-from grnfit.inference.regression.result import Regression
+from grnfit.inference.ridge import Regression
 from grnfit.inference.uncertainty import central_tail
 from grnfit.model.scenario import Scenario, seen_levels
 from grnfit.numerics import Flags, Floats, confidence
@@ -38,7 +38,7 @@ def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
 
 
 @dataclass(frozen=True, eq=False)
-class Unperturbed:
+class ReferenceStrain:
     """The strain that changes are made to, under the equations. It is integrated once, for all of them."""
 
     fit: Fit
@@ -49,7 +49,7 @@ class Unperturbed:
     drawn: list[Floats]  # and at each of the plausible values
 
     @classmethod
-    def of(cls, fit: Fit, usual: Scenario, times: Floats, settled: bool, runner: Runner) -> "Unperturbed":
+    def of(cls, fit: Fit, usual: Scenario, times: Floats, settled: bool, runner: Runner) -> "ReferenceStrain":
         levels = partial(seen_levels, fit.drawn.system, scenario=usual, times=times, tolerance=ROUGH)
         drawn = runner.map("Simulating the unperturbed network", levels, fit.plausible_values)
         return cls(

@@ -12,13 +12,12 @@ from grnfit.errors import FitError, InputError, listing
 from grnfit.reading.options import INPUT, NetworkLayout, StudyInputs
 from grnfit.terminal.commands import (
     ExpressionFiles,
-    Figures,
     NetworkFile,
-    NoReport,
-    OutputFolder,
+    Output,
     Overwrite,
     SavedFit,
     command,
+    credited_example,
     files_among,
 )
 
@@ -33,14 +32,11 @@ Example = Annotated[
 @command(FitOptions)
 def fit(
     options: FitOptions,
-    output: OutputFolder,
+    output: Output,
     workbook: WorkbookFile = None,
     network: NetworkFile = None,
     expression: ExpressionFiles = None,
     example: Example = None,
-    no_report: NoReport = False,
-    figures: Figures = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Fit a network to expression data.
 
@@ -54,12 +50,7 @@ def fit(
         raise InputError(
             "Give --network with --expression, --steady-states or --knockouts: a fit needs both."
         )
-    inputs = files_among(source, expression, *options.values())
-    Result._check_folder(output, overwrite, not no_report, figures, inputs)
-    result = api.fit(source, expression, **options)
-    result.save(output, overwrite=overwrite, report=not no_report, figures=figures, inputs=inputs)
-    print(f"{result}\nResults are in {output}")
-    if not result.converged:
+    if not output.fill(Result, lambda: api.fit(source, expression, **options)).converged:
         raise FitError("The fit did not converge. Try more --starts, or a larger --alpha.")
 
 
@@ -161,8 +152,7 @@ def levels(
 
     Example: grnfit levels edges.csv -o levels
     """
-    from grnfit.dynamics.levels.api import levels
-    from grnfit.dynamics.levels.result import Hierarchy
+    from grnfit.dynamics.levels import Hierarchy, levels
     from grnfit.writing.csv_files import print_csv
 
     if output:
@@ -213,7 +203,6 @@ def _sources(
     source_name: str = "a GRNmap workbook",
 ) -> tuple[Path | None, list[Path] | None]:
     """The library's first two arguments. An example's degradation rates go into `options`."""
-    from grnfit.terminal.examples import credited_example
 
     if sum(map(bool, (source, example, network or _has_data(options, expression)))) != 1:
         raise InputError(f"Give one of: {source_name}; --network with --expression; or --example.")

@@ -10,27 +10,51 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from grnfit.dynamics import simulation, tables
-from grnfit.dynamics.analyze.analysis import Analysis, fit_identity
+from grnfit.dynamics.analyze import kinds
+from grnfit.dynamics.analyze.analysis import ANALYSES, Analysis, fit_identity
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
-from grnfit.dynamics.analyze.result import read_analyses
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.saved import read_archive, write_archive
 from grnfit.dynamics.summary import summary
 from grnfit.dynamics.verdicts import is_supported
-from grnfit.errors import notices
+from grnfit.errors import InputError, notices
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
-from grnfit.inference.regression.result import Regression
+from grnfit.inference.ridge import Regression
 from grnfit.options import only, takes
 from grnfit.results import BaseResult, write_pictures
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
 from grnfit.writing.folders import adding_to
 from grnfit.writing.formats import ARCHIVE, REPORT
+from grnfit.writing.records import RECORD, blaming_edits, edited_parts, read_record
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
+
+KINDS = kinds()
+
+
+def read_analyses(folder: Path, of_fit: str) -> tuple[list[Analysis], list[str]]:
+    """The analyses of this fit, and a sentence on each other one in its folder."""
+    found, left_out = [], []
+    for place in sorted(path.parent for path in folder.glob(f"{ANALYSES}/*/{RECORD}")):
+        try:
+            record = read_record(place)
+            if record.of_fit != of_fit:
+                raise InputError("It is of an earlier fit.")
+            if record.kind not in KINDS:
+                raise InputError(f"This grnfit has no analysis called {record.kind}.")
+            analysis = KINDS[record.kind]._of(record)
+            if edited_parts(place, record):
+                with blaming_edits(place, record):
+                    analysis.plot()
+            found.append(analysis)
+        except InputError as error:
+            left_out.append(f"The analysis {place.name} is left out. {error} Run it again with --overwrite.")
+    return found, left_out
+
 
 _NOT_IN_WORKBOOK = ("parameters", "trajectories")  # it has sheets of its own for them
 
@@ -118,17 +142,17 @@ class Result(BaseResult, Estimate):
         return fitted_graph(self)
 
     def plot_network(self) -> "Figure":
-        from grnfit.dynamics.figures.network import fitted_network_figure
+        from grnfit.dynamics.figures import fitted_network_figure
 
         return fitted_network_figure(self)
 
     def plot_weights(self) -> "Figure":
-        from grnfit.dynamics.figures.weights import weights_figure
+        from grnfit.dynamics.figures import weights_figure
 
         return weights_figure(self)
 
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
-        from grnfit.dynamics.figures.curves import curves_figure
+        from grnfit.dynamics.figures import curves_figure
 
         return curves_figure(self, genes)
 

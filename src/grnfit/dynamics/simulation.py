@@ -1,26 +1,77 @@
 """What the fitted network does when genes are deleted or overexpressed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import Band, Equilibria, Unperturbed, model_error, with_error
-from grnfit.dynamics.mutant_check import check_on_mutants
+from grnfit.dynamics.bands import Band, Equilibria, ReferenceStrain, model_error, perturbed_curves, with_error
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
-from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.errors import Faults, InputError, listing, notices, plural
+from grnfit.experiment import Condition
+from grnfit.experiment.design import wild_types_of
+from grnfit.experiment.measurements import Replicates
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.observation import observation_of
-from grnfit.inference.regression.result import Regression
+from grnfit.inference.ridge import Regression
 from grnfit.model.deletion import Deletion
 from grnfit.model.scenario import Scenario
 from grnfit.numerics import Floats
 from grnfit.tasks import Runner
+
+_MOST_MUTANTS = 200
+
+
+@dataclass(frozen=True)
+class MutantCheck:
+    """The root mean squared errors of simulated knockouts, over the genes downstream of each deletion."""
+
+    mutants: int
+    error: float
+    error_of_no_change: float
+
+    def __str__(self) -> str:
+        verdict = "better" if self.error < self.error_of_no_change else "no better"
+        return (
+            f"On {plural(self.mutants, 'mutant')} in the data, simulated knockouts do {verdict} than "
+            f"a guess of no change: they miss the genes downstream by {self.error:.3g}, against "
+            f"{self.error_of_no_change:.3g}. Those mutants were fitted, so expect less of a new one."
+        )
+
+
+def check_on_mutants(fit: Fit) -> MutantCheck | None:
+    """None if no deletion was measured that reaches another gene."""
+    strains = zip(fit.expression.conditions, fit.problem.measured, strict=True)
+    mutants = [(series, measured) for series, measured in strains if series.deleted and not series.forced]
+    found = [misses for mutant in mutants[:_MOST_MUTANTS] if (misses := _misses(fit, *mutant)).size]
+    if not found:
+        return None
+    return MutantCheck(len(found), *np.sqrt(np.mean(np.hstack(found) ** 2, axis=1)).tolist())
+
+
+def _misses(fit: Fit, series: Condition, measured: Replicates) -> Floats:
+    """A row for the simulated knockout, and one for the wild type's curves."""
+    problem, observation = fit.problem, fit.observation
+    wild_types = wild_types_of(problem.expression, series)
+    usual = Scenario.of(wild_types[0]) if wild_types else replace(Scenario.of(series), held={})
+    times, held = np.append(0.0, measured.times), dict.fromkeys(series.deleted, 0.0)
+    curves = [
+        perturbed_curves(fit, usual, times, problem.model.deletion.settled, some) for some in (held, {})
+    ]
+    guesses = np.array([observation.fitting_values(curve) for curve in curves])
+    downstream = problem.model.reached_by(series.deleted)
+    rows = np.isin(problem.network.genes, list(downstream))
+    guesses = guesses[:, rows]
+    own_start = problem.expression.against_own_start(series) and series.is_course
+    guesses = guesses[:, :, 1:] - guesses[:, :, :1] * own_start
+    misses = (guesses - measured.mean[rows]) * observation.error_unit[rows, None]
+    return misses[:, (measured.count[rows] > 0) & np.isfinite(misses).all(axis=0)]
+
 
 _MOST_ROWS = 50_000_000
 
@@ -60,10 +111,10 @@ def simulate(
         raise InputError(
             f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
         )
-    strain: Unperturbed | Equilibria
+    strain: ReferenceStrain | Equilibria
     if isinstance(fit, Fit):
         settled = Deletion.named(options["deletion"] or fit.problem.model.deletion).settled
-        strain = Unperturbed.of(fit, usual, moments, settled, runner)
+        strain = ReferenceStrain.of(fit, usual, moments, settled, runner)
     else:
         strain = Equilibria(cast(Regression, fit), usual, moments)
     found = runner.map("Simulating", partial(_band, strain), scenarios.values())
@@ -76,7 +127,7 @@ def simulate(
     return curve_table(fit, "knockout", bands)
 
 
-def _band(strain: Unperturbed | Equilibria, held: Mapping[str, float]) -> Band:
+def _band(strain: ReferenceStrain | Equilibria, held: Mapping[str, float]) -> Band:
     return strain.band(held)
 
 
@@ -122,7 +173,7 @@ def usual_scenario(fit: Estimate, name: str | None = None) -> Scenario:
     if not wild_types:
         return Scenario()
     first = Scenario.of(wild_types[0])
-    searched = isinstance(fit, Fit) and fit.weighting.reach
+    searched = isinstance(fit, Fit) and fit.hyperparameters.reach
     return replace(first, stimulus=None) if searched and len(wild_types) > 1 else first
 
 

@@ -11,9 +11,9 @@ from grnfit.dynamics.verdicts import associations, at_bounds, edge_reasons, edge
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
 from grnfit.inference.estimate import Estimate
-from grnfit.inference.fit import Fit, LCurve, Staged
+from grnfit.inference.fit import Fit, HierarchicalDetails, LCurve
+from grnfit.inference.hyperparameters import searched_rows
 from grnfit.inference.problem import Problem
-from grnfit.inference.stimulus import searched_rows
 from grnfit.model.scenario import Scenario
 from grnfit.network.levels import gene_levels
 from grnfit.numerics import Floats
@@ -97,8 +97,8 @@ def stimulus_table(fit: Fit) -> pd.DataFrame | None:
         return None
     table = parameter_table(fit).rename(columns={"estimate": "strength"})
     table["probability"] = np.nan
-    if fit.weighting.reach:
-        table.loc[searched_rows(fit.problem), "probability"] = fit.weighting.reach.probability
+    if fit.hyperparameters.reach:
+        table.loc[searched_rows(fit.problem), "probability"] = fit.hyperparameters.reach.probability
     table = table.loc[rows, ["condition", "gene", "strength", "lower", "upper", "probability"]]
     conditions = fit.expression.conditions
     if treatments := {series.name: series.treatment for series in conditions if series.treatment}:
@@ -187,7 +187,7 @@ def trajectory_table(fit: Estimate) -> pd.DataFrame:
     return table
 
 
-def level_table(fit: Fit, staged: Staged) -> pd.DataFrame:
+def level_table(fit: Fit, staged: HierarchicalDetails) -> pd.DataFrame:
     """The work and the errors at each level. `mae` is the median absolute error, as in Zhang et al. 2018."""
     problem, joint = fit.problem, staged.joint
     level = np.array(list(gene_levels(problem.network).values()))

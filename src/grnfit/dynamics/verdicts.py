@@ -7,8 +7,8 @@ from grnfit.experiment.parameters import BASELINE, WEIGHT
 from grnfit.inference.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Adequacy, Fit
+from grnfit.inference.hyperparameters import searched_rows
 from grnfit.inference.methods import RIDGE, method_of
-from grnfit.inference.stimulus import searched_rows
 from grnfit.numerics import Floats, Names
 
 _NEAR_NOISE = 1.5

@@ -91,11 +91,11 @@ NO_BETTER_THAN_SHUFFLED = 0.25  # anchors fail above this: laxer, since few gene
 def recorded(pseudocount: float) -> dict[str, Any]:
     """What a saved result says of these constants, and of those that the layers below own."""
     from grnfit.experiment import noise
-    from grnfit.model import inputs, scenario
+    from grnfit.model import scenario, splines
     from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
     from grnfit.numerics.trajectory_fit import SOFTNESS
 
-    public = globals() | vars(noise) | vars(inputs) | vars(scenario)
+    public = globals() | vars(noise) | vars(splines) | vars(scenario)
     own = {
         name.lower(): value
         for name, value in public.items()

@@ -8,16 +8,18 @@ can be fitted on its own, so one fit of each gene under each set of regulators s
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import fdtrc
 
 from grnfit.errors import FitError
 from grnfit.inference.constants import CONTROL_BLOCK, CONTROL_GENES, SHUFFLES, SIGNIFICANT
 from grnfit.inference.cost import EXPLORE
-from grnfit.inference.curvature import occam_factors
-from grnfit.inference.misfit import Misfit
+from grnfit.inference.fit import Adequacy, Fit
+from grnfit.inference.hierarchical import cost_by_gene
+from grnfit.inference.hyperparameters import informed_shares, initial_hyperparameters
+from grnfit.inference.laplace import occam_factors
 from grnfit.inference.posing import known_rates, pose_model
 from grnfit.inference.problem import Problem
-from grnfit.inference.stage import cost_by_gene
-from grnfit.inference.weighting import first_weighting
+from grnfit.inference.residuals import LackOfFit, lack_of_fit
 from grnfit.model.kinetics import SIGMOID
 from grnfit.model.sources import EQUATION
 from grnfit.network import Network
@@ -88,14 +90,14 @@ def _shuffles(trades: Ints, random: np.random.Generator) -> Ints:
 def _scores(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Floats:
     """-2 log evidence for each gene under each set of regulators. Nothing here comes from the real fit."""
     apart = _apart(problem, trades)
-    weighting = first_weighting(apart, None)
-    noise = np.fmin(np.sqrt(apart.noise.variance), weighting.noise)
-    cost = replace(weighting, noise=noise).cost(apart)
+    hyperparameters = initial_hyperparameters(apart, None)
+    noise = np.fmin(np.sqrt(apart.noise.variance), hyperparameters.noise)
+    cost = replace(hyperparameters, noise=noise).cost(apart)
     solution = cost.minimise(apart.to_point(apart.table.value), _ROUGHLY)
     charge = occam_factors(cost, solution)
     scores = (cost_by_gene(apart, cost, solution.point) + apart.system.per_gene(charge))[: len(trades)]
     # A gene that no wiring fits would otherwise outvote all the others.
-    misfit = Misfit.of(apart, apart.to_values(solution.point)).overall
+    misfit = LackOfFit.of(apart, apart.to_values(solution.point)).overall
     excess = (misfit.missed[0] / np.maximum(misfit.means[0], 1) / noise**2)[: len(trades)]
     owner = np.unique([gene for gene, _ in trades], return_inverse=True)[1]
     scores /= np.maximum(np.bincount(owner, excess) / np.bincount(owner), 1.0)[owner]
@@ -139,3 +141,27 @@ def _apart(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Proble
     return pose_model(model, replace(expression, genes=names, conditions=conditions), settings).following(
         node.values()
     )
+
+
+def find_adequacy(fit: Fit) -> Adequacy:
+    """The test against the replicates is an F test on effective degrees of freedom, and so approximate."""
+    problem, informed = fit.problem, _informed(fit)
+    predicted, misfit = problem.predict(fit.values), LackOfFit.of(problem, fit.values)
+    scatter, misses = (
+        problem.scatter,
+        lack_of_fit(problem, predicted, problem.system.per_gene(informed)),
+    )
+    ratio = misses.pooled / scatter.pooled if scatter.pooled > 1e-12 else np.nan
+    return Adequacy(
+        effective_parameters=float(informed.sum()),
+        lack_of_fit=float(ratio),
+        p_lack_of_fit=float(fdtrc(misses.df.sum(), scatter.df.sum(), ratio)),
+        explained=float(1 - misfit.missed.sum() / (misfit.varied.sum() or np.nan)),
+        p_wiring=wiring_p(problem, fit.seed),
+    )
+
+
+def _informed(fit: Fit) -> Floats:
+    if fit.uncertainty and fit.effort.large:
+        return fit.uncertainty.informed  # nearly the same, and already paid for
+    return informed_shares(fit.hyperparameters.cost(fit.problem.with_squared_loss), fit.minima[0].point)

@@ -9,7 +9,7 @@ from grnfit.experiment.parameters import PRODUCTION, WEIGHT
 from grnfit.inference.effort import Effort, effort_for
 from grnfit.inference.prior import Prior
 from grnfit.inference.problem import Problem
-from grnfit.model.spaces import ByGene, Point
+from grnfit.model.parameters import ByGene, Point
 from grnfit.numerics import Flags, Floats
 from grnfit.numerics.compiler import is_ready
 from grnfit.numerics.inputs import Curves
@@ -21,19 +21,19 @@ from grnfit.tasks.threads import interruptibly
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class Tolerances:
     integrator: float
     stopping: Stopping
 
-    def at_most(self, iterations: int) -> "Accuracy":
+    def at_most(self, iterations: int) -> "Tolerances":
         return replace(self, stopping=self.stopping._replace(most_iterations=iterations))
 
 
-EXPLORE = Accuracy(ROUGH, Stopping(1e-6, 300))
-NEARBY = Accuracy(ROUGH, Stopping(1e-6, 300, caution=0.2))  # from the minimum of a similar cost
-POLISH = Accuracy(FINE, Stopping(1e-9, 500))
-PERSEVERE = Accuracy(FINE, Stopping(1e-8, 10_000))
-_EVALUATE = Accuracy(FINE, Stopping(0.0, 0))
+EXPLORE = Tolerances(ROUGH, Stopping(1e-6, 300))
+NEARBY = Tolerances(ROUGH, Stopping(1e-6, 300, caution=0.2))  # from the minimum of a similar cost
+POLISH = Tolerances(FINE, Stopping(1e-9, 500))
+PERSEVERE = Tolerances(FINE, Stopping(1e-8, 10_000))
+_EVALUATE = Tolerances(FINE, Stopping(0.0, 0))
 _BESIDE_KINK, _MOST_CROSSINGS = 1e-6, 3
 
 
@@ -48,7 +48,7 @@ class Cost:
     kinked: Flags  # unknowns in which the cost has a corner or a jump at zero
     effort: Effort
 
-    def minimise(self, start: Point, accuracy: Accuracy = POLISH) -> Solution:
+    def minimise(self, start: Point, accuracy: Tolerances = POLISH) -> Solution:
         """A kink would stall the driver, so it is met as a bound, and then tried from its other side."""
         best = self._minimise_on_side(start, accuracy)
         for _ in range(_MOST_CROSSINGS if accuracy.stopping.most_iterations else 0):
@@ -64,7 +64,7 @@ class Cost:
     def on_kink(self, point: Point) -> Flags:
         return self.kinked & (np.abs(point) <= _BESIDE_KINK)
 
-    def _minimise_on_side(self, start: Point, accuracy: Accuracy) -> Solution:
+    def _minimise_on_side(self, start: Point, accuracy: Tolerances) -> Solution:
         space = self.space
         if self.kinked.any() and accuracy.stopping.most_iterations:
             positive = np.clip(start, space.lower, space.upper) > 0

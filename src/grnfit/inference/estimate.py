@@ -10,8 +10,7 @@ from grnfit.experiment.noise import SumsOfSquares
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.experiment.study import OtherNames
 from grnfit.inference.observation import Observation
-from grnfit.model.parameters import ParameterTable
-from grnfit.model.spaces import ByGene, Rows, Values
+from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network
 from grnfit.numerics import Flags, Floats, Ints, Names, Packed
 

@@ -11,12 +11,11 @@ from grnfit.experiment.noise import SumsOfSquares
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.effort import Effort, effort_for
 from grnfit.inference.estimate import Calls, Estimate
+from grnfit.inference.hyperparameters import Hyperparameters
 from grnfit.inference.observation import Observation
 from grnfit.inference.problem import Problem
 from grnfit.inference.search import Minimum
-from grnfit.inference.weighting import Weighting
-from grnfit.model.parameters import ParameterTable
-from grnfit.model.spaces import ByGene, Rows, Values
+from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.reading.workbook import WorkbookSettings
@@ -42,7 +41,7 @@ class LevelWork:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class JointComparison:
     """The joint fit, beside a hierarchical one."""
 
     minimum: Minimum
@@ -50,15 +49,15 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False)
-class Staged:
+class HierarchicalDetails:
     """The details of a hierarchical fit."""
 
     levels: tuple[LevelWork, ...]
-    joint: Comparison | None = None
+    joint: JointComparison | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Smooth:
+class FittedSplines:
     """The splines of one condition, as genes x times, in the model's units. NaN for a gene that has none."""
 
     times: Floats
@@ -67,13 +66,13 @@ class Smooth:
 
 
 @dataclass(frozen=True, eq=False)
-class Profiled:
+class ProfilingDetails:
     """The details of generalised profiling. Errors are the delta method's, and NaN unless asked for."""
 
     smoothing: float  # lambda, in the data's unit of time
     knots: tuple[int, ...]  # per condition
     errors: Floats  # per unknown, in the parameter's own units
-    curves: tuple[Smooth, ...]  # per condition
+    curves: tuple[FittedSplines, ...]  # per condition
     given: Mapping[str, float] = field(default_factory=dict)  # `smoothing` and `knots`, if the user set them
 
     @property
@@ -111,11 +110,11 @@ class Fit(Estimate):
     """An estimate of the differential equations."""
 
     problem: Problem
-    weighting: Weighting
+    hyperparameters: Hyperparameters
     minima: tuple[Minimum, ...]  # the good ones, best first
     starts: int  # with none, the values were given
     method: str = "joint"
-    details: Staged | Profiled | None = None  # the method's own
+    details: HierarchicalDetails | ProfilingDetails | None = None  # the method's own
     drawn_from: Problem | None = None  # the standard form, whose unknowns the draws are of
     adequacy: Adequacy | None = None
     calls: Calls | None = None
@@ -150,12 +149,12 @@ class Fit(Estimate):
         return self.drawn_from or self.problem
 
     @property
-    def profiled(self) -> Profiled | None:
-        return self.details if isinstance(self.details, Profiled) else None
+    def profiled(self) -> ProfilingDetails | None:
+        return self.details if isinstance(self.details, ProfilingDetails) else None
 
     @property
-    def staged(self) -> Staged | None:
-        return self.details if isinstance(self.details, Staged) else None
+    def staged(self) -> HierarchicalDetails | None:
+        return self.details if isinstance(self.details, HierarchicalDetails) else None
 
     @property
     def effort(self) -> Effort:
@@ -175,11 +174,11 @@ class Fit(Estimate):
 
     @property
     def alpha(self) -> float:
-        return self.weighting.alpha
+        return self.hyperparameters.alpha
 
     @property
     def noise(self) -> ByGene:
-        return self.weighting.noise
+        return self.hyperparameters.noise
 
     @property
     def scatter(self) -> SumsOfSquares:

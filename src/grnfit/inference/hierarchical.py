@@ -13,16 +13,96 @@ from grnfit.inference.constants import (
     STAGE_UPDATES,
     STAGE_UPDATES_IF_LARGE,
 )
-from grnfit.inference.cost import Cost
+from grnfit.inference.cost import EXPLORE, Cost, build_cost
 from grnfit.inference.effort import effort_for, refuse_if_too_large
-from grnfit.inference.fit import Comparison, Fit, LevelWork, Staged
+from grnfit.inference.fit import Fit, HierarchicalDetails, JointComparison, LevelWork
+from grnfit.inference.hyperparameters import (
+    informed_shares,
+    initial_hyperparameters,
+    maximise_evidence,
+    noise_at,
+)
 from grnfit.inference.problem import Problem
-from grnfit.inference.search import Minimum, search
-from grnfit.inference.stage import cut_stage, descend_stage, finish_stage, stage_starts
-from grnfit.inference.weighting import first_weighting, noise_at, settle
+from grnfit.inference.search import Minimum, descend, random_start, refine, search
+from grnfit.model.parameters import Point, Unknowns
 from grnfit.network.levels import Wave, level_waves
 from grnfit.numerics import Floats
-from grnfit.tasks import SERIAL, Runner
+from grnfit.tasks import SERIAL, Runner, stream
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    problem: Problem
+    cost: Cost  # the part of the whole cost that belongs to these genes
+    unknowns: Unknowns  # where its unknowns are in the whole problem
+    separate: bool  # no gene of it regulates another
+
+
+def cut_stage(whole: Problem, cost: Cost, point: Point, genes: list[str], separate: bool) -> Stage:
+    network = whole.network.subnetwork(whole.network.with_ancestors(genes))
+    kept, fitted = np.isin(whole.network.genes, network.genes), np.isin(whole.network.genes, genes)
+    owner = whole.system.row_gene
+    table = replace(whole.table, value=whole.to_values(point), free=whole.table.free & fitted[owner])
+    expression = whole.expression.for_genes(network.genes)
+    conditions = tuple(
+        replace(series, deleted=tuple(gene for gene in series.deleted if gene in network.regulators))
+        for series in expression.conditions
+    )
+    problem = replace(
+        whole,
+        model=replace(whole.model, network=network),
+        expression=replace(expression, conditions=conditions),
+        table=table.select(kept[owner]),
+        observation=whole.observation.select(np.flatnonzero(kept)),
+    )
+    refuse_if_too_large(problem, "That is for one part of the network, which cannot be divided further.")
+    unknowns = whole.system.unknowns_of(np.flatnonzero(kept[owner])[problem.system.unknown_rows])
+    own = build_cost(problem, 1.0)
+    weight = problem.system.to_kernels(
+        whole.system.from_kernels(cost.target.data.weight)[:, kept] * fitted[kept]
+    )
+    data = own.target.data._replace(weight=weight)
+    whole_penalty = cost.target.penalty
+    penalty = own.target.penalty._replace(
+        mean=whole_penalty.mean[unknowns], precision=whole_penalty.precision[unknowns]
+    )
+    effort = replace(own.effort, large=cost.effort.large, slack=max(own.effort.slack, cost.effort.slack / 10))
+    own = replace(own, target=own.target._replace(data=data, penalty=penalty), constant=0.0, effort=effort)
+    return Stage(problem, own, unknowns, separate)
+
+
+def stage_starts(stage: Stage, count: int, seed: int) -> list[tuple[Cost, Floats]]:
+    """The table's values, and then random ones."""
+    problem, random = stage.problem, stream(seed, "stage", int(stage.unknowns.sum()))
+    drawn = (random_start(problem, stage.cost, random) for _ in range(count - 1))
+    return [(stage.cost, point) for point in (problem.to_point(problem.table.value), *drawn)]
+
+
+def descend_stage(start: tuple[Cost, Floats]) -> Minimum:
+    return descend(start[0], EXPLORE, start[1])
+
+
+def finish_stage(polished: bool, task: tuple[Stage, list[Minimum]]) -> tuple[Minimum, Floats]:
+    """The best of several starts, and its informed shares. Separate genes each keep their own best start."""
+    stage, ends = task
+    problem, cost = stage.problem, stage.cost
+    best = min(ends, key=lambda end: end.objective)
+    if stage.separate and len(ends) > 1:
+        winner = np.argmin([cost_by_gene(problem, cost, end.point) for end in ends], axis=0)
+        chosen = winner[problem.system.unknown_gene]
+        best = replace(best, point=np.array([end.point for end in ends])[chosen, np.arange(chosen.size)])
+    best = refine(cost, best) if polished else best
+    return best, informed_shares(cost, best.point)
+
+
+def cost_by_gene(problem: Problem, cost: Cost, point: Point) -> Floats:
+    (values, at), predicted = problem.samples, problem.predict(problem.to_values(point))
+    weight = problem.system.from_kernels(cost.target.data.weight) / np.maximum(problem.cells.count, 1)
+    errors = np.abs(predicted[at] - values) ** (2 if problem.loss.squared else 1)
+    prior = cost.target.penalty
+    penalty = problem.system.per_gene(prior.precision * (cost.prior.terms @ point - prior.mean) ** 2)
+    return np.nan_to_num(np.sum(weight[at] * errors, axis=0, where=~np.isnan(values)) + penalty, nan=np.inf)
+
 
 _BATCH = 500  # separate genes in one task, which integrates their ancestors once for them all
 
@@ -38,18 +118,18 @@ def fit_hierarchically(
     large = effort_for(problem).large
     starts = starts or (STAGE_STARTS_IF_LARGE if large else STAGE_STARTS)
     passes = _Passes(level_waves(problem.network), seed, runner)
-    point, weighting = problem.to_point(problem.table.value), first_weighting(problem, alpha)
-    if weighting.depends_on_fit(problem, alpha):
+    point, hyperparameters = problem.to_point(problem.table.value), initial_hyperparameters(problem, alpha)
+    if hyperparameters.depends_on_fit(problem, alpha):
         quick = partial(passes.run, problem.with_squared_loss, 1, False)
-        weighting, point = settle(
+        hyperparameters, point = maximise_evidence(
             problem,
-            weighting,
+            hyperparameters,
             point,
             alpha is None,
             quick,
             STAGE_UPDATES_IF_LARGE if large else STAGE_UPDATES,
         )
-    cost = weighting.cost(problem)
+    cost = hyperparameters.cost(problem)
     point, informed = passes.run(problem, starts, True, cost, point)
     work = tuple(LevelWork(int(iterations), float(seconds)) for iterations, seconds in passes.work.values())
     minimum = Minimum(
@@ -60,8 +140,8 @@ def fit_hierarchically(
         hits=0,
     )
     if not problem.objective.likelihood:
-        weighting = replace(weighting, noise=noise_at(problem, point, informed))
-    return Fit(problem, weighting, (minimum,), starts, seed=seed, details=Staged(work))
+        hyperparameters = replace(hyperparameters, noise=noise_at(problem, point, informed))
+    return Fit(problem, hyperparameters, (minimum,), starts, seed=seed, details=HierarchicalDetails(work))
 
 
 def compared_with_joint(fit: Fit, runner: Runner) -> Fit:
@@ -70,9 +150,9 @@ def compared_with_joint(fit: Fit, runner: Runner) -> Fit:
     problem, began = fit.problem, time.perf_counter()
     refuse_if_too_large(problem, "Leave out --compare.")
     best, *_ = search(
-        problem, fit.weighting.cost(problem), [fit.minima[0].point], fit.effort.starts, fit.seed, runner
+        problem, fit.hyperparameters.cost(problem), [fit.minima[0].point], fit.effort.starts, fit.seed, runner
     )
-    return replace(fit, details=replace(fit.staged, joint=Comparison(best, time.perf_counter() - began)))
+    return replace(fit, details=replace(fit.staged, joint=JointComparison(best, time.perf_counter() - began)))
 
 
 @dataclass

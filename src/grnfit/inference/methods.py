@@ -66,7 +66,9 @@ class Method(Variant, noun="method"):
         """Fit a changed problem by the same method and penalty rule, with no intervals."""
         from grnfit.tasks import SERIAL
 
-        fit = self.estimate(problem, None if like.weighting.chosen else like.alpha, starts, seed, SERIAL)
+        fit = self.estimate(
+            problem, None if like.hyperparameters.chosen else like.alpha, starts, seed, SERIAL
+        )
         return self.finish(fit, like.profiled.given if like.profiled else {}, SERIAL)
 
     def summary(self, fit: "Fit") -> str:
@@ -126,7 +128,7 @@ class Profiling(Method, name="profiling"):
     takes = Method.takes - {"forward", "delay"} | {"smoothing", "knots", "delta_se"}
 
     def check(self, problem: "Problem", options: Mapping[str, Any]) -> None:
-        from grnfit.inference.profiling.choices import check_profiling
+        from grnfit.inference.profiling.estimator import check_profiling
 
         check_profiling(problem, options["smoothing"], options["knots"])
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.constants import CEILING_HEADROOM, CEILING_SPREAD
 from grnfit.inference.objectives import Objective
-from grnfit.model.spaces import ByGene, ByUnknown, Point, Rows
+from grnfit.model.parameters import ByGene, ByUnknown, Point, Rows
 from grnfit.model.system import System
 from grnfit.numerics import Flags, Floats
 

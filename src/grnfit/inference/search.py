@@ -1,17 +1,19 @@
 """A search over many starts, which keeps every good minimum that it finds."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from grnfit.errors import FitError
+from grnfit.errors import FitError, InputError
 from grnfit.experiment.parameters import THRESHOLD, WEIGHT
-from grnfit.inference.constants import MOST_MINIMA, WORTH_KEEPING
-from grnfit.inference.cost import EXPLORE, PERSEVERE, POLISH, Accuracy, Cost
+from grnfit.inference.constants import DRAWS, MOST_MINIMA, WORTH_KEEPING
+from grnfit.inference.cost import EXPLORE, PERSEVERE, POLISH, Cost, Tolerances, build_cost
+from grnfit.inference.effort import effort_for, refuse_if_too_large
 from grnfit.inference.problem import Problem
-from grnfit.model.spaces import Point, Values
+from grnfit.model.parameters import Point, Values
 from grnfit.numerics import Floats
 from grnfit.numerics.multistart import multistart
 from grnfit.tasks import Runner, stream
@@ -32,12 +34,12 @@ class Minimum:
         return problem.to_values(self.point) if self.saved is None else self.saved
 
 
-def descend(cost: Cost, accuracy: Accuracy, start: Point) -> Minimum:
+def descend(cost: Cost, accuracy: Tolerances, start: Point) -> Minimum:
     solution = cost.minimise(start, accuracy)
     return Minimum(solution.point, solution.cost + cost.constant, solution.converged, solution.iterations)
 
 
-def refine(cost: Cost, minimum: Minimum, accuracy: Accuracy = POLISH) -> Minimum:
+def refine(cost: Cost, minimum: Minimum, accuracy: Tolerances = POLISH) -> Minimum:
     polished = descend(cost, accuracy, minimum.point)
     return replace(polished, hits=minimum.hits, iterations=minimum.iterations + polished.iterations)
 
@@ -155,3 +157,39 @@ def _good(problem: Problem, minima: list[Minimum]) -> list[Minimum]:
 def _likelihood_unit(problem: Problem, minimum: Minimum) -> float:
     """Roughly, the change in the objective that changes -2 log likelihood by one."""
     return 1.0 if problem.objective.likelihood else minimum.objective / max(problem.scored.sum(), 1) + 1e-300
+
+
+# Whole fits, in units of one iteration. These are typical, and one fit may need half or twice that.
+_PER_START, _PER_DRAW = 80, 25  # a search is often repeated, with more regulators followed
+_VAST, _PER_UPDATE, _BY_LEVELS = 45, 5, 150
+_APART = 700  # where nearly every gene stands alone, iterations are cheap beside the rest of the work
+_FEW_COLUMNS = 64
+
+
+def expected_seconds(
+    problem: Problem, starts: int | None, staged: bool, intervals: bool, threads: int
+) -> float | None:
+    """None for a problem that is too large to try out whole."""
+    effort, system = effort_for(problem), problem.system
+    try:
+        refuse_if_too_large(problem)
+    except InputError:
+        return None
+    starts = starts or effort.starts
+    if not effort.large:
+        iterations = (_PER_START * -(-starts // threads)) + intervals * _PER_DRAW * DRAWS / threads
+    elif system.wiring.core_columns < _FEW_COLUMNS:
+        iterations = starts * _APART
+    elif staged:
+        iterations = starts * _BY_LEVELS * system.block_start[0] / system.unknown_rows.size
+    else:
+        iterations = starts * max(_VAST, _PER_UPDATE * effort.updates)
+    return iterations * _iteration_seconds(problem)
+
+
+def _iteration_seconds(problem: Problem) -> float:
+    cost, start = build_cost(problem, 1.0), problem.to_point(problem.table.value)
+    cost.minimise(start, EXPLORE.at_most(0))  # which may compile, or load the kernel
+    began = time.perf_counter()
+    cost.minimise(start, EXPLORE.at_most(1))
+    return (time.perf_counter() - began) / 2  # the model is evaluated before the step and after it

@@ -9,32 +9,150 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtr
+from scipy import sparse
+from scipy.special import ndtr, ndtri
 
 from grnfit.errors import InputError
 from grnfit.inference.constants import (
     CALL_CONFIDENCE,
+    CURVATURE_WIDENING,
+    CURVE_DRAWS,
+    CURVE_DRAWS_IF_VAST,
     DRAWS,
+    DRAWS_IF_LARGE,
     NEGLIGIBLE_GAIN,
+    OUTWARD_SHARE,
     RIVAL_MINIMA,
     STANDARD_STARTS,
 )
 from grnfit.inference.cost import EXPLORE, NEARBY, Cost
-from grnfit.inference.curve_noise import noisy_inputs, with_other_curves
 from grnfit.inference.effort import effort_for
 from grnfit.inference.estimate import Uncertainty
 from grnfit.inference.fit import Fit
-from grnfit.inference.following import fit_following
-from grnfit.inference.hierarchical import fit_hierarchically
+from grnfit.inference.hierarchical import cut_stage, fit_hierarchically
+from grnfit.inference.hyperparameters import informed_shares, likelihood_unit, shares_from
 from grnfit.inference.joint import fit_jointly
-from grnfit.inference.large_intervals import from_curvature
-from grnfit.inference.noise import effective_noise, lack_of_fit
+from grnfit.inference.laplace import LaplaceCovariance
 from grnfit.inference.posing import in_standard_form, standard_form
 from grnfit.inference.problem import Problem
-from grnfit.inference.weighting import informed_shares, likelihood_unit
-from grnfit.model.inputs import Input
+from grnfit.inference.residuals import effective_noise, lack_of_fit
+from grnfit.inference.source_selection import fit_following
+from grnfit.model.splines import SmoothingSpline, pack_curves
 from grnfit.numerics import Floats
+from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import Runner, stream
+
+
+def noisy_inputs(standard: Fit) -> list[tuple[SmoothingSpline, float]]:
+    """Each curve, with the noise of the values that it runs through."""
+    problem = standard.problem
+    # A followed gene's fitted noise holds the misses of its equation, which its curve does not share.
+    levels = np.where(problem.is_followed, np.sqrt(problem.noise.variance), np.nan)
+    noise = dict(zip(problem.network.genes, np.fmin(levels, standard.hyperparameters.noise), strict=True))
+    return [(given, float(noise[given.gene])) for given in problem.system.inputs]
+
+
+def with_other_curves(
+    cost: Cost,
+    inputs: list[tuple[SmoothingSpline, float]],
+    random: np.random.Generator,
+    noise_scale: float = 1.0,
+) -> Cost:
+    means = [random.normal(given.mean, noise_scale * noise / np.sqrt(given.count)) for given, noise in inputs]
+    return cost.with_curves(pack_curves([given for given, _ in inputs], cost.target.data.log2, means))
+
+
+_LONGEST_SHIFT = 3.0  # standard deviations of the prior
+
+
+def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:
+    runner.report("Finding intervals", 0, 1)
+    problem, best = standard.problem, standard.minima[0].point
+    curvature = LaplaceCovariance.of(cost, here := cost.at(best))
+    precision = _precisions(curvature)
+    shifts, noisier = _with_noisier_curves(standard, cost, here, curvature, runner)
+    gained = _precisions(noisier) - precision if len(shifts) else 0.0
+    spurious = np.maximum(gained, 0.0) * problem.prior.scaled
+    if standard.staged:
+        curvature = replace(curvature, core_root=_root_without_leaves(standard, cost))
+        precision = _precisions(curvature)
+    error = np.maximum(precision - spurious, np.minimum(cost.target.penalty.precision, precision)) ** -0.5
+    # A pull of this size restores the variance that noise hid, and moves the other unknowns to suit.
+    # They move along a straight line, which soon leaves the valley, so the variance is at most doubled.
+    pull = np.sqrt(precision * np.clip(precision * error**2 - 1, 0.0, 1.0))
+    widening, outward = 1.0, error
+    if not problem.kinetics.additive:
+        widening, outward = CURVATURE_WIDENING, _outward_error(problem, cost, error)
+    error, outward = np.hypot(widening * np.array([error, outward]), np.linalg.norm(shifts, axis=0))
+    reach = ndtri(CALL_CONFIDENCE) * np.where([best < 0, best >= 0], outward, error) * [[-1], [1]]
+    random, rows = stream(standard.seed, "draw"), problem.system.unknown_rows
+
+    def moved(step: Floats) -> Floats:
+        return problem.to_values(np.clip(best + step, cost.space.lower, cost.space.upper))[rows]
+
+    (lower, upper), draws = map(moved, reach), np.zeros((DRAWS_IF_LARGE, best.size), np.float32)
+    for draw in draws:
+        first, second = random.normal(size=(2, 1, best.size))
+        own = curvature.colour(first) + curvature.solve(pull * second)
+        draw[:] = moved(widening * own[0] + random.normal(size=len(shifts)) @ shifts)
+    confidence = np.where(problem.logged, 1.0, ndtr(sign * best / error))
+    informed = shares_from(cost, curvature)
+    return Uncertainty("the curvature at the minimum", lower, upper, confidence, informed, draws)
+
+
+def _precisions(curvature: LaplaceCovariance) -> Floats:
+    return 1 / curvature.variances(
+        sparse.eye_array(len(curvature.core_root) + len(curvature.border), format="csr")
+    )
+
+
+def _with_noisier_curves(
+    standard: Fit, cost: Cost, here: Solution, curvature: LaplaceCovariance, runner: Runner
+) -> tuple[Floats, LaplaceCovariance]:
+    """What noise in the regulators' curves does, as seen by adding as much again.
+
+    It moves the estimate: the first result is a square root of that covariance, from refits of one step.
+    And it passes for information about the weights. What the second result gains over `curvature` is such
+    false information, and about as much is in `curvature` already.
+    """
+    inputs, pulls, matrix = noisy_inputs(standard), [], np.zeros_like(here.matrix)
+    draws = (CURVE_DRAWS_IF_VAST if cost.effort.vast else CURVE_DRAWS) * bool(inputs)
+    for draw in range(draws):
+        runner.report("Finding intervals", draw, draws)
+        other = with_other_curves(cost, inputs, stream(standard.seed, "curves", draw)).at(here.point)
+        if np.isfinite(other.cost):
+            pulls.append(here.gradient - other.gradient)
+            matrix += other.matrix
+        del other
+    if not pulls:
+        return np.zeros((0, here.point.size)), curvature
+    matrix /= len(pulls)
+    noisier = LaplaceCovariance.of(cost, here._replace(matrix=matrix))
+    # A single step can overshoot without limit, where a whole refit would be held by the prior.
+    most = _LONGEST_SHIFT * cost.target.penalty.precision**-0.5
+    return np.clip(curvature.solve(np.array(pulls)), -most, most) / np.sqrt(len(pulls)), noisier
+
+
+def _outward_error(problem: Problem, cost: Cost, error: Floats) -> Floats:
+    """Production saturates, so the data bound a weight's size from above less than the curvature suggests."""
+    prior = cost.target.penalty.precision
+    from_data = np.maximum(error**-2.0 - prior, 0.0)
+    loosened = np.maximum((prior + from_data * OUTWARD_SHARE) ** -0.5, error)
+    return np.where(problem.prior.scaled, loosened, error)
+
+
+def _root_without_leaves(staged: Fit, cost: Cost) -> Floats:
+    """A staged fit learns nothing of a regulator from its targets, so its intervals may not either."""
+    system = staged.problem.system
+    core = [
+        gene for gene in staged.problem.network.genes if system.numbers([gene])[0] < system.wiring.core_genes
+    ]
+    root = np.zeros((system.block_start[0],) * 2)
+    if root.size:
+        stage = cut_stage(staged.problem, cost, staged.minima[0].point, core, separate=False)
+        own = LaplaceCovariance.at(stage.cost, staged.minima[0].point[stage.unknowns])
+        root[stage.unknowns] = own.colour(np.eye(len(root))).T
+    return root
 
 
 def refuse_if_signs_cannot_be_tested(problem: Problem) -> None:
@@ -57,7 +175,7 @@ def as_standard(fit: Fit, runner: Runner) -> Fit:
     as_asked = fit.problem.objective.likelihood and fit.problem.loss.squared and fit.alpha > 0
     if as_asked and (large or not fit.details):
         return fit
-    alpha = fit.alpha if as_asked and not fit.weighting.chosen else None
+    alpha = fit.alpha if as_asked and not fit.hyperparameters.chosen else None
     known = [fit.problem.to_values(minimum.point) for minimum in fit.minima[:RIVAL_MINIMA]]
 
     def estimator(problem: Problem, before: Fit | None) -> Fit:
@@ -80,8 +198,8 @@ def drawn_problem(fit: Fit) -> Problem:
 
 def posterior_cost(standard: Fit) -> Cost:
     """-2 log posterior under the fit's own prior, with runs of misses counted as fewer values."""
-    noise = effective_noise(standard.problem, standard.values, standard.weighting.noise)
-    return replace(standard.weighting, noise=noise).cost(standard.problem)
+    noise = effective_noise(standard.problem, standard.values, standard.hyperparameters.noise)
+    return replace(standard.hyperparameters, noise=noise).cost(standard.problem)
 
 
 def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
@@ -92,7 +210,7 @@ def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
     found = _allowing_for_other_signs(found, standard, cost, runner) if cost.kinked.any() else found
     lower, upper, confidence, sign = found.lower[own], found.upper[own], found.sign_confidence[own], sign[own]
     # Whatever the draws say, the data cannot rule out the estimate, or a minimum that fits nearly as well.
-    unit = likelihood_unit(fit.problem, fit.weighting.noise)
+    unit = likelihood_unit(fit.problem, fit.hyperparameters.noise)
     for minimum in fit.minima:
         preference = ndtr(np.sqrt(max(minimum.objective - fit.objective, 0.0) / unit))
         if preference < CALL_CONFIDENCE:
@@ -162,7 +280,12 @@ def central_tail(draws: int) -> int:
 
 
 def _refit(
-    cost: Cost, inputs: list[tuple[Input, float]], minima: Floats, noise_df: float, seed: int, draw: int
+    cost: Cost,
+    inputs: list[tuple[SmoothingSpline, float]],
+    minima: Floats,
+    noise_df: float,
+    seed: int,
+    draw: int,
 ) -> Floats:
     random, data, penalty = stream(seed, "draw", draw), cost.target.data, cost.target.penalty
     noise_scale = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate

@@ -4,18 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from grnfit.errors import Faults, FitError, InputError, listing, notices
 from grnfit.experiment import Expression
-from grnfit.inference.profiling.choices import check_profiling
-from grnfit.loops import bootstrap, fit_tables, rank, report
+from grnfit.inference.profiling.estimator import check_profiling
+from grnfit.loops import bootstrap, rank, report
 from grnfit.loops.bootstrap import FEWEST_REFITS, MOST_REFITS, BootstrapTest, LoopNoise
 from grnfit.loops.estimation import fit_directly, profile_loop
-from grnfit.loops.facts import LoopFitFacts, ScanFacts, TestFacts
 from grnfit.loops.model import LoopModel, loop_models
 from grnfit.loops.options import LoopFitOptions, ScanOptions, TestOptions
 from grnfit.loops.pool import build_pool
@@ -25,8 +24,8 @@ from grnfit.loops.series import loop_series, read_levels, read_triple, with_pseu
 from grnfit.loops.types import ASSOCIATIONS, TYPES, LoopFamily
 from grnfit.network import Network
 from grnfit.options import only, takes
+from grnfit.reading.experiment import provenance
 from grnfit.reading.expression import Sources
-from grnfit.reading.provenance import provenance
 from grnfit.reading.tables import Source
 from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
@@ -55,7 +54,7 @@ def fit(
     with faults.collecting():
         family = LoopFamily.parse(types, options["gate"], options["exponent"])
     with faults.collecting():
-        axes = fit_tables.parse_contour(options["contour"])
+        axes = report.parse_contour(options["contour"])
     if not 1 <= starts <= _MOST_STARTS:
         faults.add(f"--starts takes 1 to {_MOST_STARTS:,}, not {starts:,}.")
     if knots is not None and knots < 2:
@@ -71,18 +70,18 @@ def fit(
         found = fit_directly(models, starts, seed, runner)
         best, model = found[0], found[0].model
         estimate = profile_loop(best, smoothing, knots, runner)
-        parameters = fit_tables.parameter_table(best, estimate, runner)
+        parameters = report.parameter_table(best, estimate, runner)
     if not (options["delta_se"] or paper):
         parameters = parameters.drop(columns="delta_se")
     if not estimate.choice.settled:
         notices.warning("The estimate was still moving at the finest knots tried. Try a smaller --lambda.")
     tables = {
         "parameters": parameters,
-        "types": fit_tables.type_table(found),
-        "minima": fit_tables.minima_table(found),
-        "curves": fit_tables.curve_table(estimate, series),
-        "data": fit_tables.data_table(series),
-        "contour": fit_tables.contour_table(estimate, axes),
+        "types": report.type_table(found),
+        "minima": report.minima_table(found),
+        "curves": report.curve_table(estimate, series),
+        "data": report.data_table(series),
+        "contour": report.contour_table(estimate, axes),
     }
     found_facts = {
         **dict(zip("xyz", series.genes, strict=True)),
@@ -103,7 +102,7 @@ def fit(
         "scale": study.genome.scale,
         "time_unit": series.time_unit or "",
     }
-    facts = cast(LoopFitFacts, found_facts | provenance(study.files, seed))
+    facts = found_facts | provenance(study.files, seed)
     summary = report.fit_summary(tables, facts)
     result = LoopFit("Fit of a feed-forward loop", summary, tables, facts, study.files)
     if not estimate.minimum.converged:
@@ -148,7 +147,7 @@ def scan(
     }
     if pseudocount is not None:
         found["pseudocount"] = pseudocount
-    facts = cast(ScanFacts, found | provenance(study.files, seed))
+    facts = found | provenance(study.files, seed)
     summary = report.scan_summary(tables["loops"], facts)
     return LoopScan("Scan of feed-forward loops", summary, tables, facts, study.files)
 
@@ -204,7 +203,7 @@ def test(
     p_values = {name: value for name, value in found.items() if name.startswith("p_")}
     tables = {"tests": pd.DataFrame([named | dict.fromkeys(_P_VALUES, math.nan) | p_values]), **tables}
     settings = family.facts | {"scale": data.scale} | provenance(study.files, seed)
-    facts, summary = cast(TestFacts, named | found | settings), "\n".join([*lines, ASSOCIATIONS])
+    facts, summary = named | found | settings, "\n".join([*lines, ASSOCIATIONS])
     result = LoopTest("Tests of a feed-forward loop", summary, tables, facts, study.files)
     if failures:
         raise ConvergenceError(" ".join(failures), result)

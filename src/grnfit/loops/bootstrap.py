@@ -9,12 +9,12 @@ import numpy as np
 from grnfit.errors import FitError
 from grnfit.experiment import Expression
 from grnfit.experiment.noise import LEAST_REPLICATE_DF, SumsOfSquares, replicate_scatter
-from grnfit.inference.cost import Accuracy, Cost, build_cost
+from grnfit.inference.cost import Cost, Tolerances, build_cost
 from grnfit.inference.search import Minimum
 from grnfit.loops.estimation import DirectFit, ProfilingEstimate
 from grnfit.loops.model import LoopModel
 from grnfit.loops.options import REFITS
-from grnfit.model.inputs import Input, pack_curves
+from grnfit.model.splines import SmoothingSpline, pack_curves
 from grnfit.numerics import Floats
 from grnfit.numerics.integrator import ROUGH
 from grnfit.numerics.least_squares import Stopping
@@ -23,7 +23,7 @@ from grnfit.tasks import SERIAL, Runner, stream
 FEWEST_REFITS, MOST_REFITS = 19, 1_000_000
 _BATCH = 50
 _REFIT_STARTS = 4  # minima, of any type, that each refit starts from
-_REFIT = Accuracy(ROUGH, Stopping(1e-4, 100))
+_REFIT = Tolerances(ROUGH, Stopping(1e-4, 100))
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,7 @@ def _refit_directly(
     starts: list[tuple[Cost, Floats]],
     truth: Floats,
     errors: Floats,
-    inputs: tuple[Input, ...],
+    inputs: tuple[SmoothingSpline, ...],
     noise: LoopNoise,
     random: np.random.Generator,
 ) -> float:

@@ -1,7 +1,6 @@
 """The commands of `grnfit loops`."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -12,13 +11,10 @@ from grnfit.loops.options import EXAMPLE, LoopFitOptions, ScanOptions, TestOptio
 from grnfit.reading.options import INPUT
 from grnfit.terminal.commands import (
     ExpressionFiles,
-    Figures,
     NetworkFile,
-    NoReport,
-    OutputFolder,
-    Overwrite,
+    Output,
     command,
-    find_and_save,
+    credited_example,
 )
 
 Example = Annotated[str | None, Option(help=f"A built-in example: {EXAMPLE}.", rich_help_panel=INPUT)]
@@ -39,21 +35,18 @@ def _add_command_for_one_loop(name: str, group: type, description: str) -> None:
     @command(group)
     def run(
         options: Mapping[str, Any],
-        output: OutputFolder,
+        output: Output,
         genes: Genes = None,
         expression: ExpressionFiles = None,
         example: Example = None,
-        no_report: NoReport = False,
-        figures: Figures = None,
-        overwrite: Overwrite = False,
     ) -> None:
         if example:
-            _, expression = _example_files(example, expression)
+            expression = [credited_example(example, expression)["expression"]]
         if example == EXAMPLE:
             genes = genes or ["X", "Y", "Z"]
         if not (genes and expression):
             raise InputError(f"Give the genes X Y Z and --expression, or --example {EXAMPLE}.")
-        _run(name, (genes, expression), options, output, overwrite, no_report, figures)
+        _run(name, output, genes, expression, **options)
 
 
 _add_command_for_one_loop(
@@ -75,42 +68,30 @@ _add_command_for_one_loop(
 @command(ScanOptions)
 def scan(
     options: ScanOptions,
-    output: OutputFolder,
+    output: Output,
     network: NetworkFile = None,
     expression: ExpressionFiles = None,
     example: Example = None,
-    no_report: NoReport = False,
-    figures: Figures = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Rank every feed-forward loop of a network against random regulators from the same experiment.
 
     Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan
     """
     if example:
-        network, expression = _example_files(example, network, expression)
+        files = credited_example(example, network, expression)
+        network, expression = files["network"], [files["expression"]]
     if not (network and expression):
         raise InputError("Give --network and --expression.")
-    _run("scan", (network, expression), options, output, overwrite, no_report, figures)
+    _run("scan", output, network, expression, **options)
 
 
-def _run(name: str, inputs: tuple[object, ...], options: Mapping[str, Any], *saving: Any) -> None:
+def _run(name: str, output: Output, *inputs: object, **options: Any) -> None:
     """Call the public function. What did not converge is saved too, before the command fails."""
     from grnfit.loops.result import KINDS, ConvergenceError
 
-    kind, arguments = KINDS[f"loop-{name}"], [*inputs, *options.values()]
     try:
-        find_and_save(kind, lambda: getattr(loops, name)(*inputs, **options), arguments, *saving)
+        output.fill(kind := KINDS[f"loop-{name}"], lambda: getattr(loops, name)(*inputs, **options))
     except ConvergenceError as error:
         reached = error.result
-        find_and_save(kind, lambda: reached, arguments, *saving)
+        output.fill(kind, lambda: reached)
         raise
-
-
-def _example_files(example: str, *own_files: object) -> tuple[Path, list[Path]]:
-    from grnfit.terminal.examples import credited_example
-
-    if any(own_files):
-        raise InputError("Give your own files or --example, not both.")
-    files = credited_example(example)
-    return files["network"], [files["expression"]]

@@ -10,11 +10,10 @@ from scipy.special import fdtri
 
 from grnfit.errors import FitError
 from grnfit.inference.cost import EXPLORE, PERSEVERE, Cost
-from grnfit.inference.fit import Profiled
-from grnfit.inference.profile_walk import Rung, Walker
-from grnfit.inference.profiling.choices import Choice, choose_profile
-from grnfit.inference.profiling.delta import spline_levels
-from grnfit.inference.profiling.estimator import describe_profile
+from grnfit.inference.fit import ProfilingDetails
+from grnfit.inference.profile_likelihood import LikelihoodProfiler, ProfilePoint
+from grnfit.inference.profiling.cost import spline_levels
+from grnfit.inference.profiling.estimator import ProfilingChoice, choose_profile, describe_profile
 from grnfit.inference.search import Minimum, descend, refine
 from grnfit.loops.model import PAPER_KNOTS, PAPER_LAMBDA, LoopModel, measured_levels, time_scales
 from grnfit.loops.options import STARTS
@@ -121,12 +120,12 @@ def _walk(cost: Cost, limit: float, minima: list[Floats], task: tuple[int, int, 
     index, way, start = task
     floor, by_ratio = cost.at(minima[0]).cost, not cost.target.design.logged[index]
     starts = np.array([start, *(other for other in minima if not np.array_equal(other, start))])
-    walker = Walker(cost, starts, limit - floor, floor, by_ratio, _LONGEST_STEP, _NARROWINGS)
+    walker = LikelihoodProfiler(cost, starts, limit - floor, floor, by_ratio, _LONGEST_STEP, _NARROWINGS)
     path = sorted(walker.path((index, way * _SPREAD)), key=lambda step: way * step[0].value)
     if not (inside := [point for held, point in path if held.cost < limit]):
         return start[None]
     end, bound = inside[-1].copy(), (cost.space.upper if way > 0 else cost.space.lower)[index]
-    end[index], _ = walker.end([held for held, _ in path], Rung(np.nan, floor, floor), bound, way)
+    end[index], _ = walker.end([held for held, _ in path], ProfilePoint(np.nan, floor, floor), bound, way)
     return np.array([*inside, np.clip(end, cost.space.lower, cost.space.upper)])
 
 
@@ -135,9 +134,9 @@ class ProfilingEstimate:
     """A loop's estimate by generalised profiling (Cao and Zhao 2008), with the delta method's errors."""
 
     model: LoopModel
-    choice: Choice
+    choice: ProfilingChoice
     minimum: Minimum  # its objective is the paper's H
-    profiled: Profiled
+    profiled: ProfilingDetails
     noise: float  # the standard deviation behind the errors
 
     @property

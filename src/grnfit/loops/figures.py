@@ -10,8 +10,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from grnfit.loops.facts import LoopFitFacts, ScanFacts, TestFacts
 from grnfit.page.style import GREY, MARKERS, PALETTE, short
+from grnfit.results import Facts
 
 Tables = Mapping[str, pd.DataFrame]
 _MOST_ROWS = 15
@@ -23,7 +23,7 @@ _BOOTSTRAPS = {
 }
 
 
-def fit_figure(tables: Tables, facts: LoopFitFacts) -> Figure:
+def fit_figure(tables: Tables, facts: Facts) -> Figure:
     """A loop's curves with its data, its intervals, its types ranked, and the error over two parameters."""
     figure = Figure(figsize=(11.5, 7), layout="constrained")
     top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
@@ -96,7 +96,7 @@ def _plain_numbers(axis: Axis, multiples: tuple[int, ...]) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def test_figure(tables: Tables, facts: TestFacts) -> Figure:
+def test_figure(tables: Tables, facts: Facts) -> Figure:
     """A panel for each test of one loop, since their p-values point opposite ways."""
     names = [name for name in _BOOTSTRAPS if name in tables]
     count = len(names) + ("p_support" in facts)
@@ -114,7 +114,7 @@ def test_figure(tables: Tables, facts: TestFacts) -> Figure:
     return figure
 
 
-def _ranks(axes: Axes, facts: TestFacts) -> None:
+def _ranks(axes: Axes, facts: Facts) -> None:
     x, y, z = (short(str(gene)) for gene in (facts["x"], facts["y"], facts["z"]))
     labels = [f"both -> {z}", f"{x} -> {y}", f"{x} -> {z}", f"{y} -> {z}"]
     p = np.array([facts.get(name) for name in ("p_support", "p_xy", "p_xz", "p_yz")], dtype=float)
@@ -127,7 +127,7 @@ def _ranks(axes: Axes, facts: TestFacts) -> None:
     axes.set_title(f"Against random regulators: p = {p[0]:.2g}\na small p supports the regulation")
 
 
-def scan_figure(tables: Tables, facts: ScanFacts) -> Figure:
+def scan_figure(tables: Tables, facts: Facts) -> Figure:
     """The real loops' p-values beside those of loops with shuffled targets."""
     real, shuffled = (np.sort(tables[name]["p_support"].to_numpy(float)) for name in ("loops", "shuffled"))
     fdr, found = facts["fdr"], int(facts["discoveries"])

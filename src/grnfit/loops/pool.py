@@ -11,7 +11,7 @@ from grnfit.experiment import Condition, Expression
 from grnfit.experiment.noise import local_variances
 from grnfit.experiment.normalisation import in_log2
 from grnfit.loops.options import COMPLETE
-from grnfit.model.inputs import LEAST_PENALTY, smoother
+from grnfit.model.splines import LEAST_PENALTY, smoother
 from grnfit.numerics import Floats, Ints
 
 FEWEST_GENES = 30

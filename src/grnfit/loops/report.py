@@ -1,16 +1,22 @@
 """The summaries of a fit, of the tests and of a scan."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from grnfit.errors import listing
+from grnfit.errors import InputError, listing
+from grnfit.experiment import Expression
 from grnfit.loops.bootstrap import BootstrapTest, LoopNoise
-from grnfit.loops.facts import LoopFitFacts, ScanFacts
+from grnfit.loops.estimation import DirectFit, ProfilingEstimate, profile_intervals
+from grnfit.loops.model import KINETIC
 from grnfit.loops.rank import LEVEL
 from grnfit.loops.types import ASSOCIATIONS, TYPES, LoopType
+from grnfit.model.scenario import Scenario, levels
+from grnfit.results import Facts
+from grnfit.tasks import Runner
 
 CIRCULAR = (
     "The paper's bootstrap is circular: it simulates at the fit's own error, so it gives about 0.3 for right "
@@ -26,7 +32,7 @@ _SCAN_KEY = (
 _MOST_NAMED = 3
 
 
-def fit_summary(tables: Mapping[str, pd.DataFrame], facts: LoopFitFacts) -> str:
+def fit_summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     types, parameters = tables["types"], tables["parameters"]
     genes = f"X = {facts['x']}, Y = {facts['y']}, Z = {facts['z']}"
     lines = [f"{genes}, as type {facts['type']} ({types.edges[0]}; {facts['gate'].upper()} gate)."]
@@ -56,7 +62,7 @@ def fit_summary(tables: Mapping[str, pd.DataFrame], facts: LoopFitFacts) -> str:
     return "\n".join([*lines, "A fit is no evidence for a loop: see `grnfit loops test`."])
 
 
-def _cautions(tables: Mapping[str, pd.DataFrame], facts: LoopFitFacts) -> list[str]:
+def _cautions(tables: Mapping[str, pd.DataFrame], facts: Facts) -> list[str]:
     parameters = tables["parameters"]
     lines = ["lower and upper are 95% profile-likelihood limits."]
     if unbounded := parameters.parameter[(parameters.lower == 0) | (parameters.upper == math.inf)].tolist():
@@ -106,7 +112,7 @@ def lack_of_fit_text(found: BootstrapTest, noise: LoopNoise, kind: LoopType, typ
     )
 
 
-def scan_summary(loops: pd.DataFrame, facts: ScanFacts) -> str:
+def scan_summary(loops: pd.DataFrame, facts: Facts) -> str:
     untested = facts["loops"] - facts["tested"]
     rest = f" Left out: {untested:,} (untested.csv says why)." if untested else ""
     if narrowed := facts.get("narrowed"):
@@ -160,7 +166,7 @@ def _discoveries(loops: pd.DataFrame, fdr: float) -> str:
     )
 
 
-def _resolution(facts: ScanFacts) -> str:
+def _resolution(facts: Facts) -> str:
     least = facts["smallest_p"]
     text = f"A loop that stands out alone could reach a q of {facts['smallest_q']:.2g} at best"
     together = math.ceil(facts["tested"] * least / facts["fdr"] - 1e-9)
@@ -172,7 +178,7 @@ def _resolution(facts: ScanFacts) -> str:
     return f"{text}. Several together can go lower: a discovery takes {together:,}. {cure} would help."
 
 
-def _shuffles(facts: ScanFacts) -> str:
+def _shuffles(facts: Facts) -> str:
     if (check := facts["null_check"]) == "unchecked":
         return "The p-values could not be checked: the network has too few other targets to shuffle."
     verdict = {
@@ -187,3 +193,101 @@ def _shuffles(facts: ScanFacts) -> str:
         f"below {LEVEL} ({LEVEL:.0%} should; {facts['share_supported']:.1%} of the real loops do), and a "
         f"scan makes {facts['shuffled_discoveries']:.1f} discoveries on average. {verdict[check]}"
     )
+
+
+_CONTOUR_FACTORS = np.geomspace(1 / 4, 4, 35)
+
+
+def parameter_table(found: DirectFit, estimate: ProfilingEstimate, runner: Runner) -> pd.DataFrame:
+    """An interval is stretched to hold the estimate. A fit that did not converge has none."""
+    model, centre, best = found.model, estimate.parameters, estimate.minimum
+    lower, upper = profile_intervals(found, runner) if best.converged else np.full((2, centre.size), np.nan)
+    free, (at_floor, at_ceiling) = model.problem.table.free, model.at_bounds(best.point)
+    lower = np.where(at_floor, 0 * lower, np.minimum(lower, centre))
+    upper = np.where(at_ceiling, upper + np.inf, np.maximum(upper, centre))
+    notes = {
+        "held": ~free,
+        "at its lower bound": at_floor,
+        "at its upper bound": at_ceiling,
+        "open on both sides": (lower == 0) & np.isinf(upper),
+        "open below": lower == 0,
+        "open above": np.isinf(upper),
+    }
+    table = pd.DataFrame(
+        {
+            "estimate": centre,
+            "lower": np.where(free, lower, np.nan),
+            "upper": np.where(free, upper, np.nan),
+            "delta_se": np.where(np.isnan(lower) | at_floor | at_ceiling, np.nan, estimate.errors),
+            "direct": model.parameters(found.minima[0].point),
+            "note": np.select(list(notes.values()), list(notes), ""),
+        }
+    ).iloc[list(model.rows.values())]
+    return table.set_axis(pd.Index(model.rows, name="parameter")).reset_index()
+
+
+def type_table(found: Sequence[DirectFit]) -> pd.DataFrame:
+    rows = [
+        (own.model.kind.name, own.model.kind.description, own.error, own.error <= found[0].limit)
+        for own in found
+    ]
+    return pd.DataFrame(rows, columns=["type", "edges", "error", "plausible"])
+
+
+def minima_table(found: Sequence[DirectFit]) -> pd.DataFrame:
+    """Every minimum of the direct fit, of any type, that the data do not reject."""
+    rows = [
+        {"type": own.model.kind.name, "error": minimum.objective}
+        | {name: own.model.parameters(minimum.point)[row] for name, row in own.model.rows.items()}
+        for own in found
+        for minimum in own.minima
+        if minimum.objective <= found[0].limit
+    ]
+    return pd.DataFrame(rows).sort_values("error", kind="stable", ignore_index=True)
+
+
+def curve_table(estimate: ProfilingEstimate, series: Expression) -> pd.DataFrame:
+    """The solved equations (for X, its smooth curve), and the splines that stood in for them."""
+    problem, parts = estimate.model.problem, []
+    values, unit = problem.to_values(estimate.minimum.point), problem.observation.reference[:, None]
+    for course, smooth in zip(series.conditions, estimate.profiled.curves, strict=True):
+        solved = levels(problem.system, values, Scenario.of(course), smooth.times)
+        columns = {"level": solved, "spline": smooth.level, "spline_se": smooth.error}
+        scaled = {name: unit * own for name, own in columns.items()}
+        parts.append(_long(series, course.name, smooth.times + course.times.min(), scaled))
+    return pd.concat(parts, ignore_index=True)
+
+
+def data_table(series: Expression) -> pd.DataFrame:
+    parts = [
+        _long(series, own.name, own.times, {"level": 2**own.values if series.scale.logged else own.values})
+        for own in series.conditions
+    ]
+    return pd.concat(parts).dropna(ignore_index=True)
+
+
+def _long(series: Expression, name: str, times: np.ndarray, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    keys = {"condition": name, "gene": np.repeat(series.genes, times.size), "time": np.tile(times, 3)}
+    return pd.DataFrame(keys | {label: own.ravel() for label, own in columns.items()} | series.unit_column)
+
+
+def parse_contour(given: str | Sequence[str]) -> tuple[str, str]:
+    typed = given.replace(",", " ").split() if isinstance(given, str) else list(given)
+    known = {name.replace("_", "").casefold(): name for name in KINETIC}
+    names = [known.get(name.replace("_", "").casefold(), "") for name in typed]
+    if len(names) != 2 or not all(names) or names[0] == names[1]:
+        raise InputError(
+            f"--contour takes two different parameters, such as alpha_y,K_xy, not '{','.join(typed)}'. "
+            f"Choose from: {listing(KINETIC)}."
+        )
+    return names[0], names[1]
+
+
+def contour_table(estimate: ProfilingEstimate, names: tuple[str, str]) -> pd.DataFrame:
+    """The squared error on a grid about the estimate, with all other parameters held there."""
+    model, centre = estimate.model, estimate.parameters
+    rows = [model.rows[name] for name in names]
+    grid = np.stack(np.meshgrid(_CONTOUR_FACTORS, _CONTOUR_FACTORS), axis=-1).reshape(-1, 2) * centre[rows]
+    moved = np.tile(centre, (len(grid), 1))
+    moved[:, rows] = grid
+    return pd.DataFrame(grid, columns=list(names)).assign(sse=[model.sse(own) for own in model.values(moved)])

@@ -1,21 +1,18 @@
 """The results of `grnfit.loops`."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from grnfit.errors import FitError, plural
-from grnfit.loops.facts import LoopFacts, LoopFitFacts, LoopGenes, ScanFacts, TestFacts
 from grnfit.loops.rank import LEVEL
-from grnfit.results import Findings
+from grnfit.results import Facts, Findings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from grnfit.page.parts import Section
 
-Facts = TypeVar("Facts", bound=LoopFacts)
 
-
-class LoopFindings(Findings[Facts]):
+class LoopFindings(Findings):
     """A summary in words, tables (`table` is the main one), headline `facts` and a figure."""
 
     def _draw(self) -> "Figure":
@@ -24,8 +21,7 @@ class LoopFindings(Findings[Facts]):
         return FIGURES[self.kind](self.tables, self.facts)
 
     def _methods_with(self, done: str) -> "Section":
-        from grnfit.page import papers
-        from grnfit.page.parts import Section
+        from grnfit.page.parts import CAO, Section
 
         facts = self.facts
         text = [
@@ -37,10 +33,10 @@ class LoopFindings(Findings[Facts]):
             "with that mRNA. It assumes that X and Y are the only regulators that matter. A good fit alone "
             "does not show that the loop is real.",
         ]
-        return Section("Methods", text, references=[papers.CAO])
+        return Section("Methods", text, references=[CAO])
 
 
-class LoopFit(LoopFindings[LoopFitFacts]):
+class LoopFit(LoopFindings):
     """The fit of one loop. Its main table holds the parameters."""
 
     kind = "loop-fit"
@@ -64,7 +60,7 @@ class LoopFit(LoopFindings[LoopFitFacts]):
         )
 
 
-class LoopTest(LoopFindings[TestFacts]):
+class LoopTest(LoopFindings):
     """The tests of one loop. Its main table holds their p-values."""
 
     kind = "loop-test"
@@ -93,7 +89,7 @@ class LoopTest(LoopFindings[TestFacts]):
         )
 
 
-class LoopScan(LoopFindings[ScanFacts]):
+class LoopScan(LoopFindings):
     """The scan of a network. Its main table holds the loops, the best first."""
 
     kind = "loop-scan"
@@ -117,13 +113,13 @@ class LoopScan(LoopFindings[ScanFacts]):
 class ConvergenceError(FitError):
     """A failure to converge. Its `result` holds what was reached, without that fit's intervals or p-value."""
 
-    def __init__(self, message: str, result: LoopFindings[Any]) -> None:
+    def __init__(self, message: str, result: LoopFindings) -> None:
         super().__init__(message)
         self.result = result
 
 
-def _roles(facts: LoopGenes) -> str:
+def _roles(facts: Facts) -> str:
     return f"Here X is {facts['x']}, Y is {facts['y']} and Z is {facts['z']}."
 
 
-KINDS: dict[str, type[Findings[Any]]] = {own.kind: own for own in (LoopFit, LoopTest, LoopScan)}
+KINDS: dict[str, type[Findings]] = {own.kind: own for own in (LoopFit, LoopTest, LoopScan)}

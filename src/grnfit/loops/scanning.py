@@ -14,7 +14,7 @@ from grnfit.loops.pool import RegulatorPool
 from grnfit.loops.rank import LEVEL, describe, p_support, smallest_p
 from grnfit.loops.types import LoopFamily
 from grnfit.network import Network
-from grnfit.network.motifs import feed_forward_loops
+from grnfit.network.measures import feed_forward_loops
 from grnfit.numerics import Ints
 from grnfit.tasks import Runner, stream
 

@@ -10,9 +10,9 @@ from functools import cached_property
 from grnfit.errors import InputError
 from grnfit.experiment.study import Study
 from grnfit.model.deletion import Deletion
-from grnfit.model.inputs import Input
 from grnfit.model.kinetics import LARGEST_EXPONENT, Kinetics
 from grnfit.model.sources import EQUATION, DelayedProtein, FollowedCurve, GivenCurve, MeasuredCurve, Source
+from grnfit.model.splines import SmoothingSpline
 from grnfit.network import Network
 
 
@@ -53,7 +53,7 @@ class Model:
         return tuple(gene for gene, mrna in self.measured.items() if isinstance(mrna, FollowedCurve))
 
     @property
-    def curves(self) -> list[Input]:
+    def curves(self) -> list[SmoothingSpline]:
         return [curve for mrna in self.measured.values() for curve in mrna.curves]
 
     @cached_property

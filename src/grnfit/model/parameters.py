@@ -10,8 +10,15 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError
 from grnfit.experiment.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind, Parameter
-from grnfit.model.spaces import Rows
 from grnfit.numerics import Flags, Floats, Ints, Names
+
+GeneNumbers = Ints  # places in the network's genes
+ByGene = Floats
+Rows = Ints  # of the parameter table
+Values = Floats  # one for each row
+Unknowns = Ints  # the free rows, in the solver's order
+ByUnknown = Floats
+Point = Floats  # a value for each unknown, logged where the problem says so
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grnfit.errors import listing
-from grnfit.model.inputs import Input
+from grnfit.model.splines import SmoothingSpline
 
 
 class Node(NamedTuple):
@@ -47,7 +47,7 @@ class Source:
 class MeasuredCurve(Source):
     """Smoothing splines through a gene's measurements."""
 
-    curves: tuple[Input, ...] = ()  # one for each condition in which it is not deleted
+    curves: tuple[SmoothingSpline, ...] = ()  # one for each condition in which it is not deleted
 
 
 class GivenCurve(MeasuredCurve):

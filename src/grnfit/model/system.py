@@ -9,14 +9,13 @@ import numpy as np
 
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind
-from grnfit.model.inputs import Input, pack_curves
 from grnfit.model.kinetics import Kinetics
 from grnfit.model.model import Model
-from grnfit.model.parameters import ParameterTable
+from grnfit.model.parameters import ByGene, ByUnknown, GeneNumbers, ParameterTable, Rows, Unknowns, Values
 from grnfit.model.sources import Node
-from grnfit.model.spaces import ByGene, ByUnknown, GeneNumbers, Rows, Unknowns, Values
+from grnfit.model.splines import SmoothingSpline, pack_curves
 from grnfit.network import Network
-from grnfit.network.order import solving_order
+from grnfit.network.levels import solving_order
 from grnfit.numerics import Floats, Ints, Names
 from grnfit.numerics.inputs import Curves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
@@ -39,7 +38,7 @@ class System:
     unknown_rows: Rows
     block_start: Ints  # the arrowhead layout of the unknowns
     place: Ints
-    inputs: tuple[Input, ...]
+    inputs: tuple[SmoothingSpline, ...]
     curves: Curves  # one for each input
     stimulus_of: dict[str, str]  # whose strengths each condition takes
 

@@ -1,5 +1,6 @@
 """Measures of a network's shape, on sparse arrays so that a genome is quick."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -61,3 +62,18 @@ def betweenness(graph: "csr_array") -> Floats:
 def scale_free_metric(ends: Ints) -> int:
     """Equation 5 of Zhang et al. (2018): the sum over edges of the product of their two genes' degrees."""
     return sum(np.bincount(ends.ravel())[ends].prod(axis=0).tolist())
+
+
+def feed_forward_loops(network: Network) -> Iterator[tuple[str, str, str]]:
+    """Every three genes (X, Y, Z) with the edges X to Y, X to Z and Y to Z, in the order of their names.
+
+    Further edges among them do not matter, so two regulators of each other make two loops with each target.
+    """
+    targets: dict[str, set[str]] = {gene: set() for gene in network.genes}
+    for regulator, target in network.edges:
+        if regulator != target:
+            targets[regulator].add(target)
+    for x in sorted(targets):
+        for y in sorted(targets[x]):
+            for z in sorted(targets[x] & targets[y]):
+                yield x, y, z

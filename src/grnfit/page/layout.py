@@ -20,7 +20,7 @@ _SWEEPS, _SEARCHED_GENES = 20, 500  # the latter, summed over all searches
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Subnetwork:
     """The part of a network that a picture has room for."""
 
     genes: Ints  # positions in the network
@@ -42,7 +42,7 @@ class GraphLayout:
     height: float
 
 
-def select(network: Network, strengths: Floats | None = None, most: int = MOST_REGULATORS) -> Selection:
+def select(network: Network, strengths: Floats | None = None, most: int = MOST_REGULATORS) -> Subnetwork:
     """All of a small network. Of a large one, the regulators with most targets, and the strongest edges."""
     ends, count = edge_ends(network), len(network.genes)
     genes, targets, notes = np.arange(count), np.bincount(ends[0], minlength=count), []
@@ -62,10 +62,10 @@ def select(network: Network, strengths: Floats | None = None, most: int = MOST_R
         edges = np.sort(edges[:MOST_EDGES])
     levels = np.array(list(gene_levels(network).values()))[genes]
     shown_ends = np.searchsorted(genes, ends[:, edges])
-    return Selection(genes, edges, shown_ends, levels, targets[genes] if large else None, " ".join(notes))
+    return Subnetwork(genes, edges, shown_ends, levels, targets[genes] if large else None, " ".join(notes))
 
 
-def lay_out(shown: Selection, box: tuple[float, float]) -> GraphLayout:
+def lay_out(shown: Subnetwork, box: tuple[float, float]) -> GraphLayout:
     """Boxes of this width and height in rows, level under level, and edges that pass between the boxes."""
     count, pitch = shown.genes.size, box[0] + _SPACE
     gap = float(np.clip(40 + shown.edges.size, 50, 70))  # between rows
@@ -88,7 +88,7 @@ def lay_out(shown: Selection, box: tuple[float, float]) -> GraphLayout:
     return GraphLayout(centres, _routes(centres, shown.ends, box, gap), bands, width, top)
 
 
-def _untangle(places: Floats, shown: Selection) -> Ints:
+def _untangle(places: Floats, shown: Subnetwork) -> Ints:
     """The place of each gene that keeps edges short, and so crossings few: the best of a few searches."""
     directed = adjacency(shown.ends, len(places)).toarray()
     np.fill_diagonal(directed, 0)

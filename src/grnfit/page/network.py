@@ -23,9 +23,8 @@ from matplotlib.textpath import text_to_path
 
 from grnfit.network import Network
 from grnfit.numerics import Floats, Names
-from grnfit.page.edge_styles import LOOKS, edge_widths
 from grnfit.page.layout import MOST_REGULATORS, GraphLayout, lay_out, select
-from grnfit.page.style import styled
+from grnfit.page.style import EDGE_STYLES, edge_widths, styled
 
 INK, PALE, _MISSING = "#444444", "#F1F3F5", "#BBBBBB"
 FONT, _LINE, _STRIPE = 8.5, 10.0, 8.0  # in points, as are all lengths here
@@ -68,7 +67,7 @@ def network_figure(
 
     Args:
         weights: Of each edge. Its sign gives the head and the colour, and its size the width.
-        verdicts: Of each edge. Its key in `LOOKS`, which then gives the colour and the line.
+        verdicts: Of each edge. Its key in `EDGE_STYLES`, which then gives the colour and the line.
         stripes: Genes x times, shown under each name on a scale centred on 0. NaN is grey.
         most_regulators: How many to show of a network too large to show whole.
     """
@@ -90,7 +89,7 @@ def network_figure(
     for edge, route, kind, weight, width in zip(
         shown.edges, layout.routes, kinds, signed, widths, strict=True
     ):
-        _SvgGroup(axes, f"edge-{edge}", LOOKS[kind].layer, _edge(route, kind, weight < 0, width))
+        _SvgGroup(axes, f"edge-{edge}", EDGE_STYLES[kind].layer, _edge(route, kind, weight < 0, width))
     if weights is not None:
         _legend(axes, set(kinds), largest)
 
@@ -146,7 +145,7 @@ def _edge(route: Floats, kind: str, blunt: bool, width: float) -> list[Artist]:
         [tip + wide, tip - wide, base - wide, base + wide] if blunt else [tip, base + across, base - across]
     )
     line = np.vstack([route[:-2], route[-2:] + (base - route[-1])])
-    look = LOOKS[kind]
+    look = EDGE_STYLES[kind]
     return [
         PathPatch(curve(line), fill=False, ec=look.colour, lw=width, ls=look.line, alpha=look.opacity),
         Polygon(head, facecolor=look.colour, alpha=look.opacity, linewidth=0),
@@ -173,7 +172,7 @@ def _node(
 def _legend(axes: Axes, kinds: set[str], largest: float) -> None:
     keys = [
         Line2D([], [], color=look.colour, linestyle=look.line, alpha=look.opacity, label=kind)
-        for kind, look in LOOKS.items()
+        for kind, look in EDGE_STYLES.items()
         if kind in kinds
     ]
     if largest:

@@ -23,7 +23,7 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class PageTable:
     """A data frame as a page shows it, under a title."""
 
     title: str
@@ -41,7 +41,7 @@ class Section:
     text: Sequence[str] = ()
     widget: str = ""  # "genes" or "curves", which genes.js fills, or "regulators"
     figure: Figure | None = None
-    tables: Sequence[Table] = ()
+    tables: Sequence[PageTable] = ()
     references: Sequence[str] = ()
 
 
@@ -107,7 +107,7 @@ def _data_url(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(_svg(figure).encode()).decode()
 
 
-def _table_data(table: Table) -> dict[str, Any]:
+def _table_data(table: PageTable) -> dict[str, Any]:
     frame = table.frame if table.role else table.frame.head(_MOST_CELLS // max(table.frame.shape[1], 1))
     columns = [[_cell(value) for value in column.tolist()] for _, column in frame.items()]
     names = list(map(str, frame.columns))
@@ -120,3 +120,21 @@ def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, str | int) else None if pd.isna(value) else str(value)
+
+
+DAHLQUIST = (
+    "Dahlquist et al. (2015). Parameter estimation for gene regulatory networks from microarray data: cold "
+    "shock response in Saccharomyces cerevisiae. doi:10.1007/s11538-015-0092-6"
+)
+ZHANG = (
+    "Zhang, Zhang, Zhang and Wang (2018). Hierarchical parameter estimation of GRN based on topological "
+    "analysis. IET Systems Biology 12(6):294-303. doi:10.1049/iet-syb.2018.5015"
+)
+CAO = (
+    "Cao and Zhao (2008). Estimating dynamic models for gene regulation networks. "
+    "Bioinformatics 24(14):1619-1624. doi:10.1093/bioinformatics/btn246"
+)
+ABURATANI = (
+    "Aburatani (2011). Application of structure equation modeling for inferring a serial transcriptional "
+    "regulation in yeast."
+)

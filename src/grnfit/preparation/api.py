@@ -9,23 +9,29 @@ from grnfit.experiment.corrections import corrected
 from grnfit.experiment.normalisation import require_levels
 from grnfit.experiment.outliers import remove_outliers
 from grnfit.experiment.profiles import gene_z_scores, profiles, sample_table
-from grnfit.experiment.scales import LOG2_RATIO
+from grnfit.experiment.scales import LINEAR, LOG2_RATIO
 from grnfit.experiment.statistics import any_change, significance_counts, time_statistics
 from grnfit.network import Network, cutting
 from grnfit.options import given, takes
 from grnfit.preparation.options import Cuts, PrepOptions, Steps
-from grnfit.preparation.result import Prepared
-from grnfit.preparation.saved import long_table
-from grnfit.preparation.scales import stated_scale
+from grnfit.preparation.result import Prepared, long_table
+from grnfit.reading.experiment import files_among
 from grnfit.reading.expression import Sources
-from grnfit.reading.expression.merge import each_source, read_measurements, with_mutants
-from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.expression.merge import each_source, read_measurements, with_mutants, with_signed_scale
 from grnfit.reading.headings import requesting
 from grnfit.reading.naming import Aliases, NameResolver, read_aliases
 from grnfit.reading.networks import read_edges
 from grnfit.reading.options import ExpressionLayout, Table
-from grnfit.reading.provenance import files_among
 from grnfit.reading.tables import Request, Source
+
+
+def stated_scale(name: str | None) -> tuple[Scale | None, bool]:
+    """The scale to read the values on, and whether they are fold changes, which need only a logarithm."""
+    if name == "ratio":
+        return LINEAR, True
+    if name not in (None, *Scale.all()):
+        raise InputError(f"Unknown scale '{name}'. Use --scale with one of: {listing(Scale.all())}, ratio.")
+    return None if name is None else Scale.named(name), False
 
 
 @takes(PrepOptions)

@@ -99,7 +99,9 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
 
     if (row := table.first_row(lambda cells: _roles(cells, table.request))) is not None:
         regulator, target = _roles(table.row(row), table.request)[0]
-        settle(table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation)
+        maximise_evidence(
+            table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation
+        )
         return _edge_list(table.starting_at(row).headed(), faults)
     if table.width > 2 and np.isin(table.numbers, (-1, 0, 1)).all():
         raise InputError(
@@ -108,11 +110,11 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
     if _is_matrix(body := _without_title(table)):
         return _matrix(body.headed(), orientation, faults)
     if stated := _commented_orientation(table):
-        orientation = settle(table.name, stated, orientation)
+        orientation = maximise_evidence(table.name, stated, orientation)
     return _unlabelled_edge_list(body, orientation, faults)
 
 
-def settle(name: str, stated: Orientation | None, asked: Orientation | None) -> Orientation:
+def maximise_evidence(name: str, stated: Orientation | None, asked: Orientation | None) -> Orientation:
     if stated and asked and stated != asked:
         raise InputError(
             f"{name}: the file says {stated}, but --orientation says {asked}. Change one of the two."
@@ -200,7 +202,7 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList
         table = table.with_corner()
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
-        orientation = settle(table.name, corner_orientation(table.headings[0]), asked)
+        orientation = maximise_evidence(table.name, corner_orientation(table.headings[0]), asked)
     if totals := {name for name in (*table.column(0), *table.headings[1:]) if _TOTAL.fullmatch(words(name))}:
         notices.warning(f"{table.name}: left out what sums up the other genes: {listing(sorted(totals))}.")
     idle = {*IGNORED.columns(table), *(at for at, name in enumerate(table.headings) if at and name in totals)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,16 +12,26 @@ from grnfit.experiment.corrections import corrected
 from grnfit.experiment.study import Study
 from grnfit.network import Network
 from grnfit.options import given, only
-from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses
-from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses, with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import lookalikes, namesakes
 from grnfit.reading.naming import NameResolver, read_aliases, recogniser
 from grnfit.reading.networks import Signs, asked_signs, read_edges, signs_of
 from grnfit.reading.options import ExpressionInputs, GenomeInputs
-from grnfit.reading.provenance import files_among
-from grnfit.reading.tables import Request, Source
+from grnfit.reading.tables import Request, Source, path_of
+from grnfit.writing.manifest import checksum
+
+
+def files_among(*sources: object) -> tuple[Path, ...]:
+    return tuple(filter(None, map(path_of, sources)))
+
+
+def provenance(files: tuple[Path, ...], seed: int) -> dict[str, float | str]:
+    """The facts that let a run be repeated."""
+    inputs = "; ".join(f"{path.name} (SHA-256 {checksum(path)})" for path in files)
+    return {"seed": int(seed), "version": version("grnfit"), "inputs": inputs}
+
 
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment.parameters import WEIGHT, Parameter
 from grnfit.network import Network
-from grnfit.reading.edge_tables import ASK_ORIENTATION, settle, table_network
+from grnfit.reading.edge_tables import ASK_ORIENTATION, maximise_evidence, table_network
 from grnfit.reading.edges import EdgeList, distinct, signs_in
 from grnfit.reading.graph_files import is_graphml, is_sif, read_graphml, read_sif
 from grnfit.reading.headings import requesting
@@ -73,7 +73,7 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
             f"{name} has undirected edges. Export it as a directed graph or, if each edge's source is its "
             "regulator, use --orientation rows-are-regulators."
         )
-    if settle(name, "rows-are-regulators" if directed else None, asked) == "rows-are-targets":
+    if maximise_evidence(name, "rows-are-regulators" if directed else None, asked) == "rows-are-targets":
         edges = [(target, source) for source, target in edges]
     network = EdgeList(name, distinct(genes), edges, partial(signs_in, relations))
     for index in dates(network.genes):

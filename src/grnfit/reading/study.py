@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from os import PathLike
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
@@ -11,7 +12,7 @@ from grnfit.experiment import Expression
 from grnfit.experiment.normalisation import at_equal_depth
 from grnfit.experiment.study import Study
 from grnfit.network import Network
-from grnfit.options import takes
+from grnfit.options import given, takes
 from grnfit.reading.experiment import input_files, read_parts
 from grnfit.reading.expression import Sources
 from grnfit.reading.expression.samples import split_genes
@@ -24,6 +25,7 @@ from grnfit.reading.parameters import named_settings, read_settings, settings_in
 from grnfit.reading.rates import fixed_rates, network_rates, read_rates
 from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Request, Source
+from grnfit.reading.workbook import Workbook, read_workbook
 from grnfit.writing.manifest import checksum
 
 _Read = TypeVar("_Read")
@@ -216,3 +218,22 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
         checksums=tuple((path.name, checksum(path)) for path in input_files(network, expression, options)),
         other_names=naming.other_names(graph.genes),
     )
+
+
+@takes(StudyInputs)
+def gather(
+    network: Any, expression: Any = None, **options: Unpack[StudyInputs]
+) -> tuple[Study, Workbook | None]:
+    """Tables, or a workbook given as `network` alone."""
+    if any(table is not None for table in (expression, options["steady_states"], options["knockouts"])):
+        return read_study(network, expression, **options), None
+    if not isinstance(network, str | PathLike):
+        raise InputError(
+            "Give expression data as well as the network, or the path of a GRNmap workbook alone."
+        )
+    trust = options.pop("trust", None)
+    if idle := given(StudyInputs, options):
+        raise InputError(f"A workbook holds all of its own input, so leave out: {listing(idle)}.")
+    workbook = read_workbook(network)
+    named = [trust] if isinstance(trust, str) else trust or ()
+    return replace(workbook.study, trusted=tuple(map(workbook.study.network.find, named))), workbook

@@ -12,22 +12,19 @@ from grnfit.experiment.outliers import grubbs
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.options import only, takes
+from grnfit.reading.experiment import files_among, provenance
 from grnfit.reading.networks import read_network
-from grnfit.reading.provenance import files_among, provenance
 from grnfit.reading.tables import Source
 from grnfit.sem import report
 from grnfit.sem.discovery import report as search_report
-from grnfit.sem.discovery.resampling import Resampling
-from grnfit.sem.discovery.search import Procedure, search
-from grnfit.sem.discovery.space import ModelSpace
+from grnfit.sem.discovery.candidates import ModelSpace
+from grnfit.sem.discovery.search import Procedure, Resampling, search
 from grnfit.sem.factors import RULES, chance_eigenvalues, counts_by_rule, eigenvalues, principal_axes
 from grnfit.sem.fiml import FIMLFit
 from grnfit.sem.fitting import fit_model, modification_table, written_model
-from grnfit.sem.moments import Likelihood, Moments, Profiles
+from grnfit.sem.moments import Likelihood, Moments, ProfileMatrix
 from grnfit.sem.options import DiscoveryOptions, FactorOptions, SemFitOptions, SemOptions
-from grnfit.sem.reading.chain import read_chain
-from grnfit.sem.reading.data import MOST_GENES, read_data
-from grnfit.sem.reading.labels import all_genes, read_experiments
+from grnfit.sem.reading.data import MOST_GENES, all_genes, read_chain, read_data, read_experiments
 from grnfit.sem.reading.models import model_path, read_model
 from grnfit.sem.result import Discovery, FactorAnalysis, SemFit
 from grnfit.sem.solution import MLFit
@@ -64,7 +61,7 @@ def fit(model: str | PathLike[str], data: "Source | None" = None, **options: Unp
             "A covariance matrix has no means. Delete the model's intercepts (~ 1), or give --data."
         )
     sample = read_data(source, parsed.observed, options["n"], options["names"], wishart=likelihood.wishart)
-    if isinstance(sample, Profiles) and (gaps := sample.gaps.missing.sum()):
+    if isinstance(sample, ProfileMatrix) and (gaps := sample.gaps.missing.sum()):
         if likelihood.wishart:
             raise InputError(f"--likelihood wishart needs complete data, and {gaps:,} values are missing.")
         notices.warning(
@@ -119,7 +116,7 @@ def discover(
 
     chain, data = read_chain(graph, source, options["n"], names, options["regulator"], options["stages"])
     space, extra, groups = ModelSpace(chain), {}, None
-    if isinstance(data, Profiles):
+    if isinstance(data, ProfileMatrix):
         if outliers:
             data, extra["outliers"] = _without_outliers(data)
         if grouped:
@@ -238,7 +235,7 @@ def _factor_moments(source: Source, options: FactorOptions) -> Moments:
     return data.moments()
 
 
-def _chain_moments(data: Profiles | Moments) -> Moments:
+def _chain_moments(data: ProfileMatrix | Moments) -> Moments:
     if isinstance(data, Moments):
         return data
     try:
@@ -254,7 +251,7 @@ def _chain_moments(data: Profiles | Moments) -> Moments:
         ) from None
 
 
-def _without_outliers(data: Profiles) -> tuple[Profiles, pd.DataFrame]:
+def _without_outliers(data: ProfileMatrix) -> tuple[ProfileMatrix, pd.DataFrame]:
     found = grubbs(data.values.T)
     removed = pd.DataFrame(
         {
@@ -269,5 +266,5 @@ def _without_outliers(data: Profiles) -> tuple[Profiles, pd.DataFrame]:
         f"Grubbs' test removed {len(removed):,} values (outliers.csv). "
         "Look through them: the test cannot tell a strong, real response from an error."
     )
-    cleaned = Profiles(data.genes, data.samples, found.cleaned.T)
+    cleaned = ProfileMatrix(data.genes, data.samples, found.cleaned.T)
     return cleaned.take(np.flatnonzero(~cleaned.gaps.missing.all(axis=1))), removed

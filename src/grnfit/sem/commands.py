@@ -11,13 +11,10 @@ from grnfit.errors import InputError
 from grnfit.reading.options import INPUT
 from grnfit.sem.options import EXAMPLE, EXAMPLE_PROFILES, DiscoveryOptions, FactorOptions, SemFitOptions
 from grnfit.terminal.commands import (
-    Figures,
     NetworkFile,
-    NoReport,
-    OutputFolder,
-    Overwrite,
+    Output,
     command,
-    find_and_save,
+    credited_example,
 )
 
 _input = partial(Option, rich_help_panel=INPUT)
@@ -34,12 +31,9 @@ app = Typer(
 @command(SemFitOptions)
 def fit(
     options: SemFitOptions,
-    output: OutputFolder,
+    output: Output,
     model: Annotated[Path, _input(help="A text file in lavaan's syntax.")],
     data: ProfilesFile = None,
-    no_report: NoReport = False,
-    figures: Figures = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Fit a model that you have written: weights, standard errors, fit indices and a path diagram.
 
@@ -49,21 +43,17 @@ def fit(
     """
     from grnfit.sem.result import SemFit
 
-    find = partial(sem.fit, model, data, **options)
-    find_and_save(SemFit, find, [model, data, *options.values()], output, overwrite, no_report, figures)
+    output.fill(SemFit, partial(sem.fit, model, data, **options))
 
 
 @app.command(no_args_is_help=True)
 @command(DiscoveryOptions)
 def discover(
     options: DiscoveryOptions,
-    output: OutputFolder,
+    output: Output,
     network: NetworkFile = None,
     expression: ProfilesFile = None,
     example: Annotated[str | None, _input(help=f"A built-in example: {EXAMPLE}.")] = None,
-    no_report: NoReport = False,
-    figures: Figures = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Find the unmeasured proteins and complexes between a chain of regulators and their targets.
 
@@ -72,29 +62,22 @@ def discover(
     Example: grnfit sem discover --network targets.csv --expression profiles.csv -o factors
     """
     from grnfit.sem.result import Discovery
-    from grnfit.terminal.examples import credited_example
 
     if example:
-        if network or expression or options["cov"]:
-            raise InputError("Give your own files or --example, not both.")
-        files = credited_example(example, needing="cov")
+        files = credited_example(example, network, expression, options["cov"], needing="cov")
         network, options["cov"] = files["network"], files["cov"]
         options["n"] = EXAMPLE_PROFILES if options["n"] is None else options["n"]
     elif not network:
         raise InputError(f"Give --network, a list of regulators and targets; or --example {EXAMPLE}.")
-    find, arguments = partial(sem.discover, network, expression, **options), [network, expression]
-    find_and_save(Discovery, find, [*arguments, *options.values()], output, overwrite, no_report, figures)
+    output.fill(Discovery, partial(sem.discover, network, expression, **options))
 
 
 @app.command(no_args_is_help=True)
 @command(FactorOptions)
 def efa(
     options: FactorOptions,
-    output: OutputFolder,
+    output: Output,
     data: ProfilesFile = None,
-    no_report: NoReport = False,
-    figures: Figures = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Count the factors behind a set of genes, and find which genes load on each.
 
@@ -102,5 +85,4 @@ def efa(
     """
     from grnfit.sem.result import FactorAnalysis
 
-    find = partial(sem.efa, data, **options)
-    find_and_save(FactorAnalysis, find, [data, *options.values()], output, overwrite, no_report, figures)
+    output.fill(FactorAnalysis, partial(sem.efa, data, **options))

@@ -12,7 +12,7 @@ from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from grnfit.numerics import Floats, Ints, confidence
-from grnfit.page.layout import Selection, lay_out
+from grnfit.page.layout import Subnetwork, lay_out
 from grnfit.page.network import FONT, INK, NARROWEST, PALE, curve, shortened, widest
 from grnfit.page.style import GREY, PALETTE, styled
 
@@ -39,7 +39,7 @@ def path_diagram(parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = 
     width = widest(labels) + 10
     box = (width, min(width, _TALLEST) if latents else _GENE_HEIGHT)
     levels = _levels(len(names), ends[:, directed])
-    layout = lay_out(Selection(np.arange(len(names)), np.arange(len(links)), ends, levels, None, ""), box)
+    layout = lay_out(Subnetwork(np.arange(len(names)), np.arange(len(links)), ends, levels, None, ""), box)
     spare = max(NARROWEST - layout.width, 0) / 2 + 10
     left, right, bottom = -spare, layout.width + spare, layout.height + _FOOTER
     figure = Figure(figsize=((right - left) / 72, bottom / 72))

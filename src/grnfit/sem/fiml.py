@@ -12,7 +12,7 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
 from grnfit.numerics import Floats
-from grnfit.sem.moments import ExpectedMoments, MissingPatterns, Profiles
+from grnfit.sem.moments import ExpectedMoments, MissingPatterns, ProfileMatrix
 from grnfit.sem.ram import ImpliedMoments, InverseInformation, RamEntries, RamLayout, invert
 from grnfit.sem.solution import MLFit, wald_columns
 
@@ -100,7 +100,7 @@ class _LogLikelihood:
         return level - there[1].log_likelihood, -self.gradient(*there) @ axes
 
 
-def full_information(start: MLFit, profiles: Profiles) -> "FIMLFit":
+def full_information(start: MLFit, profiles: ProfileMatrix) -> "FIMLFit":
     """Go on from a fit to the EM covariance, which is close to the answer."""
     likelihood = _LogLikelihood(start.model.layout, profiles.gaps)
     sample_means = profiles.unrestricted[0]
@@ -134,7 +134,7 @@ def full_information(start: MLFit, profiles: Profiles) -> "FIMLFit":
     )
 
 
-def _best_logl(profiles: Profiles) -> float:
+def _best_logl(profiles: ProfileMatrix) -> float:
     means, covariance = profiles.unrestricted
     inverse = invert(covariance)
     assert inverse
@@ -148,7 +148,7 @@ class FIMLFit(MeanStructureFit):
     As in lavaan, standard errors use the observed information, and modification indices the expected.
     """
 
-    profiles: Profiles = field(kw_only=True)
+    profiles: ProfileMatrix = field(kw_only=True)
     expected: ExpectedMoments = field(kw_only=True)
 
     @cached_property
@@ -167,7 +167,7 @@ class FIMLFit(MeanStructureFit):
         logl = -(~np.isnan(alone)).sum(axis=0) @ np.log(2 * np.pi * np.e * np.nanvar(alone, axis=0)) / 2
         if joint.any():
             genes = tuple(gene for gene in data.genes if gene in self.model.covariates)
-            logl += _best_logl(Profiles(genes, data.samples, data.values[:, joint]))
+            logl += _best_logl(ProfileMatrix(genes, data.samples, data.values[:, joint]))
         return float(2 * (self.unrestricted_logl - logl))
 
     @cached_property

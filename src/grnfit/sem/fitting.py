@@ -13,7 +13,7 @@ from grnfit.numerics.multistart import multistart
 from grnfit.sem.constants import ENOUGH_AT_BEST, REJECTED, TIE, USUAL_STARTS
 from grnfit.sem.fiml import MOST_GENES_FOR_INDICES, FIMLFit, MeanStructureFit, full_information
 from grnfit.sem.model import SemModel, SemParameter
-from grnfit.sem.moments import Moments, Profiles
+from grnfit.sem.moments import Moments, ProfileMatrix
 from grnfit.sem.scoring import estimate
 from grnfit.sem.solution import MLFit
 from grnfit.tasks import SERIAL, stream
@@ -29,7 +29,11 @@ class MultistartFit(NamedTuple):
 
 
 def fit_model(
-    model: SemModel, data: Moments | Profiles, starts: int | None = None, seed: int = 0, wishart: bool = False
+    model: SemModel,
+    data: Moments | ProfileMatrix,
+    starts: int | None = None,
+    seed: int = 0,
+    wishart: bool = False,
 ) -> MultistartFit:
     """Profiles must hold the model's genes, in its order."""
     search = _from_starts(model, data if isinstance(data, Moments) else data.moments(wishart), starts, seed)

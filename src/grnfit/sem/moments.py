@@ -71,7 +71,7 @@ class Moments:
 
 
 @dataclass(frozen=True, eq=False)
-class Profiles:
+class ProfileMatrix:
     """A data matrix of expression profiles, which may have missing values."""
 
     genes: tuple[str, ...]
@@ -82,8 +82,8 @@ class Profiles:
     def complete(self) -> bool:
         return not np.isnan(self.values).any()
 
-    def take(self, rows: Ints) -> "Profiles":
-        return Profiles(self.genes, tuple(self.samples[row] for row in rows), self.values[rows])
+    def take(self, rows: Ints) -> "ProfileMatrix":
+        return ProfileMatrix(self.genes, tuple(self.samples[row] for row in rows), self.values[rows])
 
     def moments(self, wishart: bool = False) -> Moments:
         """With missing values, the maximum-likelihood covariance, found by EM."""

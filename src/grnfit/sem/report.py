@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import listing
-from grnfit.page.papers import ABURATANI
+from grnfit.page.parts import ABURATANI
 from grnfit.sem.constants import FAIR_CFI, FAIR_RMSEA, GOOD_CFI, GOOD_RMSEA, LARGE_LOADING, NEAR, REJECTED
 from grnfit.sem.factors import RULES, FactorSolution
 from grnfit.sem.fitting import MultistartFit

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
@@ -24,44 +24,8 @@ if TYPE_CHECKING:
     from grnfit.page.parts import Section
 
 
-class SemFacts(TypedDict):
-    """The facts of every result here. Each kind adds those that its page and figure are made from."""
-
-    n: int
-    converged: bool
-    seed: int
-    version: str
-
-
-class SemFitFacts(SemFacts):
-    """The facts of a fitted model."""
-
-    df: int
-    pvalue: float
-    proper: bool
-    estimator: str
-    likelihood: str
-
-
-class DiscoveryFacts(SemFitFacts):
-    """The facts of a search's final model, and of its network before any error covariance."""
-
-    procedure: str
-    chain: str
-    factors: int
-    network_fit: str
-    network_cfi: float
-    network_rmsea: float
-
-
-class FactorFacts(SemFacts):
-    """The facts of a factor analysis."""
-
-    factors: int
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class SemFit(Findings[SemFitFacts]):
+class SemFit(Findings):
     """A fitted structural equation model: `parameters`, `modification_indices` and `facts`."""
 
     kind = "sem-fit"
@@ -124,7 +88,6 @@ class Discovery(SemFit):
 
     kind = "sem-discover"
     table_names = (*SemFit.table_names, "paths", "targets", "fits", "stages", "steps", "alternatives")
-    facts: DiscoveryFacts
 
     @property
     def paths(self) -> pd.DataFrame:
@@ -154,7 +117,7 @@ class Discovery(SemFit):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FactorAnalysis(Findings[FactorFacts]):
+class FactorAnalysis(Findings):
     """An exploratory factor analysis: the tables loadings, unrotated and eigenvalues, and a scree plot."""
 
     kind = "sem-efa"
@@ -186,4 +149,4 @@ class FactorAnalysis(Findings[FactorFacts]):
         return report.SCREE, report.methods(done, self.facts["version"], self.facts["seed"])
 
 
-KINDS: dict[str, type[Findings[Any]]] = {kind.kind: kind for kind in (SemFit, Discovery, FactorAnalysis)}
+KINDS: dict[str, type[Findings]] = {kind.kind: kind for kind in (SemFit, Discovery, FactorAnalysis)}

@@ -1,21 +1,28 @@
 """A command's options, from the declaration that its public function uses."""
 
 import inspect
-from collections.abc import Callable, Iterable
+import shutil
+import sys
+from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from grnfit.errors import InputError
 from grnfit.options import Option, declared, flag_of
 from grnfit.reading.options import INPUT
 from grnfit.terminal.console import progress_bar
+from grnfit.writing.folders import new_folder
 from grnfit.writing.formats import check_format
 
 if TYPE_CHECKING:
-    from grnfit.results import Findings
+    from grnfit.results import BaseResult
+
+Found = TypeVar("Found", bound="BaseResult")
 
 # What several commands take, and no public function does in this form.
 NetworkFile = Annotated[
@@ -38,6 +45,29 @@ Figures = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Output:
+    """The folder that a command writes. An argument of this type stands for the options that say how."""
+
+    output: OutputFolder
+    no_report: NoReport = False
+    figures: Figures = None
+    overwrite: Overwrite = False
+    inputs: tuple[Path, ...] = ()  # the files among the command's arguments, which it must not replace
+
+    def fill(self, kind: "type[BaseResult]", find: Callable[[], Found]) -> Found:
+        """Check the folder, do the work, and save and print its result."""
+        kind._check_folder(self.output, self.overwrite, not self.no_report, self.figures, self.inputs)
+        found = find()
+        folder = found._place(self.output)
+        found._save(folder, self.overwrite, self.inputs, not self.no_report, self.figures)
+        print(f"{found.described(folder)}\nResults are in {folder}")
+        return found
+
+
+*_SAVING, _ = inspect.signature(Output).parameters.values()
+
+
 def command(group: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the options of a group, which it receives together as its first argument.
 
@@ -49,12 +79,20 @@ def command(group: type) -> Callable[[Callable[..., None]], Callable[..., None]]
         @wraps(function)
         def run(**values: Any) -> None:
             chosen = {name: _parsed(option, values.pop(name)) for name, (_, option) in options.items()}
+            if saves:
+                saving, inputs = (
+                    [values.pop(one.name) for one in _SAVING],
+                    files_among(*values.values(), *chosen.values()),
+                )
+                values["output"] = replace(Output(*saving), inputs=tuple(inputs))
             with ExitStack() as stack:
                 if "progress" in declared(group):
                     chosen["progress"] = stack.enter_context(progress_bar())
                 function(chosen, **values)
 
         _, *own = inspect.signature(function).parameters.values()
+        if saves := any(one.annotation is Output for one in own):
+            own = [_SAVING[0], *(one for one in own if one.annotation is not Output), *_SAVING[1:]]
         parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in own]
         parameters += [_parameter(name, *pair) for name, pair in options.items()]
         vars(run)["__signature__"] = inspect.Signature(parameters)
@@ -93,17 +131,40 @@ def files_among(*values: object) -> list[Path]:
     return [one for one in each if isinstance(one, Path)]
 
 
-def find_and_save(
-    kind: "type[Findings[Any]]",
-    find: Callable[[], "Findings[Any]"],
-    arguments: Iterable[object],
-    output: Path,
-    overwrite: bool,
-    no_report: bool,
-    figures: str | None,
-) -> None:
-    """The folder is checked before the work, and against the files among the `arguments`."""
-    kind._check_folder(output, overwrite, not no_report, figures, files_among(*arguments))
-    found = find()
-    found.save(output, overwrite=overwrite, report=not no_report, figures=figures)
-    print(f"{found}\nResults are in {output}")
+_FOLDER = Path(__file__).parents[1] / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(folder.name for folder in _FOLDER.iterdir() if folder.is_dir())
+
+
+def example_files(name: str, needing: str = "network") -> dict[str, Path]:
+    """The example's tables, by the option that takes each. A command names the one it is `needing`."""
+    suitable = [other for other in example_names() if (_FOLDER / other / f"{needing}.csv").exists()]
+    if name not in suitable:
+        known = name in example_names()
+        problem = (
+            f"The example {name} is for another command" if known else f"There is no example named {name}"
+        )
+        raise InputError(f"{problem}. Choose from: {', '.join(suitable)}.")
+    return {path.stem: path for path in sorted((_FOLDER / name).glob("*.csv"))}
+
+
+def example_credit(name: str) -> str:
+    return (_FOLDER / name / "README.txt").read_text(encoding="utf-8")
+
+
+def credited_example(name: str, *own_files: object, needing: str = "expression") -> dict[str, Path]:
+    """`example_files` for a command, which says where the data come from."""
+    if any(own_files):
+        raise InputError("Give your own files or --example, not both.")
+    files = example_files(name, needing)
+    print(example_credit(name), end="", file=sys.stderr)
+    return files
+
+
+def copy_example(name: str, folder: Path, overwrite: bool = False) -> None:
+    files = {path.name: path for path in [*example_files(name).values(), _FOLDER / name / "README.txt"]}
+    with new_folder(folder, "example", overwrite, files) as staging:
+        for path in files.values():
+            shutil.copyfile(path, staging / path.name)

@@ -7,7 +7,7 @@ from scipy.integrate import trapezoid
 
 import grnfit
 from benchmarks.simulated import random_truth
-from grnfit.dynamics.analyze.comparison import standing
+from grnfit.dynamics.analyze.refits import network_evidence
 
 TRUTH = random_truth(np.random.default_rng(1), 5, edges_per_gene=1.4)
 DATA = TRUTH.measure(np.random.default_rng(1), np.array([5, 15, 30, 60]), 0.15, 2, ["G1", "G2"])
@@ -38,12 +38,12 @@ def test_the_score_is_the_integral_of_the_likelihood_over_the_prior():
     regulator, target = TRUTH.network.edges[0]
     held += [grnfit.Parameter("weight", target, regulator, fixed=False)]
     fit = grnfit.fit(TRUTH.network, DATA, parameters=held, starts=1, uncertainty=False, deletion="sudden")
-    cost = fit.weighting.cost(fit.problem)
+    cost = fit.hyperparameters.cost(fit.problem)
     grid = fit.minima[0].point + np.linspace(-1, 1, 401)
     heights = np.array([cost.at(np.array([weight])).cost + cost.constant for weight in grid])
     mass = trapezoid(np.exp((fit.objective - heights) / 2), grid) * np.sqrt(fit.alpha / (2 * np.pi))
     expected = fit.objective - 2 * np.log(mass)
-    assert standing(fit.problem, cost, fit.minima).score == pytest.approx(expected, abs=0.1)
+    assert network_evidence(fit.problem, cost, fit.minima).score == pytest.approx(expected, abs=0.1)
 
 
 def test_all_genes_without_data_are_named(result):

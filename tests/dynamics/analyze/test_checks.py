@@ -18,9 +18,9 @@ from grnfit import Condition, Expression, Network, Parameter, analyze
 from grnfit.dynamics.analyze.questions import sensitivity
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem, usual_steps
 from grnfit.dynamics.analyze.refits import forget_starts
-from grnfit.dynamics.analyze.result import KINDS
+from grnfit.dynamics.result import KINDS
 from grnfit.errors import InputError
-from grnfit.inference.profile_walk import Rung, Walker
+from grnfit.inference.profile_likelihood import LikelihoodProfiler, ProfilePoint
 from grnfit.inference.uncertainty import posterior_cost
 from grnfit.page.style import save_figure
 
@@ -130,7 +130,7 @@ def test_a_profile_says_what_ends_it(chain, monkeypatch):
     row = analyze.profile(unseen, parameters="A->B").table.iloc[0]
     assert (row.lower, row.lower_end, row.upper_end) == (-0.5, "bound", "prior")
     assert row.upper == pytest.approx(1.96 / np.sqrt(unseen.alpha), rel=0.01)
-    monkeypatch.setattr("grnfit.inference.profile_walk._MOST_STEPS", 1)
+    monkeypatch.setattr("grnfit.inference.profile_likelihood._MOST_STEPS", 1)
     found = analyze.profile(chain, parameters="A -> B")
     assert (found.table.lower[0], found.table.upper[0]) == (-np.inf, np.inf)
     assert "Open-ended" in found.summary
@@ -141,11 +141,13 @@ def test_a_profile_goes_on_beyond_a_ridge_to_another_good_minimum(monkeypatch):
     def wells(x):
         return min(x**2, 1 + (x - 10) ** 2)
 
-    monkeypatch.setattr(Walker, "_hold", lambda _, __, x, *___: (Rung(x, wells(x), wells(x)), [x]))
+    monkeypatch.setattr(
+        LikelihoodProfiler, "_hold", lambda _, __, x, *___: (ProfilePoint(x, wells(x), wells(x)), [x])
+    )
     cost = SimpleNamespace(
         space=SimpleNamespace(upper=[np.inf]), at=lambda point: SimpleNamespace(cost=wells(point[0]))
     )
-    walker = Walker(cost, [[0.0], [10.0]])
+    walker = LikelihoodProfiler(cost, [[0.0], [10.0]])
     rungs = sorted(walker.walk((0, 1.0)), key=lambda rung: rung.value)
     assert walker.end(rungs, rungs[0], np.inf, 1)[0] == pytest.approx(10 + np.sqrt(1.96**2 - 1), abs=0.01)
 

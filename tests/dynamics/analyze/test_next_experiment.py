@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.next_experiment import TIMES, trial
 from benchmarks.simulated import random_truth
-from grnfit.dynamics.analyze.design import choose_times
 from grnfit.dynamics.analyze.questions import next_experiment as question
+from grnfit.dynamics.analyze.questions.next_experiment import choose_times
 
 TRUTH = random_truth(np.random.default_rng(3), 5)
 DATA = TRUTH.measure(np.random.default_rng(3), TIMES, 0.2, 2, ["G1"])

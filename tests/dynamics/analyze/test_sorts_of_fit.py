@@ -12,7 +12,7 @@ from grnfit import InputError, Network, analyze
 from grnfit.dynamics.analyze.analysis import fit_identity
 from grnfit.dynamics.analyze.questions.recovery import simulated_problem
 from grnfit.dynamics.analyze.refits import forget_starts, refit
-from grnfit.dynamics.analyze.result import KINDS, read_analyses
+from grnfit.dynamics.result import KINDS, read_analyses
 from tests.experiments import DECAY, STARTS, changed, courses, fit, series, steady_states
 
 SORTS = {

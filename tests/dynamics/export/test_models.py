@@ -162,7 +162,7 @@ def test_petab_has_the_priors_of_baselines_or_names_them(tmp_path, caplog):
     result = pulsed()
     parameters = exported(result, tmp_path / "petab").parameter_df
     priors = parameters.objectivePriorParameters
-    spread = result.genes.set_index("gene").noise["alone"] * result.weighting.baseline_share**0.5
+    spread = result.genes.set_index("gene").noise["alone"] * result.hyperparameters.baseline_share**0.5
     assert [float(part) for part in priors["baseline_alone_in_others"].split(";")] == pytest.approx(
         [0, spread]
     )
@@ -221,7 +221,7 @@ def test_petab_weighs_errors_and_priors_as_we_do(options, tmp_path):
         errors = 2 * misses if set(problem.observable_df.noiseDistribution) == {"laplace"} else misses**2
         return errors.sum() + np.sum(((scaled - mean) / spread) ** 2)
 
-    cost = result.weighting.cost(ours)
+    cost = result.hyperparameters.cost(ours)
     change = cost.at(ours.to_point(result.values * 1.3)).cost - cost.at(result.minima[0].point).cost
     unit = {"standard": 1.0, "paper": result.noise[0] ** 2}.get(
         ours.objective, result.noise[0] ** 2 / ours.scored.sum()

@@ -7,10 +7,10 @@ import pytest
 from matplotlib.text import Text
 
 import grnfit
-from grnfit.dynamics.levels.result import Hierarchy
+from grnfit.dynamics.levels import Hierarchy
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
-from grnfit.page.edge_styles import ASSOCIATIONS, LOOKS, edge_kinds, edge_widths
+from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, edge_kinds, edge_widths
 
 
 def words_in(figure):
@@ -54,7 +54,7 @@ def test_a_verdict_outranks_an_association():
         ["no effect", "represses", "undetermined", "undetermined"], [*["negative"] * 3, "undetermined"]
     )
     assert kinds.tolist() == ["no effect", "represses", ASSOCIATIONS[1], "undetermined"]
-    idle, call, association, unsure = (LOOKS[kind].opacity for kind in kinds)
+    idle, call, association, unsure = (EDGE_STYLES[kind].opacity for kind in kinds)
     assert call > association > max(idle, unsure)
 
 

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import grnfit
-from grnfit.dynamics.figures.network import stripes_of
+from grnfit.dynamics.figures import stripes_of
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.writing.records import Record, read_record, write_record
 

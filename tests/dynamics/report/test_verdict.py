@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import grnfit
-from grnfit.dynamics.analyze.result import KINDS
 from grnfit.dynamics.report.opening import opening
 from grnfit.dynamics.report.page import _edges_shown, fit_page
+from grnfit.dynamics.result import KINDS
 
 
 @pytest.fixture(scope="module")

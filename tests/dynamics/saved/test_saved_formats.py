@@ -19,7 +19,7 @@ from grnfit.dynamics.saved.format_1 import migrate
 from grnfit.dynamics.saved.writing import headline
 from grnfit.dynamics.tables import minimum_table
 from grnfit.model import system
-from grnfit.network.order import SolvingOrder, solving_order
+from grnfit.network.levels import SolvingOrder, solving_order
 from tests import experiments
 
 OLD = Path(__file__).with_name("format-1")
@@ -154,8 +154,8 @@ def test_a_fit_of_format_1_opens_as_it_was_written(name, load):
     if name == REGRESSION:
         assert result.alpha_chosen == old["weighting"]["chosen"]
         return
-    assert (result.method, result.weighting.chosen) == (old["method"], old["weighting"]["chosen"])
-    assert asdict(result.weighting.rates) == old["weighting"]["rates"]
+    assert (result.method, result.hyperparameters.chosen) == (old["method"], old["weighting"]["chosen"])
+    assert asdict(result.hyperparameters.rates) == old["weighting"]["rates"]
     assert (result.workbook and asdict(result.workbook)) == old["workbook"]
     for figure in ("effective_parameters", "lack_of_fit", "p_lack_of_fit") if old["adequacy"] else ():
         assert_array_equal(getattr(result.adequacy, figure), float(old["adequacy"][figure]))

@@ -4,7 +4,7 @@ import pytest
 
 import grnfit
 from benchmarks.sample_shifts import Shape, fit, fits, shares, simulate
-from grnfit.inference.regression.sample_shifts import GeneLeastSquares, ShiftFit, ShiftModel
+from grnfit.inference.sample_shifts import GeneLeastSquares, ShiftFit, ShiftModel
 from grnfit.network import Network
 
 NOTICE = "shifts were removed"

@@ -18,7 +18,7 @@ Drawing: TypeAlias = "Figure"  # a question can name this without loading Matplo
 ANALYSES = "analyses"  # their folder, within the fit's
 
 
-class Analysis(Findings[Facts]):
+class Analysis(Findings):
     """An answer about a fit. `save` takes the fit's folder, and writes to `analyses/KIND` in it."""
 
     heading: ClassVar[str]

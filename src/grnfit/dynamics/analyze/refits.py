@@ -1,16 +1,23 @@
 """Refits from neutral starting values, and the limits on how many an analysis may run."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from grnfit.errors import Faults, InputError
-from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT
-from grnfit.inference.duration import expected_seconds
+from grnfit.errors import Faults, InputError, listing
+from grnfit.experiment import Condition
+from grnfit.experiment.parameters import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.inference import residuals
+from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import informed_shares
+from grnfit.inference.laplace import occam_factors
 from grnfit.inference.methods import method_of
 from grnfit.inference.problem import Problem
+from grnfit.inference.search import Minimum, expected_seconds
+from grnfit.numerics import Flags, Floats
 from grnfit.tasks import Runner
 
 
@@ -82,3 +89,102 @@ def expect_refits(runner: Runner, problem: Problem, tasks: int, starts: int, sta
     """For tasks that are each a whole fit, and so too few and too long to set a pace early."""
     if runner.display and runner.threads and (seconds := expected_seconds(problem, starts, staged, False, 1)):
         runner.display.expect(seconds * -(-tasks // runner.threads))
+
+
+@dataclass(frozen=True)
+class NetworkEvidence:
+    """How well one network accounts for the data."""
+
+    score: float  # -2 log evidence, up to a constant that the data set
+    lse: float
+    effective_parameters: float
+    converged: bool
+
+
+def network_evidence(problem: Problem, cost: Cost, minima: Sequence[Minimum]) -> NetworkEvidence:
+    """At the minimum with the most evidence, among those that converged if any did."""
+    usable = [minimum for minimum in minima if minimum.converged] or minima[:1]
+    scores = [minimum.objective + occam_charge(cost, minimum.point) for minimum in usable]
+    best = usable[int(np.argmin(scores))]
+    lse = mean_squared_error(problem, problem.to_values(best.point))
+    return NetworkEvidence(min(scores), lse, float(informed_shares(cost, best.point).sum()), best.converged)
+
+
+def mean_squared_error(problem: Problem, values: Floats) -> float:
+    """In the units of a fit's own."""
+    squares = problem.squared_errors(values) * problem.observation.error_unit**2
+    return float(squares.sum() / problem.scored.sum())
+
+
+def occam_charge(cost: Cost, point: Floats) -> float:
+    return float(occam_factors(cost, cost.at(point)).sum())
+
+
+def effective_noise(fit: Fit) -> Floats:
+    return residuals.effective_noise(fit.problem, fit.values, fit.noise)
+
+
+TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be left out."
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A fold of a cross-validation, which leaves out the samples of these times and conditions."""
+
+    by: str
+    times: tuple[float, ...] = ()
+    strains: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return listing([*(f"{time:g}" for time in self.times), *self.strains], 3)
+
+
+def folds_of(problem: Problem, by: str, most: int) -> list[Fold]:
+    cells = problem.cells
+    measured = (cells.count * ~cells.deleted).any(axis=1) & (cells.time > 0)
+    names = [problem.expression.conditions[index].name for index in np.unique(cells.condition[measured])]
+    # One that is measured only at its own start has nothing left to predict.
+    names = [
+        name
+        for name in names
+        if without(problem, Fold(by, strains=(name,))).cells.count.sum() < cells.count.sum()
+    ]
+    units = np.unique(cells.time[measured]).tolist() if by == "time" else names
+    dealt = [tuple(units[first::most]) for first in range(min(len(units), most))]
+    folds = [Fold(by, times=some) if by == "time" else Fold(by, strains=some) for some in dealt]
+    return folds if len(folds) > 1 else []
+
+
+def without(problem: Problem, fold: Fold) -> Problem:
+    """A strain with starting levels of its own keeps its first samples, and is predicted from there.
+
+    Given and followed genes keep all of their values, which drive the prediction and are no part of it.
+    """
+    table = problem.table
+    own_start = set(table.condition[(table.kind == INITIAL) & table.free].tolist())
+    # Ratios to a strain's own time 0 start at 0 whatever its levels.
+    own_start -= set(table.condition[problem.own_starts].tolist())
+
+    def left_out(series: Condition) -> Flags:
+        if series.name not in fold.strains:
+            return np.isin(series.times, fold.times)
+        return series.times > (series.times.min() if series.name in own_start else -np.inf)
+
+    driving = problem.follows_data[:, None]
+    conditions = tuple(
+        replace(series, values=np.where(left_out(series) & ~driving, np.nan, series.values))
+        for series in problem.expression.conditions
+    )
+    return replace(problem, expression=replace(problem.expression, conditions=conditions))
+
+
+def cells_left_out(problem: Problem, training: Problem) -> Flags:
+    return (problem.cells.count > training.cells.count) & ~problem.cells.deleted
+
+
+def error_on(problem: Problem, chosen: Flags, predicted: Floats) -> float:
+    """The mean squared error over the values of the chosen cells, in the units of a fit's own."""
+    cells = problem.cells
+    squares = cells.count * (predicted - cells.mean) ** 2 + cells.scatter
+    return float((squares * problem.observation.error_unit**2)[chosen].sum() / cells.count[chosen].sum())

@@ -1,18 +1,36 @@
 """The model's equations as text, in identifiers that SBML and PEtab accept."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
 
-from grnfit.dynamics.export.refusals import refuse, xml_obstacles
+from grnfit.errors import InputError, listing
 from grnfit.experiment.parameters import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
-from grnfit.model.inputs import Input
 from grnfit.model.kinetics import Terms
+from grnfit.model.splines import SmoothingSpline
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def refuse(format_name: str, obstacles: Mapping[str, bool | Iterable[str]]) -> None:
+    """Each obstacle is a sentence's end, with whether it applies, or with the names to put in its `{}`."""
+    faults = []
+    for obstacle, found in obstacles.items():
+        names = list(found) if isinstance(found, Iterable) else [""] * bool(found)
+        if names:
+            faults.append(f"{format_name} cannot express {obstacle.replace('{}', listing(names))}")
+    if faults:
+        raise InputError(*faults)
+
+
+def xml_obstacles(names: Iterable[str]) -> dict[str, bool | Iterable[str]]:
+    return {"a name with a control character: {}. Rename it.": map(repr, filter(_NOT_XML.search, names))}
+
 
 DRIVE = "(stimulus_begun - stimulus_ended)"
 CURVE_SET = "curve_set"  # the parameter that picks a condition's curves, where a model holds several
@@ -106,7 +124,7 @@ def measurement(problem: Problem, index: int, level: str) -> str:
 
 def curve_formulas(problem: Problem, conditions: Sequence[str]) -> dict[str, str]:
     """Each given or followed gene's smoothed level in time. `CURVE_SET` picks a condition, from 1."""
-    curves: dict[str, dict[str, Input]] = {
+    curves: dict[str, dict[str, SmoothingSpline]] = {
         gene: {} for gene in (*problem.model.given, *problem.model.followed)
     }
     for curve in problem.model.curves:
@@ -114,7 +132,7 @@ def curve_formulas(problem: Problem, conditions: Sequence[str]) -> dict[str, str
     return {gene: _level(own, conditions, problem.observation.logarithmic) for gene, own in curves.items()}
 
 
-def _level(curves: dict[str, Input], conditions: Sequence[str], log2: bool) -> str:
+def _level(curves: dict[str, SmoothingSpline], conditions: Sequence[str], log2: bool) -> str:
     if not curves:  # the gene is deleted in every condition
         return "0"
     # As in a simulation, a condition with no curve of its own has the first one.
@@ -127,7 +145,7 @@ def _level(curves: dict[str, Input], conditions: Sequence[str], log2: bool) -> s
     return level if first.gain == 1 else f"{float(first.gain)!r} * {level}"
 
 
-def _spline(curve: Input) -> str:
+def _spline(curve: SmoothingSpline) -> str:
     """Constant beyond its ends."""
     breaks, cubics = curve.breaks.tolist(), curve.cubics.tolist()
     cases = [f"{cubics[0][-1]!r}, time < {breaks[0]!r}"] if len(breaks) > 1 and breaks[0] > 0 else []

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from grnfit.dynamics.export.refusals import refuse, xml_obstacles
-from grnfit.dynamics.grnmap.caveats import note_network_refusals, note_uncalled_signs
+from grnfit.dynamics.export.equations import refuse, xml_obstacles
+from grnfit.dynamics.grnmap.sheets import note_network_refusals, note_uncalled_signs
 from grnfit.errors import notices
 from grnfit.writing.csv_files import unprotect
 

@@ -9,8 +9,8 @@ from grnfit.dynamics.export.equations import CURVE_SET, Symbols, measurement, mo
 from grnfit.errors import listing, needing_extra, notices
 from grnfit.experiment.parameters import BASELINE, STIMULUS
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import likelihood_unit
 from grnfit.inference.problem import Problem
-from grnfit.inference.weighting import likelihood_unit
 from grnfit.model.scenario import Scenario
 from grnfit.numerics import Flags, Floats
 
@@ -203,7 +203,7 @@ def _parameters(fit: Fit, estimated: dict[int, str]) -> pd.DataFrame:
 def _priors(fit: Fit, estimated: dict[int, str]) -> tuple[list[str], list[str]]:
     """Per unknown, the type of its prior and `mean;deviation`. Both are empty where PEtab has none."""
     problem = fit.problem
-    penalty = fit.weighting.cost(problem).target.penalty
+    penalty = fit.hyperparameters.cost(problem).target.penalty
     alone = np.asarray((problem.prior.terms != 0).sum(axis=1)) == 1
     if tied := [row for row in problem.system.unknown_rows[~alone].tolist() if row in estimated]:
         notices.warning(

@@ -9,9 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.dynamics.export.refusals import refuse
-from grnfit.dynamics.grnmap.caveats import note_refusals, note_what_is_lost
-from grnfit.dynamics.grnmap.sheets import input_sheets, measured, write_sheets
+from grnfit.dynamics.export.equations import refuse
+from grnfit.dynamics.grnmap.sheets import (
+    input_sheets,
+    measured,
+    note_refusals,
+    note_what_is_lost,
+    write_sheets,
+)
 from grnfit.dynamics.grnmap.writer import grnmap_alpha
 from grnfit.errors import InputError, listing, notices
 from grnfit.experiment import Condition
@@ -23,8 +28,8 @@ from grnfit.numerics import Flags
 from grnfit.reading.options import StudyInputs
 from grnfit.reading.study import read_study
 from grnfit.reading.workbook import WorkbookSettings
-from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME
 from grnfit.reading.workbook.options import KINETICS_NAMES
+from grnfit.reading.workbook.sheets import DATA_SUFFIX, LONGEST_SHEET_NAME
 
 _MOST_GENES = 1_000  # its two matrices grow as the square
 _MOST_SAMPLES = 16_383  # Excel's columns

@@ -20,8 +20,7 @@ from grnfit.numerics import Floats
 from grnfit.reading.tables.files import read_bytes
 from grnfit.reading.tables.spreadsheets import is_spreadsheet
 from grnfit.reading.workbook import Limits, Workbook, read_workbook
-from grnfit.reading.workbook.book import Book
-from grnfit.reading.workbook.sheets import read_network_sheet
+from grnfit.reading.workbook.sheets import Book, read_network_sheet
 
 _SAME_CURVES = 0.05  # in log2 units. GRNmap's own integration is off by up to 0.011.
 

@@ -8,7 +8,6 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.grnmap.caveats import note_refusals, note_uncalled_signs, note_what_is_lost
 from grnfit.dynamics.grnmap.sheets import (
     Rows,
     gene_sheet,
@@ -16,6 +15,9 @@ from grnfit.dynamics.grnmap.sheets import (
     labelled,
     matrix_sheet,
     measured,
+    note_refusals,
+    note_uncalled_signs,
+    note_what_is_lost,
     time_sheet,
     write_sheets,
 )
@@ -26,8 +28,8 @@ from grnfit.experiment import Condition
 from grnfit.experiment.parameters import PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
 from grnfit.numerics import Floats
-from grnfit.reading.workbook.book import CURVES_SUFFIX, curves_sheet
-from grnfit.reading.workbook.settings import WorkbookSettings
+from grnfit.reading.workbook.options import WorkbookSettings
+from grnfit.reading.workbook.sheets import CURVES_SUFFIX, curves_sheet
 
 
 def write_output_workbook(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.dynamics.figures.curves import gene_marks
+from grnfit.dynamics.figures import gene_marks
 from grnfit.dynamics.tables import band_among_points
 from grnfit.experiment import Condition
 from grnfit.experiment.scales import Scale
@@ -12,8 +12,8 @@ from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.network.measures import edge_ends
 from grnfit.numerics import Floats
-from grnfit.page.edge_styles import LOOKS
 from grnfit.page.layout import MOST_GENES
+from grnfit.page.style import EDGE_STYLES
 
 _MOST_NUMBERS = 600_000  # of curves, and again of steady states: about 4 MB each
 
@@ -54,7 +54,7 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         "order": by_targets.tolist() if count > MOST_GENES else list(range(count)),
         "marks": list(gene_marks(fit).values()),
         "notes": _notes(fit),
-        "looks": {kind: look._asdict() for kind, look in LOOKS.items()},
+        "looks": {kind: look._asdict() for kind, look in EDGE_STYLES.items()},
         "ends": ends.tolist(),
         "scale": _axis(expression.scale),
         "time": expression.time_label,

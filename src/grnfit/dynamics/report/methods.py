@@ -12,9 +12,8 @@ from grnfit.inference.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFF
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.methods import RIDGE, method_of
-from grnfit.inference.regression.result import Regression
-from grnfit.page import papers
-from grnfit.page.parts import Section, Table
+from grnfit.inference.ridge import Regression
+from grnfit.page.parts import CAO, DAHLQUIST, ZHANG, PageTable, Section
 
 
 def fit_methods(fit: Estimate) -> Section:
@@ -38,9 +37,9 @@ def fit_methods(fit: Estimate) -> Section:
         "That is why a weight's sign alone is only an association."
     )
     cited = {
-        papers.DAHLQUIST: "Dahlquist" in paragraph or "GRNmap" in paragraph,
-        papers.ZHANG: "Zhang" in paragraph,
-        papers.CAO: "Cao and Zhao" in paragraph,
+        DAHLQUIST: "Dahlquist" in paragraph or "GRNmap" in paragraph,
+        ZHANG: "Zhang" in paragraph,
+        CAO: "Cao and Zhao" in paragraph,
     }
     settings = {
         **model,
@@ -51,7 +50,7 @@ def fit_methods(fit: Estimate) -> Section:
         "seed": str(fit.seed),
     }
     rows = [*settings.items(), *((f"SHA-256 of {name}", digest) for name, digest in fit.checksums)]
-    table = Table("Settings and inputs", pd.DataFrame(rows, columns=["name", "value"]), folded=True)
+    table = PageTable("Settings and inputs", pd.DataFrame(rows, columns=["name", "value"]), folded=True)
     references = [paper for paper, used in cited.items() if used]
     return Section("Methods", [paragraph, assumptions], tables=[table], references=references)
 
@@ -128,7 +127,11 @@ def _model(fit: Fit) -> str:
     )
     text = " ".join([text, *problem.model.sentences(fit.expression.time_unit or "units of time")])
     if table.of_kind(STIMULUS).size:
-        where = "genes that were searched for under a sparse prior" if fit.weighting.reach else "named genes"
+        where = (
+            "genes that were searched for under a sparse prior"
+            if fit.hyperparameters.reach
+            else "named genes"
+        )
         text += f" A stimulus acted on {where}."
     if fit.starts:
         rates = table.free[table.of_kind(DEGRADATION)][~problem.is_unfitted]
@@ -143,7 +146,7 @@ def _estimation(fit: Fit) -> str:
     if not fit.starts:
         return method_of(fit).paragraph(fit)
     objective = problem.objective.words(problem.loss)
-    source = "chosen by marginal likelihood" if fit.weighting.chosen else "set beforehand"
+    source = "chosen by marginal likelihood" if fit.hyperparameters.chosen else "set beforehand"
     if fit.sweep:
         source = "the corner of the L-curve"
     return (

@@ -12,7 +12,7 @@ from grnfit.errors import FitError, InputError, listing, plural
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
-from grnfit.inference.regression.result import Regression
+from grnfit.inference.ridge import Regression
 from grnfit.page.parts import Page
 from grnfit.tasks import running
 from grnfit.tasks.progress import unseen

@@ -8,7 +8,7 @@ import pandas as pd
 
 from grnfit.dynamics import tables
 from grnfit.dynamics.analyze.analysis import Analysis
-from grnfit.dynamics.figures.network import fitted_network_figure, stripes_of
+from grnfit.dynamics.figures import fitted_network_figure, stripes_of
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
@@ -25,9 +25,9 @@ from grnfit.experiment.parameters import BASELINE
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
-from grnfit.page.edge_styles import ASSOCIATIONS, LOOKS, edge_kinds
 from grnfit.page.layout import MOST_GENES
-from grnfit.page.parts import Page, Section, Table, notebook_html
+from grnfit.page.parts import Page, PageTable, Section, notebook_html
+from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, edge_kinds
 
 _NOTES = {
     "levels": "The work and the errors at each level. mae is the median absolute error.",
@@ -65,7 +65,7 @@ def fit_page(
     sections = [_network(fit, edges)]
     if len(genes) > MOST_GENES and len(edges):
         note = "Each regulator's targets, by what the data say of the edge. Choose one to see them."
-        sections.append(Section("Regulators", tables=[Table("By regulator", _by_regulator(edges), note)]))
+        sections.append(Section("Regulators", tables=[PageTable("By regulator", _by_regulator(edges), note)]))
     if len(edges):
         sections.append(_weights(fit, edges))
     sections += [
@@ -135,7 +135,7 @@ def _network(fit: Estimate, edges: pd.DataFrame) -> Section:
 def _by_regulator(edges: pd.DataFrame) -> pd.DataFrame:
     sizes = edges.weight.abs().groupby(edges.regulator)
     counts = pd.get_dummies(_kinds(edges)).groupby(edges.regulator).sum()
-    verdicts = counts[[kind for kind in LOOKS if kind in counts and kind != "not tested"]]
+    verdicts = counts[[kind for kind in EDGE_STYLES if kind in counts and kind != "not tested"]]
     if set(ASSOCIATIONS) & set(verdicts):  # elsewhere these count as undetermined too
         verdicts = verdicts.rename(columns={"undetermined": "other undetermined"})
     table = pd.concat(
@@ -166,7 +166,7 @@ def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
             "undetermined edges that come nearest to one. These have a hollow dot."
         )
     note = "Click a heading to sort, or a gene to see it."
-    return Section("Weights", text, tables=[Table("Edges", _edges_shown(edges), note, role="edges")])
+    return Section("Weights", text, tables=[PageTable("Edges", _edges_shown(edges), note, role="edges")])
 
 
 def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
@@ -218,15 +218,15 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
     brief += [flag for flag in ("follows_data", "badly_fitted") if genes[flag].any()]
     parameters = tables.parameter_table(fit).query("kind != 'weight'")
     shown = [
-        Table("Genes", _filled(genes[brief]), note),
-        Table(
+        PageTable("Genes", _filled(genes[brief]), note),
+        PageTable(
             "Other parameters",
             _filled(parameters),
             "informed is the share of the prior's variance that the data remove." * bool(fit.uncertainty),
             folded=True,
         ),
         *(
-            Table(name.capitalize(), _filled(table), _NOTES[name], folded=True)
+            PageTable(name.capitalize(), _filled(table), _NOTES[name], folded=True)
             for name, table in more.items()
         ),
     ]
@@ -235,5 +235,5 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
             "Local optima that fit nearly as well as the best, the starts that reached each, and how many "
             "signs differ from the best."
         )
-        shown.append(Table("Local optima", minima, note, folded=True))
+        shown.append(PageTable("Local optima", minima, note, folded=True))
     return Section("Diagnostics", text, tables=shown)

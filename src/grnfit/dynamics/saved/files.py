@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from grnfit.dynamics.saved import format_1
-from grnfit.dynamics.saved.names import Lookup
 from grnfit.dynamics.saved.reading import read_fit
-from grnfit.dynamics.saved.writing import headline, write_fit
+from grnfit.dynamics.saved.writing import Lookup, headline, write_fit
 from grnfit.errors import InputError
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
@@ -23,12 +22,12 @@ def _from_format_2(document: Json) -> Json:
     fit = document["fit"]
     if not (errors := fit["regression_errors"]):
         return document
-    weighting, estimates = fit["weighting"], fit["minima"]["estimates"]
+    hyperparameters, estimates = fit["weighting"], fit["minima"]["estimates"]
     squares = np.hstack([floats(series["squares"]) for series in errors["conditions"]]).sum(axis=1)
-    noise = Lookup(weighting["noise"]["gene"], errors["gene"]).floats(weighting["noise"]["sd"])
+    noise = Lookup(hyperparameters["noise"]["gene"], errors["gene"]).floats(hyperparameters["noise"]["sd"])
     regression = {
-        "alpha": weighting["alpha"],
-        "alpha_chosen": weighting["alpha_chosen"],
+        "alpha": hyperparameters["alpha"],
+        "alpha_chosen": hyperparameters["alpha_chosen"],
         "objective": fit["minima"]["objective"][0],
         "estimates": estimates | {"value": floats(estimates["values"]).ravel()},
         "genes": {"gene": errors["gene"], "noise": noise, "squared_errors": squares},

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.dynamics.saved.names import (
+from grnfit.dynamics.saved.writing import (
     ADEQUACY,
     COUNTS,
     TOLERANCES,
@@ -24,23 +24,21 @@ from grnfit.experiment.scales import Scale
 from grnfit.inference.estimate import Calls, Estimate, Uncertainty
 from grnfit.inference.fit import (
     Adequacy,
-    Comparison,
     Fit,
+    FittedSplines,
+    HierarchicalDetails,
+    JointComparison,
     LCurve,
     LevelWork,
-    Profiled,
-    Smooth,
-    Staged,
+    ProfilingDetails,
 )
+from grnfit.inference.hyperparameters import Hyperparameters, RatePrior, SpikeAndSlab, searched_rows
 from grnfit.inference.methods import Method
 from grnfit.inference.objectives import STANDARD, Loss, Objective
 from grnfit.inference.observation import Observation
-from grnfit.inference.pooling import RatePrior
 from grnfit.inference.problem import Problem
-from grnfit.inference.regression.result import Regression
+from grnfit.inference.ridge import Regression
 from grnfit.inference.search import Minimum
-from grnfit.inference.stimulus import Reach, searched_rows
-from grnfit.inference.weighting import Weighting
 from grnfit.model.deletion import Deletion
 from grnfit.model.kinetics import Kinetics
 from grnfit.model.model import Model
@@ -73,8 +71,8 @@ def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
 def _equations(saved: Json, network: Network, expression: Expression) -> Estimate:
     problem, intervals = _problem(saved, network, expression), saved["uncertainty"] or None
     joint = saved["comparison"] and _comparison(saved["comparison"], problem)
-    staged = Staged(_levels(saved["levels"]), joint) if saved["levels"] else None
-    drawn = intervals and _standard_form(intervals["standard_form"], problem)
+    staged = HierarchicalDetails(_levels(saved["levels"]), joint) if saved["levels"] else None
+    drawn = _standard_form(intervals["standard_form"], problem) if intervals else problem
     return Fit(
         problem,
         _weighting(saved["weighting"], problem),
@@ -86,7 +84,7 @@ def _equations(saved: Json, network: Network, expression: Expression) -> Estimat
         and _uncertainty(
             intervals, _unknowns(intervals["intervals"], problem), _unknowns(intervals["draws"], drawn)
         ),
-        drawn_from=drawn,
+        drawn_from=intervals and drawn,
         adequacy=None if saved["adequacy"] is None else _adequacy(saved["adequacy"]),
         calls=None if saved["calls"] is None else _calls(saved["calls"], problem),
         sweep=None if saved["l_curve"] is None else _l_curve(saved["l_curve"], problem),
@@ -278,9 +276,9 @@ def _minima(saved: Json, problem: Problem) -> tuple[Minimum, ...]:
     )
 
 
-def _weighting(saved: Json, problem: Problem) -> Weighting:
+def _weighting(saved: Json, problem: Problem) -> Hyperparameters:
     noise, rates = saved["noise"], saved["rate_prior"]
-    return Weighting(
+    return Hyperparameters(
         alpha=float(saved["alpha"]),
         noise=Lookup(noise["gene"], problem.network.genes).floats(noise["sd"]),
         chosen=bool(saved["alpha_chosen"]),
@@ -290,10 +288,10 @@ def _weighting(saved: Json, problem: Problem) -> Weighting:
     )
 
 
-def _reach(saved: Json, problem: Problem) -> Reach:
+def _reach(saved: Json, problem: Problem) -> SpikeAndSlab:
     strengths = saved["strengths"]
     rows = _rows(strengths, problem.table, np.flatnonzero(searched_rows(problem)))
-    return Reach(
+    return SpikeAndSlab(
         probability=rows.floats(strengths["probability"]),
         variance=rows.floats(strengths["variance"]),
         slab=float(saved["slab_variance"]),
@@ -342,15 +340,15 @@ def _levels(saved: list[Json]) -> tuple[LevelWork, ...]:
     return tuple(LevelWork(int(work["iterations"]), float(work["seconds"])) for work in saved)
 
 
-def _profiling(saved: Json, problem: Problem) -> Profiled:
+def _profiling(saved: Json, problem: Problem) -> ProfilingDetails:
     genes = Lookup(saved["splines"]["gene"], problem.network.genes)
     splines = _conditions(saved["splines"]["conditions"], problem)
-    return Profiled(
+    return ProfilingDetails(
         smoothing=float(saved["lambda"]),
         knots=tuple(int(spline["knots"]) for spline in splines),
         errors=_unknowns(saved["errors"], problem).floats(saved["errors"]["standard_error"]),
         curves=tuple(
-            Smooth(
+            FittedSplines(
                 times=floats(spline["times"]),
                 level=genes.floats(spline["level"]),
                 error=genes.floats(spline["standard_error"]),
@@ -382,6 +380,6 @@ def _l_curve(saved: Json, problem: Problem) -> LCurve:
     )
 
 
-def _comparison(saved: Json, problem: Problem) -> Comparison:
+def _comparison(saved: Json, problem: Problem) -> JointComparison:
     (minimum,) = _minima(saved["minima"], problem)
-    return Comparison(minimum, seconds=float(saved["seconds"]))
+    return JointComparison(minimum, seconds=float(saved["seconds"]))

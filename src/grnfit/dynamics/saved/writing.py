@@ -1,13 +1,12 @@
 """From the classes to the current format. `reading` has the inverse of each function, under the same name."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from importlib.metadata import version
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
-from grnfit.dynamics.saved.names import ADEQUACY, COUNTS, TOLERANCES, WORKBOOK, WORKBOOK_SPECIES, name_columns
 from grnfit.dynamics.verdicts import is_supported, objective_name
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.parameters import WEIGHT
@@ -15,22 +14,56 @@ from grnfit.inference.constants import recorded
 from grnfit.inference.estimate import Calls, Estimate, Uncertainty
 from grnfit.inference.fit import (
     Adequacy,
-    Comparison,
     Fit,
+    JointComparison,
     LCurve,
     LevelWork,
-    Profiled,
+    ProfilingDetails,
 )
+from grnfit.inference.hyperparameters import Hyperparameters, SpikeAndSlab, searched_rows
 from grnfit.inference.problem import Problem
-from grnfit.inference.regression.result import Regression
+from grnfit.inference.ridge import Regression
 from grnfit.inference.search import Minimum
-from grnfit.inference.stimulus import Reach, searched_rows
-from grnfit.inference.weighting import Weighting
 from grnfit.model.parameters import ParameterTable
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
+
+Key = tuple[str, ...]  # a parameter's kind, regulator, gene and condition
+_COLUMNS = ("kind", "regulator", "gene", "condition")
+# Saved as they are, under the names that their classes also use.
+ADEQUACY = ("effective_parameters", "lack_of_fit", "p_lack_of_fit", "explained", "p_wiring")
+WORKBOOK = ("name", "alpha", "estimate", "l_curve", "make_graphs", "fix_production", "fix_thresholds")
+WORKBOOK_SPECIES = ("species", "taxon_id")
+COUNTS, TOLERANCES = ("runs", "iterations", "evaluations"), ("objective_tolerance", "step_tolerance")
+
+
+def name_columns(table: ParameterTable, rows: Ints) -> Json:
+    return {name: getattr(table, name)[rows].tolist() for name in _COLUMNS}
+
+
+def keys_of(columns: Json) -> list[Key]:
+    return list(zip(*(columns[name] for name in _COLUMNS), strict=True))
+
+
+class Lookup:
+    """The rows of a saved table that have the wanted names, in their order. It may have others too."""
+
+    def __init__(self, saved: Sequence[Hashable], wanted: Iterable[Hashable]) -> None:
+        place = {name: row for row, name in enumerate(saved)}
+        if len(place) < len(saved):
+            raise ValueError("A name is repeated.")
+        self.rows: Ints = np.array([place[name] for name in wanted], dtype=np.int64)
+        self._length = len(saved)
+
+    def take(self, column: Any, dtype: type | None = None) -> Any:
+        if len(column) != self._length:
+            raise ValueError("A column is not as long as its names.")
+        return np.asarray(column, dtype=dtype)[self.rows]
+
+    def floats(self, column: Any) -> Floats:
+        return self.take(column, float)
 
 
 def headline(fit: Estimate) -> Json:
@@ -78,7 +111,7 @@ def _equations(fit: Fit) -> Json:
         "observation": _observation(problem),
         "curves": _curves(problem),
         "minima": _minima(fit.minima, problem),
-        "weighting": _weighting(fit.weighting, problem),
+        "weighting": _weighting(fit.hyperparameters, problem),
         "uncertainty": fit.uncertainty
         and _uncertainty(fit.uncertainty, _unknowns(problem), _unknowns(fit.drawn))
         | {"standard_form": _standard_form(fit.drawn, problem)},
@@ -222,22 +255,22 @@ def _minima(minima: Sequence[Minimum], problem: Problem) -> Json:
     }
 
 
-def _weighting(weighting: Weighting, problem: Problem) -> Json:
+def _weighting(hyperparameters: Hyperparameters, problem: Problem) -> Json:
     return {
-        "alpha": plain_float(weighting.alpha),
-        "alpha_chosen": bool(weighting.chosen),
-        "noise": {"gene": list(problem.network.genes), "sd": plain_floats(weighting.noise)},
+        "alpha": plain_float(hyperparameters.alpha),
+        "alpha_chosen": bool(hyperparameters.chosen),
+        "noise": {"gene": list(problem.network.genes), "sd": plain_floats(hyperparameters.noise)},
         "rate_prior": {
             "typical_rate": problem.expression.typical_rate,
-            "log_centre": plain_float(weighting.rates.centre),
-            "log_variance": plain_float(weighting.rates.variance),
+            "log_centre": plain_float(hyperparameters.rates.centre),
+            "log_variance": plain_float(hyperparameters.rates.variance),
         },
-        "baseline_share": plain_float(weighting.baseline_share),
-        "stimulus_reach": weighting.reach and _reach(weighting.reach, problem),
+        "baseline_share": plain_float(hyperparameters.baseline_share),
+        "stimulus_reach": hyperparameters.reach and _reach(hyperparameters.reach, problem),
     }
 
 
-def _reach(reach: Reach, problem: Problem) -> Json:
+def _reach(reach: SpikeAndSlab, problem: Problem) -> Json:
     strengths = name_columns(problem.table, np.flatnonzero(searched_rows(problem))) | {
         "probability": plain_floats(reach.probability),
         "variance": plain_floats(reach.variance),
@@ -286,7 +319,7 @@ def _levels(levels: Sequence[LevelWork]) -> list[Json]:
     return [{"iterations": int(work.iterations), "seconds": float(work.seconds)} for work in levels]
 
 
-def _profiling(found: Profiled, problem: Problem) -> Json:
+def _profiling(found: ProfilingDetails, problem: Problem) -> Json:
     names, order = _unknowns(problem)
     splines = [
         {
@@ -324,5 +357,5 @@ def _l_curve(curve: LCurve, problem: Problem) -> Json:
     }
 
 
-def _comparison(joint: Comparison, problem: Problem) -> Json:
+def _comparison(joint: JointComparison, problem: Problem) -> Json:
     return {"seconds": float(joint.seconds), "minima": _minima([joint.minimum], problem)}

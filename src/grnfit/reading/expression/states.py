@@ -9,7 +9,7 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.experiment import Condition, Expression
 from grnfit.experiment.scales import OWN, WILD_TYPE
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.scales import with_signed_scale
+from grnfit.reading.expression.merge import with_signed_scale
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_samples
 from grnfit.reading.headings import ANNOTATION, CONDITION, DELETED, GENE, IGNORED, REPLICATE, SAMPLE
 from grnfit.reading.names import Spellings, name_key, namesakes

@@ -11,8 +11,7 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.reading.tables.files import check_cells, check_counts
-from grnfit.reading.tables.numbers import TEXT, drop_ambiguous, parse_numbers
-from grnfit.reading.tables.table import Table
+from grnfit.reading.tables.table import TEXT, Table, drop_ambiguous, parse_numbers
 from grnfit.writing.csv_files import unprotect
 
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal

@@ -11,9 +11,17 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.numerics import Floats
 from grnfit.reading.tables.delimited import read_delimited
 from grnfit.reading.tables.files import read_bytes
-from grnfit.reading.tables.numbers import TEXT, Texts, drop_ambiguous, parse_number
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
-from grnfit.reading.tables.table import NO_REQUEST, Request, Table, words
+from grnfit.reading.tables.table import (
+    NO_REQUEST,
+    TEXT,
+    Request,
+    Table,
+    Texts,
+    drop_ambiguous,
+    parse_number,
+    words,
+)
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -21,8 +21,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from grnfit.errors import InputError
 from grnfit.reading.tables.files import check_bytes, check_cells
-from grnfit.reading.tables.numbers import TEXT, drop_ambiguous, parse_number
-from grnfit.reading.tables.table import Table
+from grnfit.reading.tables.table import TEXT, Table, drop_ambiguous, parse_number
 
 MAX_SPARSE_CELLS = 20_000_000  # of a rectangle that is over nine tenths empty
 

@@ -12,10 +12,12 @@ from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEI
 from grnfit.experiment.study import Study
 from grnfit.network import Network
 from grnfit.reading.names import Spellings, repeats
-from grnfit.reading.workbook.book import DATA_SUFFIX, LONGEST_SHEET_NAME, Book, curves_sheet
-from grnfit.reading.workbook.options import WITH_THRESHOLDS, OptionSheet
-from grnfit.reading.workbook.settings import WorkbookSettings
+from grnfit.reading.workbook.options import WITH_THRESHOLDS, OptionSheet, WorkbookSettings
 from grnfit.reading.workbook.sheets import (
+    DATA_SUFFIX,
+    LONGEST_SHEET_NAME,
+    Book,
+    curves_sheet,
     read_gene_values,
     read_network_sheet,
     read_time_course,

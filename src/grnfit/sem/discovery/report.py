@@ -7,8 +7,8 @@ from grnfit.errors import listing
 from grnfit.network.chain import chain_name
 from grnfit.numerics import confidence
 from grnfit.sem.constants import COVARIANCES_PER_GENE, FLOOR, NEAR, REJECTED, STABLE, TIE
+from grnfit.sem.discovery.candidates import spelled
 from grnfit.sem.discovery.search import Procedure, SearchResult, is_close, meets_thresholds
-from grnfit.sem.discovery.space import spelled
 from grnfit.sem.factors import above_one, eigenvalues
 from grnfit.sem.report import ASSOCIATIONS
 from grnfit.sem.solution import MLFit

@@ -3,21 +3,27 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.comparison import Standing, effective_noise, standing
-from grnfit.dynamics.analyze.refits import check_work, expect_refits, forget_starts
+from grnfit.dynamics.analyze.refits import (
+    NetworkEvidence,
+    check_work,
+    effective_noise,
+    expect_refits,
+    forget_starts,
+    network_evidence,
+)
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import Hyperparameters
 from grnfit.inference.joint import fit_jointly
-from grnfit.inference.rewired import for_any_wiring, with_network
+from grnfit.inference.posing import for_any_wiring, with_network
 from grnfit.inference.search import polish
-from grnfit.inference.weighting import Weighting
 from grnfit.network import Network
 from grnfit.reading.headings import requesting
 from grnfit.reading.naming import NameResolver, read_aliases
@@ -31,17 +37,7 @@ _STRONG = 6.0  # "strong" evidence on the scale of Kass and Raftery (1995)
 _MOST_NETWORKS = 40
 
 
-class CandidateFacts(TypedDict):
-    """The best network, its margin, and the settings of the ranking."""
-
-    best: str
-    margin: float
-    strong: float
-    starts: int
-    seed: int
-
-
-class Candidates(Analysis[CandidateFacts]):
+class Candidates(Analysis):
     """A ranking of networks that were fitted to the same data."""
 
     kind, heading = "candidates", "Candidate networks"
@@ -108,10 +104,14 @@ def candidates(
         "Fitting networks", partial(fit_jointly, alpha=None, starts=starts, seed=seed), problems
     )
     # What a network fails to explain looks like noise to it, so the lowest level is nearest the truth.
-    common = Weighting(
-        float(np.exp(np.mean(np.log([found.alpha * found.weighting.widening(standard) for found in fits])))),
+    common = Hyperparameters(
+        float(
+            np.exp(
+                np.mean(np.log([found.alpha * found.hyperparameters.widening(standard) for found in fits]))
+            )
+        ),
         np.min([effective_noise(found) for found in fits], axis=0),
-        baseline_share=min(found.weighting.baseline_share for found in fits),
+        baseline_share=min(found.hyperparameters.baseline_share for found in fits),
     )
     standings = dict(zip(distinct, runner.map("Scoring", partial(_score, common), fits), strict=True))
     scores = np.array([found.score for found in standings.values()])
@@ -132,7 +132,7 @@ def candidates(
     )
     if not table.converged.all():
         summary += f" These fits did not converge: {listing(table.network[~table.converged])}."
-    facts = CandidateFacts(best=best, margin=margin, strong=_STRONG, starts=starts, seed=seed)
+    facts = {"best": best, "margin": margin, "strong": _STRONG, "starts": starts, "seed": seed}
     return Candidates._about(fit, summary, {"ranking": table}, facts)
 
 
@@ -163,6 +163,6 @@ def _named(networks: Any) -> list[tuple[str, Any]]:
     return [(str(path_of(source) or f"network {number}"), source) for number, source in sources]
 
 
-def _score(weighting: Weighting, fit: Fit) -> Standing:
-    cost = weighting.cost(fit.problem)
-    return standing(fit.problem, cost, polish(fit.problem, cost, list(fit.minima), SERIAL))
+def _score(hyperparameters: Hyperparameters, fit: Fit) -> NetworkEvidence:
+    cost = hyperparameters.cost(fit.problem)
+    return network_evidence(fit.problem, cost, polish(fit.problem, cost, list(fit.minima), SERIAL))

@@ -6,10 +6,19 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
-from grnfit.dynamics.analyze.refits import expect_refits, first_faults, refit
+from grnfit.dynamics.analyze.refits import (
+    TOO_FEW_TIMES,
+    Fold,
+    cells_left_out,
+    error_on,
+    expect_refits,
+    first_faults,
+    folds_of,
+    refit,
+    without,
+)
 from grnfit.inference.fit import Fit
-from grnfit.inference.rewired import without_edges
+from grnfit.inference.posing import without_edges
 from grnfit.tasks import Runner
 
 _MOST_FOLDS = 12
@@ -22,7 +31,7 @@ _TOO_FEW = {
 }
 
 
-class CrossValidation(Analysis[dict[str, float]]):
+class CrossValidation(Analysis):
     """The prediction errors on time points or strains left out, with the network and with no edges."""
 
     kind, heading = "cross-validation", "Cross-validation"
@@ -58,7 +67,7 @@ def cross_validation(fit: Fit, *, by: str, starts: int, seed: int, runner: Runne
         faults.add(f"by must be time, strain or both, not {by}.")
     ways = {way: folds_of(fit.problem, way, _MOST_FOLDS) for way in WAYS if by in (way, "both")}
     impossible = [_TOO_FEW[way] for way, folds in ways.items() if not folds]
-    if ways.get("strain") and fit.weighting.reach:
+    if ways.get("strain") and fit.hyperparameters.reach:
         del ways["strain"]
         impossible.append(
             "The stimulus reaches other genes in each series, so no series can be predicted from the rest."

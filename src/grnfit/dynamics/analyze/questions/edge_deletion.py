@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.comparison import effective_noise, mean_squared_error
-from grnfit.dynamics.analyze.refits import check_work
+from grnfit.dynamics.analyze.refits import check_work, effective_noise, mean_squared_error
 from grnfit.errors import InputError, listing
 from grnfit.experiment.parameters import THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import Hyperparameters
+from grnfit.inference.posing import without_edge
 from grnfit.inference.problem import Problem
-from grnfit.inference.rewired import without_edge
 from grnfit.inference.search import Minimum, search
 from grnfit.inference.uncertainty import as_standard
-from grnfit.inference.weighting import Weighting
 from grnfit.numerics import Floats, confidence
 from grnfit.tasks import SERIAL, Runner
 
@@ -26,7 +24,7 @@ _WARM_MINIMA = 4
 _MOST_EDGES = 40
 
 
-class EdgeDeletion(Analysis[dict[str, Any]]):
+class EdgeDeletion(Analysis):
     """The rise in the objective when each edge is deleted and all else is refitted."""
 
     kind, heading = "edge-deletion", "Each edge deleted in turn"
@@ -57,11 +55,18 @@ def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDe
     remedy = "Lower --starts, or fit a part of the network."
     check_work(fit.problem, len(edges) * (starts + _WARM_MINIMA), remedy)
     standard = as_standard(fit, runner)
-    problem, weighting = standard.problem, replace(standard.weighting, noise=effective_noise(standard))
-    weighting = replace(weighting, alpha=weighting.alpha * weighting.widening(problem), chosen=False)
-    cost = weighting.cost(problem)
+    problem, hyperparameters = (
+        standard.problem,
+        replace(standard.hyperparameters, noise=effective_noise(standard)),
+    )
+    hyperparameters = replace(
+        hyperparameters, alpha=hyperparameters.alpha * hyperparameters.widening(problem), chosen=False
+    )
+    cost = hyperparameters.cost(problem)
     warm = [minimum.point for minimum in standard.minima[:_WARM_MINIMA]]
-    delete = partial(_refit_without, problem, weighting, problem.to_values(np.array(warm)), starts, seed)
+    delete = partial(
+        _refit_without, problem, hyperparameters, problem.to_values(np.array(warm)), starts, seed
+    )
     refits = runner.map("Deleting edges", delete, range(len(edges)))
     # A deletion may find a better valley than the fit did, so the whole network gets to try each of them.
     back = [*warm, *(problem.to_point(values) for _, values, _ in refits)]
@@ -89,7 +94,7 @@ def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDe
 
 
 def _refit_without(
-    problem: Problem, weighting: Weighting, minima: Floats, starts: int, seed: int, edge: int
+    problem: Problem, hyperparameters: Hyperparameters, minima: Floats, starts: int, seed: int, edge: int
 ) -> tuple[Minimum, Floats, float]:
     """The best minimum, its values in the whole network's table, and its mean squared error."""
     table, row = problem.table, problem.table.of_kind(WEIGHT)[edge]
@@ -98,6 +103,6 @@ def _refit_without(
     is_threshold = (table.kind == THRESHOLD) & (table.gene == table.gene[row])
     taken_over = is_threshold * less.kinetics.resting_input
     warm = [less.to_point(np.delete(values - values[row] * taken_over, row)) for values in minima]
-    best = search(less, weighting.cost(less), warm, len(warm) + starts, seed, SERIAL)[0]
+    best = search(less, hyperparameters.cost(less), warm, len(warm) + starts, seed, SERIAL)[0]
     values = less.to_values(best.point)
     return best, np.insert(values, row, 0.0), mean_squared_error(less, values)

@@ -9,16 +9,24 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.folds import TOO_FEW_TIMES, Fold, cells_left_out, error_on, folds_of, without
-from grnfit.dynamics.analyze.refits import check_work, first_faults
+from grnfit.dynamics.analyze.refits import (
+    TOO_FEW_TIMES,
+    Fold,
+    cells_left_out,
+    check_work,
+    error_on,
+    first_faults,
+    folds_of,
+    without,
+)
 from grnfit.errors import FitError
 from grnfit.inference.constants import CALL_CONFIDENCE
-from grnfit.inference.delay import learn_delay
 from grnfit.inference.effort import effort_for
 from grnfit.inference.fit import Fit
 from grnfit.inference.joint import fit_jointly
 from grnfit.inference.posing import known_rates, pose_model
 from grnfit.inference.problem import Problem
+from grnfit.inference.source_selection import learn_delay
 from grnfit.model.kinetics import Kinetics
 from grnfit.tasks import Runner
 
@@ -26,7 +34,7 @@ _FOLDS = 5
 _ALWAYS_TRIED = ("sigmoid", "log-sigmoid")
 
 
-class KineticsComparison(Analysis[dict[str, float]]):
+class KineticsComparison(Analysis):
     kind, heading = "kinetics", "Kinetics and delay"
 
     def _fill(self, figure: Drawing) -> None:
@@ -47,7 +55,7 @@ class KineticsComparison(Analysis[dict[str, float]]):
 def compare_kinetics(fit: Fit, *, starts: int, seed: int, runner: Runner) -> KineticsComparison:
     faults, problem = first_faults(fit, starts), fit.problem
     # A stimulus that is searched for reaches other genes in each series, so none can stand for another.
-    by_series = [] if fit.weighting.reach else folds_of(problem, "strain", _FOLDS)
+    by_series = [] if fit.hyperparameters.reach else folds_of(problem, "strain", _FOLDS)
     folds = by_series if len(by_series) > 2 else folds_of(problem, "time", _FOLDS)
     if not problem.expression.courses:
         faults.add("These data have no time course, which a delay needs.")

@@ -1,7 +1,5 @@
 """The L-curve: how the error and the estimates change with the penalty."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,14 +8,14 @@ from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.dynamics.tables import l_curve_table
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.fit import Fit
-from grnfit.inference.lcurve import LCurve, sweep
+from grnfit.inference.joint import LCurve, sweep
 from grnfit.tasks import Runner
 
 _NEGLIGIBLE_WEIGHT = 0.01
 _MOST_PATHS, _NAMED_PATHS = 200, 6
 
 
-class PenaltySweep(Analysis[dict[str, Any]]):
+class PenaltySweep(Analysis):
     """The L-curve, error against penalty, and the path of each estimate as alpha falls."""
 
     kind, heading = "lcurve", "The L-curve"

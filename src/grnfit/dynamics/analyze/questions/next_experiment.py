@@ -2,29 +2,125 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.comparison import effective_noise
-from grnfit.dynamics.analyze.design import GaussianPosteriors, design_for_strain
-from grnfit.dynamics.analyze.refits import last_time
+from grnfit.dynamics.analyze.refits import effective_noise, last_time
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
 from grnfit.experiment.parameters import WEIGHT
+from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import initial_hyperparameters, noise_at
+from grnfit.inference.laplace import LaplaceCovariance
 from grnfit.inference.posing import in_standard_form
 from grnfit.inference.problem import Problem
 from grnfit.inference.uncertainty import as_standard, drawn_problem, posterior_cost
-from grnfit.inference.weighting import first_weighting, noise_at
-from grnfit.model.scenario import Scenario
+from grnfit.model.scenario import Scenario, sensitivities
 from grnfit.numerics import Floats, Ints
+from grnfit.numerics.integrator import ROUGH
 from grnfit.tasks import Runner
+
+_SHARPEST = 1e5  # a reading's spread over its noise
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianPosteriors:
+    """Gaussian approximations to the present posterior, one around each of several draws."""
+
+    values: Floats  # draws x rows of the parameter table
+    root: Floats  # draws x unknowns x unknowns: a square root of the covariance, in the parameters' own units
+    wanted: Ints  # the unknowns to narrow
+
+    @classmethod
+    def around(cls, problem: Problem, cost: Cost, values: Floats, wanted: Ints) -> "GaussianPosteriors":
+        rows = problem.system.unknown_rows
+        roots = [
+            LaplaceCovariance.at(cost, problem.to_point(draw)).colour(np.eye(rows.size)).T
+            * np.where(problem.logged, draw[rows], 1.0)[:, None]
+            for draw in values
+        ]
+        return cls(values, np.array(roots), wanted)
+
+    @property
+    def variance(self) -> Floats:
+        """Of each wanted unknown."""
+        return np.mean(np.sum(self.root[:, self.wanted] ** 2, axis=2), axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class SamplingDesign:
+    """The best times at which to sample one strain, with the variance that they would remove."""
+
+    chosen: list[int]  # places among the times, the most useful first
+    removed: Floats  # per wanted unknown
+    removed_by_one: Floats  # per time sampled alone, summed over the wanted unknowns
+
+
+def design_for_strain(
+    problem: Problem,
+    posteriors: GaussianPosteriors,
+    error: Floats,
+    times: Floats,
+    samples: int,
+    scenario: Scenario,
+) -> SamplingDesign:
+    """The best times for a strain. `error` is that of each gene's mean at one time, or infinite."""
+    error = np.where(np.isin(problem.network.genes, list(scenario.held)), np.inf, error)
+    seen, slopes = np.isfinite(error), []
+    for values in posteriors.values:
+        levels, derivatives = sensitivities(problem.system, values, scenario, times, ROUGH)
+        scaled = (problem.observation.fitting_slope(levels) / error[:, None])[seen, :, None] * derivatives[
+            seen
+        ]
+        # A level that is never reached tells nothing.
+        slopes.append(np.where(np.isfinite(scaled), scaled, 0.0).transpose(1, 0, 2))
+    return choose_times(
+        np.array(slopes) @ posteriors.root[:, None], posteriors.root[:, posteriors.wanted], samples
+    )
+
+
+def choose_times(readings: Floats, wanted: Floats, samples: int) -> SamplingDesign:
+    """Take the time that removes most variance, given those already taken, and so on.
+
+    `readings` (draws x times x genes x n) and `wanted` (draws x unknowns x n) are linear in the same n
+    standard normal variables. A reading also has standard normal noise of its own.
+    """
+    # An unstable draw's readings grow without bound, and their own noise would be lost to rounding.
+    readings = readings / np.maximum(np.abs(readings).max(axis=3, keepdims=True) / _SHARPEST, 1.0)
+    own = readings @ _transposed(readings) + np.eye(readings.shape[2])
+    shared = readings @ _transposed(wanted)[:, None]
+    chosen: list[int] = []
+    explained: list[Floats] = []  # each reading's covariance with what an earlier sample newly told
+    removed, alone = np.zeros(wanted.shape[1]), np.zeros(0)
+    while True:
+        whiten = np.linalg.inv(np.linalg.cholesky(own))
+        told = whiten @ shared
+        gains = np.mean(np.sum(told**2, axis=2), axis=0)
+        totals = gains.sum(axis=1)
+        alone = alone if chosen else totals.copy()
+        totals[chosen] = -np.inf
+        chosen.append(best := int(np.argmax(totals)))
+        removed += gains[best]
+        if len(chosen) == min(samples, totals.size):
+            return SamplingDesign(chosen, removed, alone)
+        cross = readings @ _transposed(readings[:, [best]])
+        for earlier in explained:
+            cross -= earlier @ _transposed(earlier[:, [best]])
+        explained.append(latest := cross @ _transposed(whiten[:, [best]]))
+        own -= latest @ _transposed(latest)
+        shared -= latest @ told[:, [best]]
+        own[:, best] = np.eye(readings.shape[2])  # spent; the update holds only for the other times
+
+
+def _transposed(matrices: Floats) -> Floats:
+    return matrices.swapaxes(-1, -2)
+
 
 _MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
 _BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
@@ -32,7 +128,7 @@ _SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
 _MOST_EXPERIMENTS, _MOST_TICKS = 20, 10
 
 
-class NextExperiment(Analysis[dict[str, Any]]):
+class NextExperiment(Analysis):
     """A ranking of knockouts and sampling times by the posterior variance that they would remove."""
 
     kind, heading = "next-experiment", "What to measure next"
@@ -186,7 +282,7 @@ def next_experiment(
 def _new_course(fit: Fit) -> Scenario:
     """The start and stimulus of a new strain: those that `simulate` uses, or any that the mutants share."""
     usual = usual_scenario(fit)
-    if usual.condition or fit.weighting.reach:
+    if usual.condition or fit.hyperparameters.reach:
         return usual
     return Scenario(stimulus=fit.expression.conditions[0].stimulus)
 
@@ -229,14 +325,18 @@ def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
 
 def _standard_view(fit: Fit, runner: Runner) -> Fit:
     """Draws already come from `standard`. With them only its noise levels are missing, and need no search."""
-    if fit.uncertainty is None or (fit.problem.objective.likelihood and fit.weighting.chosen):
+    if fit.uncertainty is None or (fit.problem.objective.likelihood and fit.hyperparameters.chosen):
         return as_standard(fit, runner)
     problem, informed = drawn_problem(fit), np.zeros(len(fit.uncertainty.draws.T))
     informed[problem.system.unknowns_of(fit.unknown_rows)] = fit.uncertainty.informed
     best = replace(fit.minima[0], point=problem.to_point(in_standard_form(problem, fit.values)), saved=None)
     noise = noise_at(problem, best.point, informed)
     return Fit(
-        problem, replace(first_weighting(problem, None), noise=noise), (best,), fit.starts, seed=fit.seed
+        problem,
+        replace(initial_hyperparameters(problem, None), noise=noise),
+        (best,),
+        fit.starts,
+        seed=fit.seed,
     )
 
 

@@ -5,7 +5,6 @@ The 95% interval holds the values at which -2 log posterior is within `LIMIT` of
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,9 @@ from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.errors import Faults, listing, suggestion
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.cost import Cost
-from grnfit.inference.curvature import Curvature
 from grnfit.inference.fit import Fit
-from grnfit.inference.profile_walk import LIMIT, Walker
+from grnfit.inference.laplace import LaplaceCovariance
+from grnfit.inference.profile_likelihood import LIMIT, LikelihoodProfiler
 from grnfit.inference.uncertainty import as_standard, posterior_cost
 from grnfit.numerics import Floats
 from grnfit.tasks import Runner
@@ -27,7 +26,7 @@ _MOST_UNKNOWNS, _MOST_PROFILES, _RIVALS = 5_000, 500, 8
 _MOST_CURVES, _COLUMNS = 12, 3
 
 
-class ProfileLikelihood(Analysis[dict[str, Any]]):
+class ProfileLikelihood(Analysis):
     """Profile-likelihood intervals, with the profile behind each."""
 
     kind, heading = "profile", "Profile-likelihood intervals"
@@ -90,9 +89,9 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner)
     minima = np.array([point for _, point in sorted(ends, key=lambda end: end[0])])
     unknowns = problem.system.unknowns_of(chosen.index.to_numpy())
     picks = sparse.eye_array(minima.shape[1], format="csr")[unknowns]
-    spreads = np.sqrt(Curvature.at(cost, minima[0]).variances(picks))
+    spreads = np.sqrt(LaplaceCovariance.at(cost, minima[0]).variances(picks))
     tasks = [(int(k), side * float(sd)) for k, sd in zip(unknowns, spreads, strict=True) for side in (-1, 1)]
-    walker = Walker(cost, minima)
+    walker = LikelihoodProfiler(cost, minima)
     walks = runner.map("Profiling", walker.walk, tasks)
     # A walk may come upon a better minimum than the search did, and all rises are measured from the best.
     floor = min((rung for rungs in walks for rung in rungs), key=lambda rung: rung.cost)

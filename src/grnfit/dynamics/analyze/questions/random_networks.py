@@ -5,20 +5,18 @@ With b of n random networks scoring as well as the real one, p = (1 + b) / (1 + 
 
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
-from grnfit.dynamics.analyze.comparison import Standing, standing
-from grnfit.dynamics.analyze.refits import check_work, forget_starts
+from grnfit.dynamics.analyze.refits import NetworkEvidence, check_work, forget_starts, network_evidence
 from grnfit.errors import Faults, FitError, InputError
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import Hyperparameters, initial_hyperparameters
+from grnfit.inference.posing import for_any_wiring, with_network
 from grnfit.inference.problem import Problem
-from grnfit.inference.rewired import for_any_wiring, with_network
 from grnfit.inference.search import search
-from grnfit.inference.weighting import Weighting, first_weighting
 from grnfit.network import Network
 from grnfit.network.rewiring import same_degrees, same_edge_count
 from grnfit.tasks import SERIAL, Runner, stream
@@ -27,7 +25,7 @@ _NULLS = {"edges": (same_edge_count, "number of edges"), "degrees": (same_degree
 _SIGNIFICANT, _LEAST_TRIES, _MOST_NETWORKS = 0.05, 20, 10_000
 
 
-class RandomNetworks(Analysis[dict[str, Any]]):
+class RandomNetworks(Analysis):
     """A permutation test of the network's evidence against that of rewired networks."""
 
     kind, heading = "random-networks", "The network against random ones"
@@ -79,7 +77,7 @@ def random_networks(
         raise InputError(f"No other network with the same {kept} was found to compare with.{advice}")
     networks = [real, *map(control, range(count))]
     distinct = list(dict.fromkeys(networks))
-    fit_network = partial(_fit_network, problem, first_weighting(problem, None), starts, seed)
+    fit_network = partial(_fit_network, problem, initial_hyperparameters(problem, None), starts, seed)
     found = dict(zip(distinct, runner.map("Fitting networks", fit_network, distinct), strict=True))
 
     names, real_edges = ["real", *(f"random {number + 1}" for number in range(count))], set(real.edges)
@@ -103,14 +101,14 @@ def random_networks(
 
 
 def _fit_network(
-    problem: Problem, weighting: Weighting, starts: int, seed: int, network: Network
-) -> Standing:
+    problem: Problem, hyperparameters: Hyperparameters, starts: int, seed: int, network: Network
+) -> NetworkEvidence:
     problem = forget_starts(with_network(problem, network, keep_weights=False))
-    cost, first = weighting.cost(problem), problem.to_point(problem.table.value)
+    cost, first = hyperparameters.cost(problem), problem.to_point(problem.table.value)
     try:
-        return standing(problem, cost, search(problem, cost, [first], starts, seed, SERIAL))
+        return network_evidence(problem, cost, search(problem, cost, [first], starts, seed, SERIAL))
     except FitError:
-        return Standing(np.nan, np.nan, np.nan, converged=False)
+        return NetworkEvidence(np.nan, np.nan, np.nan, converged=False)
 
 
 def _verdict(p: float, count: int, copies_of_real: int) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ _SUITED_SPANS = (40.0, 360.0)  # minutes
 _MOST_TIMES, _MOST_STEPS = 1_000, 12
 
 
-class Recovery(Analysis[dict[str, Any]]):
+class Recovery(Analysis):
     """A parameter recovery study: refits to data that were simulated from the estimates."""
 
     kind, heading = "recovery", "Recovery from simulated data"

@@ -6,7 +6,7 @@ The matrix of Dahlquist et al. (2015) is V = sum over genes and conditions of th
 
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ from grnfit.dynamics.analyze.refits import first_faults, free_parameters, last_t
 from grnfit.errors import FitError, listing
 from grnfit.experiment import Condition
 from grnfit.experiment.parameters import WEIGHT
-from grnfit.inference.curvature import Curvature
 from grnfit.inference.fit import Fit
-from grnfit.inference.weighting import likelihood_unit
+from grnfit.inference.hyperparameters import likelihood_unit
+from grnfit.inference.laplace import LaplaceCovariance
 from grnfit.model.scenario import Scenario, sensitivities
 from grnfit.numerics import Floats
 from grnfit.tasks import Runner
@@ -33,7 +33,7 @@ _NAMED_SHARE, _MOST_NAMED = 0.05, 4
 _MOST_LABELLED = 80
 
 
-class Sensitivity(Analysis[dict[str, Any]]):
+class Sensitivity(Analysis):
     """The eigenvalues and eigenvectors of the sensitivity matrix, and the estimates' covariance."""
 
     kind, heading = "sensitivity", "Sensitivity"
@@ -123,7 +123,7 @@ def _integral(fit: Fit, series: Condition) -> Floats:
 
 def _covariance(fit: Fit) -> Floats:
     problem, point = fit.problem.with_squared_loss, fit.minima[0].point
-    root = Curvature.at(fit.weighting.cost(problem), point).colour(np.eye(point.size))
+    root = LaplaceCovariance.at(fit.hyperparameters.cost(problem), point).colour(np.eye(point.size))
     root = root * np.where(problem.logged, fit.values[problem.system.unknown_rows], 1.0)
     return likelihood_unit(problem, fit.noise) * root.T @ root
 

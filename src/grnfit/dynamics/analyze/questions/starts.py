@@ -1,7 +1,6 @@
 """A multistart check: where local fits from independent random starts end."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,15 @@ from grnfit.errors import FitError
 from grnfit.experiment.parameters import WEIGHT
 from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
+from grnfit.inference.hyperparameters import likelihood_unit
 from grnfit.inference.problem import Problem
 from grnfit.inference.search import Minimum, local_fit, random_start
-from grnfit.inference.weighting import likelihood_unit
 from grnfit.tasks import Runner, stream
 
 _SAME_HEIGHT = 0.05  # in units of -2 log likelihood
 
 
-class RandomStarts(Analysis[dict[str, Any]]):
+class RandomStarts(Analysis):
     """The ends of local fits from independent random starts, set against the fit."""
 
     kind, heading = "starts", "Random starts"
@@ -63,7 +62,7 @@ class RandomStarts(Analysis[dict[str, Any]]):
 def starts(fit: Fit, *, starts: int, seed: int, runner: Runner) -> RandomStarts:
     first_faults(fit, starts).raise_if_any()
     problem, parameters = fit.problem, free_parameters(fit)
-    descend = partial(_descend, problem, fit.weighting.cost(problem), seed)
+    descend = partial(_descend, problem, fit.hyperparameters.cost(problem), seed)
     ends = runner.map("Trying starts", descend, range(starts))
     objective = np.array([end.objective for end in ends])
     ended = np.isfinite(objective)

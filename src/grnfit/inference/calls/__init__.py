@@ -1,1 +1,0 @@
-"""From associations to verdicts: what fixes the direction of each regulator's activity."""

@@ -1,1 +1,0 @@
-"""Ridge regression of each gene on its regulators, for steady states."""

@@ -25,7 +25,7 @@ class FitError(RuntimeError):
 
 
 class Faults:
-    """Gathers faults, so that one run reports them all."""
+    """A collection of faults in the input, so that one run reports them all."""
 
     def __init__(self) -> None:
         self.found: list[str] = []

@@ -13,6 +13,8 @@ from typing import Any, ClassVar, Self, TypeVar, Union, cast, get_args, get_orig
 
 from grnfit.errors import Faults, InputError, listing, suggestion
 
+_WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
+
 
 class Variant(str):
     """A choice among a few named behaviours, such as a scale or a kinetics.
@@ -79,9 +81,6 @@ class Option:
         if not self.choices and not _is_a(value, hint):
             raise InputError(f"{name} must be {_in_words(hint)}, not {value!r}.")
         return self.choices.named(value) if self.choices else value
-
-
-_WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
 def _is_a(value: Any, hint: Any) -> bool:

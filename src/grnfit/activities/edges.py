@@ -1,4 +1,9 @@
-"""The sparse factor model of the edges, sampled in several chains, with decoy edges among the real ones."""
+"""The edges: a sparse factor model with decoys, the evidence for each edge, and its calibration.
+
+There are two kinds of evidence: how well a gene follows the regulator's activity, and whether the genes most
+like it are that regulator's targets. The gene itself is always left out of the regulon. What each kind is
+worth is learnt from the user's network.
+"""
 
 import time
 from collections.abc import Callable
@@ -28,11 +33,18 @@ _DECOY_TRIES = 10
 _BELIEFS = Beliefs(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
 _TRIAL_SWEEPS, _SHARE_OF_RUN = 2, 0.8  # the chains are about this much of a long run
 _DISPUTED = 0.8  # two chains dispute an edge if their probabilities that it acts are this far apart
+_GENES_AT_ONCE = 500
+_RIDGE = 0.1  # keeps the activity of a regulon with no acting edge at zero
+_SHARPNESS = (8.0, 30.0)  # how much more a closer neighbour counts: a broad vote and a narrow one
+_NO_REGULATOR = 2.0  # the log odds that a gene follows none of them
+_FOLDS, _NEWTON_STEPS, _PENALTY = 3, 15, 1.0
+_SURE = 0.85
+_MOST_ACTING = 0.5  # before its own evidence, no edge is taken to act at better than even odds
 
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """Arrays have an entry for each edge of `edges`."""
+    """The posterior of the sparse factor model. Arrays have an entry for each edge of `edges`."""
 
     edges: Regulons  # the decoys too
     real: Flags
@@ -121,12 +133,6 @@ def with_decoys(regulons: Regulons, random: np.random.Generator) -> tuple[Regulo
     return Regulons(regulons.names, genes, regulator, target, known[order]), order < edges
 
 
-_GENES_AT_ONCE = 500
-_RIDGE = 0.1  # keeps the activity of a regulon with no acting edge at zero
-_SHARPNESS = (8.0, 30.0)  # how much more a closer neighbour counts: a broad vote and a narrow one
-_NO_REGULATOR = 2.0  # the log odds that a gene follows none of them
-
-
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """The last axis of the features runs over the kinds of evidence."""
@@ -139,6 +145,8 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class _Model:
+    """The fitted factors, arranged for scoring every regulator against every gene."""
+
     unit: Floats  # genes x directions, with rows of length 1
     activity: Floats  # regulators x directions
     rest: Floats  # what the activities leave of `unit`
@@ -236,14 +244,9 @@ def _vote(members: sparse.csr_array, neighbours: Ints, weight: Floats) -> Floats
     return np.sqrt((ballots @ members).toarray())
 
 
-_FOLDS, _NEWTON_STEPS, _PENALTY = 3, 15, 1.0
-_SURE = 0.85
-_MOST_ACTING = 0.5  # before its own evidence, no edge is taken to act at better than even odds
-
-
 @dataclass(frozen=True, eq=False)
 class Support:
-    """Per real edge."""
+    """The support for each real edge, and its q-value against the decoys."""
 
     probability: Floats
     q_value: Floats

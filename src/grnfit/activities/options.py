@@ -7,4 +7,6 @@ EXAMPLE = "stress"
 
 
 class ActivityOptions(GenomeInputs, Running, total=False):
+    """The options of `activity`."""
+
     seed: Seed

@@ -24,17 +24,19 @@ from grnfit.numerics.confidence import UPPER
 from grnfit.tasks import Runner, stream
 
 _BATCH = 50
+_UPDATES, _FIRST_PENALTY, _MOST_PENALTY = 4, 30.0, 1e4
+_PRIOR_TARGETS = 4.0  # the genome's scatter counts as this many targets of each regulon
 
 
 @dataclass(frozen=True, eq=False)
-class Ridge:
-    """Overlapping regulons share the credit for their targets' changes, so fewer bystanders are named."""
+class RegulonRegression:
+    """The ridge regression of changes on regulons, in which overlapping regulons share the credit."""
 
     members: sparse.csr_array  # regulators x genes
     to_scores: Floats  # regulators x regulators, from sums over regulons to z scores
 
     @classmethod
-    def of(cls, design: sparse.csr_array) -> "Ridge":
+    def of(cls, design: sparse.csr_array) -> "RegulonRegression":
         values, vectors = np.linalg.eigh(centred_gram(design))
         values = np.maximum(values, 0.0)
         inverse = vectors / (values + PENALTY)
@@ -56,12 +58,14 @@ def standardised(changes: Floats) -> Floats:
     return centred / np.maximum(centred.std(axis=0), 1e-12)
 
 
-def shuffled_p(ridge: Ridge, changes: Floats, two_sided: bool, seed: int, runner: Runner) -> Floats:
+def shuffled_p(
+    ridge: RegulonRegression, changes: Floats, two_sided: bool, seed: int, runner: Runner
+) -> Floats:
     """Per regulator, how often shuffled genes score as high at any contrast.
 
     Small regulons have heavy tails, for which the normal distribution would give false discoveries.
     """
-    quick = Ridge(ridge.members.astype(np.float32), ridge.to_scores.astype(np.float32))
+    quick = RegulonRegression(ridge.members.astype(np.float32), ridge.to_scores.astype(np.float32))
     shuffle = partial(_shuffled_peaks, quick, changes.astype(np.float32), two_sided, seed)
     null = np.vstack(runner.map("Shuffling genes", shuffle, range(SHUFFLES // _BATCH)))
     real, p = _peaks(ridge.scores(changes), two_sided), np.ones(null.shape[1])
@@ -72,12 +76,14 @@ def shuffled_p(ridge: Ridge, changes: Floats, two_sided: bool, seed: int, runner
     return p
 
 
-def _shuffled_peaks(ridge: Ridge, changes: Floats, two_sided: bool, seed: int, batch: int) -> Floats:
+def _shuffled_peaks(
+    ridge: RegulonRegression, changes: Floats, two_sided: bool, seed: int, batch: int
+) -> Floats:
     random, members, peaks = stream(seed, "shuffle", batch), ridge.members, []
     for _ in range(_BATCH):
         genes = random.permutation(len(changes))[members.indices]
         moved = sparse.csr_array((members.data, genes, members.indptr), members.shape)
-        peaks.append(_peaks(Ridge(moved, ridge.to_scores).scores(changes), two_sided))
+        peaks.append(_peaks(RegulonRegression(moved, ridge.to_scores).scores(changes), two_sided))
     return np.array(peaks)
 
 
@@ -85,13 +91,9 @@ def _peaks(scores: Floats, two_sided: bool) -> Floats:
     return np.max(np.abs(scores) if two_sided else scores, axis=1)
 
 
-_UPDATES, _FIRST_PENALTY, _MOST_PENALTY = 4, 30.0, 1e4
-_PRIOR_TARGETS = 4.0  # the genome's scatter counts as this many targets of each regulon
-
-
 @dataclass(frozen=True, eq=False)
 class Courses:
-    """Regulators x groups."""
+    """The regulators' activities with their 95% bands, as regulators x groups."""
 
     activity: Floats
     lower: Floats
@@ -144,7 +146,7 @@ def replicate_variance(experiment: Experiment, scatter: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """Arrays have a row for each regulator that is `scored`, and matrices a column for each group."""
+    """The tests of response, with a row for each regulator that is `scored` and a column for each group."""
 
     scored: Ints
     scores: Floats
@@ -178,7 +180,7 @@ def find_responses(experiment: Experiment, regulons: Regulons, seed: int, runner
     # With no signs, the test is of how large the changes are, and so owes nothing to the learnt signs.
     tests = (signed, design, scaled, True), (~signed, members, standardised(np.abs(scaled)), False)
     for rows, columns, response, two_sided in (test for test in tests if test[0].any()):
-        ridge = Ridge.of(columns[:, rows])
+        ridge = RegulonRegression.of(columns[:, rows])
         found = ridge.scores(response)
         direction = np.sign(courses.activity[np.ix_(rows, contrast)])
         scores[np.ix_(rows, contrast)] = found if two_sided else direction * np.maximum(found, 0.0)
@@ -211,7 +213,7 @@ def _against_replicates(experiment: Experiment, design: sparse.csr_array, unit: 
     if df < 2:
         return np.zeros(design.shape[1])
 
-    ridge = Ridge.of(design)
+    ridge = RegulonRegression.of(design)
 
     def sums(values: Floats) -> Floats:
         return ridge.scores(values / unit - np.mean(values / unit, axis=0))

@@ -22,7 +22,7 @@ _SIGNS = {"edges": "known_sign", "proposals": "sign", "core": "sign"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Activities(Findings):
-    """Which regulators respond, which edges act, and which are missing. `plot` draws the heat map."""
+    """The regulators that respond, the edges that act, and those that are missing."""
 
     kind = "activity"
     table_names = ("regulators", "activities", "edges", "proposals", "core")

@@ -18,6 +18,7 @@ from grnfit.numerics import Floats, Ints
 from grnfit.numerics.confidence import LOWER, UPPER
 
 _FEWEST_TO_CORRELATE = 4
+_FEWEST_SUPPORTED = 2
 
 
 def regulator_table(
@@ -135,9 +136,6 @@ def proposal_table(
     )
     # An activity follows its own mRNA because it is made from it, which is no sign of self-regulation.
     return table[table.regulator != table.target].reset_index(drop=True)
-
-
-_FEWEST_SUPPORTED = 2
 
 
 def core_network(

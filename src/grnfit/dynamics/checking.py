@@ -37,11 +37,12 @@ from grnfit.writing.folders import new_file
 _FAR_FROM_ZERO = 0.5  # log2 units, and beyond three standard errors
 _TOO_SLOW, _TOO_FAST = 0.2, 10.0  # lifetimes in the whole course, and in its shortest step
 _LEAST_LOSS = 1.0  # log2 units by which a deleted gene must be down
+_MOST_CONDITIONS = 20
 
 
 def data_questions(data: Expression) -> list[str]:
     found = [_start_question(data, series) for series in data.conditions]
-    found += [doubt for series in data.conditions for doubt in _strain_questions(data, series)]
+    found += [question for series in data.conditions for question in _strain_questions(data, series)]
     return list(filter(None, found))
 
 
@@ -112,12 +113,9 @@ def _log_level(data: Expression, conditions: list[Condition]) -> Floats:
     return mean if data.scale.logged else np.log2(np.maximum(mean, 1e-300))
 
 
-_MOST_CONDITIONS = 20
-
-
 @dataclass(frozen=True, eq=False)
 class InputSummary:
-    """Sound input, as it would be fitted. A part that was not given is None."""
+    """A summary of sound input, as it would be fitted. A part that was not given is None."""
 
     network: Network | None = None
     expression: Expression | None = None

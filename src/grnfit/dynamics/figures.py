@@ -1,4 +1,4 @@
-"""Data and fitted curves, a panel per gene."""
+"""The figures of a fit: its curves, its weights, and its network as in Figure 8 of Dahlquist et al. 2015."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,6 +26,9 @@ from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, GREY, MARKERS, PALETTE,
 
 _MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
 _PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW, _LETTER = 2.3, 1.8, 0.2, 0.08  # inches
+_MOST_STRIPES, _SIGNIFICANT = 8, 0.05
+_MOST_REGULATORS = 48  # of a large network: so many can be read across a page
+_MOST_EDGES = 60
 
 
 @styled
@@ -177,10 +180,6 @@ def _leading_genes(fit: Estimate) -> list[str]:
     return [gene for gene, _ in Counter(regulator for regulator, _ in network.edges).most_common(30)]
 
 
-_MOST_STRIPES, _SIGNIFICANT = 8, 0.05
-_MOST_REGULATORS = 48  # of a large network: so many can be read across a page
-
-
 @dataclass(frozen=True, eq=False)
 class Stripes:
     """The measured changes that colour a network's genes."""
@@ -233,9 +232,6 @@ def stripes_of(fit: Estimate) -> Stripes | None:
     if sizes.size and (limit := max(np.ceil(np.quantile(sizes, 0.95)), 2)) < sizes.max():
         change, caption = change.clip(-limit, limit), f"{caption} The colours stop at ±{limit:g}."
     return Stripes(change, caption)
-
-
-_MOST_EDGES = 60
 
 
 @styled

@@ -19,12 +19,16 @@ _USUAL_FOLD = 4
 
 
 class CheckOptions(StudyInputs, total=False):
+    """The options of `check`."""
+
     kinetics: Annotated[
         str | None, _model("How regulators set production.", choices=Kinetics, shown="sigmoid")
     ]
 
 
 class FitOptions(CheckOptions, Running, total=False):
+    """The options of `fit`."""
+
     method: Annotated[
         str | None,
         _model("How to fit.", choices=Method, shown="joint; ridge for steady states alone with no knockouts"),
@@ -104,6 +108,8 @@ def _folds(texts: list[str]) -> dict[str, float]:
 
 
 class SimulateOptions(Running, total=False):
+    """The options of `simulate`."""
+
     overexpress: Annotated[
         Mapping[str, float] | None,
         Option(

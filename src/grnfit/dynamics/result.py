@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KINDS = kinds()
+_NOT_IN_WORKBOOK = ("parameters", "trajectories")  # it has sheets of its own for them
 
 
 def read_analyses(folder: Path, of_fit: str) -> tuple[list[Analysis], list[str]]:
@@ -54,9 +55,6 @@ def read_analyses(folder: Path, of_fit: str) -> tuple[list[Analysis], list[str]]
         except InputError as error:
             left_out.append(f"The analysis {place.name} is left out. {error} Run it again with --overwrite.")
     return found, left_out
-
-
-_NOT_IN_WORKBOOK = ("parameters", "trajectories")  # it has sheets of its own for them
 
 
 class Result(BaseResult, Estimate):

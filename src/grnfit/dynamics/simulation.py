@@ -1,4 +1,4 @@
-"""What the fitted network does when genes are deleted or overexpressed."""
+"""Simulated deletions and overexpression, and their check against the mutants that were measured."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +25,7 @@ from grnfit.numerics import Floats
 from grnfit.tasks import Runner
 
 _MOST_MUTANTS = 200
+_MOST_ROWS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,6 @@ def _misses(fit: Fit, series: Condition, measured: Replicates) -> Floats:
     guesses = guesses[:, :, 1:] - guesses[:, :, :1] * own_start
     misses = (guesses - measured.mean[rows]) * observation.error_unit[rows, None]
     return misses[:, (measured.count[rows] > 0) & np.isfinite(misses).all(axis=0)]
-
-
-_MOST_ROWS = 50_000_000
 
 
 def simulate(

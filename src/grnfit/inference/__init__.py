@@ -1,1 +1,1 @@
-"""A `Problem` in, a `Fit` out."""
+"""Estimators, intervals and evidence: a `Problem` in, a `Fit` out."""

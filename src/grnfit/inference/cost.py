@@ -19,9 +19,13 @@ from grnfit.numerics.terms import Penalty
 from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Target, minimise
 from grnfit.tasks.threads import interruptibly
 
+_BESIDE_KINK, _MOST_CROSSINGS = 1e-6, 3
+
 
 @dataclass(frozen=True)
 class Tolerances:
+    """The integrator's tolerance and the optimiser's stopping rule."""
+
     integrator: float
     stopping: Stopping
 
@@ -34,7 +38,6 @@ NEARBY = Tolerances(ROUGH, Stopping(1e-6, 300, caution=0.2))  # from the minimum
 POLISH = Tolerances(FINE, Stopping(1e-9, 500))
 PERSEVERE = Tolerances(FINE, Stopping(1e-8, 10_000))
 _EVALUATE = Tolerances(FINE, Stopping(0.0, 0))
-_BESIDE_KINK, _MOST_CROSSINGS = 1e-6, 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,9 +29,13 @@ from grnfit.network.levels import Wave, level_waves
 from grnfit.numerics import Floats
 from grnfit.tasks import SERIAL, Runner, stream
 
+_BATCH = 500  # separate genes in one task, which integrates their ancestors once for them all
+
 
 @dataclass(frozen=True, eq=False)
 class Stage:
+    """One stage of a hierarchical fit: a few genes, with everything upstream of them held."""
+
     problem: Problem
     cost: Cost  # the part of the whole cost that belongs to these genes
     unknowns: Unknowns  # where its unknowns are in the whole problem
@@ -104,9 +108,6 @@ def cost_by_gene(problem: Problem, cost: Cost, point: Point) -> Floats:
     return np.nan_to_num(np.sum(weight[at] * errors, axis=0, where=~np.isnan(values)) + penalty, nan=np.inf)
 
 
-_BATCH = 500  # separate genes in one task, which integrates their ancestors once for them all
-
-
 def fit_hierarchically(
     problem: Problem,
     alpha: float | None,
@@ -157,7 +158,7 @@ def compared_with_joint(fit: Fit, runner: Runner) -> Fit:
 
 @dataclass
 class _Passes:
-    """Runs passes over the levels, and adds up the iterations and seconds that each level takes."""
+    """The passes over the levels, with the iterations and seconds that each level takes."""
 
     levels: list[list[Wave]]
     seed: int

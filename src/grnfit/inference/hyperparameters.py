@@ -1,4 +1,4 @@
-"""The balance between data and penalty, and how it is chosen from the data."""
+"""The hyperparameters, and their estimation by maximising the marginal likelihood (empirical Bayes)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -28,10 +28,11 @@ from grnfit.numerics import Flags, Floats
 
 _GROWTH, _MOST_GAIN = 1.5, 12.0
 _LONGEST = 0.5  # to which a step may be lengthened
+_LEAST_VARIANCE = 1e-4
 
 
 class FixedPointAccelerator:
-    """Lengthens a step that keeps its direction, and shortens one that turns."""
+    """An accelerator of a fixed-point iteration. It lengthens a steady step, and shortens one that turns."""
 
     def __init__(self) -> None:
         self._gain, self._last = np.ones(1), np.zeros(1)
@@ -46,12 +47,14 @@ class FixedPointAccelerator:
         return start + np.clip(self._gain * step, -limit, limit)
 
 
-_LEAST_VARIANCE = 1e-4
-
-
 @dataclass(frozen=True, eq=False)
 class SpikeAndSlab:
-    """Arrays have an entry for each row of `searched_rows`."""
+    """The spike-and-slab prior of a stimulus's strengths, with an entry for each of `searched_rows`.
+
+    A strength is zero, or else drawn from a Gaussian. For fitting, that prior is replaced by the Gaussian
+    that shrinks the strength by as much. So a gene with no sign of the stimulus is pinned near zero, and one
+    with a clear sign is left nearly free.
+    """
 
     probability: Floats  # that the stimulus acts there
     variance: Floats  # of the Gaussian prior that stands in
@@ -89,7 +92,10 @@ def update_reach(reach: SpikeAndSlab, strength: Floats, informed: Floats) -> Spi
 
 @dataclass(frozen=True)
 class RatePrior:
-    """Of log (d / d0), where d0 is the rate that suits the sampling."""
+    """The Gaussian prior of log (d / d0), for unknown degradation rates d and the d0 that suits the sampling.
+
+    One gene's data say little of its rate. A hundred genes show where rates usually lie.
+    """
 
     centre: float = 0.0
     variance: float = 1.0
@@ -111,6 +117,8 @@ def update_rate_prior(before: RatePrior, deviations: Floats, informed: Floats) -
 
 @dataclass(frozen=True, eq=False)
 class Hyperparameters:
+    """The noise levels and the priors' strengths, which together set the balance of data and penalty."""
+
     alpha: float
     noise: ByGene  # each gene's standard deviation; only `standard` weighs the data by it
     chosen: bool = False  # alpha came from the data
@@ -205,8 +213,8 @@ def maximise_evidence(
     hyperparameters = replace(
         hyperparameters, alpha=hyperparameters.alpha * hyperparameters.widening(problem)
     )
-    effort, stride = effort_for(problem), FixedPointAccelerator()
-    # Updates in a row that changed little. One is not enough where a stride may have been cut short.
+    effort, accelerator = effort_for(problem), FixedPointAccelerator()
+    # Updates in a row that changed little. One is not enough where a step may have been cut short.
     calm, enough = 0, 2 if effort.large else 1
     for _ in range(most_updates or effort.updates):
         try:
@@ -219,7 +227,7 @@ def maximise_evidence(
         )
         if effort.large:
             hyperparameters = _with_shared(
-                hyperparameters, stride.taken(_shared(before), _shared(hyperparameters))
+                hyperparameters, accelerator.taken(_shared(before), _shared(hyperparameters))
             )
         calm = calm + 1 if _change(before, hyperparameters) <= effort.settled else 0
         if calm == enough:

@@ -1,4 +1,4 @@
-"""The joint fit: all parameters at once, from many starts."""
+"""The joint fit: all parameters at once, from many starts, at one penalty or along the L-curve."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +22,9 @@ from grnfit.inference.search import Minimum, local_fit, polish, search
 from grnfit.model.scenario import Scenario, levels
 from grnfit.numerics import Floats
 from grnfit.tasks import SERIAL, Runner
+
+_GRNMAP_ALPHAS = np.array([8000, 5000, 2000, 1000, 800, 500, 200, 100, 80, 50, 20, 10, 8, 5, 2, 1]) / 10_000
+_STANDARD_ALPHAS = np.geomspace(300, 0.03, 17)
 
 
 def fit_jointly(
@@ -94,10 +97,6 @@ def _with_settled_mutants(problem: Problem) -> Floats:
             baselines = own & (table.kind == BASELINE) & np.isin(table.gene, table.gene[rows])
             values[baselines] = np.log2([start[gene] for gene in table.gene[baselines]])
     return values
-
-
-_GRNMAP_ALPHAS = np.array([8000, 5000, 2000, 1000, 800, 500, 200, 100, 80, 50, 20, 10, 8, 5, 2, 1]) / 10_000
-_STANDARD_ALPHAS = np.geomspace(300, 0.03, 17)
 
 
 def sweep(problem: Problem, runner: Runner = SERIAL) -> LCurve:

@@ -1,4 +1,4 @@
-"""The Gaussian approximation around a minimum, computed without a matrix of all unknowns by all unknowns."""
+"""Laplace's approximation around a minimum, computed without a matrix of all unknowns by all unknowns."""
 
 from dataclasses import dataclass
 

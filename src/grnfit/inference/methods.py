@@ -87,11 +87,11 @@ class Method(Variant, noun="method"):
 
 
 class Joint(Method, name="joint"):
-    """All parameters at once, from many starts (Dahlquist et al. 2015)."""
+    """The joint fit of all parameters at once, from many starts (Dahlquist et al. 2015)."""
 
 
 class Hierarchical(Method, name="hierarchical"):
-    """Level by level, with the parameters upstream held (Zhang et al. 2018)."""
+    """The hierarchical fit, level by level with the parameters upstream held (Zhang et al. 2018)."""
 
     takes = Method.takes - {"forward"} | {"compare"}
     staged = True
@@ -149,7 +149,7 @@ class Profiling(Method, name="profiling"):
 
 
 class Ridge(Method, name="ridge"):
-    """On time courses, the joint fit of linear kinetics. On steady states it stands for a regression."""
+    """The joint fit of linear kinetics, on time courses. On steady states it stands for a regression."""
 
     kinetics = LINEAR
 

@@ -1,4 +1,4 @@
-"""How each gene in each mutant differs from the wild type at the same times, with no dynamic model."""
+"""Mutants against the wild type at the same times, and what that shows of each edge, with no dynamics."""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -24,6 +24,7 @@ from grnfit.tasks import stream
 _STRAINS_FOR_A_MEDIAN = 8  # with no wild type, most of so many mutants leave a gene alone
 _UNEVEN = 0.01
 _CLEARLY = 3.0  # standard errors
+_DRAWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +150,6 @@ def _background(excess: Floats, bystanders: Flags) -> Floats:
     return np.maximum(np.maximum(by_gene, by_strain), LEAST_BACKGROUND**2)
 
 
-_DRAWS = 256
-
-
 @dataclass(frozen=True, eq=False)
 class DirectEffects:
     """The probabilities of each edge's direct effect, and NaN where no mutant shows it."""
@@ -161,6 +159,10 @@ class DirectEffects:
 
 
 def direct_effects(problem: Problem, seed: int) -> DirectEffects:
+    """A target's difference from the wild type is the direct effect of the deletion, plus the effects of its
+    other regulators, as far as they changed too. The wild type's time course takes no part, so it does not
+    matter how the regulator's activity runs there.
+    """
     network, contrasts = problem.network, find_contrasts(problem)
     found = np.full((2, len(network.edges)), np.nan)
     if contrasts is None:

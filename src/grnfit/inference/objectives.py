@@ -9,6 +9,8 @@ GRNMAP_LIMIT = 10.0  # GRNmap keeps w and b within plus or minus this, and P bel
 
 
 class Loss(Variant, noun="loss"):
+    """The loss function, which says how a miss counts."""
+
     squared: bool
     distribution: str  # the noise whose likelihood it is
 
@@ -22,6 +24,8 @@ class Absolute(Loss, name="absolute"):
 
 
 class Objective(Variant, noun="objective"):
+    """The objective function: a loss summed over the data, plus a penalty."""
+
     phrase: str
     likelihood = False  # each gene is weighed by its noise, and the penalty is a prior
     usual_alpha: float | None = None  # with none, it is chosen from the data

@@ -1,4 +1,4 @@
-"""How the model's levels relate to what was measured."""
+"""The observation model, and the smoothing splines through the measurements on its scale."""
 
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,8 @@ from grnfit.model.sources import FollowedCurve, MeasuredCurve
 from grnfit.model.splines import SmoothingSpline
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+
+_EXACT = 1e6  # replicates, for a value that holds by definition
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +84,6 @@ def observation_of(expression: Expression, in_data_units: bool) -> Observation:
     if not (known := (count > 0) & (reference > 0)).all():
         reference[~known] = np.median(reference[known]) if known.any() else 1.0
     return Observation(scale, reference, reference if in_data_units else np.ones(reference.size))
-
-
-_EXACT = 1e6  # replicates, for a value that holds by definition
 
 
 def smooth(

@@ -1,4 +1,4 @@
-"""From a study to a problem: the default parameter table, with the user's settings laid over it."""
+"""A problem's parameter table: the default, the user's settings over it, and the same under other wiring."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

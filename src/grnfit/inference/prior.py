@@ -15,7 +15,7 @@ from grnfit.numerics import Flags, Floats
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Term k is (terms @ point - mean)[k], and belongs to unknown k."""
+    """The Gaussian prior. Its term k is (terms @ point - mean)[k], and belongs to unknown k."""
 
     terms: sparse.csr_array
     mean: Floats

@@ -1,4 +1,4 @@
-"""The profile of a cost: one unknown is moved step by step, and all others are refitted."""
+"""Profile likelihood: one unknown is moved step by step, and all others are refitted."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from grnfit.numerics.confidence import Z
 
 LIMIT = Z**2  # the rise in -2 log posterior that bounds a 95% interval
 _MOST_STEPS = 40
-_STRIDE = 0.45  # the aim for each step, in the square root of a rise whose limit is `LIMIT`
+_RISE_PER_STEP = 0.45  # the aim for each step, in the square root of a rise whose limit is `LIMIT`
 
 
 @dataclass(frozen=True)
@@ -35,56 +35,56 @@ class LikelihoodProfiler:
     narrowings: int = 2  # refits that close in on the limit
 
     def walk(self, task: tuple[int, float]) -> list[ProfilePoint]:
-        return [rung for rung, _ in self.path(task)]
+        return [held for held, _ in self.path(task)]
 
     def path(self, task: tuple[int, float]) -> list[tuple[ProfilePoint, Floats]]:
-        """Each rung with its point, until past the limit."""
+        """Each point of the profile with all its unknowns, until past the limit."""
         (unknown, spread), space, first = task, self.cost.space, self.minima[0]
         bound = (space.upper if spread > 0 else space.lower)[unknown]
         last, point = self._hold(unknown, first[unknown], first)
         floor = last.cost if self.floor is None else self.floor
-        path, ceiling, step = [(last, point)], floor + self.limit, _STRIDE * spread
-        stride = _STRIDE * np.sqrt(self.limit / LIMIT)
+        path, ceiling, step = [(last, point)], floor + self.limit, _RISE_PER_STEP * spread
+        aim = _RISE_PER_STEP * np.sqrt(self.limit / LIMIT)
         # Beyond a ridge, another minimum may be under the limit again.
         rivals = [rival for rival in self.minima[1:] if self.cost.at(rival).cost < ceiling]
         for _ in range(_MOST_STEPS):
             if last.value == bound:
                 break
             value = (min if spread > 0 else max)(self._moved(last.value, step), bound)
-            rung, reached = self._hold(unknown, value, point)
-            if not rung.cost < ceiling:
-                rung, reached = min((rung, reached), self._hold(unknown, value, *self.minima), key=_cost)
-            if not np.isfinite(rung.cost):
+            held, reached = self._hold(unknown, value, point)
+            if not held.cost < ceiling:
+                held, reached = min((held, reached), self._hold(unknown, value, *self.minima), key=_cost)
+            if not np.isfinite(held.cost):
                 step /= 4
                 continue
-            path.append((rung, reached))
-            if rung.cost < ceiling:
-                climb = abs(_height(rung, floor) - _height(last, floor))
-                step *= float(np.clip(stride / (climb + 1e-9), 0.5, 2.0))
+            path.append((held, reached))
+            if held.cost < ceiling:
+                climb = abs(_height(held, floor) - _height(last, floor))
+                step *= float(np.clip(aim / (climb + 1e-9), 0.5, 2.0))
                 step = float(np.clip(step, -self.longest_step, self.longest_step))
-                last, point = rung, reached
+                last, point = held, reached
             elif beyond := [rival for rival in rivals if (rival[unknown] - value) * spread > 0]:
                 last, point = self._hold(unknown, beyond[0][unknown], beyond[0])
                 path.append((last, point))
             else:
                 for _ in range(self.narrowings):
-                    between, at = self._hold(unknown, self._crossing(last, rung, floor), point, reached)
+                    between, at = self._hold(unknown, self._crossing(last, held, floor), point, reached)
                     path.append((between, at))
                     if between.cost < ceiling:
                         last, point = between, at
                     else:
-                        rung, reached = between, at
+                        held, reached = between, at
                 break
-        return [(rung, point) for rung, point in path if np.isfinite(rung.cost)]
+        return [(held, point) for held, point in path if np.isfinite(held.cost)]
 
     def end(
         self, outward: list[ProfilePoint], floor: ProfilePoint, bound: float, side: int
     ) -> tuple[float, str]:
         """Where the profile last passes the limit, and what stops it there."""
         # A profile that never comes near another's better minimum is measured from its own lowest point.
-        lowest = min(outward, key=lambda rung: rung.cost)
+        lowest = min(outward, key=lambda held: held.cost)
         floor = floor if lowest.cost < floor.cost + self.limit else lowest
-        index = max(index for index, rung in enumerate(outward) if rung.cost < floor.cost + self.limit)
+        index = max(index for index, held in enumerate(outward) if held.cost < floor.cost + self.limit)
         if index == len(outward) - 1:
             return (bound, "bound") if outward[-1].value == bound else (side * np.inf, "open")
         inside, outside = outward[index : index + 2]
@@ -118,6 +118,6 @@ def _cost(tried: tuple[ProfilePoint, Floats]) -> float:
     return tried[0].cost
 
 
-def _height(rung: ProfilePoint, floor: float) -> float:
+def _height(held: ProfilePoint, floor: float) -> float:
     """The square root of the rise, in which a Gaussian's profile is a straight line."""
-    return float(np.sqrt(max(rung.cost - floor, 0.0)))
+    return float(np.sqrt(max(held.cost - floor, 0.0)))

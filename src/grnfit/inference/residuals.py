@@ -1,4 +1,4 @@
-"""How noisy the data are, from replicates and from residuals."""
+"""The residuals of a fit: its noise levels, their autocorrelation, and the lack of fit."""
 
 from dataclasses import dataclass
 

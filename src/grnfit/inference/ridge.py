@@ -1,4 +1,4 @@
-"""The outcome of a regression, and the states that it implies."""
+"""Ridge regression on steady states, which minimises |y - b - X w|^2 + alpha |w|^2 (Zhang et al. 2018)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -26,6 +26,7 @@ from grnfit.numerics import Flags, Floats, Ints
 from grnfit.tasks import stream
 
 _FEWEST_SAMPLES = 3
+_PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +117,7 @@ def without_shifts(
         notices.warning(_shift_notice(float(shifts.sizes.std()), logarithmic))
     return [
         replace(GeneRegression.of(part.gene, part.rows, part.used, block, table), shift_error=root)
-        for part, block, root in zip(regressions, shifts.blocks, shifts.doubts, strict=True)
+        for part, block, root in zip(regressions, shifts.blocks, shifts.covariance_roots, strict=True)
     ]
 
 
@@ -260,9 +261,6 @@ class Regression(Estimate):
         """Each edge's regulator and target, and the genes that lie on cycles."""
         cyclic = [gene for group in components_of(self.network) if len(group) > 1 for gene in group]
         return edge_ends(self.network), np.flatnonzero(np.isin(self.network.genes, cyclic))
-
-
-_PENALTIES = np.geomspace(1e-5, 100, 36)  # to try, relative to a typical regulator's sum of squares
 
 
 def coefficients(study: Study, intercept: bool) -> ParameterTable:

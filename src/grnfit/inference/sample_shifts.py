@@ -287,7 +287,7 @@ class Shifts:
 
     sizes: Floats | None  # per sample, in log2 units or as the factor less 1; None if the data show none
     blocks: list[Floats]  # per gene, without the shifts
-    doubts: list[Floats]  # per gene: R, where R R' adds to its weights' covariance
+    covariance_roots: list[Floats]  # per gene: R, where R R' adds to its weights' covariance
 
 
 def find_shifts(used: Sequence[Flags], blocks: Sequence[Floats], logarithmic: bool) -> Shifts | None:

@@ -18,6 +18,12 @@ from grnfit.numerics import Floats
 from grnfit.numerics.multistart import multistart
 from grnfit.tasks import Runner, stream
 
+# Whole fits, in units of one iteration. These are typical, and one fit may need half or twice that.
+_PER_START, _PER_DRAW = 80, 25  # a search is often repeated, with more regulators followed
+_VAST, _PER_UPDATE, _BY_LEVELS = 45, 5, 150
+_APART = 700  # where nearly every gene stands alone, iterations are cheap beside the rest of the work
+_FEW_COLUMNS = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Minimum:
@@ -159,17 +165,10 @@ def _likelihood_unit(problem: Problem, minimum: Minimum) -> float:
     return 1.0 if problem.objective.likelihood else minimum.objective / max(problem.scored.sum(), 1) + 1e-300
 
 
-# Whole fits, in units of one iteration. These are typical, and one fit may need half or twice that.
-_PER_START, _PER_DRAW = 80, 25  # a search is often repeated, with more regulators followed
-_VAST, _PER_UPDATE, _BY_LEVELS = 45, 5, 150
-_APART = 700  # where nearly every gene stands alone, iterations are cheap beside the rest of the work
-_FEW_COLUMNS = 64
-
-
 def expected_seconds(
     problem: Problem, starts: int | None, staged: bool, intervals: bool, threads: int
 ) -> float | None:
-    """None for a problem that is too large to try out whole."""
+    """Roughly, and only ever shown. None for a problem that is too large to try out whole."""
     effort, system = effort_for(problem), problem.system
     try:
         refuse_if_too_large(problem)

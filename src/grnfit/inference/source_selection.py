@@ -1,4 +1,4 @@
-"""Keeping each regulator's curve with its own measurements.
+"""The choice of each regulator's source of activity: whether it follows its data, and any delay.
 
 Where an equation cannot follow a regulator, the fit would excuse the misses as noise, and let the targets
 bend the curve to suit themselves. The targets of such a regulator see its smoothed data instead.
@@ -37,6 +37,9 @@ from grnfit.network import Network
 from grnfit.network.levels import waves
 from grnfit.numerics import Floats
 from grnfit.tasks import SERIAL, Runner
+
+_ROUGHLY, _UPDATES = EXPLORE.at_most(30), 4
+_LEAST_SHARE = 1e-6  # of the time between samples: a shorter delay would only make the equations stiff
 
 
 def fit_following(problem: Problem, estimator: Callable[[Problem, Fit | None], Fit], runner: Runner) -> Fit:
@@ -103,10 +106,6 @@ def _strays(fit: Fit) -> set[str]:
         sizeable = misfit.missed - misfit.chance > np.maximum(misfit.values * LEAST_STRAY**2, misfit.chance)
         strayed |= (sizeable & (misfit.p * len(misfit.p) < level)).any(axis=0)
     return set(np.array(network.genes)[strayed].tolist())
-
-
-_ROUGHLY, _UPDATES = EXPLORE.at_most(30), 4
-_LEAST_SHARE = 1e-6  # of the time between samples: a shorter delay would only make the equations stiff
 
 
 def with_delay(problem: Problem, asked: float | str | None, runner: Runner | None = None) -> Problem:

@@ -42,6 +42,8 @@ from grnfit.numerics import Floats
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import Runner, stream
 
+_LONGEST_SHIFT = 3.0  # standard deviations of the prior
+
 
 def noisy_inputs(standard: Fit) -> list[tuple[SmoothingSpline, float]]:
     """Each curve, with the noise of the values that it runs through."""
@@ -60,9 +62,6 @@ def with_other_curves(
 ) -> Cost:
     means = [random.normal(given.mean, noise_scale * noise / np.sqrt(given.count)) for given, noise in inputs]
     return cost.with_curves(pack_curves([given for given, _ in inputs], cost.target.data.log2, means))
-
-
-_LONGEST_SHIFT = 3.0  # standard deviations of the prior
 
 
 def from_curvature(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Uncertainty:

@@ -120,12 +120,12 @@ def _walk(cost: Cost, limit: float, minima: list[Floats], task: tuple[int, int, 
     index, way, start = task
     floor, by_ratio = cost.at(minima[0]).cost, not cost.target.design.logged[index]
     starts = np.array([start, *(other for other in minima if not np.array_equal(other, start))])
-    walker = LikelihoodProfiler(cost, starts, limit - floor, floor, by_ratio, _LONGEST_STEP, _NARROWINGS)
-    path = sorted(walker.path((index, way * _SPREAD)), key=lambda step: way * step[0].value)
+    profiler = LikelihoodProfiler(cost, starts, limit - floor, floor, by_ratio, _LONGEST_STEP, _NARROWINGS)
+    path = sorted(profiler.path((index, way * _SPREAD)), key=lambda step: way * step[0].value)
     if not (inside := [point for held, point in path if held.cost < limit]):
         return start[None]
     end, bound = inside[-1].copy(), (cost.space.upper if way > 0 else cost.space.lower)[index]
-    end[index], _ = walker.end([held for held, _ in path], ProfilePoint(np.nan, floor, floor), bound, way)
+    end[index], _ = profiler.end([held for held, _ in path], ProfilePoint(np.nan, floor, floor), bound, way)
     return np.array([*inside, np.clip(end, cost.space.lower, cost.space.upper)])
 
 

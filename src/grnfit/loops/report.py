@@ -1,4 +1,4 @@
-"""The summaries of a fit, of the tests and of a scan."""
+"""The tables of a fitted loop, and the summaries of a fit, of the tests and of a scan."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -30,6 +30,7 @@ _SCAN_KEY = (
     "the model's relative miss of z."
 )
 _MOST_NAMED = 3
+_CONTOUR_FACTORS = np.geomspace(1 / 4, 4, 35)
 
 
 def fit_summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
@@ -193,9 +194,6 @@ def _shuffles(facts: Facts) -> str:
         f"below {LEVEL} ({LEVEL:.0%} should; {facts['share_supported']:.1%} of the real loops do), and a "
         f"scan makes {facts['shuffled_discoveries']:.1f} discoveries on average. {verdict[check]}"
     )
-
-
-_CONTOUR_FACTORS = np.geomspace(1 / 4, 4, 35)
 
 
 def parameter_table(found: DirectFit, estimate: ProfilingEstimate, runner: Runner) -> pd.DataFrame:

@@ -18,6 +18,9 @@ ASSOCIATIONS = (
     "while its mRNA rises."
 )
 
+_FILLER = re.compile(r"[\s_.\-\u2010-\u2014]|type|ffl")
+_SPELLING = re.compile(r"(?P<family>c|i|coherent|incoherent)(?P<number>[1-4])?")
+
 
 @dataclass(frozen=True)
 class LoopType:
@@ -44,9 +47,6 @@ TYPES = (
     LoopType("I3", xy=1, xz=-1, yz=1),
     LoopType("I4", xy=-1, xz=1, yz=1),
 )
-
-_FILLER = re.compile(r"[\s_.\-\u2010-\u2014]|type|ffl")
-_SPELLING = re.compile(r"(?P<family>c|i|coherent|incoherent)(?P<number>[1-4])?")
 
 
 def parse_types(given: str | Iterable[str] | None) -> tuple[LoopType, ...]:

@@ -1,1 +1,1 @@
-"""Kinetics, the parameter table, and their translation for the kernels."""
+"""The differential equations: kinetics, sources of activity, parameters, and their simulation."""

@@ -12,6 +12,7 @@ from grnfit.errors import Faults, InputError
 from grnfit.experiment.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind, Parameter
 from grnfit.numerics import Flags, Floats, Ints, Names
 
+# What an array's axis runs over. `Problem` converts between values and a point, and `System` the rest.
 GeneNumbers = Ints  # places in the network's genes
 ByGene = Floats
 Rows = Ints  # of the parameter table
@@ -23,7 +24,7 @@ Point = Floats  # a value for each unknown, logged where the problem says so
 
 @dataclass(frozen=True, eq=False)
 class ParameterTable:
-    """Equally long columns. For a weight, `gene` is the target. An empty `condition` stands for all."""
+    """The table of parameters. For a weight, `gene` is the target. An empty `condition` stands for all."""
 
     kind: Names
     gene: Names

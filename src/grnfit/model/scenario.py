@@ -18,12 +18,20 @@ from grnfit.numerics.step import Setting
 _LIFETIMES, _MOST_STEPS = 30.0, 5_000  # few enough that an oscillating network gives a start too
 _MOST_OCCUPANCY = 0.9  # a gene that starts above its fitted ceiling is still open to regulation
 _TINY = 1e-12
+# A steady state is the level after this many lifetimes of the slowest gene. Steps grow without limit once a
+# system settles, so the long wait is cheap, and a system that keeps moving runs out of steps.
+LIFETIMES_TO_SETTLE = 1e5
 
 
 def with_settled_start(
     system: System, setting: Setting, unperturbed: Setting, genes: Sequence[str]
 ) -> Setting:
-    """`genes` are those that the perturbation reaches. All others keep their starting levels."""
+    """Where a strain starts if it was grown for generations with some genes deleted or overexpressed.
+
+    Before time 0 the cells are taken to have had the fitted weights, with each gene's activation shifted by
+    just enough to hold the unperturbed strain at its starting levels. `genes` are those that the perturbation
+    reaches. All others keep their starting levels.
+    """
     wiring, values = system.wiring, setting.values.copy()
     usual = integrate(wiring, unperturbed, np.zeros(1), np.zeros(1), ROUGH, _MOST_STEPS, 0)[0][0]
     moving = system.numbers(genes) + system.seen_numbers(genes)
@@ -55,15 +63,9 @@ def _at_rest(system: System, values: Floats, levels: Floats) -> Floats:
     return values
 
 
-# A steady state is the level after this many lifetimes of the slowest gene. Steps grow without limit once a
-# system settles, so the long wait is cheap, and a system that keeps moving runs out of steps.
-LIFETIMES_TO_SETTLE = 1e5
-_MOST_STEPS = 5_000
-
-
 @dataclass(frozen=True)
 class Scenario:
-    """What is done to the network."""
+    """A scenario to simulate: the genes that are held, and any stimulus."""
 
     condition: str = ""  # whose own parameters apply
     held: Mapping[str, float] = field(default_factory=dict)  # clamped levels: 0 deletes a gene

@@ -1,4 +1,4 @@
-"""Priority levels (Zhang et al. 2018), by an exact rule in place of the paper's genetic algorithm."""
+"""Priority levels (Zhang et al. 2018) by an exact rule, and the order in which equations are solved."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass

@@ -20,6 +20,22 @@ from matplotlib.figure import Figure
 _MOST_CELLS, _NOTEBOOK_ROWS = 200_000, 12
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "grnfit"}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+DAHLQUIST = (
+    "Dahlquist et al. (2015). Parameter estimation for gene regulatory networks from microarray data: cold "
+    "shock response in Saccharomyces cerevisiae. doi:10.1007/s11538-015-0092-6"
+)
+ZHANG = (
+    "Zhang, Zhang, Zhang and Wang (2018). Hierarchical parameter estimation of GRN based on topological "
+    "analysis. IET Systems Biology 12(6):294-303. doi:10.1049/iet-syb.2018.5015"
+)
+CAO = (
+    "Cao and Zhao (2008). Estimating dynamic models for gene regulation networks. "
+    "Bioinformatics 24(14):1619-1624. doi:10.1093/bioinformatics/btn246"
+)
+ABURATANI = (
+    "Aburatani (2011). Application of structure equation modeling for inferring a serial transcriptional "
+    "regulation in yeast."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,21 +136,3 @@ def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, str | int) else None if pd.isna(value) else str(value)
-
-
-DAHLQUIST = (
-    "Dahlquist et al. (2015). Parameter estimation for gene regulatory networks from microarray data: cold "
-    "shock response in Saccharomyces cerevisiae. doi:10.1007/s11538-015-0092-6"
-)
-ZHANG = (
-    "Zhang, Zhang, Zhang and Wang (2018). Hierarchical parameter estimation of GRN based on topological "
-    "analysis. IET Systems Biology 12(6):294-303. doi:10.1049/iet-syb.2018.5015"
-)
-CAO = (
-    "Cao and Zhao (2008). Estimating dynamic models for gene regulation networks. "
-    "Bioinformatics 24(14):1619-1624. doi:10.1093/bioinformatics/btn246"
-)
-ABURATANI = (
-    "Aburatani (2011). Application of structure equation modeling for inferring a serial transcriptional "
-    "regulation in yeast."
-)

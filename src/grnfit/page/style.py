@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The look that all figures share, and the style of an edge by what is known of it."""
 
 from collections.abc import Callable
 from functools import partial, wraps
@@ -32,6 +32,8 @@ _STYLE: Any = {
     "legend.frameon": False,
     "text.parse_math": False,  # a name with dollar signs is not a formula
 }
+SIGNS = ["positive", "negative"]
+_SLATE = "#5A6570"
 
 
 def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
@@ -63,9 +65,7 @@ def short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
-SIGNS = ["positive", "negative"]
 ASSOCIATIONS = [f"{sign} association" for sign in SIGNS]
-_SLATE = "#5A6570"
 
 
 class EdgeStyle(NamedTuple):

@@ -64,7 +64,7 @@ def _prep(expression: Table, network: Table, options: PrepOptions, request: Requ
         else:
             listed = read_edges(network, options["orientation"], request)
             whole = network if isinstance(network, Network) else listed.caseless()
-            if not (signs := listed.signs()).doubt and any(signs.values):
+            if not (signs := listed.signs()).objection and any(signs.values):
                 notices.warning(
                     f"The prepared network leaves out the signs of {listed.name}. To use them, give that "
                     "table as --signs."

@@ -17,6 +17,8 @@ def _split(lists: list[str]) -> list[str]:
 
 
 class Steps(TypedDict, total=False):
+    """The options that turn expression data into ratios."""
+
     scale: Annotated[
         str | None,
         _step(
@@ -39,6 +41,8 @@ class Steps(TypedDict, total=False):
 
 
 class Cuts(NetworkLayout, total=False):
+    """The options that cut a network."""
+
     genes: Annotated[
         str | Iterable[str],
         _cut("Cut the network to these genes.", (), typed=list[str], metavar="A,B,C", parse=_split),
@@ -48,4 +52,6 @@ class Cuts(NetworkLayout, total=False):
 
 
 class PrepOptions(Steps, Cuts, ExpressionLayout, total=False):
+    """The options of `prep`."""
+
     pass

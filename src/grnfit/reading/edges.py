@@ -39,7 +39,7 @@ class EdgeSigns(NamedTuple):
     """The signs that a file gives its edges, with any reason not to trust them."""
 
     values: list[int | None]  # for each pair: 0 where it is not known, and None where it is unreadable
-    doubt: str = ""  # why they cannot be taken as signs
+    objection: str = ""  # why they cannot be taken as signs
     cells: Table | None = None  # the column that they are in
     has_evidence: bool = True  # whether rows of one edge may be separate reports
 
@@ -113,15 +113,15 @@ def signs_in(cells: list[str], *, headed_as_signs: bool = False) -> EdgeSigns:
     meaning = {cell: sign_of(cell) for cell in set(cells)}
     numbers = {number for cell in meaning if np.isfinite(number := parse_number(cell))}
     mistyped = headed_as_signs and None in meaning.values()
-    doubt = "" if mistyped or any(meaning.values()) else NO_SIGNS
+    objection = "" if mistyped or any(meaning.values()) else NO_SIGNS
     if numbers == {0, 1} and -1 not in meaning.values():
-        doubt = "has only 0 and 1, which may mark edges rather than signs. Write +, - or ?."
+        objection = "has only 0 and 1, which may mark edges rather than signs. Write +, - or ?."
     elif numbers and -1 not in meaning.values() and not headed_as_signs:
-        doubt = (
+        objection = (
             "has only positive numbers, and a score is not a sign. If every edge activates, head their "
             f"column 'sign', or give {SIGN.advice}."
         )
-    return EdgeSigns([meaning[cell] for cell in cells], doubt)
+    return EdgeSigns([meaning[cell] for cell in cells], objection)
 
 
 def table_signs(table: Table, rest: list[int], kept: Flags) -> EdgeSigns:
@@ -136,9 +136,11 @@ def table_signs(table: Table, rest: list[int], kept: Flags) -> EdgeSigns:
     for column in named if is_chosen else [*named, *others] or (rest if len(rest) == 1 else []):
         said = signs_in(table.column(column), headed_as_signs=column in named)
         values = list(compress(said.values, kept.tolist()))
-        found.append(EdgeSigns(values, said.doubt, table.columns([column]).rows(kept), table.width > 3))
+        found.append(EdgeSigns(values, said.objection, table.columns([column]).rows(kept), table.width > 3))
     return min(
-        found, key=lambda said: (said.doubt == NO_SIGNS, bool(said.doubt)), default=EdgeSigns([], NO_SIGNS)
+        found,
+        key=lambda said: (said.objection == NO_SIGNS, bool(said.objection)),
+        default=EdgeSigns([], NO_SIGNS),
     )
 
 

@@ -12,7 +12,8 @@ from grnfit.experiment.corrections import corrected
 from grnfit.experiment.study import Study
 from grnfit.network import Network
 from grnfit.options import given, only
-from grnfit.reading.expression.merge import Sources, each_source, joined, time_courses, with_signed_scale
+from grnfit.reading.expression.datasets import each_source
+from grnfit.reading.expression.merge import Sources, joined, time_courses, with_signed_scale
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import lookalikes, namesakes
@@ -21,6 +22,8 @@ from grnfit.reading.networks import Signs, asked_signs, read_edges, signs_of
 from grnfit.reading.options import ExpressionInputs, GenomeInputs
 from grnfit.reading.tables import Request, Source, path_of
 from grnfit.writing.manifest import checksum
+
+_TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 
 
 def files_among(*sources: object) -> tuple[Path, ...]:
@@ -31,9 +34,6 @@ def provenance(files: tuple[Path, ...], seed: int) -> dict[str, float | str]:
     """The facts that let a run be repeated."""
     inputs = "; ".join(f"{path.name} (SHA-256 {checksum(path)})" for path in files)
     return {"seed": int(seed), "version": version("grnfit"), "inputs": inputs}
-
-
-_TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 
 
 class PartialExperiment(NamedTuple):

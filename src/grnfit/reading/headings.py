@@ -10,6 +10,16 @@ from grnfit.reading.tables import Request, Table, words
 from grnfit.reading.times import without_unit
 
 ROLES: dict[str, "ColumnRole"] = {}
+REGULATOR_WORDS = frozenset(
+    {"regulator", "regulators", "tf", "tfs", "factor", "factors", "source", "sources", "src", "from"}
+    | {"controlling", "parent", "upstream", "regulatory"}
+)
+TARGET_WORDS = frozenset(
+    {"target", "targets", "tg", "dst", "destination", "to", "regulated", "affected", "child", "downstream"}
+)
+NAME_WORDS = frozenset({"name", "symbol", "genesymbol", "standard"})
+ID_WORDS = frozenset({"id", "orf", "systematic", "ensembl", "entrez", "uniprot", "locus", "tag"})
+GENE_WORDS = NAME_WORDS | ID_WORDS | {"gene", "genes", "node", "protein", "transcription"}
 
 
 class ColumnRole:
@@ -125,16 +135,6 @@ KNOCKDOWN = ColumnRole("knockdown", "knocked down, kd, rnai, sirna, shrna, crisp
 
 # Of edges. A heading of genes is made of these words, and perhaps a kind of name, as in source_genesymbol.
 REGULATOR, TARGET = ColumnRole("regulator"), ColumnRole("target")
-REGULATOR_WORDS = frozenset(
-    {"regulator", "regulators", "tf", "tfs", "factor", "factors", "source", "sources", "src", "from"}
-    | {"controlling", "parent", "upstream", "regulatory"}
-)
-TARGET_WORDS = frozenset(
-    {"target", "targets", "tg", "dst", "destination", "to", "regulated", "affected", "child", "downstream"}
-)
-NAME_WORDS = frozenset({"name", "symbol", "genesymbol", "standard"})
-ID_WORDS = frozenset({"id", "orf", "systematic", "ensembl", "entrez", "uniprot", "locus", "tag"})
-GENE_WORDS = NAME_WORDS | ID_WORDS | {"gene", "genes", "node", "protein", "transcription"}
 SIGN = ColumnRole(
     "sign",
     "effect, mode, mor, mode of regulation, regulation, regulatory effect, regulation type, function, "

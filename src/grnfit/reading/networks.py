@@ -98,11 +98,11 @@ def asked_signs(
 
 
 def signs_of(listed: EdgeList, network: Network, naming: NameResolver, *, asked: bool) -> Signs:
-    """The sign of each edge of the network that has one. Doubts are faults only if the user `asked`."""
+    """The sign of each edge of the network that has one. Objections are faults only if the user `asked`."""
     said, faults, edges = listed.signs(), Faults(), set(network.edges)
-    if said.doubt:
+    if said.objection:
         if asked:
-            raise InputError(f"{listed.name} {said.doubt}")
+            raise InputError(f"{listed.name} {said.objection}")
         return {}
     gene = naming.renamed(listed.genes, listed.name)
     found: dict[tuple[str, str], set[int]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""The `Study` of a fit: the part of a network that the data can show, with its rates and settings."""
+"""The input of a fit: a workbook, or the part of a network that the data can show, with its settings."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace

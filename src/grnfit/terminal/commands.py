@@ -1,4 +1,4 @@
-"""A command's options, from the declaration that its public function uses."""
+"""What commands share: options from their declarations, the output folder, and the built-in examples."""
 
 import inspect
 import shutil
@@ -43,6 +43,7 @@ Figures = Annotated[
     str | None,
     typer.Option(metavar="svg|pdf|png", callback=check_format, help="Also save each figure as a file."),
 ]
+_FOLDER = Path(__file__).parents[1] / "examples"
 
 
 @dataclass(frozen=True)
@@ -129,9 +130,6 @@ def files_among(*values: object) -> list[Path]:
     """The files among a command's arguments, which its output must not replace."""
     each = (one for value in values for one in (value if isinstance(value, list) else [value]))
     return [one for one in each if isinstance(one, Path)]
-
-
-_FOLDER = Path(__file__).parents[1] / "examples"
 
 
 def example_names() -> list[str]:

@@ -9,6 +9,7 @@ from grnfit.experiment.parameters import WEIGHT
 from grnfit.page.style import GREY, short
 
 MOST_ROWS = 40
+_LONGEST_NAME = 40
 
 
 def parameter_label(name: str) -> str:
@@ -30,9 +31,6 @@ def weights_or_all(parameters: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows to draw, and what to call one."""
     weights = parameters[parameters.kind == WEIGHT]
     return (weights, "weight") if len(weights) else (parameters, "parameter")
-
-
-_LONGEST_NAME = 40
 
 
 def ranked_bars(

@@ -1,4 +1,4 @@
-"""Refits from neutral starting values, and the limits on how many an analysis may run."""
+"""What the analyses that refit share: neutral starts, folds, evidence, and limits on their work."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +19,10 @@ from grnfit.inference.problem import Problem
 from grnfit.inference.search import Minimum, expected_seconds
 from grnfit.numerics import Flags, Floats
 from grnfit.tasks import Runner
+
+_MOST_STARTS = 2_000
+_MOST_WORK = 3e9  # a few hours of one core
+TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be left out."
 
 
 def refit(like: Fit, problem: Problem, starts: int, seed: int) -> Fit:
@@ -55,10 +59,6 @@ def last_time(times: np.ndarray) -> float:
     return float(times[np.isfinite(times)].max(initial=0.0))
 
 
-_MOST_STARTS = 2_000
-_MOST_WORK = 3e9  # a few hours of one core
-
-
 def first_faults(fit: Fit, starts: int = 0, most_unknowns: int = 20_000) -> Faults:
     """Faults in the problem's size and the number of starts, to which an analysis adds its own."""
     faults, unknowns = Faults(), fit.unknown_rows.size
@@ -93,7 +93,7 @@ def expect_refits(runner: Runner, problem: Problem, tasks: int, starts: int, sta
 
 @dataclass(frozen=True)
 class NetworkEvidence:
-    """How well one network accounts for the data."""
+    """The Laplace evidence for one network, with its error."""
 
     score: float  # -2 log evidence, up to a constant that the data set
     lse: float
@@ -122,9 +122,6 @@ def occam_charge(cost: Cost, point: Floats) -> float:
 
 def effective_noise(fit: Fit) -> Floats:
     return residuals.effective_noise(fit.problem, fit.values, fit.noise)
-
-
-TOO_FEW_TIMES = "There are fewer than two time points after 0, so none can be left out."
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from grnfit.model.kinetics import Terms
 from grnfit.model.splines import SmoothingSpline
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+DRIVE = "(stimulus_begun - stimulus_ended)"
+CURVE_SET = "curve_set"  # the parameter that picks a condition's curves, where a model holds several
 
 
 def refuse(format_name: str, obstacles: Mapping[str, bool | Iterable[str]]) -> None:
@@ -30,10 +32,6 @@ def refuse(format_name: str, obstacles: Mapping[str, bool | Iterable[str]]) -> N
 
 def xml_obstacles(names: Iterable[str]) -> dict[str, bool | Iterable[str]]:
     return {"a name with a control character: {}. Rename it.": map(repr, filter(_NOT_XML.search, names))}
-
-
-DRIVE = "(stimulus_begun - stimulus_ended)"
-CURVE_SET = "curve_set"  # the parameter that picks a condition's curves, where a model holds several
 
 
 class Symbols:

@@ -1,4 +1,4 @@
-"""The sheets of a GRNmap workbook, in the current layout and with GRNsight's headings, and their file."""
+"""The sheets of a GRNmap workbook, with notices of what they cannot hold and what GRNsight will refuse."""
 
 import io
 import math
@@ -25,6 +25,8 @@ from grnfit.reading.workbook.sheets import DATA_SUFFIX
 Rows = Sequence[Sequence[object]]
 _CORNER = "cols regulators/rows targets"
 _HEADINGS = {PRODUCTION: "production_rate", DEGRADATION: "degradation_rate", THRESHOLD: "threshold_b"}
+_ID = re.compile(r"[A-Za-z0-9_-]{1,12}")
+_TOO_MANY_GENES, _TOO_MANY_EDGES = 75, 150
 
 
 def input_sheets(
@@ -117,10 +119,6 @@ def write_sheets(sheets: Mapping[str, Rows], path: Path) -> None:
                     else:
                         sheet.write_string(row, column, str(cell))
     path.write_bytes(content.getvalue())
-
-
-_ID = re.compile(r"[A-Za-z0-9_-]{1,12}")
-_TOO_MANY_GENES, _TOO_MANY_EDGES = 75, 150
 
 
 def note_network_refusals(network: Network, file_name: str) -> None:

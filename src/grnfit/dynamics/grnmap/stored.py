@@ -23,6 +23,7 @@ from grnfit.reading.workbook import Limits, Workbook, read_workbook
 from grnfit.reading.workbook.sheets import Book, read_network_sheet
 
 _SAME_CURVES = 0.05  # in log2 units. GRNmap's own integration is off by up to 0.011.
+_USUAL_TOLERANCE = 1e-5
 
 
 @lru_cache(maxsize=1)  # so that a fit gives each notice once
@@ -107,9 +108,6 @@ def _misses(workbook: Workbook, *candidates: tuple[Parameter, ...]) -> list[floa
             distances.append(miss[~np.isnan(curves.values)].max())
         misses.append(float(max(distances, default=np.nan)))
     return misses
-
-
-_USUAL_TOLERANCE = 1e-5
 
 
 def with_defaults(

@@ -16,6 +16,11 @@ from grnfit.inference.constants import SIGNIFICANT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 
+_WIRING = (
+    "Check the network and the genes' labels. With a whole genome's table, “grnfit activity” shows which "
+    "regulators and edges act in these data."
+)
+
 
 class Grade(IntEnum):
     """The grade of a check, from best to worst. One that these data do not allow counts neither way."""
@@ -36,12 +41,6 @@ class Check:
     finding: str  # in whole sentences, with the numbers
     fault: str = ""  # a clause for the verdict, if the check is doubtful or failed
     remedy: str = ""
-
-
-_WIRING = (
-    "Check the network and the genes' labels. With a whole genome's table, “grnfit activity” shows which "
-    "regulators and edges act in these data."
-)
 
 
 def all_checks(fit: Estimate, analyses: Sequence[Analysis] = ()) -> list[Check]:

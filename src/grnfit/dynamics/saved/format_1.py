@@ -1,4 +1,8 @@
-"""From a document of format 1 to one of format 2."""
+"""Format 1, which grnfit 0.1.0 wrote: a dump of its classes, with vectors in the order of its solver.
+
+This module holds a frozen copy of all that those files left unsaid. It must never follow a change to the
+model, and so imports none of it.
+"""
 
 from collections import Counter
 from math import factorial
@@ -13,6 +17,9 @@ if TYPE_CHECKING:
     import networkx as nx
 
 PSEUDOCOUNT, NEGLIGIBLE_LEVEL = 5.0, 1e-10
+_EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
+_LEAST_PENALTY, _ENOUGH_TO_CHOOSE = 0.01, 12
+_KINDS = ("weight", "threshold", "production", "degradation", "initial", "stimulus")  # within one gene
 
 
 def constants() -> Json:
@@ -41,10 +48,6 @@ def constants() -> Json:
             "widening": 1.3,
         },
     }
-
-
-_EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
-_LEAST_PENALTY, _ENOUGH_TO_CHOOSE = 0.01, 12
 
 
 def given_curves(problem: Json) -> list[Json]:
@@ -114,15 +117,12 @@ def _cubics(breaks: Floats, times: Floats, count: Floats, mean: Floats, penalty:
     return pieces @ min(maps, key=cross_validation) @ mean
 
 
-_KINDS = ("weight", "threshold", "production", "degradation", "initial", "stimulus")  # within one gene
-
-
 def names(table: Json, rows: list[int]) -> Json:
     return {name: [table[name][row] for row in rows] for name in ("kind", "regulator", "gene", "condition")}
 
 
 class Unknowns:
-    """Turns vectors in the solver's order into columns beside `names`."""
+    """The unknowns in the order of 0.1.0's solver, which turn its vectors into columns beside `names`."""
 
     def __init__(self, problem: Json) -> None:
         table = problem["table"]

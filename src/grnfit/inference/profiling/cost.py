@@ -26,11 +26,12 @@ from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.trajectory_fit import Target
 
 _MOST_STEPS = 1_000
+_STEP = 1e-4  # of a typical change, for differences of H's exact gradient
 
 
 @dataclass(frozen=True, eq=False)
 class ProfiledCost(Cost):
-    """Its points have the layout of any other cost. Their free starting levels are read off the splines."""
+    """The outer criterion of generalised profiling. Free starting levels are read off the splines."""
 
     bases: tuple[Basis, ...]  # per condition
     mesh: Mesh
@@ -169,12 +170,14 @@ def profiled_cost(problem: Problem, cost: Cost, bases: Sequence[Basis], smoothin
     return ProfiledCost(**shared, bases=tuple(bases), mesh=mesh, first=first, basis=basis_values)
 
 
-_STEP = 1e-4  # of a typical change, for differences of H's exact gradient
-
-
 @dataclass(frozen=True, eq=False)
 class DataDerivatives:
-    """Derivatives by each replicate mean, times its standard error. Rows' sums of squares are variances."""
+    """The derivatives of the estimate p and its splines c by the data y, by the modified delta method.
+
+    dp/dy = -(d2H/dp2)^-1 d2H/dp dy,    dc/dy = (dc/dp) (dp/dy) + the direct effect of y on c
+
+    Each is times the standard error of y, so that a row's sum of squares is a variance.
+    """
 
     unknowns: Floats  # NaN for one at a bound
     coefficients: Floats

@@ -29,10 +29,14 @@ _TRUST = (1000.0, 100.0, 10.0, 3.0)
 _PARTS = (2, 4, 8, 16, 32, 64)  # of each gap between samples
 _SETTLED = 0.01  # the squared change of the estimate, in standard errors
 _MOST_WORK, _MOST_STEPS = 3e11, 1_000
+_RIVALS, _CURVE_POINTS = 4, 61
+_MOST_UNKNOWNS = 500  # for standard errors, which take two inner fits for each
 
 
 @dataclass(frozen=True, eq=False)
 class ProfilingChoice:
+    """The chosen knots and lambda of generalised profiling, with the fit at them."""
+
     cost: ProfiledCost
     smoothing: float
     solution: Solution
@@ -148,10 +152,6 @@ def _work(problem: Problem, functions: int) -> float:
     """The arithmetic of one outer iteration: a banded factor, and a solve for each unknown."""
     genes = len(problem.network.genes)
     return float(functions * genes * ORDER * genes) * (ORDER * genes + problem.system.unknown_rows.size)
-
-
-_RIVALS, _CURVE_POINTS = 4, 61
-_MOST_UNKNOWNS = 500  # for standard errors, which take two inner fits for each
 
 
 def profile_from(joint: Fit, smoothing: float | None, knots: int | None, errors: bool, runner: Runner) -> Fit:

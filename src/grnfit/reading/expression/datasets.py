@@ -1,6 +1,7 @@
 """Sources of expression data, each opened as a plain table: AnnData, GEO, HTSeq and STAR."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -139,3 +140,7 @@ def _tabular(table: Table, path: Path | None, layer: str | None) -> ExpressionSo
         raise InputError(f"--layer is for AnnData, and {table.name} is a table. Leave it out.")
     values, facts = read_series_matrix(table) if is_series_matrix(table) else (table, {})
     return ExpressionSource(values, path, facts)
+
+
+def each_source(source: Any) -> list[Any]:
+    return list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]

@@ -14,7 +14,7 @@ from grnfit.experiment import Condition, Expression, Scale
 from grnfit.experiment.corrections import corrected
 from grnfit.experiment.scales import OWN, WILD_TYPE, Baseline
 from grnfit.options import takes
-from grnfit.reading.expression.datasets import ExpressionSource, open_expression
+from grnfit.reading.expression.datasets import ExpressionSource, each_source, open_expression
 from grnfit.reading.expression.design import with_shared_starts
 from grnfit.reading.expression.layouts import read_blocks
 from grnfit.reading.expression.samples import Intervention, SampleBlock, split_genes
@@ -35,11 +35,16 @@ def with_signed_scale(expression: Expression, scale: str | None) -> Expression:
     """Where no scale is stated, the data are log2 ratios, and must look it."""
     if scale or not expression.scale.relative:
         return _on_scale(expression, Scale.named(scale or expression.scale))
-    doubts = {series.name: doubt for series in expression.conditions if (doubt := _doubt(series, expression))}
-    if doubts:
+    objections = {
+        series.name: objection
+        for series in expression.conditions
+        if (objection := _objection(series, expression))
+    }
+    if objections:
         raise InputError(
-            f"The values of {listing(doubts, 3)} do not look like log2 ratios against time 0: "
-            f"{next(iter(doubts.values()))}. Say what they are with --scale log2, linear or counts, or turn "
+            f"The values of {listing(objections, 3)} do not look like log2 ratios against time 0: "
+            f"{next(iter(objections.values()))}. Say what they are with --scale log2, linear or counts, "
+            "or turn "
             "them into ratios with `grnfit prep`. If they are log2 ratios, say --scale log2-ratio."
         )
     return expression
@@ -67,7 +72,7 @@ def _when(condition: Condition, sample: int | np.intp) -> str:
     return f"at time {time:g}" if np.isfinite(time) else f"in sample {sample + 1}"
 
 
-def _doubt(condition: Condition, expression: Expression) -> str | None:
+def _objection(condition: Condition, expression: Expression) -> str | None:
     seen = np.isfinite(condition.values)
     values, start = condition.values[seen], condition.values[seen & (condition.times == 0)]
     if not values.size:
@@ -129,10 +134,6 @@ def time_courses(
     with faults.collecting():
         return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
     return measurements.expression  # for the later checks
-
-
-def each_source(source: Any) -> list[Any]:
-    return list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
 
 
 def read_measurements(

@@ -10,8 +10,7 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats
 from grnfit.reading.expression import design, samples
-from grnfit.reading.expression.datasets import SECOND_CHANNEL, ExpressionSource, open_expression
-from grnfit.reading.expression.merge import each_source
+from grnfit.reading.expression.datasets import SECOND_CHANNEL, ExpressionSource, each_source, open_expression
 from grnfit.reading.expression.samples import SampleBlock
 from grnfit.reading.expression.wide import WideTable
 from grnfit.reading.headings import CONDITION, DELETED, REPLICATE, SAMPLE, TIME
@@ -21,6 +20,9 @@ from grnfit.reading.times import SampleTime, are_ordinals, heading_unit, parse_t
 
 if TYPE_CHECKING:
     import pandas as pd
+_COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "control", "batch", "description", "file"]
+_TIME_WORDS = {*TIME.synonyms, "hour", "day"}
+_CONDITION_WORDS = {*CONDITION.synonyms, "treated", "agent", "stress"}
 
 
 def _sample_column(table: Table) -> int | None:
@@ -136,11 +138,6 @@ class SampleSheet:
                 )
                 self._table.report_rows(self._faults, listed[1:], self._column, problem)
         return found
-
-
-_COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "control", "batch", "description", "file"]
-_TIME_WORDS = {*TIME.synonyms, "hour", "day"}
-_CONDITION_WORDS = {*CONDITION.synonyms, "treated", "agent", "stress"}
 
 
 def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":

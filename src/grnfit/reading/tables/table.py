@@ -20,6 +20,9 @@ MISSING = frozenset(
     | {"-", "--", "\N{MINUS SIGN}", "\N{EN DASH}", "\N{EM DASH}"}
 )
 
+TOP = 50  # the rows among which a header is looked for
+MOST_FAULTS = 20  # of one kind in one table, before the rest are only counted
+
 
 def parse_number(text: str) -> float:
     """The number, with a point or a comma as its decimal mark, or NaN."""
@@ -62,9 +65,6 @@ def _grouped_by_points(text: Texts, numbers: Floats) -> Flags:
     ).any()
     return points if are_mixed and fits[points].all() else nothing
 
-
-TOP = 50  # the rows among which a header is looked for
-MOST_FAULTS = 20  # of one kind in one table, before the rest are only counted
 
 Selection = Ints | Flags | Sequence[int] | slice
 

@@ -9,6 +9,24 @@ from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.parameters import switches
 from grnfit.reading.tables import Table
 
+_KEYS = (
+    *("alpha", "kk_max", "MaxIter", "MaxFunEval", "TolFun", "TolX", "production_function", "L_curve"),
+    *("estimate_params", "make_graphs", "fix_P", "fix_b", "expression_timepoints", "Strain"),
+    *("simulation_timepoints", "species", "taxon_id", "Sigmoid", "b_or_tau"),
+)
+_OLDER_KEYS = {
+    "model": "production_function",
+    "estimateparams": "estimate_params",
+    "iestimate": "estimate_params",
+    "makegraphs": "make_graphs",
+    "igraph": "make_graphs",
+    "time": "expression_timepoints",
+    "simtime": "simulation_timepoints",
+}
+_IGNORED_KEYS = {"optimization_parameter", "workbooktype", "sheet", "deletion"}
+KINETICS_NAMES = {"sigmoid": "Sigmoid", "michaelis-menten": "MM"}
+WITH_THRESHOLDS = {"sigmoid"}
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -37,23 +55,6 @@ class WorkbookSettings:
     taxon_id: str | None = None
 
 
-_KEYS = (
-    *("alpha", "kk_max", "MaxIter", "MaxFunEval", "TolFun", "TolX", "production_function", "L_curve"),
-    *("estimate_params", "make_graphs", "fix_P", "fix_b", "expression_timepoints", "Strain"),
-    *("simulation_timepoints", "species", "taxon_id", "Sigmoid", "b_or_tau"),
-)
-_OLDER_KEYS = {
-    "model": "production_function",
-    "estimateparams": "estimate_params",
-    "iestimate": "estimate_params",
-    "makegraphs": "make_graphs",
-    "igraph": "make_graphs",
-    "time": "expression_timepoints",
-    "simtime": "simulation_timepoints",
-}
-_IGNORED_KEYS = {"optimization_parameter", "workbooktype", "sheet", "deletion"}
-KINETICS_NAMES = {"sigmoid": "Sigmoid", "michaelis-menten": "MM"}
-WITH_THRESHOLDS = {"sigmoid"}
 _KINETICS = {written.casefold(): name for name, written in KINETICS_NAMES.items()}
 
 

@@ -1,4 +1,4 @@
-"""The sheets that have a row per gene. Rows are matched to the network by name, never by position."""
+"""A workbook's sheets, by any layout's names. Genes are matched to the network by name, never by row."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +17,15 @@ from grnfit.reading.tables import Table, read_bytes, words
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
 
 TIME_TOLERANCE = 1e-6  # relative: Excel's filled series differ from typed numbers in the last digits
+DATA_SUFFIX = "_log2_expression"
+CURVES_SUFFIX = "_log2_optimized_expression"
+LONGEST_SHEET_NAME = 31  # Excel's limit
+_OLDER_NAMES = {
+    "threshold_b": "network_b",
+    "optimized_threshold_b": "network_optimized_b",
+    "wt" + DATA_SUFFIX: "log2_concentrations",
+    "wt" + CURVES_SUFFIX: "log2_optimized_concentrations",
+}
 
 
 def read_network_sheet(table: Table, faults: Faults) -> Network:
@@ -191,18 +200,6 @@ def _gene_rows(table: Table, genes: Sequence[str], faults: Faults) -> Table:
             f"{table.name}: rows that name no gene of the network were left out: {listing(others)}."
         )
     return table.rows(np.array([rows[gene] for gene in genes if gene in rows], dtype=np.int64))
-
-
-DATA_SUFFIX = "_log2_expression"
-CURVES_SUFFIX = "_log2_optimized_expression"
-LONGEST_SHEET_NAME = 31  # Excel's limit
-
-_OLDER_NAMES = {
-    "threshold_b": "network_b",
-    "optimized_threshold_b": "network_optimized_b",
-    "wt" + DATA_SUFFIX: "log2_concentrations",
-    "wt" + CURVES_SUFFIX: "log2_optimized_concentrations",
-}
 
 
 class Book:

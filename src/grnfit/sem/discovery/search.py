@@ -1,4 +1,4 @@
-"""Specification searches: for paths, by BIC or stepwise, and then for error covariances."""
+"""Specification searches for paths and error covariances, with their bootstrap and cross-validation."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""The data of a model's genes: their expression profiles, or a labelled covariance matrix."""
+"""The data of a model's genes or of a chain's: expression profiles, or a labelled covariance matrix."""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +23,9 @@ from grnfit.sem.moments import Moments, ProfileMatrix
 MOST_GENES = 500
 _SUMMARIES = ("total", "sum", "mean", "average", "median", "stdev")
 _ASYMMETRY = 1e-4  # as a correlation
+_NUMBERED = re.compile(r"(.+)_\d+")
+_FEWEST_EXPERIMENTS = 3
+MOST_SEARCHED_GENES = 100
 
 
 class GeneIndex:
@@ -172,10 +175,6 @@ def _square(table: Table) -> Table:
     return body.rows([rows[name_key(heading)] for heading in body.headings])
 
 
-_NUMBERED = re.compile(r"(.+)_\d+")
-_FEWEST_EXPERIMENTS = 3
-
-
 def named_genes(source: Source, genes: Sequence[str], names: "Source | None") -> set[str]:
     """Those of these genes that label a row or a column."""
     table, naming = expression_table(source), GeneIndex(genes, names).naming
@@ -249,9 +248,6 @@ def _listed(table: Table, samples: Sequence[str]) -> list[str]:
         faults.add(f"{table.name} has no row for these samples: {listing(absent)}.")
     faults.raise_if_any()
     return [known[name_key(name)] for name in samples]
-
-
-MOST_SEARCHED_GENES = 100
 
 
 def read_chain(

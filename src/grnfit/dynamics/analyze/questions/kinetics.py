@@ -35,6 +35,8 @@ _ALWAYS_TRIED = ("sigmoid", "log-sigmoid")
 
 
 class KineticsComparison(Analysis):
+    """A comparison of kinetics, with and without a delay, by cross-validation."""
+
     kind, heading = "kinetics", "Kinetics and delay"
 
     def _fill(self, figure: Drawing) -> None:

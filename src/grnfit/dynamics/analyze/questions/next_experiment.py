@@ -1,4 +1,9 @@
-"""Experimental design: the knockout and the sampling times to measure next."""
+"""Bayesian A-optimal design: the knockout and the sampling times that remove most posterior variance.
+
+The model is linearised at several plausible fits. At each, a reading y = J p + e with unit noise takes the
+covariance C of the parameters to C - C J' (J C J' + I)^-1 J C. Times are chosen greedily, by the mean fall
+in the summed variances.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -27,6 +32,10 @@ from grnfit.numerics.integrator import ROUGH
 from grnfit.tasks import Runner
 
 _SHARPEST = 1e5  # a reading's spread over its noise
+_MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
+_BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
+_SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
+_MOST_EXPERIMENTS, _MOST_TICKS = 20, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,12 +129,6 @@ def choose_times(readings: Floats, wanted: Floats, samples: int) -> SamplingDesi
 
 def _transposed(matrices: Floats) -> Floats:
     return matrices.swapaxes(-1, -2)
-
-
-_MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
-_BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
-_SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
-_MOST_EXPERIMENTS, _MOST_TICKS = 20, 10
 
 
 class NextExperiment(Analysis):

@@ -91,19 +91,19 @@ def profile(fit: Fit, *, parameters: str | Sequence[str] | None, runner: Runner)
     picks = sparse.eye_array(minima.shape[1], format="csr")[unknowns]
     spreads = np.sqrt(LaplaceCovariance.at(cost, minima[0]).variances(picks))
     tasks = [(int(k), side * float(sd)) for k, sd in zip(unknowns, spreads, strict=True) for side in (-1, 1)]
-    walker = LikelihoodProfiler(cost, minima)
-    walks = runner.map("Profiling", walker.walk, tasks)
+    profiler = LikelihoodProfiler(cost, minima)
+    walks = runner.map("Profiling", profiler.walk, tasks)
     # A walk may come upon a better minimum than the search did, and all rises are measured from the best.
-    floor = min((rung for rungs in walks for rung in rungs), key=lambda rung: rung.cost)
+    floor = min((held for points in walks for held in points), key=lambda held: held.cost)
 
     rows, curves = [], []
     for name, unknown, down, up in zip(chosen.parameter, unknowns, walks[::2], walks[1::2], strict=True):
         natural = np.exp if problem.logged[unknown] else np.asarray
-        rungs = sorted({rung.value: rung for rung in down + up}.values(), key=lambda rung: rung.value)
-        lower, lower_end = walker.end(rungs[::-1], floor, cost.space.lower[unknown], -1)
-        upper, upper_end = walker.end(rungs, floor, cost.space.upper[unknown], 1)
+        points = sorted({held.value: held for held in down + up}.values(), key=lambda held: held.value)
+        lower, lower_end = profiler.end(points[::-1], floor, cost.space.lower[unknown], -1)
+        upper, upper_end = profiler.end(points, floor, cost.space.upper[unknown], 1)
         rows.append((float(natural(lower)), float(natural(upper)), lower_end, upper_end))
-        values, rises = np.array([(rung.value, rung.cost - floor.cost) for rung in rungs]).T
+        values, rises = np.array([(held.value, held.cost - floor.cost) for held in points]).T
         curves.append(pd.DataFrame({"parameter": name, "value": natural(values), "rise": rises}))
     bounds = pd.DataFrame(rows, columns=["lower", "upper", "lower_end", "upper_end"])
     intervals = chosen.reset_index(drop=True).join(bounds)

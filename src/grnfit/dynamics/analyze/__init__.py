@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from grnfit.dynamics.analyze.analysis import Analysis as Analysis
     from grnfit.inference.fit import Fit
 
-CATALOGUE: dict[str, CatalogueEntry] = {}
-
 
 class CatalogueEntry(NamedTuple):
     """An analysis's public function, with what its command needs."""
@@ -32,6 +30,9 @@ class CatalogueEntry(NamedTuple):
     help: str
     example: str  # what follows the fit's folder
     arguments: Mapping[str, Option]  # the positional ones after the fit
+
+
+CATALOGUE: dict[str, CatalogueEntry] = {}
 
 
 def kinds() -> dict[str, type["Analysis"]]:

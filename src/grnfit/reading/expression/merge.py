@@ -44,8 +44,7 @@ def with_signed_scale(expression: Expression, scale: str | None) -> Expression:
         raise InputError(
             f"The values of {listing(objections, 3)} do not look like log2 ratios against time 0: "
             f"{next(iter(objections.values()))}. Say what they are with --scale log2, linear or counts, "
-            "or turn "
-            "them into ratios with `grnfit prep`. If they are log2 ratios, say --scale log2-ratio."
+            "or turn them into ratios with `grnfit prep`. If they are log2 ratios, say --scale log2-ratio."
         )
     return expression
 

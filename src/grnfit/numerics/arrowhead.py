@@ -1,6 +1,6 @@
 """Symmetric matrices with a dense core and small leaf blocks that couple only to the core.
 
-A row holds its entries in the core's columns, followed by those within its own leaf block. `block_start`
+A row holds its own_row in the core's columns, followed by those within its own leaf block. `block_start`
 gives the first row of each leaf block and ends with the number of rows, so its first entry is the size of
 the core. With no leaves this is a plain dense matrix. Only the lower triangle is read.
 """
@@ -11,10 +11,10 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.blas import add_gram, cholesky
-from grnfit.numerics.compiler import allocator, hot, kernel, routine
+from grnfit.numerics.compiler import inlined, kernel, routine
 
 
-@hot
+@inlined
 def dot(left: Floats, right: Floats, size: int) -> float:
     total = 0.0
     for index in range(size):
@@ -26,18 +26,18 @@ def dot(left: Floats, right: Floats, size: int) -> float:
 def _cholesky(factor: Floats, first: int, last: int, offset: int) -> bool:
     """Factor in place the block of rows `first` to `last`, whose columns begin at `offset`."""
     for row in range(last - first):
-        entries = factor[first + row][offset:]
+        own_row = factor[first + row][offset:]
         for column in range(row):
             above = factor[first + column][offset:]
-            entries[column] = (entries[column] - dot(entries, above, column)) / above[column]
-        pivot = entries[row] - dot(entries, entries, row)
+            own_row[column] = (own_row[column] - dot(own_row, above, column)) / above[column]
+        pivot = own_row[row] - dot(own_row, own_row, row)
         if not pivot > 0.0:
             return False
-        entries[row] = math.sqrt(pivot)
+        own_row[row] = math.sqrt(pivot)
     return True
 
 
-@allocator
+@routine
 def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats) -> bool:
     """Cholesky-factor `matrix` plus `diagonal`, leaves first. Returns whether it is positive definite.
 
@@ -104,7 +104,7 @@ def substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
                 vector[earlier] -= factor[row, core + earlier - first] * vector[row]
 
 
-@allocator
+@routine
 def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
     """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
     if not factorise(matrix, block_start, diagonal, factor):

@@ -7,10 +7,10 @@ import math
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot
-from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.compiler import inlined, routine
 
 
-@hot
+@inlined
 def add_entry(band: Floats, row: int, column: int, value: float) -> None:
     """Entries above the diagonal are left out."""
     if column <= row:
@@ -22,15 +22,15 @@ def factorise(band: Floats, diagonal: Floats, factor: Floats) -> bool:
     """Cholesky-factor `band` plus `diagonal`. Returns whether it is positive definite."""
     last = band.shape[1] - 1
     for row in range(band.shape[0]):
-        entries, first = factor[row], max(last - row, 0)
+        own, first = factor[row], max(last - row, 0)
         for place in range(first, last):
             above = factor[row - last + place]
-            shared = dot(entries[first:], above[last - place + first :], place - first)
-            entries[place] = (band[row, place] - shared) / above[last]
-        pivot = band[row, last] + diagonal[row] - dot(entries[first:], entries[first:], last - first)
+            shared = dot(own[first:], above[last - place + first :], place - first)
+            own[place] = (band[row, place] - shared) / above[last]
+        pivot = band[row, last] + diagonal[row] - dot(own[first:], own[first:], last - first)
         if not pivot > 0.0:
             return False
-        entries[last] = math.sqrt(pivot)
+        own[last] = math.sqrt(pivot)
     return True
 
 

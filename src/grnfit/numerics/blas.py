@@ -2,66 +2,53 @@
 
 from typing import Any
 
-import numpy as np
 from llvmlite import binding
 from numba import types
-from numba.extending import get_cython_function_address
+from numba.core import cgutils
+from numba.extending import get_cython_function_address, intrinsic
 
 from grnfit.numerics import Floats
-from grnfit.numerics.compiler import allocator, routine
+from grnfit.numerics.compiler import routine
 
-# Called by name rather than by address, since an address cannot be cached.
-binding.add_symbol("grnfit_dsyrk", get_cython_function_address("scipy.linalg.cython_blas", "dsyrk"))
-_dsyrk = types.ExternalFunction("grnfit_dsyrk", types.void(*[types.uintp] * 10))
-binding.add_symbol("grnfit_dpotrf", get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf"))
-_dpotrf = types.ExternalFunction("grnfit_dpotrf", types.void(*[types.uintp] * 5))
-_UPPER, _PLAIN = ord("U"), ord("N")
+_UPPER, _PLAIN = ord("U"), ord("N")  # Fortran sees each array transposed
 
 
-@allocator
+def _external(library: str, name: str, *arguments: Any) -> Any:
+    """It is called by name rather than by address, since an address cannot be cached."""
+    binding.add_symbol(f"grnfit_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+    return types.ExternalFunction(f"grnfit_{name}", types.void(*map(types.CPointer, arguments)))
+
+
+_CHAR, _INT, _REAL = types.uint8, types.int32, types.float64
+_dsyrk = _external("blas", "dsyrk", _CHAR, _CHAR, _INT, _INT, _REAL, _REAL, _INT, _REAL, _REAL, _INT)
+_dpotrf = _external("lapack", "dpotrf", _CHAR, _INT, _REAL, _INT, _INT)
+
+
+def _by_reference(kind: Any) -> Any:
+    """Makes the function that gives a pointer to a copy of a number, as Fortran takes its arguments."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once_value(builder, values[0])
+
+    return intrinsic(lambda typing, value: (types.CPointer(kind)(kind), emit))
+
+
+_char, _int, _real = map(_by_reference, (_CHAR, _INT, _REAL))
+
+
+@routine
 def add_gram(rows: Floats, columns: int, multiple: float, matrix: Floats) -> None:
     """Add `multiple` times A'A to the lower triangle of `matrix`, A being `columns` of `rows`."""
-    if columns == 0 or rows.shape[0] == 0:
-        return
-    letters, sizes, scalars = np.zeros(2, np.uint8), np.zeros(4, np.int32), np.zeros(2)
-    letters[0], letters[1] = _UPPER, _PLAIN  # Fortran sees both arrays transposed
-    sizes[0], sizes[1], sizes[2], sizes[3] = columns, rows.shape[0], rows.shape[1], matrix.shape[1]
-    scalars[0], scalars[1] = multiple, 1.0
-    _call_dsyrk(letters, sizes, scalars, rows, matrix)
+    if columns > 0 and rows.shape[0] > 0:
+        n, k, lda, ldc = _int(columns), _int(rows.shape[0]), _int(rows.shape[1]), _int(matrix.shape[1])
+        _dsyrk(
+            _char(_UPPER), _char(_PLAIN), n, k, _real(multiple), rows.data, lda, _real(1.0), matrix.data, ldc
+        )
 
 
 @routine
-def _call_dsyrk(letters: Any, sizes: Any, scalars: Floats, rows: Floats, matrix: Floats) -> None:
-    """A function of its own, so that the caller keeps the arrays alive while BLAS reads their addresses."""
-    _dsyrk(
-        letters.ctypes.data,
-        letters[1:].ctypes.data,
-        sizes.ctypes.data,
-        sizes[1:].ctypes.data,
-        scalars.ctypes.data,
-        rows.ctypes.data,
-        sizes[2:].ctypes.data,
-        scalars[1:].ctypes.data,
-        matrix.ctypes.data,
-        sizes[3:].ctypes.data,
-    )
-
-
-@allocator
 def cholesky(matrix: Floats, size: int) -> bool:
     """Factor the lower triangle of the leading block. Returns whether it is positive definite."""
-    letters, sizes = np.zeros(1, np.uint8), np.zeros(3, np.int32)
-    letters[0], sizes[0], sizes[1] = _UPPER, size, max(matrix.shape[1], 1)
-    _call_dpotrf(letters, sizes, matrix)
-    return bool(sizes[2] == 0)
-
-
-@routine
-def _call_dpotrf(letters: Any, sizes: Any, matrix: Floats) -> None:
-    _dpotrf(
-        letters.ctypes.data,
-        sizes.ctypes.data,
-        matrix.ctypes.data,
-        sizes[1:].ctypes.data,
-        sizes[2:].ctypes.data,
-    )
+    fault = _int(0)
+    _dpotrf(_char(_UPPER), _int(size), matrix.data, _int(max(matrix.shape[1], 1)), fault)
+    return fault[0] == 0

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.polynomial import Legendre
 
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.compiler import allocator, hot, routine
+from grnfit.numerics.compiler import entries, inlined, routine
 from grnfit.numerics.quads import Block, Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring, every_quad
 
@@ -57,13 +57,13 @@ class Field(NamedTuple):
     solution: Floats
 
 
-@allocator
+@routine
 def new_field(genes: int, columns: int) -> Field:
     shape = (genes, NODES, columns)
     return Field(np.zeros(shape), np.zeros(shape))
 
 
-@allocator
+@routine
 def new_factors(wiring: Wiring) -> Factors:
     size = 0
     for group in range(wiring.torn_start.size - 1):
@@ -74,7 +74,7 @@ def new_factors(wiring: Wiring) -> Factors:
     return Factors(inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), every_quad(size))
 
 
-@hot
+@inlined
 def block_at(field: Floats, gene: int, column: int) -> Block:
     """Four columns of a gene at each node."""
     return (
@@ -85,18 +85,18 @@ def block_at(field: Floats, gene: int, column: int) -> Block:
     )
 
 
-@hot
+@inlined
 def combine(block: Block, shares: Quad) -> Quad:
     return (block[0] * shares[0] + block[1] * shares[1]) + (block[2] * shares[2] + block[3] * shares[3])
 
 
-@hot
+@inlined
 def slopes_of(rise: Quad) -> Quad:
     """DERIVATIVE times the rise."""
     return combine((quad(BY_RISE, 0), quad(BY_RISE, 1), quad(BY_RISE, 2), quad(BY_RISE, 3)), rise)
 
 
-@hot
+@inlined
 def invert_block(step: float, loss: Quad, inverse: Floats, gene: int) -> None:
     """Write (DERIVATIVE / step + diag(loss))^-1, by cofactors, which stay in registers."""
     a = quad(DERIVATIVE, 0) + quad_of(step, 0.0, 0.0, 0.0) * loss
@@ -111,7 +111,7 @@ def invert_block(step: float, loss: Quad, inverse: Floats, gene: int) -> None:
     put(inverse, scale * _normal(c, b, a), gene, 3)
 
 
-@hot
+@inlined
 def _normal(first: Quad, second: Quad, third: Quad) -> Quad:
     """The cross product in four dimensions: its dot product with x is the determinant of x and these."""
     u, v, w = _others(first), _others(second), _others(third)
@@ -119,14 +119,14 @@ def _normal(first: Quad, second: Quad, third: Quad) -> Quad:
     return (minors + u[2] * (v[0] * w[1] - v[1] * w[0])) * quad_of(1.0, -1.0, 1.0, -1.0)
 
 
-@hot
+@inlined
 def _others(row: Quad) -> tuple[Quad, Quad, Quad]:
     """For each place, the entries at the other three."""
     a, b, c, d = row[0], row[1], row[2], row[3]
     return quad_of(b, a, a, a), quad_of(c, c, b, b), quad_of(d, d, d, c)
 
 
-@hot
+@inlined
 def invert(matrix: Floats, size: int) -> None:
     """Gauss-Jordan in place. A tiny pivot arises only from too long a step, which is then rejected."""
     for pivot in range(size):
@@ -151,7 +151,7 @@ def invert(matrix: Floats, size: int) -> None:
 def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, columns: Ints) -> None:
     source, solution = field
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
-        for column in columns:
+        for column in entries(columns):
             a, b, c, d = block_at(source, gene, column)
             for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
                 if wiring.regulator[edge] != gene:
@@ -182,15 +182,15 @@ def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> N
     clear_group(wiring, probe, group, columns)
 
 
-@hot
+@inlined
 def clear_group(wiring: Wiring, solution: Floats, group: int, columns: Ints) -> None:
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
         for node in range(NODES):
-            for column in columns:
+            for column in entries(columns):
                 put(solution, 0.0, gene, node, column)
 
 
-@hot
+@inlined
 def solve_group(
     wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
 ) -> None:
@@ -209,7 +209,7 @@ def _solve_torn_genes(
     closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
     clear_group(wiring, solution, group, columns)
     _sweep(wiring, slope, factors.inverse, field, group, columns)
-    for column in columns:
+    for column in entries(columns):
         for index in range(size):
             put(swept, quad(solution, wiring.torn[first + index // NODES], index % NODES, column), index)
         for index in range(0, size, NODES):

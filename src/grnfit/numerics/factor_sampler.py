@@ -7,7 +7,7 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot
-from grnfit.numerics.compiler import allocator, kernel, routine
+from grnfit.numerics.compiler import kernel, routine
 
 
 class Links(NamedTuple):
@@ -88,7 +88,7 @@ def sample_factors(
     return draws
 
 
-@allocator
+@routine
 def _first_activities(profiles: Floats, links: Links, random: np.random.Generator) -> Floats:
     """Near the signed mean of each regulon, and different in each chain."""
     activity = np.zeros((links.first.size - 1, profiles.shape[1]))
@@ -101,7 +101,7 @@ def _first_activities(profiles: Floats, links: Links, random: np.random.Generato
     return activity
 
 
-@allocator
+@routine
 def _draw_habit(
     links: Links, weight: Floats, facing: float, own: range, random: np.random.Generator
 ) -> float:
@@ -123,7 +123,7 @@ def _chances(mean: float, variance: float, size: float, share: float, prior: flo
     return up / (up + down + zero), down / (up + down + zero)
 
 
-@allocator
+@routine
 def _draw_weight(mean: float, spread: float, up: float, down: float, random: np.random.Generator) -> float:
     chance = random.random()
     if chance >= up + down:

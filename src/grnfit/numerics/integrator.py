@@ -6,7 +6,7 @@ import numpy as np
 
 from grnfit.numerics import Floats
 from grnfit.numerics.collocation import NODES
-from grnfit.numerics.compiler import kernel, routine
+from grnfit.numerics.compiler import entries, kernel, routine
 from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.quads import put, quad
 from grnfit.numerics.step import (
@@ -47,7 +47,7 @@ def advance(
         level, sensitivity = levels[index], sensitivities[index]
         for gene in range(level.size):
             level[gene] = levels[index - 1, gene]
-            for column in reached(scratch.reach, gene):
+            for column in entries(reached(scratch.reach, gene)):
                 put(sensitivity, quad(sensitivities, index - 1, gene, column), gene, column)
         if index == 1 or drive[index] != drive[index - 1]:
             start_rates(wiring, setting, drive[index], level, scratch)
@@ -85,7 +85,7 @@ def _start(
         level[gene] = setting.values[slot] if free else setting.held[gene]
         if setting.curve[gene] >= 0:
             level[gene] = curve_level(setting.curves, setting.curve[gene], time)
-        for column in reached(reach, gene):
+        for column in entries(reached(reach, gene)):
             put(sensitivity, 0.0, gene, column)
         if free and 0 <= wiring.column[slot] < sensitivity.shape[1]:
             sensitivity[gene, wiring.column[slot]] = setting.stretch[slot]
@@ -94,7 +94,7 @@ def _start(
         if wiring.is_protein[gene]:  # it starts in balance with its mRNA
             source = wiring.regulator[wiring.edge_start[gene]]
             level[gene] = level[source]
-            for column in reached(reach, source):
+            for column in entries(reached(reach, source)):
                 put(sensitivity, quad(sensitivity, source, column), gene, column)
     return fastest
 

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from grnfit.numerics import Floats
-from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.compiler import inlined, routine
 from grnfit.numerics.quads import Quad, decayed, if_below, log, put, quad, spread
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
@@ -25,7 +25,7 @@ class Nodes(NamedTuple):
     partial: Floats  # slots x nodes
 
 
-@hot
+@inlined
 def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     if wiring.kinetics == SIGMOID and not wiring.is_protein[gene]:
         return _sigmoid(wiring, values, drive, nodes, gene)
@@ -48,7 +48,7 @@ def _other_production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes
     return _hill(wiring, values, drive, nodes, gene)
 
 
-@hot
+@inlined
 def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P / (1 + exp(-(sum_j w_j x_j - b + s u))), where u is the drive of a stimulus of strength s."""
     edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), spread(0.0)
@@ -61,7 +61,7 @@ def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: i
     return made
 
 
-@hot
+@inlined
 def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """The sigmoid, with log((x_j + e) / (1 + e)) in place of each level x_j."""
     edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), spread(0.0)
@@ -76,14 +76,14 @@ def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gen
     return made
 
 
-@hot
+@inlined
 def _scale_edges(wiring: Wiring, nodes: Nodes, gene: int, gain: Quad) -> None:
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         put(nodes.slope, gain * quad(nodes.slope, edge), edge)
         put(nodes.partial, gain * quad(nodes.partial, edge), edge)
 
 
-@hot
+@inlined
 def _saturate(
     wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, pull: Quad
 ) -> tuple[Quad, Quad]:
@@ -101,7 +101,7 @@ def _saturate(
     return values[maximum] * occupancy, gain
 
 
-@hot
+@inlined
 def _boosted(
     wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, occupancy: Quad
 ) -> tuple[Quad, float]:
@@ -114,7 +114,7 @@ def _boosted(
     return made, values[maximum] * boost
 
 
-@hot
+@inlined
 def _michaelis_menten(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P exp(s u) (sum over activators of a_j^2 / (1 + a_j)) / sum_j a_j, with a_j = |w_j x_j|.
 
@@ -138,7 +138,7 @@ def _michaelis_menten(wiring: Wiring, values: Floats, drive: float, nodes: Nodes
     return made
 
 
-@hot
+@inlined
 def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P exp(s u) U under an AND gate, and P exp(s u) (1 - U) under OR, with U = prod_j 1 / (1 + |w_j| x_j^p).
 
@@ -163,7 +163,7 @@ def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int)
     return made
 
 
-@hot
+@inlined
 def _linear(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
     """P + sum_j w_j x_j + s u."""
     basal, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)

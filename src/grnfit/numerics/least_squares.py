@@ -8,7 +8,7 @@ import numpy as np
 
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.arrowhead import dot
-from grnfit.numerics.compiler import hot, routine, template
+from grnfit.numerics.compiler import inlined, routine, template
 
 PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the rest of its row says
 _PINNING_ROUNDS, _MOST_RESTRAINT = 3, 1000.0
@@ -106,7 +106,7 @@ def levenberg_marquardt(
     return Solution(point, cost, iterations, converged, gradient, matrix)
 
 
-@hot
+@inlined
 def _typical(space: Space, point: Floats, index: int) -> float:
     return max(space.typical[index], abs(point[index])) if space.relative[index] else space.typical[index]
 
@@ -184,6 +184,6 @@ def _move(space: Space, point: Floats, step: Floats, moved: Floats) -> None:
         step[index] = moved[index] - point[index]
 
 
-@hot
+@inlined
 def _within(space: Space, index: int, value: float) -> float:
     return min(max(value, space.lower[index]), space.upper[index])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.compiler import allocator, hot, routine
+from grnfit.numerics.compiler import entries, inlined, routine
 from grnfit.numerics.quads import Block, Quad, put, quad
 from grnfit.numerics.wiring import Reach, Wiring, every_quad, own_slot, own_slot_count, reached
 
@@ -38,33 +38,34 @@ class Model(NamedTuple):
     matrix: Floats
 
 
-@allocator
+@routine
 def new_sums(wiring: Wiring) -> Sums:
     rows = max(min(_STRIPE, wiring.core_columns), wiring.columns - wiring.core_columns)
     quads = every_quad(wiring.core_columns)
     return Sums(np.zeros((rows, wiring.columns)), np.zeros(rows), np.zeros(wiring.columns, np.int64), quads)
 
 
-@hot
-def add_products(wiring: Wiring, rows: Rows, sums: Sums, share: int, shares: int, model: Model) -> None:
+@inlined
+def add_products(wiring: Wiring, rows: Rows, sums: Sums, model: Model) -> None:
     """Leaves share their columns, so each leaf is added before the next takes them over."""
-    core, leaves = wiring.core_columns, wiring.genes - wiring.core_genes
+    core = wiring.core_columns
     _name_columns(wiring, range(wiring.core_genes), range(core), sums, model)
-    for top in range(share * _STRIPE, core, shares * _STRIPE):
+    for top in range(0, core, _STRIPE):
         bottom = min(top + _STRIPE, core)
         for gene in range(wiring.genes):
             _multiply(rows, gene, top, bottom, sums)
         _scatter(sums, top, bottom, sums.quads, model)
-    for leaf in range(leaves * share // shares, leaves * (share + 1) // shares):
-        gene = wiring.core_genes + leaf
+    for gene in range(wiring.core_genes, wiring.genes):
         columns = reached(rows.reach, gene)
         if columns.size > 0:
-            _name_columns(wiring, range(gene, gene + 1), range(core, columns[-1] + 4), sums, model)
-            _multiply(rows, gene, core, columns[-1] + 4, sums)
-            _scatter(sums, core, columns[-1] + 4, columns, model)
+            _name_columns(
+                wiring, range(gene, gene + 1), range(core, columns[columns.size - 1] + 4), sums, model
+            )
+            _multiply(rows, gene, core, columns[columns.size - 1] + 4, sums)
+            _scatter(sums, core, columns[columns.size - 1] + 4, columns, model)
 
 
-@hot
+@inlined
 def _name_columns(wiring: Wiring, genes: range, columns: range, sums: Sums, model: Model) -> None:
     for column in columns:
         sums.unknown[column] = -1
@@ -75,11 +76,11 @@ def _name_columns(wiring: Wiring, genes: range, columns: range, sums: Sums, mode
                 sums.unknown[wiring.column[slot]] = model.unknown[slot]
 
 
-@hot
+@inlined
 def _multiply(rows: Rows, gene: int, top: int, bottom: int, sums: Sums) -> None:
     """Add one gene's part of the rows from `top` to `bottom`, up to the diagonal."""
     jacobian, products, columns = rows.jacobian, sums.products, reached(rows.reach, gene)
-    for index, row in enumerate(columns):
+    for index, row in enumerate(entries(columns)):
         if not top <= row < bottom:
             continue
         pull, own = quad(sums.pull, row - top), row - top
@@ -99,13 +100,13 @@ def _multiply(rows: Rows, gene: int, top: int, bottom: int, sums: Sums) -> None:
                 put(products, second[lane], own + lane, far)
 
 
-@hot
+@inlined
 def _block(matrix: Floats, row: int, column: int) -> Block:
     a, b = quad(matrix, row, column), quad(matrix, row + 1, column)
     return a, b, quad(matrix, row + 2, column), quad(matrix, row + 3, column)
 
 
-@hot
+@inlined
 def _plus_outer(block: Block, left: Quad, right: Quad) -> Block:
     a, b, c, d = block
     return a + left[0] * right, b + left[1] * right, c + left[2] * right, d + left[3] * right
@@ -119,12 +120,12 @@ def _scatter(sums: Sums, top: int, bottom: int, quads: Ints, model: Model) -> No
         if unknown >= 0:
             model.gradient[unknown] += sums.pull[row - top]
         sums.pull[row - top] = 0.0
-        for first in quads:
+        for first in entries(quads):
             if first > row:
                 break
-            entries = quad(sums.products, row - top, first)
+            found = quad(sums.products, row - top, first)
             put(sums.products, 0.0, row - top, first)
             for lane in range(4):
                 other = sums.unknown[first + lane]
                 if unknown >= 0 and other >= 0 and first + lane <= row:
-                    model.matrix[unknown, model.place[other]] += entries[lane]
+                    model.matrix[unknown, model.place[other]] += found[lane]

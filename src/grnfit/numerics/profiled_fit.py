@@ -12,7 +12,7 @@ import numpy as np
 
 from grnfit.numerics import Floats, arrowhead, banded
 from grnfit.numerics.blas import add_gram
-from grnfit.numerics.compiler import allocator, kernel, plain_bool, routine
+from grnfit.numerics.compiler import kernel, routine
 from grnfit.numerics.least_squares import PINNED, Solution, Space, Stopping, levenberg_marquardt
 from grnfit.numerics.spline_fit import ORDER, Inner, Mesh, Readings, linearise, new_inner, reading_miss
 from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots
@@ -58,7 +58,7 @@ def minimise_profiled(
     return levenberg_marquardt(_linearise_outer, solve, quadratic_form, problem, space, start, stopping), best
 
 
-@allocator
+@routine
 def _linearise_outer(
     problem: tuple[Profile, Inner, Splines], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
 ) -> float:
@@ -89,7 +89,7 @@ def _linearise_outer(
 def _linearise_inner(
     inner: Inner, coefficients: Floats, ceiling: float, gradient: Floats, band: Floats
 ) -> float:
-    return linearise(inner, coefficients, gradient, band, plain_bool(False))
+    return linearise(inner, coefficients, gradient, band, False)
 
 
 @routine
@@ -105,7 +105,7 @@ def _differentiate(inner: Inner, space: Space, found: Solution, factor: Floats, 
     """Finish the inner fit with a Newton step, and turn `inner.mixed` into -dc/dp."""
     coefficients, step = found.point, found.gradient
     clear(step, inner.mixed)
-    linearise(inner, coefficients, step, found.matrix, plain_bool(True))
+    linearise(inner, coefficients, step, found.matrix, True)
     for row in range(coefficients.size):
         diagonal[row] = 0.0 if space.lower[row] < coefficients[row] < space.upper[row] else PINNED
     if not banded.solve(found.matrix, space.layout, diagonal, factor, step):

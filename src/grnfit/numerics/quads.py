@@ -18,6 +18,7 @@ from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from grnfit.numerics import Floats
+from grnfit.numerics.views import ViewType, address, viewed_type
 
 Quad = Floats
 Block = tuple[Quad, Quad, Quad, Quad]
@@ -48,10 +49,8 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: S
             context.cast(builder, *one, types.intp) for one in given if isinstance(one[1], types.Integer)
         ]
         quads = [_as_vector(builder, value) for value, kind in given if kind in (_QUAD, types.float64)]
-        if isinstance(kind := signature.args[0], types.Array) and kind.layout == "C":
-            array = context.make_array(kind)(context, builder, values[0])
-            indices += [context.get_constant(types.intp, 0)] * (kind.ndim - len(indices))
-            first = cgutils.get_item_pointer(context, builder, kind, array, indices)
+        if isinstance(viewed_type(kind := signature.args[0]), ViewType):
+            first = address(context, builder, values[0], kind, indices, width=4)
             indices = [builder.bitcast(first, _VECTOR.as_pointer())]
         made = emit(builder, *quads, *indices)
         return context.get_dummy_value() if result == types.none else made
@@ -109,7 +108,7 @@ _define(operator.getitem, types.float64, ir.IRBuilder.extract_element, (_QuadTyp
 
 @_compiled(lambda builder, address: builder.load(address, align=8))
 def quad(array: Floats, *index: int) -> Quad:
-    """Four entries along the last axis, from an index that is filled up with zeros. It is not checked."""
+    """Four entries along the last axis, from an index that is filled up with zeros."""
     return _four(array, index).copy()
 
 

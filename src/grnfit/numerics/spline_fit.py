@@ -12,7 +12,7 @@ import numpy as np
 
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.banded import add_entry
-from grnfit.numerics.compiler import allocator, hot, routine
+from grnfit.numerics.compiler import inlined, routine
 from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.kinetics import Nodes, production
 from grnfit.numerics.terms import Design, clear, observe
@@ -62,7 +62,7 @@ class Inner(NamedTuple):
     mixed: Floats  # coefficients x unknowns: half of J's second derivatives by both
 
 
-@allocator
+@routine
 def new_inner(wiring: Wiring, design: Design, mesh: Mesh, readings: Readings, coefficients: int) -> Inner:
     edges, slots, level = wiring.regulator.size, wiring.column.size, np.zeros((wiring.genes, POINTS))
     return Inner(
@@ -80,7 +80,7 @@ def new_inner(wiring: Wiring, design: Design, mesh: Mesh, readings: Readings, co
     )
 
 
-@hot
+@inlined
 def spline_at(coefficients: Floats, first: int, members: int, basis: Floats) -> float:
     total = 0.0
     for function in range(ORDER):
@@ -88,7 +88,7 @@ def spline_at(coefficients: Floats, first: int, members: int, basis: Floats) -> 
     return total
 
 
-@hot
+@inlined
 def reading_miss(readings: Readings, members: int, coefficients: Floats, index: int) -> tuple[float, float]:
     """The observed spline less the reading, and its derivative by the level."""
     level = spline_at(coefficients, readings.first[index], members, readings.basis[index])
@@ -117,7 +117,7 @@ def linearise(inner: Inner, coefficients: Floats, gradient: Floats, band: Floats
     return cost if math.isfinite(cost) else math.inf
 
 
-@hot
+@inlined
 def _add_readings(
     readings: Readings, members: int, coefficients: Floats, gradient: Floats, band: Floats, exact: bool
 ) -> float:
@@ -135,7 +135,7 @@ def _add_readings(
     return cost
 
 
-@hot
+@inlined
 def _fill_levels(inner: Inner, coefficients: Floats, interval: int) -> None:
     mesh, design, condition = inner.mesh, inner.design, inner.mesh.condition[interval]
     for gene in range(mesh.member.size):
@@ -150,7 +150,7 @@ def _fill_levels(inner: Inner, coefficients: Floats, interval: int) -> None:
             inner.nodes.level[gene, point] = level
 
 
-@hot
+@inlined
 def _add_equation(
     inner: Inner,
     coefficients: Floats,
@@ -189,7 +189,7 @@ def _add_equation(
     return weight * miss * miss
 
 
-@hot
+@inlined
 def _add_parameters(
     inner: Inner, interval: int, point: int, gene: int, count: int, weight: float, miss: float
 ) -> None:
@@ -209,7 +209,7 @@ def _add_parameters(
                 )
 
 
-@hot
+@inlined
 def _add_curvature(inner: Inner, interval: int, point: int, gene: int, pull: float, band: Floats) -> None:
     """Production's second derivatives are differences of its first, so no kinetics need supply them."""
     wiring, mesh, nodes, nudged = inner.wiring, inner.mesh, inner.nodes, inner.nudged

@@ -24,7 +24,7 @@ from grnfit.numerics.collocation import (
     slopes_of,
     solve_group,
 )
-from grnfit.numerics.compiler import allocator, hot, plain_int, routine
+from grnfit.numerics.compiler import entries, inlined, routine
 from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import Nodes, production
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
@@ -65,14 +65,14 @@ class Scratch(NamedTuple):
     rate: Floats  # dx/dt at the start of the step
 
 
-@allocator
+@routine
 def new_scratch(wiring: Wiring, columns: int) -> Scratch:
     genes, edges, slots = wiring.genes, wiring.regulator.size, wiring.column.size
     nodes = Nodes(np.zeros((genes, NODES)), np.zeros((edges, NODES)), np.zeros((slots, NODES)))
     return Scratch(
         nodes,
         new_factors(wiring),
-        new_field(wiring.core_genes, plain_int(4)),
+        new_field(wiring.core_genes, 4),
         new_field(wiring.core_genes, wiring.core_columns if columns else 0),
         find_reach(wiring, columns),
         np.zeros(genes),
@@ -115,7 +115,7 @@ def try_step(
     return _error(wiring, setting, level, step, scratch) / tolerance
 
 
-@hot
+@inlined
 def _solve_levels(
     wiring: Wiring,
     setting: Setting,
@@ -145,13 +145,13 @@ def _solve_levels(
                 for node in range(NODES):
                     put(newton.source, residual[node], gene, node)
             else:
-                increment = combine(block_at(factors.inverse, gene, plain_int(0)), residual)
+                increment = combine(block_at(factors.inverse, gene, 0), residual)
                 change += _apply(increment, level[gene], scratch, gene)
         if whole_loop:
             close_loop(wiring, slope, factors, group)
             solve_group(wiring, slope, factors, newton, group, factors.quads[:1])
             for gene in genes:
-                a, b, c, d = block_at(newton.solution, gene, plain_int(0))
+                a, b, c, d = block_at(newton.solution, gene, 0)
                 change += _apply(quad_of(a[0], b[0], c[0], d[0]), level[gene], scratch, gene)
             clear_group(wiring, newton.solution, group, factors.quads[:1])
         if whole_loop or not in_loop:
@@ -168,7 +168,7 @@ def _solve_levels(
     return False
 
 
-@hot
+@inlined
 def _linearise(
     wiring: Wiring, setting: Setting, drive: float, start: float, step: float, scratch: Scratch, gene: int
 ) -> tuple[Quad, bool]:
@@ -188,7 +188,7 @@ def _linearise(
     return made - (decay * levels + slopes_of(levels - start) * (1.0 / step)), regulates_itself
 
 
-@hot
+@inlined
 def _apply(increment: Quad, start: float, scratch: Scratch, gene: int) -> float:
     """Move a gene's levels by their Newton increment. Returns its relative size."""
     levels = quad(scratch.nodes.level, gene) + increment
@@ -196,7 +196,7 @@ def _apply(increment: Quad, start: float, scratch: Scratch, gene: int) -> float:
     return total(abs(increment)) / (NODES * (max(abs(start), abs(levels[NODES - 1])) + NEGLIGIBLE_LEVEL))
 
 
-@hot
+@inlined
 def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch: Scratch) -> float:
     """The largest relative error, from how far the polynomial misses the equation at the step's start.
 
@@ -217,7 +217,7 @@ def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch
     return worst
 
 
-@hot
+@inlined
 def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
     for gene in range(level.size):
         rise = quad(scratch.nodes.level, gene) - level[gene]
@@ -243,16 +243,16 @@ def step_sensitivities(
                 _fill_source(wiring, stretch, sensitivity, carry, scratch, gene)
             solve_group(wiring, nodes.slope, scratch.factors, field, group, columns)
             for gene in genes:
-                for column in columns:
+                for column in entries(columns):
                     put(sensitivity, quad(field.solution, gene, NODES - 1, column), gene, column)
 
 
-@hot
+@inlined
 def _fill_source(
     wiring: Wiring, stretch: Floats, before: Floats, carry: Quad, scratch: Scratch, gene: int
 ) -> None:
     source = scratch.sensitivity.source
-    for column in reached(scratch.reach, gene):
+    for column in entries(reached(scratch.reach, gene)):
         carried = quad(before, gene, column)
         for node in range(NODES):
             put(source, carry[node] * carried, gene, node, column)
@@ -266,21 +266,21 @@ def _fill_source(
                 put(source, quad(source, gene, node, first) + direct[node] * place, gene, node, first)
 
 
-@hot
+@inlined
 def _step_leaf(
     wiring: Wiring, stretch: Floats, sensitivity: Floats, carry: Quad, scratch: Scratch, gene: int
 ) -> None:
     """No gene needs a leaf's values within the step, so only the last row of its system is formed."""
-    a, b, c, d = block_at(scratch.factors.inverse, gene, plain_int(0))
+    a, b, c, d = block_at(scratch.factors.inverse, gene, 0)
     last = quad_of(a[NODES - 1], b[NODES - 1], c[NODES - 1], d[NODES - 1])
     kept = total(last * carry)
-    for column in reached(scratch.reach, gene):
+    for column in entries(reached(scratch.reach, gene)):
         put(sensitivity, kept * quad(sensitivity, gene, column), gene, column)
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         regulator, effect = wiring.regulator[edge], last * quad(scratch.nodes.slope, edge)
         if regulator == gene:
             continue
-        for column in reached(scratch.reach, regulator):
+        for column in entries(reached(scratch.reach, regulator)):
             passed = combine(block_at(scratch.sensitivity.solution, regulator, column), effect)
             put(sensitivity, quad(sensitivity, gene, column) + passed, gene, column)
     for index in range(own_slot_count(wiring, gene)):

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from grnfit.numerics import Flags, Floats, Ints
-from grnfit.numerics.compiler import hot, routine
+from grnfit.numerics.compiler import inlined, routine
 from grnfit.numerics.inputs import Curves
 
 NEGLIGIBLE_LEVEL = 1e-10  # errors are relative to the level, down to this
@@ -46,7 +46,7 @@ def fill_slots(design: Design, condition: int, point: Floats, values: Floats, st
         stretch[slot] = values[slot] if logged else 1.0
 
 
-@hot
+@inlined
 def observe(level: float, gain: float, offset: float, log2: bool) -> tuple[float, float]:
     """gain level, or log2 (gain level + offset); and its derivative."""
     if not log2:
@@ -68,14 +68,14 @@ def clear(gradient: Floats, matrix: Floats) -> None:
 def add_penalty(penalty: Penalty, place: Ints, point: Floats, gradient: Floats, matrix: Floats) -> float:
     cost = 0.0
     for term in range(penalty.mean.size):
-        entries = range(penalty.term_start[term], penalty.term_start[term + 1])
+        own = range(penalty.term_start[term], penalty.term_start[term + 1])
         deviation = -penalty.mean[term]
-        for entry in entries:
+        for entry in own:
             deviation += penalty.coefficient[entry] * point[penalty.unknown[entry]]
         cost += penalty.precision[term] * deviation * deviation
-        for entry in entries:
+        for entry in own:
             row, pull = penalty.unknown[entry], penalty.precision[term] * penalty.coefficient[entry]
             gradient[row] += pull * deviation
-            for other in entries:
+            for other in own:
                 matrix[row, place[penalty.unknown[other]]] += pull * penalty.coefficient[other]
     return cost

@@ -7,7 +7,7 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot, quadratic_form, solve
-from grnfit.numerics.compiler import allocator, hot, kernel, plain_int, routine
+from grnfit.numerics.compiler import entries, inlined, kernel, routine
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
 from grnfit.numerics.products import Model, Rows, Sums, add_products, new_sums
@@ -65,7 +65,7 @@ def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) ->
     return levenberg_marquardt(_linearise, solve, quadratic_form, problem, space, start, stopping)
 
 
-@allocator
+@routine
 def new_workspace(wiring: Wiring) -> Workspace:
     slots = wiring.column.size
     return Workspace(np.zeros(slots), np.zeros(slots), new_scratch(wiring, wiring.columns))
@@ -80,14 +80,14 @@ def _linearise(
     matrix: Floats,
 ) -> float:
     target, misses, workspace, sums = problem
-    reach, share, shares = workspace.scratch.reach, plain_int(0), plain_int(1)
+    reach = workspace.scratch.reach
     clear(gradient, matrix)
     cost = add_penalty(target.penalty, target.design.place, point, gradient, matrix)
     for condition in range(target.design.grid_start.size - 1):
         cost += find_misses(target, condition, point, misses, workspace)
         if not cost <= ceiling or cost == math.inf:
             return math.inf
-        add_misses(target, condition, misses, reach, sums, share, shares, gradient, matrix)
+        add_misses(target, condition, misses, reach, sums, gradient, matrix)
     return cost
 
 
@@ -98,7 +98,7 @@ def find_misses(target: Target, condition: int, point: Floats, misses: Misses, w
     fill_slots(design, condition, point, values, stretch)
     first, last = design.grid_start[condition], design.grid_start[condition + 1]
     setting = Setting(values, stretch, design.held[condition], design.curve[condition], design.curves)
-    grid, drive, most_steps = design.times[first:last], design.drive[first:last], plain_int(_MOST_STEPS)
+    grid, drive, most_steps = design.times[first:last], design.drive[first:last], _MOST_STEPS
     levels, jacobian = misses  # the residuals replace the levels
     if (
         advance(wiring, setting, grid, drive, target.tolerance, most_steps, levels, jacobian, scratch)
@@ -120,14 +120,14 @@ def find_misses(target: Target, condition: int, point: Floats, misses: Misses, w
                 cost += weight * (observed - mean) ** 2
             root = math.sqrt(weight)
             misses.residual[index, gene] = root * (observed - mean)
-            for column in reached(scratch.reach, gene):
+            for column in entries(reached(scratch.reach, gene)):
                 put(jacobian, root * slope * quad(jacobian, index, gene, column), index, gene, column)
             if wiring.column[baseline] >= 0:
                 jacobian[index, gene, wiring.column[baseline]] = -root
     return cost
 
 
-@hot
+@inlined
 def _absolute_loss(data: Data, cell: int, observed: float, weight: float) -> tuple[float, float, float]:
     """A cell's absolute errors, and the weight and centre of the square that touches them from above."""
     first, last = data.value_start[cell], data.value_start[cell + 1]
@@ -146,12 +146,10 @@ def add_misses(
     misses: Misses,
     reach: Reach,
     sums: Sums,
-    share: int,
-    shares: int,
     gradient: Floats,
     matrix: Floats,
 ) -> None:
-    """Add J'r and J'J. Each share is of other rows, so that threads can add theirs at once."""
+    """Add J'r and J'J."""
     design, start = target.design, target.design.grid_start[condition]
     weights = target.data.weight[start]
     first, last = (
@@ -160,4 +158,4 @@ def add_misses(
     )
     rows = Rows(misses.residual, misses.jacobian, first, last, reach)
     model = Model(design.unknown[condition], design.place, gradient, matrix)
-    add_products(target.wiring, rows, sums, share, shares, model)
+    add_products(target.wiring, rows, sums, model)

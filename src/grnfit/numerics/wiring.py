@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Flags, Ints
-from grnfit.numerics.compiler import allocator, hot, template
+from grnfit.numerics.compiler import inlined, routine
 
 # A condition's parameters lie in one vector of slots: a weight per edge, then each of these per gene.
 THRESHOLD, PRODUCTION, DEGRADATION, INITIAL, STIMULUS, BASELINE = range(6)
@@ -34,17 +34,17 @@ class Wiring(NamedTuple):
     is_protein: Flags  # per gene: it only follows its one regulator, an mRNA, at its degradation rate
 
 
-@hot
+@inlined
 def gene_slot(wiring: Wiring, gene: int, kind: int) -> int:
     return wiring.regulator.size + SLOTS_PER_GENE * gene + kind
 
 
-@hot
+@inlined
 def own_slot_count(wiring: Wiring, gene: int) -> int:
     return wiring.edge_start[gene + 1] - wiring.edge_start[gene] + SLOTS_PER_GENE
 
 
-@hot
+@inlined
 def own_slot(wiring: Wiring, gene: int, index: int) -> int:
     """The slots of a gene's equation in turn: its per-gene slots, then its incoming weights."""
     if index < SLOTS_PER_GENE:
@@ -59,7 +59,7 @@ class Reach(NamedTuple):
     columns: Ints  # a row per gene: the first column of each such quad, in order
 
 
-@allocator
+@routine
 def find_reach(wiring: Wiring, columns: int) -> Reach:
     """`columns` is the wiring's, or 0 where no sensitivities are wanted."""
     quads = columns // 4
@@ -85,7 +85,7 @@ def find_reach(wiring: Wiring, columns: int) -> Reach:
     return Reach(count, found)
 
 
-@allocator
+@routine
 def every_quad(columns: int) -> Ints:
     """The first column of each."""
     firsts = np.zeros(columns // 4, np.int64)
@@ -94,6 +94,6 @@ def every_quad(columns: int) -> Ints:
     return firsts
 
 
-@template
+@inlined
 def reached(reach: Reach, gene: int) -> Ints:
     return reach.columns[gene][: reach.sizes[gene]]

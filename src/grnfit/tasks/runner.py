@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from grnfit.errors import InputError
 from grnfit.tasks.display import Display
-from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import Batch, Journal, keeping
 from grnfit.tasks.options import Progress
 from grnfit.tasks.progress import usual_progress
@@ -120,14 +119,13 @@ def running(
     if scheduler is not None and (workers is not None or executor is not None):
         other = "an executor" if workers is None else "--workers"
         raise InputError(f"Give --scheduler or {other}, not both: a cluster has its own workers.")
-    with safe_interrupts(), _limit_blas(), keeping() as journal, ExitStack() as stack:
+    with _limit_blas(), keeping() as journal, ExitStack() as stack:
         if scheduler is not None:
             from grnfit.tasks.cluster import connected
 
             executor = stack.enter_context(connected(scheduler))
         elif executor is None and workers != 1:
             executor = stack.enter_context(Threads(workers or _usable_cores()))
-            stack.enter_context(executor.lending())
         yield Runner(executor, progress or stack.enter_context(usual_progress()), journal)
 
 

@@ -13,7 +13,6 @@ import typer
 
 from grnfit.errors import FitError, InputError, notices
 from grnfit.tasks.display import Display
-from grnfit.tasks.interrupts import safe_interrupts
 from grnfit.tasks.journal import keeping
 from grnfit.tasks.progress import bar
 from grnfit.tasks.threads import any_left_behind
@@ -35,7 +34,7 @@ def reporting() -> Iterator[None]:
     handler = _NoticeHandler()
     notices.addHandler(handler)
     try:
-        with safe_interrupts(), keeping():  # the journal stays until the results are written
+        with keeping():  # the journal stays until the results are written
             yield
     except InputError as error:
         for fault in error.faults[:_MOST_FAULTS]:

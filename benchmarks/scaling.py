@@ -8,13 +8,13 @@ import sys
 
 import numpy as np
 import pandas as pd
-from grnfit.inference.large_factor import factorise
 
 from benchmarks.common import median_time, run_module
 from grnfit import Condition, Expression, Network, Parameter
 from grnfit.experiment.study import Study
 from grnfit.inference.cost import EXPLORE, build_cost
 from grnfit.inference.posing import pose
+from grnfit.numerics.arrowhead import cholesky_factor
 from grnfit.tasks import running
 
 MOST_REGULATORS = 150  # about as many as yeast has
@@ -39,7 +39,7 @@ def measure(genes, edges_per_gene, time_points):
     def iterate():
         """The model at a point, and the factor from which a step follows."""
         matrix = cost.minimise(start, EXPLORE.at_most(0)).matrix
-        return factorise(matrix, cost.space.layout, np.ones(start.size), np.zeros(matrix.shape))
+        return cholesky_factor(matrix, cost.space.layout, np.ones(start.size))
 
     with running(workers=1):
         iteration, _ = median_time(iterate, 1 if genes > 400 else 3)

@@ -61,7 +61,7 @@ def test_preparation_counts_the_cells_of_all_its_tables(command, cold_shock, tmp
     ],
 )
 def test_a_run_of_few_long_tasks_says_its_time_first(command, cold_shock, tmp_path, monkeypatch, line, work):
-    monkeypatch.setattr("grnfit.tasks.display.LONG_SECONDS", 0)
+    monkeypatch.setattr("grnfit.tasks.progress.LONG_SECONDS", 0)
     monkeypatch.chdir(tmp_path)
     grnfit.fit(**cold_shock, starts=2, uncertainty=False).save("fit", report=False)
     pd.read_csv(cold_shock["network"])[1:].to_csv("other.csv", index=False)

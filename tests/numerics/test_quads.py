@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
-from grnfit.numerics.quads import decayed, if_below, log, put, quad, quad_of, spread, total
+from grnfit.numerics.quads import exp, if_below, log, put, quad, quad_of, spread, total
 
 
 @numba.njit(error_model="numpy")
 def every_operation(given, found):
     left, right = quad(given, 0), quad(given, 1, 2)
-    put(found, decayed(abs(left)), 0)
+    put(found, exp(-abs(left)), 0)
     put(found, 2.0 - left * right + left / 3.0, 1)
     put(found, if_below(left, right, -left, 1.0), 2)
     put(found, log(abs(right) + 1.0) ** 1.5, 3)

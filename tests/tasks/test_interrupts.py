@@ -6,29 +6,30 @@ import pytest
 
 # The kernel sends the signal itself, so that it is sure to be pending when the result is handed back.
 SCRIPT = """
-import ctypes, signal, numba, numpy as np
-from grnfit.tasks import running
-from grnfit.tasks.threads import any_left_behind as report
+import ctypes, signal, numpy as np
+from grnfit.numerics.compiler import kernel
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 send = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
 
-@numba.njit(nogil=True)
-def kernel(number):
-    send(number)
+@kernel
+def sending(send, number):
+    if number:
+        send(number)
     return np.zeros(2), 1
 
+sending(send, 0)  # once it is compiled, it runs on the main thread
 try:
-    with running(workers=1):
-        kernel(int(signal.SIGINT))
-        report()
+    sending(send, int(signal.SIGINT))
 except KeyboardInterrupt:
     print("interrupted", signal.getsignal(signal.SIGINT) is signal.default_int_handler)
 """
 
 
-def test_an_interrupt_during_a_kernel_is_no_crash():
-    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=False)
+def test_an_interrupt_during_a_kernel_is_no_crash(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    (script := tmp_path / "script.py").write_text(SCRIPT)
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (0, "interrupted True\n"), done.stderr
 
 

@@ -4,14 +4,13 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import grnfit
-from grnfit.tasks.display import Display
-from grnfit.tasks.progress import bar
+from grnfit.tasks.progress import ProgressDisplay, bar
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0)
-    monkeypatch.setattr("grnfit.tasks.display.monotonic", lambda: clock.now)
+    monkeypatch.setattr("grnfit.tasks.progress.monotonic", lambda: clock.now)
     return clock
 
 
@@ -22,7 +21,7 @@ def said():
 
 @pytest.fixture
 def display(clock, said):
-    return Display(lambda _: None, said.append)
+    return ProgressDisplay(lambda _: None, said.append)
 
 
 def test_the_pace_gives_the_time_left_whatever_the_first_task_took(display, clock, said):
@@ -63,7 +62,7 @@ def test_the_bar_shows_it(clock, capsys, monkeypatch):
 
 
 def test_a_long_fit_says_so_first_and_finds_the_same(command, cold_shock, tmp_path, monkeypatch):
-    monkeypatch.setattr("grnfit.tasks.display.LONG_SECONDS", 0)
+    monkeypatch.setattr("grnfit.tasks.progress.LONG_SECONDS", 0)
     done = command(
         "fit",
         "--example",

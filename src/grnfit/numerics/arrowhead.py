@@ -22,6 +22,12 @@ def dot(left: Floats, right: Floats, size: int) -> float:
     return total
 
 
+@inlined
+def copy(into: Floats, source: Floats) -> None:
+    for index in range(into.size):
+        into[index] = source[index]
+
+
 @routine
 def _cholesky(factor: Floats, first: int, last: int, offset: int) -> bool:
     """Factor in place the block of rows `first` to `last`, whose columns begin at `offset`."""
@@ -46,23 +52,12 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
     """
     core = block_start[0]
     for row in range(core):
-        for column in range(matrix.shape[1]):
-            factor[row, column] = matrix[row, column]
+        copy(factor[row], matrix[row])
         factor[row, row] += diagonal[row]
-    if not factorise_leaves(matrix, core, block_start, diagonal, factor):
-        return False
-    add_gram(factor[core:], core, -1.0, factor)
-    return cholesky(factor, core)
-
-
-@routine
-def factorise_leaves(matrix: Floats, core: int, block_start: Ints, diagonal: Floats, factor: Floats) -> bool:
-    """The leaves' part of `factorise`, for any run of them."""
     for block in range(block_start.size - 1):
         first, last = block_start[block], block_start[block + 1]
         for row in range(first, last):
-            for column in range(matrix.shape[1]):
-                factor[row, column] = matrix[row, column]
+            copy(factor[row], matrix[row])
             factor[row, core + row - first] += diagonal[row]
         if not _cholesky(factor, first, last, core):
             return False
@@ -74,12 +69,15 @@ def factorise_leaves(matrix: Floats, core: int, block_start: Ints, diagonal: Flo
             reciprocal = 1.0 / factor[row, core + row - first]
             for column in range(core):
                 factor[row, column] *= reciprocal
-    return True
+    add_gram(factor[core:], core, -1.0, factor)
+    return cholesky(factor, core)
 
 
 @routine
-def substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
-    """Replace `vector` by the solution of the factored system."""
+def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
+    """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
+    if not factorise(matrix, block_start, diagonal, factor):
+        return False
     core = block_start[0]
     for block in range(block_start.size - 1):
         first = block_start[block]
@@ -102,14 +100,6 @@ def substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
             vector[row] = (vector[row] - dot(factor[row], vector, core)) / factor[row, core + row - first]
             for earlier in range(first, row):
                 vector[earlier] -= factor[row, core + earlier - first] * vector[row]
-
-
-@routine
-def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
-    """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
-    if not factorise(matrix, block_start, diagonal, factor):
-        return False
-    substitute(factor, block_start, vector)
     return True
 
 

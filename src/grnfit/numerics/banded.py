@@ -18,8 +18,11 @@ def add_entry(band: Floats, row: int, column: int, value: float) -> None:
 
 
 @routine
-def factorise(band: Floats, diagonal: Floats, factor: Floats) -> bool:
-    """Cholesky-factor `band` plus `diagonal`. Returns whether it is positive definite."""
+def solve(band: Floats, layout: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
+    """Replace `vector` by (band + diagonal)^-1 vector, and leave the Cholesky factor in `factor`.
+
+    Returns whether the matrix is positive definite.
+    """
     last = band.shape[1] - 1
     for row in range(band.shape[0]):
         own, first = factor[row], max(last - row, 0)
@@ -31,6 +34,15 @@ def factorise(band: Floats, diagonal: Floats, factor: Floats) -> bool:
         if not pivot > 0.0:
             return False
         own[last] = math.sqrt(pivot)
+    for row in range(vector.size):
+        reach = min(row, last)
+        vector[row] -= dot(factor[row][last - reach :], vector[row - reach :], reach)
+        vector[row] /= factor[row, last]
+    for row in range(vector.size - 1, -1, -1):
+        solved = vector[row] / factor[row, last]
+        vector[row] = solved
+        for other in range(max(row - last, 0), row):
+            vector[other] -= factor[row, last - row + other] * solved
     return True
 
 
@@ -52,24 +64,6 @@ def substitute(factor: Floats, sides: Floats) -> None:
             multiple = factor[row, last - row + other]
             for column in range(columns):
                 sides[other, column] -= multiple * sides[row, column]
-
-
-@routine
-def solve(band: Floats, layout: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
-    """Replace `vector` by (band + diagonal)^-1 vector, and leave the factor in `factor`."""
-    if not factorise(band, diagonal, factor):
-        return False
-    last = factor.shape[1] - 1
-    for row in range(vector.size):
-        reach = min(row, last)
-        vector[row] -= dot(factor[row][last - reach :], vector[row - reach :], reach)
-        vector[row] /= factor[row, last]
-    for row in range(vector.size - 1, -1, -1):
-        solved = vector[row] / factor[row, last]
-        vector[row] = solved
-        for other in range(max(row - last, 0), row):
-            vector[other] -= factor[row, last - row + other] * solved
-    return True
 
 
 @routine

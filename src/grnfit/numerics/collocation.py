@@ -11,6 +11,7 @@ Newton increments and sensitivities both solve the linearised form, for each gen
 
 Regulators come first, so one sweep over the genes solves it. In a feedback loop a sweep depends on the old
 values of a few torn genes; the small dense `closure` matrix gives the values that a sweep reproduces.
+For the scheme see Hairer and Wanner, Solving Ordinary Differential Equations II, sections IV.5 and IV.8.
 """
 
 from typing import NamedTuple
@@ -41,47 +42,51 @@ CARRY = DERIVATIVE.sum(axis=1)  # how the starting value enters the source
 BY_RISE = DERIVATIVE.T.copy()
 
 
-class Factors(NamedTuple):
+class NewtonInverse(NamedTuple):
+    """The inverted blocks of a step's Newton matrix, and the arrays in which loops are solved."""
+
     inverse: Floats  # genes x nodes x nodes: the inverse of each gene's own block, transposed
     closure: Floats  # per torn gene and node, a row of its group's closure matrix
-    probe: Floats  # a field in which to find the closure matrix
+    probe: Floats  # solutions from which to find the closure matrix
     no_source: Floats
     torn_values: Floats
     quads: Ints  # 0, 4, 8 and so on
 
 
-class Field(NamedTuple):
-    """Many right-hand sides and solutions, as genes x nodes x columns. The columns fill whole quads."""
+class RightSides(NamedTuple):
+    """Right-hand sides of a step's linear system and their solutions, as genes x nodes x whole quads."""
 
     source: Floats
     solution: Floats
 
 
 @routine
-def new_field(genes: int, columns: int) -> Field:
+def new_right_sides(genes: int, columns: int) -> RightSides:
     shape = (genes, NODES, columns)
-    return Field(np.zeros(shape), np.zeros(shape))
+    return RightSides(np.zeros(shape), np.zeros(shape))
 
 
 @routine
-def new_factors(wiring: Wiring) -> Factors:
+def new_newton_inverse(wiring: Wiring) -> NewtonInverse:
     size = 0
     for group in range(wiring.torn_start.size - 1):
         size = max(size, NODES * (wiring.torn_start[group + 1] - wiring.torn_start[group]))
-    probe = new_field(wiring.core_genes, size)
+    probe = new_right_sides(wiring.core_genes, size)
     inverse = np.zeros((wiring.genes, NODES, NODES))
     closure = np.zeros((NODES * wiring.torn.size, size))
-    return Factors(inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), every_quad(size))
+    return NewtonInverse(
+        inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), every_quad(size)
+    )
 
 
 @inlined
-def block_at(field: Floats, gene: int, column: int) -> Block:
+def block_at(sides: Floats, gene: int, column: int) -> Block:
     """Four columns of a gene at each node."""
     return (
-        quad(field, gene, 0, column),
-        quad(field, gene, 1, column),
-        quad(field, gene, 2, column),
-        quad(field, gene, 3, column),
+        quad(sides, gene, 0, column),
+        quad(sides, gene, 1, column),
+        quad(sides, gene, 2, column),
+        quad(sides, gene, 3, column),
     )
 
 
@@ -139,17 +144,15 @@ def invert(matrix: Floats, size: int) -> None:
                 multiple = matrix[row, pivot]
                 matrix[row, pivot] = 0.0
                 for column in range(0, size, 4):
-                    put(
-                        matrix,
-                        quad(matrix, row, column) - multiple * quad(matrix, pivot, column),
-                        row,
-                        column,
-                    )
+                    reduced = quad(matrix, row, column) - multiple * quad(matrix, pivot, column)
+                    put(matrix, reduced, row, column)
 
 
 @routine
-def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, columns: Ints) -> None:
-    source, solution = field
+def _sweep(
+    wiring: Wiring, slope: Floats, inverse: Floats, sides: RightSides, group: int, columns: Ints
+) -> None:
+    source, solution = sides
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
         for column in entries(columns):
             a, b, c, d = block_at(source, gene, column)
@@ -165,7 +168,7 @@ def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: 
 
 
 @routine
-def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> None:
+def close_loop(wiring: Wiring, slope: Floats, factors: NewtonInverse, group: int) -> None:
     """Find (I - T)^-1, where T is the effect of one sweep on the torn genes' values."""
     first = wiring.torn_start[group]
     size = NODES * (wiring.torn_start[group + 1] - first)
@@ -173,7 +176,7 @@ def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> N
     columns = factors.quads[: size // 4]
     for index in range(size):
         probe[wiring.torn[first + index // NODES], index % NODES, index] = 1.0
-    _sweep(wiring, slope, factors.inverse, Field(factors.no_source, probe), group, columns)
+    _sweep(wiring, slope, factors.inverse, RightSides(factors.no_source, probe), group, columns)
     for index in range(size):
         for column in range(size):
             closure[index, column] = -probe[wiring.torn[first + index // NODES], index % NODES, column]
@@ -192,23 +195,23 @@ def clear_group(wiring: Wiring, solution: Floats, group: int, columns: Ints) -> 
 
 @inlined
 def solve_group(
-    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
+    wiring: Wiring, slope: Floats, factors: NewtonInverse, sides: RightSides, group: int, columns: Ints
 ) -> None:
     """Solve the linearised equations of one group, given the solution for the groups before it."""
     if wiring.torn_start[group + 1] > wiring.torn_start[group]:
-        _solve_torn_genes(wiring, slope, factors, field, group, columns)
-    _sweep(wiring, slope, factors.inverse, field, group, columns)
+        _solve_torn_genes(wiring, slope, factors, sides, group, columns)
+    _sweep(wiring, slope, factors.inverse, sides, group, columns)
 
 
 @routine
 def _solve_torn_genes(
-    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
+    wiring: Wiring, slope: Floats, factors: NewtonInverse, sides: RightSides, group: int, columns: Ints
 ) -> None:
     first = wiring.torn_start[group]
     size = NODES * (wiring.torn_start[group + 1] - first)
-    closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
+    closure, solution, swept = factors.closure[NODES * first :], sides.solution, factors.torn_values
     clear_group(wiring, solution, group, columns)
-    _sweep(wiring, slope, factors.inverse, field, group, columns)
+    _sweep(wiring, slope, factors.inverse, sides, group, columns)
     for column in entries(columns):
         for index in range(size):
             put(swept, quad(solution, wiring.torn[first + index // NODES], index % NODES, column), index)

@@ -106,7 +106,7 @@ def routine(function: Function, inlined: bool = False) -> Function:
             views = [viewed(context, builder, *one) for one in zip(given, arguments, strict=True)]
             return context.get_function(callee, signature)(builder, views)
 
-        return signature.return_type(types.StarArgTuple.from_types(arguments)), emit
+        return signature.return_type(types.Tuple(arguments)), emit
 
     call.__name__ = function.__name__
     return cast(Function, intrinsic(call))

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.arrowhead import dot
+from grnfit.numerics.arrowhead import copy, dot
 from grnfit.numerics.compiler import kernel, routine
 
 
 class Links(NamedTuple):
-    """Edges, sorted by regulator."""
+    """The edges of the prior network with their known signs, sorted by regulator."""
 
     first: Ints  # regulator r has the edges first[r] to first[r + 1]
     target: Ints
@@ -19,15 +19,18 @@ class Links(NamedTuple):
 
 
 class Beliefs(NamedTuple):
+    """The hyperparameters of the spike-and-slab factor model."""
+
     power: float  # of the likelihood
     size: float  # the scale of a weight that is not zero, which is half-normal
     trust: float  # that a known sign is right
 
 
 class Draws(NamedTuple):
-    """A regulator and its weights can change sign together with no change in fit.
+    """Posterior draws of the weights, and each edge's posterior probabilities.
 
-    The sampler never turns them over. It draws which way up they are, and the truth is their product.
+    A regulator and its weights can change sign together with no change in fit. The sampler never turns
+    them over. It draws which way up they are, and the truth is their product.
     """
 
     weight: Floats  # kept sweeps x edges
@@ -49,13 +52,13 @@ def sample_factors(
     for sweep in range(sweeps):
         for regulator in range(regulators):
             own, course = range(links.first[regulator], links.first[regulator + 1]), activity[regulator]
-            habit = _draw_habit(links, weight, facing[regulator], own, random)
+            positive_share = _draw_positive_share(links, weight, facing[regulator], own, random)
             energy, precision, agreement = dot(course, course, course.size), 1.0, 0.0
             pull[:] = 0.0
             for edge in own:
                 gene, known = links.target[edge], links.known[edge]
                 _add(rest[gene], weight[edge], course)
-                prior = habit if known == 0 else beliefs.trust if known > 0 else 1 - beliefs.trust
+                prior = positive_share if known == 0 else beliefs.trust if known > 0 else 1 - beliefs.trust
                 shown = prior if facing[regulator] > 0 else 1 - prior
                 sharpness = beliefs.power / noise[gene]
                 variance = 1 / (sharpness * energy + beliefs.size**-2)
@@ -83,8 +86,8 @@ def sample_factors(
             _add(draws.acts, 1 / (sweeps - settled), acts)
             _add(draws.positive, 1 / (sweeps - settled), positive)
             slot = (sweep - settled) * kept // (sweeps - settled)
-            _copy(draws.weight[slot], weight)
-            _copy(draws.facing[slot], facing)
+            copy(draws.weight[slot], weight)
+            copy(draws.facing[slot], facing)
     return draws
 
 
@@ -102,7 +105,7 @@ def _first_activities(profiles: Floats, links: Links, random: np.random.Generato
 
 
 @routine
-def _draw_habit(
+def _draw_positive_share(
     links: Links, weight: Floats, facing: float, own: range, random: np.random.Generator
 ) -> float:
     """The share of a regulator's signs that are positive."""
@@ -143,9 +146,3 @@ def _add(total: Floats, multiple: float, part: Floats) -> None:
     if multiple != 0:
         for index in range(total.size):
             total[index] += multiple * part[index]
-
-
-@routine
-def _copy(into: Floats, source: Floats) -> None:
-    for index in range(into.size):
-        into[index] = source[index]

@@ -10,15 +10,15 @@ from grnfit.numerics.compiler import entries, kernel, routine
 from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.quads import put, quad
 from grnfit.numerics.step import (
-    Scratch,
     Setting,
+    StepArrays,
     accept_step,
     new_scratch,
     start_rates,
     step_sensitivities,
     try_step,
 )
-from grnfit.numerics.wiring import DEGRADATION, INITIAL, Reach, Wiring, gene_slot, reached
+from grnfit.numerics.wiring import DEGRADATION, INITIAL, Sparsity, Wiring, gene_slot, nonzero_quads
 
 # The error estimate is of order 4 and the scheme of order 7, so true errors lie far below these.
 ROUGH, FINE, PRECISE = 1e-2, 1e-4, 1e-6  # for searching, for fitting, and for curves
@@ -34,20 +34,20 @@ def advance(
     most_steps: int,
     levels: Floats,
     sensitivities: Floats,
-    scratch: Scratch,
+    scratch: StepArrays,
 ) -> int:
     """Fill `levels` (times x genes) and `sensitivities` (times x genes x columns, perhaps of no columns).
 
     `drive[k]` is the input between times k - 1 and k. Returns how many of the times were reached: fewer than
     all when an interval needs more than `most_steps`.
     """
-    fastest = _start(wiring, setting, scratch.reach, times[0], levels[0], sensitivities[0])
+    fastest = _start(wiring, setting, scratch.sparsity, times[0], levels[0], sensitivities[0])
     proposal, elapsed = math.inf, 0.0
     for index in range(1, times.size):
         level, sensitivity = levels[index], sensitivities[index]
         for gene in range(level.size):
             level[gene] = levels[index - 1, gene]
-            for column in entries(reached(scratch.reach, gene)):
+            for column in entries(nonzero_quads(scratch.sparsity, gene)):
                 put(sensitivity, quad(sensitivities, index - 1, gene, column), gene, column)
         if index == 1 or drive[index] != drive[index - 1]:
             start_rates(wiring, setting, drive[index], level, scratch)
@@ -76,7 +76,7 @@ def advance(
 
 @routine
 def _start(
-    wiring: Wiring, setting: Setting, reach: Reach, time: float, level: Floats, sensitivity: Floats
+    wiring: Wiring, setting: Setting, sparsity: Sparsity, time: float, level: Floats, sensitivity: Floats
 ) -> float:
     """Write the starting levels and their sensitivities. Returns the fastest degradation rate."""
     fastest = 0.0
@@ -85,7 +85,7 @@ def _start(
         level[gene] = setting.values[slot] if free else setting.held[gene]
         if setting.curve[gene] >= 0:
             level[gene] = curve_level(setting.curves, setting.curve[gene], time)
-        for column in entries(reached(reach, gene)):
+        for column in entries(nonzero_quads(sparsity, gene)):
             put(sensitivity, 0.0, gene, column)
         if free and 0 <= wiring.column[slot] < sensitivity.shape[1]:
             sensitivity[gene, wiring.column[slot]] = setting.stretch[slot]
@@ -94,7 +94,7 @@ def _start(
         if wiring.is_protein[gene]:  # it starts in balance with its mRNA
             source = wiring.regulator[wiring.edge_start[gene]]
             level[gene] = level[source]
-            for column in entries(reached(reach, source)):
+            for column in entries(nonzero_quads(sparsity, source)):
                 put(sensitivity, quad(sensitivity, source, column), gene, column)
     return fastest
 

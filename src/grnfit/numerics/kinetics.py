@@ -7,9 +7,11 @@ respect to each regulator's level into `slope[edge]`, and to each parameter into
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from grnfit.numerics import Floats
 from grnfit.numerics.compiler import inlined, routine
-from grnfit.numerics.quads import Quad, decayed, if_below, log, put, quad, spread
+from grnfit.numerics.quads import Quad, exp, if_below, log, put, quad, spread
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
 
@@ -17,23 +19,29 @@ SIGMOID, MICHAELIS_MENTEN, LINEAR, HILL_AND, HILL_OR, LOG_SIGMOID = range(6)
 LOG_OFFSET = 0.1  # of the reference level, added before a logarithm so that a deletion's effect is finite
 
 
-class Nodes(NamedTuple):
-    """The state at the nodes of one step."""
+class NodeValues(NamedTuple):
+    """The levels, and the derivatives of production, at the four nodes of one step."""
 
     level: Floats  # genes x nodes
     slope: Floats  # edges x nodes
     partial: Floats  # slots x nodes
 
 
+@routine
+def new_nodes(wiring: Wiring) -> NodeValues:
+    edges, slots = wiring.regulator.size, wiring.column.size
+    return NodeValues(np.zeros((wiring.genes, 4)), np.zeros((edges, 4)), np.zeros((slots, 4)))
+
+
 @inlined
-def production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def production(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     if wiring.kinetics == SIGMOID and not wiring.is_protein[gene]:
         return _sigmoid(wiring, values, drive, nodes, gene)
     return _other_production(wiring, values, drive, nodes, gene)
 
 
 @routine
-def _other_production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def _other_production(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     """Kept out of the inner loop, which is then small for the usual kinetics."""
     if wiring.is_protein[gene]:
         edge, rate = wiring.edge_start[gene], values[gene_slot(wiring, gene, DEGRADATION)]
@@ -49,7 +57,7 @@ def _other_production(wiring: Wiring, values: Floats, drive: float, nodes: Nodes
 
 
 @inlined
-def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     """P / (1 + exp(-(sum_j w_j x_j - b + s u))), where u is the drive of a stimulus of strength s."""
     edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), spread(0.0)
     for edge in edges:
@@ -62,7 +70,7 @@ def _sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: i
 
 
 @inlined
-def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     """The sigmoid, with log((x_j + e) / (1 + e)) in place of each level x_j."""
     edges, pull = range(wiring.edge_start[gene], wiring.edge_start[gene + 1]), spread(0.0)
     for edge in edges:
@@ -77,7 +85,7 @@ def _log_sigmoid(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gen
 
 
 @inlined
-def _scale_edges(wiring: Wiring, nodes: Nodes, gene: int, gain: Quad) -> None:
+def _scale_edges(wiring: Wiring, nodes: NodeValues, gene: int, gain: Quad) -> None:
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         put(nodes.slope, gain * quad(nodes.slope, edge), edge)
         put(nodes.partial, gain * quad(nodes.partial, edge), edge)
@@ -85,13 +93,13 @@ def _scale_edges(wiring: Wiring, nodes: Nodes, gene: int, gain: Quad) -> None:
 
 @inlined
 def _saturate(
-    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, pull: Quad
+    wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int, pull: Quad
 ) -> tuple[Quad, Quad]:
     """P / (1 + exp(-(pull - b + s u))), and its derivative by the regulators' pull."""
     threshold, stimulus = gene_slot(wiring, gene, THRESHOLD), gene_slot(wiring, gene, STIMULUS)
     maximum = gene_slot(wiring, gene, PRODUCTION)
     activation = pull + (drive * values[stimulus] - values[threshold])
-    tail = decayed(abs(activation))  # never overflows, however saturated
+    tail = exp(-abs(activation))  # never overflows, however saturated
     share = 1.0 / (1.0 + tail)
     occupancy = if_below(activation, 0.0, tail * share, share)
     gain = values[maximum] * tail * share * share
@@ -103,7 +111,7 @@ def _saturate(
 
 @inlined
 def _boosted(
-    wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int, occupancy: Quad
+    wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int, occupancy: Quad
 ) -> tuple[Quad, float]:
     """P exp(s u) times the occupancy, and its derivative by the occupancy."""
     maximum, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
@@ -115,7 +123,7 @@ def _boosted(
 
 
 @inlined
-def _michaelis_menten(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def _michaelis_menten(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     """P exp(s u) (sum over activators of a_j^2 / (1 + a_j)) / sum_j a_j, with a_j = |w_j x_j|.
 
     Repressors only enlarge the denominator. A gene with no activator present is produced at the full rate.
@@ -139,7 +147,7 @@ def _michaelis_menten(wiring: Wiring, values: Floats, drive: float, nodes: Nodes
 
 
 @inlined
-def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def _hill(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     """P exp(s u) U under an AND gate, and P exp(s u) (1 - U) under OR, with U = prod_j 1 / (1 + |w_j| x_j^p).
 
     Under AND, p is -n for an activator (w > 0) and n for a repressor; under OR, the reverse. These are the
@@ -164,7 +172,7 @@ def _hill(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int)
 
 
 @inlined
-def _linear(wiring: Wiring, values: Floats, drive: float, nodes: Nodes, gene: int) -> Quad:
+def _linear(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gene: int) -> Quad:
     """P + sum_j w_j x_j + s u."""
     basal, stimulus = gene_slot(wiring, gene, PRODUCTION), gene_slot(wiring, gene, STIMULUS)
     rate = spread(values[basal] + drive * values[stimulus])

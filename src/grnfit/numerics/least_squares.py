@@ -15,7 +15,7 @@ _PINNING_ROUNDS, _MOST_RESTRAINT = 3, 1000.0
 
 
 class Space(NamedTuple):
-    """The unknowns of a problem."""
+    """The bounds and scales of a problem's unknowns, and the structure of its normal matrix."""
 
     lower: Floats
     upper: Floats
@@ -27,12 +27,16 @@ class Space(NamedTuple):
 
 
 class Stopping(NamedTuple):
+    """The stopping rule of a local fit, and its first damping."""
+
     tolerance: float  # stop when a step can lower the cost by no more than this share of it
     most_iterations: int
     caution: float = 1.0  # scales the first damping: small for a start that is known to be close
 
 
 class Solution(NamedTuple):
+    """The end of a local fit, with half the cost's gradient and its Gauss-Newton matrix there."""
+
     point: Floats
     cost: float
     iterations: int
@@ -41,8 +45,8 @@ class Solution(NamedTuple):
     matrix: Floats
 
 
-class _Scaling(NamedTuple):
-    """Per unknown."""
+class _DampingScale(NamedTuple):
+    """The scale of each unknown's damping, and the history from which it follows."""
 
     curvature: Floats  # the largest so far
     restraint: Floats
@@ -62,6 +66,9 @@ def levenberg_marquardt(
 ) -> Solution:
     """Minimise a cost whose local model is cost + 2 gradient'step + step'matrix step.
 
+    Each step solves (matrix + damping diag(metric)) step = -gradient (Marquardt 1963), and the damping
+    follows the ratio of the actual to the predicted fall (Nielsen 1999).
+
     `linearise(problem, point, ceiling, gradient, matrix)` returns the cost and fills in that model. It gives
     infinity on failure, and may do so as soon as it knows that the cost is above `ceiling`.
     `solve` and `quadratic_form` are the linear algebra for the matrix's structure, as in `arrowhead`.
@@ -72,7 +79,7 @@ def levenberg_marquardt(
     matrix, spare = np.zeros(shape), np.zeros(shape)  # the spare holds a factor, and then the trial's matrix
     _move(space, start, step, point)
     cost = linearise(problem, point, math.inf, gradient, matrix)
-    scaling = _Scaling(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size))
+    scaling = _DampingScale(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size))
     metric = scaling.metric
     _update_metric(space, point, diagonal, matrix, scaling)
     damping, growth = stopping.caution * _first_damping(space, point, gradient, metric), 2.0
@@ -112,7 +119,7 @@ def _typical(space: Space, point: Floats, index: int) -> float:
 
 
 @routine
-def _update_metric(space: Space, point: Floats, step: Floats, matrix: Floats, scaling: _Scaling) -> None:
+def _update_metric(space: Space, point: Floats, step: Floats, matrix: Floats, scaling: _DampingScale) -> None:
     """Damp by the geometric mean of Levenberg's scaling and Marquardt's (the largest curvature so far).
 
     Levenberg's alone stalls on large residuals, and Marquardt's lets weights run into saturation. An

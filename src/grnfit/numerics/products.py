@@ -1,4 +1,4 @@
-"""J'r and J'J of one condition, from just those columns of the Jacobian that reach each gene."""
+"""The normal equations J'J and J'r of one condition, from the Jacobian's columns that can be nonzero."""
 
 from typing import NamedTuple
 
@@ -7,30 +7,32 @@ import numpy as np
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.compiler import entries, inlined, routine
 from grnfit.numerics.quads import Block, Quad, put, quad
-from grnfit.numerics.wiring import Reach, Wiring, every_quad, own_slot, own_slot_count, reached
+from grnfit.numerics.wiring import Sparsity, Wiring, every_quad, nonzero_quads, own_slot, own_slot_count
 
 _STRIPE = 48  # rows of the core that are summed at a time, and so stay in the processor's cache
 
 
-class Rows(NamedTuple):
+class Residuals(NamedTuple):
+    """One condition's weighted residuals r, and their Jacobian J."""
+
     residual: Floats  # grid points x genes
     jacobian: Floats  # grid points x genes x columns
     first: int  # of the grid points that count
     last: int
-    reach: Reach
+    sparsity: Sparsity
 
 
-class Sums(NamedTuple):
-    """Scratch space, which is left at zero."""
+class ProductBuffer(NamedTuple):
+    """A buffer for some rows of J'J and J'r, in the order of J's columns. It is left at zero."""
 
     products: Floats  # some rows of J'J
-    pull: Floats  # the same rows of J'r
+    gradient: Floats  # the same rows of J'r
     unknown: Ints  # per column, of the core and of the current leaf, or -1
     quads: Ints  # the first column of each of the core's
 
 
-class Model(NamedTuple):
-    """Where the sums go."""
+class NormalEquations(NamedTuple):
+    """The Gauss-Newton matrix and gradient of all conditions, and the place of each slot in them."""
 
     unknown: Ints  # per slot
     place: Ints  # per unknown: its column in the matrix
@@ -39,54 +41,58 @@ class Model(NamedTuple):
 
 
 @routine
-def new_sums(wiring: Wiring) -> Sums:
+def new_buffer(wiring: Wiring) -> ProductBuffer:
     rows = max(min(_STRIPE, wiring.core_columns), wiring.columns - wiring.core_columns)
     quads = every_quad(wiring.core_columns)
-    return Sums(np.zeros((rows, wiring.columns)), np.zeros(rows), np.zeros(wiring.columns, np.int64), quads)
+    return ProductBuffer(
+        np.zeros((rows, wiring.columns)), np.zeros(rows), np.zeros(wiring.columns, np.int64), quads
+    )
 
 
 @inlined
-def add_products(wiring: Wiring, rows: Rows, sums: Sums, model: Model) -> None:
+def add_products(wiring: Wiring, rows: Residuals, buffer: ProductBuffer, normal: NormalEquations) -> None:
     """Leaves share their columns, so each leaf is added before the next takes them over."""
     core = wiring.core_columns
-    _name_columns(wiring, range(wiring.core_genes), range(core), sums, model)
+    _name_columns(wiring, range(wiring.core_genes), range(core), buffer, normal)
     for top in range(0, core, _STRIPE):
         bottom = min(top + _STRIPE, core)
         for gene in range(wiring.genes):
-            _multiply(rows, gene, top, bottom, sums)
-        _scatter(sums, top, bottom, sums.quads, model)
+            _multiply(rows, gene, top, bottom, buffer)
+        _scatter(buffer, top, bottom, buffer.quads, normal)
     for gene in range(wiring.core_genes, wiring.genes):
-        columns = reached(rows.reach, gene)
+        columns = nonzero_quads(rows.sparsity, gene)
         if columns.size > 0:
             _name_columns(
-                wiring, range(gene, gene + 1), range(core, columns[columns.size - 1] + 4), sums, model
+                wiring, range(gene, gene + 1), range(core, columns[columns.size - 1] + 4), buffer, normal
             )
-            _multiply(rows, gene, core, columns[columns.size - 1] + 4, sums)
-            _scatter(sums, core, columns[columns.size - 1] + 4, columns, model)
+            _multiply(rows, gene, core, columns[columns.size - 1] + 4, buffer)
+            _scatter(buffer, core, columns[columns.size - 1] + 4, columns, normal)
 
 
 @inlined
-def _name_columns(wiring: Wiring, genes: range, columns: range, sums: Sums, model: Model) -> None:
+def _name_columns(
+    wiring: Wiring, genes: range, columns: range, buffer: ProductBuffer, normal: NormalEquations
+) -> None:
     for column in columns:
-        sums.unknown[column] = -1
+        buffer.unknown[column] = -1
     for gene in genes:
         for index in range(own_slot_count(wiring, gene)):
             slot = own_slot(wiring, gene, index)
             if wiring.column[slot] >= 0:
-                sums.unknown[wiring.column[slot]] = model.unknown[slot]
+                buffer.unknown[wiring.column[slot]] = normal.unknown[slot]
 
 
 @inlined
-def _multiply(rows: Rows, gene: int, top: int, bottom: int, sums: Sums) -> None:
+def _multiply(rows: Residuals, gene: int, top: int, bottom: int, buffer: ProductBuffer) -> None:
     """Add one gene's part of the rows from `top` to `bottom`, up to the diagonal."""
-    jacobian, products, columns = rows.jacobian, sums.products, reached(rows.reach, gene)
+    jacobian, products, columns = rows.jacobian, buffer.products, nonzero_quads(rows.sparsity, gene)
     for index, row in enumerate(entries(columns)):
         if not top <= row < bottom:
             continue
-        pull, own = quad(sums.pull, row - top), row - top
+        gradient, own = quad(buffer.gradient, row - top), row - top
         for point in range(rows.first, rows.last):
-            pull += rows.residual[point, gene] * quad(jacobian, point, gene, row)
-        put(sums.pull, pull, own)
+            gradient += rows.residual[point, gene] * quad(jacobian, point, gene, row)
+        put(buffer.gradient, gradient, own)
         for place in range(0, index + 1, 2):
             # Two blocks at once keep the processor busy. An odd last one is found twice, to no harm.
             near, far = columns[place], columns[min(place + 1, index)]
@@ -113,19 +119,19 @@ def _plus_outer(block: Block, left: Quad, right: Quad) -> Block:
 
 
 @routine
-def _scatter(sums: Sums, top: int, bottom: int, quads: Ints, model: Model) -> None:
+def _scatter(buffer: ProductBuffer, top: int, bottom: int, quads: Ints, normal: NormalEquations) -> None:
     """Move the sums to their unknowns, which run in the same order as the columns."""
     for row in range(top, bottom):
-        unknown = sums.unknown[row]
+        unknown = buffer.unknown[row]
         if unknown >= 0:
-            model.gradient[unknown] += sums.pull[row - top]
-        sums.pull[row - top] = 0.0
+            normal.gradient[unknown] += buffer.gradient[row - top]
+        buffer.gradient[row - top] = 0.0
         for first in entries(quads):
             if first > row:
                 break
-            found = quad(sums.products, row - top, first)
-            put(sums.products, 0.0, row - top, first)
+            found = quad(buffer.products, row - top, first)
+            put(buffer.products, 0.0, row - top, first)
             for lane in range(4):
-                other = sums.unknown[first + lane]
+                other = buffer.unknown[first + lane]
                 if unknown >= 0 and other >= 0 and first + lane <= row:
-                    model.matrix[unknown, model.place[other]] += found[lane]
+                    normal.matrix[unknown, normal.place[other]] += found[lane]

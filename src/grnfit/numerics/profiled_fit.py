@@ -11,15 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Floats, arrowhead, banded
+from grnfit.numerics.arrowhead import copy
 from grnfit.numerics.blas import add_gram
 from grnfit.numerics.compiler import kernel, routine
 from grnfit.numerics.least_squares import PINNED, Solution, Space, Stopping, levenberg_marquardt
-from grnfit.numerics.spline_fit import ORDER, Inner, Mesh, Readings, linearise, new_inner, reading_miss
+from grnfit.numerics.spline_fit import (
+    ORDER,
+    InnerProblem,
+    Mesh,
+    Readings,
+    linearise,
+    new_inner,
+    reading_residual,
+)
 from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots
 from grnfit.numerics.wiring import Wiring
 
 
 class Profile(NamedTuple):
+    """A generalised profiling problem: the equations, the prior, the spline basis and the observations."""
+
     wiring: Wiring
     design: Design
     penalty: Penalty
@@ -29,7 +40,7 @@ class Profile(NamedTuple):
 
 
 class Splines(NamedTuple):
-    """The inner solution at the best point so far."""
+    """The fitted splines at the best parameters so far, and their derivatives by those parameters."""
 
     cost: Floats  # H there, as an array of one
     point: Floats
@@ -60,7 +71,11 @@ def minimise_profiled(
 
 @routine
 def _linearise_outer(
-    problem: tuple[Profile, Inner, Splines], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
+    problem: tuple[Profile, InnerProblem, Splines],
+    point: Floats,
+    ceiling: float,
+    gradient: Floats,
+    matrix: Floats,
 ) -> float:
     profile, inner, best = problem
     for condition in range(inner.values.shape[0]):
@@ -87,7 +102,7 @@ def _linearise_outer(
 
 @routine
 def _linearise_inner(
-    inner: Inner, coefficients: Floats, ceiling: float, gradient: Floats, band: Floats
+    inner: InnerProblem, coefficients: Floats, ceiling: float, gradient: Floats, band: Floats
 ) -> float:
     return linearise(inner, coefficients, gradient, band, False)
 
@@ -101,7 +116,9 @@ def _extrapolate(best: Splines, point: Floats, guess: Floats) -> None:
 
 
 @routine
-def _differentiate(inner: Inner, space: Space, found: Solution, factor: Floats, diagonal: Floats) -> bool:
+def _differentiate(
+    inner: InnerProblem, space: Space, found: Solution, factor: Floats, diagonal: Floats
+) -> bool:
     """Finish the inner fit with a Newton step, and turn `inner.mixed` into -dc/dp."""
     coefficients, step = found.point, found.gradient
     clear(step, inner.mixed)
@@ -117,18 +134,18 @@ def _differentiate(inner: Inner, space: Space, found: Solution, factor: Floats, 
 
 
 @routine
-def _misfit(inner: Inner, coefficients: Floats, gradient: Floats, jacobian: Floats) -> float:
+def _misfit(inner: InnerProblem, coefficients: Floats, gradient: Floats, jacobian: Floats) -> float:
     readings, members, cost = inner.readings, inner.mesh.members, 0.0
     for index in range(readings.mean.size):
-        miss, slope = reading_miss(readings, members, coefficients, index)
+        residual, slope = reading_residual(readings, members, coefficients, index)
         root = math.sqrt(readings.weight[index])
-        cost += (root * miss) ** 2
+        cost += (root * residual) ** 2
         for function in range(ORDER):
             recoil = inner.mixed[readings.first[index] + function * members]
             for unknown in range(gradient.size):
                 jacobian[index, unknown] -= root * slope * readings.basis[index, function] * recoil[unknown]
         for unknown in range(gradient.size):
-            gradient[unknown] += root * miss * jacobian[index, unknown]
+            gradient[unknown] += root * residual * jacobian[index, unknown]
     return cost
 
 
@@ -137,11 +154,8 @@ def _keep(
     best: Splines, cost: float, point: Floats, coefficients: Floats, recoil: Floats, factor: Floats
 ) -> None:
     best.cost[0] = cost
-    for unknown in range(point.size):
-        best.point[unknown] = point[unknown]
+    copy(best.point, point)
+    copy(best.coefficients, coefficients)
     for row in range(coefficients.size):
-        best.coefficients[row] = coefficients[row]
-        for unknown in range(point.size):
-            best.recoil[row, unknown] = recoil[row, unknown]
-        for place in range(factor.shape[1]):
-            best.factor[row, place] = factor[row, place]
+        copy(best.recoil[row], recoil[row])
+        copy(best.factor[row], factor[row])

@@ -1,4 +1,4 @@
-"""Four numbers that the processor handles as one: a gene at the nodes of a step, or four columns of a row.
+"""SIMD vectors of four numbers, or quads: a gene at the nodes of a step, or four columns of a row.
 
 The kernels' loops are too short for the compiler to do this by itself. In a kernel a quad takes the four
 arithmetic operators, with another quad or a number, and `abs` and indexing. Each function here is NumPy to
@@ -27,7 +27,7 @@ _VECTOR, _INTEGERS = ir.VectorType(ir.DoubleType(), 4), ir.VectorType(ir.IntType
 
 
 class _QuadType(types.Type):  # type: ignore[misc]
-    pass
+    """Numba's type of a quad."""
 
 
 _QUAD = _QuadType("quad")
@@ -38,6 +38,8 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: S
     """`emit` is given the builder and the arguments, with an array and its indices as one address."""
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
+        """The rule that gives a call its type."""
+
         key = staticmethod(function)
 
         def generic(self, kinds: Any, _: Any) -> Any:
@@ -163,11 +165,11 @@ def log(value: Quad) -> Quad:
     return np.log(value)
 
 
-def _decayed(builder: Any, size: Any) -> Any:
+def _exp(builder: Any, value: Any) -> Any:
     """2^k times Taylor's series of the rest, which is at most ln 2 / 2. Thirteen terms leave 2e-16."""
-    size = _choose(builder, _constant(700.0), size, _constant(700.0), size)
-    twos = _llvm("rint")(builder, builder.fmul(size, _constant(-1 / math.log(2))))
-    rest = builder.fsub(builder.fmul(twos, _constant(-math.log(2))), size)
+    value = _choose(builder, value, _constant(-700.0), _constant(-700.0), value)
+    twos = _llvm("rint")(builder, builder.fmul(value, _constant(1 / math.log(2))))
+    rest = builder.fadd(builder.fmul(twos, _constant(-math.log(2))), value)
     terms = [_constant(1 / math.factorial(power)) for power in range(13)]
     while len(terms) > 1:  # in pairs, so that few products wait for one another
         pairs = zip(terms[::2], terms[1::2], strict=False)
@@ -177,7 +179,7 @@ def _decayed(builder: Any, size: Any) -> Any:
     return builder.fmul(terms[0], builder.bitcast(builder.shl(biased, _INTEGERS([52] * 4)), _VECTOR))
 
 
-@_compiled(_decayed)
-def decayed(size: Quad) -> Quad:
-    """exp(-size), for a size that is not negative. It never falls to zero."""
-    return np.exp(-np.minimum(size, 700.0))
+@_compiled(_exp)
+def exp(value: Quad) -> Quad:
+    """The exponential of a value that is not positive. It never falls to zero."""
+    return np.exp(np.maximum(value, -700.0))

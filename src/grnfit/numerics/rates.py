@@ -4,7 +4,7 @@ import numpy as np
 
 from grnfit.numerics import Floats
 from grnfit.numerics.compiler import kernel
-from grnfit.numerics.kinetics import Nodes, production
+from grnfit.numerics.kinetics import new_nodes, production
 from grnfit.numerics.quads import put
 from grnfit.numerics.wiring import Wiring
 
@@ -12,8 +12,7 @@ from grnfit.numerics.wiring import Wiring
 @kernel
 def productions(wiring: Wiring, values: Floats, levels: Floats) -> Floats:
     """Each gene's production with no stimulus."""
-    made = np.zeros(levels.size)
-    nodes = Nodes(np.zeros((made.size, 4)), np.zeros((wiring.regulator.size, 4)), np.zeros((values.size, 4)))
+    made, nodes = np.zeros(levels.size), new_nodes(wiring)
     for gene in range(made.size):
         put(nodes.level, levels[gene], gene)
     for gene in range(made.size):

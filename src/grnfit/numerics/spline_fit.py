@@ -3,6 +3,7 @@
     J(c) = sum of weight (observed x - mean)^2 + sum of stiffness * integral of (x' - production(x) + d x)^2
 
 The coefficients c run by condition, then basis function, then gene, which makes J's Hessian banded.
+The method is that of Ramsay, Hooker, Campbell and Cao (2007).
 """
 
 import math
@@ -14,7 +15,7 @@ from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.banded import add_entry
 from grnfit.numerics.compiler import inlined, routine
 from grnfit.numerics.inputs import curve_level
-from grnfit.numerics.kinetics import Nodes, production
+from grnfit.numerics.kinetics import NodeValues, new_nodes, production
 from grnfit.numerics.terms import Design, clear, observe
 from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
 
@@ -24,6 +25,8 @@ _NUDGE = 1e-6
 
 
 class Mesh(NamedTuple):
+    """The quadrature points between the knots, and the B-spline basis at them."""
+
     member: Ints  # per gene: its place among the genes that have a spline, or -1
     members: int
     stiffness: Floats  # per gene
@@ -37,7 +40,7 @@ class Mesh(NamedTuple):
 
 
 class Readings(NamedTuple):
-    """What the splines are compared with. Arrays have an entry per reading."""
+    """The observations that the splines are compared with. Arrays have an entry per observation."""
 
     first: Ints  # coefficient
     basis: Floats
@@ -48,32 +51,36 @@ class Readings(NamedTuple):
     log2: Flags
 
 
-class Inner(NamedTuple):
+class InnerProblem(NamedTuple):
+    """The inner problem, of fitting splines at given parameters, with the arrays that it writes in."""
+
     wiring: Wiring
     design: Design
     mesh: Mesh
     readings: Readings
     values: Floats  # conditions x slots
     stretch: Floats
-    nodes: Nodes
-    nudged: Nodes
-    touched: Ints  # the coefficients that one equation's miss depends on
+    nodes: NodeValues
+    nudged: NodeValues  # with one regulator's level moved, for a finite difference
+    touched: Ints  # the coefficients that one equation's residual depends on
     effect: Floats  # its derivative by each
     mixed: Floats  # coefficients x unknowns: half of J's second derivatives by both
 
 
 @routine
-def new_inner(wiring: Wiring, design: Design, mesh: Mesh, readings: Readings, coefficients: int) -> Inner:
-    edges, slots, level = wiring.regulator.size, wiring.column.size, np.zeros((wiring.genes, POINTS))
-    return Inner(
+def new_inner(
+    wiring: Wiring, design: Design, mesh: Mesh, readings: Readings, coefficients: int
+) -> InnerProblem:
+    edges, nodes, nudged = wiring.regulator.size, new_nodes(wiring), new_nodes(wiring)
+    return InnerProblem(
         wiring,
         design,
         mesh,
         readings,
         np.zeros(design.values.shape),
         np.zeros(design.values.shape),
-        Nodes(level, np.zeros((edges, POINTS)), np.zeros((slots, POINTS))),
-        Nodes(level, np.zeros((edges, POINTS)), np.zeros((slots, POINTS))),
+        nodes,
+        NodeValues(nodes.level, nudged.slope, nudged.partial),
         np.zeros(ORDER * (edges + 1), dtype=np.int64),
         np.zeros(ORDER * (edges + 1)),
         np.zeros((coefficients, design.logged.size)),
@@ -89,7 +96,9 @@ def spline_at(coefficients: Floats, first: int, members: int, basis: Floats) -> 
 
 
 @inlined
-def reading_miss(readings: Readings, members: int, coefficients: Floats, index: int) -> tuple[float, float]:
+def reading_residual(
+    readings: Readings, members: int, coefficients: Floats, index: int
+) -> tuple[float, float]:
     """The observed spline less the reading, and its derivative by the level."""
     level = spline_at(coefficients, readings.first[index], members, readings.basis[index])
     observed, slope = observe(level, readings.gain[index], readings.offset[index], readings.log2[index])
@@ -97,7 +106,9 @@ def reading_miss(readings: Readings, members: int, coefficients: Floats, index: 
 
 
 @routine
-def linearise(inner: Inner, coefficients: Floats, gradient: Floats, band: Floats, exact: bool) -> float:
+def linearise(
+    inner: InnerProblem, coefficients: Floats, gradient: Floats, band: Floats, exact: bool
+) -> float:
     """Returns J, and writes half its gradient and Gauss-Newton matrix.
 
     If `exact`, the matrix is half the true Hessian, and `inner.mixed` is added to.
@@ -124,19 +135,19 @@ def _add_readings(
     cost = 0.0
     for index in range(readings.mean.size):
         first, basis, weight = readings.first[index], readings.basis[index], readings.weight[index]
-        miss, slope = reading_miss(readings, members, coefficients, index)
-        cost += weight * miss * miss
-        bend = slope * slope * (1.0 - miss * math.log(2.0) if exact and readings.log2[index] else 1.0)
+        residual, slope = reading_residual(readings, members, coefficients, index)
+        cost += weight * residual * residual
+        bend = slope * slope * (1.0 - residual * math.log(2.0) if exact and readings.log2[index] else 1.0)
         for one in range(ORDER):
             row = first + one * members
-            gradient[row] += weight * miss * slope * basis[one]
+            gradient[row] += weight * residual * slope * basis[one]
             for other in range(one + 1):
                 add_entry(band, row, first + other * members, weight * bend * basis[one] * basis[other])
     return cost
 
 
 @inlined
-def _fill_levels(inner: Inner, coefficients: Floats, interval: int) -> None:
+def _fill_levels(inner: InnerProblem, coefficients: Floats, interval: int) -> None:
     mesh, design, condition = inner.mesh, inner.design, inner.mesh.condition[interval]
     for gene in range(mesh.member.size):
         curve, first = design.curve[condition, gene], mesh.first[interval] + mesh.member[gene]
@@ -152,7 +163,7 @@ def _fill_levels(inner: Inner, coefficients: Floats, interval: int) -> None:
 
 @inlined
 def _add_equation(
-    inner: Inner,
+    inner: InnerProblem,
     coefficients: Floats,
     interval: int,
     point: int,
@@ -162,12 +173,12 @@ def _add_equation(
     band: Floats,
     exact: bool,
 ) -> float:
-    """One gene's squared miss of its equation at one quadrature point."""
+    """One gene's squared residual of its equation at one quadrature point."""
     wiring, mesh, nodes, index, effect = inner.wiring, inner.mesh, inner.nodes, inner.touched, inner.effect
     values, basis = inner.values[mesh.condition[interval]], mesh.value[interval, point]
     own, decay = mesh.first[interval] + mesh.member[gene], values[gene_slot(wiring, gene, DEGRADATION)]
-    miss = spline_at(coefficients, own, mesh.members, mesh.slope[interval, point])
-    miss += decay * nodes.level[gene, point] - made
+    residual = spline_at(coefficients, own, mesh.members, mesh.slope[interval, point])
+    residual += decay * nodes.level[gene, point] - made
     for function in range(ORDER):
         index[function] = own + function * mesh.members
         effect[function] = mesh.slope[interval, point, function] + decay * basis[function]
@@ -180,18 +191,18 @@ def _add_equation(
             count += 1
     weight = mesh.stiffness[gene] * mesh.weight[interval, point]
     for one in range(count):
-        gradient[index[one]] += weight * miss * effect[one]
+        gradient[index[one]] += weight * residual * effect[one]
         for other in range(count):
             add_entry(band, index[one], index[other], weight * effect[one] * effect[other])
     if exact:
-        _add_parameters(inner, interval, point, gene, count, weight, miss)
-        _add_curvature(inner, interval, point, gene, weight * miss, band)
-    return weight * miss * miss
+        _add_parameters(inner, interval, point, gene, count, weight, residual)
+        _add_curvature(inner, interval, point, gene, weight * residual, band)
+    return weight * residual * residual
 
 
 @inlined
 def _add_parameters(
-    inner: Inner, interval: int, point: int, gene: int, count: int, weight: float, miss: float
+    inner: InnerProblem, interval: int, point: int, gene: int, count: int, weight: float, residual: float
 ) -> None:
     """The part of `mixed` that needs no second derivative of production."""
     wiring, condition = inner.wiring, inner.mesh.condition[interval]
@@ -205,12 +216,14 @@ def _add_parameters(
                 inner.mixed[inner.touched[one], unknown] += scale * inner.effect[one] * change
             for one in range(ORDER if is_decay else 0):
                 inner.mixed[inner.touched[one], unknown] += (
-                    scale * miss * inner.mesh.value[interval, point, one]
+                    scale * residual * inner.mesh.value[interval, point, one]
                 )
 
 
 @inlined
-def _add_curvature(inner: Inner, interval: int, point: int, gene: int, pull: float, band: Floats) -> None:
+def _add_curvature(
+    inner: InnerProblem, interval: int, point: int, gene: int, pull: float, band: Floats
+) -> None:
     """Production's second derivatives are differences of its first, so no kinetics need supply them."""
     wiring, mesh, nodes, nudged = inner.wiring, inner.mesh, inner.nodes, inner.nudged
     condition, basis = mesh.condition[interval], mesh.value[interval, point]

@@ -12,32 +12,32 @@ from grnfit.numerics.collocation import (
     NODES,
     POSITION,
     START_DERIVATIVE,
-    Factors,
-    Field,
+    NewtonInverse,
+    RightSides,
     block_at,
     clear_group,
     close_loop,
     combine,
     invert_block,
-    new_factors,
-    new_field,
+    new_newton_inverse,
+    new_right_sides,
     slopes_of,
     solve_group,
 )
 from grnfit.numerics.compiler import entries, inlined, routine
 from grnfit.numerics.inputs import Curves, curve_level
-from grnfit.numerics.kinetics import Nodes, production
+from grnfit.numerics.kinetics import NodeValues, new_nodes, production
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import (
     DEGRADATION,
-    Reach,
+    Sparsity,
     Wiring,
-    find_reach,
+    find_sparsity,
     gene_slot,
+    nonzero_quads,
     own_slot,
     own_slot_count,
-    reached,
 )
 
 _MOST_ITERATIONS, _MOST_SWEEPS = 18, 10
@@ -47,7 +47,7 @@ _ONES = np.eye(4)
 
 
 class Setting(NamedTuple):
-    """What defines the equations of one condition."""
+    """The parameter values and the clamped genes that define the equations of one condition."""
 
     values: Floats  # per slot
     stretch: Floats  # per slot: the derivative of its value by the unknown that fills it
@@ -56,31 +56,31 @@ class Setting(NamedTuple):
     curves: Curves
 
 
-class Scratch(NamedTuple):
-    nodes: Nodes
-    factors: Factors
-    newton: Field
-    sensitivity: Field
-    reach: Reach
+class StepArrays(NamedTuple):
+    """The arrays that the integrator writes in at every step."""
+
+    nodes: NodeValues
+    factors: NewtonInverse
+    newton: RightSides
+    sensitivity: RightSides
+    sparsity: Sparsity
     rate: Floats  # dx/dt at the start of the step
 
 
 @routine
-def new_scratch(wiring: Wiring, columns: int) -> Scratch:
-    genes, edges, slots = wiring.genes, wiring.regulator.size, wiring.column.size
-    nodes = Nodes(np.zeros((genes, NODES)), np.zeros((edges, NODES)), np.zeros((slots, NODES)))
-    return Scratch(
-        nodes,
-        new_factors(wiring),
-        new_field(wiring.core_genes, 4),
-        new_field(wiring.core_genes, wiring.core_columns if columns else 0),
-        find_reach(wiring, columns),
-        np.zeros(genes),
+def new_scratch(wiring: Wiring, columns: int) -> StepArrays:
+    return StepArrays(
+        new_nodes(wiring),
+        new_newton_inverse(wiring),
+        new_right_sides(wiring.core_genes, 4),
+        new_right_sides(wiring.core_genes, wiring.core_columns if columns else 0),
+        find_sparsity(wiring, columns),
+        np.zeros(wiring.genes),
     )
 
 
 @routine
-def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, scratch: Scratch) -> None:
+def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, scratch: StepArrays) -> None:
     for gene in range(level.size):
         put(scratch.nodes.level, level[gene], gene)
     for gene in range(level.size):
@@ -98,7 +98,7 @@ def try_step(
     time: float,
     step: float,
     tolerance: float,
-    scratch: Scratch,
+    scratch: StepArrays,
 ) -> float:
     """Find the levels at the nodes. Returns the estimated error over the tolerance, or infinity."""
     ahead = quad(POSITION) * step
@@ -123,7 +123,7 @@ def _solve_levels(
     level: Floats,
     step: float,
     tolerance: float,
-    scratch: Scratch,
+    scratch: StepArrays,
     group: int,
 ) -> bool:
     """Sweep over one group's genes until their levels settle. Returns whether they did.
@@ -170,7 +170,7 @@ def _solve_levels(
 
 @inlined
 def _linearise(
-    wiring: Wiring, setting: Setting, drive: float, start: float, step: float, scratch: Scratch, gene: int
+    wiring: Wiring, setting: Setting, drive: float, start: float, step: float, scratch: StepArrays, gene: int
 ) -> tuple[Quad, bool]:
     """Write the inverse of a gene's block. Returns its Newton residual, and whether it regulates itself."""
     nodes, inverse = scratch.nodes, scratch.factors.inverse
@@ -189,7 +189,7 @@ def _linearise(
 
 
 @inlined
-def _apply(increment: Quad, start: float, scratch: Scratch, gene: int) -> float:
+def _apply(increment: Quad, start: float, scratch: StepArrays, gene: int) -> float:
     """Move a gene's levels by their Newton increment. Returns its relative size."""
     levels = quad(scratch.nodes.level, gene) + increment
     put(scratch.nodes.level, levels, gene)
@@ -197,7 +197,7 @@ def _apply(increment: Quad, start: float, scratch: Scratch, gene: int) -> float:
 
 
 @inlined
-def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch: Scratch) -> float:
+def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch: StepArrays) -> float:
     """The largest relative error, from how far the polynomial misses the equation at the step's start.
 
     Fast decay damps an error before the step ends, and the estimate is damped to match (Hairer and Wanner,
@@ -218,7 +218,7 @@ def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch
 
 
 @inlined
-def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
+def accept_step(level: Floats, step: float, scratch: StepArrays) -> None:
     for gene in range(level.size):
         rise = quad(scratch.nodes.level, gene) - level[gene]
         scratch.rate[gene] = total(quad(DERIVATIVE, NODES - 1) * rise) / step
@@ -227,32 +227,32 @@ def accept_step(level: Floats, step: float, scratch: Scratch) -> None:
 
 @routine
 def step_sensitivities(
-    wiring: Wiring, stretch: Floats, sensitivity: Floats, step: float, scratch: Scratch
+    wiring: Wiring, stretch: Floats, sensitivity: Floats, step: float, scratch: StepArrays
 ) -> None:
     """Advance d level / d unknown (genes x columns) by differentiating the step just solved."""
-    nodes, field, carry = scratch.nodes, scratch.sensitivity, quad(CARRY) / step
+    nodes, sides, carry = scratch.nodes, scratch.sensitivity, quad(CARRY) / step
     for gene in range(wiring.genes):
         put(nodes.partial, -quad(nodes.level, gene), gene_slot(wiring, gene, DEGRADATION))
     for group in range(wiring.group_start.size - 1):
         first = wiring.group_start[group]
-        genes, columns = range(first, wiring.group_start[group + 1]), reached(scratch.reach, first)
+        genes, columns = range(first, wiring.group_start[group + 1]), nonzero_quads(scratch.sparsity, first)
         if first >= wiring.core_genes:
             _step_leaf(wiring, stretch, sensitivity, carry, scratch, first)
         elif columns.size > 0:
             for gene in genes:
                 _fill_source(wiring, stretch, sensitivity, carry, scratch, gene)
-            solve_group(wiring, nodes.slope, scratch.factors, field, group, columns)
+            solve_group(wiring, nodes.slope, scratch.factors, sides, group, columns)
             for gene in genes:
                 for column in entries(columns):
-                    put(sensitivity, quad(field.solution, gene, NODES - 1, column), gene, column)
+                    put(sensitivity, quad(sides.solution, gene, NODES - 1, column), gene, column)
 
 
 @inlined
 def _fill_source(
-    wiring: Wiring, stretch: Floats, before: Floats, carry: Quad, scratch: Scratch, gene: int
+    wiring: Wiring, stretch: Floats, before: Floats, carry: Quad, scratch: StepArrays, gene: int
 ) -> None:
     source = scratch.sensitivity.source
-    for column in entries(reached(scratch.reach, gene)):
+    for column in entries(nonzero_quads(scratch.sparsity, gene)):
         carried = quad(before, gene, column)
         for node in range(NODES):
             put(source, carry[node] * carried, gene, node, column)
@@ -268,19 +268,19 @@ def _fill_source(
 
 @inlined
 def _step_leaf(
-    wiring: Wiring, stretch: Floats, sensitivity: Floats, carry: Quad, scratch: Scratch, gene: int
+    wiring: Wiring, stretch: Floats, sensitivity: Floats, carry: Quad, scratch: StepArrays, gene: int
 ) -> None:
     """No gene needs a leaf's values within the step, so only the last row of its system is formed."""
     a, b, c, d = block_at(scratch.factors.inverse, gene, 0)
     last = quad_of(a[NODES - 1], b[NODES - 1], c[NODES - 1], d[NODES - 1])
     kept = total(last * carry)
-    for column in entries(reached(scratch.reach, gene)):
+    for column in entries(nonzero_quads(scratch.sparsity, gene)):
         put(sensitivity, kept * quad(sensitivity, gene, column), gene, column)
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         regulator, effect = wiring.regulator[edge], last * quad(scratch.nodes.slope, edge)
         if regulator == gene:
             continue
-        for column in entries(reached(scratch.reach, regulator)):
+        for column in entries(nonzero_quads(scratch.sparsity, regulator)):
             passed = combine(block_at(scratch.sensitivity.solution, regulator, column), effect)
             put(sensitivity, quad(sensitivity, gene, column) + passed, gene, column)
     for index in range(own_slot_count(wiring, gene)):

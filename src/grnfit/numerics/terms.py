@@ -1,4 +1,4 @@
-"""What every cost is made of: parameters, their penalty, and levels as they are observed."""
+"""The parts of every cost: parameters, their penalty, and levels as they are observed."""
 
 import math
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Design(NamedTuple):
 
 
 class Penalty(NamedTuple):
-    """The sum over terms of precision * (a linear combination of one gene's unknowns - mean)^2."""
+    """A Gaussian prior: the sum of precision * (a linear combination of one gene's unknowns - mean)^2."""
 
     term_start: Ints
     unknown: Ints

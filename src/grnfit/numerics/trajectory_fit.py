@@ -10,18 +10,18 @@ from grnfit.numerics.arrowhead import dot, quadratic_form, solve
 from grnfit.numerics.compiler import entries, inlined, kernel, routine
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
-from grnfit.numerics.products import Model, Rows, Sums, add_products, new_sums
+from grnfit.numerics.products import NormalEquations, ProductBuffer, Residuals, add_products, new_buffer
 from grnfit.numerics.quads import put, quad
-from grnfit.numerics.step import Scratch, Setting, new_scratch
+from grnfit.numerics.step import Setting, StepArrays, new_scratch
 from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots, observe
-from grnfit.numerics.wiring import BASELINE, Reach, Wiring, gene_slot, reached
+from grnfit.numerics.wiring import BASELINE, Wiring, gene_slot, nonzero_quads
 
 _MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
 SOFTNESS = 1e-3  # an absolute error |r| is taken as sqrt(r^2 + this^2), which has a slope at zero
 
 
 class Data(NamedTuple):
-    """Replicate means and their weights, as grid points x genes. The weight is 0 where there is no value."""
+    """The observations: replicate means and weights, as grid points x genes. A missing one has weight 0."""
 
     mean: Floats
     weight: Floats
@@ -34,6 +34,8 @@ class Data(NamedTuple):
 
 
 class Target(NamedTuple):
+    """A penalised least-squares problem: the equations, the conditions, the data and the prior."""
+
     wiring: Wiring
     design: Design
     data: Data
@@ -41,17 +43,15 @@ class Target(NamedTuple):
     tolerance: float  # of the integrator
 
 
-class Misses(NamedTuple):
-    """One condition's weighted residuals, as grid points x genes, and their derivatives by the columns."""
+class _Workspace(NamedTuple):
+    """The arrays that every evaluation of the cost writes in."""
 
-    residual: Floats
-    jacobian: Floats
-
-
-class Workspace(NamedTuple):
-    values: Floats
+    values: Floats  # per slot, as in `step.Setting`
     stretch: Floats
-    scratch: Scratch
+    residual: Floats  # grid points x genes. The integrator's levels are turned into these in place,
+    jacobian: Floats  # and its sensitivities into these
+    scratch: StepArrays
+    buffer: ProductBuffer
 
 
 @kernel
@@ -60,53 +60,49 @@ def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) ->
     wiring, design, longest = target.wiring, target.design, 0
     for condition in range(design.grid_start.size - 1):
         longest = max(longest, design.grid_start[condition + 1] - design.grid_start[condition])
-    misses = Misses(np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns)))
-    problem = (target, misses, new_workspace(wiring), new_sums(wiring))
+    values, stretch = np.zeros(wiring.column.size), np.zeros(wiring.column.size)
+    residual, jacobian = np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns))
+    scratch = new_scratch(wiring, wiring.columns)
+    problem = target, _Workspace(values, stretch, residual, jacobian, scratch, new_buffer(wiring))
     return levenberg_marquardt(_linearise, solve, quadratic_form, problem, space, start, stopping)
 
 
 @routine
-def new_workspace(wiring: Wiring) -> Workspace:
-    slots = wiring.column.size
-    return Workspace(np.zeros(slots), np.zeros(slots), new_scratch(wiring, wiring.columns))
-
-
-@routine
 def _linearise(
-    problem: tuple[Target, Misses, Workspace, Sums],
-    point: Floats,
-    ceiling: float,
-    gradient: Floats,
-    matrix: Floats,
+    problem: tuple[Target, _Workspace], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
 ) -> float:
-    target, misses, workspace, sums = problem
-    reach = workspace.scratch.reach
+    (wiring, design, data, penalty, tolerance), (values, stretch, residual, jacobian, scratch, buffer) = (
+        problem
+    )
     clear(gradient, matrix)
-    cost = add_penalty(target.penalty, target.design.place, point, gradient, matrix)
-    for condition in range(target.design.grid_start.size - 1):
-        cost += find_misses(target, condition, point, misses, workspace)
+    cost = add_penalty(penalty, design.place, point, gradient, matrix)
+    for condition in range(design.grid_start.size - 1):
+        fill_slots(design, condition, point, values, stretch)
+        first, last = design.grid_start[condition], design.grid_start[condition + 1]
+        setting = Setting(values, stretch, design.held[condition], design.curve[condition], design.curves)
+        grid, drive, weights = design.times[first:last], design.drive[first:last], data.weight[first]
+        if (
+            advance(wiring, setting, grid, drive, tolerance, _MOST_STEPS, residual, jacobian, scratch)
+            < grid.size
+        ):
+            return math.inf
+        skipped = 0 if dot(weights, weights, weights.size) > 0.0 else 1  # a start with no data adds nothing
+        rows = Residuals(residual, jacobian, skipped, grid.size, scratch.sparsity)
+        cost += _compare(wiring, data, first, values, rows)
         if not cost <= ceiling or cost == math.inf:
             return math.inf
-        add_misses(target, condition, misses, reach, sums, gradient, matrix)
+        add_products(
+            wiring, rows, buffer, NormalEquations(design.unknown[condition], design.place, gradient, matrix)
+        )
     return cost
 
 
 @routine
-def find_misses(target: Target, condition: int, point: Floats, misses: Misses, workspace: Workspace) -> float:
-    """Returns their cost, or infinity. Of the Jacobian, only the columns that the wiring has are written."""
-    wiring, design, data, (values, stretch, scratch) = target.wiring, target.design, target.data, workspace
-    fill_slots(design, condition, point, values, stretch)
-    first, last = design.grid_start[condition], design.grid_start[condition + 1]
-    setting = Setting(values, stretch, design.held[condition], design.curve[condition], design.curves)
-    grid, drive, most_steps = design.times[first:last], design.drive[first:last], _MOST_STEPS
-    levels, jacobian = misses  # the residuals replace the levels
-    if (
-        advance(wiring, setting, grid, drive, target.tolerance, most_steps, levels, jacobian, scratch)
-        < grid.size
-    ):
-        return math.inf
+def _compare(wiring: Wiring, data: Data, first: int, values: Floats, rows: Residuals) -> float:
+    """Turn the levels from grid point `first` on into weighted residuals. Returns their cost."""
+    levels, jacobian = rows.residual, rows.jacobian
     cost = 0.0
-    for index in range(grid.size):
+    for index in range(rows.last):
         for gene in range(wiring.genes):
             weight, mean = data.weight[first + index, gene], data.mean[first + index, gene]
             log2, baseline = data.log2 and weight > 0.0, gene_slot(wiring, gene, BASELINE)
@@ -119,8 +115,8 @@ def find_misses(target: Target, condition: int, point: Floats, misses: Misses, w
             else:
                 cost += weight * (observed - mean) ** 2
             root = math.sqrt(weight)
-            misses.residual[index, gene] = root * (observed - mean)
-            for column in entries(reached(scratch.reach, gene)):
+            rows.residual[index, gene] = root * (observed - mean)
+            for column in entries(nonzero_quads(rows.sparsity, gene)):
                 put(jacobian, root * slope * quad(jacobian, index, gene, column), index, gene, column)
             if wiring.column[baseline] >= 0:
                 jacobian[index, gene, wiring.column[baseline]] = -root
@@ -137,25 +133,3 @@ def _absolute_loss(data: Data, cell: int, observed: float, weight: float) -> tup
         error, total, centre = error + size, total + 0.5 / size, centre + 0.5 * data.values[index] / size
     per_value = weight / (last - first)
     return per_value * error, per_value * total, centre / total
-
-
-@routine
-def add_misses(
-    target: Target,
-    condition: int,
-    misses: Misses,
-    reach: Reach,
-    sums: Sums,
-    gradient: Floats,
-    matrix: Floats,
-) -> None:
-    """Add J'r and J'J."""
-    design, start = target.design, target.design.grid_start[condition]
-    weights = target.data.weight[start]
-    first, last = (
-        0 if dot(weights, weights, weights.size) > 0.0 else 1,
-        design.grid_start[condition + 1] - start,
-    )
-    rows = Rows(misses.residual, misses.jacobian, first, last, reach)
-    model = Model(design.unknown[condition], design.place, gradient, matrix)
-    add_products(target.wiring, rows, sums, model)

@@ -13,8 +13,9 @@ SLOTS_PER_GENE = 6
 
 
 class Wiring(NamedTuple):
-    """Genes are numbered so that regulators come before their targets, except within a feedback loop.
+    """A network in compressed sparse form, with its kinetics and the layout of its sensitivities.
 
+    Genes are numbered so that regulators come before their targets, except within a feedback loop.
     The core, the genes that regulate another gene, comes first; the rest are leaves. A leaf's parameters
     affect that leaf alone, so all leaves share the sensitivity columns that follow the core's.
     """
@@ -52,15 +53,15 @@ def own_slot(wiring: Wiring, gene: int, index: int) -> int:
     return wiring.edge_start[gene] + index - SLOTS_PER_GENE
 
 
-class Reach(NamedTuple):
-    """Where each gene's sensitivities can differ from zero: at its own parameters and its ancestors'."""
+class Sparsity(NamedTuple):
+    """The sparsity pattern of the sensitivities: a gene depends on its own parameters and its ancestors'."""
 
     sizes: Ints  # per gene
     columns: Ints  # a row per gene: the first column of each such quad, in order
 
 
 @routine
-def find_reach(wiring: Wiring, columns: int) -> Reach:
+def find_sparsity(wiring: Wiring, columns: int) -> Sparsity:
     """`columns` is the wiring's, or 0 where no sensitivities are wanted."""
     quads = columns // 4
     count, found = np.zeros(wiring.genes, np.int64), np.zeros((wiring.genes, quads), np.int64)
@@ -82,7 +83,7 @@ def find_reach(wiring: Wiring, columns: int) -> Reach:
                     found[member, size] = 4 * place
                     size += 1
             count[member] = size
-    return Reach(count, found)
+    return Sparsity(count, found)
 
 
 @routine
@@ -95,5 +96,5 @@ def every_quad(columns: int) -> Ints:
 
 
 @inlined
-def reached(reach: Reach, gene: int) -> Ints:
-    return reach.columns[gene][: reach.sizes[gene]]
+def nonzero_quads(sparsity: Sparsity, gene: int) -> Ints:
+    return sparsity.columns[gene][: sparsity.sizes[gene]]

@@ -22,9 +22,9 @@ _RESUME = "Run the same command again to resume."
 
 
 class _Cluster(Executor):
-    """Sends a batch's function, which holds its large arguments, once and not with every task.
+    """A Dask client as an executor, which sends a batch's function and its large arguments only once.
 
-    Both travel as bytes, which Dask neither looks into nor turns into read-only arrays.
+    They travel as bytes, which Dask neither looks into nor turns into read-only arrays.
     """
 
     def __init__(self, client: Any) -> None:

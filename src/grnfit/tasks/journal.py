@@ -28,7 +28,10 @@ _current: ContextVar["Journal | None"] = ContextVar("journal", default=None)
 
 
 class Journal:
-    """A full disk or a read-only cache costs only the ability to resume, so such errors are let pass."""
+    """The checkpoints of one run: a file for each finished task.
+
+    A full disk or a read-only cache costs only the ability to resume, so such errors are let pass.
+    """
 
     def __init__(self) -> None:
         self._folder = platformdirs.user_cache_path("grnfit") / "unfinished"
@@ -84,7 +87,7 @@ def _checksum(content: bytes) -> bytes:
     return hashlib.sha256(content).hexdigest().encode()
 
 
-class Batch:
+class TaskBatch:
     """The outcomes of one function's tasks, which go to the journal once it is due or the batch breaks off.
 
     A batch that ends before then is never saved: its arguments may change afterwards, and would misname it.

@@ -13,6 +13,8 @@ Seed = Annotated[int, Option("The same seed gives the same result.", 0, least=0,
 
 
 class Running(TypedDict, total=False):
+    """The options that say where tasks run, and who hears of their progress."""
+
     workers: Annotated[
         int | None,
         Option(

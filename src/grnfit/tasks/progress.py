@@ -1,16 +1,77 @@
-"""Showing progress to someone who is watching."""
+"""Progress as someone who waits sees it: how far the work is, and how long it will take."""
 
 import math
 import sys
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from time import monotonic
 
-from grnfit.tasks.display import Display
+from grnfit.errors import plural
 from grnfit.tasks.options import Progress
 
 _SECONDS_BETWEEN_REDRAWS = 0.2
+LONG_SECONDS = 30
+_SECONDS_TO_LEARN_PACE = 2
+
+
+class ProgressDisplay:
+    """A `Progress` that keeps track of the time. Nothing that it learns may reach a result.
+
+    `draw` is called after each report, and `say` with a sentence that should stay in view.
+    """
+
+    def __init__(self, draw: Callable[["ProgressDisplay"], None], say: Callable[[str], None]) -> None:
+        self._draw, self._say = draw, say
+        self.work, self.done, self.total = "", 0, 0
+        self._first: tuple[float, int] | None = None  # when this work first moved on, and to where
+        self._work_ends = self._run_ends = self._promised = -math.inf
+
+    def __call__(self, work: str, done: int, total: int) -> None:
+        now = monotonic()
+        if (work, total) != (self.work, self.total) or done < self.done:
+            self._first, self._work_ends = None, -math.inf
+        elif done > self.done:
+            # The first task may have waited for a compilation or a cluster, so it sets no pace.
+            since, already = self._first = self._first or (now, done)
+            if now - since >= _SECONDS_TO_LEARN_PACE:
+                self._work_ends = now + (total - done) * (now - since) / (done - already)
+                self._announce(f"{work} will take", self._work_ends - now)
+        self.work, self.done, self.total = work, done, total
+        self._draw(self)
+
+    def expect(self, seconds: float) -> None:
+        """Take this as the time that the whole run still needs."""
+        self._run_ends = monotonic() + seconds
+        self._announce("This will take", seconds)
+
+    @property
+    def time_left(self) -> str:
+        """In words. A short run has none."""
+        if self._promised == -math.inf:
+            return ""
+        now = monotonic()
+        if self._run_ends > max(now, self._work_ends):
+            return f"about {in_words(self._run_ends - now)} left"
+        if self._work_ends > now:
+            return f"about {in_words(self._work_ends - now)} left in this step"
+        return "longer than expected" if self._promised < now and self._run_ends > -math.inf else ""
+
+    def _announce(self, opening: str, seconds: float) -> None:
+        """Once, and again only if the wait turns out to be twice as long."""
+        now = monotonic()
+        if seconds > max(LONG_SECONDS, 2 * (self._promised - now)):
+            more = " from now" * (self._promised > -math.inf)
+            self._say(f"{opening} roughly {in_words(seconds)}{more}.")
+            self._promised = now + seconds
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 85:
+        return plural(10 * max(round(seconds / 10), 1), "second")
+    if seconds < 90 * 60:
+        return plural(max(round(seconds / 60), 2), "minute")
+    return plural(round(seconds / 3600), "hour")
 
 
 def unseen(work: str, done: int, total: int) -> None:
@@ -35,17 +96,17 @@ def bar() -> Iterator[Progress]:
     from rich.console import Console
 
     class TimeLeft(progress.ProgressColumn):
-        """It counts down between reports too."""
+        """The column of the time left, which counts down between reports too."""
 
         def render(self, task: progress.Task) -> str:
             return display.time_left
 
-    def draw(display: Display) -> None:
+    def draw(display: ProgressDisplay) -> None:
         shown.update(task, description=display.work, completed=display.done, total=display.total or None)
         if not shown.live.is_started:
             stack.enter_context(shown)
 
-    display = Display(draw, say=lambda sentence: shown.console.out(sentence, highlight=False))
+    display = ProgressDisplay(draw, say=lambda sentence: shown.console.out(sentence, highlight=False))
     shown = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -66,16 +127,16 @@ def _notebook_line() -> Iterator[Progress]:
     """Plain text, since Rich's bar needs widgets that a notebook may lack."""
     drawn, last_work, width = -math.inf, "", 0
 
-    def draw(display: Display) -> None:
+    def draw(display: ProgressDisplay) -> None:
         nonlocal drawn, last_work, width
-        if display.work != last_work or time.monotonic() - drawn > _SECONDS_BETWEEN_REDRAWS:
+        if display.work != last_work or monotonic() - drawn > _SECONDS_BETWEEN_REDRAWS:
             count = f"{display.work}: {display.done:,} of {display.total:,}"
             line = ", ".join(filter(None, [count, display.time_left])).ljust(width)
             print(f"\r{line}", end="", flush=True)
-            drawn, last_work, width = time.monotonic(), display.work, len(line)
+            drawn, last_work, width = monotonic(), display.work, len(line)
 
     try:
-        yield Display(draw, say=lambda sentence: print(f"\r{sentence.ljust(width)}", flush=True))
+        yield ProgressDisplay(draw, say=lambda sentence: print(f"\r{sentence.ljust(width)}", flush=True))
     finally:
         if width:
             print(f"\r{' ' * width}\r", end="", flush=True)

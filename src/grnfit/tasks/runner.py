@@ -9,11 +9,10 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from grnfit.errors import InputError
-from grnfit.tasks.display import Display
-from grnfit.tasks.journal import Batch, Journal, keeping
+from grnfit.tasks.journal import Journal, TaskBatch, keeping
 from grnfit.tasks.options import Progress
-from grnfit.tasks.progress import usual_progress
-from grnfit.tasks.threads import Threads, as_finished, interruptibly
+from grnfit.tasks.progress import ProgressDisplay, usual_progress
+from grnfit.tasks.threads import DaemonPool, as_finished, interruptibly
 
 if TYPE_CHECKING:
     from numpy.random import Generator as Random
@@ -24,7 +23,7 @@ Outcome = TypeVar("Outcome")
 
 @dataclass(frozen=True)
 class Runner:
-    """Where tasks run, and who hears of their progress. With no executor they run here, one by one."""
+    """An executor of tasks, with their progress and their journal. With none they run here, one by one."""
 
     executor: Executor | None = None
     progress: Progress | None = None
@@ -45,7 +44,7 @@ class Runner:
         `function` must be a module's function, or a `partial` of one, that depends on its arguments alone.
         """
         items = list(items)
-        batch = Batch(self.journal, function, items)
+        batch = TaskBatch(self.journal, function, items)
         self.report(work, done + len(batch.outcomes), total or len(items))
         waiting = {index: item for index, item in enumerate(items) if index not in batch.outcomes}
         try:
@@ -63,14 +62,14 @@ class Runner:
         return Runner(progress=self.progress, guarded=False) if self.threads else self
 
     @property
-    def display(self) -> Display | None:
+    def display(self) -> ProgressDisplay | None:
         """What shows the progress and the time left, unless the caller does that or nobody is watching."""
-        return self.progress if isinstance(self.progress, Display) else None
+        return self.progress if isinstance(self.progress, ProgressDisplay) else None
 
     @property
     def threads(self) -> int | None:
         """None on a cluster or another executor, whose speed cannot be told from this machine's."""
-        if isinstance(self.executor, Threads):
+        if isinstance(self.executor, DaemonPool):
             return self.executor.count
         return None if self.executor else 1
 
@@ -79,7 +78,7 @@ class Runner:
             self.progress(work, done, total)
 
     def _run(
-        self, function: Callable[[Item], Outcome], items: dict[int, Item], batch: Batch
+        self, function: Callable[[Item], Outcome], items: dict[int, Item], batch: TaskBatch
     ) -> Generator[None, None, None]:
         """Yields after each task."""
         if self.executor is None:
@@ -125,7 +124,7 @@ def running(
 
             executor = stack.enter_context(connected(scheduler))
         elif executor is None and workers != 1:
-            executor = stack.enter_context(Threads(workers or _usable_cores()))
+            executor = stack.enter_context(DaemonPool(workers or _usable_cores()))
         yield Runner(executor, progress or stack.enter_context(usual_progress()), journal)
 
 

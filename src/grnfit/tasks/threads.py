@@ -23,7 +23,7 @@ _GRACE_SECONDS = 0.5  # after an interrupt, for tasks that are about to end and 
 _SECONDS_BETWEEN_LOOKS = 0.2  # on Windows, Ctrl-C does not end a wait
 
 
-class Threads(Executor):
+class DaemonPool(Executor):
     """A pool of daemon threads, which are started as tasks arrive."""
 
     def __init__(self, count: int) -> None:
@@ -78,7 +78,7 @@ def interruptibly(function: Callable[..., Outcome], *args: Any) -> Outcome:
     """Call a function that may stay in compiled code for long, and that changes none of its arguments."""
     if threading.current_thread() is not threading.main_thread():
         return function(*args)
-    with Threads(1) as thread:
+    with DaemonPool(1) as thread:
         (finished,) = as_finished([thread.submit(copy_context().run, function, *args)])
     return finished.result()
 

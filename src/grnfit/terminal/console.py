@@ -12,9 +12,8 @@ from contextlib import contextmanager
 import typer
 
 from grnfit.errors import FitError, InputError, notices
-from grnfit.tasks.display import Display
 from grnfit.tasks.journal import keeping
-from grnfit.tasks.progress import bar
+from grnfit.tasks.progress import ProgressDisplay, bar
 from grnfit.tasks.threads import any_left_behind
 
 BAD_INPUT, FAILED = 2, 1
@@ -23,6 +22,8 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class _NoticeHandler(logging.Handler):
+    """A logging handler that prints each notice on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a progress bar replaces the stream in order to print above itself.
         print(f"Note: {record.getMessage()}", file=sys.stderr)
@@ -73,10 +74,10 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield show
 
 
-def _progress_lines() -> Display:
+def _progress_lines() -> ProgressDisplay:
     shown, last_work = -math.inf, ""
 
-    def draw(display: Display) -> None:
+    def draw(display: ProgressDisplay) -> None:
         nonlocal shown, last_work
         work, done, total = display.work, display.done, display.total
         if work != last_work or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
@@ -84,4 +85,4 @@ def _progress_lines() -> Display:
             print(", ".join(filter(None, [count, display.time_left])), file=sys.stderr)
             shown, last_work = time.monotonic(), work
 
-    return Display(draw, say=lambda sentence: print(sentence, file=sys.stderr))
+    return ProgressDisplay(draw, say=lambda sentence: print(sentence, file=sys.stderr))

@@ -1,4 +1,4 @@
-"""The files that a report can be. Nothing here loads Matplotlib."""
+"""The names of a result's files, and the formats of its figures. Nothing here loads Matplotlib."""
 
 from grnfit.errors import InputError
 

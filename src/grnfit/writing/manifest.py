@@ -26,6 +26,8 @@ _EXAMPLES = Path(__file__).parents[1] / "examples"
 
 @dataclass(frozen=True)
 class Manifest:
+    """A result's kind, and the checksum of each of its files."""
+
     kind: str
     checksums: Mapping[str, str]  # by the name within the folder
 

@@ -1,6 +1,7 @@
 """The cache of kernels, and grnfit as a neighbour of other users of Numba."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import numba
 import pytest
 
 import grnfit
+from grnfit.model import scenario
+from grnfit.numerics.integrator import integrate
 
 # A kernel that compiles quickly. The square root of 4 + 5 is 3.
 SCRIPT = """
@@ -21,7 +24,10 @@ from grnfit.numerics.compiler import kernel
 def root(left, right):
     return dot(left, right, 2) ** 0.5
 
-print(root(np.array([2.0, 5.0]), np.array([2.0, 1.0])), root(np.array([2, 5]), np.array([2, 1])))
+left, right = np.array([2.0, 5.0]), np.array([2.0, 1.0])
+first = root(left, right)
+left.flags.writeable = False  # which makes a second signature
+print(first, root(left, right))
 """
 FULL_DISK = """
 import resource, signal
@@ -101,6 +107,32 @@ def test_kernels_that_are_long_unused_are_removed(cache, compiles):
     compiles()
     assert not any((cache / name).parent.exists() for name in unused)
     assert all((cache / name / "kernel.nbi").exists() for name in (*read_lately, *others))
+
+
+ORDER = """
+import sys, grnfit
+from grnfit.numerics.compiler import is_ready
+from grnfit.numerics.trajectory_fit import minimise
+from grnfit.terminal.examples import example_files
+
+files = example_files("cold-shock")
+if sys.argv[1:]:
+    import pickle
+    from grnfit.numerics.integrator import integrate
+    integrate(*pickle.loads(sys.stdin.buffer.read()))
+    assert not is_ready(minimise)
+print(grnfit.fit(**files, starts=8, uncertainty=False).edges.weight.tolist())
+"""
+
+
+def test_no_digit_depends_on_which_kernel_was_loaded_first(cold_shock, monkeypatch):
+    """The integrator's routines are in two kernels, and the first to be loaded serves both."""
+    calls = []
+    monkeypatch.setattr(scenario, "integrate", lambda *given: calls.append(given) or integrate(*given))
+    grnfit.fit(**cold_shock, forward=True)
+    command = [sys.executable, "-c", ORDER]
+    usual = subprocess.check_output(command)
+    assert subprocess.check_output([*command, "integrate first"], input=pickle.dumps(calls[0])) == usual
 
 
 def test_others_can_compile_a_function_that_has_no_module(cold_shock):

@@ -12,14 +12,17 @@ import numpy as np
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.blas import add_gram, cholesky
 from grnfit.numerics.compiler import inlined, kernel, routine
+from grnfit.numerics.quads import multiply_add, quad, spread, total
 
 
 @inlined
 def dot(left: Floats, right: Floats, size: int) -> float:
-    total = 0.0
-    for index in range(size):
-        total += left[index] * right[index]
-    return total
+    whole, parts, rest = size & ~3, spread(0.0), 0.0
+    for first in range(0, whole, 4):
+        parts = multiply_add(quad(left, first), quad(right, first), parts)
+    for index in range(whole, size):
+        rest += left[index] * right[index]
+    return total(parts) + rest if whole else rest
 
 
 @inlined
@@ -106,16 +109,16 @@ def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, v
 @routine
 def quadratic_form(matrix: Floats, block_start: Ints, vector: Floats) -> float:
     """vector' matrix vector."""
-    core, total = block_start[0], 0.0
+    core, form = block_start[0], 0.0
     for row in range(core):
-        total += vector[row] * (2.0 * dot(matrix[row], vector, row) + matrix[row, row] * vector[row])
+        form += vector[row] * (2.0 * dot(matrix[row], vector, row) + matrix[row, row] * vector[row])
     for block in range(block_start.size - 1):
         first = block_start[block]
         for row in range(first, block_start[block + 1]):
             own = matrix[row][core:]
             below = dot(matrix[row], vector, core) + dot(own, vector[first:], row - first)
-            total += vector[row] * (2.0 * below + own[row - first] * vector[row])
-    return total
+            form += vector[row] * (2.0 * below + own[row - first] * vector[row])
+    return form
 
 
 @kernel

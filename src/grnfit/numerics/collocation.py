@@ -21,7 +21,7 @@ from numpy.polynomial import Legendre
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.compiler import entries, inlined, routine
-from grnfit.numerics.quads import Block, Quad, put, quad, quad_of, spread, total
+from grnfit.numerics.quads import Block, Quad, multiply_add, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring, every_quad
 
 NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
@@ -92,7 +92,8 @@ def block_at(sides: Floats, gene: int, column: int) -> Block:
 
 @inlined
 def combine(block: Block, shares: Quad) -> Quad:
-    return (block[0] * shares[0] + block[1] * shares[1]) + (block[2] * shares[2] + block[3] * shares[3])
+    early = multiply_add(block[0], shares[0], block[1] * shares[1])
+    return early + multiply_add(block[2], shares[2], block[3] * shares[3])
 
 
 @inlined
@@ -144,7 +145,7 @@ def invert(matrix: Floats, size: int) -> None:
                 multiple = matrix[row, pivot]
                 matrix[row, pivot] = 0.0
                 for column in range(0, size, 4):
-                    reduced = quad(matrix, row, column) - multiple * quad(matrix, pivot, column)
+                    reduced = multiply_add(-multiple, quad(matrix, pivot, column), quad(matrix, row, column))
                     put(matrix, reduced, row, column)
 
 
@@ -159,11 +160,13 @@ def _sweep(
             for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
                 if wiring.regulator[edge] != gene:
                     above = block_at(solution, wiring.regulator[edge], column)
-                    a, b = a + slope[edge, 0] * above[0], b + slope[edge, 1] * above[1]
-                    c, d = c + slope[edge, 2] * above[2], d + slope[edge, 3] * above[3]
+                    a = multiply_add(slope[edge, 0], above[0], a)
+                    b = multiply_add(slope[edge, 1], above[1], b)
+                    c = multiply_add(slope[edge, 2], above[2], c)
+                    d = multiply_add(slope[edge, 3], above[3], d)
             for node in range(NODES):
-                early = a * inverse[gene, 0, node] + b * inverse[gene, 1, node]
-                late = c * inverse[gene, 2, node] + d * inverse[gene, 3, node]
+                early = multiply_add(a, inverse[gene, 0, node], b * inverse[gene, 1, node])
+                late = multiply_add(c, inverse[gene, 2, node], d * inverse[gene, 3, node])
                 put(solution, early + late, gene, node, column)
 
 
@@ -219,7 +222,9 @@ def _solve_torn_genes(
             a = b = c = d = spread(0.0)
             for other in range(size):
                 value = quad(swept, other)
-                a, b = a + closure[index, other] * value, b + closure[index + 1, other] * value
-                c, d = c + closure[index + 2, other] * value, d + closure[index + 3, other] * value
+                a = multiply_add(closure[index, other], value, a)
+                b = multiply_add(closure[index + 1, other], value, b)
+                c = multiply_add(closure[index + 2, other], value, c)
+                d = multiply_add(closure[index + 3, other], value, d)
             for node, value in enumerate((a, b, c, d)):
                 put(solution, value, wiring.torn[first + index // NODES], node, column)

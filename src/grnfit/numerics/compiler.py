@@ -17,8 +17,9 @@ from grnfit.tasks.threads import deferring_interrupts, interruptibly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# NaN and infinity must survive, since they are how a failed step is noticed.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+# No fastmath: each kernel has its own copy of a routine, optimised anew, and a process runs whichever copy it
+# loaded first. Only under strict arithmetic do they all round alike.
+_OPTIONS = {"error_model": "numpy"}
 _INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.compiler import entries, inlined, routine
-from grnfit.numerics.quads import Block, Quad, put, quad
+from grnfit.numerics.quads import Block, Quad, multiply_add, put, quad
 from grnfit.numerics.wiring import Sparsity, Wiring, every_quad, nonzero_quads, own_slot, own_slot_count
 
 _STRIPE = 48  # rows of the core that are summed at a time, and so stay in the processor's cache
@@ -91,7 +91,7 @@ def _multiply(rows: Residuals, gene: int, top: int, bottom: int, buffer: Product
             continue
         gradient, own = quad(buffer.gradient, row - top), row - top
         for point in range(rows.first, rows.last):
-            gradient += rows.residual[point, gene] * quad(jacobian, point, gene, row)
+            gradient = multiply_add(rows.residual[point, gene], quad(jacobian, point, gene, row), gradient)
         put(buffer.gradient, gradient, own)
         for place in range(0, index + 1, 2):
             # Two blocks at once keep the processor busy. An odd last one is found twice, to no harm.
@@ -115,7 +115,8 @@ def _block(matrix: Floats, row: int, column: int) -> Block:
 @inlined
 def _plus_outer(block: Block, left: Quad, right: Quad) -> Block:
     a, b, c, d = block
-    return a + left[0] * right, b + left[1] * right, c + left[2] * right, d + left[3] * right
+    a, b = multiply_add(left[0], right, a), multiply_add(left[1], right, b)
+    return a, b, multiply_add(left[2], right, c), multiply_add(left[3], right, d)
 
 
 @routine

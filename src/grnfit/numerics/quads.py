@@ -160,6 +160,12 @@ def if_below(left: Quad | float, right: Quad | float, below: Quad | float, other
     return np.where(np.less(left, right), below, otherwise)
 
 
+@_compiled(_llvm("fmuladd"))
+def multiply_add(left: Quad | float, right: Quad | float, added: Quad) -> Quad:
+    """In one instruction, where the processor has it."""
+    return left * right + added
+
+
 @_compiled(_llvm("log"))
 def log(value: Quad) -> Quad:
     return np.log(value)
@@ -169,11 +175,11 @@ def _exp(builder: Any, value: Any) -> Any:
     """2^k times Taylor's series of the rest, which is at most ln 2 / 2. Thirteen terms leave 2e-16."""
     value = _choose(builder, value, _constant(-700.0), _constant(-700.0), value)
     twos = _llvm("rint")(builder, builder.fmul(value, _constant(1 / math.log(2))))
-    rest = builder.fadd(builder.fmul(twos, _constant(-math.log(2))), value)
+    rest = _llvm("fmuladd")(builder, twos, _constant(-math.log(2)), value)
     terms = [_constant(1 / math.factorial(power)) for power in range(13)]
     while len(terms) > 1:  # in pairs, so that few products wait for one another
         pairs = zip(terms[::2], terms[1::2], strict=False)
-        joined = [builder.fadd(low, builder.fmul(high, rest)) for low, high in pairs]
+        joined = [_llvm("fmuladd")(builder, high, rest, low) for low, high in pairs]
         terms, rest = joined + terms[2 * len(joined) :], builder.fmul(rest, rest)
     biased = builder.bitcast(builder.fadd(twos, _constant(2.0**52 + 1023)), _INTEGERS)
     return builder.fmul(terms[0], builder.bitcast(builder.shl(biased, _INTEGERS([52] * 4)), _VECTOR))

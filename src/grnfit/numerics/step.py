@@ -24,7 +24,7 @@ from grnfit.numerics.collocation import (
     slopes_of,
     solve_group,
 )
-from grnfit.numerics.compiler import entries, inlined, routine
+from grnfit.numerics.compiler import entries, inlined, routine, template
 from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import NodeValues, new_nodes, production
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
@@ -115,7 +115,7 @@ def try_step(
     return _error(wiring, setting, level, step, scratch) / tolerance
 
 
-@inlined
+@template
 def _solve_levels(
     wiring: Wiring,
     setting: Setting,

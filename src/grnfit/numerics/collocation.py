@@ -20,7 +20,7 @@ import numpy as np
 from numpy.polynomial import Legendre
 
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.compiler import entries, inlined, routine
+from grnfit.numerics.compiler import entries, inlined, routine, template
 from grnfit.numerics.quads import Block, Quad, multiply_add, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring, every_quad
 
@@ -66,7 +66,7 @@ def new_right_sides(genes: int, columns: int) -> RightSides:
     return RightSides(np.zeros(shape), np.zeros(shape))
 
 
-@routine
+@template
 def new_newton_inverse(wiring: Wiring) -> NewtonInverse:
     size = 0
     for group in range(wiring.torn_start.size - 1):
@@ -196,7 +196,7 @@ def clear_group(wiring: Wiring, solution: Floats, group: int, columns: Ints) -> 
                 put(solution, 0.0, gene, node, column)
 
 
-@inlined
+@template
 def solve_group(
     wiring: Wiring, slope: Floats, factors: NewtonInverse, sides: RightSides, group: int, columns: Ints
 ) -> None:

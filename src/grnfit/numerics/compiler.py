@@ -119,7 +119,10 @@ def inlined(function: Function) -> Function:
 
 
 def template(function: Function) -> Function:
-    """Paste a function into its caller. It may take other functions and still be cached."""
+    """Paste a function into its caller. It may take other functions and still be cached.
+
+    It also shortens a compilation, in which Numba optimises each routine again for every caller above it.
+    """
     return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
 
 
@@ -128,4 +131,4 @@ def _entries(view: Any) -> Any:
     return numba.carray(view.data, view.size)
 
 
-entries = iter if _INTERPRETED else template(_entries)
+entries = iter if _INTERPRETED else inlined(_entries)

@@ -129,7 +129,7 @@ def test_no_digit_depends_on_which_kernel_was_loaded_first(cold_shock, monkeypat
     """The integrator's routines are in two kernels, and the first to be loaded serves both."""
     calls = []
     monkeypatch.setattr(scenario, "integrate", lambda *given: calls.append(given) or integrate(*given))
-    grnfit.fit(**cold_shock, forward=True)
+    grnfit.fit(**cold_shock, starts=1)
     command = [sys.executable, "-c", ORDER]
     usual = subprocess.check_output(command)
     assert subprocess.check_output([*command, "integrate first"], input=pickle.dumps(calls[0])) == usual

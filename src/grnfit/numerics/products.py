@@ -49,7 +49,7 @@ def new_buffer(wiring: Wiring) -> ProductBuffer:
     )
 
 
-@inlined
+@routine
 def add_products(wiring: Wiring, rows: Residuals, buffer: ProductBuffer, normal: NormalEquations) -> None:
     """Leaves share their columns, so each leaf is added before the next takes them over."""
     core = wiring.core_columns

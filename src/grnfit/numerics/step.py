@@ -89,7 +89,7 @@ def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, s
         scratch.rate[gene] = rate if math.isnan(setting.held[gene]) else 0.0
 
 
-@routine
+@template
 def try_step(
     wiring: Wiring,
     setting: Setting,

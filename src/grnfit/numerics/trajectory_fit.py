@@ -7,7 +7,7 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot, quadratic_form, solve
-from grnfit.numerics.compiler import entries, inlined, kernel, routine
+from grnfit.numerics.compiler import entries, inlined, kernel, routine, template
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
 from grnfit.numerics.products import NormalEquations, ProductBuffer, Residuals, add_products, new_buffer
@@ -67,7 +67,7 @@ def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) ->
     return levenberg_marquardt(_linearise, solve, quadratic_form, problem, space, start, stopping)
 
 
-@routine
+@template
 def _linearise(
     problem: tuple[Target, _Workspace], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
 ) -> float:

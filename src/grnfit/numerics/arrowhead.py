@@ -1,6 +1,6 @@
 """Symmetric matrices with a dense core and small leaf blocks that couple only to the core.
 
-A row holds its entries in the core's columns, followed by those within its own leaf block. `block_start`
+A row holds its own_row in the core's columns, followed by those within its own leaf block. `block_start`
 gives the first row of each leaf block and ends with the number of rows, so its first entry is the size of
 the core. With no leaves this is a plain dense matrix. Only the lower triangle is read.
 """
@@ -11,33 +11,42 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.blas import add_gram, cholesky
-from grnfit.numerics.compiler import allocator, hot, kernel, routine
+from grnfit.numerics.compiler import inlined, kernel, routine
+from grnfit.numerics.quads import multiply_add, quad, spread, total
 
 
-@hot
+@inlined
 def dot(left: Floats, right: Floats, size: int) -> float:
-    total = 0.0
-    for index in range(size):
-        total += left[index] * right[index]
-    return total
+    whole, parts, rest = size & ~3, spread(0.0), 0.0
+    for first in range(0, whole, 4):
+        parts = multiply_add(quad(left, first), quad(right, first), parts)
+    for index in range(whole, size):
+        rest += left[index] * right[index]
+    return total(parts) + rest if whole else rest
+
+
+@inlined
+def copy(into: Floats, source: Floats) -> None:
+    for index in range(into.size):
+        into[index] = source[index]
 
 
 @routine
 def _cholesky(factor: Floats, first: int, last: int, offset: int) -> bool:
     """Factor in place the block of rows `first` to `last`, whose columns begin at `offset`."""
     for row in range(last - first):
-        entries = factor[first + row][offset:]
+        own_row = factor[first + row][offset:]
         for column in range(row):
             above = factor[first + column][offset:]
-            entries[column] = (entries[column] - dot(entries, above, column)) / above[column]
-        pivot = entries[row] - dot(entries, entries, row)
+            own_row[column] = (own_row[column] - dot(own_row, above, column)) / above[column]
+        pivot = own_row[row] - dot(own_row, own_row, row)
         if not pivot > 0.0:
             return False
-        entries[row] = math.sqrt(pivot)
+        own_row[row] = math.sqrt(pivot)
     return True
 
 
-@allocator
+@routine
 def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats) -> bool:
     """Cholesky-factor `matrix` plus `diagonal`, leaves first. Returns whether it is positive definite.
 
@@ -46,23 +55,12 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
     """
     core = block_start[0]
     for row in range(core):
-        for column in range(matrix.shape[1]):
-            factor[row, column] = matrix[row, column]
+        copy(factor[row], matrix[row])
         factor[row, row] += diagonal[row]
-    if not factorise_leaves(matrix, core, block_start, diagonal, factor):
-        return False
-    add_gram(factor[core:], core, -1.0, factor)
-    return cholesky(factor, core)
-
-
-@routine
-def factorise_leaves(matrix: Floats, core: int, block_start: Ints, diagonal: Floats, factor: Floats) -> bool:
-    """The leaves' part of `factorise`, for any run of them."""
     for block in range(block_start.size - 1):
         first, last = block_start[block], block_start[block + 1]
         for row in range(first, last):
-            for column in range(matrix.shape[1]):
-                factor[row, column] = matrix[row, column]
+            copy(factor[row], matrix[row])
             factor[row, core + row - first] += diagonal[row]
         if not _cholesky(factor, first, last, core):
             return False
@@ -74,12 +72,15 @@ def factorise_leaves(matrix: Floats, core: int, block_start: Ints, diagonal: Flo
             reciprocal = 1.0 / factor[row, core + row - first]
             for column in range(core):
                 factor[row, column] *= reciprocal
-    return True
+    add_gram(factor[core:], core, -1.0, factor)
+    return cholesky(factor, core)
 
 
 @routine
-def substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
-    """Replace `vector` by the solution of the factored system."""
+def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
+    """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
+    if not factorise(matrix, block_start, diagonal, factor):
+        return False
     core = block_start[0]
     for block in range(block_start.size - 1):
         first = block_start[block]
@@ -102,30 +103,22 @@ def substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
             vector[row] = (vector[row] - dot(factor[row], vector, core)) / factor[row, core + row - first]
             for earlier in range(first, row):
                 vector[earlier] -= factor[row, core + earlier - first] * vector[row]
-
-
-@allocator
-def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
-    """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
-    if not factorise(matrix, block_start, diagonal, factor):
-        return False
-    substitute(factor, block_start, vector)
     return True
 
 
 @routine
 def quadratic_form(matrix: Floats, block_start: Ints, vector: Floats) -> float:
     """vector' matrix vector."""
-    core, total = block_start[0], 0.0
+    core, form = block_start[0], 0.0
     for row in range(core):
-        total += vector[row] * (2.0 * dot(matrix[row], vector, row) + matrix[row, row] * vector[row])
+        form += vector[row] * (2.0 * dot(matrix[row], vector, row) + matrix[row, row] * vector[row])
     for block in range(block_start.size - 1):
         first = block_start[block]
         for row in range(first, block_start[block + 1]):
             own = matrix[row][core:]
             below = dot(matrix[row], vector, core) + dot(own, vector[first:], row - first)
-            total += vector[row] * (2.0 * below + own[row - first] * vector[row])
-    return total
+            form += vector[row] * (2.0 * below + own[row - first] * vector[row])
+    return form
 
 
 @kernel

@@ -11,6 +11,7 @@ Newton increments and sensitivities both solve the linearised form, for each gen
 
 Regulators come first, so one sweep over the genes solves it. In a feedback loop a sweep depends on the old
 values of a few torn genes; the small dense `closure` matrix gives the values that a sweep reproduces.
+For the scheme see Hairer and Wanner, Solving Ordinary Differential Equations II, sections IV.5 and IV.8.
 """
 
 from typing import NamedTuple
@@ -19,8 +20,8 @@ import numpy as np
 from numpy.polynomial import Legendre
 
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.compiler import allocator, hot, routine
-from grnfit.numerics.quads import Block, Quad, put, quad, quad_of, spread, total
+from grnfit.numerics.compiler import entries, inlined, routine, template
+from grnfit.numerics.quads import Block, Quad, multiply_add, put, quad, quad_of, spread, total
 from grnfit.numerics.wiring import Wiring, every_quad
 
 NODES = 4  # order 7, and L-stable: no degradation rate is too fast for it
@@ -41,62 +42,67 @@ CARRY = DERIVATIVE.sum(axis=1)  # how the starting value enters the source
 BY_RISE = DERIVATIVE.T.copy()
 
 
-class Factors(NamedTuple):
+class NewtonInverse(NamedTuple):
+    """The inverted blocks of a step's Newton matrix, and the arrays in which loops are solved."""
+
     inverse: Floats  # genes x nodes x nodes: the inverse of each gene's own block, transposed
     closure: Floats  # per torn gene and node, a row of its group's closure matrix
-    probe: Floats  # a field in which to find the closure matrix
+    probe: Floats  # solutions from which to find the closure matrix
     no_source: Floats
     torn_values: Floats
     quads: Ints  # 0, 4, 8 and so on
 
 
-class Field(NamedTuple):
-    """Many right-hand sides and solutions, as genes x nodes x columns. The columns fill whole quads."""
+class RightSides(NamedTuple):
+    """Right-hand sides of a step's linear system and their solutions, as genes x nodes x whole quads."""
 
     source: Floats
     solution: Floats
 
 
-@allocator
-def new_field(genes: int, columns: int) -> Field:
+@routine
+def new_right_sides(genes: int, columns: int) -> RightSides:
     shape = (genes, NODES, columns)
-    return Field(np.zeros(shape), np.zeros(shape))
+    return RightSides(np.zeros(shape), np.zeros(shape))
 
 
-@allocator
-def new_factors(wiring: Wiring) -> Factors:
+@template
+def new_newton_inverse(wiring: Wiring) -> NewtonInverse:
     size = 0
     for group in range(wiring.torn_start.size - 1):
         size = max(size, NODES * (wiring.torn_start[group + 1] - wiring.torn_start[group]))
-    probe = new_field(wiring.core_genes, size)
+    probe = new_right_sides(wiring.core_genes, size)
     inverse = np.zeros((wiring.genes, NODES, NODES))
     closure = np.zeros((NODES * wiring.torn.size, size))
-    return Factors(inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), every_quad(size))
-
-
-@hot
-def block_at(field: Floats, gene: int, column: int) -> Block:
-    """Four columns of a gene at each node."""
-    return (
-        quad(field, gene, 0, column),
-        quad(field, gene, 1, column),
-        quad(field, gene, 2, column),
-        quad(field, gene, 3, column),
+    return NewtonInverse(
+        inverse, closure, probe.solution, probe.source, np.zeros((size, 4)), every_quad(size)
     )
 
 
-@hot
+@inlined
+def block_at(sides: Floats, gene: int, column: int) -> Block:
+    """Four columns of a gene at each node."""
+    return (
+        quad(sides, gene, 0, column),
+        quad(sides, gene, 1, column),
+        quad(sides, gene, 2, column),
+        quad(sides, gene, 3, column),
+    )
+
+
+@inlined
 def combine(block: Block, shares: Quad) -> Quad:
-    return (block[0] * shares[0] + block[1] * shares[1]) + (block[2] * shares[2] + block[3] * shares[3])
+    early = multiply_add(block[0], shares[0], block[1] * shares[1])
+    return early + multiply_add(block[2], shares[2], block[3] * shares[3])
 
 
-@hot
+@inlined
 def slopes_of(rise: Quad) -> Quad:
     """DERIVATIVE times the rise."""
     return combine((quad(BY_RISE, 0), quad(BY_RISE, 1), quad(BY_RISE, 2), quad(BY_RISE, 3)), rise)
 
 
-@hot
+@inlined
 def invert_block(step: float, loss: Quad, inverse: Floats, gene: int) -> None:
     """Write (DERIVATIVE / step + diag(loss))^-1, by cofactors, which stay in registers."""
     a = quad(DERIVATIVE, 0) + quad_of(step, 0.0, 0.0, 0.0) * loss
@@ -111,7 +117,7 @@ def invert_block(step: float, loss: Quad, inverse: Floats, gene: int) -> None:
     put(inverse, scale * _normal(c, b, a), gene, 3)
 
 
-@hot
+@inlined
 def _normal(first: Quad, second: Quad, third: Quad) -> Quad:
     """The cross product in four dimensions: its dot product with x is the determinant of x and these."""
     u, v, w = _others(first), _others(second), _others(third)
@@ -119,14 +125,14 @@ def _normal(first: Quad, second: Quad, third: Quad) -> Quad:
     return (minors + u[2] * (v[0] * w[1] - v[1] * w[0])) * quad_of(1.0, -1.0, 1.0, -1.0)
 
 
-@hot
+@inlined
 def _others(row: Quad) -> tuple[Quad, Quad, Quad]:
     """For each place, the entries at the other three."""
     a, b, c, d = row[0], row[1], row[2], row[3]
     return quad_of(b, a, a, a), quad_of(c, c, b, b), quad_of(d, d, d, c)
 
 
-@hot
+@inlined
 def invert(matrix: Floats, size: int) -> None:
     """Gauss-Jordan in place. A tiny pivot arises only from too long a step, which is then rejected."""
     for pivot in range(size):
@@ -139,33 +145,33 @@ def invert(matrix: Floats, size: int) -> None:
                 multiple = matrix[row, pivot]
                 matrix[row, pivot] = 0.0
                 for column in range(0, size, 4):
-                    put(
-                        matrix,
-                        quad(matrix, row, column) - multiple * quad(matrix, pivot, column),
-                        row,
-                        column,
-                    )
+                    reduced = multiply_add(-multiple, quad(matrix, pivot, column), quad(matrix, row, column))
+                    put(matrix, reduced, row, column)
 
 
 @routine
-def _sweep(wiring: Wiring, slope: Floats, inverse: Floats, field: Field, group: int, columns: Ints) -> None:
-    source, solution = field
+def _sweep(
+    wiring: Wiring, slope: Floats, inverse: Floats, sides: RightSides, group: int, columns: Ints
+) -> None:
+    source, solution = sides
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
-        for column in columns:
+        for column in entries(columns):
             a, b, c, d = block_at(source, gene, column)
             for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
                 if wiring.regulator[edge] != gene:
                     above = block_at(solution, wiring.regulator[edge], column)
-                    a, b = a + slope[edge, 0] * above[0], b + slope[edge, 1] * above[1]
-                    c, d = c + slope[edge, 2] * above[2], d + slope[edge, 3] * above[3]
+                    a = multiply_add(slope[edge, 0], above[0], a)
+                    b = multiply_add(slope[edge, 1], above[1], b)
+                    c = multiply_add(slope[edge, 2], above[2], c)
+                    d = multiply_add(slope[edge, 3], above[3], d)
             for node in range(NODES):
-                early = a * inverse[gene, 0, node] + b * inverse[gene, 1, node]
-                late = c * inverse[gene, 2, node] + d * inverse[gene, 3, node]
+                early = multiply_add(a, inverse[gene, 0, node], b * inverse[gene, 1, node])
+                late = multiply_add(c, inverse[gene, 2, node], d * inverse[gene, 3, node])
                 put(solution, early + late, gene, node, column)
 
 
 @routine
-def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> None:
+def close_loop(wiring: Wiring, slope: Floats, factors: NewtonInverse, group: int) -> None:
     """Find (I - T)^-1, where T is the effect of one sweep on the torn genes' values."""
     first = wiring.torn_start[group]
     size = NODES * (wiring.torn_start[group + 1] - first)
@@ -173,7 +179,7 @@ def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> N
     columns = factors.quads[: size // 4]
     for index in range(size):
         probe[wiring.torn[first + index // NODES], index % NODES, index] = 1.0
-    _sweep(wiring, slope, factors.inverse, Field(factors.no_source, probe), group, columns)
+    _sweep(wiring, slope, factors.inverse, RightSides(factors.no_source, probe), group, columns)
     for index in range(size):
         for column in range(size):
             closure[index, column] = -probe[wiring.torn[first + index // NODES], index % NODES, column]
@@ -182,41 +188,43 @@ def close_loop(wiring: Wiring, slope: Floats, factors: Factors, group: int) -> N
     clear_group(wiring, probe, group, columns)
 
 
-@hot
+@inlined
 def clear_group(wiring: Wiring, solution: Floats, group: int, columns: Ints) -> None:
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
         for node in range(NODES):
-            for column in columns:
+            for column in entries(columns):
                 put(solution, 0.0, gene, node, column)
 
 
-@hot
+@template
 def solve_group(
-    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
+    wiring: Wiring, slope: Floats, factors: NewtonInverse, sides: RightSides, group: int, columns: Ints
 ) -> None:
     """Solve the linearised equations of one group, given the solution for the groups before it."""
     if wiring.torn_start[group + 1] > wiring.torn_start[group]:
-        _solve_torn_genes(wiring, slope, factors, field, group, columns)
-    _sweep(wiring, slope, factors.inverse, field, group, columns)
+        _solve_torn_genes(wiring, slope, factors, sides, group, columns)
+    _sweep(wiring, slope, factors.inverse, sides, group, columns)
 
 
 @routine
 def _solve_torn_genes(
-    wiring: Wiring, slope: Floats, factors: Factors, field: Field, group: int, columns: Ints
+    wiring: Wiring, slope: Floats, factors: NewtonInverse, sides: RightSides, group: int, columns: Ints
 ) -> None:
     first = wiring.torn_start[group]
     size = NODES * (wiring.torn_start[group + 1] - first)
-    closure, solution, swept = factors.closure[NODES * first :], field.solution, factors.torn_values
+    closure, solution, swept = factors.closure[NODES * first :], sides.solution, factors.torn_values
     clear_group(wiring, solution, group, columns)
-    _sweep(wiring, slope, factors.inverse, field, group, columns)
-    for column in columns:
+    _sweep(wiring, slope, factors.inverse, sides, group, columns)
+    for column in entries(columns):
         for index in range(size):
             put(swept, quad(solution, wiring.torn[first + index // NODES], index % NODES, column), index)
         for index in range(0, size, NODES):
             a = b = c = d = spread(0.0)
             for other in range(size):
                 value = quad(swept, other)
-                a, b = a + closure[index, other] * value, b + closure[index + 1, other] * value
-                c, d = c + closure[index + 2, other] * value, d + closure[index + 3, other] * value
+                a = multiply_add(closure[index, other], value, a)
+                b = multiply_add(closure[index + 1, other], value, b)
+                c = multiply_add(closure[index + 2, other], value, c)
+                d = multiply_add(closure[index + 3, other], value, d)
             for node, value in enumerate((a, b, c, d)):
                 put(solution, value, wiring.torn[first + index // NODES], node, column)

@@ -1,4 +1,4 @@
-"""Four numbers that the processor handles as one: a gene at the nodes of a step, or four columns of a row.
+"""SIMD vectors of four numbers, or quads: a gene at the nodes of a step, or four columns of a row.
 
 The kernels' loops are too short for the compiler to do this by itself. In a kernel a quad takes the four
 arithmetic operators, with another quad or a number, and `abs` and indexing. Each function here is NumPy to
@@ -18,6 +18,7 @@ from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from grnfit.numerics import Floats
+from grnfit.numerics.views import ViewType, address, viewed_type
 
 Quad = Floats
 Block = tuple[Quad, Quad, Quad, Quad]
@@ -26,7 +27,7 @@ _VECTOR, _INTEGERS = ir.VectorType(ir.DoubleType(), 4), ir.VectorType(ir.IntType
 
 
 class _QuadType(types.Type):  # type: ignore[misc]
-    pass
+    """Numba's type of a quad."""
 
 
 _QUAD = _QuadType("quad")
@@ -37,6 +38,8 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: S
     """`emit` is given the builder and the arguments, with an array and its indices as one address."""
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
+        """The rule that gives a call its type."""
+
         key = staticmethod(function)
 
         def generic(self, kinds: Any, _: Any) -> Any:
@@ -48,10 +51,8 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: S
             context.cast(builder, *one, types.intp) for one in given if isinstance(one[1], types.Integer)
         ]
         quads = [_as_vector(builder, value) for value, kind in given if kind in (_QUAD, types.float64)]
-        if isinstance(kind := signature.args[0], types.Array) and kind.layout == "C":
-            array = context.make_array(kind)(context, builder, values[0])
-            indices += [context.get_constant(types.intp, 0)] * (kind.ndim - len(indices))
-            first = cgutils.get_item_pointer(context, builder, kind, array, indices)
+        if isinstance(viewed_type(kind := signature.args[0]), ViewType):
+            first = address(context, builder, values[0], kind, indices, width=4)
             indices = [builder.bitcast(first, _VECTOR.as_pointer())]
         made = emit(builder, *quads, *indices)
         return context.get_dummy_value() if result == types.none else made
@@ -109,7 +110,7 @@ _define(operator.getitem, types.float64, ir.IRBuilder.extract_element, (_QuadTyp
 
 @_compiled(lambda builder, address: builder.load(address, align=8))
 def quad(array: Floats, *index: int) -> Quad:
-    """Four entries along the last axis, from an index that is filled up with zeros. It is not checked."""
+    """Four entries along the last axis, from an index that is filled up with zeros."""
     return _four(array, index).copy()
 
 
@@ -159,26 +160,32 @@ def if_below(left: Quad | float, right: Quad | float, below: Quad | float, other
     return np.where(np.less(left, right), below, otherwise)
 
 
+@_compiled(_llvm("fmuladd"))
+def multiply_add(left: Quad | float, right: Quad | float, added: Quad) -> Quad:
+    """In one instruction, where the processor has it."""
+    return left * right + added
+
+
 @_compiled(_llvm("log"))
 def log(value: Quad) -> Quad:
     return np.log(value)
 
 
-def _decayed(builder: Any, size: Any) -> Any:
+def _exp(builder: Any, value: Any) -> Any:
     """2^k times Taylor's series of the rest, which is at most ln 2 / 2. Thirteen terms leave 2e-16."""
-    size = _choose(builder, _constant(700.0), size, _constant(700.0), size)
-    twos = _llvm("rint")(builder, builder.fmul(size, _constant(-1 / math.log(2))))
-    rest = builder.fsub(builder.fmul(twos, _constant(-math.log(2))), size)
+    value = _choose(builder, value, _constant(-700.0), _constant(-700.0), value)
+    twos = _llvm("rint")(builder, builder.fmul(value, _constant(1 / math.log(2))))
+    rest = _llvm("fmuladd")(builder, twos, _constant(-math.log(2)), value)
     terms = [_constant(1 / math.factorial(power)) for power in range(13)]
     while len(terms) > 1:  # in pairs, so that few products wait for one another
         pairs = zip(terms[::2], terms[1::2], strict=False)
-        joined = [builder.fadd(low, builder.fmul(high, rest)) for low, high in pairs]
+        joined = [_llvm("fmuladd")(builder, high, rest, low) for low, high in pairs]
         terms, rest = joined + terms[2 * len(joined) :], builder.fmul(rest, rest)
     biased = builder.bitcast(builder.fadd(twos, _constant(2.0**52 + 1023)), _INTEGERS)
     return builder.fmul(terms[0], builder.bitcast(builder.shl(biased, _INTEGERS([52] * 4)), _VECTOR))
 
 
-@_compiled(_decayed)
-def decayed(size: Quad) -> Quad:
-    """exp(-size), for a size that is not negative. It never falls to zero."""
-    return np.exp(-np.minimum(size, 700.0))
+@_compiled(_exp)
+def exp(value: Quad) -> Quad:
+    """The exponential of a value that is not positive. It never falls to zero."""
+    return np.exp(np.maximum(value, -700.0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Flags, Ints
-from grnfit.numerics.compiler import allocator, hot, template
+from grnfit.numerics.compiler import inlined, routine
 
 # A condition's parameters lie in one vector of slots: a weight per edge, then each of these per gene.
 THRESHOLD, PRODUCTION, DEGRADATION, INITIAL, STIMULUS, BASELINE = range(6)
@@ -13,8 +13,9 @@ SLOTS_PER_GENE = 6
 
 
 class Wiring(NamedTuple):
-    """Genes are numbered so that regulators come before their targets, except within a feedback loop.
+    """A network in compressed sparse form, with its kinetics and the layout of its sensitivities.
 
+    Genes are numbered so that regulators come before their targets, except within a feedback loop.
     The core, the genes that regulate another gene, comes first; the rest are leaves. A leaf's parameters
     affect that leaf alone, so all leaves share the sensitivity columns that follow the core's.
     """
@@ -34,17 +35,17 @@ class Wiring(NamedTuple):
     is_protein: Flags  # per gene: it only follows its one regulator, an mRNA, at its degradation rate
 
 
-@hot
+@inlined
 def gene_slot(wiring: Wiring, gene: int, kind: int) -> int:
     return wiring.regulator.size + SLOTS_PER_GENE * gene + kind
 
 
-@hot
+@inlined
 def own_slot_count(wiring: Wiring, gene: int) -> int:
     return wiring.edge_start[gene + 1] - wiring.edge_start[gene] + SLOTS_PER_GENE
 
 
-@hot
+@inlined
 def own_slot(wiring: Wiring, gene: int, index: int) -> int:
     """The slots of a gene's equation in turn: its per-gene slots, then its incoming weights."""
     if index < SLOTS_PER_GENE:
@@ -52,15 +53,15 @@ def own_slot(wiring: Wiring, gene: int, index: int) -> int:
     return wiring.edge_start[gene] + index - SLOTS_PER_GENE
 
 
-class Reach(NamedTuple):
-    """Where each gene's sensitivities can differ from zero: at its own parameters and its ancestors'."""
+class Sparsity(NamedTuple):
+    """The sparsity pattern of the sensitivities: a gene depends on its own parameters and its ancestors'."""
 
     sizes: Ints  # per gene
     columns: Ints  # a row per gene: the first column of each such quad, in order
 
 
-@allocator
-def find_reach(wiring: Wiring, columns: int) -> Reach:
+@routine
+def find_sparsity(wiring: Wiring, columns: int) -> Sparsity:
     """`columns` is the wiring's, or 0 where no sensitivities are wanted."""
     quads = columns // 4
     count, found = np.zeros(wiring.genes, np.int64), np.zeros((wiring.genes, quads), np.int64)
@@ -82,10 +83,10 @@ def find_reach(wiring: Wiring, columns: int) -> Reach:
                     found[member, size] = 4 * place
                     size += 1
             count[member] = size
-    return Reach(count, found)
+    return Sparsity(count, found)
 
 
-@allocator
+@routine
 def every_quad(columns: int) -> Ints:
     """The first column of each."""
     firsts = np.zeros(columns // 4, np.int64)
@@ -94,6 +95,6 @@ def every_quad(columns: int) -> Ints:
     return firsts
 
 
-@template
-def reached(reach: Reach, gene: int) -> Ints:
-    return reach.columns[gene][: reach.sizes[gene]]
+@inlined
+def nonzero_quads(sparsity: Sparsity, gene: int) -> Ints:
+    return sparsity.columns[gene][: sparsity.sizes[gene]]

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 import grnfit
 from benchmarks import simulated_scan

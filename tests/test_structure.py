@@ -12,7 +12,7 @@ from grnfit.options import Variant
 
 SOURCE = Path(grnfit.__file__).parent
 FAMILIES = {"scale", "kinetics", "objective", "method", "loss", "deletion", "kind", "gate"}
-FROZEN = SOURCE / "dynamics" / "saved" / "format_1"  # it reads the text of an old file, and no objects
+FROZEN = SOURCE / "dynamics" / "saved" / "format_1.py"  # it reads the text of an old file, and no objects
 
 
 def trees():
@@ -33,7 +33,7 @@ def test_no_variants_name_is_compared_outside_its_module():
     found = [
         f"{path.relative_to(SOURCE)}:{node.lineno}: {ast.unparse(node)}"
         for path, tree in trees().items()
-        if FROZEN not in path.parents
+        if path != FROZEN
         for node in ast.walk(tree)
         if isinstance(node, ast.Compare)
         and any(texts(side) & (names | {"log2"}) for side in (node.left, *node.comparators))

@@ -13,7 +13,7 @@ from scipy import integrate, sparse, stats
 import grnfit
 from benchmarks.simulated_genome import TIMES, random_genome
 from grnfit.activities.constants import PENALTY
-from grnfit.activities.responses import Ridge
+from grnfit.activities.responses import RegulonRegression
 from grnfit.numerics.factor_sampler import Beliefs, Links, sample_factors
 
 COLUMNS = ["regulator", "target", "sign"]
@@ -222,7 +222,7 @@ def test_a_score_is_a_ridge_estimate_over_its_standard_error(seed):
     centred, changes = design - design.mean(axis=0), changes - changes.mean(axis=0)
     estimator = np.linalg.solve(centred.T @ centred + PENALTY * np.eye(4), centred.T)
     expected = estimator @ changes / np.linalg.norm(estimator, axis=1, keepdims=True)
-    np.testing.assert_allclose(Ridge.of(sparse.csr_array(design)).scores(changes), expected, atol=1e-9)
+    np.testing.assert_allclose(RegulonRegression.of(sparse.csr_array(design)).scores(changes), expected, atol=1e-9)
 
 
 def test_the_sampler_finds_the_posterior_of_one_edge():

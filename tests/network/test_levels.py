@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import grnfit
-from grnfit.dynamics.levels import result as hierarchy
+from grnfit.dynamics import levels as hierarchy
 from grnfit.network import Network
 from grnfit.network.levels import gene_levels, level_waves
 

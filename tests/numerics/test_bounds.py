@@ -9,7 +9,7 @@ import numba, numpy as np, pandas as pd
 import grnfit
 from grnfit.numerics.compiler import routine
 from grnfit.numerics.quads import put, quad
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 @routine
 def move(array, row, read, written):

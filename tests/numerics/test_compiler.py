@@ -113,7 +113,7 @@ ORDER = """
 import sys, grnfit
 from grnfit.numerics.compiler import is_ready
 from grnfit.numerics.trajectory_fit import minimise
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 files = example_files("cold-shock")
 if sys.argv[1:]:

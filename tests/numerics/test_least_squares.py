@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from grnfit.inference.curvature import Curvature
+from grnfit.inference.laplace import LaplaceCovariance
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -49,7 +49,7 @@ def test_gradient_and_covariance_match_a_dense_finite_difference_jacobian(seed, 
     terms, found = residuals(problem, cost, point), cost.at(point)
     assert found.cost == pytest.approx(terms @ terms, rel=1e-5)
     assert_allclose(found.gradient, jacobian.T @ terms, atol=1e-3 * np.abs(found.gradient).max())
-    covariance, curvature = np.linalg.inv(jacobian.T @ jacobian), Curvature.at(cost, point)
+    covariance, curvature = np.linalg.inv(jacobian.T @ jacobian), LaplaceCovariance.at(cost, point)
     root = curvature.colour(np.eye(point.size))
     assert_allclose(root.T @ root, covariance, atol=2e-3)
     assert_allclose(curvature.solve(np.eye(point.size)), covariance, atol=2e-3)

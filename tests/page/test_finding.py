@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from grnfit.page.parts import Page, Section, Table, page_html
+from grnfit.page.parts import Page, Section, PageTable, page_html
 
 EDGES = [
     ("MSN2", "A", "activates", "positive"),
@@ -19,7 +19,7 @@ EDGES = [
 def edges(visit, tmp_path):
     """On a page with no script of its own, as those of loops and SEM."""
     frame = pd.DataFrame(EDGES, columns=["regulator", "target", "verdict", "association"])
-    page = Page("A title", "", {}, [Section("Tables", tables=[Table("Edges", frame, folded=True)])])
+    page = Page("A title", "", {}, [Section("Tables", tables=[PageTable("Edges", frame, folded=True)])])
     (tmp_path / "report.html").write_text(page_html(page), encoding="utf-8")
     opened = visit(tmp_path)
     opened.click("summary")

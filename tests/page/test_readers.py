@@ -66,7 +66,7 @@ def test_paper_has_every_row_under_its_headings_and_the_folded_tables(visit, man
     sheets = ["".join(text.split()) for text in printed(page)]
     with_edges = [text for text in sheets if len(re.findall(r"G[01]G\d+undetermined", text)) > 10]
     assert len(with_edges) >= 2 and all("regulatortargetverdict" in text for text in with_edges)
-    assert "1to120of120" in "".join(sheets) and "thresholdG" in "".join(sheets)
+    assert "1to120of120" in "".join(sheets) and "productionG" in "".join(sheets)
     assert page.locator("details:not([open])").count() == folded > 0
     assert page.locator("#table-edges tbody tr").count() == 40
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from grnfit.page.parts import Page, Section, Table, page_html
+from grnfit.page.parts import Page, Section, PageTable, page_html
 from grnfit.writing.csv_files import protect
 
 
@@ -45,7 +45,7 @@ def test_csv_has_every_matching_row_in_the_order_shown(visit, many):
 def test_csv_holds_no_formula(visit, tmp_path):
     names = ["=1+1", "+a", "-a", "@a", "'=a", 'a,"b"', "a\n=b", "a;=b", "Δµ"]
     frame = pd.DataFrame({"=heading": [*names, "\t=a"], "value": -1.5})
-    page = Page("A title", "", {}, [Section("Tables", tables=[Table("Names", frame)])])
+    page = Page("A title", "", {}, [Section("Tables", tables=[PageTable("Names", frame)])])
     (tmp_path / "report.html").write_text(page_html(page), encoding="utf-8")
     with saved(visit(tmp_path).locator("details"), "Save CSV").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file))

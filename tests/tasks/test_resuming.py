@@ -13,7 +13,7 @@ from grnfit.tasks import running
 
 KILLED_FIT = """
 import os, signal, grnfit, grnfit.tasks.journal
-from grnfit.terminal.examples import example_files
+from grnfit.terminal.commands import example_files
 
 def progress(work, done, total):
     if work == "Finding intervals" and done >= 50:

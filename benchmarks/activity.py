@@ -16,7 +16,7 @@ import pandas as pd
 import grnfit
 from benchmarks.common import DATA, run_command
 from benchmarks.simulated_genome import random_genome
-from grnfit.experiment.normalisation import at_equal_depth
+from grnfit.expression.normalisation import at_equal_depth
 
 EDGE = ["regulator", "target"]
 SEEDS = range(100, 103)  # of the splits; constants were chosen on others

@@ -17,7 +17,7 @@ REPORTED_SEEDS = 1_000  # constants were chosen on seeds below this
 
 
 @dataclass(frozen=True)
-class Design:
+class SimulationSchedule:
     baseline: str
     activity: str = "mrna"
     trust: bool = False
@@ -28,16 +28,18 @@ class Design:
 
 
 DESIGNS = {
-    "against the wild type, true model": Design("wild-type"),
-    "against the wild type, own activities": Design("wild-type", "own"),
-    "against the wild type, lagging activities": Design("wild-type", "lagging"),
-    "against the wild type, shuffled labels": Design("wild-type", shuffled=True),
-    "own time 0, trusted": Design("own", trust=True),
-    "wild type alone, trusted": Design("own", trust=True, mutants=False),
-    "own time 0, own activities": Design("own", "own"),
-    "own time 0, shuffled labels": Design("own", shuffled=True),
-    "pure noise, trusted": Design("own", trust=True, responsive=False),
-    "pure noise, trusted, no column for time 0": Design("own", trust=True, responsive=False, time_zero=False),
+    "against the wild type, true model": SimulationSchedule("wild-type"),
+    "against the wild type, own activities": SimulationSchedule("wild-type", "own"),
+    "against the wild type, lagging activities": SimulationSchedule("wild-type", "lagging"),
+    "against the wild type, shuffled labels": SimulationSchedule("wild-type", shuffled=True),
+    "own time 0, trusted": SimulationSchedule("own", trust=True),
+    "wild type alone, trusted": SimulationSchedule("own", trust=True, mutants=False),
+    "own time 0, own activities": SimulationSchedule("own", "own"),
+    "own time 0, shuffled labels": SimulationSchedule("own", shuffled=True),
+    "pure noise, trusted": SimulationSchedule("own", trust=True, responsive=False),
+    "pure noise, trusted, no column for time 0": SimulationSchedule(
+        "own", trust=True, responsive=False, time_zero=False
+    ),
 }
 
 

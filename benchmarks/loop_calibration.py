@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks import simulated_scan as simulated
 from benchmarks.common import DATA
-from grnfit.experiment.statistics import benjamini_hochberg
+from grnfit.expression.statistics import benjamini_hochberg
 from grnfit.loops.pool import build_pool
 from grnfit.loops.rank import p_support
 from grnfit.loops.scanning import default_pairs

@@ -12,7 +12,7 @@ import pandas as pd
 import grnfit
 from benchmarks.common import DATA, median_time
 from benchmarks.simulated_loop import FINE, TIMES, as_loop, measure, random_loop, solve
-from grnfit.experiment import Condition
+from grnfit.expression import Condition
 from grnfit.loops.bootstrap import LoopNoise, lack_of_fit, paper_bootstrap, replicate_noise
 from grnfit.loops.estimation import fit_directly, profile_loop
 from grnfit.loops.model import loop_model
@@ -101,14 +101,16 @@ def coverage(runs=200, noise=0.25):
     return pd.concat(results).drop(columns="estimate").groupby(level=0).mean()
 
 
-def p_values(runs, design, refits=39, seed=2):
+def p_values(runs, schedule, refits=39, seed=2):
     """Of lack of fit, at 8 points and noise 0.25. With 39 refits, a level of 0.05 is exact."""
     random, found = np.random.default_rng(seed), []
     for run in range(runs):
         curves, _ = random_loop(random, kind := TYPES[run % 8])
-        series = as_loop(measure(curves, random, 0.25, np.repeat(TIMES, 2 if design == "replicates" else 1)))
+        series = as_loop(
+            measure(curves, random, 0.25, np.repeat(TIMES, 2 if schedule == "replicates" else 1))
+        )
         wrong = [other for other in TYPES if (other.xy, -other.xz, -other.yz) == (kind.xy, kind.xz, kind.yz)]
-        tried = {"all types": TYPES, "wrong signs": wrong}.get(design, [kind])
+        tried = {"all types": TYPES, "wrong signs": wrong}.get(schedule, [kind])
         noise = replicate_noise(series) or LoopNoise(np.full(3, 0.25))
         found.append(
             lack_of_fit(fit_directly([loop_model(series, own) for own in tried]), noise, refits, run).p
@@ -118,7 +120,9 @@ def p_values(runs, design, refits=39, seed=2):
 
 def size(runs=1000):
     designs = ("stated noise", "replicates", "all types", "wrong signs")
-    return pd.Series({design: np.mean(p_values(runs, design) <= 0.05) for design in designs}, name="rejected")
+    return pd.Series(
+        {schedule: np.mean(p_values(runs, schedule) <= 0.05) for schedule in designs}, name="rejected"
+    )
 
 
 if __name__ == "__main__":

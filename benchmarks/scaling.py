@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.common import median_time, run_module
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.cost import EXPLORE, build_cost
 from grnfit.inference.posing import pose
 from grnfit.numerics.arrowhead import cholesky_factor

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.interpolate import CubicSpline
 from scipy.signal import lfilter
 
-from grnfit.experiment import Condition, Expression
+from grnfit.expression import Condition, Expression
 from grnfit.loops.types import TYPES
 
 TIMES = np.array([5.0, 10, 15, 20, 30, 40, 60, 80])

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from grnfit.terminal.commands import example_files
 
 import grnfit
 from benchmarks import simulated_scan
+from grnfit.terminal.commands import example_files
 
 
 def counts(run, work):

@@ -11,9 +11,9 @@ from .dynamics.levels import levels as levels
 from .dynamics.result import Result as Result
 from .errors import FitError as FitError
 from .errors import InputError as InputError
-from .experiment import Condition as Condition
-from .experiment import Expression as Expression
-from .experiment.parameters import Parameter as Parameter
+from .expression import Condition as Condition
+from .expression import Expression as Expression
+from .expression.parameters import Parameter as Parameter
 from .loading import load as load
 from .loading import write_report as write_report
 from .network import Network as Network

@@ -95,6 +95,8 @@ def _is_a(value: Any, hint: Any) -> bool:
         return isinstance(value, {int: Integral, float: Real, str: str}[hint]) and not is_flag
     if origin is Mapping:
         return hasattr(value, "items") and all(_is_a(one, parts[1]) for _, one in value.items())
+    if origin is tuple and isinstance(value, Collection) and not isinstance(value, str):
+        return all(one is None or _is_a(one, part) for one, part in zip(value, parts, strict=False))
     if origin in (Sequence, Iterable, tuple):
         # An iterator would be used up by a look at its items.
         items = value if isinstance(value, Collection) and parts[0] is float else ()

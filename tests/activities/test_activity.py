@@ -14,7 +14,7 @@ import grnfit
 from benchmarks.simulated_genome import TIMES, random_genome
 from grnfit.activities.constants import PENALTY
 from grnfit.activities.responses import RegulonRegression
-from grnfit.numerics.factor_sampler import Beliefs, Links, sample_factors
+from grnfit.numerics.factor_sampler import FactorHyperparameters, PriorEdges, sample_factors
 
 COLUMNS = ["regulator", "target", "sign"]
 RESPONDING = [f"TF{number}" for number in range(1, 11)]
@@ -222,7 +222,9 @@ def test_a_score_is_a_ridge_estimate_over_its_standard_error(seed):
     centred, changes = design - design.mean(axis=0), changes - changes.mean(axis=0)
     estimator = np.linalg.solve(centred.T @ centred + PENALTY * np.eye(4), centred.T)
     expected = estimator @ changes / np.linalg.norm(estimator, axis=1, keepdims=True)
-    np.testing.assert_allclose(RegulonRegression.of(sparse.csr_array(design)).scores(changes), expected, atol=1e-9)
+    np.testing.assert_allclose(
+        RegulonRegression.of(sparse.csr_array(design)).scores(changes), expected, atol=1e-9
+    )
 
 
 def test_the_sampler_finds_the_posterior_of_one_edge():
@@ -240,8 +242,10 @@ def test_the_sampler_finds_the_posterior_of_one_edge():
     acting = integrate.quad(
         lambda weight: evidence(weight) * stats.halfnorm.pdf(weight, scale=size), 0, 12, epsrel=1e-3
     )[0]
-    links = Links(np.array([0, 1]), np.array([0]), np.array([1.0]))
-    draws = sample_factors(profile, links, Beliefs(1.0, size, 0.95), 100_000, 10, np.random.default_rng(0))
+    links = PriorEdges(np.array([0, 1]), np.array([0]), np.array([1.0]))
+    draws = sample_factors(
+        profile, links, FactorHyperparameters(1.0, size, 0.95), 100_000, 10, np.random.default_rng(0)
+    )
     assert draws.acts[0] == pytest.approx(acting / (acting + evidence(0.0)), abs=0.02)
     assert draws.positive[0] == pytest.approx(0.95, abs=0.02)
 

@@ -11,7 +11,7 @@ from benchmarks import real_calls
 from benchmarks.calls import DESIGNS, REPORTED_SEEDS, scores, trial
 from benchmarks.simulated_stress import Stress, random_stress, with_shuffled_labels
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.control import wiring_p
 from grnfit.inference.posing import pose
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.simulated import log_sigmoid, random_truth
 from grnfit.dynamics.simulation import check_on_mutants
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference import control
+from grnfit.inference.joint import fit_jointly
 from grnfit.inference.posing import known_rates, pose
 from grnfit.model.scenario import Scenario, levels, sensitivities
 
@@ -115,18 +116,12 @@ def test_a_large_hill_fit_is_pointed_to_log_sigmoid():
 
 
 def test_the_control_copies_the_delay():
-    """Regulators' curves alone cannot explain targets that lag far behind, so their evidence is worse."""
+    """The targets lag far behind their regulators' curves, so without the delay they are missed by more."""
     truth, data = experiment(2, 25.0)
-    problem = pose(
-        Study(
-            truth.network,
-            data,
-            known_rates(dict(zip(truth.network.genes, truth.degradation, strict=True))),
-            "log-sigmoid",
-            deletion="sudden",
-        )
-    )
+    rates = known_rates(dict(zip(truth.network.genes, truth.degradation, strict=True)))
+    problem = pose(Study(truth.network, data, rates, "log-sigmoid", deletion="sudden"))
     trades = [(gene, frozenset(names) - {gene}) for gene, names in truth.network.regulators.items() if names]
-    assert control._apart(problem.with_delay(25.0), trades).model.delay == 25.0
-    with_delay, without = (control._scores(one, trades).sum() for one in (problem.with_delay(25.0), problem))
-    assert with_delay < without - 10
+    with_delay, without = (
+        fit_jointly(control._apart(one, trades), 1.0, 1).lse for one in (problem.with_delay(25.0), problem)
+    )
+    assert with_delay < without / 1.2

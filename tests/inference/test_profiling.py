@@ -10,7 +10,7 @@ from scipy.interpolate import BSpline
 import grnfit
 from benchmarks.simulated import random_truth
 from grnfit import Condition, Expression, InputError, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.cost import build_cost
 from grnfit.inference.posing import pose
 from grnfit.inference.profiling.cost import delta_response, profiled_cost

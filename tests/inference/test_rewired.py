@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.simulated import random_truth
 from grnfit import Network, Parameter
 from grnfit.dynamics.analyze.refits import forget_starts
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.posing import pose, with_network
 
 DATA = random_truth(np.random.default_rng(0), 3).measure(np.random.default_rng(0), np.array([5, 10]), 0.1)

@@ -12,7 +12,7 @@ from scipy.special import expit
 import grnfit
 from benchmarks.simulated_stress import TIMES, random_stress
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.hyperparameters import initial_hyperparameters
 from grnfit.inference.posing import pose
 

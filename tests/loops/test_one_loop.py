@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import grnfit
 from benchmarks.loop_fit import coverage, p_values
 from benchmarks.simulated_loop import TIMES, as_loop, measure, random_course, random_loop, solve
-from grnfit.experiment import Condition
+from grnfit.expression import Condition
 from grnfit.loops.bootstrap import replicate_noise
 from grnfit.loops.model import loop_model
 from grnfit.loops.types import TYPES, Gate

@@ -1,4 +1,4 @@
-from grnfit.experiment.parameters import WEIGHT, Kind
+from grnfit.expression.parameters import WEIGHT, Kind
 from grnfit.model.kinetics import Kinetics
 from grnfit.numerics import wiring
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from benchmarks.simulated import Truth, random_truth
 from grnfit import Condition, Expression, Network, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.posing import pose
 from grnfit.model.kinetics import SIGMOID, Kinetics
 from grnfit.model.scenario import Scenario, levels, sensitivities

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from grnfit.inference.laplace import LaplaceCovariance
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -9,8 +8,9 @@ from scipy.optimize import least_squares
 
 from benchmarks.simulated import random_truth
 from grnfit import Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.cost import build_cost
+from grnfit.inference.laplace import LaplaceCovariance
 from grnfit.inference.posing import pose
 from grnfit.inference.search import local_fit
 from grnfit.numerics.arrowhead import cholesky_factor

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from grnfit.page.parts import Page, Section, PageTable, page_html
+from grnfit.page.parts import Page, PageTable, Section, page_html
 
 EDGES = [
     ("MSN2", "A", "activates", "positive"),

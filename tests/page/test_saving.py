@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from grnfit.page.parts import Page, Section, PageTable, page_html
+from grnfit.page.parts import Page, PageTable, Section, page_html
 from grnfit.writing.csv_files import protect
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grnfit.experiment.parameters import Parameter
+from grnfit.expression.parameters import Parameter
 from grnfit.network import Network
 from grnfit.reading.expression import read_expression
 from grnfit.reading.networks import read_network

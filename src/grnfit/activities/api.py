@@ -16,10 +16,10 @@ from grnfit.activities.result import Activities
 from grnfit.activities.summary import summary
 from grnfit.activities.tables import core_network
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment import Expression
-from grnfit.experiment.design import Experiment
-from grnfit.experiment.normalisation import OFFSET_QUANTILE, in_log2, require_levels
-from grnfit.experiment.study import Study
+from grnfit.expression import Expression
+from grnfit.expression.design import Experiment
+from grnfit.expression.normalisation import OFFSET_QUANTILE, in_log2, require_levels
+from grnfit.expression.study import Study
 from grnfit.options import given, only, takes
 from grnfit.reading.experiment import provenance, read_experiment
 from grnfit.reading.expression.merge import each_source

@@ -25,12 +25,12 @@ from grnfit.activities.constants import (
 )
 from grnfit.activities.regulons import Regulons
 from grnfit.numerics import Flags, Floats, Ints
-from grnfit.numerics.factor_sampler import Beliefs, Draws, Links, sample_factors
+from grnfit.numerics.factor_sampler import FactorDraws, FactorHyperparameters, PriorEdges, sample_factors
 from grnfit.tasks import Runner, stream
 from grnfit.tasks.threads import interruptibly
 
 _DECOY_TRIES = 10
-_BELIEFS = Beliefs(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
+_BELIEFS = FactorHyperparameters(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
 _TRIAL_SWEEPS, _SHARE_OF_RUN = 2, 0.8  # the chains are about this much of a long run
 _DISPUTED = 0.8  # two chains dispute an edge if their probabilities that it acts are this far apart
 _GENES_AT_ONCE = 500
@@ -75,7 +75,7 @@ def whitened(values: Floats) -> Floats:
 def fit_factors(white: Floats, regulons: Regulons, seed: int, runner: Runner) -> Factors:
     edges, real = with_decoys(regulons, stream(seed, "decoys"))
     rows, target = np.unique(edges.target, return_inverse=True)
-    links = Links(np.searchsorted(edges.regulator, np.arange(len(edges.names) + 1)), target, edges.known)
+    links = PriorEdges(np.searchsorted(edges.regulator, np.arange(len(edges.names) + 1)), target, edges.known)
     if runner.display and runner.threads:  # the chains are too few to set a pace
         one_after_another = -(-constants.CHAINS // runner.threads)
         runner.display.expect(
@@ -99,13 +99,13 @@ def fit_factors(white: Floats, regulons: Regulons, seed: int, runner: Runner) ->
     )
 
 
-def _chain(white: Floats, links: Links, seed: int, chain: int) -> Draws:
+def _chain(white: Floats, links: PriorEdges, seed: int, chain: int) -> FactorDraws:
     return sample_factors(
         white, links, _BELIEFS, constants.SWEEPS, constants.KEPT_DRAWS, stream(seed, "chain", chain)
     )
 
 
-def _chain_seconds(white: Floats, links: Links) -> float:
+def _chain_seconds(white: Floats, links: PriorEdges) -> float:
     sample_factors(white, links, _BELIEFS, 0, 1, stream(0, "trial"))  # which may compile, or load the kernel
     began = time.perf_counter()
     sample_factors(white, links, _BELIEFS, _TRIAL_SWEEPS, 1, stream(0, "trial"))

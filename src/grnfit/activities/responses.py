@@ -17,8 +17,8 @@ from grnfit.activities.constants import (
     SIZE_CLASSES,
 )
 from grnfit.activities.regulons import Regulons
-from grnfit.experiment.design import Experiment
-from grnfit.experiment.statistics import benjamini_hochberg
+from grnfit.expression.design import Experiment
+from grnfit.expression.statistics import benjamini_hochberg
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.confidence import UPPER
 from grnfit.tasks import Runner, stream

@@ -12,7 +12,7 @@ from grnfit.activities.edges import Evidence, Factors, Support, propose
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
 from grnfit.activities.summary import responding
-from grnfit.experiment.design import Experiment
+from grnfit.expression.design import Experiment
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.confidence import LOWER, UPPER

@@ -11,8 +11,8 @@ from grnfit.dynamics.grnmap.stored import note_unused_limits, stored_starts, wit
 from grnfit.dynamics.options import FitOptions
 from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment.parameters import PRODUCTION, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression.parameters import PRODUCTION, Parameter
+from grnfit.expression.study import Study
 from grnfit.inference.calls import find_calls
 from grnfit.inference.control import find_adequacy
 from grnfit.inference.effort import refuse_if_too_large

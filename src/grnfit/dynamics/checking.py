@@ -12,11 +12,11 @@ import pandas as pd
 from grnfit.dynamics.api import choose_method, is_regression
 from grnfit.dynamics.options import CheckOptions
 from grnfit.errors import InputError, listing, plural
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.corrections import corrected
-from grnfit.experiment.noise import replicate_scatter
-from grnfit.experiment.parameters import DEGRADATION
-from grnfit.experiment.study import Study
+from grnfit.expression import Condition, Expression
+from grnfit.expression.corrections import corrected
+from grnfit.expression.noise import replicate_scatter
+from grnfit.expression.parameters import DEGRADATION
+from grnfit.expression.study import Study
 from grnfit.inference.methods import RIDGE
 from grnfit.inference.posing import pose
 from grnfit.inference.ridge import coefficients

@@ -13,11 +13,11 @@ from matplotlib.ticker import MaxNLocator
 
 from grnfit.dynamics.tables import band_among_points, edge_table, gene_table
 from grnfit.dynamics.verdicts import CALLS, associations, edge_verdicts, fitted_label
-from grnfit.experiment import Condition
-from grnfit.experiment.normalisation import LogScale
-from grnfit.experiment.profiles import with_profiles
-from grnfit.experiment.scales import LOG2, Scale
-from grnfit.experiment.statistics import change_tests
+from grnfit.expression import Condition
+from grnfit.expression.normalisation import LogScale
+from grnfit.expression.profiles import with_profiles
+from grnfit.expression.scales import LOG2, Scale
+from grnfit.expression.statistics import change_tests
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.numerics import Floats

@@ -12,9 +12,9 @@ from grnfit.dynamics.bands import Band, Equilibria, ReferenceStrain, model_error
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices, plural
-from grnfit.experiment import Condition
-from grnfit.experiment.design import wild_types_of
-from grnfit.experiment.measurements import Replicates
+from grnfit.expression import Condition
+from grnfit.expression.design import wild_types_of
+from grnfit.expression.measurements import Replicates
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.observation import observation_of

@@ -8,8 +8,8 @@ import pandas as pd
 
 from grnfit.dynamics.bands import Band, band
 from grnfit.dynamics.verdicts import associations, at_bounds, edge_reasons, edge_verdicts, sign_confidence
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
+from grnfit.expression import Condition
+from grnfit.expression.parameters import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit, HierarchicalDetails, LCurve
 from grnfit.inference.hyperparameters import searched_rows
@@ -141,7 +141,7 @@ def fitted_band(fit: Fit, series: Condition) -> Band:
 def band_among_points(fit: Fit, series: Condition) -> Band:
     """The fitted band, moved by the error of the series' time 0, as the measured ratios were."""
     problem, found = fit.problem, fitted_band(fit, series)
-    first = problem.design.grid_start[problem.expression.conditions.index(series)]
+    first = problem.schedule.grid_start[problem.expression.conditions.index(series)]
     shift = -problem.baselines(fit.values)[first] * ~problem.is_followed
     for row in problem.own_starts[problem.table.condition[problem.own_starts] == series.name].tolist():
         gene = problem.network.genes.index(problem.table.gene[row])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from grnfit.errors import listing
-from grnfit.experiment.parameters import BASELINE, WEIGHT
+from grnfit.expression.parameters import BASELINE, WEIGHT
 from grnfit.inference.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Adequacy, Fit

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp, ndtr, softmax
 
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.constants import (
     AGREES,
     CALL_CONFIDENCE,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grnfit.experiment.parameters import Kind
+from grnfit.expression.parameters import Kind
 from grnfit.numerics import confidence
 
 # The model
@@ -90,7 +90,7 @@ NO_BETTER_THAN_SHUFFLED = 0.25  # anchors fail above this: laxer, since few gene
 
 def recorded(pseudocount: float) -> dict[str, Any]:
     """What a saved result says of these constants, and of those that the layers below own."""
-    from grnfit.experiment import noise
+    from grnfit.expression import noise
     from grnfit.model import scenario, splines
     from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
     from grnfit.numerics.trajectory_fit import SOFTNESS

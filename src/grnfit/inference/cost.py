@@ -5,18 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from grnfit.experiment.parameters import PRODUCTION, WEIGHT
+from grnfit.expression.parameters import PRODUCTION, WEIGHT
 from grnfit.inference.effort import Effort, effort_for
 from grnfit.inference.prior import Prior
 from grnfit.inference.problem import Problem
 from grnfit.model.parameters import ByGene, Point
 from grnfit.numerics import Flags, Floats
 from grnfit.numerics.compiler import is_ready
-from grnfit.numerics.inputs import Curves
 from grnfit.numerics.integrator import FINE, ROUGH
-from grnfit.numerics.least_squares import Solution, Space, Stopping
-from grnfit.numerics.terms import Penalty
-from grnfit.numerics.trajectory_fit import SOFTNESS, Data, Target, minimise
+from grnfit.numerics.least_squares import SearchSpace, Solution, Stopping
+from grnfit.numerics.terms import InputCurves, Penalty
+from grnfit.numerics.trajectory_fit import SOFTNESS, ObservedMeans, TrajectoryProblem, minimise
 from grnfit.tasks.threads import interruptibly
 
 _BESIDE_KINK, _MOST_CROSSINGS = 1e-6, 3
@@ -34,7 +33,7 @@ class Tolerances:
 
 
 EXPLORE = Tolerances(ROUGH, Stopping(1e-6, 300))
-NEARBY = Tolerances(ROUGH, Stopping(1e-6, 300, caution=0.2))  # from the minimum of a similar cost
+NEARBY = Tolerances(ROUGH, Stopping(1e-6, 300, initial_damping=0.2))  # from the minimum of a similar cost
 POLISH = Tolerances(FINE, Stopping(1e-9, 500))
 PERSEVERE = Tolerances(FINE, Stopping(1e-8, 10_000))
 _EVALUATE = Tolerances(FINE, Stopping(0.0, 0))
@@ -44,8 +43,8 @@ _EVALUATE = Tolerances(FINE, Stopping(0.0, 0))
 class Cost:
     """The objective less `constant`, in arrays alone, so that it is cheap to send to a worker."""
 
-    target: Target
-    space: Space
+    target: TrajectoryProblem
+    space: SearchSpace
     prior: Prior
     constant: float  # what no parameter can change, such as the scatter of replicates
     kinked: Flags  # unknowns in which the cost has a corner or a jump at zero
@@ -80,7 +79,9 @@ class Cost:
         stopping = accuracy.stopping._replace(tolerance=max(accuracy.stopping.tolerance, self.effort.slack))
         return self._drive(target, space, np.ascontiguousarray(start), stopping)
 
-    def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
+    def _drive(
+        self, target: TrajectoryProblem, space: SearchSpace, start: Point, stopping: Stopping
+    ) -> Solution:
         if (
             self.effort.brief
             and stopping.most_iterations <= POLISH.stopping.most_iterations
@@ -98,8 +99,10 @@ class Cost:
             self, target=self.target._replace(penalty=self.target.penalty._replace(precision=precision))
         )
 
-    def with_curves(self, curves: Curves) -> Self:
-        return replace(self, target=self.target._replace(design=self.target.design._replace(curves=curves)))
+    def with_curves(self, curves: InputCurves) -> Self:
+        return replace(
+            self, target=self.target._replace(schedule=self.target.schedule._replace(curves=curves))
+        )
 
     def with_means(self, data: Floats, prior: Floats) -> Self:
         """The same cost, with other replicate means (in the kernels' layout) and prior means."""
@@ -125,7 +128,10 @@ def build_cost(problem: Problem, alpha: float, noise: ByGene | None = None) -> C
     penalty = Penalty(starts, columns, prior.terms.data, prior.mean, prior.precision(alpha))
     # Where its sign picks the formula, a weight is an inverse concentration, and acts by its ratio to others.
     is_affinity = (system.unknown_table.kind == WEIGHT) & problem.kinetics.kinked
-    space, target = _space(problem, is_affinity), Target(system.wiring, problem.design, data, penalty, FINE)
+    space, target = (
+        _space(problem, is_affinity),
+        TrajectoryProblem(system.wiring, problem.schedule, data, penalty, FINE),
+    )
     kinked = is_affinity & (space.lower < 0) & (space.upper > 0)
     return Cost(target, space, prior, constant, kinked, effort_for(problem))
 
@@ -148,7 +154,7 @@ def _unreachable_error(problem: Problem) -> Floats:
     )
 
 
-def _data(problem: Problem, per_value: Floats) -> Data:
+def _data(problem: Problem, per_value: Floats) -> ObservedMeans:
     cells, observation, arrange = problem.cells, problem.observation, problem.system.to_kernels
     mean = arrange(cells.mean)
     weight = arrange(problem.scored * ~cells.deleted * ~problem.is_divisor * per_value)
@@ -161,13 +167,15 @@ def _data(problem: Problem, per_value: Floats) -> Data:
         values = measured[sample, gene][np.argsort(cell, kind="stable")]
         value_start = np.searchsorted(np.sort(cell), np.arange(mean.size + 1))
     gain, offset = arrange(1.0 / observation.typical, 1.0), arrange(observation.offset)
-    return Data(mean, weight, observation.logarithmic, gain, offset, value_start, values)
+    return ObservedMeans(mean, weight, observation.logarithmic, gain, offset, value_start, values)
 
 
-def _space(problem: Problem, is_affinity: Flags) -> Space:
+def _space(problem: Problem, is_affinity: Flags) -> SearchSpace:
     table, system = problem.table, problem.system
     is_rate = (system.unknown_table.kind == PRODUCTION) & ~problem.logged & (system.unknown_table.lower >= 0)
     typical = np.select([is_rate, is_affinity], [0.1 * problem.decay, 0.01], problem.units)
     columns = int(system.place.max(initial=-1)) + 1
     lower, upper = problem.to_point(table.lower), problem.to_point(table.upper)
-    return Space(lower, upper, typical, is_rate | is_affinity, system.block_start, system.place, columns)
+    return SearchSpace(
+        lower, upper, typical, is_rate | is_affinity, system.block_start, system.place, columns
+    )

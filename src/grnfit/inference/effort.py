@@ -57,7 +57,7 @@ class Effort:
 def effort_for(problem: Problem) -> Effort:
     work, genes = iteration_work(problem), len(problem.network.genes)
     # Genes that stand alone are cheap in each iteration, but the slowest of many sets the number of those.
-    many = genes > MOST_GENES_TO_REFIT or genes * problem.design.times.size > MOST_CELLS_TO_REFIT
+    many = genes > MOST_GENES_TO_REFIT or genes * problem.schedule.times.size > MOST_CELLS_TO_REFIT
     large = many or work > 10 * SMALL_WORK
     size = large + (work > LARGE_WORK)
     return Effort(
@@ -74,14 +74,14 @@ def effort_for(problem: Problem) -> Effort:
 
 def iteration_work(problem: Problem) -> float:
     """Roughly the arithmetic of one iteration: sensitivities, their products, and the Schur complement."""
-    system, points = problem.system, problem.design.times.size
+    system, points = problem.system, problem.schedule.times.size
     cells, columns, core = points * len(problem.network.genes), system.columns, int(system.block_start[0])
     return cells * columns * (40.0 + columns / 2) + core**2 * (system.unknown_rows.size / 2 + core)
 
 
 def memory_needed(problem: Problem) -> float:
     """Bytes for one fit: the normal matrices and factors that its intervals need, and the Jacobians."""
-    system, longest = problem.system, int(np.diff(problem.design.grid_start).max())
+    system, longest = problem.system, int(np.diff(problem.schedule.grid_start).max())
     matrix = system.unknown_rows.size * (int(system.place.max(initial=0)) + 1)
     jacobian = (longest + 8) * len(problem.network.genes) * system.columns
     return 8.0 * (6 * matrix + jacobian)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from grnfit.experiment import Expression
-from grnfit.experiment.noise import SumsOfSquares
-from grnfit.experiment.parameters import WEIGHT
-from grnfit.experiment.study import OtherNames
+from grnfit.expression import Expression
+from grnfit.expression.noise import SumsOfSquares
+from grnfit.expression.parameters import WEIGHT
+from grnfit.expression.study import OtherNames
 from grnfit.inference.observation import Observation
 from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from grnfit.experiment import Expression
-from grnfit.experiment.noise import SumsOfSquares
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression import Expression
+from grnfit.expression.noise import SumsOfSquares
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.effort import Effort, effort_for
 from grnfit.inference.estimate import Calls, Estimate
 from grnfit.inference.hyperparameters import Hyperparameters

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from grnfit.errors import FitError
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, STIMULUS
+from grnfit.expression.parameters import BASELINE, DEGRADATION, STIMULUS
 from grnfit.inference.constants import (
     PRIOR_BASELINES,
     PRIOR_EDGES,

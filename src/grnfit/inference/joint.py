@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from grnfit.errors import FitError
-from grnfit.experiment.parameters import BASELINE
+from grnfit.expression.parameters import BASELINE
 from grnfit.inference.effort import effort_for
 from grnfit.inference.fit import Fit, LCurve
 from grnfit.inference.hierarchical import fit_hierarchically

@@ -6,10 +6,10 @@ from itertools import compress
 import numpy as np
 from scipy.special import chdtrc, stdtr
 
-from grnfit.experiment import Condition
-from grnfit.experiment.design import wild_types_of
-from grnfit.experiment.measurements import Replicates, interpolation
-from grnfit.experiment.noise import SHRINKAGE_DF
+from grnfit.expression import Condition
+from grnfit.expression.design import wild_types_of
+from grnfit.expression.measurements import Replicates, interpolation
+from grnfit.expression.noise import SHRINKAGE_DF
 from grnfit.inference.constants import (
     BEND_OF_A_FALL,
     BEND_OF_A_RISE,

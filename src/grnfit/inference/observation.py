@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.errors import InputError
-from grnfit.experiment import Expression
-from grnfit.experiment.normalisation import LogScale
-from grnfit.experiment.scales import COUNTS, Scale
+from grnfit.expression import Expression
+from grnfit.expression.normalisation import LogScale
+from grnfit.expression.scales import COUNTS, Scale
 from grnfit.model.sources import FollowedCurve, MeasuredCurve
 from grnfit.model.splines import SmoothingSpline
 from grnfit.numerics import Floats, Ints

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.normalisation import require_levels
-from grnfit.experiment.parameters import (
+from grnfit.expression import Condition, Expression
+from grnfit.expression.normalisation import require_levels
+from grnfit.expression.parameters import (
     BASELINE,
     DEGRADATION,
     INITIAL,
@@ -18,7 +18,7 @@ from grnfit.experiment.parameters import (
     Kind,
     Parameter,
 )
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.inference.objectives import SQUARED, STANDARD, Loss, Objective
 from grnfit.inference.observation import observation_of
 from grnfit.inference.problem import Problem

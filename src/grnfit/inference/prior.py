@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT, Kind
+from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.constants import CEILING_HEADROOM, CEILING_SPREAD
 from grnfit.inference.objectives import Objective
 from grnfit.model.parameters import ByGene, ByUnknown, Point, Rows

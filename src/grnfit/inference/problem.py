@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.experiment import Condition, Expression, Scale
-from grnfit.experiment.measurements import Replicates
-from grnfit.experiment.noise import SumsOfSquares, Variances, measurement_noise, replicate_scatter
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, Kind
+from grnfit.expression import Condition, Expression, Scale
+from grnfit.expression.measurements import Replicates
+from grnfit.expression.noise import SumsOfSquares, Variances, measurement_noise, replicate_scatter
+from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, Kind
 from grnfit.inference.objectives import SQUARED, Loss, Objective
 from grnfit.inference.observation import Observation, smooth
 from grnfit.inference.prior import Prior, plain_prior, prior_means, standard_prior
@@ -23,18 +23,20 @@ from grnfit.model.system import System, build_system, slots_of
 from grnfit.network import Network
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.integrator import PRECISE
-from grnfit.numerics.terms import Design
+from grnfit.numerics.terms import SimulationSchedule
 
 _ROUNDING, _FAR_BELOW_NOISE = 0.01, 0.35  # means this near zero were made so
 
 
-def lay_out(system: System, conditions: Sequence[Condition], logged: Flags) -> tuple[Design, list[Ints]]:
-    """The design, and the grid point of each distinct time of each condition."""
+def lay_out(
+    system: System, conditions: Sequence[Condition], logged: Flags
+) -> tuple[SimulationSchedule, list[Ints]]:
+    """The schedule, and the grid point of each distinct time of each condition."""
     values = system.table.value
     held, curve = zip(*(Scenario.of(series).clamps(system) for series in conditions), strict=True)
     grids = (Scenario.of(series).grid(system, values, np.unique(series.times)) for series in conditions)
     times, drives, places = zip(*grids, strict=True)
-    design = Design(
+    schedule = SimulationSchedule(
         grid_start=np.cumsum([0, *map(len, times)]),
         times=np.concatenate(times),
         drive=np.concatenate(drives),
@@ -46,7 +48,7 @@ def lay_out(system: System, conditions: Sequence[Condition], logged: Flags) -> t
         logged=logged,
         place=system.place,
     )
-    return design, [first + where for first, where in zip(design.grid_start, places, strict=False)]
+    return schedule, [first + where for first, where in zip(schedule.grid_start, places, strict=False)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +63,11 @@ class Cells:
     deleted: Flags  # the gene is deleted in that condition
 
     @classmethod
-    def of(cls, system: System, design: Design, places: list[Ints], fitted: Sequence[Condition]) -> "Cells":
-        which = np.repeat(np.arange(len(fitted)), np.diff(design.grid_start))
-        deleted, time = system.from_kernels(design.held == 0)[which], design.times.copy()
+    def of(
+        cls, system: System, schedule: SimulationSchedule, places: list[Ints], fitted: Sequence[Condition]
+    ) -> "Cells":
+        which = np.repeat(np.arange(len(fitted)), np.diff(schedule.grid_start))
+        deleted, time = system.from_kernels(schedule.held == 0)[which], schedule.times.copy()
         count, (mean, scatter) = np.zeros(deleted.shape, dtype=np.int64), np.zeros((2, *deleted.shape))
         for points, series in zip(places, fitted, strict=True):
             summary = series.replicates
@@ -274,11 +278,11 @@ class Problem:
         return values
 
     @cached_property
-    def _layout(self) -> tuple[Design, list[Ints]]:
+    def _layout(self) -> tuple[SimulationSchedule, list[Ints]]:
         return lay_out(self.system, self.expression.conditions, self.logged)
 
     @property
-    def design(self) -> Design:
+    def schedule(self) -> SimulationSchedule:
         return self._layout[0]
 
     def unfitted_in(self, series: Condition) -> Flags:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
-from grnfit.experiment.noise import LEAST_NOISE, SumsOfSquares, Variances
+from grnfit.expression.noise import LEAST_NOISE, SumsOfSquares, Variances
 from grnfit.inference.constants import BEYOND_NOISE, MOST_UNEXPLAINED
 from grnfit.inference.problem import Problem
 from grnfit.model.parameters import ByGene, Values
@@ -82,7 +82,7 @@ class LackOfFit:
         misses = np.where(count > 0, problem.predict(values) - cells.mean, 0.0)
         parts = count * misses**2, count * (cells.mean - usual) ** 2, (count > 0) * 1.0, count * 1.0
         missed, varied, means, counted = (
-            np.add.reduceat(part, problem.design.grid_start[:-1]) for part in parts
+            np.add.reduceat(part, problem.schedule.grid_start[:-1]) for part in parts
         )
         return cls(missed, varied, means, counted, problem.noise)
 

@@ -9,12 +9,12 @@ from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment import Expression
-from grnfit.experiment.noise import SumsOfSquares, replicate_scatter
-from grnfit.experiment.parameters import PRODUCTION, WEIGHT, Parameter
-from grnfit.experiment.profiles import profiles
-from grnfit.experiment.scales import LINEAR
-from grnfit.experiment.study import Study
+from grnfit.expression import Expression
+from grnfit.expression.noise import SumsOfSquares, replicate_scatter
+from grnfit.expression.parameters import PRODUCTION, WEIGHT, Parameter
+from grnfit.expression.profiles import profiles
+from grnfit.expression.scales import LINEAR
+from grnfit.expression.study import Study
 from grnfit.inference.constants import CALL_CONFIDENCE, DRAWS_IF_LARGE
 from grnfit.inference.estimate import Estimate, Uncertainty
 from grnfit.inference.observation import Observation

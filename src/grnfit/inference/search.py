@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from grnfit.errors import FitError, InputError
-from grnfit.experiment.parameters import THRESHOLD, WEIGHT
+from grnfit.expression.parameters import THRESHOLD, WEIGHT
 from grnfit.inference.constants import DRAWS, MOST_MINIMA, WORTH_KEEPING
 from grnfit.inference.cost import EXPLORE, PERSEVERE, POLISH, Cost, Tolerances, build_cost
 from grnfit.inference.effort import effort_for, refuse_if_too_large

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from grnfit.errors import FitError, InputError, notices
-from grnfit.experiment.parameters import STIMULUS
+from grnfit.expression.parameters import STIMULUS
 from grnfit.inference.constants import (
     DELAY_EVIDENCE,
     DELAYS_TRIED,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import Faults, FitError, InputError, listing, notices
-from grnfit.experiment import Expression
+from grnfit.expression import Expression
 from grnfit.inference.profiling.estimator import check_profiling
 from grnfit.loops import bootstrap, rank, report
 from grnfit.loops.bootstrap import FEWEST_REFITS, MOST_REFITS, BootstrapTest, LoopNoise

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from grnfit.errors import FitError
-from grnfit.experiment import Expression
-from grnfit.experiment.noise import LEAST_REPLICATE_DF, SumsOfSquares, replicate_scatter
+from grnfit.expression import Expression
+from grnfit.expression.noise import LEAST_REPLICATE_DF, SumsOfSquares, replicate_scatter
 from grnfit.inference.cost import Cost, Tolerances, build_cost
 from grnfit.inference.search import Minimum
 from grnfit.loops.estimation import DirectFit, ProfilingEstimate

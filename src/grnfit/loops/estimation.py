@@ -118,7 +118,7 @@ def profile_intervals(fit: DirectFit, runner: Runner = SERIAL) -> tuple[Floats, 
 def _walk(cost: Cost, limit: float, minima: list[Floats], task: tuple[int, int, Floats]) -> Floats:
     """The points within the limit, as one unknown is pushed one way. The last is the interval's end."""
     index, way, start = task
-    floor, by_ratio = cost.at(minima[0]).cost, not cost.target.design.logged[index]
+    floor, by_ratio = cost.at(minima[0]).cost, not cost.target.schedule.logged[index]
     starts = np.array([start, *(other for other in minima if not np.array_equal(other, start))])
     profiler = LikelihoodProfiler(cost, starts, limit - floor, floor, by_ratio, _LONGEST_STEP, _NARROWINGS)
     path = sorted(profiler.path((index, way * _SPREAD)), key=lambda step: way * step[0].value)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.errors import InputError
-from grnfit.experiment import Expression
-from grnfit.experiment.parameters import INITIAL, Parameter
-from grnfit.experiment.scales import LINEAR, LOG2
-from grnfit.experiment.study import Study
+from grnfit.expression import Expression
+from grnfit.expression.parameters import INITIAL, Parameter
+from grnfit.expression.scales import LINEAR, LOG2
+from grnfit.expression.study import Study
 from grnfit.inference.cost import Cost, build_cost
 from grnfit.inference.observation import Observation
 from grnfit.inference.posing import pose

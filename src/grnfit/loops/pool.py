@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices, suggestion
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.noise import local_variances
-from grnfit.experiment.normalisation import in_log2
+from grnfit.expression import Condition, Expression
+from grnfit.expression.noise import local_variances
+from grnfit.expression.normalisation import in_log2
 from grnfit.loops.options import COMPLETE
 from grnfit.model.splines import LEAST_PENALTY, smoother
 from grnfit.numerics import Floats, Ints

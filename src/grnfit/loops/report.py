@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import InputError, listing
-from grnfit.experiment import Expression
+from grnfit.expression import Expression
 from grnfit.loops.bootstrap import BootstrapTest, LoopNoise
 from grnfit.loops.estimation import DirectFit, ProfilingEstimate, profile_intervals
 from grnfit.loops.model import KINETIC

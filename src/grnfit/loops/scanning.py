@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import InputError, listing
-from grnfit.experiment.statistics import benjamini_hochberg
+from grnfit.expression.statistics import benjamini_hochberg
 from grnfit.loops.pool import RegulatorPool
 from grnfit.loops.rank import LEVEL, describe, p_support, smallest_p
 from grnfit.loops.types import LoopFamily

@@ -7,10 +7,10 @@ from typing import Unpack
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.normalisation import in_log2, log_transform, require_levels
-from grnfit.experiment.scales import LINEAR
-from grnfit.experiment.study import Study
+from grnfit.expression import Condition, Expression
+from grnfit.expression.normalisation import in_log2, log_transform, require_levels
+from grnfit.expression.scales import LINEAR
+from grnfit.expression.study import Study
 from grnfit.loops.options import LoopOptions, ScanOptions
 from grnfit.loops.pool import MOST_TIMES
 from grnfit.network import Network

@@ -6,7 +6,7 @@ from grnfit.errors import InputError, listing
 from grnfit.options import Variant
 
 if TYPE_CHECKING:
-    from grnfit.experiment import Condition, Expression
+    from grnfit.expression import Condition, Expression
 
 
 class Deletion(Variant, noun="deletion"):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from grnfit.errors import InputError
-from grnfit.experiment.study import Study
+from grnfit.expression.study import Study
 from grnfit.model.deletion import Deletion
 from grnfit.model.kinetics import LARGEST_EXPONENT, Kinetics
 from grnfit.model.sources import EQUATION, DelayedProtein, FollowedCurve, GivenCurve, MeasuredCurve, Source

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grnfit.errors import Faults, InputError
-from grnfit.experiment.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind, Parameter
+from grnfit.expression.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind, Parameter
 from grnfit.numerics import Flags, Floats, Ints, Names
 
 # What an array's axis runs over. `Problem` converts between values and a point, and `System` the rest.

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logit
 
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD
+from grnfit.expression import Condition
+from grnfit.expression.parameters import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD
 from grnfit.model.parameters import Values
 from grnfit.model.system import System, slots_of
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.integrator import FINE, PRECISE, ROUGH, integrate
-from grnfit.numerics.rates import productions
-from grnfit.numerics.step import Setting
+from grnfit.numerics.kinetics import productions
+from grnfit.numerics.step import ConditionEquations
 
 _LIFETIMES, _MOST_STEPS = 30.0, 5_000  # few enough that an oscillating network gives a start too
 _MOST_OCCUPANCY = 0.9  # a gene that starts above its fitted ceiling is still open to regulation
@@ -24,8 +24,8 @@ LIFETIMES_TO_SETTLE = 1e5
 
 
 def with_settled_start(
-    system: System, setting: Setting, unperturbed: Setting, genes: Sequence[str]
-) -> Setting:
+    system: System, setting: ConditionEquations, unperturbed: ConditionEquations, genes: Sequence[str]
+) -> ConditionEquations:
     """Where a strain starts if it was grown for generations with some genes deleted or overexpressed.
 
     Before time 0 the cells are taken to have had the fitted weights, with each gene's activation shifted by
@@ -77,7 +77,7 @@ class Scenario:
         return cls(condition.name, dict.fromkeys(condition.deleted, 0.0), condition.stimulus)
 
     def clamps(self, system: System) -> tuple[Floats, Ints]:
-        """`held` and `curve`, as in a `Setting`."""
+        """`held` and `curve`, as in a `ConditionEquations`."""
         curve = system.curves_in(self.condition)
         held = np.where(curve >= 0, 1.0, np.nan)
         for gene, level in self.held.items():
@@ -85,9 +85,9 @@ class Scenario:
             held[numbers], curve[numbers] = level, -1
         return held, curve
 
-    def setting(self, system: System, values: Values) -> Setting:
+    def setting(self, system: System, values: Values) -> ConditionEquations:
         filled = system.slot_values(values, self.condition)
-        setting = Setting(filled, np.ones(filled.size), *self.clamps(system), system.curves)
+        setting = ConditionEquations(filled, np.ones(filled.size), *self.clamps(system), system.curves)
         if not self.settled:
             return setting
         before = {gene: level for gene, level in self.held.items() if gene not in self.settled}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.experiment import Condition
+from grnfit.expression import Condition
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.inputs import Curves
 from grnfit.numerics.spline_fit import ORDER
+from grnfit.numerics.terms import InputCurves
 
 LEAST_PENALTY = 0.01  # times the cube of the sampling step: Cao and Zhao's 10 on their ten-minute steps
 ENOUGH_TO_CHOOSE = 12  # times; with fewer, cross-validation is erratic
@@ -84,7 +84,7 @@ class SmoothingSpline:
     times: Floats
     count: Floats
     mean: Floats  # on the fitting scale
-    gain: float  # see `Curves`
+    gain: float  # see `InputCurves`
     offset: float
     penalty: float | None = None  # by default from generalised cross-validation
     knots: int | None = None  # equally spaced; by default one at each time, which is the best possible
@@ -156,13 +156,13 @@ def smoother(
 
 def pack_curves(
     inputs: Sequence[SmoothingSpline], log2: bool, means: Sequence[Floats] | None = None
-) -> Curves:
+) -> InputCurves:
     """The inputs for the kernels, perhaps through other means."""
     cubics = [
         given.cubics if means is None else given.cubics_through(means[index])
         for index, given in enumerate(inputs)
     ]
-    return Curves(
+    return InputCurves(
         start=np.cumsum([0, *(given.breaks.size for given in inputs)]),
         breaks=np.concatenate([np.zeros(0), *(given.breaks for given in inputs)]),
         coefficients=np.concatenate([np.zeros((0, 4)), *cubics]),

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind
+from grnfit.expression import Condition
+from grnfit.expression.parameters import DEGRADATION, STIMULUS, WEIGHT, Kind
 from grnfit.model.kinetics import Kinetics
 from grnfit.model.model import Model
 from grnfit.model.parameters import ByGene, ByUnknown, GeneNumbers, ParameterTable, Rows, Unknowns, Values
@@ -17,7 +17,7 @@ from grnfit.model.splines import SmoothingSpline, pack_curves
 from grnfit.network import Network
 from grnfit.network.levels import solving_order
 from grnfit.numerics import Floats, Ints, Names
-from grnfit.numerics.inputs import Curves
+from grnfit.numerics.terms import InputCurves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
 
 
@@ -39,7 +39,7 @@ class System:
     block_start: Ints  # the arrowhead layout of the unknowns
     place: Ints
     inputs: tuple[SmoothingSpline, ...]
-    curves: Curves  # one for each input
+    curves: InputCurves  # one for each input
     stimulus_of: dict[str, str]  # whose strengths each condition takes
 
     @property

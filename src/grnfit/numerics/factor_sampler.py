@@ -10,7 +10,7 @@ from grnfit.numerics.arrowhead import copy, dot
 from grnfit.numerics.compiler import kernel, routine
 
 
-class Links(NamedTuple):
+class PriorEdges(NamedTuple):
     """The edges of the prior network with their known signs, sorted by regulator."""
 
     first: Ints  # regulator r has the edges first[r] to first[r + 1]
@@ -18,7 +18,7 @@ class Links(NamedTuple):
     known: Floats  # +1, -1, or 0 for no known sign
 
 
-class Beliefs(NamedTuple):
+class FactorHyperparameters(NamedTuple):
     """The hyperparameters of the spike-and-slab factor model."""
 
     power: float  # of the likelihood
@@ -26,7 +26,7 @@ class Beliefs(NamedTuple):
     trust: float  # that a known sign is right
 
 
-class Draws(NamedTuple):
+class FactorDraws(NamedTuple):
     """Posterior draws of the weights, and each edge's posterior probabilities.
 
     A regulator and its weights can change sign together with no change in fit. The sampler never turns
@@ -41,14 +41,21 @@ class Draws(NamedTuple):
 
 @kernel
 def sample_factors(
-    profiles: Floats, links: Links, beliefs: Beliefs, sweeps: int, kept: int, random: np.random.Generator
-) -> Draws:
+    profiles: Floats,
+    links: PriorEdges,
+    beliefs: FactorHyperparameters,
+    sweeps: int,
+    kept: int,
+    random: np.random.Generator,
+) -> FactorDraws:
     """`profiles` are genes x independent directions. The first half of the sweeps is discarded."""
     regulators, edges, settled = links.first.size - 1, links.target.size, sweeps // 2
     rest, noise, share = profiles.copy(), np.ones(len(profiles)), 0.5
     weight, facing, acts, positive = np.zeros(edges), np.ones(regulators), np.zeros(edges), np.zeros(edges)
     activity, pull = _first_activities(profiles, links, random), np.zeros(profiles.shape[1])
-    draws = Draws(np.zeros((kept, edges)), np.zeros((kept, regulators)), np.zeros(edges), np.zeros(edges))
+    draws = FactorDraws(
+        np.zeros((kept, edges)), np.zeros((kept, regulators)), np.zeros(edges), np.zeros(edges)
+    )
     for sweep in range(sweeps):
         for regulator in range(regulators):
             own, course = range(links.first[regulator], links.first[regulator + 1]), activity[regulator]
@@ -92,7 +99,7 @@ def sample_factors(
 
 
 @routine
-def _first_activities(profiles: Floats, links: Links, random: np.random.Generator) -> Floats:
+def _first_activities(profiles: Floats, links: PriorEdges, random: np.random.Generator) -> Floats:
     """Near the signed mean of each regulon, and different in each chain."""
     activity = np.zeros((links.first.size - 1, profiles.shape[1]))
     for regulator in range(len(activity)):
@@ -106,7 +113,7 @@ def _first_activities(profiles: Floats, links: Links, random: np.random.Generato
 
 @routine
 def _draw_positive_share(
-    links: Links, weight: Floats, facing: float, own: range, random: np.random.Generator
+    links: PriorEdges, weight: Floats, facing: float, own: range, random: np.random.Generator
 ) -> float:
     """The share of a regulator's signs that are positive."""
     up = down = 0.5

@@ -7,10 +7,9 @@ import numpy as np
 from grnfit.numerics import Floats
 from grnfit.numerics.collocation import NODES
 from grnfit.numerics.compiler import entries, kernel, routine
-from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.quads import put, quad
 from grnfit.numerics.step import (
-    Setting,
+    ConditionEquations,
     StepArrays,
     accept_step,
     new_scratch,
@@ -18,6 +17,7 @@ from grnfit.numerics.step import (
     step_sensitivities,
     try_step,
 )
+from grnfit.numerics.terms import curve_level
 from grnfit.numerics.wiring import DEGRADATION, INITIAL, Sparsity, Wiring, gene_slot, nonzero_quads
 
 # The error estimate is of order 4 and the scheme of order 7, so true errors lie far below these.
@@ -27,7 +27,7 @@ ROUGH, FINE, PRECISE = 1e-2, 1e-4, 1e-6  # for searching, for fitting, and for c
 @routine
 def advance(
     wiring: Wiring,
-    setting: Setting,
+    setting: ConditionEquations,
     times: Floats,
     drive: Floats,
     tolerance: float,
@@ -76,7 +76,12 @@ def advance(
 
 @routine
 def _start(
-    wiring: Wiring, setting: Setting, sparsity: Sparsity, time: float, level: Floats, sensitivity: Floats
+    wiring: Wiring,
+    setting: ConditionEquations,
+    sparsity: Sparsity,
+    time: float,
+    level: Floats,
+    sensitivity: Floats,
 ) -> float:
     """Write the starting levels and their sensitivities. Returns the fastest degradation rate."""
     fastest = 0.0
@@ -102,7 +107,7 @@ def _start(
 @kernel
 def integrate(
     wiring: Wiring,
-    setting: Setting,
+    setting: ConditionEquations,
     times: Floats,
     drive: Floats,
     tolerance: float,

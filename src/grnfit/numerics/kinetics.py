@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Floats
-from grnfit.numerics.compiler import inlined, routine
+from grnfit.numerics.compiler import inlined, kernel, routine
 from grnfit.numerics.quads import Quad, exp, if_below, log, put, quad, spread
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 from grnfit.numerics.wiring import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, Wiring, gene_slot
@@ -184,3 +184,14 @@ def _linear(wiring: Wiring, values: Floats, drive: float, nodes: NodeValues, gen
     put(nodes.partial, 1.0, basal)
     put(nodes.partial, drive, stimulus)
     return rate
+
+
+@kernel
+def productions(wiring: Wiring, values: Floats, levels: Floats) -> Floats:
+    """Each gene's production with no stimulus."""
+    made, nodes = np.zeros(levels.size), new_nodes(wiring)
+    for gene in range(made.size):
+        put(nodes.level, levels[gene], gene)
+    for gene in range(made.size):
+        made[gene] = production(wiring, values, 0.0, nodes, gene)[0]
+    return made

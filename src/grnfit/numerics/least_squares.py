@@ -14,7 +14,7 @@ PINNED = 1e40  # a diagonal entry that fixes an unknown's step, whatever the res
 _PINNING_ROUNDS, _MOST_RESTRAINT = 3, 1000.0
 
 
-class Space(NamedTuple):
+class SearchSpace(NamedTuple):
     """The bounds and scales of a problem's unknowns, and the structure of its normal matrix."""
 
     lower: Floats
@@ -31,7 +31,7 @@ class Stopping(NamedTuple):
 
     tolerance: float  # stop when a step can lower the cost by no more than this share of it
     most_iterations: int
-    caution: float = 1.0  # scales the first damping: small for a start that is known to be close
+    initial_damping: float = 1.0  # scales the first damping: small for a start that is known to be close
 
 
 class Solution(NamedTuple):
@@ -60,7 +60,7 @@ def levenberg_marquardt(
     solve: Callable[..., bool],
     quadratic_form: Callable[..., float],
     problem: Any,
-    space: Space,
+    space: SearchSpace,
     start: Floats,
     stopping: Stopping,
 ) -> Solution:
@@ -82,7 +82,7 @@ def levenberg_marquardt(
     scaling = _DampingScale(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size))
     metric = scaling.metric
     _update_metric(space, point, diagonal, matrix, scaling)
-    damping, growth = stopping.caution * _first_damping(space, point, gradient, metric), 2.0
+    damping, growth = stopping.initial_damping * _first_damping(space, point, gradient, metric), 2.0
     iterations, converged = 0, math.isfinite(cost) and damping == 0.0
     while math.isfinite(cost) and not converged and iterations < stopping.most_iterations:
         iterations += 1
@@ -114,12 +114,14 @@ def levenberg_marquardt(
 
 
 @inlined
-def _typical(space: Space, point: Floats, index: int) -> float:
+def _typical(space: SearchSpace, point: Floats, index: int) -> float:
     return max(space.typical[index], abs(point[index])) if space.relative[index] else space.typical[index]
 
 
 @routine
-def _update_metric(space: Space, point: Floats, step: Floats, matrix: Floats, scaling: _DampingScale) -> None:
+def _update_metric(
+    space: SearchSpace, point: Floats, step: Floats, matrix: Floats, scaling: _DampingScale
+) -> None:
     """Damp by the geometric mean of Levenberg's scaling and Marquardt's (the largest curvature so far).
 
     Levenberg's alone stalls on large residuals, and Marquardt's lets weights run into saturation. An
@@ -144,7 +146,7 @@ def _length(metric: Floats, step: Floats) -> float:
 
 
 @routine
-def _first_damping(space: Space, point: Floats, gradient: Floats, metric: Floats) -> float:
+def _first_damping(space: SearchSpace, point: Floats, gradient: Floats, metric: Floats) -> float:
     """Damping under which the first step is about one typical change in each unknown, at most."""
     total = 0.0
     for index in range(gradient.size):
@@ -153,7 +155,7 @@ def _first_damping(space: Space, point: Floats, gradient: Floats, metric: Floats
 
 
 @routine
-def _pin_at_bounds(space: Space, point: Floats, gradient: Floats, target: Floats) -> None:
+def _pin_at_bounds(space: SearchSpace, point: Floats, gradient: Floats, target: Floats) -> None:
     """Set `target`, the step imposed on each unknown, to 0 where a bound blocks descent, or else to NaN."""
     for index in range(point.size):
         blocked_below = point[index] <= space.lower[index] and gradient[index] > 0.0
@@ -162,7 +164,7 @@ def _pin_at_bounds(space: Space, point: Floats, gradient: Floats, target: Floats
 
 
 @routine
-def _pin_overshoots(space: Space, point: Floats, step: Floats, target: Floats) -> bool:
+def _pin_overshoots(space: SearchSpace, point: Floats, step: Floats, target: Floats) -> bool:
     """Stop at its bound each unknown that would cross it. Clipping alone would leave a narrow valley."""
     pinned = False
     for index in range(point.size):
@@ -183,7 +185,7 @@ def _damped_system(
 
 
 @routine
-def _move(space: Space, point: Floats, step: Floats, moved: Floats) -> None:
+def _move(space: SearchSpace, point: Floats, step: Floats, moved: Floats) -> None:
     """Take the step as far as the bounds allow, and shorten `step` to match."""
     for index in range(point.size):
         # The excess carries a pinned unknown onto its bound, which rounding could leave it just short of.
@@ -192,5 +194,5 @@ def _move(space: Space, point: Floats, step: Floats, moved: Floats) -> None:
 
 
 @inlined
-def _within(space: Space, index: int, value: float) -> float:
+def _within(space: SearchSpace, index: int, value: float) -> float:
     return min(max(value, space.lower[index]), space.upper[index])

@@ -14,29 +14,29 @@ from grnfit.numerics import Floats, arrowhead, banded
 from grnfit.numerics.arrowhead import copy
 from grnfit.numerics.blas import add_gram
 from grnfit.numerics.compiler import kernel, routine
-from grnfit.numerics.least_squares import PINNED, Solution, Space, Stopping, levenberg_marquardt
+from grnfit.numerics.least_squares import PINNED, SearchSpace, Solution, Stopping, levenberg_marquardt
 from grnfit.numerics.spline_fit import (
     ORDER,
     InnerProblem,
     Mesh,
-    Readings,
+    SplineObservations,
     linearise,
     new_inner,
     reading_residual,
 )
-from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots
+from grnfit.numerics.terms import Penalty, SimulationSchedule, add_penalty, clear, fill_slots
 from grnfit.numerics.wiring import Wiring
 
 
-class Profile(NamedTuple):
+class ProfilingProblem(NamedTuple):
     """A generalised profiling problem: the equations, the prior, the spline basis and the observations."""
 
     wiring: Wiring
-    design: Design
+    schedule: SimulationSchedule
     penalty: Penalty
     mesh: Mesh
-    readings: Readings
-    space: Space  # of the coefficients
+    readings: SplineObservations
+    space: SearchSpace  # of the coefficients
 
 
 class Splines(NamedTuple):
@@ -45,17 +45,17 @@ class Splines(NamedTuple):
     cost: Floats  # H there, as an array of one
     point: Floats
     coefficients: Floats
-    recoil: Floats  # coefficients x unknowns: -dc/dp
+    negative_sensitivity: Floats  # coefficients x unknowns: -dc/dp
     factor: Floats  # of half of J's Hessian
 
 
 @kernel
 def minimise_profiled(
-    profile: Profile, space: Space, start: Floats, coefficients: Floats, stopping: Stopping
+    profile: ProfilingProblem, space: SearchSpace, start: Floats, coefficients: Floats, stopping: Stopping
 ) -> tuple[Solution, Splines]:
     """The local minimum of H below `start`, for which `coefficients` are a first guess. `space` is dense."""
     size = coefficients.size
-    inner = new_inner(profile.wiring, profile.design, profile.mesh, profile.readings, size)
+    inner = new_inner(profile.wiring, profile.schedule, profile.mesh, profile.readings, size)
     best = Splines(
         np.zeros(1),
         np.zeros(start.size),
@@ -71,7 +71,7 @@ def minimise_profiled(
 
 @routine
 def _linearise_outer(
-    problem: tuple[Profile, InnerProblem, Splines],
+    problem: tuple[ProfilingProblem, InnerProblem, Splines],
     point: Floats,
     ceiling: float,
     gradient: Floats,
@@ -79,7 +79,7 @@ def _linearise_outer(
 ) -> float:
     profile, inner, best = problem
     for condition in range(inner.values.shape[0]):
-        fill_slots(profile.design, condition, point, inner.values[condition], inner.stretch[condition])
+        fill_slots(profile.schedule, condition, point, inner.values[condition], inner.stretch[condition])
     guess = np.zeros(best.coefficients.size)
     _extrapolate(best, point, guess)
     # The guess is close and J is stiff, so damping would only hold back the smooth directions.
@@ -91,7 +91,7 @@ def _linearise_outer(
     if not (found.converged and _differentiate(inner, profile.space, found, factor, guess)):
         return math.inf
     clear(gradient, matrix)
-    cost = add_penalty(profile.penalty, profile.design.place, point, gradient, matrix)
+    cost = add_penalty(profile.penalty, profile.schedule.place, point, gradient, matrix)
     jacobian = np.zeros((profile.readings.mean.size, point.size))
     cost += _misfit(inner, found.point, gradient, jacobian)
     add_gram(jacobian, point.size, 1.0, matrix)
@@ -112,12 +112,12 @@ def _extrapolate(best: Splines, point: Floats, guess: Floats) -> None:
     for row in range(guess.size):
         guess[row] = best.coefficients[row]
         for unknown in range(point.size):
-            guess[row] -= best.recoil[row, unknown] * (point[unknown] - best.point[unknown])
+            guess[row] -= best.negative_sensitivity[row, unknown] * (point[unknown] - best.point[unknown])
 
 
 @routine
 def _differentiate(
-    inner: InnerProblem, space: Space, found: Solution, factor: Floats, diagonal: Floats
+    inner: InnerProblem, space: SearchSpace, found: Solution, factor: Floats, diagonal: Floats
 ) -> bool:
     """Finish the inner fit with a Newton step, and turn `inner.mixed` into -dc/dp."""
     coefficients, step = found.point, found.gradient
@@ -141,9 +141,11 @@ def _misfit(inner: InnerProblem, coefficients: Floats, gradient: Floats, jacobia
         root = math.sqrt(readings.weight[index])
         cost += (root * residual) ** 2
         for function in range(ORDER):
-            recoil = inner.mixed[readings.first[index] + function * members]
+            negative_sensitivity = inner.mixed[readings.first[index] + function * members]
             for unknown in range(gradient.size):
-                jacobian[index, unknown] -= root * slope * readings.basis[index, function] * recoil[unknown]
+                jacobian[index, unknown] -= (
+                    root * slope * readings.basis[index, function] * negative_sensitivity[unknown]
+                )
         for unknown in range(gradient.size):
             gradient[unknown] += root * residual * jacobian[index, unknown]
     return cost
@@ -151,11 +153,16 @@ def _misfit(inner: InnerProblem, coefficients: Floats, gradient: Floats, jacobia
 
 @routine
 def _keep(
-    best: Splines, cost: float, point: Floats, coefficients: Floats, recoil: Floats, factor: Floats
+    best: Splines,
+    cost: float,
+    point: Floats,
+    coefficients: Floats,
+    negative_sensitivity: Floats,
+    factor: Floats,
 ) -> None:
     best.cost[0] = cost
     copy(best.point, point)
     copy(best.coefficients, coefficients)
     for row in range(coefficients.size):
-        copy(best.recoil[row], recoil[row])
+        copy(best.negative_sensitivity[row], negative_sensitivity[row])
         copy(best.factor[row], factor[row])

@@ -14,9 +14,8 @@ import numpy as np
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.banded import add_entry
 from grnfit.numerics.compiler import inlined, routine
-from grnfit.numerics.inputs import curve_level
 from grnfit.numerics.kinetics import NodeValues, new_nodes, production
-from grnfit.numerics.terms import Design, clear, observe
+from grnfit.numerics.terms import SimulationSchedule, clear, curve_level, observe
 from grnfit.numerics.wiring import DEGRADATION, Wiring, gene_slot, own_slot, own_slot_count
 
 ORDER = 4  # basis functions that are not zero at a time
@@ -39,7 +38,7 @@ class Mesh(NamedTuple):
     slope: Floats  # intervals x points x basis functions
 
 
-class Readings(NamedTuple):
+class SplineObservations(NamedTuple):
     """The observations that the splines are compared with. Arrays have an entry per observation."""
 
     first: Ints  # coefficient
@@ -55,9 +54,9 @@ class InnerProblem(NamedTuple):
     """The inner problem, of fitting splines at given parameters, with the arrays that it writes in."""
 
     wiring: Wiring
-    design: Design
+    schedule: SimulationSchedule
     mesh: Mesh
-    readings: Readings
+    readings: SplineObservations
     values: Floats  # conditions x slots
     stretch: Floats
     nodes: NodeValues
@@ -69,21 +68,21 @@ class InnerProblem(NamedTuple):
 
 @routine
 def new_inner(
-    wiring: Wiring, design: Design, mesh: Mesh, readings: Readings, coefficients: int
+    wiring: Wiring, schedule: SimulationSchedule, mesh: Mesh, readings: SplineObservations, coefficients: int
 ) -> InnerProblem:
     edges, nodes, nudged = wiring.regulator.size, new_nodes(wiring), new_nodes(wiring)
     return InnerProblem(
         wiring,
-        design,
+        schedule,
         mesh,
         readings,
-        np.zeros(design.values.shape),
-        np.zeros(design.values.shape),
+        np.zeros(schedule.values.shape),
+        np.zeros(schedule.values.shape),
         nodes,
         NodeValues(nodes.level, nudged.slope, nudged.partial),
         np.zeros(ORDER * (edges + 1), dtype=np.int64),
         np.zeros(ORDER * (edges + 1)),
-        np.zeros((coefficients, design.logged.size)),
+        np.zeros((coefficients, schedule.logged.size)),
     )
 
 
@@ -97,7 +96,7 @@ def spline_at(coefficients: Floats, first: int, members: int, basis: Floats) -> 
 
 @inlined
 def reading_residual(
-    readings: Readings, members: int, coefficients: Floats, index: int
+    readings: SplineObservations, members: int, coefficients: Floats, index: int
 ) -> tuple[float, float]:
     """The observed spline less the reading, and its derivative by the level."""
     level = spline_at(coefficients, readings.first[index], members, readings.basis[index])
@@ -118,7 +117,7 @@ def linearise(
     for interval in range(inner.mesh.first.size):
         _fill_levels(inner, coefficients, interval)
         for gene in range(inner.mesh.member.size):
-            if math.isnan(inner.design.held[inner.mesh.condition[interval], gene]):
+            if math.isnan(inner.schedule.held[inner.mesh.condition[interval], gene]):
                 values = inner.values[inner.mesh.condition[interval]]
                 made = production(inner.wiring, values, inner.mesh.drive[interval], inner.nodes, gene)
                 for point in range(POINTS):
@@ -130,7 +129,12 @@ def linearise(
 
 @inlined
 def _add_readings(
-    readings: Readings, members: int, coefficients: Floats, gradient: Floats, band: Floats, exact: bool
+    readings: SplineObservations,
+    members: int,
+    coefficients: Floats,
+    gradient: Floats,
+    band: Floats,
+    exact: bool,
 ) -> float:
     cost = 0.0
     for index in range(readings.mean.size):
@@ -148,16 +152,16 @@ def _add_readings(
 
 @inlined
 def _fill_levels(inner: InnerProblem, coefficients: Floats, interval: int) -> None:
-    mesh, design, condition = inner.mesh, inner.design, inner.mesh.condition[interval]
+    mesh, schedule, condition = inner.mesh, inner.schedule, inner.mesh.condition[interval]
     for gene in range(mesh.member.size):
-        curve, first = design.curve[condition, gene], mesh.first[interval] + mesh.member[gene]
+        curve, first = schedule.curve[condition, gene], mesh.first[interval] + mesh.member[gene]
         for point in range(POINTS):
             if curve >= 0:
-                level = curve_level(design.curves, curve, mesh.time[interval, point])
-            elif math.isnan(design.held[condition, gene]):
+                level = curve_level(schedule.curves, curve, mesh.time[interval, point])
+            elif math.isnan(schedule.held[condition, gene]):
                 level = spline_at(coefficients, first, mesh.members, mesh.value[interval, point])
             else:
-                level = design.held[condition, gene]
+                level = schedule.held[condition, gene]
             inner.nodes.level[gene, point] = level
 
 
@@ -208,7 +212,7 @@ def _add_parameters(
     wiring, condition = inner.wiring, inner.mesh.condition[interval]
     for own in range(own_slot_count(wiring, gene)):
         slot = own_slot(wiring, gene, own)
-        unknown, scale = inner.design.unknown[condition, slot], weight * inner.stretch[condition, slot]
+        unknown, scale = inner.schedule.unknown[condition, slot], weight * inner.stretch[condition, slot]
         if unknown >= 0:
             is_decay = slot == gene_slot(wiring, gene, DEGRADATION)
             change = inner.nodes.level[gene, point] if is_decay else -inner.nodes.partial[slot, point]
@@ -230,7 +234,7 @@ def _add_curvature(
     edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
     for edge in edges:
         regulator = wiring.regulator[edge]
-        if not math.isnan(inner.design.held[condition, regulator]):
+        if not math.isnan(inner.schedule.held[condition, regulator]):
             continue
         level = nodes.level[regulator, point]
         nudge = _NUDGE * (abs(level) + _NUDGE)
@@ -249,8 +253,8 @@ def _add_curvature(
                     )
             for own in range(own_slot_count(wiring, gene)):
                 slot = own_slot(wiring, gene, own)
-                if inner.design.unknown[condition, slot] >= 0:
+                if inner.schedule.unknown[condition, slot] >= 0:
                     bend = scale * (nudged.partial[slot, point] - nodes.partial[slot, point])
-                    inner.mixed[row, inner.design.unknown[condition, slot]] += (
+                    inner.mixed[row, inner.schedule.unknown[condition, slot]] += (
                         bend * inner.stretch[condition, slot]
                     )

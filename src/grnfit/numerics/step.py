@@ -25,10 +25,9 @@ from grnfit.numerics.collocation import (
     solve_group,
 )
 from grnfit.numerics.compiler import entries, inlined, routine, template
-from grnfit.numerics.inputs import Curves, curve_level
 from grnfit.numerics.kinetics import NodeValues, new_nodes, production
 from grnfit.numerics.quads import Quad, put, quad, quad_of, spread, total
-from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+from grnfit.numerics.terms import NEGLIGIBLE_LEVEL, InputCurves, curve_level
 from grnfit.numerics.wiring import (
     DEGRADATION,
     Sparsity,
@@ -46,14 +45,14 @@ _ERROR_WEIGHT = 0.2
 _ONES = np.eye(4)
 
 
-class Setting(NamedTuple):
+class ConditionEquations(NamedTuple):
     """The parameter values and the clamped genes that define the equations of one condition."""
 
     values: Floats  # per slot
     stretch: Floats  # per slot: the derivative of its value by the unknown that fills it
     held: Floats  # per gene: the level at which it is clamped (0 when deleted), or NaN
     curve: Ints  # per gene: the curve that it follows instead of its clamped level, or -1
-    curves: Curves
+    curves: InputCurves
 
 
 class StepArrays(NamedTuple):
@@ -80,7 +79,9 @@ def new_scratch(wiring: Wiring, columns: int) -> StepArrays:
 
 
 @routine
-def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, scratch: StepArrays) -> None:
+def start_rates(
+    wiring: Wiring, setting: ConditionEquations, drive: float, level: Floats, scratch: StepArrays
+) -> None:
     for gene in range(level.size):
         put(scratch.nodes.level, level[gene], gene)
     for gene in range(level.size):
@@ -92,7 +93,7 @@ def start_rates(wiring: Wiring, setting: Setting, drive: float, level: Floats, s
 @template
 def try_step(
     wiring: Wiring,
-    setting: Setting,
+    setting: ConditionEquations,
     drive: float,
     level: Floats,
     time: float,
@@ -118,7 +119,7 @@ def try_step(
 @template
 def _solve_levels(
     wiring: Wiring,
-    setting: Setting,
+    setting: ConditionEquations,
     drive: float,
     level: Floats,
     step: float,
@@ -170,7 +171,13 @@ def _solve_levels(
 
 @inlined
 def _linearise(
-    wiring: Wiring, setting: Setting, drive: float, start: float, step: float, scratch: StepArrays, gene: int
+    wiring: Wiring,
+    setting: ConditionEquations,
+    drive: float,
+    start: float,
+    step: float,
+    scratch: StepArrays,
+    gene: int,
 ) -> tuple[Quad, bool]:
     """Write the inverse of a gene's block. Returns its Newton residual, and whether it regulates itself."""
     nodes, inverse = scratch.nodes, scratch.factors.inverse
@@ -197,7 +204,9 @@ def _apply(increment: Quad, start: float, scratch: StepArrays, gene: int) -> flo
 
 
 @inlined
-def _error(wiring: Wiring, setting: Setting, level: Floats, step: float, scratch: StepArrays) -> float:
+def _error(
+    wiring: Wiring, setting: ConditionEquations, level: Floats, step: float, scratch: StepArrays
+) -> float:
     """The largest relative error, from how far the polynomial misses the equation at the step's start.
 
     Fast decay damps an error before the step ends, and the estimate is damped to match (Hairer and Wanner,

@@ -5,20 +5,46 @@ from typing import NamedTuple
 
 from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.compiler import inlined, routine
-from grnfit.numerics.inputs import Curves
+
+_LOG_2 = math.log(2.0)
+
+
+class InputCurves(NamedTuple):
+    """Piecewise cubics f, constant beyond their ends. A level is gain (f - offset), with 2^f if `log2`."""
+
+    start: Ints  # curve k has the breaks start[k] to start[k + 1]
+    breaks: Floats
+    coefficients: Floats  # per break, of the cubic that begins there: the highest power first
+    gain: Floats  # per curve
+    offset: Floats
+    log2: bool
+
+
+@routine
+def curve_level(curves: InputCurves, curve: int, time: float) -> float:
+    piece, beyond = curves.start[curve], curves.start[curve + 1]
+    time = min(max(time, curves.breaks[piece]), curves.breaks[beyond - 1])
+    while beyond - piece > 1:
+        middle = (piece + beyond) // 2
+        piece, beyond = (middle, beyond) if curves.breaks[middle] <= time else (piece, middle)
+    value = 0.0
+    for power in range(4):
+        value = value * (time - curves.breaks[piece]) + curves.coefficients[piece, power]
+    return curves.gain[curve] * ((math.exp(value * _LOG_2) if curves.log2 else value) - curves.offset[curve])
+
 
 NEGLIGIBLE_LEVEL = 1e-10  # errors are relative to the level, down to this
 
 
-class Design(NamedTuple):
+class SimulationSchedule(NamedTuple):
     """The conditions to simulate. Their time grids lie end to end, and a place on them is a `point`."""
 
     grid_start: Ints
     times: Floats
     drive: Floats
-    held: Floats  # conditions x genes: see `step.Setting`
+    held: Floats  # conditions x genes: see `step.ConditionEquations`
     curve: Ints  # conditions x genes
-    curves: Curves
+    curves: InputCurves
     values: Floats  # conditions x slots, used where the slot is fixed
     unknown: Ints  # conditions x slots: the unknown that fills the slot, or -1
     logged: Flags  # per unknown: it is the logarithm of its parameter
@@ -36,12 +62,14 @@ class Penalty(NamedTuple):
 
 
 @routine
-def fill_slots(design: Design, condition: int, point: Floats, values: Floats, stretch: Floats) -> None:
+def fill_slots(
+    schedule: SimulationSchedule, condition: int, point: Floats, values: Floats, stretch: Floats
+) -> None:
     """Write each slot's value, and its derivative by the unknown that fills it."""
     for slot in range(values.size):
-        unknown = design.unknown[condition, slot]
-        logged = unknown >= 0 and design.logged[unknown]
-        value = design.values[condition, slot] if unknown < 0 else point[unknown]
+        unknown = schedule.unknown[condition, slot]
+        logged = unknown >= 0 and schedule.logged[unknown]
+        value = schedule.values[condition, slot] if unknown < 0 else point[unknown]
         values[slot] = math.exp(value) if logged else value
         stretch[slot] = values[slot] if logged else 1.0
 

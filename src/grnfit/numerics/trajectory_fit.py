@@ -9,18 +9,18 @@ from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import dot, quadratic_form, solve
 from grnfit.numerics.compiler import entries, inlined, kernel, routine, template
 from grnfit.numerics.integrator import advance
-from grnfit.numerics.least_squares import Solution, Space, Stopping, levenberg_marquardt
+from grnfit.numerics.least_squares import SearchSpace, Solution, Stopping, levenberg_marquardt
 from grnfit.numerics.products import NormalEquations, ProductBuffer, Residuals, add_products, new_buffer
 from grnfit.numerics.quads import put, quad
-from grnfit.numerics.step import Setting, StepArrays, new_scratch
-from grnfit.numerics.terms import Design, Penalty, add_penalty, clear, fill_slots, observe
+from grnfit.numerics.step import ConditionEquations, StepArrays, new_scratch
+from grnfit.numerics.terms import Penalty, SimulationSchedule, add_penalty, clear, fill_slots, observe
 from grnfit.numerics.wiring import BASELINE, Wiring, gene_slot, nonzero_quads
 
 _MOST_STEPS = 400  # between two samples; parameters that need more are not worth pursuing
 SOFTNESS = 1e-3  # an absolute error |r| is taken as sqrt(r^2 + this^2), which has a slope at zero
 
 
-class Data(NamedTuple):
+class ObservedMeans(NamedTuple):
     """The observations: replicate means and weights, as grid points x genes. A missing one has weight 0."""
 
     mean: Floats
@@ -33,12 +33,12 @@ class Data(NamedTuple):
     values: Floats
 
 
-class Target(NamedTuple):
+class TrajectoryProblem(NamedTuple):
     """A penalised least-squares problem: the equations, the conditions, the data and the prior."""
 
     wiring: Wiring
-    design: Design
-    data: Data
+    schedule: SimulationSchedule
+    data: ObservedMeans
     penalty: Penalty
     tolerance: float  # of the integrator
 
@@ -46,7 +46,7 @@ class Target(NamedTuple):
 class _Workspace(NamedTuple):
     """The arrays that every evaluation of the cost writes in."""
 
-    values: Floats  # per slot, as in `step.Setting`
+    values: Floats  # per slot, as in `step.ConditionEquations`
     stretch: Floats
     residual: Floats  # grid points x genes. The integrator's levels are turned into these in place,
     jacobian: Floats  # and its sensitivities into these
@@ -55,11 +55,11 @@ class _Workspace(NamedTuple):
 
 
 @kernel
-def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) -> Solution:
+def minimise(target: TrajectoryProblem, space: SearchSpace, start: Floats, stopping: Stopping) -> Solution:
     """The local minimum below `start`. With no iterations allowed, this evaluates the cost there."""
-    wiring, design, longest = target.wiring, target.design, 0
-    for condition in range(design.grid_start.size - 1):
-        longest = max(longest, design.grid_start[condition + 1] - design.grid_start[condition])
+    wiring, schedule, longest = target.wiring, target.schedule, 0
+    for condition in range(schedule.grid_start.size - 1):
+        longest = max(longest, schedule.grid_start[condition + 1] - schedule.grid_start[condition])
     values, stretch = np.zeros(wiring.column.size), np.zeros(wiring.column.size)
     residual, jacobian = np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns))
     scratch = new_scratch(wiring, wiring.columns)
@@ -69,18 +69,24 @@ def minimise(target: Target, space: Space, start: Floats, stopping: Stopping) ->
 
 @template
 def _linearise(
-    problem: tuple[Target, _Workspace], point: Floats, ceiling: float, gradient: Floats, matrix: Floats
+    problem: tuple[TrajectoryProblem, _Workspace],
+    point: Floats,
+    ceiling: float,
+    gradient: Floats,
+    matrix: Floats,
 ) -> float:
-    (wiring, design, data, penalty, tolerance), (values, stretch, residual, jacobian, scratch, buffer) = (
+    (wiring, schedule, data, penalty, tolerance), (values, stretch, residual, jacobian, scratch, buffer) = (
         problem
     )
     clear(gradient, matrix)
-    cost = add_penalty(penalty, design.place, point, gradient, matrix)
-    for condition in range(design.grid_start.size - 1):
-        fill_slots(design, condition, point, values, stretch)
-        first, last = design.grid_start[condition], design.grid_start[condition + 1]
-        setting = Setting(values, stretch, design.held[condition], design.curve[condition], design.curves)
-        grid, drive, weights = design.times[first:last], design.drive[first:last], data.weight[first]
+    cost = add_penalty(penalty, schedule.place, point, gradient, matrix)
+    for condition in range(schedule.grid_start.size - 1):
+        fill_slots(schedule, condition, point, values, stretch)
+        first, last = schedule.grid_start[condition], schedule.grid_start[condition + 1]
+        setting = ConditionEquations(
+            values, stretch, schedule.held[condition], schedule.curve[condition], schedule.curves
+        )
+        grid, drive, weights = schedule.times[first:last], schedule.drive[first:last], data.weight[first]
         if (
             advance(wiring, setting, grid, drive, tolerance, _MOST_STEPS, residual, jacobian, scratch)
             < grid.size
@@ -92,13 +98,16 @@ def _linearise(
         if not cost <= ceiling or cost == math.inf:
             return math.inf
         add_products(
-            wiring, rows, buffer, NormalEquations(design.unknown[condition], design.place, gradient, matrix)
+            wiring,
+            rows,
+            buffer,
+            NormalEquations(schedule.unknown[condition], schedule.place, gradient, matrix),
         )
     return cost
 
 
 @routine
-def _compare(wiring: Wiring, data: Data, first: int, values: Floats, rows: Residuals) -> float:
+def _compare(wiring: Wiring, data: ObservedMeans, first: int, values: Floats, rows: Residuals) -> float:
     """Turn the levels from grid point `first` on into weighted residuals. Returns their cost."""
     levels, jacobian = rows.residual, rows.jacobian
     cost = 0.0
@@ -124,7 +133,9 @@ def _compare(wiring: Wiring, data: Data, first: int, values: Floats, rows: Resid
 
 
 @inlined
-def _absolute_loss(data: Data, cell: int, observed: float, weight: float) -> tuple[float, float, float]:
+def _absolute_loss(
+    data: ObservedMeans, cell: int, observed: float, weight: float
+) -> tuple[float, float, float]:
     """A cell's absolute errors, and the weight and centre of the square that touches them from above."""
     first, last = data.value_start[cell], data.value_start[cell + 1]
     error, total, centre = 0.0, 0.0, 0.0

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Unpack
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Expression, Scale, normalisation
-from grnfit.experiment.corrections import corrected
-from grnfit.experiment.normalisation import require_levels
-from grnfit.experiment.outliers import remove_outliers
-from grnfit.experiment.profiles import gene_z_scores, profiles, sample_table
-from grnfit.experiment.scales import LINEAR, LOG2_RATIO
-from grnfit.experiment.statistics import any_change, significance_counts, time_statistics
+from grnfit.expression import Expression, Scale, normalisation
+from grnfit.expression.corrections import corrected
+from grnfit.expression.normalisation import require_levels
+from grnfit.expression.outliers import remove_outliers
+from grnfit.expression.profiles import gene_z_scores, profiles, sample_table
+from grnfit.expression.scales import LINEAR, LOG2_RATIO
+from grnfit.expression.statistics import any_change, significance_counts, time_statistics
 from grnfit.network import Network, cutting
 from grnfit.options import given, takes
 from grnfit.preparation.options import Cuts, PrepOptions, Steps

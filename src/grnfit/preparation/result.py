@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grnfit.experiment import Expression
-from grnfit.experiment.profiles import profiles, sample_table
+from grnfit.expression import Expression
+from grnfit.expression.profiles import profiles, sample_table
 from grnfit.network import Network
 from grnfit.results import BaseResult
 from grnfit.tasks.options import Progress

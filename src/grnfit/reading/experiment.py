@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Expression
-from grnfit.experiment.corrections import corrected
-from grnfit.experiment.study import Study
+from grnfit.expression import Expression
+from grnfit.expression.corrections import corrected
+from grnfit.expression.study import Study
 from grnfit.network import Network
 from grnfit.options import given, only
 from grnfit.reading.expression.datasets import each_source

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Expression
-from grnfit.experiment.study import OtherNames
+from grnfit.expression import Expression
+from grnfit.expression.study import OtherNames
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.reading.names import exact_key, keeping_case, loose_key, name_key, positions, repeats

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment.parameters import WEIGHT, Parameter
+from grnfit.expression.parameters import WEIGHT, Parameter
 from grnfit.network import Network
 from grnfit.reading.edge_tables import ASK_ORIENTATION, maximise_evidence, table_network
 from grnfit.reading.edges import EdgeList, distinct, signs_in

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from grnfit.errors import InputError
-from grnfit.experiment.scales import Scale
+from grnfit.expression.scales import Scale
 from grnfit.options import Option
 
 Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
@@ -34,7 +34,7 @@ class ColumnOption(TypedDict, total=False):
     """The option that gives roles to columns."""
 
     column: Annotated[
-        Mapping[str, str | Iterable[str]] | Iterable[str] | None,
+        Mapping[str, str | Iterable[str]] | str | Iterable[str] | None,
         _input(
             "What a column holds, where its heading is not known, as in time=minute. Once per column.",
             typed=list[str],
@@ -108,7 +108,7 @@ class StudyInputs(GenomeInputs, total=False):
     """Options for all the input of a fit."""
 
     stimulus: Annotated[
-        str | tuple[float, float] | None,
+        str | tuple[float, float | None] | None,
         _input("When a perturbation acts on each time course.", typed=str, metavar="START:END"),
     ]
     stimulated: Annotated[

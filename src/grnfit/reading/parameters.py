@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.experiment import Expression
-from grnfit.experiment.parameters import Kind, Parameter
+from grnfit.expression import Expression
+from grnfit.expression.parameters import Kind, Parameter
 from grnfit.network import Network
 from grnfit.reading.names import Spellings
 from grnfit.reading.naming import NameResolver

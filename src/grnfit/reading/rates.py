@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Expression
-from grnfit.experiment.parameters import Parameter
+from grnfit.expression import Expression
+from grnfit.expression.parameters import Parameter
 from grnfit.network import Network
 from grnfit.reading.gene_labels import naming_column, row_genes, usable_rows
 from grnfit.reading.headings import HALF_LIFE, RATE

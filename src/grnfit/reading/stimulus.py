@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment import Condition, Expression
+from grnfit.expression import Condition, Expression
 from grnfit.reading.tables import MISSING
 from grnfit.reading.times import SECONDS, heading_unit
 

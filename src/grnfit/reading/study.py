@@ -8,9 +8,9 @@ from typing import Any, TypeVar, Unpack
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.experiment import Expression
-from grnfit.experiment.normalisation import at_equal_depth
-from grnfit.experiment.study import Study
+from grnfit.expression import Expression
+from grnfit.expression.normalisation import at_equal_depth
+from grnfit.expression.study import Study
 from grnfit.network import Network
 from grnfit.options import given, takes
 from grnfit.reading.experiment import input_files, read_parts

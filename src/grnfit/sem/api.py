@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import Faults, InputError, notices
-from grnfit.experiment.outliers import grubbs
+from grnfit.expression.outliers import grubbs
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.options import only, takes

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression.parameters import WEIGHT
 from grnfit.page.style import GREY, short
 
 MOST_ROWS = 40

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from grnfit.errors import Faults, InputError, listing
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.expression import Condition
+from grnfit.expression.parameters import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference import residuals
 from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit

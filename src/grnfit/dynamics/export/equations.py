@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from grnfit.errors import InputError, listing
-from grnfit.experiment.parameters import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
+from grnfit.expression.parameters import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
 from grnfit.model.kinetics import Terms

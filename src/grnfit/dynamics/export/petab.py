@@ -7,7 +7,7 @@ import pandas as pd
 
 from grnfit.dynamics.export.equations import CURVE_SET, Symbols, measurement, model_rows
 from grnfit.errors import listing, needing_extra, notices
-from grnfit.experiment.parameters import BASELINE, STIMULUS
+from grnfit.expression.parameters import BASELINE, STIMULUS
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import likelihood_unit
 from grnfit.inference.problem import Problem

@@ -17,7 +17,7 @@ from grnfit.dynamics.export.equations import (
 )
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.errors import needing_extra, notices
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
+from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
 from grnfit.model.scenario import Scenario

@@ -19,8 +19,8 @@ from grnfit.dynamics.grnmap.sheets import (
 )
 from grnfit.dynamics.grnmap.writer import grnmap_alpha
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.expression import Condition
+from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference.objectives import GRNMAP, GRNMAP_ALPHA, GRNMAP_LIMIT
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem

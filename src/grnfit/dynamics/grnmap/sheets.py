@@ -13,8 +13,8 @@ import xlsxwriter
 
 from grnfit.dynamics.verdicts import CALLS, edge_verdicts
 from grnfit.errors import listing, notices
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind
+from grnfit.expression import Condition
+from grnfit.expression.parameters import BASELINE, DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
 from grnfit.network import Network

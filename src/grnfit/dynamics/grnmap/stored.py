@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import WEIGHT, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression import Condition
+from grnfit.expression.parameters import WEIGHT, Parameter
+from grnfit.expression.study import Study
 from grnfit.inference.fit import Fit
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem

@@ -24,8 +24,8 @@ from grnfit.dynamics.grnmap.sheets import (
 from grnfit.dynamics.grnmap.stored import grnmap_curves
 from grnfit.dynamics.tables import curve_times
 from grnfit.errors import notices
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.expression import Condition
+from grnfit.expression.parameters import PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
 from grnfit.numerics import Floats
 from grnfit.reading.workbook.options import WorkbookSettings

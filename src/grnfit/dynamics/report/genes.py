@@ -6,8 +6,8 @@ import numpy as np
 
 from grnfit.dynamics.figures import gene_marks
 from grnfit.dynamics.tables import band_among_points
-from grnfit.experiment import Condition
-from grnfit.experiment.scales import Scale
+from grnfit.expression import Condition
+from grnfit.expression.scales import Scale
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.network.measures import edge_ends

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import listing, plural
-from grnfit.experiment.parameters import BASELINE, DEGRADATION, STIMULUS, WEIGHT
+from grnfit.expression.parameters import BASELINE, DEGRADATION, STIMULUS, WEIGHT
 from grnfit.inference.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFFLES, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit

@@ -21,7 +21,7 @@ from grnfit.dynamics.verdicts import (
     parameter_warnings,
 )
 from grnfit.errors import listing
-from grnfit.experiment.parameters import BASELINE
+from grnfit.expression.parameters import BASELINE
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit

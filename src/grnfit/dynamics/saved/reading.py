@@ -17,10 +17,10 @@ from grnfit.dynamics.saved.writing import (
     keys_of,
     name_columns,
 )
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.measurements import Forced
-from grnfit.experiment.parameters import STIMULUS, WEIGHT, Kind
-from grnfit.experiment.scales import Scale
+from grnfit.expression import Condition, Expression
+from grnfit.expression.measurements import Forced
+from grnfit.expression.parameters import STIMULUS, WEIGHT, Kind
+from grnfit.expression.scales import Scale
 from grnfit.inference.estimate import Calls, Estimate, Uncertainty
 from grnfit.inference.fit import (
     Adequacy,

@@ -8,8 +8,8 @@ from typing import Any, cast
 import numpy as np
 
 from grnfit.dynamics.verdicts import is_supported, objective_name
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression import Condition, Expression
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.constants import recorded
 from grnfit.inference.estimate import Calls, Estimate, Uncertainty
 from grnfit.inference.fit import (

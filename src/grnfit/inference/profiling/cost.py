@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.linalg import cho_solve_banded
 
 from grnfit.errors import InputError
-from grnfit.experiment.parameters import INITIAL
+from grnfit.expression.parameters import INITIAL
 from grnfit.inference.cost import Cost
 from grnfit.inference.problem import Problem
 from grnfit.model.parameters import Point
@@ -18,12 +18,12 @@ from grnfit.model.splines import Basis
 from grnfit.model.system import slots_of
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.integrator import ROUGH, integrate
-from grnfit.numerics.least_squares import Solution, Space, Stopping
-from grnfit.numerics.profiled_fit import Profile, Splines, minimise_profiled
-from grnfit.numerics.spline_fit import ORDER, POINTS, Mesh, Readings
-from grnfit.numerics.step import Setting
+from grnfit.numerics.least_squares import SearchSpace, Solution, Stopping
+from grnfit.numerics.profiled_fit import ProfilingProblem, Splines, minimise_profiled
+from grnfit.numerics.spline_fit import ORDER, POINTS, Mesh, SplineObservations
+from grnfit.numerics.step import ConditionEquations
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
-from grnfit.numerics.trajectory_fit import Target
+from grnfit.numerics.trajectory_fit import TrajectoryProblem
 
 _MOST_STEPS = 1_000
 _STEP = 1e-4  # of a typical change, for differences of H's exact gradient
@@ -38,22 +38,24 @@ class ProfiledCost(Cost):
     first: Ints  # per grid point: the first coefficient of the functions that are not zero there
     basis: Floats  # per grid point: their values
 
-    def _drive(self, target: Target, space: Space, start: Point, stopping: Stopping) -> Solution:
+    def _drive(
+        self, target: TrajectoryProblem, space: SearchSpace, start: Point, stopping: Stopping
+    ) -> Solution:
         return self._solve(target, space, start, stopping)[0]
 
     def splines_at(self, point: Point) -> tuple[Solution, Splines]:
         return self._solve(self.target, self.space, point, Stopping(0.0, 0))
 
     def _solve(
-        self, target: Target, space: Space, start: Point, stopping: Stopping
+        self, target: TrajectoryProblem, space: SearchSpace, start: Point, stopping: Stopping
     ) -> tuple[Solution, Splines]:
         start = np.clip(start, space.lower, space.upper)
         coefficient, unknown, _ = self.free_starts
         precision, guess = target.penalty.precision.copy(), self._solved_coefficients(start)
         precision[unknown] = 0.0  # the readings hold these terms
-        profile = Profile(
+        profile = ProfilingProblem(
             target.wiring,
-            target.design._replace(place=space.diagonal_column),
+            target.schedule._replace(place=space.diagonal_column),
             target.penalty._replace(precision=precision),
             self.mesh,
             self.readings,
@@ -61,32 +63,32 @@ class ProfiledCost(Cost):
         )
         solution, splines = minimise_profiled(profile, space, start, guess, stopping)
         level = splines.coefficients[coefficient]
-        solution.point[unknown] = np.log(level, where=target.design.logged[unknown], out=level)
+        solution.point[unknown] = np.log(level, where=target.schedule.logged[unknown], out=level)
         return solution, splines
 
     @property
     def _starts(self) -> tuple[Ints, Ints]:
         """The genes that have a spline, and the coefficient at time 0 of each in each condition."""
         genes = np.flatnonzero(self.mesh.member >= 0)
-        return genes, self.first[self.target.design.grid_start[:-1], None] + np.arange(genes.size)
+        return genes, self.first[self.target.schedule.grid_start[:-1], None] + np.arange(genes.size)
 
     @property
     def free_starts(self) -> tuple[Ints, Ints, Ints]:
         """The coefficient, unknown and gene of each starting level that is estimated."""
-        (genes, coefficient), design = self._starts, self.target.design
-        unknown = design.unknown[:, slots_of(self.target.wiring, INITIAL)[genes]]
-        free = (unknown >= 0) & np.isnan(design.held[:, genes])
+        (genes, coefficient), schedule = self._starts, self.target.schedule
+        unknown = schedule.unknown[:, slots_of(self.target.wiring, INITIAL)[genes]]
+        free = (unknown >= 0) & np.isnan(schedule.held[:, genes])
         return coefficient[free], unknown[free], genes[np.nonzero(free)[1]]
 
     @property
-    def readings(self) -> Readings:
+    def readings(self) -> SplineObservations:
         """The replicate means, and then the prior of each free starting level as one more."""
         data, penalty = self.target.data, self.target.penalty
         point, gene = np.nonzero(data.weight)
         coefficient, unknown, _ = self.free_starts
-        logged = self.target.design.logged[unknown]
+        logged = self.target.schedule.logged[unknown]
         unit = np.where(logged, np.log(2), 1.0)
-        return Readings(
+        return SplineObservations(
             first=np.append(self.first[point] + self.mesh.member[gene], coefficient),
             basis=np.vstack([self.basis[point], np.tile(np.eye(ORDER)[0], (unknown.size, 1))]),
             mean=np.append(data.mean[point, gene], penalty.mean[unknown] / unit),
@@ -96,50 +98,50 @@ class ProfiledCost(Cost):
             log2=np.append(np.full(point.size, data.log2), logged),
         )
 
-    def setting(self, condition: int, point: Point) -> Setting:
-        design = self.target.design
-        natural = np.append(np.exp(point, where=design.logged, out=point.copy()), 0.0)
-        unknown = design.unknown[condition]
-        values = np.where(unknown >= 0, natural[unknown], design.values[condition])
-        return Setting(
-            values, np.ones(values.size), design.held[condition], design.curve[condition], design.curves
+    def setting(self, condition: int, point: Point) -> ConditionEquations:
+        schedule = self.target.schedule
+        natural = np.append(np.exp(point, where=schedule.logged, out=point.copy()), 0.0)
+        unknown = schedule.unknown[condition]
+        values = np.where(unknown >= 0, natural[unknown], schedule.values[condition])
+        return ConditionEquations(
+            values, np.ones(values.size), schedule.held[condition], schedule.curve[condition], schedule.curves
         )
 
     def _solved_coefficients(self, point: Point) -> Floats:
         """A first guess, from the solution of the equations."""
-        design, parts = self.target.design, []
+        schedule, parts = self.target.schedule, []
         for condition, basis in enumerate(self.bases):
-            grid, times = slice(*design.grid_start[condition : condition + 2]), basis.centres
-            drive = design.drive[grid][np.searchsorted(design.times[grid][:-1], times)]
+            grid, times = slice(*schedule.grid_start[condition : condition + 2]), basis.centres
+            drive = schedule.drive[grid][np.searchsorted(schedule.times[grid][:-1], times)]
             setting = self.setting(condition, point)
             levels, _, _ = integrate(self.target.wiring, setting, times, drive, ROUGH, _MOST_STEPS, 0)
             parts.append(levels[:, self.mesh.member >= 0].ravel())
         return np.concatenate(parts)
 
-    def _coefficient_space(self, space: Space, guess: Floats) -> Space:
+    def _coefficient_space(self, space: SearchSpace, guess: Floats) -> SearchSpace:
         """Deleted genes and given starting levels are held by their bounds."""
-        (genes, starts), design, size = self._starts, self.target.design, guess.size
+        (genes, starts), schedule, size = self._starts, self.target.schedule, guess.size
         held = np.repeat(
-            ~np.isnan(design.held[:, genes]), [basis.size for basis in self.bases], axis=0
+            ~np.isnan(schedule.held[:, genes]), [basis.size for basis in self.bases], axis=0
         ).ravel()
         held[starts] = True
         lower, upper = np.where(held, guess, -np.inf), np.where(held, guess, np.inf)
         coefficient, unknown, _ = self.free_starts
         for bounds, given in ((lower, space.lower[unknown]), (upper, space.upper[unknown])):
-            bounds[coefficient] = np.exp(given, where=design.logged[unknown], out=given)
+            bounds[coefficient] = np.exp(given, where=schedule.logged[unknown], out=given)
         typical, width = np.resize(1.0 / self.target.data.gain[genes], size), ORDER * genes.size
-        return Space(
+        return SearchSpace(
             lower, upper, typical, np.zeros(size, bool), space.layout, np.full(size, width - 1), width
         )
 
 
 def profiled_cost(problem: Problem, cost: Cost, bases: Sequence[Basis], smoothing: float) -> ProfiledCost:
     """`smoothing` is lambda, in units of time. A gene's equation weighs that many times one of its values."""
-    design, data = cost.target.design, cost.target.data
-    member = np.where((design.curve >= 0).any(axis=0), -1, 0)
+    schedule, data = cost.target.schedule, cost.target.data
+    member = np.where((schedule.curve >= 0).any(axis=0), -1, 0)
     members = int(np.sum(member == 0))
     member[member == 0] = np.arange(members)
-    starts = design.unknown[:, slots_of(cost.target.wiring, INITIAL)]
+    starts = schedule.unknown[:, slots_of(cost.target.wiring, INITIAL)]
     if np.bincount(starts[starts >= 0]).max(initial=0) > 1:
         raise InputError("Profiling reads each starting level off its own series, so they cannot share one.")
 
@@ -152,7 +154,7 @@ def profiled_cost(problem: Problem, cost: Cost, bases: Sequence[Basis], smoothin
         drive = ((times[:, 0] > begins) & (times[:, 0] < ends)) * 1.0
         place = np.full(len(times), condition), offset + members * first[:, 0]
         intervals.append((*place, drive, times, half * weights, value, basis.at(times, 1)[1]))
-        first, value = basis.at(design.times[slice(*design.grid_start[condition : condition + 2])])
+        first, value = basis.at(schedule.times[slice(*schedule.grid_start[condition : condition + 2])])
         points.append((offset + members * first, value))
         offset += members * basis.size
 
@@ -218,9 +220,9 @@ def delta_response(cost: ProfiledCost, point: Point, errors: Floats) -> DataDeri
     pull = _linearised(cost, splines)[1][: scale.size].T.toarray() * scale
     coefficients = (
         cho_solve_banded((splines.factor.T, False), pull, check_finite=False)
-        - splines.recoil[:, moving] @ unknowns[moving]
+        - splines.negative_sensitivity[:, moving] @ unknowns[moving]
     )
-    stretch = np.where(cost.target.design.logged[initial], splines.coefficients[coefficient], 1.0)
+    stretch = np.where(cost.target.schedule.logged[initial], splines.coefficients[coefficient], 1.0)
     unknowns[initial] = coefficients[coefficient] / stretch[:, None]
     return DataDerivatives(unknowns, coefficients)
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from grnfit.errors import FitError, InputError, notices
-from grnfit.experiment.parameters import BASELINE, INITIAL
+from grnfit.expression.parameters import BASELINE, INITIAL
 from grnfit.inference.cost import POLISH, Cost
 from grnfit.inference.fit import Fit, FittedSplines, ProfilingDetails
 from grnfit.inference.hyperparameters import likelihood_unit
@@ -99,7 +99,7 @@ def _refine_knots(
 
 def _prediction_errors(cost: ProfiledCost, solution: Solution) -> Floats:
     """Each weighted squared error, when the equations are solved from the splines one sample earlier."""
-    target, (design, data) = cost.target, (cost.target.design, cost.target.data)
+    target, (schedule, data) = cost.target, (cost.target.schedule, cost.target.data)
     splined = cost.mesh.member >= 0
     levels = np.ones(data.mean.shape)
     levels[:, splined] = spline_levels(
@@ -108,10 +108,10 @@ def _prediction_errors(cost: ProfiledCost, solution: Solution) -> Floats:
     predicted = levels.copy()
     for condition in range(len(cost.bases)):
         setting = cost.setting(condition, solution.point)
-        for point in range(design.grid_start[condition], design.grid_start[condition + 1] - 1):
+        for point in range(schedule.grid_start[condition], schedule.grid_start[condition + 1] - 1):
             setting.values[slots_of(target.wiring, INITIAL)], gap = levels[point], slice(point, point + 2)
             found = integrate(
-                target.wiring, setting, design.times[gap], design.drive[gap], FINE, _MOST_STEPS, 0
+                target.wiring, setting, schedule.times[gap], schedule.drive[gap], FINE, _MOST_STEPS, 0
             )
             predicted[point + 1] = found[0][1]
     observed = data.gain * predicted
@@ -212,14 +212,14 @@ def describe_profile(
         errors[problem.logged] *= np.exp(point[problem.logged])
 
     baselines, curves = problem.baselines(problem.to_values(point)), list[FittedSplines]()
-    starts, splined = cost.first[cost.target.design.grid_start[:-1]], cost.mesh.member >= 0
+    starts, splined = cost.first[cost.target.schedule.grid_start[:-1]], cost.mesh.member >= 0
     for start, basis, series in zip(starts, cost.bases, problem.expression.conditions, strict=True):
         times = np.linspace(0.0, series.times.max(), _CURVE_POINTS)
         first, values = basis.at(times)
         at = partial(spline_levels, cost, start + cost.mesh.members * first, values)
         level, error = np.full((2, splined.size, times.size), np.nan)
         level[splined], error[splined] = at(coefficients).T, np.linalg.norm(at(response), axis=-1).T
-        shift = 2 ** -baselines[problem.design.grid_start[len(curves)]]
+        shift = 2 ** -baselines[problem.schedule.grid_start[len(curves)]]
         level, error = (part[system.position] * shift[:, None] for part in (level, error))
         level[np.isin(problem.network.genes, series.deleted)] = np.nan
         curves.append(FittedSplines(times, level, error))

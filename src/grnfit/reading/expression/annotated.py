@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grnfit.errors import InputError, listing, needing_extra, notices
-from grnfit.experiment.scales import Scale
+from grnfit.expression.scales import Scale
 from grnfit.reading.headings import CONDITION, SAMPLE, TIME
 from grnfit.reading.tables import Request, Table, check_cells, read_frame
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Condition
-from grnfit.experiment.measurements import Forced
+from grnfit.expression import Condition
+from grnfit.expression.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.samples import ConditionRows, Intervention

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Condition, Expression, Scale
-from grnfit.experiment.corrections import corrected
-from grnfit.experiment.scales import OWN, WILD_TYPE, Baseline
+from grnfit.expression import Condition, Expression, Scale
+from grnfit.expression.corrections import corrected
+from grnfit.expression.scales import OWN, WILD_TYPE, Baseline
 from grnfit.options import takes
 from grnfit.reading.expression.datasets import ExpressionSource, each_source, open_expression
 from grnfit.reading.expression.design import with_shared_starts

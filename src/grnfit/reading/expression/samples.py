@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from grnfit.errors import Faults, listing, notices
-from grnfit.experiment import Baseline
-from grnfit.experiment.measurements import Forced
-from grnfit.experiment.scales import OWN, WILD_TYPE
+from grnfit.expression import Baseline
+from grnfit.expression.measurements import Forced
+from grnfit.expression.scales import OWN, WILD_TYPE
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.headings import BASELINE, BATCH, CONDITION, DELETED, IGNORED, SAMPLE, TIME
 from grnfit.reading.names import Spellings, positions

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.scales import OWN, WILD_TYPE
+from grnfit.expression import Condition, Expression
+from grnfit.expression.scales import OWN, WILD_TYPE
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.merge import with_signed_scale
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_samples

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind, Parameter
-from grnfit.experiment.study import Study
+from grnfit.expression import Condition, Expression
+from grnfit.expression.parameters import DEGRADATION, PRODUCTION, THRESHOLD, WEIGHT, Kind, Parameter
+from grnfit.expression.study import Study
 from grnfit.network import Network
 from grnfit.reading.names import Spellings, repeats
 from grnfit.reading.workbook.options import WITH_THRESHOLDS, OptionSheet, WorkbookSettings

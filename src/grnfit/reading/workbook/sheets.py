@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices, suggestion
-from grnfit.experiment.parameters import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
+from grnfit.expression.parameters import DEGRADATION, PRODUCTION, WEIGHT, Kind, Parameter
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.reading.edge_tables import corner_orientation, read_matrix

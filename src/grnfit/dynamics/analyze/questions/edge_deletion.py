@@ -9,7 +9,7 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.refits import check_work, effective_noise, mean_squared_error
 from grnfit.errors import InputError, listing
-from grnfit.experiment.parameters import THRESHOLD, WEIGHT
+from grnfit.expression.parameters import THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import Hyperparameters
 from grnfit.inference.posing import without_edge

@@ -6,7 +6,7 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.dynamics.tables import l_curve_table
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.fit import Fit
 from grnfit.inference.joint import LCurve, sweep
 from grnfit.tasks import Runner

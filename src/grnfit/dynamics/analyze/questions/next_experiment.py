@@ -18,7 +18,7 @@ from grnfit.dynamics.analyze.refits import effective_noise, last_time
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
 from grnfit.errors import Faults, listing
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import initial_hyperparameters, noise_at

@@ -13,7 +13,7 @@ from scipy import sparse
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.errors import Faults, listing, suggestion
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
 from grnfit.inference.laplace import LaplaceCovariance

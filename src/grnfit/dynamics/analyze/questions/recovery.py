@@ -10,8 +10,8 @@ import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.refits import expect_refits, first_faults, free_parameters, last_time, refit
-from grnfit.experiment import Condition, Expression
-from grnfit.experiment.parameters import PRODUCTION, WEIGHT
+from grnfit.expression import Condition, Expression
+from grnfit.expression.parameters import PRODUCTION, WEIGHT
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
 from grnfit.model.scenario import Scenario

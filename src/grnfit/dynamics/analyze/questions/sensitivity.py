@@ -14,8 +14,8 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.refits import first_faults, free_parameters, last_time
 from grnfit.errors import FitError, listing
-from grnfit.experiment import Condition
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression import Condition
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import likelihood_unit
 from grnfit.inference.laplace import LaplaceCovariance

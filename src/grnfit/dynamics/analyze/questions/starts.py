@@ -8,7 +8,7 @@ import pandas as pd
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
 from grnfit.dynamics.analyze.refits import first_faults, free_parameters
 from grnfit.errors import FitError
-from grnfit.experiment.parameters import WEIGHT
+from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import likelihood_unit

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from grnfit import Condition, Expression
-from grnfit.experiment.outliers import grubbs, grubbs_p, remove_outliers
-from grnfit.experiment.profiles import z_scores
+from grnfit.expression.outliers import grubbs, grubbs_p, remove_outliers
+from grnfit.expression.profiles import z_scores
 
 
 def one_at_a_time(row):

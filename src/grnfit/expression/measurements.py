@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from grnfit.experiment.scales import LOG2_RATIO, OWN, Baseline, Scale
+from grnfit.expression.scales import LOG2_RATIO, OWN, Baseline, Scale
 from grnfit.numerics import Flags, Floats, Ints
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment.design import required_origins
-from grnfit.experiment.measurements import Expression
-from grnfit.experiment.profiles import profiles, with_profiles, z_scores
-from grnfit.experiment.scales import LOG2, LOG2_RATIO, WILD_TYPE, Baseline
+from grnfit.expression.design import required_origins
+from grnfit.expression.measurements import Expression
+from grnfit.expression.profiles import profiles, with_profiles, z_scores
+from grnfit.expression.scales import LOG2, LOG2_RATIO, WILD_TYPE, Baseline
 from grnfit.numerics import Flags, Floats
 
 OFFSET_QUANTILE = 0.1  # of all positive levels: the offset of a gene that has a level of 0

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from grnfit.errors import Faults, InputError, listing
-from grnfit.experiment.measurements import Condition, Expression, Replicates, interpolation
-from grnfit.experiment.noise import SumsOfSquares, shows_noise
-from grnfit.experiment.profiles import profiles
+from grnfit.expression.measurements import Condition, Expression, Replicates, interpolation
+from grnfit.expression.noise import SumsOfSquares, shows_noise
+from grnfit.expression.profiles import profiles
 from grnfit.numerics import Flags, Floats, Ints
 
 # Of time 0's squared means over what chance gives. Beyond the second, subtracting removes more than it adds.

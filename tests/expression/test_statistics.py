@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from grnfit import Condition, Expression
-from grnfit.experiment.noise import variance_prior
-from grnfit.experiment.normalisation import log_ratios, log_transform
-from grnfit.experiment.statistics import any_change, significance_counts, time_statistics
+from grnfit.expression.noise import variance_prior
+from grnfit.expression.normalisation import log_ratios, log_transform
+from grnfit.expression.statistics import any_change, significance_counts, time_statistics
 
 TIMES = np.repeat([0.0, 10, 30, 120], [3, 7, 6, 4])
 

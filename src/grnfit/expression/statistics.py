@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from grnfit.experiment.design import Experiment, origin, required_origins
-from grnfit.experiment.measurements import Condition, Expression
-from grnfit.experiment.noise import SumsOfSquares, Variances
-from grnfit.experiment.normalisation import require_logarithms
+from grnfit.expression.design import Experiment, origin, required_origins
+from grnfit.expression.measurements import Condition, Expression
+from grnfit.expression.noise import SumsOfSquares, Variances
+from grnfit.expression.normalisation import require_logarithms
 from grnfit.numerics import Flags, Floats, Ints, confidence
 
 CUTOFFS = (0.05, 0.01, 0.001)

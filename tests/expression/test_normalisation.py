@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from grnfit import Condition, Expression, InputError
-from grnfit.experiment.corrections import corrected
-from grnfit.experiment.normalisation import log_ratios, log_transform, normalise_arrays, size_factors
-from grnfit.experiment.profiles import profiles
+from grnfit.expression.corrections import corrected
+from grnfit.expression.normalisation import log_ratios, log_transform, normalise_arrays, size_factors
+from grnfit.expression.profiles import profiles
 
 
 def data(values, scale, times=(0, 0, 5), mutant=None):

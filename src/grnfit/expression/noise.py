@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from grnfit.experiment.measurements import Condition, Expression
+from grnfit.expression.measurements import Condition, Expression
 from grnfit.numerics import Flags, Floats, Ints
 
 LEAST_NOISE = 1e-3  # no assay is better, and noise-free data must not get infinite weight

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import special
 
 from grnfit.errors import InputError, notices
-from grnfit.experiment.measurements import Expression
-from grnfit.experiment.profiles import cell_table, profiles, sample_table, with_profiles, z_scores
+from grnfit.expression.measurements import Expression
+from grnfit.expression.profiles import cell_table, profiles, sample_table, with_profiles, z_scores
 from grnfit.numerics import Floats, Ints
 
 Among = Literal["condition", "replicates"]

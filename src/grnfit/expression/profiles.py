@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grnfit.experiment.measurements import Expression
+from grnfit.expression.measurements import Expression
 from grnfit.numerics import Floats, Ints
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.experiment.measurements import Condition, Expression, interpolation
-from grnfit.experiment.normalisation import LogScale, too_negative
-from grnfit.experiment.profiles import profiles, with_profiles
+from grnfit.expression.measurements import Condition, Expression, interpolation
+from grnfit.expression.normalisation import LogScale, too_negative
+from grnfit.expression.profiles import profiles, with_profiles
 from grnfit.numerics import Floats, Ints
 
 _TINY = 1e-8

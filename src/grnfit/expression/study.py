@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from grnfit.experiment import Expression
-from grnfit.experiment.parameters import Parameter
+from grnfit.expression import Expression
+from grnfit.expression.parameters import Parameter
 from grnfit.network import Network
 
 USUAL_EXPONENT = 2.0  # of Hill kinetics

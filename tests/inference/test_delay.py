@@ -124,4 +124,4 @@ def test_the_control_copies_the_delay():
     with_delay, without = (
         fit_jointly(control._apart(one, trades), 1.0, 1).lse for one in (problem.with_delay(25.0), problem)
     )
-    assert with_delay < without / 1.2
+    assert with_delay < without

@@ -11,7 +11,8 @@ from benchmarks.simulated import Truth, random_truth
 from grnfit import Condition, Expression, Network, Parameter
 from grnfit.expression.study import Study
 from grnfit.inference.posing import pose
-from grnfit.model.kinetics import SIGMOID, Kinetics
+from grnfit.model.kinetics import Kinetics
+from grnfit.model.model import Model
 from grnfit.model.scenario import Scenario, levels, sensitivities
 from grnfit.model.system import build_system
 from grnfit.numerics.integrator import FINE
@@ -45,7 +46,7 @@ def test_a_stimulus_switches_production_at_its_break_points():
     system, values = model(truth)
     rows = type(system.table)
     table = rows.join([system.table, rows.rows("stimulus", ["A"], 2.0)])
-    system = build_system(truth.network, SIGMOID, table)
+    system = build_system(Model.of(Study(truth.network, None)), table, (), True)
     rise = (2 * expit(2.0) - 1) * (1 - np.exp(-0.1 * (np.clip(TIMES, 5, 20) - 5)))
     expected = 1 + rise * np.exp(-0.1 * np.maximum(TIMES - 20, 0))
     assert_allclose(

@@ -117,7 +117,7 @@ def scan(
     """Rank every feed-forward loop of a network against random pairs of regulators.
 
     Args:
-        expression: The whole study, since random regulators are drawn from it. Courses are combined.
+        expression: The whole experiment, since random regulators are drawn from it. Courses are combined.
     """
     fdr, null_pairs, complete = options["fdr"], options["null_pairs"], options["complete"]
     pseudocount, seed = options["pseudocount"], options["seed"]
@@ -162,7 +162,7 @@ def test(
 
     Args:
         genes: X, Y and Z, where X regulates Y, and both regulate Z.
-        expression: The whole study, since random regulators are drawn from it.
+        expression: The whole experiment, since random regulators are drawn from it.
     """
     noise, refits, seed = options["noise"], options["refits"], options["seed"]
     faults = Faults()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.activities import constants, tables
-from grnfit.activities.edges import edge_support, fit_factors, gather_evidence, whitened
+from grnfit.activities.edges import find_edges
 from grnfit.activities.options import ActivityOptions
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import find_responses
@@ -52,23 +52,16 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     experiment = _usable(data)
     regulons = Regulons.of(study.network, study.signs, experiment.genes)
     _check(study, experiment, regulons)
-    with running(**only(Running, options)) as runner:
-        responses = find_responses(experiment, regulons, seed, runner)
-        white = whitened(experiment.values)
-        factors = fit_factors(white, regulons, seed, runner)
-        evidence = gather_evidence(white, factors, runner)
-        support, proposals = (
-            edge_support(factors, evidence),
-            tables.proposal_table(experiment, regulons, factors, evidence),
-        )
-
     listed = pd.DataFrame(study.network.edges, columns=["regulator", "target"])
     listed["known_sign"] = pd.array([study.signs.get(edge) for edge in study.network.edges], "Int64")
+    with running(**only(Running, options)) as runner:
+        responses = find_responses(experiment, regulons, seed, runner)
+        edges = find_edges(listed, experiment, regulons, seed, runner)
     found = {
         "regulators": tables.regulator_table(study.network, experiment, regulons, responses),
         "activities": tables.activity_table(experiment, regulons, responses),
-        "edges": tables.edge_table(listed, experiment, factors, support, responses),
-        "proposals": proposals,
+        "edges": tables.with_changes(edges.edges, experiment, regulons, responses),
+        "proposals": edges.proposals,
     }
     for name in ("regulators", "activities"):
         found[name] = found[name].assign(**data.unit_column)
@@ -84,7 +77,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         "replicated": experiment.df > 1,
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
-        "disputed": factors.disputed,
+        "disputed": edges.disputed,
         "fit_options": _fit_options(expression, options, study),
     }
     settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}

@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logsumexp
 
@@ -24,7 +26,9 @@ from grnfit.activities.constants import (
     PROPOSALS,
 )
 from grnfit.activities.regulons import Regulons
+from grnfit.expression.design import Experiment
 from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics.confidence import LOWER, UPPER
 from grnfit.numerics.factor_sampler import FactorDraws, FactorHyperparameters, PriorEdges, sample_factors
 from grnfit.tasks import Runner, stream
 from grnfit.tasks.threads import interruptibly
@@ -320,3 +324,76 @@ def log_odds(features: Floats, outcome: Flags) -> Callable[[Floats], Floats]:
         curvature = (design.T * (chance * (1 - chance))) @ design + _PENALTY * np.eye(weights.size)
         weights += np.linalg.solve(curvature, design.T @ (outcome - chance) - _PENALTY * weights)
     return lambda others: weights[0] + (others - centre) / spread @ weights[1:]
+
+
+class EdgeFindings(NamedTuple):
+    """The tables of the prior's edges and of those that it lacks."""
+
+    edges: pd.DataFrame
+    proposals: pd.DataFrame
+    disputed: float  # the share of the edges on which the sampler's chains disagree
+
+
+def find_edges(
+    given: pd.DataFrame, experiment: Experiment, regulons: Regulons, seed: int, runner: Runner
+) -> EdgeFindings:
+    """`given` has the prior's regulator, target and known_sign."""
+    white = whitened(experiment.values)
+    factors = fit_factors(white, regulons, seed, runner)
+    evidence = gather_evidence(white, factors, runner)
+    edges = _edge_table(given, experiment, factors, edge_support(factors, evidence))
+    return EdgeFindings(edges, _proposal_table(experiment, regulons, factors, evidence), factors.disputed)
+
+
+def _edge_table(
+    given: pd.DataFrame, experiment: Experiment, factors: Factors, support: Support
+) -> pd.DataFrame:
+    """A row for each edge of `given` (regulator, target, known_sign), in its order."""
+    edges, real = factors.edges, factors.real
+    draws, known = factors.draws[:, real], edges.known[real]
+    # With no known sign in a regulon, its mirror image is as likely, whatever the draws happened to be.
+    has_sign = (edges.per_regulator(np.abs(edges.known) * real) > 0)[edges.regulator[real]]
+    positive = np.where(has_sign, factors.positive[real], 0.5)
+    confidence, acts = np.maximum(positive, 1 - positive), support.q_value <= constants.SIGNIFICANT
+    called = acts & (confidence >= constants.CALL_CONFIDENCE)
+    lower, upper = np.quantile(draws, [LOWER, UPPER], axis=0).astype(float)
+    found = pd.DataFrame(
+        {
+            "regulator": np.array(edges.names, dtype=object)[edges.regulator[real]],
+            "target": np.array(experiment.genes, dtype=object)[edges.target[real]],
+            "weight": draws.mean(axis=0, dtype=float),
+            "lower": lower,
+            "upper": upper,
+            "support": support.probability,
+            "q_value": support.q_value,
+            "sign_confidence": confidence,
+            "verdict": np.select(
+                [called & (positive > 0.5), called, acts], ["activates", "represses", "acts"], "undetermined"
+            ),
+            # The data must outweigh the trust in a known sign.
+            "contradicts_known_sign": acts & (known * (positive - 0.5) < 0),
+        }
+    )
+    table = given.merge(found, how="left", on=["regulator", "target"]).fillna({"verdict": "not measured"})
+    return table.assign(contradicts_known_sign=table.contradicts_known_sign.eq(True))
+
+
+def _proposal_table(
+    experiment: Experiment, regulons: Regulons, factors: Factors, evidence: Evidence
+) -> pd.DataFrame:
+    gene, place, probability = propose(regulons, evidence)
+    regulator = evidence.candidates[gene, place]
+    oriented = (np.abs(factors.facing) >= constants.SIGN_TRUST) & (
+        regulons.per_regulator(np.abs(regulons.known)) > 0
+    )
+    sign = np.sign(evidence.correlation[gene, place] * factors.facing[regulator])
+    table = pd.DataFrame(
+        {
+            "regulator": np.array(regulons.names, dtype=object)[regulator],
+            "target": np.array(experiment.genes, dtype=object)[gene],
+            "sign": pd.Series(sign).where(oriented[regulator] & (sign != 0)).astype("Int64"),
+            "probability": probability,
+        }
+    )
+    # An activity follows its own mRNA because it is made from it, which is no sign of self-regulation.
+    return table[table.regulator != table.target].reset_index(drop=True)

@@ -8,14 +8,12 @@ import pandas as pd
 
 from grnfit.activities import constants
 from grnfit.activities.constants import CORE_REGULATORS, CORE_TARGETS, SIGNIFICANT
-from grnfit.activities.edges import Evidence, Factors, Support, propose
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
 from grnfit.activities.summary import responding
 from grnfit.expression.design import Experiment
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.confidence import LOWER, UPPER
 
 _FEWEST_TO_CORRELATE = 4
 _FEWEST_SUPPORTED = 2
@@ -80,64 +78,6 @@ def activity_table(experiment: Experiment, regulons: Regulons, found: Responses)
     return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
 
 
-def edge_table(
-    given: pd.DataFrame, experiment: Experiment, factors: Factors, support: Support, responses: Responses
-) -> pd.DataFrame:
-    """A row for each edge of `given` (regulator, target, known_sign), in its order."""
-    edges, real = factors.edges, factors.real
-    draws, known = factors.draws[:, real], edges.known[real]
-    # With no known sign in a regulon, its mirror image is as likely, whatever the draws happened to be.
-    has_sign = (edges.per_regulator(np.abs(edges.known) * real) > 0)[edges.regulator[real]]
-    positive = np.where(has_sign, factors.positive[real], 0.5)
-    confidence, acts = np.maximum(positive, 1 - positive), support.q_value <= constants.SIGNIFICANT
-    called = acts & (confidence >= constants.CALL_CONFIDENCE)
-    peaks = np.full(len(edges.names), -1)
-    peaks[responses.scored] = responses.peak
-    peak = peaks[edges.regulator[real]]
-    lower, upper = np.quantile(draws, [LOWER, UPPER], axis=0).astype(float)
-    found = pd.DataFrame(
-        {
-            "regulator": np.array(edges.names, dtype=object)[edges.regulator[real]],
-            "target": np.array(experiment.genes, dtype=object)[edges.target[real]],
-            "weight": draws.mean(axis=0, dtype=float),
-            "lower": lower,
-            "upper": upper,
-            "support": support.probability,
-            "q_value": support.q_value,
-            "sign_confidence": confidence,
-            "verdict": np.select(
-                [called & (positive > 0.5), called, acts], ["activates", "represses", "acts"], "undetermined"
-            ),
-            # The data must outweigh the trust in a known sign.
-            "contradicts_known_sign": acts & (known * (positive - 0.5) < 0),
-            "change": np.where(peak >= 0, experiment.changes[edges.target[real], peak], np.nan),
-        }
-    )
-    table = given.merge(found, how="left", on=["regulator", "target"]).fillna({"verdict": "not measured"})
-    return table.assign(contradicts_known_sign=table.contradicts_known_sign.eq(True))
-
-
-def proposal_table(
-    experiment: Experiment, regulons: Regulons, factors: Factors, evidence: Evidence
-) -> pd.DataFrame:
-    gene, place, probability = propose(regulons, evidence)
-    regulator = evidence.candidates[gene, place]
-    oriented = (np.abs(factors.facing) >= constants.SIGN_TRUST) & (
-        regulons.per_regulator(np.abs(regulons.known)) > 0
-    )
-    sign = np.sign(evidence.correlation[gene, place] * factors.facing[regulator])
-    table = pd.DataFrame(
-        {
-            "regulator": np.array(regulons.names, dtype=object)[regulator],
-            "target": np.array(experiment.genes, dtype=object)[gene],
-            "sign": pd.Series(sign).where(oriented[regulator] & (sign != 0)).astype("Int64"),
-            "probability": probability,
-        }
-    )
-    # An activity follows its own mRNA because it is made from it, which is no sign of self-regulation.
-    return table[table.regulator != table.target].reset_index(drop=True)
-
-
 def core_network(
     regulators: pd.DataFrame, edges: pd.DataFrame, measured: set[str], deleted: set[str]
 ) -> pd.DataFrame:
@@ -200,3 +140,16 @@ class Grid:
 
 def time_label(unit: str) -> str:
     return f"time ({unit})" if unit else "time"
+
+
+def with_changes(
+    edges: pd.DataFrame, experiment: Experiment, regulons: Regulons, found: Responses
+) -> pd.DataFrame:
+    """Add each target's change where its regulator's score is largest."""
+    peak = (
+        pd.Series(found.peak, np.array(regulons.names)[found.scored])
+        .reindex(edges.regulator, fill_value=-1)
+        .to_numpy()
+    )
+    row = pd.Index(experiment.genes).get_indexer(edges.target)
+    return edges.assign(change=np.where((peak >= 0) & (row >= 0), experiment.changes[row, peak], np.nan))

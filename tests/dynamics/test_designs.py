@@ -101,6 +101,25 @@ def test_each_treatment_has_its_own_strengths(tmp_path):
         assert set(ends.time_unit) == {"minutes"}
 
 
+@pytest.mark.parametrize("named", [{"control": "mock"}, {}])
+def test_a_fit_sees_the_first_effect_of_a_course_with_no_time_0(named):
+    random, times = np.random.default_rng(2), np.array([30.0, 60, 90, 120])
+    effect = np.outer([1.5, 1.0], 1 - np.exp(-0.08 * times))
+    drift = 8 + 0.01 * times
+
+    def arm(logs):
+        return logs.repeat(3, axis=1) + 0.03 * random.normal(size=(2, 12)), {}
+
+    table, sheet = experiment(
+        list("AB"), {"drug": arm(drift + effect), "mock": arm(drift + 0 * effect)}, times
+    )
+    network = grnfit.Network.from_edges([("A", "B")])
+    options = {"scale": "log2", "stimulus": "0:", "starts": 2, "uncertainty": False}
+    curve = grnfit.fit(network, table, samples=sheet, **options, **named).trajectories.query("gene == 'A'")
+    found = np.interp(times, curve.time, curve.value) - curve.value.iloc[0]
+    np.testing.assert_allclose(found, effect[0], atol=0.1)
+
+
 def null_experiment(design, genes, random, draw):
     """Two arms in which nothing responds. `draw` gives noise for so many samples."""
     times, size = [0, 10, 30, 60], 12

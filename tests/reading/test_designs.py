@@ -31,12 +31,12 @@ def noise(sheet, genes=3):
 
 
 def test_a_column_that_tells_replicates_apart_is_a_question(faults):
-    sheet = sheet_of(dose=lambda s: s.replicate * 10, title=lambda s: "lib" + s.index.astype(str))
+    sheet = sheet_of(salt=lambda s: s.replicate * 10, title=lambda s: "lib" + s.index.astype(str))
     message = faults(read, sheet, noise(sheet))
-    assert "'dose'" in message
+    assert "'salt'" in message
     assert "'title'" not in message
-    assert len(read(sheet, noise(sheet), column=["condition=dose"]).conditions) == 2
-    assert len(read(sheet, noise(sheet), column=["ignore=dose"]).conditions) == 1
+    assert len(read(sheet, noise(sheet), column=["condition=salt"]).conditions) == 2
+    assert len(read(sheet, noise(sheet), column=["ignore=salt"]).conditions) == 1
 
 
 @pytest.mark.parametrize("scale", ["log2", "linear"])

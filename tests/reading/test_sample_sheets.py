@@ -107,7 +107,7 @@ def test_anndata(annotated, tmp_path, faults):
 
 def test_anndata_with_no_time_column(annotated, faults):
     annotated.obs = annotated.obs.rename(columns={"time": "sampling_time"})
-    assert "needs a sample sheet" in faults(read_expression, annotated)
+    assert "--column time='sampling_time'" in faults(read_expression, annotated)
     assert sample_template(annotated)["time"].tolist() == ["2 hours", "15 minutes"]
 
 

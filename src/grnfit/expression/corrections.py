@@ -2,6 +2,7 @@
 
 A correction has an error of its own, which all replicates share and which their scatter would therefore miss.
 So the replicates are spread about their mean by as much as the correction costs. No mean is changed by that.
+Only a model needs its controls taken out. An `Experiment` keeps them, and compares with them exactly.
 """
 
 from collections import Counter
@@ -11,7 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.expression.measurements import Condition, Expression, interpolation
+from grnfit.expression.design import control_weights
+from grnfit.expression.measurements import Condition, Expression
 from grnfit.expression.normalisation import LogScale, too_negative
 from grnfit.expression.profiles import profiles, with_profiles
 from grnfit.numerics import Floats, Ints
@@ -19,18 +21,35 @@ from grnfit.numerics import Floats, Ints
 _TINY = 1e-8
 
 
-def corrected(data: Expression, separately: bool = False) -> Expression:
-    """With nothing left to correct. `separately` says that conditions will not be pooled in one model."""
+def corrected(data: Expression, keep_controls: bool = False) -> Expression:
+    """With batches taken out, and the controls of time courses too, unless they are to be kept."""
     batched, subtracted = any(series.batches for series in data.conditions), _subtracted(data)
+    subtracted = {} if keep_controls else subtracted
     if not batched and not subtracted:
         return data
     logs, restored = _additive(data)
     found = with_profiles(data, logs)
     found = _without_batches(found) if batched else found
-    found = _less_controls(found, subtracted, separately)
-    found = with_profiles(found, restored(profiles(found)))
+    plain = with_profiles(found, restored(profiles(found)))
+    if not subtracted:
+        return plain
+    found = with_profiles(found := _less_controls(found, subtracted), restored(profiles(found)))
     idle = set(subtracted.values()) - {*subtracted, *(series.control for series in found.conditions)}
-    return replace(found, conditions=tuple(one for one in found.conditions if one.name not in idle))
+    return replace(
+        found, conditions=tuple(_started(one, plain) for one in found.conditions if one.name not in idle)
+    )
+
+
+def _started(series: Condition, data: Expression) -> Condition:
+    """Corrected levels with no time 0 start where their control does, so that the first effect shows."""
+    control = next((one for one in data.conditions if one.name == series.corrected_by), None)
+    if not control or data.scale.relative or series.times.min() == 0 or not series.same_strain(control):
+        return series
+    notices.warning(
+        f"{series.name} has no time 0, so it starts from the level of {control.name} at "
+        f"{control.times.min():g}."
+    )
+    return series.starting_from(control)
 
 
 def _additive(data: Expression) -> tuple[Floats, Callable[[Floats], Floats]]:
@@ -90,8 +109,15 @@ def _without_batches(data: Expression) -> Expression:
         f"The effects of the batches ({listing(np.unique(labels).tolist())}) were taken out of each gene."
     )
     data = with_profiles(data, found[:, original])
-    conditions = tuple(replace(series, batches=()) for series in data.conditions)
-    return replace(data, conditions=conditions, spent_freedom=data.spent_freedom + spent)
+    errors, imbalance = _batch_errors(cell[own], shifts[own])
+    by_cell = np.zeros((cell.max() + 1, errors.shape[1]))
+    by_cell[np.unique(cell[own])] = errors
+    cells = dict(zip(keys, cell, strict=True))
+    conditions = tuple(
+        replace(one, batches=(), batch_errors=by_cell[[cells[one.name, at] for at in np.unique(one.times)]])
+        for one in data.conditions
+    )
+    return replace(data, conditions=conditions, spent_freedom=data.spent_freedom + spent, imbalance=imbalance)
 
 
 def _about_means(values: Floats, cell: Ints) -> Floats:
@@ -111,18 +137,25 @@ def _less_shifts(values: Floats, cell: Ints, shifts: Floats) -> Floats:
     freedom = cell.size - sizes.size
     if spent >= freedom or spent < np.linalg.matrix_rank(centred, _TINY):
         return values
-    solver = np.linalg.pinv(within, _TINY)
-    found = values - centred @ (solver @ values)
-    # Where batches are unbalanced, their error enters the difference of two means. Allow for the worst pair.
-    errors = _means(centred, cell) @ solver
-    gram = errors @ errors.T
-    added = np.add.outer(np.diag(gram), np.diag(gram)) - 2 * gram
-    cost = (1 + np.max(added / np.add.outer(1 / sizes, 1 / sizes))) * freedom / (freedom - spent)
+    found = values - centred @ (np.linalg.pinv(within, _TINY) @ values)
+    cost = _batch_errors(cell, shifts)[1] * freedom / (freedom - spent)
     return found + (np.sqrt(cost) - 1) * _about_means(found, cell)
 
 
+def _batch_errors(cell: Ints, shifts: Floats) -> tuple[Floats, float]:
+    """Cells x samples: how each sample's noise enters each mean through the estimates of unbalanced batches.
+
+    With it comes the largest factor by which that raises the variance of a difference of two means.
+    """
+    sizes = np.unique(cell, return_counts=True)[1]
+    errors = _means(shifts - shifts.mean(axis=0), cell) @ np.linalg.pinv(_about_means(shifts, cell), _TINY)
+    gram = errors @ errors.T
+    added = np.add.outer(np.diag(gram), np.diag(gram)) - 2 * gram
+    return errors, float(1 + np.max(added / np.add.outer(1 / sizes, 1 / sizes)))
+
+
 def _subtracted(data: Expression) -> dict[str, str]:
-    """The control to take out of each condition.
+    """The control to take out of each time course.
 
     One of another strain is not taken out, since the difference is what anchors calls. The two are then
     corrected alike, so that they stay comparable.
@@ -137,49 +170,34 @@ def _subtracted(data: Expression) -> dict[str, str]:
                     f"The control of {chain[-1].name}, {name}, {fault}. The conditions are: {listing(named)}."
                 )
             chain.append(named[name])
-            if _same_strain(*chain[-2:]):
+            if series.is_course and chain[-2].same_strain(chain[-1]):
                 found.setdefault(series.name, name)
     return found
 
 
-def _same_strain(one: Condition, other: Condition) -> bool:
-    return (set(one.deleted), set(one.forced)) == (set(other.deleted), set(other.forced))
-
-
-def _less_controls(data: Expression, subtracted: dict[str, str], separately: bool) -> Expression:
+def _less_controls(data: Expression, subtracted: dict[str, str]) -> Expression:
     named, users = {series.name: series for series in data.conditions}, Counter(subtracted.values())
-    found = dict(named)
+    # What a control adds to the errors of the means is in the scatter alone.
+    found = {name: replace(series, batch_errors=None) for name, series in named.items()}
     for name, control in subtracted.items():
-        series = named[name]
-        values = _less_control(series, named[control], data, 1 if separately else users[control])
-        kept = "" if series.control == control else series.control
-        found[name] = replace(series, values=values, control=kept, corrected_by=control)
-    if subtracted:
-        pairs = listing(f"{control} from {name}" for name, control in subtracted.items())
-        notices.warning(f"The change of each control was subtracted at the same times: {pairs}.")
-    return replace(data, conditions=tuple(found.values()))
+        values = _less_control(named[name], named[control], data, users[control])
+        kept = "" if named[name].control == control else named[name].control
+        found[name] = replace(found[name], values=values, control=kept, corrected_by=control)
+    pairs = listing(f"{control} from {name}" for name, control in subtracted.items())
+    notices.warning(f"The change of each control was subtracted at the same times: {pairs}.")
+    return replace(data, conditions=tuple(found.values()), imbalance=1.0)
 
 
 def _less_control(series: Condition, control: Condition, data: Expression, users: int) -> Floats:
     usual, own = control.replicates, series.replicates
-    known, mean, count = usual.times, usual.mean, usual.count * 1.0
-    if data.scale.relative and known[0] > 0:  # a ratio starts at 0
-        known, mean = np.append(0.0, known), np.pad(mean, ((0, 0), (1, 0)))
-        count = np.pad(count, ((0, 0), (1, 0)), constant_values=np.inf)
-    between = interpolation(own.times, known)
-    if (outside := own.times[~between.any(axis=1)]).size:
-        raise InputError(
-            f"{series.name} has samples at {listing(f'{time:g}' for time in outside)}, but its control "
-            f"{control.name} runs only from {known[0]:g} to {known[-1]:g}. Count the times of both from the "
-            "treatment, and leave out the samples that the control does not cover."
-        )
-    if (unmatched := np.setdiff1d(own.times, known)).size:
+    mean, count, between = usual.mean, usual.count, control_weights(series, control, data.scale.relative)
+    if (unmatched := np.setdiff1d(own.times, [0, *usual.times])).size:
         notices.warning(f"{control.name} was interpolated at {listing(f'{time:g}' for time in unmatched)}.")
     drift = np.where((count == 0) @ between.T > 0, np.nan, mean @ between.T)
     if not data.scale.relative:  # levels keep their start
-        drift -= drift[np.arange(len(drift)), np.argmax(~np.isnan(drift), axis=1), None]
+        drift -= mean[np.arange(len(mean)), np.argmax(count > 0, axis=1), None]
     elif not series.baseline.own:
-        drift -= mean[:, :1] if known[0] == 0 else 0.0
+        drift -= mean[:, :1] if usual.times[0] == 0 else 0.0
     at = np.searchsorted(own.times, series.times)
     if lost := int(np.sum(np.isnan(drift[:, at]) & ~np.isnan(series.values))):
         notices.warning(f"{lost:,} values of {series.name} became missing, since {control.name} lacks them.")

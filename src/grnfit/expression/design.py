@@ -1,6 +1,6 @@
 """An experiment's design: which samples are replicates, and what each group of them is compared with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,6 +60,38 @@ def wild_types_of(data: Expression, mutant: Condition) -> list[Condition]:
     ]
 
 
+def control_weights(series: Condition, control: Condition, relative: bool) -> Floats:
+    """The distinct times of a series x those of its control: linear interpolation. Ratios start from 0."""
+    wanted, known = np.unique(series.times), np.unique(control.times)
+    added = int(relative and 0 < known[0] < np.inf)
+    weights = interpolation(wanted, known := np.append([0.0] * added, known))
+    if (outside := wanted[~weights.any(axis=1)]).size:
+        raise InputError(
+            f"{series.name} has samples at {listing(f'{time:g}' for time in outside)}, but its control "
+            f"{control.name} runs only from {known[0]:g} to {known[-1]:g}. Count the times of both from the "
+            "treatment, and leave out the samples that the control does not cover."
+        )
+    return weights[:, added:]
+
+
+def compares_responses(data: Expression, series: Condition, control: Condition) -> bool:
+    """Whether a series and its control are each counted from their own time 0 before they are compared.
+
+    Otherwise their levels are compared. That is the same if they share their samples at time 0. It is the
+    default for another strain, whose difference at time 0 is an effect.
+    """
+    if _same_start(series, control) or not series.baseline.own or not series.times.any():
+        return False
+    chosen = series.baseline_stated or series.same_strain(control)
+    return data.scale.relative or (chosen and series.times.min() == control.times.min() == 0)
+
+
+def _same_start(one: Condition, other: Condition) -> bool:
+    """Whether they have the same samples at time 0, or neither has any."""
+    first, second = ({row.tobytes() for row in series.values.T[series.times == 0]} for series in (one, other))
+    return first == second
+
+
 def _is_shared_start(series: Condition) -> bool:
     """Whether the ratios of a series share the error of its time 0, which must then be their reference.
 
@@ -90,7 +122,7 @@ class Group(NamedTuple):
 class Experiment:
     """All measured genes on the log2 scale, in groups of replicates, each with its reference."""
 
-    data: Expression  # logged, and with batches and controls of the same strain taken out
+    data: Expression  # logged, and with batches taken out
 
     @property
     def genes(self) -> tuple[str, ...]:
@@ -113,6 +145,17 @@ class Experiment:
     def values(self) -> Floats:
         """Genes x samples, NaN where missing."""
         return self._samples[0]
+
+    @cached_property
+    def sample_names(self) -> tuple[str, ...]:
+        """As the input has them, or else by condition and number. A shared time 0 comes once for each use."""
+        names = [
+            name
+            for one in self.data.conditions
+            for name in (one.sample_names if len(one.sample_names) == one.times.size else one.samples)
+            or (f"{one.name} {number + 1}" for number in range(one.times.size))
+        ]
+        return tuple(names[at] for at in np.flatnonzero(~np.isnan(profiles(self.data)).all(axis=0)))
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -141,26 +184,47 @@ class Experiment:
 
     @cached_property
     def reference(self) -> Floats:
-        """Groups x groups: each group's change is against this average of groups. An empty row stands for 0.
+        """Groups x groups: each group's change is against this sum of groups. An empty row stands for 0.
 
-        A group is against its control at the same time, if it names one. Otherwise a time is against the
-        start of its `origin`, and a lone state against the wild type, or else against all the others.
+        A group is against its control at the same time, if it names one, plus their difference at time 0
+        where it `compares_responses`. What a control does by itself is no response.
+        """
+        names, same = np.array([one.series.name for one in self.groups]), np.eye(self.sizes.size)
+        found, responses = self._starts.copy(), same - self._starts
+        # Without the samples that have no values.
+        named = {
+            one.name: replace(one, times=one.times[kept], values=one.values[:, kept])
+            for one in self.data.conditions
+            if (kept := ~np.isnan(one.values).all(axis=0)).any()
+        }
+        controls = {series.control for series in named.values()}
+        for series in named.values():
+            own = np.flatnonzero(names == series.name)
+            if series.control:
+                if not (control := named.get(series.control)):
+                    raise InputError(f"{series.control}, the control of {series.name}, has no values.")
+                compared = responses if compares_responses(self.data, series, control) else same
+                weights = control_weights(series, control, self.data.scale.relative)
+                found[own] = same[own] - compared[own] + weights @ compared[names == control.name]
+                if self.times[own[0]] == 0 and _same_start(series, control):
+                    found[own[0]] = same[own[0]]
+            elif series.name in controls:
+                found[own] = same[own]
+        return found
+
+    @cached_property
+    def _starts(self) -> Floats:
+        """The reference where there is no control. A time is against the start of its `origin`, and a lone
+        state against the wild type, or else against all the others.
         """
         data, times = self.data, self.times
         names, found = np.array([one.series.name for one in self.groups]), np.zeros((times.size,) * 2)
         lone = np.isnan(times) | np.array([np.sum(names == name) == 1 for name in names])
-        wild = lone & np.array([not one.series.perturbed for one in self.groups])
+        wild = lone & np.array([not (one.series.perturbed or one.series.control) for one in self.groups])
         usual = wild if wild.any() else lone if lone.sum() > 1 else np.arange(lone.size) == np.argmin(lone)
-        controls = {series.control for series in data.conditions}
         for series in data.conditions:
             own, start = np.flatnonzero(names == series.name), origin(data, series)
-            if series.control:
-                found[np.ix_(own, names == series.control)] = _matched(
-                    series, times[own], times[names == series.control]
-                )
-            elif series.name in controls:  # what a control does by itself is no response
-                found[own, own] = 1.0
-            elif not data.scale.relative:
+            if not data.scale.relative:
                 found[own[lone[own]]] = usual / usual.sum()
                 found[own[~lone[own]], np.argmax(names == (start or series).name)] = 1.0
             elif start and _is_shared_start(start):
@@ -171,6 +235,21 @@ class Experiment:
     def contrasts(self) -> Floats:
         """Groups x groups, from the groups' means to their changes."""
         return np.eye(self.sizes.size) - self.reference
+
+    @cached_property
+    def unscaled_variances(self) -> Floats:
+        """Per group: the variance of its change, over that of the `residuals`. It is c' (X'X)^-1 c of least
+        squares, which is sum(c^2 / n) unless batches are unbalanced.
+        """
+        found = self.contrasts**2 @ (1 / self.sizes)
+        errors = [
+            one.series.batch_errors[np.searchsorted(one.series.replicates.times, one.time)]
+            for one in self.groups
+            if one.series.batch_errors is not None
+        ]
+        if len(errors) < len(self.groups):
+            return found
+        return (found + np.sum((self.contrasts @ errors) ** 2, axis=1)) / self.data.imbalance
 
     @cached_property
     def summary(self) -> Replicates:
@@ -185,9 +264,14 @@ class Experiment:
     @cached_property
     def changes(self) -> Floats:
         """Genes x groups, NaN where either side has no value. A reference's own change is zero."""
-        share = (self.summary.count > 0) @ self.reference.T
-        against = self.summary.mean @ self.reference.T / np.where(share > 0, share, np.nan)
-        return self.means - np.where(self.reference.any(axis=1), against, 0.0)
+        weights = np.abs(self.reference)
+        lost = (self.summary.count == 0) @ weights.T
+        # A mean of several states can do without some of them, and a control cannot.
+        averaged = np.array([not one.series.control for one in self.groups])
+        share = np.where(
+            (lost == 0) | (averaged & ((self.summary.count > 0) @ weights.T > 0)), 1 - lost, np.nan
+        )
+        return self.means - self.summary.mean @ self.reference.T / share
 
     @cached_property
     def residuals(self) -> Floats:
@@ -206,11 +290,12 @@ class Experiment:
         return max(self.residual_terms - self.data.spent_freedom, min(self.residual_terms, 1))
 
 
-def _matched(series: Condition, times: Floats, control_times: Floats) -> Floats:
-    weights = interpolation(times, control_times)
-    if (uncovered := times[~weights.any(axis=1)]).size:
-        raise InputError(
-            f"{series.name} has samples at {uncovered[0]:g}, which its control {series.control} does not "
-            "cover. Leave them out."
-        )
-    return weights
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Statistics of differential expression that another program found, as genes x contrasts."""
+
+    genes: tuple[str, ...]
+    labels: tuple[str, ...]  # of the contrasts
+    changes: Floats  # log2, NaN where unknown
+    errors: Floats  # their standard errors, NaN where unknown
+    silent: tuple[str, ...] = ()  # listed, but shown not to be expressed. They are not among `genes`.

@@ -66,6 +66,10 @@ class Condition:
     control: str = ""  # the condition that it is compared with, time for time
     corrected_by: str = ""  # the control whose change has been taken out of the values
     batches: tuple[tuple[str, ...], ...] = ()  # of each sample, until they are taken out of the values
+    sample_names: tuple[str, ...] = ()  # where the input has them
+    baseline_stated: bool = False  # the user chose it
+    # Distinct times x independent sources: the error that taking out batches left in each mean, in SDs.
+    batch_errors: Floats | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "baseline", Baseline.named(self.baseline))  # users give its name
@@ -83,6 +87,23 @@ class Condition:
     def perturbed(self) -> tuple[str, ...]:
         """The genes that are deleted or forced. A wild type has none."""
         return (*self.deleted, *self.forced_genes)
+
+    def same_strain(self, other: "Condition") -> bool:
+        return (set(self.deleted), set(self.forced)) == (set(other.deleted), set(other.forced))
+
+    def starting_from(self, other: "Condition") -> "Condition":
+        """With the other's earliest samples as its own time 0."""
+        first = np.flatnonzero(other.times == other.times.min())
+        return replace(
+            self,
+            times=np.append(np.zeros(first.size), self.times),
+            values=np.hstack([other.values[:, first], self.values]),
+            batches=(*(other.batches[at] for at in first if other.batches), *self.batches),
+            sample_names=(
+                *(other.sample_names[at] for at in first if other.sample_names),
+                *self.sample_names,
+            ),
+        )
 
     @cached_property
     def replicates(self) -> Replicates:
@@ -107,6 +128,7 @@ class Expression:
     scale: Scale = LOG2_RATIO
     time_unit: str | None = None  # where the input states one
     spent_freedom: int = 0  # the replicates' degrees of freedom that went into correcting the values
+    imbalance: float = 1.0  # the factor by which their variance was raised, for unbalanced batches
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scale", Scale.named(self.scale))  # users give its name

@@ -1,10 +1,10 @@
 """A network with a whole experiment's data. Each table is read, checked, and given the network's names."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Expression
@@ -14,6 +14,7 @@ from grnfit.network import Network
 from grnfit.options import given, only
 from grnfit.reading.expression.datasets import each_source
 from grnfit.reading.expression.merge import Sources, joined, time_courses, with_signed_scale
+from grnfit.reading.expression.references import in_named_groups, require_comparison, with_references
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import lookalikes, namesakes
@@ -23,6 +24,7 @@ from grnfit.reading.options import ExpressionInputs, GenomeInputs
 from grnfit.reading.tables import Request, Source, path_of
 from grnfit.writing.manifest import checksum
 
+Reader: TypeAlias = Callable[[Request], Expression]  # of data that need no design and no correction
 _TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
 
 
@@ -47,7 +49,7 @@ class PartialExperiment(NamedTuple):
 
 def read_experiment(
     network: "Source | Network",
-    expression: "Sources | Expression | None",
+    expression: "Sources | Expression | Reader | None",
     options: GenomeInputs,
     genome: bool = False,
 ) -> Study:
@@ -65,13 +67,15 @@ def read_experiment(
                 )
         faults.raise_if_any()
     assert data
+    if genome and not callable(expression):
+        require_comparison(data)
     files = input_files(network, expression, options)
     return Study(graph, data, files=files, signs=signs, other_names=naming.other_names(graph.genes))
 
 
 def read_parts(
     network: "Source | Network",
-    expression: "Sources | Expression | None",
+    expression: "Sources | Expression | Reader | None",
     options: GenomeInputs,
     request: Request,
     faults: Faults,
@@ -91,10 +95,13 @@ def read_parts(
         every = (gene for one in (listed, *listed.others) for gene in one.genes)
         knows = recogniser(aliases, every)
         request = replace(request, genes=tuple(listed.genes), knows=knows, needs_times=not genome)
-    if expression is not None:
+    if callable(expression):
+        with faults.collecting():
+            courses = expression(request)
+    elif expression is not None:
         with faults.collecting():
             courses = time_courses(expression, only(ExpressionInputs, options), request, faults)
-            courses = corrected(with_signed_scale(courses, options["scale"]), genome)
+            courses = corrected(with_references(with_signed_scale(courses, options["scale"]), genome), genome)
     elif idle := given(ExpressionInputs, {**options, "names": None, "scale": None, "column": None}).values():
         faults.add(f"These options describe --expression, so add that or leave out: {listing(idle)}.")
     if listed is None or aliases is None:
@@ -112,7 +119,10 @@ def read_parts(
         if source is not None:
             parts.append(None)
             with faults.collecting():
-                parts[-1] = reader(source, naming, scale, request)
+                parts[-1] = part = reader(source, naming, scale, request)
+                if genome and reader is read_steady_states:
+                    groups, _ = in_named_groups(part.conditions, part.genes, None)
+                    parts[-1] = with_references(replace(part, conditions=groups), genome)
     signs: Signs = {}
     with faults.collecting():
         if genome:

@@ -129,6 +129,7 @@ DELETED = ColumnRole("deleted", "deletion, knockout, deleted gene, deleted genes
 BASELINE = ColumnRole("baseline")
 CONTROL = ColumnRole("control", "control condition, compared with, compare to, versus")
 BATCH = ColumnRole("batch", "block, pair, donor, subject, patient, individual")
+DOSE = ColumnRole("dose", "dosage")
 STIMULUS = ColumnRole("stimulus", "stimulus window")
 OVEREXPRESSED = ColumnRole("overexpressed", "overexpression, induced, induced gene, oe")
 KNOCKDOWN = ColumnRole("knockdown", "knocked down, kd, rnai, sirna, shrna, crispri")
@@ -145,6 +146,14 @@ REPRESSES = ColumnRole("represses", "is inhibition, is repression, consensus inh
 RELATION = ColumnRole("relation", "interaction, interaction type, relationship, type")
 WEIGHT = ColumnRole("weight", "coef mean, coef, coefficient, beta, value")
 EDGE = ColumnRole("edge", "is edge, flag, present, exists")
+
+# Of differential expression, as DESeq2, limma, edgeR, scanpy and Seurat head it:
+CHANGE = ColumnRole("change", "log2 fold change, log fc, log fold changes, log2 fc, avg log2 fc, lfc")
+ERROR = ColumnRole("error", "lfc se, se, std error, standard error")
+STATISTIC = ColumnRole("statistic", "stat, t, scores, z")
+SQUARED_STATISTIC = ColumnRole("squared-statistic", "f, lr")
+P_VALUE = ColumnRole("p-value", "p val, p vals, p")
+CONTRAST = ColumnRole("contrast", "group, comparison, cluster")
 
 # Of rates:
 RATE = ColumnRole(

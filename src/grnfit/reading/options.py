@@ -57,7 +57,7 @@ NamesOption = Annotated[Table, _table("The gene that each alias or probe stands 
 class ExpressionLayout(ColumnOption, total=False):
     """Options that say how to read expression data."""
 
-    samples: Annotated[Table, _table("Each sample's time and condition. `grnfit check` writes a template.")]
+    samples: Annotated[Table, _table("Each sample's condition and time. `grnfit check` writes a template.")]
     names: NamesOption
     deleted: Annotated[
         Deletions | None,
@@ -94,6 +94,9 @@ class ExpressionInputs(ExpressionLayout, total=False):
 
     scale: ScaleOption
     baseline: BaselineOption
+    control: Annotated[
+        str | None, _input("The condition that the others are compared with.", metavar="CONDITION")
+    ]
 
 
 class GenomeInputs(NetworkLayout, ExpressionInputs, total=False):

@@ -12,7 +12,7 @@ from grnfit.reading.tables import MISSING
 from grnfit.reading.times import SECONDS, heading_unit
 
 Window = tuple[float, float]
-_UNTREATED = {"none", "no", "untreated", "unstimulated", "mock", "vehicle", "control", "ctrl", "dmso", "pbs"}
+UNTREATED = {"none", "no", "untreated", "unstimulated", "mock", "vehicle", "control", "ctrl", "dmso", "pbs"}
 
 
 def read_window(given: str | tuple[float, float | None]) -> tuple[float, float]:
@@ -31,7 +31,7 @@ def read_window(given: str | tuple[float, float | None]) -> tuple[float, float]:
 
 def read_treatment(cell: str, where: str) -> tuple[str, Window | None]:
     """From 'heat 0:30', '0:30', 'heat', which stays on from time 0, or 'none'."""
-    if not cell or cell.casefold() in MISSING | _UNTREATED:
+    if not cell or cell.casefold() in MISSING | UNTREATED:
         return "", None
     if ":" not in cell and re.search(r"[^\W\d]", cell):
         return cell, (0.0, math.inf)
@@ -92,12 +92,12 @@ def with_treatments(data: Expression, window: Window | None, stimulated: bool) -
 
 
 def _is_treated(series: Condition) -> bool:
-    return bool(np.isfinite(series.times).any()) and series.treatment.casefold() not in _UNTREATED
+    return bool(np.isfinite(series.times).any()) and series.treatment.casefold() not in UNTREATED
 
 
 def with_stimulus(data: Expression, window: Window) -> Expression:
     """Every time course is stimulated, unless its treatment says that it was not, and no steady state."""
-    if spared := [series.name for series in data.conditions if series.treatment.casefold() in _UNTREATED]:
+    if spared := [series.name for series in data.conditions if series.treatment.casefold() in UNTREATED]:
         notices.warning(f"The stimulus does not act on the untreated conditions: {listing(spared)}.")
     times = np.concatenate([series.times[np.isfinite(series.times)] for series in data.conditions])
     if not times.size:

@@ -196,6 +196,13 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
             f"--baseline says what ratios are against, and these data are {data.scale.words}. "
             "Leave it out, or turn them into ratios with `grnfit prep`."
         )
+    if options["control"] and not data.courses:
+        faults.add("A fit subtracts a control from time courses, and there is none. Leave out --control.")
+    elif untimed := [one.name for one in data.conditions if one.sample_names and not one.is_course]:
+        notices.warning(
+            f"A fit takes samples with no time as steady states, and knows no treatment of them: "
+            f"{listing(untimed)}."
+        )
     check_deletions(data, graph, faults)
     check_given(data, inputs, faults)
     if window or options["stimulus"] is None:

@@ -31,6 +31,10 @@ _TWO_TIMES = re.compile(rf"\d[ ._-]?(?:{UNIT})(?:[ ._-].*)?\d+[ ._-]?(?:{UNIT})(
 _REPLICATE = re.compile(r"(?<![^\W_])(?:(?:bio)?rep(?:licate)?[\W_]?(?:\d+|[a-z])|r\d+)(?![^\W_])")
 # A number after a word, as in 'hs.2', may count experiments, so it is no replicate's mark.
 _MARK = re.compile(r"(?:^|(?<= ))[a-z]$|(?:^|(?<=\d ))\d+$")
+_NAMED_REPLICATE = re.compile(
+    rf"[ ._-]?(?:{_REPLICATE.pattern}|(?<=[a-z])(?-i:Rep)\d+$)", re.IGNORECASE | re.ASCII
+)
+_LAST_COUNT = re.compile(r"(?:[ ._#]{1,3}|-)?[0-9]{1,18}$|[ ._-][a-zA-Z]$")
 # What aligners and counters add to a sample's name.
 _FILE_ENDING = re.compile(
     r"(?:[._]?Aligned|[._](?:sorted|sortedByCoord|out|markdup|dedup))*\.(?:bam|sam|cram)$|/quant(?:\.genes)?\.sf$"
@@ -51,6 +55,17 @@ def sample_name(heading: str, keys: Collection[str]) -> str:
     parts = re.split(r"[/\\]", _FILE_ENDING.sub("", heading))
     spellings = [re.split(r"[/\\]", heading)[-1], *reversed(parts)]
     return next((part for part in spellings if name_key(part) in keys), heading)
+
+
+def without_replicate(label: str) -> tuple[str, int | None]:
+    """A label less its replicate's mark, and the count, if that mark is only a last number or letter."""
+    label = _FILE_ENDING.sub("", label)
+    if (rest := _NAMED_REPLICATE.sub("", label)) != label:
+        return rest.strip(" ._"), None
+    if not (found := _LAST_COUNT.search(label)):
+        return label, None
+    mark = found[0].lstrip(" ._#-").casefold()
+    return label[: found.start()], int(mark) if mark.isdecimal() else ord(mark) - ord("a") + 1
 
 
 def parse_time(label: str) -> SampleTime | None:

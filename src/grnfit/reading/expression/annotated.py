@@ -107,8 +107,8 @@ def _tables(
     matrix = matrix.astype(float) * math.log2(base) if base else matrix
     if chosen := SAMPLE.chosen(headings, request):
         matrix, obs = _pooled(name, matrix, obs, list(obs.columns[chosen]), bool(base), scale, request)
-    elif timed := TIME.among(headings, request):
-        labels = obs.select_dtypes(exclude="number").columns.union([obs.columns[timed[0]]], sort=False)
+    elif stated := TIME.among(headings, request) or CONDITION.among(headings, request):
+        labels = obs.select_dtypes(exclude="number").columns.union([obs.columns[stated[0]]], sort=False)
         labels = [label for label in labels if 2 * obs[label].nunique() <= len(obs)]
         if labels and obs.groupby(labels, observed=True).size().max() > _MOST_REPLICATES:
             raise InputError(

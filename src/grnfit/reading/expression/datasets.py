@@ -10,7 +10,7 @@ import numpy as np
 
 from grnfit.errors import Faults, InputError, listing
 from grnfit.reading.expression import annotated
-from grnfit.reading.expression.samples import time_column
+from grnfit.reading.expression.samples import states_design
 from grnfit.reading.tables import NO_REQUEST, Request, Table, path_of, read_bytes, read_frame, read_table
 
 _STAR_SUMMARIES = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
@@ -128,7 +128,7 @@ def open_expression(
     facts = {
         sample: dict(zip(keys, cells, strict=True)) for sample, *cells in map(body.row, range(len(body)))
     }
-    return ExpressionSource(values, path, facts, None if time_column(body) is None else obs)
+    return ExpressionSource(values, path, facts, obs if states_design(body) else None)
 
 
 def _tabular(table: Table, path: Path | None, layer: str | None) -> ExpressionSource:

@@ -7,13 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.errors import Faults, InputError, listing, notices
+from grnfit.errors import Faults, InputError, listing, notices, suggestion
 from grnfit.expression import Condition
 from grnfit.expression.measurements import Forced
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.samples import ConditionRows, Intervention
-from grnfit.reading.headings import BATCH, CONDITION, CONTROL, KNOCKDOWN, OVEREXPRESSED, REPLICATE, STIMULUS
+from grnfit.reading.headings import (
+    BATCH,
+    CONDITION,
+    CONTROL,
+    DOSE,
+    KNOCKDOWN,
+    OVEREXPRESSED,
+    REPLICATE,
+    STIMULUS,
+)
 from grnfit.reading.names import Spellings, name_key, positions
 from grnfit.reading.stimulus import read_treatment
 from grnfit.reading.tables import MISSING, Table, parse_number, words
@@ -22,7 +31,7 @@ _NOTHING = MISSING | {"no", "wt", "wild type", "wild-type"}
 
 
 def design_columns(table: Table) -> list[int]:
-    roles = STIMULUS, OVEREXPRESSED, KNOCKDOWN, CONTROL, BATCH
+    roles = DOSE, STIMULUS, OVEREXPRESSED, KNOCKDOWN, CONTROL, BATCH
     return [column for role in roles for column in role.columns(table)]
 
 
@@ -33,6 +42,18 @@ def designed_groups(table: Table, times: Floats, faults: Faults) -> list[Conditi
     named = bool(CONDITION.columns(table))
     for column in doing:
         groups = [part for group in groups for part in _split(table, column, group, times, named, faults)]
+    for column in DOSE.columns(table):
+        # A dose that only follows the time, as 0 does at time 0, tells no samples apart.
+        cells = table.column(column)
+        groups = [
+            part
+            for group in groups
+            for part in (
+                _split(table, column, group, times, False, faults)
+                if len({(times[row], cells[row]) for row in group.rows}) > len(set(times[group.rows]))
+                else [group]
+            )
+        ]
     for at, group in enumerate(groups):
         with faults.collecting():
             groups[at] = replace(group, intervention=_intervention(table, group))
@@ -157,24 +178,29 @@ def _distinct(cells: Sequence[object], sets: list[Ints]) -> int:
     return sum(len({cells[row] for row in rows}) for rows in sets)
 
 
+def with_control(conditions: tuple[Condition, ...], control: str) -> tuple[Condition, ...]:
+    """As if a sheet had this in every cell of its column `control`."""
+    if any(series.control or series.corrected_by for series in conditions):
+        raise InputError("The sample sheet names the controls already, so leave out --control.")
+    found = _with_named_controls(tuple(replace(series, control=control) for series in conditions))
+    names = [series.name for series in found]
+    if {series.control for series in found} - {"", *names} or len(names) < 2:
+        raise InputError(
+            f"--control {control} must name one of several conditions, and the data have: {listing(names)}."
+            f"{suggestion(control, names) * (len(names) > 1)}"
+        )
+    return found
+
+
 def with_shared_starts(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     """An arm with no time 0 takes that of its control, or of a condition that has nothing else."""
     conditions, found, lenders = _with_named_controls(conditions), [], set()
     for series in conditions:
-        if series.times.min() > 0 and (lender := _lender(series, conditions)):
-            start = lender.times == 0
+        if 0 < series.times.min() < np.inf and (lender := _lender(series, conditions)):
             notices.warning(f"{series.name} starts from the samples of {lender.name} at time 0.")
             lenders.add(lender.name)
-            series = replace(
-                series,
-                times=np.append(lender.times[start], series.times),
-                values=np.hstack([lender.values[:, start], series.values]),
-                batches=(
-                    *(lender.batches[at] for at in np.flatnonzero(start) if lender.batches),
-                    *series.batches,
-                ),
-                control="" if series.control == lender.name and start.all() else series.control,
-            )
+            is_spent = series.control == lender.name and not lender.times.any()
+            series = replace(series.starting_from(lender), control="" if is_spent else series.control)
         found.append(series)
     return tuple(series for series in found if series.name not in lenders or series.times.any())
 
@@ -205,7 +231,7 @@ def _with_named_controls(conditions: tuple[Condition, ...]) -> tuple[Condition, 
 
     def control(series: Condition) -> str:
         if not series.control or (name := names.find(series.control)):
-            return series.control and str(name)
+            return "" if not series.control or name == series.name else str(name)
         strain = name_key(series.name.replace(series.treatment, series.control))
         meant = [one.name for one in conditions if series.treatment and name_key(one.name) == strain]
         unknown = "" if series.control.casefold() == "none" else series.control

@@ -1,6 +1,7 @@
 """The three shapes of an expression table."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
-from grnfit.reading.expression.samples import SampleBlock
+from grnfit.reading.expression.samples import ConditionRows, SampleBlock
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, first_names, nonempty_samples, sample_columns
 from grnfit.reading.gene_labels import gene_column, naming_column, row_genes, usable_rows
-from grnfit.reading.headings import GENE, IGNORED, REPLICATE, SAMPLE, TIME, VALUE
+from grnfit.reading.headings import CONDITION, GENE, IGNORED, REPLICATE, SAMPLE, TIME, VALUE
 from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.tables import TOP, Table, check_cells, words
 from grnfit.reading.times import are_ordinals, parse_time
@@ -85,7 +86,7 @@ def _has_timed_headings(table: Table, gene: int | None) -> bool:
 
 
 def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock]:
-    """Samples that are known by their names alone, either way round."""
+    """Samples that are known by a column of conditions, or by their names alone, either way round."""
     if table.lacks_corner and table.is_text(0):
         table, gene = table.with_corner(), 0
     wide = WideTable.by_genes(table, first_names(table) if gene is None else gene)
@@ -103,15 +104,24 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock
         used = {label, *samples.describing_columns(table)}
         wide = WideTable(table, True, label, [at for at in wide.measured if not idle[at] and at not in used])
     (genes, values), names = wide.read(used, faults), wide.samples
+    names = [name or f"sample {number}" for number, name in enumerate(names, 1)]
     if totals := [name for name in names if words(name) in SUMMARIES]:
         faults.add(
             f"{table.name}: '{totals[0]}' seems to sum up other samples. Delete it, or rename the sample."
         )
-    notices.warning(f"{table.name} states no times, so each sample stands alone, under its own name.")
     kept = nonempty_samples(table, values)
-    named = tuple(names[sample] or f"sample {sample + 1}" for sample in kept)
-    group = samples.ConditionRows("", (), None, np.arange(len(table)))
-    return [SampleBlock(group, genes, np.full(len(kept), np.inf), None, values[:, kept], samples=named)]
+    stated = wide.row_per_sample and CONDITION.columns(table)
+    blocks = []
+    for group in samples.groups(table, faults) if stated else [ConditionRows("", (), None, np.array(kept))]:
+        own = np.intersect1d(group.rows, kept).astype(int)
+        named, times = tuple(names[sample] for sample in own), np.full(own.size, np.inf)
+        block = SampleBlock(group, genes, times, None, values[:, own], sample_names=named)
+        blocks += [block if stated else replace(block, samples=named)] * bool(own.size)
+    if stated:
+        codes = _coded([" ".join(cells) for cells in zip(*map(table.column, stated), strict=True)])[1]
+        texts = [at for at in range(table.width) if at not in used and table.is_text(at)]
+        samples.question_columns(table, texts, codes, codes.astype(float), faults)
+    return blocks
 
 
 def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[SampleBlock]:
@@ -135,9 +145,16 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
         )
     times, unit = samples.heading_times(measured, faults, advice)
     values = measured.values(faults)
-    names = table.columns([gene])
+    names, labels = table.columns([gene]), tuple(measured.headings)
     return [
-        SampleBlock(group, row_genes(names.rows(group.rows), 0, faults), times, unit, values[group.rows])
+        SampleBlock(
+            group,
+            row_genes(names.rows(group.rows), 0, faults),
+            times,
+            unit,
+            values[group.rows],
+            sample_names=labels,
+        )
         for group in samples.groups(table, faults)
     ]
 

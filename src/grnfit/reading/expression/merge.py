@@ -15,16 +15,26 @@ from grnfit.expression.corrections import corrected
 from grnfit.expression.scales import OWN, WILD_TYPE, Baseline
 from grnfit.options import takes
 from grnfit.reading.expression.datasets import ExpressionSource, each_source, open_expression
-from grnfit.reading.expression.design import with_shared_starts
+from grnfit.reading.expression.design import with_control, with_shared_starts
 from grnfit.reading.expression.layouts import read_blocks
+from grnfit.reading.expression.references import in_named_groups, with_references
 from grnfit.reading.expression.samples import Intervention, SampleBlock, split_genes
 from grnfit.reading.expression.sheet import SampleSheet
-from grnfit.reading.headings import requesting
+from grnfit.reading.headings import (
+    CHANGE,
+    CONDITION,
+    ERROR,
+    P_VALUE,
+    SQUARED_STATISTIC,
+    STATISTIC,
+    TIME,
+    requesting,
+)
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.naming import NameResolver, read_aliases
 from grnfit.reading.options import Deletions, ExpressionInputs, ExpressionLayout
 from grnfit.reading.stimulus import in_time_unit, scaled
-from grnfit.reading.tables import Request, Source, check_cells, check_counts, path_of, read_table
+from grnfit.reading.tables import Request, Source, Table, check_cells, check_counts, path_of, read_table
 from grnfit.reading.times import SECONDS, finest
 
 LARGEST_LOG2 = 64  # no instrument spans 2 ** 64
@@ -100,7 +110,10 @@ class ExpressionFiles:
 
     expression: Expression
     files: tuple[tuple[Path, str], ...] = ()  # (file, a condition read from it)
-    with_baseline: frozenset[str] = frozenset()  # the conditions whose table states one
+
+    @property
+    def with_baseline(self) -> frozenset[str]:
+        return frozenset(one.name for one in self.expression.conditions if one.baseline_stated)
 
 
 @takes(ExpressionInputs)
@@ -118,7 +131,7 @@ def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Exp
         with faults.collecting():
             expression = time_courses(source, options, request, faults)
             if options["scale"]:
-                expression = corrected(with_signed_scale(expression, options["scale"]))
+                expression = corrected(with_references(with_signed_scale(expression, options["scale"])))
             if aliases and options["names"] is not None:
                 expression = NameResolver(aliases, faults).expression(expression)
         faults.raise_if_any()
@@ -129,26 +142,33 @@ def time_courses(
     source: "Sources | Expression", options: ExpressionInputs, request: Request, faults: Faults
 ) -> Expression:
     """The data under their tables' own names, with their scale not yet judged."""
-    measurements = read_measurements(source, options, options["scale"], request)
+    measurements = read_measurements(source, options, options["scale"], request, options.get("control"))
     with faults.collecting():
         return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
     return measurements.expression  # for the later checks
 
 
 def read_measurements(
-    source: "Sources | Expression", options: ExpressionLayout, scale: str | None, request: Request
+    source: "Sources | Expression",
+    options: ExpressionLayout,
+    scale: str | None,
+    request: Request,
+    control: str | None = None,
 ) -> ExpressionFiles:
     if not isinstance(source, Expression):
-        found = _merged(each_source(source), options, scale, request)
+        found = _merged(each_source(source), options, scale, request, control)
     elif options["samples"] is None and options["layer"] is None:
-        found = ExpressionFiles(source)
+        conditions = (
+            with_shared_starts(with_control(source.conditions, control)) if control else source.conditions
+        )
+        found = ExpressionFiles(replace(source, conditions=conditions))
     else:
         raise InputError("The expression data are already read. Give samples and layer to read_expression.")
     return replace(found, expression=in_time_unit(found.expression, options["time_unit"]))
 
 
 def _merged(
-    sources: list[Any], options: ExpressionLayout, scale: str | None, request: Request
+    sources: list[Any], options: ExpressionLayout, scale: str | None, request: Request, control: str | None
 ) -> ExpressionFiles:
     if not sources:
         raise InputError("No expression table was given.")
@@ -157,7 +177,7 @@ def _merged(
     named: dict[str, list[SampleBlock]] = {}
     spellings: dict[str, str] = {}
     files, read = [], 0
-    for one, stem in zip(sources, _stems(sources), strict=True):
+    for one, stem in zip(sources, source_names(sources), strict=True):
         with faults.collecting():
             what = "expression" if len(sources) == 1 else f"expression ({stem})"
             dataset = open_expression(one, what, request, options["layer"], scale)
@@ -187,23 +207,29 @@ def _merged(
     check_counts("The expression input", genes=len(genes.names), samples=width)
     check_cells("The expression input", len(genes.names) * width)
     conditions = tuple(_condition(name, parts, genes, unit) for name, parts in named.items())
-    if any(block.group.intervention for block in blocks):
+    conditions, split = in_named_groups(conditions, genes.names, control)
+    files = [(path, part) for path, name in files for part in dict.fromkeys(split.get(name, [name]))]
+    conditions = with_control(conditions, control) if control else conditions
+    if control or any(block.group.intervention for block in blocks):
         conditions = with_shared_starts(conditions)
-    stated = frozenset(name for name, parts in named.items() if any(part.group.baseline for part in parts))
-    return ExpressionFiles(Expression(genes.names, conditions, time_unit=unit), tuple(files), stated)
+    return ExpressionFiles(Expression(genes.names, conditions, time_unit=unit), tuple(files))
 
 
 def _blocks(
     dataset: ExpressionSource, sheet: SampleSheet | None, replicates: bool, faults: Faults
 ) -> list[SampleBlock]:
     table = dataset.table
+    _refuse_statistics(table)
     if sheet is None and dataset.sheet:
         sheet = SampleSheet(dataset.sheet, faults)
     if sheet:
         blocks = sheet.blocks(table, dataset.path)
     elif dataset.facts or dataset.counter:
         raise InputError(
-            f"{table.name} needs a sample sheet to give each sample's time. {dataset.sheet_advice}"
+            f"{table.name} needs a sample sheet to give each sample's condition or time. "
+            f"{dataset.sheet_advice}"
+            + f" If obs has them, give {CONDITION.advice} or {TIME.advice}."
+            * (table.origin == "frame" and not dataset.counter)
         )
     else:
         blocks = read_blocks(table, replicates, dataset.sheet_advice)
@@ -212,14 +238,30 @@ def _blocks(
     return blocks
 
 
-def _stems(sources: list[Any]) -> list[str]:
+def _refuse_statistics(table: Table) -> None:
+    """Changes beside their tests are no samples. With a column of times, they are a long table."""
+    if (row := CHANGE.row(table)) is None:
+        return
+    headings, request = table.row(row), table.request
+    tested = any(role.among(headings, request) for role in (ERROR, P_VALUE, SQUARED_STATISTIC))
+    # limma's t is no time, as its negative values show. R may have left the header one cell short.
+    shift = int(not headings[-1])
+    timed = any(not (table.numbers[:, at + shift] < 0).any() for at in TIME.among(headings, request))
+    if not timed and (tested or STATISTIC.among(headings, request)):
+        raise InputError(
+            f"{table.name} holds statistics of differential expression, not samples "
+            f"({listing(filter(None, headings), 7)}). Give it to `grnfit activity` as --statistics."
+        )
+
+
+def source_names(sources: list[Any], noun: str = "condition") -> list[str]:
     """A name for each source: its file's stem, with the folder or the extension where stems are alike."""
     paths = [path_of(source) for source in sources]
     for path, count in Counter(path.resolve() for path in paths if path).items():
         if count > 1:
-            raise InputError(f"{path} is given {count} times. Give each expression table once.")
+            raise InputError(f"{path} is given {count} times. Give each table once.")
     stems = [
-        Path(path.name.removesuffix(".gz")).stem if path else f"condition {number}"
+        Path(path.name.removesuffix(".gz")).stem if path else f"{noun} {number}"
         for number, path in enumerate(paths, start=1)
     ]
     alike = [path for path, stem in zip(paths, stems, strict=True) if path and stems.count(stem) > 1]
@@ -249,7 +291,6 @@ def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str 
         grids.append(np.full((len(position), len(part.times)), np.nan))
         grids[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
     deleted = tuple(genes.respell(parts[0].group.deleted))
-    baseline = baselines.pop() if baselines else OWN
     [design] = designs
     return Condition(
         name,
@@ -257,7 +298,9 @@ def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str 
         np.hstack(grids),
         deleted,
         scaled(design.stimulus, factor),
-        baseline,
+        next(iter(baselines), OWN),
+        baseline_stated=bool(baselines),
+        sample_names=tuple(sample for part in parts for sample in part.sample_names),
         samples=tuple(sample for part in parts for sample in part.samples),
         forced=tuple(replace(one, gene=genes.find(one.gene) or one.gene) for one in design.forced),
         treatment=design.treatment,
@@ -287,12 +330,13 @@ def with_mutants(measurements: ExpressionFiles, deleted: Deletions, baseline: An
     if baseline is WILD_TYPE and not mutants:
         faults.add("--baseline wild-type is for mutants. Name their genes with --deleted FILE=GENE.")
     for mutant in mutants:
-        if baseline and mutant.name in measurements.with_baseline and mutant.baseline != baseline:
+        if baseline and mutant.baseline_stated and mutant.baseline != baseline:
             faults.add(
                 f"The table gives {mutant.name} the baseline {mutant.baseline}, but --baseline says "
                 f"{baseline}. Change one of the two."
             )
-        conditions[mutant.name] = replace(mutant, baseline=baseline or mutant.baseline)
+        if baseline:
+            conditions[mutant.name] = replace(mutant, baseline=baseline, baseline_stated=True)
     faults.raise_if_any()
     return replace(expression, conditions=tuple(conditions.values()))
 

@@ -14,7 +14,19 @@ from grnfit.expression import Baseline
 from grnfit.expression.measurements import Forced
 from grnfit.expression.scales import OWN, WILD_TYPE
 from grnfit.numerics import Floats, Ints
-from grnfit.reading.headings import BASELINE, BATCH, CONDITION, DELETED, IGNORED, SAMPLE, TIME
+from grnfit.reading.headings import (
+    BASELINE,
+    BATCH,
+    CONDITION,
+    DELETED,
+    DOSE,
+    IGNORED,
+    KNOCKDOWN,
+    OVEREXPRESSED,
+    SAMPLE,
+    STIMULUS,
+    TIME,
+)
 from grnfit.reading.names import Spellings, positions
 from grnfit.reading.tables import MISSING, Table, words
 from grnfit.reading.times import (
@@ -64,12 +76,19 @@ class SampleBlock:
     unit: str | None
     values: Floats  # genes x samples
     series: int | None = None  # its number, where the time column starts over
-    samples: tuple[str, ...] = ()  # their names, where they have no times
+    samples: tuple[str, ...] = ()  # their names, where those are all that is known of them
     batches: tuple[tuple[str, ...], ...] = ()
+    sample_names: tuple[str, ...] = ()
 
 
 def time_column(table: Table) -> int | None:
     return next(iter(TIME.ranked(table)), None)
+
+
+def states_design(table: Table) -> bool:
+    """Whether a table of samples says anything that could group them."""
+    roles = TIME, CONDITION, DELETED, DOSE, STIMULUS, OVEREXPRESSED, KNOCKDOWN
+    return any(role.columns(table) for role in roles)
 
 
 def describing_columns(table: Table) -> set[int | None]:

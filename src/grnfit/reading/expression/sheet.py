@@ -11,6 +11,7 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats
 from grnfit.reading.expression import design, samples
 from grnfit.reading.expression.datasets import SECOND_CHANNEL, ExpressionSource, each_source, open_expression
+from grnfit.reading.expression.references import replicate_stems
 from grnfit.reading.expression.samples import SampleBlock
 from grnfit.reading.expression.wide import WideTable
 from grnfit.reading.headings import CONDITION, DELETED, REPLICATE, SAMPLE, TIME
@@ -32,8 +33,10 @@ def _sample_column(table: Table) -> int | None:
     return 0 if has_names and not SAMPLE.chosen(table.headings, table.request) else column
 
 
-def _times_from_treatment(table: Table, column: int, faults: Faults) -> tuple[Floats, str | None]:
+def _times_from_treatment(table: Table, column: int | None, faults: Faults) -> tuple[Floats, str | None]:
     """Until the treatment the cells are at rest, so earlier samples are replicates of time 0."""
+    if column is None:
+        return np.full(len(table), np.inf), None
     early = np.array([bool(re.match(r"[-\u2212]\s*\.?\d", cell)) for cell in table.column(column)])
     if not early.any():
         return samples.column_times(table, column, faults)
@@ -48,25 +51,31 @@ def _times_from_treatment(table: Table, column: int, faults: Faults) -> tuple[Fl
 
 
 class SampleSheet:
-    """A sample sheet: a row for each sample to use, with its name, time and condition."""
+    """A sample sheet: a row for each sample to use, with its name, and its condition or time or both."""
 
     def __init__(self, table: Table, faults: Faults) -> None:
         table = table.starting_at(SAMPLE.row(table) or TIME.row(table) or 0).headed()
         if table.lacks_corner and _sample_column(table) is None:
             table = table.with_corner()
-        if _sample_column(table) is None or samples.time_column(table) is None:
+        if _sample_column(table) is None or not samples.states_design(table):
             raise InputError(
-                f"{table.name} needs a header with 'sample' and 'time'. For other headings, give "
-                f"{SAMPLE.advice} or {TIME.advice}."
+                f"{table.name} needs a header with 'sample', and 'condition' or 'time'. For other headings, "
+                f"give {SAMPLE.advice}, {CONDITION.advice} or {TIME.advice}."
             )
         table = table.compact()  # a template's columns may be left empty
         column, time = _sample_column(table), samples.time_column(table)
-        if column is None or time is None:
-            raise InputError(f"{table.name}: fill in the name and the time of each sample.")
+        if column is None or not samples.states_design(table):
+            raise InputError(f"{table.name}: fill in the name of each sample, and its condition or time.")
         file = table.find_column(["file"])
         known = {column, time, file, table.find_column(["description"]), *REPLICATE.columns(table)}
         known |= {*samples.describing_columns(table), *design.design_columns(table)}
         table.leave_out_all_but(known, faults)
+        for at, heading in enumerate(table.headings if time is None else ()):
+            if at not in known and _says(heading, _TIME_WORDS) and len(set(table.column(at))) > 1:
+                faults.add(
+                    f"{table.name}: '{heading}' may hold the times. Give --column time='{heading}', or "
+                    f"ignore='{heading}'."
+                )
 
         self._table, self._column, self._faults = table, column, faults
         self._keys = list(map(name_key, table.names(column, faults, "sample")))
@@ -97,8 +106,17 @@ class SampleSheet:
                 rows, columns = np.array(pairs).T
                 block = values[:, np.searchsorted(chosen, columns)]
                 batches = tuple(self._batches[row] for row in rows.tolist() if self._batches)
+                names = tuple(self._table.cell(row, self._column) for row in rows.tolist())
                 blocks.append(
-                    SampleBlock(group, genes, self._times[rows], self._unit, block, batches=batches)
+                    SampleBlock(
+                        group,
+                        genes,
+                        self._times[rows],
+                        self._unit,
+                        block,
+                        batches=batches,
+                        sample_names=names,
+                    )
                 )
         return blocks
 
@@ -163,7 +181,8 @@ def _rows(dataset: ExpressionSource) -> list[dict[str, str]]:
     samples = WideTable.by_samples(dataset.table).samples
     may_count = bool(dataset.facts) or are_ordinals(samples)
     titles = [dataset.facts.get(sample, {}).get("title", sample) for sample in samples]
-    for sample, named in zip(samples, parse_times(titles), strict=True):
+    stems = replicate_stems(titles, ())
+    for sample, named, stem in zip(samples, parse_times(titles), stems, strict=True):
         facts = dataset.facts.get(sample, {})
         telling = {key: value for key, value in facts.items() if value and len(values[key]) > 1}
         # What the other channel holds says what a ratio means, even if it is always the same.
@@ -181,7 +200,8 @@ def _rows(dataset: ExpressionSource) -> list[dict[str, str]]:
             {
                 "sample": sample,
                 "time": f"{time.value:.10g} {time.unit or ''}".strip() if time else "",
-                "condition": " ".join(dict.fromkeys(condition)) or (named.context if named else ""),
+                "condition": " ".join(dict.fromkeys(condition))
+                or (named.context if named else stem * (stems.count(stem) > 1)),
                 "deleted": next(deleted, ""),
                 "description": "; ".join(f"{key}: {value}" for key, value in shown.items()),
                 "file": str(dataset.path or ""),

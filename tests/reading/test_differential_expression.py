@@ -62,6 +62,10 @@ def test_a_p_value_gives_the_error_back(size, z, sign):
     assert read(table)[1].errors[0, 0] == pytest.approx(size / z)
 
 
+def test_names_under_no_heading_may_come_last(write):
+    np.testing.assert_allclose(read(write("logFC,t,\n1.5,3,A\n-2,-8,B\n"))[1].errors[:, 0], ERROR[:2])
+
+
 def test_contrasts_are_named_by_groups_or_keys():
     table = results("scanpy").rename_axis("names").reset_index()
     both = pd.concat([table.assign(group=0), table[:0:-1].assign(group=1)], ignore_index=True)

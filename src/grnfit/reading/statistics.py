@@ -69,7 +69,9 @@ def _read_tables(sources: list[Any], labels: list[str], request: Request) -> Exp
                 source, "statistics" if len(sources) == 1 else f"statistics ({label})", request
             )
             table = table.starting_at(CHANGE.row(table) or 0).headed()
-            table = table.with_corner() if table.lacks_corner else table
+            # R writes no heading above the names of rows, which are text or whole numbers.
+            if table.lacks_corner and not (table.numbers[:, 0] % 1 > 0).any():
+                table = table.with_corner()
             column = CONTRAST.column(table)
             groups = positions(
                 [""] * len(table) if column is None else table.names(column, faults, "contrast")

@@ -162,6 +162,7 @@ def test_headings_show_replicates_and_their_control(names, expected):
     [
         ("B_0_Rep1,B_0_Rep2,B_0_Rep3", "one state"),
         ("mouse_1,mouse_2,mouse_3", "one state"),
+        ("mouse_A,mouse_B,mouse_C", "--samples"),
         ("S1,S2,S3,S4", "--samples"),
         ("WT_231,WT_245,KO_301,KO_377", "--samples"),
         ("donor1_ctrl,donor2_ctrl,donor1_drug,donor2_drug", "--samples"),

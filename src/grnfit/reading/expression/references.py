@@ -58,13 +58,15 @@ def replicate_stems(names: Sequence[str], genes: Collection[str]) -> list[str]:
     found, all_marked = list(names), all(stem != name for (stem, _), name in zip(parsed, names, strict=True))
     for rows in positions(name_key(stem) for stem, _ in parsed).values():
         stem, counts = parsed[rows[0]][0], [count for row in rows if (count := parsed[row][1]) is not None]
+        # Letters may be different things: drug_A and drug_B beside mock, or strain_A to strain_E alone.
+        lettered = not any(names[row][-1:].isdecimal() for row in rows)
         if counts and (
             max(counts) > 2 * len(names)
             or max(counts) - min(counts) > 2 * len(rows)
             or (len(rows) == 1 and (counts != [1] or not all_marked))
             or all(name_key(names[row]) in known for row in rows)
             or (_SERIAL.fullmatch(stem) and (len(rows) > _MOST_REPLICATES or len(rows) == len(names)))
-            or not (all_marked or any(names[row][-1].isdecimal() for row in rows))  # drug_A, drug_B and mock
+            or (lettered and (not all_marked or len(rows) == len(names)))
         ):
             continue
         for row in rows:
@@ -215,7 +217,9 @@ def require_comparison(data: Expression) -> None:
         )
     known = set(map(name_key, data.genes))
     names = [name for one in data.conditions for name in one.samples]
-    unnumbered = positions(name if name_key(name) in known else re.sub(r"\d+", "", name) for name in names)
+    unnumbered = positions(
+        name if name_key(name) in known else re.sub(r"\d+|[ ._-][a-zA-Z]$", "", name) for name in names
+    )
     alike = [
         names[row]
         for stem, rows in unnumbered.items()
@@ -224,5 +228,5 @@ def require_comparison(data: Expression) -> None:
     ]
     if 2 * len(alike) > len(names) and not any(one.perturbed for one in data.conditions):
         raise InputError(
-            f"Samples whose names differ only in numbers may be replicates: {listing(alike, 4)}. {_SHEET}"
+            f"Samples whose names differ only in a count may be replicates: {listing(alike, 4)}. {_SHEET}"
         )

@@ -231,6 +231,11 @@ def test_a_control_that_cannot_be_used_is_refused(faults):
     assert "time 0" in faults(experiment, table, samples=sheet, **own)
 
 
+def test_prep_refuses_groups_with_no_time(faults):
+    sheet, table = design(condition=list("aabb"))
+    assert "no times" in faults(grnfit.prep, table - 8, samples=sheet)
+
+
 def test_each_deletion_is_against_its_own_control(shared):
     folder = shared / "ecoli-deletions"
     sheet = pd.read_csv(folder / "samples.tsv", sep="\t")

@@ -142,18 +142,30 @@ def time_courses(
     source: "Sources | Expression", options: ExpressionInputs, request: Request, faults: Faults
 ) -> Expression:
     """The data under their tables' own names, with their scale not yet judged."""
-    measurements = read_measurements(source, options, options["scale"], request, options.get("control"))
+    measurements = _measurements(source, options, options["scale"], request, options.get("control"))
     with faults.collecting():
         return with_mutants(measurements, options["deleted"] or {}, options.get("baseline"))
     return measurements.expression  # for the later checks
 
 
 def read_measurements(
+    source: "Sources | Expression", options: ExpressionLayout, scale: str | None, request: Request
+) -> ExpressionFiles:
+    """Time courses alone, as the tables state them."""
+    found = _measurements(source, options, scale, request, None)
+    if not found.expression.courses and not isinstance(source, Expression):
+        raise InputError(
+            "The samples have no times. Add those, or compare the groups with `grnfit activity`."
+        )
+    return found
+
+
+def _measurements(
     source: "Sources | Expression",
     options: ExpressionLayout,
     scale: str | None,
     request: Request,
-    control: str | None = None,
+    control: str | None,
 ) -> ExpressionFiles:
     if not isinstance(source, Expression):
         found = _merged(each_source(source), options, scale, request, control)

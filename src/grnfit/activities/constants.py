@@ -15,17 +15,23 @@ FOLLOWS_MRNA = 0.8  # the correlation from which a regulator's mRNA may stand fo
 # Which edges act.
 WHITENING_FLOOR = 0.01  # of the mean variance, so that directions of pure noise are not blown up
 MOST_DIRECTIONS = 200  # of variation; the cost of a sweep grows with them
-LIKELIHOOD_POWER = 0.7  # below 1, since genes are not independent
+LIKELIHOOD_POWER = 0.6  # below 1, since genes are not independent
 WEIGHT_SIZE = 0.5  # of an edge that acts, in standard deviations of its target
 SIGN_TRUST = 0.95  # curated signs have errors of their own
-CHAINS, SWEEPS, KEPT_DRAWS = 4, 160, 20
-NEIGHBOURS = 20  # the targets most like a gene, whose regulators it may share
-DECOY_SHARE, FEWEST_DECOYS = 0.25, 600  # but never more decoys than edges
-MOST_DISPUTED = 0.1  # of the edges; with more, the chains are said to disagree
+SWEEPS = 60  # of the variational fit
+FEWEST_DIRECTIONS = 4  # independent changes; with fewer, unrelated genes have the same course
+BLOCK_CORRELATION = 0.4  # the mean, after whitening, from which genes are one witness, as an operon is
+MUTUAL_NEIGHBOURS = 5  # two genes this near each other in rank do not vouch for each other either
+WITNESSES = 120  # the targets most like a gene, or most opposed to it, that vote on its edges
+DECOYS_PER_EDGE, MOST_DECOYS = 100, 200_000  # but at least one for each edge
+MOST_ACTING = 0.5  # before its own evidence, no edge is taken to act at better than even odds
+LEAST_IDLE = 1 / 3  # of the edges, as a q-value assumes, however few seem to be
+CHAINS, MOST_DISPUTED = 1, 0.1
 CALL_CONFIDENCE = confidence.UPPER
 
 # Proposals.
 CANDIDATES, PROPOSALS, LEAST_PROBABILITY = 12, 5, 0.01  # for each gene
+NEIGHBOURS = 20  # the targets most like a gene, whose regulators it may share
 OMITTED_SHARE = 0.2  # of the edges of a gene that the network has, taken to be missing from it
 
 # The core network, which `grnfit fit` takes in seconds.

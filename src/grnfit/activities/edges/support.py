@@ -1,0 +1,149 @@
+"""The support and the q-value of each edge of the prior, against decoy edges.
+
+A prior errs by whole operons, whose genes would vouch for each other. So a target is compared with its
+regulon without its own block, and each other block counts as one witness. A decoy that gave a regulator a
+whole block would be scored just like one that gives it a single gene, so the decoys need not be added to the
+prior, and there can be many. Nothing that is fitted to a regulon enters a score, since a fit would let the
+target's block back in.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.special import fdtrc
+
+from grnfit.activities import constants
+from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, whitened
+from grnfit.activities.edges.logistic import log_odds
+from grnfit.activities.regulons import Regulons
+from grnfit.expression.design import Experiment
+from grnfit.expression.noise import SumsOfSquares
+from grnfit.expression.statistics import benjamini_hochberg
+from grnfit.numerics import Floats, Ints
+from grnfit.tasks import Runner
+
+_SHARPNESS = 8.0
+_FEW_VOTES = 0.003  # keeps a ratio finite for a regulon with next to no witness
+_MOST_TO_TRAIN = 40_000  # edges, and as many decoys
+
+
+def independent_changes(experiment: Experiment) -> Floats:
+    """Genes x orthonormal contrasts, in each of which noise has the variance of one sample."""
+    variance, axes = np.linalg.eigh(experiment.contrasts / experiment.sizes @ experiment.contrasts.T)
+    kept, changes = variance > 1e-9, np.ma.masked_invalid(experiment.changes)
+    filled = np.where(np.isnan(experiment.changes), changes.mean(axis=1).filled(0)[:, None], changes.data)
+    return filled @ (axes[:, kept] / np.sqrt(variance[kept]))
+
+
+def response_p_values(experiment: Experiment, changes: Floats, regulons: Regulons, weight: Floats) -> Floats:
+    """Per edge, the larger p-value of two F tests: that its target, and its regulator's activity, change
+    by more than the replicates differ. Without replicates there is no such test, and it is 0."""
+    if experiment.df <= 1:
+        return np.zeros(weight.size)
+
+    def p_values(between: Floats, within: Floats, missing: Floats) -> Floats:
+        terms = np.maximum(experiment.residual_terms - missing, 1)
+        df = terms * experiment.df / experiment.residual_terms
+        noise = SumsOfSquares(np.sum(within**2, axis=1) * df / terms, df).moderated
+        return np.nan_to_num(fdtrc(between.shape[1], noise.df, np.mean(between**2, axis=1) / noise.variance))
+
+    residuals, values = experiment.residuals, experiment.values
+    sums = regulons.matrix(weight / (np.nanstd(values, axis=1)[regulons.target] + 1e-30)).T
+    of_genes = p_values(changes, residuals, np.isnan(values).sum(axis=1))
+    of_regulators = p_values(sums @ changes, sums @ residuals, np.zeros(len(regulons.names)))
+    return np.maximum(of_genes[regulons.target], of_regulators[regulons.regulator])
+
+
+@dataclass(frozen=True, eq=False)
+class _Witnesses:
+    """The prior's targets as witnesses for their regulators. Rows are targets, and columns regulators."""
+
+    response: Floats  # whitened
+    block: Ints
+    mutual: sparse.csr_array  # targets x targets: each is among the other's nearest
+    weight: sparse.csr_array  # a block's members in a regulon sum to 1
+    signed: sparse.csr_array  # that times the known sign
+    activity: Floats  # regulators x directions: the signed sum of the responses
+
+
+def edge_support(
+    changes: Floats,
+    block: Ints,
+    near: Neighbours,
+    regulons: Regulons,
+    response_p: Floats,
+    runner: Runner,
+) -> tuple[Floats, Floats]:
+    """The probability that each edge acts in the response, and its q-value."""
+    targets, row = np.unique(regulons.target, return_inverse=True)
+    witnesses = _witnesses(whitened(changes)[targets], block, near, targets, regulons)
+    features = partial(_features, witnesses, row, regulons)
+    parts = runner.map("Weighing edges", features, range(0, targets.size, GENES_AT_ONCE))
+    edge, of_edges, of_decoys = map(np.concatenate, zip(*parts, strict=True))
+    if not len(of_decoys):  # every regulator has every target
+        return np.zeros(edge.size), np.ones(edge.size)
+    real, false = (part[:: -(-len(part) // _MOST_TO_TRAIN)] for part in (of_edges, of_decoys))
+    score = log_odds(np.vstack([real, false]), np.arange(len(real) + len(false)) < len(real))
+    edges, decoys = score(of_edges[np.argsort(edge)]), np.sort(score(of_decoys))
+    p_value = (1 + decoys.size - np.searchsorted(decoys, edges)) / (1 + decoys.size)
+    # Storey's estimate of the share of idle edges: among the larger p-values nearly all are idle.
+    idle = float(np.clip(2 * np.mean(p_value > 0.5), 0.05, 1 - 1 / (edges.size + 1)))
+    ratio, acting = (
+        np.exp(np.minimum(edges, 30.0)) * len(false) / len(real),
+        min(1 - idle, constants.MOST_ACTING),
+    )
+    odds = np.maximum(ratio - idle, 0.01 * ratio) / (1 - idle) * acting / (1 - acting)
+    q_value = benjamini_hochberg(np.maximum(p_value, response_p)) * max(idle, constants.LEAST_IDLE)
+    return odds / (1 + odds) * (1 - benjamini_hochberg(response_p)), q_value
+
+
+def _witnesses(
+    response: Floats, block: Ints, near: Neighbours, targets: Ints, regulons: Regulons
+) -> _Witnesses:
+    # Clustering can split an operon, so a gene's very nearest are left out wherever they fell.
+    other = near.gene[targets, : constants.MUTUAL_NEIGHBOURS]
+    pairs = np.arange(targets.size).repeat(other.shape[1]), other.ravel()
+    chosen = sparse.csr_array((np.ones(other.size), pairs), (targets.size,) * 2)
+    keys = block[np.searchsorted(targets, regulons.target)] * len(regulons.names) + regulons.regulator
+    _, key, count = np.unique(keys, return_inverse=True, return_counts=True)
+    weight, signed = (regulons.matrix(part / count[key])[targets] for part in (1, regulons.known))
+    return _Witnesses(response, block, chosen.multiply(chosen.T), weight, signed, signed.T @ response)
+
+
+def _features(given: _Witnesses, row: Ints, regulons: Regulons, first: int) -> tuple[np.ndarray, ...]:
+    """The edges of some targets, with the evidence for each and for their decoys."""
+    part, edges = slice(first, first + GENES_AT_ONCE), row.size
+    own = np.flatnonzero((row >= first) & (row < first + GENES_AT_ONCE))
+    # A decoy has the target of one edge, and the regulator of another. Even steps through the edges
+    # give each regulator its share of them with no random draw.
+    count = np.clip(constants.MOST_DECOYS // edges, 1, constants.DECOYS_PER_EDGE) + 1
+    other = (own + (np.arange(count) * edges // count)[:, None]).ravel() % edges
+    gene, regulator = np.tile(row[own] - first, count), regulons.regulator[other]
+    kept = (np.arange(gene.size) < own.size) | (given.weight[part].toarray()[gene, regulator] == 0)
+    pair = gene[kept], regulator[kept]
+
+    correlation = given.response[part] @ given.response.T
+    is_mate = given.block[part, None] == given.block
+    is_mate[given.mutual[part].nonzero()] = True
+    mate = np.divmod(np.flatnonzero(is_mate), is_mate.shape[1])
+    alike = sparse.csr_array((correlation[mate], mate), is_mate.shape)
+    correlation[mate] = 0.0
+
+    # Sizes are those of the whole regulon. Without the target's block they would be one less for an edge than
+    # for a decoy, and give it away.
+    size, signs, leaning = (
+        one.sum(axis=0)[pair[1]] for one in (given.weight, abs(given.signed), given.signed)
+    )
+    z = (given.response[part] @ given.activity.T - (alike @ given.signed).toarray())[pair] / np.sqrt(
+        signs + 1
+    )
+    # The regulon's share of the genes most like the target, or most opposed to it, which needs no signs.
+    near = Neighbours.among(correlation, np.abs(correlation), constants.WITNESSES)
+    like, opposed = (near.votes(given.weight, _SHARPNESS, side)[pair] for side in (1, -1))
+    enrichment = np.log((like + opposed + _FEW_VOTES) / (size / given.block.size + _FEW_VOTES))
+    # The edge's own sign is no evidence, or a wrong one could never be contradicted.
+    kinds = z * leaning / (size + 1), np.abs(z), np.log(size), np.sqrt(like), np.sqrt(opposed), enrichment
+    found = np.array(kinds, np.float32).T
+    return own, found[: own.size], found[own.size :]

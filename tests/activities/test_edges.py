@@ -53,6 +53,12 @@ def test_the_genes_of_a_false_operon_do_not_vouch_for_each_other(sign):
     assert found[: OPERON.size].mean() >= 0.4
 
 
+def test_a_large_regulon_of_random_genes_has_no_acting_edge():
+    data, network = genome(groups=12, replicates=1), prior(np.where(np.arange(OPERONS) < 100, 0, OWNER))
+    orders = (np.random.default_rng(seed).permutation(data.genes).tolist() for seed in range(10))
+    assert sum(acts(network, replace(data, genes=tuple(genes))).any() for genes in orders) <= 1
+
+
 def test_a_regulator_that_only_differs_between_replicates_has_no_acting_edge():
     """Its targets do respond, to something else."""
     assert acts(prior(OWNER), genome(response=0.0, scatter=1.5)).mean() <= 0.1

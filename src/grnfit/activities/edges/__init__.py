@@ -44,10 +44,11 @@ def find_edges(
         values = experiment.values
         profiles = whitened(np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True)))
         weights = _fit(profiles, regulons)
-        block = interruptibly(blocks_of, profiles[np.unique(regulons.target)])
+        response = whitened(changes)[np.unique(regulons.target)]
+        block = interruptibly(blocks_of, response)
         evidence = gather_evidence(profiles, regulons, weights, block, runner)
         response_p = response_p_values(experiment, changes, regulons, weights.mean)
-        support, q_value = edge_support(changes, block, evidence.neighbours, regulons, response_p, runner)
+        support, q_value = edge_support(response, block, evidence.neighbours, regulons, response_p, runner)
         positive, found = _either_way_up(weights, regulons)
         found |= {"support": support, "q_value": q_value}
         proposals = _proposal_table(experiment, regulons, weights, evidence)

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import fdtrc
 
 from grnfit.activities import constants
-from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, whitened
+from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours
 from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
 from grnfit.expression.design import Experiment
@@ -26,7 +26,7 @@ from grnfit.tasks import Runner
 
 _SHARPNESS = 8.0
 _FEW_VOTES = 0.003  # keeps a ratio finite for a regulon with next to no witness
-_MOST_TO_TRAIN = 40_000  # edges, and as many decoys
+_FOLDS, _MOST_TO_TRAIN = 5, 20_000  # edges, and as many decoys
 
 
 def independent_changes(experiment: Experiment) -> Floats:
@@ -69,31 +69,32 @@ class _Witnesses:
 
 
 def edge_support(
-    changes: Floats,
-    block: Ints,
-    near: Neighbours,
-    regulons: Regulons,
-    response_p: Floats,
-    runner: Runner,
+    response: Floats, block: Ints, near: Neighbours, regulons: Regulons, response_p: Floats, runner: Runner
 ) -> tuple[Floats, Floats]:
-    """The probability that each edge acts in the response, and its q-value."""
+    """The probability that each edge acts in the response, and its q-value.
+
+    `response` has the whitened changes of the prior's targets, and `block` their blocks.
+    """
     targets, row = np.unique(regulons.target, return_inverse=True)
-    witnesses = _witnesses(whitened(changes)[targets], block, near, targets, regulons)
-    features = partial(_features, witnesses, row, regulons)
-    parts = runner.map("Weighing edges", features, range(0, targets.size, GENES_AT_ONCE))
-    edge, of_edges, of_decoys = map(np.concatenate, zip(*parts, strict=True))
-    if not len(of_decoys):  # every regulator has every target
+    describe = partial(_features, _witnesses(response, block, near, targets, regulons), row, regulons)
+    parts = runner.map("Weighing edges", describe, range(0, targets.size, GENES_AT_ONCE))
+    edge, blocks, features = map(np.concatenate, zip(*parts, strict=True))
+    real, fold, score = edge >= 0, np.unique(blocks, return_inverse=True)[1] % _FOLDS, np.zeros(edge.size)
+    if real.all():  # every regulator has every target
         return np.zeros(edge.size), np.ones(edge.size)
-    real, false = (part[:: -(-len(part) // _MOST_TO_TRAIN)] for part in (of_edges, of_decoys))
-    score = log_odds(np.vstack([real, false]), np.arange(len(real) + len(false)) < len(real))
-    edges, decoys = score(of_edges[np.argsort(edge)]), np.sort(score(of_decoys))
-    p_value = (1 + decoys.size - np.searchsorted(decoys, edges)) / (1 + decoys.size)
+    for held in (fold == index for index in range(_FOLDS)):  # no block has a say in how it is scored
+        true, false = (features[kind & ~held] for kind in (real, ~real))
+        true, false = (rows[:: len(rows) // _MOST_TO_TRAIN + 1] for rows in (true, false))
+        model = log_odds(np.vstack([true, false]), np.arange(len(true) + len(false)) < len(true))
+        score[held] = model(features[held]) + np.log((len(false) + 1) / (len(true) + 1))
+    edges, decoys = score[real][np.argsort(edge[real])], np.sort(score[~real])
+    # An edge counts against itself as often as its pair would have been a decoy. A large regulon has few
+    # other genes to draw on, and one of its edges would otherwise top them all by chance.
+    itself = np.bincount(row)[row] * regulons.per_regulator()[regulons.regulator] / row.size**2
+    p_value = np.minimum(itself + (1 + decoys.size - np.searchsorted(decoys, edges)) / (1 + decoys.size), 1.0)
     # Storey's estimate of the share of idle edges: among the larger p-values nearly all are idle.
     idle = float(np.clip(2 * np.mean(p_value > 0.5), 0.05, 1 - 1 / (edges.size + 1)))
-    ratio, acting = (
-        np.exp(np.minimum(edges, 30.0)) * len(false) / len(real),
-        min(1 - idle, constants.MOST_ACTING),
-    )
+    ratio, acting = np.exp(np.minimum(edges, 30.0)), min(1 - idle, constants.MOST_ACTING)
     odds = np.maximum(ratio - idle, 0.01 * ratio) / (1 - idle) * acting / (1 - acting)
     q_value = benjamini_hochberg(np.maximum(p_value, response_p)) * max(idle, constants.LEAST_IDLE)
     return odds / (1 + odds) * (1 - benjamini_hochberg(response_p)), q_value
@@ -113,7 +114,7 @@ def _witnesses(
 
 
 def _features(given: _Witnesses, row: Ints, regulons: Regulons, first: int) -> tuple[np.ndarray, ...]:
-    """The edges of some targets, with the evidence for each and for their decoys."""
+    """The edges of some targets and their decoys (numbered -1), with the block and the evidence of each."""
     part, edges = slice(first, first + GENES_AT_ONCE), row.size
     own = np.flatnonzero((row >= first) & (row < first + GENES_AT_ONCE))
     # A decoy has the target of one edge, and the regulator of another. Even steps through the edges
@@ -132,18 +133,19 @@ def _features(given: _Witnesses, row: Ints, regulons: Regulons, first: int) -> t
     correlation[mate] = 0.0
 
     # Sizes are those of the whole regulon. Without the target's block they would be one less for an edge than
-    # for a decoy, and give it away.
-    size, signs, leaning = (
-        one.sum(axis=0)[pair[1]] for one in (given.weight, abs(given.signed), given.signed)
-    )
-    z = (given.response[part] @ given.activity.T - (alike @ given.signed).toarray())[pair] / np.sqrt(
-        signs + 1
-    )
+    # for a decoy, and give it away. The edge's own sign is not used, or it could never be contradicted.
+    size = given.weight.sum(axis=0)[pair[1]]
+    leaning = given.signed.sum(axis=0)[pair[1]] / (size + 1)
+    # How the target follows the regulon's signed sum.
+    z = given.response[part] @ given.activity.T - (alike @ given.signed).toarray()
+    z /= np.sqrt(abs(given.signed).sum(axis=0) + 1)
     # The regulon's share of the genes most like the target, or most opposed to it, which needs no signs.
     near = Neighbours.among(correlation, np.abs(correlation), constants.WITNESSES)
-    like, opposed = (near.votes(given.weight, _SHARPNESS, side)[pair] for side in (1, -1))
-    enrichment = np.log((like + opposed + _FEW_VOTES) / (size / given.block.size + _FEW_VOTES))
-    # The edge's own sign is no evidence, or a wrong one could never be contradicted.
-    kinds = z * leaning / (size + 1), np.abs(z), np.log(size), np.sqrt(like), np.sqrt(opposed), enrichment
-    found = np.array(kinds, np.float32).T
-    return own, found[: own.size], found[own.size :]
+    like, opposed = (near.votes(given.weight, _SHARPNESS, side) for side in (1, -1))
+    enrichment = np.log(((like + opposed)[pair] + _FEW_VOTES) / (size / given.block.size + _FEW_VOTES))
+    # Evidence counts for less where another regulator has more.
+    strengths = np.abs(z), np.sqrt(like)
+    kinds = [*(one[pair] for one in strengths), *(one.max(axis=1)[pair[0]] for one in strengths)]
+    kinds += z[pair] * leaning, np.log(size), np.sqrt(opposed[pair]), enrichment
+    edge = np.append(own, np.full(size.size - own.size, -1))
+    return edge, given.block[first + pair[0]], np.array(kinds, np.float32).T

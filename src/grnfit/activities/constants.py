@@ -5,11 +5,11 @@ from grnfit.numerics import confidence
 # Which regulators respond.
 FEWEST_TARGETS = 5  # measured; the score of a smaller regulon is little more than one gene's change
 SIGNED_SHARE = 1 / 3  # a regulon with fewer known signs than this is tested by the size of its changes
-PENALTY = 300.0  # on weights of size 1; it ranked best where simulated regulons overlap as CollecTRI's do
-SHUFFLES, SIZE_CLASSES = 400, 6  # regulons of like size pool their shuffles, so that p can be small enough
+PENALTY = 10.0  # the prior of an activity counts as this many targets that do not change
+MOST_REPLICATE_DF = 50.0  # regulons overlap, so they cannot lend each other more degrees of freedom
+FEWEST_COUNTS = 5.0  # a gene whose mean count stays below this in every group is not expressed
 SIGNIFICANT = 0.05
-ORIENTING_AGREEMENT = 1.9  # in standard errors, of a few known signs with those that were learnt
-ALIKE = 0.5  # the cosine of two regulons, over the genes that change, from which they cannot be told apart
+ALIKE = 0.7  # the cosine of two regulons, over the genes that change, from which they cannot be told apart
 FOLLOWS_MRNA = 0.8  # the correlation from which a regulator's mRNA may stand for its activity
 
 # Which edges act.

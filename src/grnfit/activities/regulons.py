@@ -12,7 +12,7 @@ from grnfit.numerics import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Regulons:
-    """The arrays have an entry per edge."""
+    """The regulators' measured targets, with an entry in each array per edge."""
 
     names: tuple[str, ...]  # of the regulators
     genes: int  # how many were measured

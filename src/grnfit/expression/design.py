@@ -289,6 +289,20 @@ class Experiment:
         """Of the noise that the replicates show."""
         return max(self.residual_terms - self.data.spent_freedom, min(self.residual_terms, 1))
 
+    @cached_property
+    def gene_variances(self) -> Floats:
+        """Of one value, from the replicates, moderated toward the genes of like level as limma's trend is."""
+        from scipy.ndimage import uniform_filter1d
+
+        terms = np.maximum(self.residual_terms - np.isnan(self.values[:, self._samples[2]]).sum(axis=1), 1)
+        variance, df = np.sum(self.residuals**2, axis=1) / terms, terms * self.df / self.residual_terms
+        trend = np.ones(variance.size)
+        if (varied := variance[variance > 0]).size and not self.data.scale.relative:
+            order = np.argsort(np.nanmean(self.values, axis=1), kind="stable")
+            logs = np.log(np.maximum(variance, 1e-3 * np.median(varied)))
+            trend[order] = np.exp(uniform_filter1d(logs[order], max(order.size // 10, 50)))
+        return trend * np.nan_to_num(SumsOfSquares(variance * df / trend, df).moderated.variance)
+
 
 @dataclass(frozen=True, eq=False)
 class Statistics:

@@ -24,13 +24,14 @@ from grnfit.options import given, only, takes
 from grnfit.reading.experiment import provenance, read_experiment
 from grnfit.reading.expression.merge import each_source
 from grnfit.reading.options import GenomeInputs, Table
+from grnfit.reading.statistics import read_statistics
 from grnfit.reading.tables.sources import path_of
 from grnfit.results import Facts
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
 
 _MOST_REGULATORS = 5_000
-_FEWEST_SAMPLES, _MOST_MISSING = 3, 0.5
+_MOST_MISSING, _MOST_LISTED = 0.5, 0.5
 _FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
 _OF_EDGES = ("regulator", "target", "sign", "activates", "represses", "relation", "weight", "edge")
 
@@ -40,25 +41,37 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     """Find which regulators respond, which of their edges act, and which edges are missing.
 
     `network` is a prior, whose column of signs is used if it has one. `expression` holds all measured genes,
-    in time courses or in samples with no times. A regulator need not be among them.
+    in groups of replicates or in time courses. `statistics` may take its place. A regulator need not be measured.
     """
-    study = read_experiment(network, expression, only(GenomeInputs, options), genome=True)
-    data, seed = study.genome, options["seed"]
+    inputs, seed, stated = only(GenomeInputs, options), options["seed"], None
+    if options["statistics"] is None:
+        study = read_experiment(network, expression, inputs, genome=True)
+    elif expression is None:
+        study, stated = read_statistics(network, options["statistics"], inputs)
+    else:
+        raise InputError(
+            "Give either --expression or --statistics. With the samples, the tests are stricter."
+        )
+    data = study.genome
     if treated := [series.name for series in data.conditions if series.stimulus]:
         notices.warning(
             f"Each treatment is a course of its own ({listing(treated)}). Activities are read from the "
             "samples, so the stimulus's window matters only to `grnfit fit`."
         )
-    experiment = _usable(data)
+    silent = set(stated.silent) if stated else _unexpressed(data)
+    experiment = _usable(data, silent)
+    errors = stated and stated.errors[pd.Index(stated.genes).get_indexer(experiment.genes)]
     regulons = Regulons.of(study.network, study.signs, experiment.genes)
     _check(study, experiment, regulons)
     listed = pd.DataFrame(study.network.edges, columns=["regulator", "target"])
     listed["known_sign"] = pd.array([study.signs.get(edge) for edge in study.network.edges], "Int64")
     with running(**only(Running, options)) as runner:
-        responses = find_responses(experiment, regulons, seed, runner)
+        responses = find_responses(experiment, regulons, errors)
         edges = find_edges(listed, experiment, regulons, seed, runner)
     found = {
-        "regulators": tables.regulator_table(study.network, experiment, regulons, responses),
+        "regulators": tables.regulator_table(
+            study.network, experiment, regulons, responses, _expressed(study, silent, bool(stated))
+        ),
         "activities": tables.activity_table(experiment, regulons, responses),
         "edges": tables.with_changes(edges.edges, experiment, regulons, responses),
         "proposals": edges.proposals,
@@ -69,16 +82,19 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         gene for series in data.conditions for gene in series.perturbed if np.isfinite(series.times).any()
     }
     found["core"] = core_network(found["regulators"], found["edges"], set(experiment.genes), deleted)
+    if not stated:
+        found["sample_activities"] = tables.sample_table(experiment, regulons, responses)
     if pairs := [(gene, name) for gene, names in study.other_names for name in names]:
         found["other_names"] = pd.DataFrame(pairs, columns=["gene", "other_name"])
     facts: Facts = {
         "genes": len(experiment.genes),
         "samples": experiment.group.size,
         "replicated": experiment.df > 1,
+        "from_statistics": bool(stated),
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
         "disputed": edges.disputed,
-        "fit_options": _fit_options(expression, options, study),
+        "fit_options": _fit_options(expression, options) if data.courses else "",
     }
     settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}
     settings["offset_quantile"] = OFFSET_QUANTILE
@@ -86,18 +102,38 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     return Activities("Regulators' activities", summary(found, facts), found, recorded, study.files)
 
 
-def _usable(data: Expression) -> Experiment:
+def _unexpressed(data: Expression) -> set[str]:
+    """The genes that have next to no counts, or a level of 0, in every group of samples."""
+    if data.scale.logged or data.scale.relative:
+        return set()
+    highest = np.fmax.reduce(Experiment(data).means, axis=1)
+    silent = highest < constants.FEWEST_COUNTS if data.scale.counted else highest == 0
+    return set(np.array(data.genes)[silent].tolist())
+
+
+def _expressed(study: Study, silent: set[str], stated: bool) -> pd.Series:
+    """Per regulator: yes, no, or unknown where an absent row need not mean an absent mRNA."""
+    names = pd.Index(study.network.regulators)
+    listed = names.isin(study.genome.genes)
+    # Such tables are cut to the expressed genes, unless they name the regulators in another way.
+    absent = ~listed & (stated or study.genome.scale.counted) & (listed.mean() >= _MOST_LISTED)
+    return pd.Series(np.select([absent | names.isin(silent), listed], ["no", "yes"], "unknown"), names)
+
+
+def _usable(data: Expression, silent: set[str]) -> Experiment:
     """Without perturbed genes in their own strains, and genes with too many gaps or no change at all."""
     require_levels(data, "Correct them, or change --scale.")
     data = in_log2(data).without_perturbed()
     values = Experiment(data).values
-    if (samples := values.shape[1]) < _FEWEST_SAMPLES:
-        raise InputError(f"Activities need at least {_FEWEST_SAMPLES} samples, and there are {samples}.")
-    varies = np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)
+    if values.shape[1] == 1 and not data.scale.relative:
+        raise InputError("Activities need at least 2 samples to compare, and there is 1.")
+    varies = (np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)) | (values.shape[1] == 1)
     genes, usable = np.array(data.genes), varies & (np.isnan(values).mean(axis=1) < _MOST_MISSING)
-    if not usable.all():
-        left_out = listing(genes[~usable].tolist(), 4)
-        notices.warning(f"Genes that lack half of their values, or never change, were left out: {left_out}.")
+    if not (usable := usable & ~pd.Index(genes).isin(silent)).all():
+        notices.warning(
+            f"Left out, since they are not expressed, never change or lack half of their values: "
+            f"{listing(genes[~usable].tolist(), 4)}."
+        )
     experiment = Experiment(data.for_genes(genes[usable].tolist()))
     if not experiment.contrasts.any():
         raise InputError(
@@ -108,7 +144,7 @@ def _usable(data: Expression) -> Experiment:
 
 def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
     genes, targets = len(experiment.genes), np.unique(regulons.target).size
-    largest = regulons.per_regulator().max(initial=0)
+    largest = regulons.per_regulator(regulons.on_others * 1.0).max(initial=0)
     named = [target for _, target in study.network.edges]
     other_names = (
         f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(experiment.genes, 3)}. "
@@ -139,13 +175,9 @@ def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
         )
 
 
-def _fit_options(expression: Table, options: ActivityOptions, study: Study) -> str:
+def _fit_options(expression: Table, options: ActivityOptions) -> str:
     """The same data, as `grnfit fit` takes them."""
-    timed = any(np.isfinite(series.times).any() for series in study.genome.conditions)
-    flag = "--expression" if timed or options["samples"] is not None else "--steady-states"
-    words = [
-        word for source in each_source(expression) if source is not None for word in (flag, _typed(source))
-    ]
+    words = [word for one in each_source(expression) for word in ("--expression", _typed(one))]
     for name, flag in given(GenomeInputs, {**options, "orientation": None, "signs": None}).items():
         value = options.get(name)
         if name == "deleted":

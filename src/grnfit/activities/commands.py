@@ -33,8 +33,8 @@ def activity(
     from grnfit.activities import api
     from grnfit.activities.result import Activities
 
-    if bool(example) == bool(network) or (example and expression):
-        raise InputError(f"Give --network with --expression, or --example {EXAMPLE}.")
+    if bool(example) == bool(network) or (example and (expression or options.get("statistics"))):
+        raise InputError(f"Give --network with --expression or --statistics, or --example {EXAMPLE}.")
     if example:
         files = credited_example(example)
         network, expression = files["network"], [files["expression"]]

@@ -1,6 +1,10 @@
 """The options of `grnfit activity`."""
 
-from grnfit.reading.options import GenomeInputs
+from pathlib import Path
+from typing import Annotated
+
+from grnfit.options import Option
+from grnfit.reading.options import INPUT, GenomeInputs, Table
 from grnfit.tasks.options import Running, Seed
 
 EXAMPLE = "stress"
@@ -9,4 +13,12 @@ EXAMPLE = "stress"
 class ActivityOptions(GenomeInputs, Running, total=False):
     """The options of `activity`."""
 
+    statistics: Annotated[
+        Table,
+        Option(
+            "A table of DESeq2, limma, edgeR or scanpy, in place of --expression. Once per contrast.",
+            panel=INPUT,
+            typed=list[Path],
+        ),
+    ]
     seed: Seed

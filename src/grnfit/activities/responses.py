@@ -74,7 +74,9 @@ def _estimate(model: RegulonRegression, genes: GeneChanges, by_size: bool = Fals
     `by_size` takes how far each gene's change exceeds its noise, whichever way it goes.
     """
     experiment, members = genes.experiment, abs(model.design).T
-    values = _centred(np.abs(genes.values) - _MEAN_SIZE * genes.noise, genes.seen) if by_size else genes.values
+    values = (
+        _centred(np.abs(genes.values) - _MEAN_SIZE * genes.noise, genes.seen) if by_size else genes.values
+    )
     spread = np.sqrt(np.sum(values**2, axis=0) / np.maximum(genes.seen.sum(axis=0), 1)) + 1e-12
     means = model.means(values)
     score = means / np.outer(model.deviations, spread)
@@ -152,8 +154,7 @@ class Responses:
 
 def find_responses(experiment: Experiment, regulons: Regulons, errors: Floats | None = None) -> Responses:
     """`errors` are those of the changes, as genes x groups, where a table of statistics states them."""
-    # A regulator's own mRNA is no evidence of its activity.
-    other = np.array(experiment.genes)[regulons.target] != np.array(regulons.names)[regulons.regulator]
+    other = regulons.on_others
     size, known = regulons.per_regulator(other * 1.0), regulons.per_regulator(other * np.abs(regulons.known))
     scored = np.flatnonzero(size >= FEWEST_TARGETS)
     signed = known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size)

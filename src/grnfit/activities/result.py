@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from grnfit.activities.summary import headline
-from grnfit.errors import plural
+from grnfit.errors import InputError, plural
 from grnfit.results import Findings
 from grnfit.writing.records import Record
 
@@ -30,6 +30,8 @@ class Activities(Findings):
     @classmethod
     def _of(cls, record: Record) -> Self:
         signed = {name: record.tables[name].astype({sign: "Int64"}) for name, sign in _SIGNS.items()}
+        if "finding" in (regulators := record.tables["regulators"]):
+            signed["regulators"] = regulators.astype({"finding": "Int64"})
         return super()._of(replace(record, tables={**record.tables, **signed}))
 
     @property
@@ -39,6 +41,13 @@ class Activities(Findings):
     @property
     def activities(self) -> pd.DataFrame:
         return self.tables["activities"]
+
+    @property
+    def sample_activities(self) -> pd.DataFrame:
+        """A row for each sample, and a column for each regulator."""
+        if "sample_activities" not in self.tables:
+            raise InputError("This result holds no samples' activities. Run `activity` on the samples.")
+        return self.tables["sample_activities"]
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -60,7 +69,7 @@ class Activities(Findings):
         return "\n".join([self.summary, *self._next_step(folder)])
 
     def _next_step(self, folder: Path) -> list[str]:
-        if self.core.empty:
+        if self.core.empty or not self.facts["fit_options"]:
             return []
         core = shlex.quote(str(folder / "core.csv"))
         # No --signs: a prior's sign misleads the fit wherever an mRNA runs against its activity.
@@ -71,7 +80,7 @@ class Activities(Findings):
         ]
 
     def _headline(self) -> str:
-        return headline(self.regulators)
+        return headline(self.regulators, self.facts)
 
     def _draw(self) -> "Figure":
         from grnfit.activities.figures import heat_map

@@ -17,17 +17,40 @@ def responding(regulators: pd.DataFrame) -> pd.DataFrame:
     return regulators[regulators.q_value <= SIGNIFICANT]
 
 
-def headline(regulators: pd.DataFrame) -> str:
+def finding_numbers(regulators: pd.DataFrame) -> pd.Series:
+    """Each responder's finding, from 1 in the table's order. It joins that of one it cannot be told from."""
+    numbers, leaders = pd.Series(pd.NA, regulators.index, "Int64"), dict[str, int]()
+    found = responding(regulators)
+    for row, name, others in zip(found.index, found.regulator, found.confused_with, strict=True):
+        joined = [leaders[other] for other in others.split("; ") if other in leaders]
+        numbers[row] = min(joined) if joined else leaders.setdefault(name, len(leaders) + 1)
+    return numbers
+
+
+def _leaders(regulators: pd.DataFrame) -> pd.DataFrame:
+    """The first regulator of each finding."""
+    numbers = finding_numbers(regulators).dropna()
+    return regulators.loc[numbers.index[~numbers.duplicated()]]
+
+
+def headline(regulators: pd.DataFrame, facts: Facts) -> str:
     found, scored = responding(regulators), plural(int(regulators.score.notna().sum()), "regulator")
     if found.empty:
         return f"None of the {scored} that could be scored responds more than chance would give."
-    verb = "responds" if len(found) == 1 else "respond"
-    return f"{len(found):,} of the {scored} that could be scored {verb}, with q at most {SIGNIFICANT}."
+    count, one = f"{len(found):,} of the {scored} that could be scored", len(found) == 1
+    if facts["replicated"] or facts.get("from_statistics"):
+        apart = len(_leaders(regulators))
+        together = f", as {plural(apart, 'separate finding')}" * (apart < len(found))
+        return f"{count} {'responds' if one else 'respond'}, with q at most {SIGNIFICANT}{together}."
+    return (
+        f"{count} {'stands' if one else 'stand'} out in these samples. With no replicates, this describes "
+        "these samples only, and promises no false discovery rate for the treatment."
+    )
 
 
 def summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     lines = [
-        headline(tables["regulators"]),
+        headline(tables["regulators"], facts),
         *(line for part in findings(tables, facts).values() for line in part),
         *doubts(tables["regulators"], facts).values(),
     ]
@@ -46,7 +69,7 @@ def findings(tables: Mapping[str, pd.DataFrame], facts: Facts) -> dict[str, list
 
 def verdict(regulators: pd.DataFrame, facts: Facts) -> str:
     """The finding, and whether to trust it."""
-    finding = headline(regulators)
+    finding = headline(regulators, facts)
     if responding(regulators).empty:
         return finding
     if faults := [*doubts(regulators, facts), *["single edges are unsure"] * len(warnings(facts))]:
@@ -56,19 +79,20 @@ def verdict(regulators: pd.DataFrame, facts: Facts) -> str:
 
 def doubts(regulators: pd.DataFrame, facts: Facts) -> dict[str, str]:
     """What weakens the finding, the gravest first: a clause for the verdict, and its sentence."""
-    top, found = responding(regulators).head(_NAMED), {}
-    if len(top) and not facts["replicated"]:
+    top, found = _leaders(regulators).head(_NAMED), {}
+    if len(top) and facts.get("from_statistics"):
+        found["a table of statistics does not show the replicates"] = (
+            "Here a q-value says that the targets change more than other genes. Only the samples could show "
+            "whether they also move together between replicates, so give those if you have them."
+        )
+    elif len(top) and not facts["replicated"]:
         found["the data have no replicates"] = (
             "Without replicates, a response cannot be told from a difference between cultures."
         )
     if len(confused := top[top.confused_with != ""]):
-        pairs = (
-            f"{row.regulator} from {listing(row.confused_with.split('; '), 3)}"
-            for row in confused.itertuples()
-        )
         found[f"{listing(confused.regulator, 3)} cannot be told from other regulators"] = (
-            f"The data cannot tell {'; '.join(pairs)}. These share so many changing targets that the "
-            "response may belong to either."
+            'Regulators joined by "or" share so many changing targets that the response may belong to any '
+            "of them."
         )
     if len(thin := top[top.targets < _FEW_TARGETS]):
         counts = (f"{row.regulator} ({row.targets})" for row in thin.itertuples())
@@ -89,18 +113,20 @@ def warnings(facts: Facts) -> list[str]:
 
 
 def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> list[str]:
-    found, lines = responding(regulators), []
+    found, leaders, lines = responding(regulators), _leaders(regulators), []
     if len(found):
-        described = (_described(row, facts["time_unit"], several) for row in found.head(_NAMED).itertuples())
-        more = f"; and {len(found) - _NAMED:,} more" * (len(found) > _NAMED)
+        described = (
+            _described(row, facts["time_unit"], several) for row in leaders.head(_NAMED).itertuples()
+        )
+        more = f"; and {len(leaders) - _NAMED:,} more" * (len(leaders) > _NAMED)
         lines.append(f"Strongest first: {'; '.join(described)}{more}.")
+    if found.time.notna().any():
+        lines.append("A time is when the targets had changed most clearly. The regulator acted before that.")
+    if "expressed" in found and len(silent := found.regulator[found.expressed == "no"]):
+        lines.append(f"Listed last, since the data show no mRNA of their own: {listing(silent, _NAMED)}.")
     if (found.direction == "unknown").any():
         lines.append(
             "Where the direction is unknown, the network has too few signs to tell a rise from a fall."
-        )
-    if confused := int((found.confused_with.iloc[_NAMED:] != "").sum()):
-        lines.append(
-            f"Of the weaker ones, {confused:,} cannot be told from other regulators (see confused_with)."
         )
     if trusted := found.regulator[found.mrna_correlation >= FOLLOWS_MRNA].tolist():
         lines.append(f"The activity follows the mRNA, as --trust assumes, for {listing(trusted, _NAMED)}.")
@@ -112,11 +138,11 @@ def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> lis
 
 
 def _described(row: Any, unit: str, several: bool) -> str:
-    when = "" if pd.isna(row.time) else f" at {row.time:g} {unit}" if unit else f" at time {row.time:g}"
-    where = f" in {row.condition}" if several else ""
-    return (
-        f"{row.regulator} {'changes' if row.direction == 'unknown' else 'is ' + row.direction}{when}{where}"
-    )
+    when = "" if pd.isna(row.time) else f"{row.time:g} {unit}" if unit else f"time {row.time:g}"
+    names = " or ".join([row.regulator, *filter(None, row.confused_with.split("; ")[:2])])
+    names += " or others" * (row.confused_with.count("; ") > 1)
+    state = "changes" if row.direction == "unknown" else f"is {row.direction}"
+    return f"{names} {state}{f' in {row.condition}' * several}{f' (targets at {when})' * bool(when)}"
 
 
 def _on_edges(edges: pd.DataFrame, facts: Facts) -> list[str]:

@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from grnfit.activities import constants
 from grnfit.activities.constants import CORE_REGULATORS, CORE_TARGETS, SIGNIFICANT
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
-from grnfit.activities.summary import responding
+from grnfit.activities.summary import finding_numbers, responding
 from grnfit.expression.design import Experiment
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
@@ -20,12 +19,12 @@ _FEWEST_SUPPORTED = 2
 
 
 def regulator_table(
-    network: Network, experiment: Experiment, regulons: Regulons, found: Responses
+    network: Network, experiment: Experiment, regulons: Regulons, found: Responses, expressed: pd.Series
 ) -> pd.DataFrame:
-    """The strongest first. Regulons too small to score come last, with no score."""
+    """The findings, the strongest first, and then the others. Regulons too small to score come last."""
     names, peak = np.array(regulons.names, dtype=object)[found.scored], found.peak
-    score = found.scores[np.arange(peak.size), peak]
-    courses = pd.DataFrame(found.courses.activity).corrwith(
+    score = found.estimates.score[np.arange(peak.size), peak]
+    courses = pd.DataFrame(found.estimates.activity).corrwith(
         pd.DataFrame(_own_changes(experiment, names)), axis=1
     )
     scored = pd.DataFrame(
@@ -34,9 +33,9 @@ def regulator_table(
             "condition": np.array(experiment.labels, dtype=object)[peak],
             "time": experiment.times[peak],
             "q_value": found.q_value,
-            "direction": np.select([~found.oriented, score > 0], ["unknown", "up"], "down"),
+            "direction": np.select([~found.signed, score > 0], ["unknown", "up"], "down"),
             "mrna_correlation": courses.where(
-                found.oriented & (experiment.times.size >= _FEWEST_TO_CORRELATE)
+                found.signed & (experiment.times.size >= _FEWEST_TO_CORRELATE)
             ).to_numpy(),
             "confused_with": ["; ".join(names[others]) for others in found.alike],
         },
@@ -44,15 +43,13 @@ def regulator_table(
     )
     every = pd.Index(sorted({regulator for regulator, _ in network.edges}), name="regulator")
     targets = pd.Series(regulons.per_regulator(), regulons.names).reindex(every, fill_value=0).astype(int)
-    table = (
-        targets.to_frame("targets")
-        .join(scored)
-        .fillna({"condition": "", "direction": "unknown", "confused_with": ""})
+    table = targets.to_frame("targets").join(scored).assign(expressed=expressed)
+    table = table.fillna({"condition": "", "direction": "unknown", "confused_with": ""}).reset_index()
+    responds = table.q_value <= SIGNIFICANT
+    table = table.iloc[np.lexsort([-table.score.abs(), responds & (table.expressed == "no"), ~responds])]
+    return table.assign(finding=finding_numbers(table)).sort_values(
+        "finding", kind="stable", ignore_index=True
     )
-    table = table.sort_values("score", key=abs, ascending=False, kind="stable")
-    return table.sort_values(
-        "q_value", key=lambda q: ~(q <= constants.SIGNIFICANT), kind="stable"
-    ).reset_index()
 
 
 def _own_changes(experiment: Experiment, names: np.ndarray) -> Floats:
@@ -62,7 +59,7 @@ def _own_changes(experiment: Experiment, names: np.ndarray) -> Floats:
 
 
 def activity_table(experiment: Experiment, regulons: Regulons, found: Responses) -> pd.DataFrame:
-    names, courses = np.array(regulons.names, dtype=object)[found.scored], found.courses
+    names, courses = np.array(regulons.names, dtype=object)[found.scored], found.estimates
     place = {
         "regulator": names.repeat(experiment.times.size),
         "condition": np.tile(np.array(experiment.labels, dtype=object), names.size),
@@ -70,12 +67,21 @@ def activity_table(experiment: Experiment, regulons: Regulons, found: Responses)
     }
     numbers = {
         "activity": courses.activity,
-        "lower": courses.lower,
-        "upper": courses.upper,
-        "score": found.scores,
+        "lower": courses.activity - courses.reach,
+        "upper": courses.activity + courses.reach,
+        "score": courses.score,
+        "q_value": found.q_values,
     }
     numbers["mrna"] = _own_changes(experiment, names)
     return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
+
+
+def sample_table(experiment: Experiment, regulons: Regulons, found: Responses) -> pd.DataFrame:
+    """A time 0 that several courses share is listed once."""
+    samples, names = pd.Index(experiment.sample_names, name="sample"), np.array(regulons.names)[found.scored]
+    table = pd.DataFrame(found.estimates.by_sample.T, samples, names.tolist())
+    repeated = pd.DataFrame({"name": samples, "sum": np.nansum(experiment.values, axis=0)}).duplicated()
+    return table[~repeated.to_numpy()].reset_index(allow_duplicates=True)
 
 
 def core_network(

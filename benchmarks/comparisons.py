@@ -19,7 +19,13 @@ TRIAL = runpy.run_path(str(DATA.parent / "methods/comparison_trial.py"))
 
 def from_samples(treated, control, prior):
     sides = {"control": control, "treated": treated}
-    table = pd.concat([part.set_axis(range(part.shape[1]), axis=1).add_prefix(f"{name}_rep") for name, part in sides.items()], axis=1)
+    table = pd.concat(
+        [
+            part.set_axis(range(part.shape[1]), axis=1).add_prefix(f"{name}_rep")
+            for name, part in sides.items()
+        ],
+        axis=1,
+    )
     return grnfit.activity(prior, table.rename_axis("gene"), scale="log2").regulators
 
 

@@ -54,7 +54,6 @@ def test_preparation_counts_the_cells_of_all_its_tables(command, cold_shock, tmp
 @pytest.mark.parametrize(
     ("line", "work"),
     [
-        ("activity --example stress --no-report -o out", "Weighing edges"),
         ("analyze recovery fit --starts 2 --step 30", "Recovering"),
         ("analyze cross-validation fit --starts 2", "Cross-validating"),
         ("analyze candidates fit other.csv --starts 2", "Fitting networks"),

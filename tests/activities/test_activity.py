@@ -6,15 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import integrate, sparse, stats
 
 import grnfit
 from benchmarks.simulated_genome import TIMES, random_genome
-from grnfit.activities.constants import PENALTY
-from grnfit.activities.responses import RegulonRegression
-from grnfit.numerics.factor_sampler import FactorHyperparameters, PriorEdges, sample_factors
 
 COLUMNS = ["regulator", "target", "sign"]
 RESPONDING = [f"TF{number}" for number in range(1, 11)]
@@ -178,7 +172,7 @@ def test_bad_input_names_its_cause(genome):
     few = network.head(200)
     cases = {
         "one organism": (network, table.set_axis("ENSG" + table.index.str[1:] + "X")),
-        "at least 3 samples": (network, table.iloc[:, [0, 5]]),
+        "at least 2 samples": (network, table.iloc[:, [5]]),
         "all measured genes": (few, table.loc[sorted({*few.regulator, *few.target})]),
         "No regulator has 5 measured targets": (network.groupby("regulator").head(2), table),
     }
@@ -213,41 +207,6 @@ def test_fit_points_here_when_it_would_take_hours(shared):
             samples=folder / "samples.tsv",
             scale="log2",
         )
-
-
-@given(st.integers(0, 100))
-def test_a_score_is_a_ridge_estimate_over_its_standard_error(seed):
-    random = np.random.default_rng(seed)
-    design, changes = random.integers(-1, 2, (30, 4)).astype(float), random.normal(size=(30, 2))
-    centred, changes = design - design.mean(axis=0), changes - changes.mean(axis=0)
-    estimator = np.linalg.solve(centred.T @ centred + PENALTY * np.eye(4), centred.T)
-    expected = estimator @ changes / np.linalg.norm(estimator, axis=1, keepdims=True)
-    np.testing.assert_allclose(
-        RegulonRegression.of(sparse.csr_array(design)).scores(changes), expected, atol=1e-9
-    )
-
-
-def test_the_sampler_finds_the_posterior_of_one_edge():
-    """One gene, one regulator and two directions, where the activity and the noise can be integrated out."""
-    profile, size = np.array([[2.5, -2.0]]), 1.5
-
-    def evidence(weight):
-        def given_noise(noise):
-            return stats.norm.pdf(profile, 0, np.sqrt(noise + weight**2)).prod() * stats.invgamma.pdf(
-                noise, 2, scale=2
-            )
-
-        return integrate.quad(given_noise, 0, np.inf)[0]
-
-    acting = integrate.quad(
-        lambda weight: evidence(weight) * stats.halfnorm.pdf(weight, scale=size), 0, 12, epsrel=1e-3
-    )[0]
-    links = PriorEdges(np.array([0, 1]), np.array([0]), np.array([1.0]))
-    draws = sample_factors(
-        profile, links, FactorHyperparameters(1.0, size, 0.95), 100_000, 10, np.random.default_rng(0)
-    )
-    assert draws.acts[0] == pytest.approx(acting / (acting + evidence(0.0)), abs=0.02)
-    assert draws.positive[0] == pytest.approx(0.95, abs=0.02)
 
 
 def test_negative_levels_become_missing_with_a_notice(genome, caplog):

@@ -41,9 +41,9 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     """Find which regulators respond, which of their edges act, and which edges are missing.
 
     `network` is a prior, whose column of signs is used if it has one. `expression` holds all measured genes,
-    in groups of replicates or in time courses. `statistics` may take its place. A regulator need not be measured.
+    in groups of replicates or in time courses. `statistics` may take its place.
     """
-    inputs, seed, stated = only(GenomeInputs, options), options["seed"], None
+    inputs, stated = only(GenomeInputs, options), None
     if options["statistics"] is None:
         study = read_experiment(network, expression, inputs, genome=True)
     elif expression is None:
@@ -60,14 +60,14 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         )
     silent = set(stated.silent) if stated else _unexpressed(data)
     experiment = _usable(data, silent)
-    errors = stated and stated.errors[pd.Index(stated.genes).get_indexer(experiment.genes)]
+    errors = stated.errors[pd.Index(stated.genes).get_indexer(experiment.genes)] if stated else None
     regulons = Regulons.of(study.network, study.signs, experiment.genes)
     _check(study, experiment, regulons)
     listed = pd.DataFrame(study.network.edges, columns=["regulator", "target"])
     listed["known_sign"] = pd.array([study.signs.get(edge) for edge in study.network.edges], "Int64")
     with running(**only(Running, options)) as runner:
         responses = find_responses(experiment, regulons, errors)
-        edges = find_edges(listed, experiment, regulons, seed, runner)
+        edges = find_edges(listed, experiment, regulons, runner)
     found = {
         "regulators": tables.regulator_table(
             study.network, experiment, regulons, responses, _expressed(study, silent, bool(stated))
@@ -93,12 +93,12 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         "from_statistics": bool(stated),
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
-        "disputed": edges.disputed,
+        "directions": edges.directions,
         "fit_options": _fit_options(expression, options) if data.courses else "",
     }
     settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}
     settings["offset_quantile"] = OFFSET_QUANTILE
-    recorded = {**facts, **settings, **provenance(study.files, seed)}
+    recorded = {**facts, **settings, **provenance(study.files, options["seed"])}
     return Activities("Regulators' activities", summary(found, facts), found, recorded, study.files)
 
 
@@ -144,7 +144,7 @@ def _usable(data: Expression, silent: set[str]) -> Experiment:
 
 def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
     genes, targets = len(experiment.genes), np.unique(regulons.target).size
-    largest = regulons.per_regulator(regulons.on_others * 1.0).max(initial=0)
+    largest = regulons.per_regulator(regulons.on_others).max(initial=0)
     named = [target for _, target in study.network.edges]
     other_names = (
         f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(experiment.genes, 3)}. "

@@ -26,7 +26,6 @@ WITNESSES = 120  # the targets most like a gene, or most opposed to it, that vot
 DECOYS_PER_EDGE, MOST_DECOYS = 100, 200_000  # but at least one for each edge
 MOST_ACTING = 0.5  # before its own evidence, no edge is taken to act at better than even odds
 LEAST_IDLE = 1 / 3  # of the edges, as a q-value assumes, however few seem to be
-CHAINS, MOST_DISPUTED = 1, 0.1
 CALL_CONFIDENCE = confidence.UPPER
 
 # Proposals.

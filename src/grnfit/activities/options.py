@@ -5,7 +5,7 @@ from typing import Annotated
 
 from grnfit.options import Option
 from grnfit.reading.options import INPUT, GenomeInputs, Table
-from grnfit.tasks.options import Running, Seed
+from grnfit.tasks.options import RUNNING, Running
 
 EXAMPLE = "stress"
 
@@ -21,4 +21,4 @@ class ActivityOptions(GenomeInputs, Running, total=False):
             typed=list[Path],
         ),
     ]
-    seed: Seed
+    seed: Annotated[int, Option("Changes nothing, since no step is random.", 0, panel=RUNNING, least=0)]

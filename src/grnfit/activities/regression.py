@@ -46,7 +46,7 @@ class RegulonRegression:
         return [near[np.argsort(-row[near], kind="stable")] for near, row in zip(found, cosine, strict=True)]
 
     def without(self, others: list[Ints]) -> Self:
-        """Each regulator is estimated as if its `others` were at 0, so that it gets the credit of them all."""
+        """Each regulator is estimated as if its `others` were at 0, and so gets the credit of them all."""
         steps, covariance = sparse.lil_array(self.left_out), self.covariance
         for row, near in enumerate(others):
             if near.size:

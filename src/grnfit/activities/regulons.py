@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from grnfit.network import Network
-from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Regulons:
     regulator: Ints
     target: Ints  # a row of the profiles
     known: Floats  # +1, -1, or 0 for no known sign
-    on_others: Flags  # the target is not the regulator's own gene, whose mRNA is no evidence of its activity
+    on_others: Floats  # 1, or 0 for the regulator's own gene, whose mRNA is no evidence of its activity
 
     @classmethod
     def of(cls, network: Network, signs: Mapping[tuple[str, str], int], genes: tuple[str, ...]) -> "Regulons":
@@ -33,7 +33,7 @@ class Regulons:
             np.array([column[name] for name, _ in edges], dtype=np.int64),
             np.array([row[gene] for _, gene in edges], dtype=np.int64),
             np.array([signs.get(edge, 0) for edge in edges], dtype=float),
-            np.array([name != gene for name, gene in edges], dtype=bool),
+            np.array([name != gene for name, gene in edges], dtype=float),
         )
 
     def per_regulator(self, by_edge: Floats | None = None) -> Floats:

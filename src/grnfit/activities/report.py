@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from grnfit.activities.summary import doubts, findings, responding, verdict, warnings
+from grnfit.activities.summary import doubts, findings, responding, verdict
 from grnfit.activities.tables import Grid, time_label
 from grnfit.errors import listing, plural
 from grnfit.numerics import Floats
@@ -25,11 +25,13 @@ _CAPTION = (
 _WHERE = "Run it where you ran grnfit activity, with the results' folder before core.csv."
 _REGULATORS = """Targets: how many were measured.
 Score: how far they stand out from the genome, in standard deviations, at the condition and time where they \
-do so most.
+do so most. The regulator acted before that time.
 Q value: the share of false findings to expect among the regulators with this value or less.
 Direction: up, down, or unknown where the network has too few signs. The score's sign then means nothing.
 mRNA correlation: near 1 if the activity follows the regulator's own mRNA.
-Confused with: regulators that share so many changing targets that the data cannot tell them apart."""
+Confused with: regulators that share so many changing targets that the data cannot tell them apart.
+Expressed: whether the data show its own mRNA. One that is not expressed is hardly the cause.
+Finding: its place among the findings. Regulators that cannot be told apart share one."""
 _EDGES = """Known sign: the network's, 1 to activate and -1 to repress.
 Change: the target's log2 change where the regulator's score is largest.
 Support: the probability that the edge acts in these data. An edge without it may act under other conditions.
@@ -42,15 +44,16 @@ _PROPOSALS = """Probability: the chance that a network like yours would list thi
 studied. It comes from genes that change together, and does not show binding.
 Sign: 1 to activate, -1 to repress, and empty if the regulator's direction is not settled."""
 _METHODS = (
-    "Regulators' activities were estimated with grnfit from {genes:,} genes in {samples:,} samples. The "
-    "genes' log2 changes were regressed on all regulons of at least {fewest_targets} measured targets at "
-    "once, with a ridge penalty of {penalty:g} for the scores. Each regulator's largest score was compared "
-    "with those from {shuffles:,} shuffles of the genes' labels and, where replicates allowed, with their "
-    "scatter. P-values were adjusted by the method of Benjamini and Hochberg, and the larger q-value was "
-    "kept. Edges were weighed with a sparse factor model of the whitened data, in {chains} chains of a Gibbs "
-    "sampler, and their support and q-values came from decoy edges that went through the same steps. The "
-    "probabilities of missing edges were calibrated on the network's own edges. The seed was {seed}."
+    "Regulators' activities were estimated with grnfit {version} from {genes:,} genes. The genes' log2 "
+    "changes, weighted by their moderated standard errors, were regressed on all regulons of at least "
+    "{fewest_targets} measured targets at once, in a Bayesian linear model with a penalty of {penalty:g}. A "
+    "score is a posterior mean over its standard deviation. Its p-value is the largest of those from the "
+    "posterior, from random sets of genes and, where replicates allowed, from a moderated t test of the "
+    "samples' activities. P-values were adjusted by the method of Benjamini and Hochberg. Where the design "
+    "allowed, each edge was scored without its target's block of co-expressed genes, against decoy edges and "
+    "the scatter of replicates, and its weight came from a sparse factor model fitted by variational Bayes."
 )
+_OTHER_METHODS = "The methods are those in the manual of grnfit {version}, with the settings below."
 _EDGE_COLUMNS = [
     *("regulator", "target", "known_sign", "change", "support", "q_value", "verdict"),
     *("sign_confidence", "contradicts_known_sign"),
@@ -68,14 +71,14 @@ def opening(title: str, tables: Mapping[str, pd.DataFrame], facts: Any, next_ste
     size = f"{plural(facts['genes'], 'gene')} and {plural(facts['samples'], 'sample')}"
     title = f"{title} in {files}: {size}" if files else f"{title} in {size}"
     shown = {heading: lines for heading, lines in cards.items() if lines}
-    return Page(title, verdict(regulators, facts), shown, warnings=warnings(facts))
+    return Page(title, verdict(regulators, facts), shown)
 
 
 def _reasons(regulators: pd.DataFrame, facts: Facts) -> list[str]:
     tested = (
         "Each regulator's targets were compared with random sets of genes"
         + " and with the noise between replicates" * facts["replicated"]
-        + ". The q-value is the share of false findings to expect."
+        + (". The q-value is the share of false findings to expect." if facts["replicated"] else ".")
     )
     if responding(regulators).empty:
         return [tested]
@@ -98,7 +101,8 @@ def _advice(regulators: pd.DataFrame, facts: Facts) -> list[str]:
     top = found.iloc[0]
     rivals = f" That would also tell it from {listing(top.confused_with.split('; '), 3)}."
     return [
-        *["Repeat the experiment with replicates."] * (not facts["replicated"]),
+        *["Repeat the experiment with replicates."]
+        * (not (facts["replicated"] or facts.get("from_statistics"))),
         f"To test the strongest response, delete or knock down {top.regulator} and measure its targets "
         f"beside the wild type.{rivals * bool(top.confused_with)}",
     ]
@@ -129,7 +133,7 @@ def activity_page(
         *(Section(title, tables=[table]) for title, table in listed.items()),
         Section(
             "Methods",
-            [_METHODS.format_map(facts)],
+            [(_METHODS if "directions" in facts else _OTHER_METHODS).format_map(facts)],
             tables=[PageTable("Settings", settings, folded=True)],
             references=[ABURATANI],
         ),

@@ -33,7 +33,8 @@ class GeneChanges:
     @classmethod
     def of(cls, experiment: Experiment, errors: Floats | None) -> Self:
         """The weight is 1 / sqrt(a gene's variance + the median one), lest quiet genes' noise be blown up."""
-        changes, squares = experiment.changes, np.zeros(experiment.changes.shape)
+        changes = experiment.changes
+        squares: Floats = np.zeros_like(changes)
         if errors is not None:
             changes, squares = np.where(np.isnan(errors), np.nan, changes), np.nan_to_num(errors**2)
             typical = np.ma.masked_invalid(errors**2)
@@ -68,7 +69,9 @@ class ActivityEstimates:
         return type(self)(*(np.where(rows[:, None], *pair) for pair in pairs))
 
 
-def _estimate(model: RegulonRegression, genes: GeneChanges, by_size: bool = False) -> ActivityEstimates:
+def _estimate(
+    model: RegulonRegression, genes: GeneChanges, alike: list[Ints], by_size: bool = False
+) -> ActivityEstimates:
     """The p-value is the largest of three: the posterior's, that of shuffled genes, and that of the noise.
 
     `by_size` takes how far each gene's change exceeds its noise, whichever way it goes.
@@ -78,6 +81,10 @@ def _estimate(model: RegulonRegression, genes: GeneChanges, by_size: bool = Fals
         _centred(np.abs(genes.values) - _MEAN_SIZE * genes.noise, genes.seen) if by_size else genes.values
     )
     spread = np.sqrt(np.sum(values**2, axis=0) / np.maximum(genes.seen.sum(axis=0), 1)) + 1e-12
+    # Regulators that cannot be told apart split the credit, so the strongest of them is tested for them all.
+    alone = np.max(np.abs(model.means(values) / spread), axis=1) / model.deviations
+    leads = [alone[near].max(initial=0) <= own * (1 + 1e-9) for near, own in zip(alike, alone, strict=True)]
+    model = model.without([near if lead else near[:0] for near, lead in zip(alike, leads, strict=True)])
     means = model.means(values)
     score = means / np.outer(model.deviations, spread)
     p = 2 * special.ndtr(-(score if by_size else np.abs(score)))
@@ -155,11 +162,11 @@ class Responses:
 def find_responses(experiment: Experiment, regulons: Regulons, errors: Floats | None = None) -> Responses:
     """`errors` are those of the changes, as genes x groups, where a table of statistics states them."""
     other = regulons.on_others
-    size, known = regulons.per_regulator(other * 1.0), regulons.per_regulator(other * np.abs(regulons.known))
+    size, known = regulons.per_regulator(other), regulons.per_regulator(other * np.abs(regulons.known))
     scored = np.flatnonzero(size >= FEWEST_TARGETS)
     signed = known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size)
     genes, contrast = GeneChanges.of(experiment, errors), experiment.contrasts.any(axis=1)
-    importance = np.linalg.norm(genes.values / (genes.values.std(axis=0) + 1e-12), axis=1)
+    importance = np.linalg.norm(genes.values / (genes.values.std(axis=0) + 1e-12), axis=1) ** 0.5
 
     def regression(by_edge: Floats) -> RegulonRegression:
         signs = regulons.matrix(other * by_edge)[:, scored]
@@ -168,11 +175,11 @@ def find_responses(experiment: Experiment, regulons: Regulons, errors: Floats | 
 
     model = regression(np.where(signed[regulons.regulator], regulons.known, 1.0))
     alike, signed = model.alike(importance), signed[scored]
-    found = _estimate(model.without(alike), genes)
+    found = _estimate(model, genes, alike)
     strength, p = np.abs(found.score), found.p
     if not signed.all():
         # Targets of unknown sign may move as one or both ways. The better of the two tests pays for both.
-        sizes = _estimate(regression(np.ones(other.size)).without(alike), genes, by_size=True)
+        sizes = _estimate(regression(np.ones(other.size)), genes, alike, by_size=True)
         both_ways = ~signed & (sizes.score.max(axis=1) > strength.max(axis=1))
         found = sizes.where(both_ways, found)
         strength = np.where(both_ways[:, None], found.score, strength)

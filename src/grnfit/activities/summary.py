@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from grnfit.activities.constants import FEWEST_TARGETS, FOLLOWS_MRNA, MOST_DISPUTED, SIGNIFICANT
+from grnfit.activities.constants import FEWEST_DIRECTIONS, FEWEST_TARGETS, FOLLOWS_MRNA, SIGNIFICANT
 from grnfit.errors import listing, plural
 from grnfit.results import Facts
 
@@ -54,14 +54,19 @@ def summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
         *(line for part in findings(tables, facts).values() for line in part),
         *doubts(tables["regulators"], facts).values(),
     ]
-    return "\n".join([*lines, *warnings(facts)])
+    return "\n".join(lines)
 
 
 def findings(tables: Mapping[str, pd.DataFrame], facts: Facts) -> dict[str, list[str]]:
     """Sentences, under the questions that they answer."""
-    several = tables["activities"].condition.nunique() > 1
-    return {
-        "Which regulators respond?": _on_regulators(tables["regulators"], facts, several),
+    several = tables["activities"].query("score != 0").condition.nunique() > 1
+    found = {"Which regulators respond?": _on_regulators(tables["regulators"], facts, several)}
+    if facts.get("directions", FEWEST_DIRECTIONS) < FEWEST_DIRECTIONS:
+        too_few = (
+            f"Single edges were not tested. That needs {FEWEST_DIRECTIONS + 1} or more times or conditions."
+        )
+        return found | {"Which edges act?": [too_few]}
+    return found | {
         "Which edges act?": _on_edges(tables["edges"], facts),
         "Which edges are missing?": _on_proposals(tables["proposals"]),
     }
@@ -72,7 +77,7 @@ def verdict(regulators: pd.DataFrame, facts: Facts) -> str:
     finding = headline(regulators, facts)
     if responding(regulators).empty:
         return finding
-    if faults := [*doubts(regulators, facts), *["single edges are unsure"] * len(warnings(facts))]:
+    if faults := list(doubts(regulators, facts)):
         return f"{finding} Treat this with caution: {faults[0]}."
     return f"{finding} This can be trusted as far as it has been checked."
 
@@ -101,15 +106,6 @@ def doubts(regulators: pd.DataFrame, facts: Facts) -> dict[str, str]:
             "the whole response."
         )
     return found
-
-
-def warnings(facts: Facts) -> list[str]:
-    if facts["disputed"] <= MOST_DISPUTED:
-        return []
-    return [
-        f"The sampler's chains disagree on {facts['disputed']:.0%} of the edges, so the weights and signs of "
-        "single edges are unsure. The regulators' scores and the q-values do not depend on their agreement."
-    ]
 
 
 def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> list[str]:

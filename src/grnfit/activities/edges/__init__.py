@@ -27,11 +27,10 @@ class EdgeFindings(NamedTuple):
     edges: pd.DataFrame
     proposals: pd.DataFrame
     directions: int  # the independent changes that the design has; too few leave every edge undetermined
-    disputed: float = 0.0
 
 
 def find_edges(
-    given: pd.DataFrame, experiment: Experiment, regulons: Regulons, seed: int, runner: Runner
+    given: pd.DataFrame, experiment: Experiment, regulons: Regulons, runner: Runner
 ) -> EdgeFindings:
     """`given` has the prior's regulator, target and known_sign. Nothing here is drawn at random."""
     changes = independent_changes(experiment)

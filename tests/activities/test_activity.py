@@ -172,7 +172,7 @@ def test_bad_input_names_its_cause(genome):
     few = network.head(200)
     cases = {
         "one organism": (network, table.set_axis("ENSG" + table.index.str[1:] + "X")),
-        "at least 2 samples": (network, table.iloc[:, [5]]),
+        "nothing to compare": (network, table.iloc[:, [5]]),
         "all measured genes": (few, table.loc[sorted({*few.regulator, *few.target})]),
         "No regulator has 5 measured targets": (network.groupby("regulator").head(2), table),
     }

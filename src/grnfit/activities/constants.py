@@ -9,7 +9,7 @@ PENALTY = 10.0  # the prior of an activity counts as this many targets that do n
 MOST_REPLICATE_DF = 50.0  # regulons overlap, so they cannot lend each other more degrees of freedom
 FEWEST_COUNTS = 5.0  # a gene whose mean count stays below this in every group is not expressed
 SIGNIFICANT = 0.05
-ALIKE = 0.7  # the cosine of two regulons, over the genes that change, from which they cannot be told apart
+ALIKE = 0.5  # the cosine of two regulons, over the genes that change, from which they cannot be told apart
 FOLLOWS_MRNA = 0.8  # the correlation from which a regulator's mRNA may stand for its activity
 
 # Which edges act.

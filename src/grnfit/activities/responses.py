@@ -16,6 +16,8 @@ from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.confidence import UPPER
 
 _MEAN_SIZE = np.sqrt(2 / np.pi)  # of a standard normal variable
+_PRIOR_TARGETS = 4.0  # the genome's scatter counts as this many targets of each regulon
+_MOST_UNEQUAL = 0.25  # unequal targets leave an activity known to within a factor of 2
 _MOST_SAMPLES = 40  # whose scatter is read again for each contrast
 
 
@@ -58,8 +60,9 @@ class ActivityEstimates:
     """Estimated activities in log2 units with their tests, as regulators x groups."""
 
     activity: Floats
-    reach: Floats  # half the width of the 95% band
-    score: Floats  # the posterior mean over its standard deviation
+    lower: Floats  # of the 95% band
+    upper: Floats
+    score: Floats  # the posterior mean over its standard deviation, with the replicates' scatter added
     p: Floats
     by_sample: Floats  # regulators x samples, whose mean over a group is its activity
 
@@ -86,20 +89,20 @@ def _estimate(
     leads = [alone[near].max(initial=0) <= own * (1 + 1e-9) for near, own in zip(alike, alone, strict=True)]
     model = model.without([near if lead else near[:0] for near, lead in zip(alike, leads, strict=True)])
     means = model.means(values)
-    score = means / np.outer(model.deviations, spread)
-    p = 2 * special.ndtr(-(score if by_size else np.abs(score)))
+    deviation = np.outer(model.deviations, spread)
+    p = 2 * special.ndtr(-(means if by_size else np.abs(means)) / deviation)
     for at in np.flatnonzero(values.any(axis=0)):
         z = means[:, at] / (model.chance_deviations * spread[at])
         p[:, at] = np.maximum(p[:, at], permutation_p(values[:, at], z, model.effective_sizes))
     # The band is the posterior's with no prior on this one regulator, since shrinking would make it miss.
-    reach = special.ndtri(UPPER) * np.outer(model.deviations * np.sqrt(model.kept_share), spread)
-    reach *= values.any(axis=0)
+    reach = special.ndtri(UPPER) * deviation * np.sqrt(model.kept_share)[:, None] * values.any(axis=0)
     if genes.stated:
         p = np.maximum(p, _any_target_changes(members, genes))
     elif experiment.df:
         error, df = _replicate_errors(model, genes, by_size)
         p = np.maximum(p, 2 * special.stdtr(df, -np.abs(means) / np.maximum(error, 1e-300)))
-        reach = np.maximum(reach, special.stdtrit(df, UPPER) * error)
+        reach, deviation = np.maximum(reach, special.stdtrit(df, UPPER) * error), np.hypot(deviation, error)
+    lower, upper = _band(means, reach, _reach_among_targets(model, values, genes.seen))
 
     apart = genes.weights[:, None] * (experiment.values - experiment.means[:, experiment.group])
     apart = np.nan_to_num(apart) * (np.sign(genes.values)[:, experiment.group] if by_size else 1.0)
@@ -108,7 +111,31 @@ def _estimate(
     present = np.maximum(squares @ genes.seen / squares.sum(axis=1)[:, None], 1 / targets[:, None])
     unit = (members @ (1 / genes.weights) / targets / model.kept_share)[:, None] / present
     by_sample = unit[:, experiment.group] * (means[:, experiment.group] + model.means(apart))
-    return ActivityEstimates(unit * means, unit * reach, score, np.minimum(p, 1.0), by_sample)
+    return ActivityEstimates(
+        unit * means, unit * lower, unit * upper, means / deviation, np.minimum(p, 1.0), by_sample
+    )
+
+
+def _reach_among_targets(model: RegulonRegression, values: Floats, seen: Flags) -> Floats:
+    """Half the width of a band from each regulon's own residuals, moderated toward the genome's."""
+    fitted = model.design @ (model.covariance @ (model.design.T @ values))
+    squares, shares = (seen * (values - fitted + fitted.mean(axis=0))) ** 2, model.design.T.power(2)
+    size = model.effective_sizes[:, None]
+    df = size - 1 + _PRIOR_TARGETS
+    scatter = size * (shares @ squares) / shares.sum(axis=1)[:, None] + _PRIOR_TARGETS * squares.mean(axis=0)
+    return special.stdtrit(df, UPPER) * np.sqrt(
+        scatter / df * (model.deviations**2 * model.kept_share)[:, None]
+    )
+
+
+def _band(means: Floats, at_zero: Floats, at_estimate: Floats) -> tuple[Floats, Floats]:
+    """Fieller's interval: all a with (mean - a)^2 <= at_zero^2 + k a^2, so it holds 0 as the test would.
+
+    Targets answer unequally, so the error grows with the activity, to `at_estimate` at the estimate.
+    """
+    k = np.clip((at_estimate**2 - at_zero**2) / np.maximum(means**2, 1e-30), 0.0, _MOST_UNEQUAL)
+    half = np.sqrt(k * means**2 + (1 - k) * at_zero**2)
+    return (means - half) / (1 - k), (means + half) / (1 - k)
 
 
 def _replicate_errors(model: RegulonRegression, genes: GeneChanges, by_size: bool) -> tuple[Floats, Floats]:

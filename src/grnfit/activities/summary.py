@@ -18,19 +18,19 @@ def responding(regulators: pd.DataFrame) -> pd.DataFrame:
 
 
 def finding_numbers(regulators: pd.DataFrame) -> pd.Series:
-    """Each responder's finding, from 1 in the table's order. It joins that of one it cannot be told from."""
-    numbers, leaders = pd.Series(pd.NA, regulators.index, "Int64"), dict[str, int]()
-    found = responding(regulators)
-    for row, name, others in zip(found.index, found.regulator, found.confused_with, strict=True):
-        joined = [leaders[other] for other in others.split("; ") if other in leaders]
-        numbers[row] = min(joined) if joined else leaders.setdefault(name, len(leaders) + 1)
-    return numbers
+    """Each regulator's finding, from 1. A responder's takes in those that it cannot be told from."""
+    found, numbers, count = responding(regulators), dict[str, int](), 0
+    for name, others in zip(found.regulator, found.confused_with, strict=True):
+        if name not in numbers:
+            count += 1
+            numbers = dict.fromkeys([name, *filter(None, others.split("; "))], count) | numbers
+    return regulators.regulator.map(numbers).astype("Int64")
 
 
 def _leaders(regulators: pd.DataFrame) -> pd.DataFrame:
     """The first regulator of each finding."""
-    numbers = finding_numbers(regulators).dropna()
-    return regulators.loc[numbers.index[~numbers.duplicated()]]
+    found = responding(regulators)
+    return found[~finding_numbers(found).duplicated()]
 
 
 def headline(regulators: pd.DataFrame, facts: Facts) -> str:
@@ -95,9 +95,13 @@ def doubts(regulators: pd.DataFrame, facts: Facts) -> dict[str, str]:
             "Without replicates, a response cannot be told from a difference between cultures."
         )
     if len(confused := top[top.confused_with != ""]):
+        pairs = (
+            f"{row.regulator} from {listing(row.confused_with.split('; '), 3)}"
+            for row in confused.itertuples()
+        )
         found[f"{listing(confused.regulator, 3)} cannot be told from other regulators"] = (
-            'Regulators joined by "or" share so many changing targets that the response may belong to any '
-            "of them."
+            f"The data cannot tell {'; '.join(pairs)}. These share so many changing targets that the "
+            "response may belong to either."
         )
     if len(thin := top[top.targets < _FEW_TARGETS]):
         counts = (f"{row.regulator} ({row.targets})" for row in thin.itertuples())

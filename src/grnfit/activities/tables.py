@@ -67,8 +67,8 @@ def activity_table(experiment: Experiment, regulons: Regulons, found: Responses)
     }
     numbers = {
         "activity": courses.activity,
-        "lower": courses.activity - courses.reach,
-        "upper": courses.activity + courses.reach,
+        "lower": courses.lower,
+        "upper": courses.upper,
         "score": courses.score,
         "q_value": found.q_values,
     }

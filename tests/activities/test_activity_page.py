@@ -68,7 +68,7 @@ def test_of_many_samples_those_that_change_most_are_drawn():
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == [
         f"S{at}" for at in range(30, 130)
     ]
-    assert "100 of 130 samples" in figure.get_suptitle()
+    assert "100 of 130 conditions" in figure.get_suptitle()
 
 
 def test_names_stay_text(visit, saved, found):

@@ -6,7 +6,9 @@ from grnfit.numerics import confidence
 FEWEST_TARGETS = 5  # measured; the score of a smaller regulon is little more than one gene's change
 SIGNED_SHARE = 1 / 3  # a regulon with fewer known signs than this is tested by the size of its changes
 PENALTY = 10.0  # the prior of an activity counts as this many targets that do not change
-MOST_REPLICATE_DF = 50.0  # regulons overlap, so they cannot lend each other more degrees of freedom
+MOST_REPLICATE_DF = (
+    12.0  # regulons share the same few cultures, so they can lend each other no more than this
+)
 FEWEST_COUNTS = 5.0  # a gene whose mean count stays below this in every group is not expressed
 SIGNIFICANT = 0.05
 ALIKE = 0.5  # the cosine of two regulons, over the genes that change, from which they cannot be told apart

@@ -57,7 +57,7 @@ def heat_map(regulators: pd.DataFrame, activities: pd.DataFrame, time_unit: str)
     size = _LABEL if pitch > _LABEL + 1 else _LABEL - 1.5
     axes.set_xticks(range(0, columns.size, step), labels[::step], rotation=90 * turned, size=size)
     axes.set_xlabel(
-        ", or ".join([time_label(time_unit)] * bool(grid.courses) + ["sample"] * (states.size > 0))
+        ", or ".join([time_label(time_unit)] * bool(grid.courses) + ["condition"] * (states.size > 0))
     )
     for end in ends[:-1]:
         axes.axvline(end - 0.5, color="#444444", linewidth=0.8)
@@ -97,4 +97,6 @@ def _title(shown: int, found: int, states: int, of_states: int) -> str:
         title = f"The {shown} strongest of the {found:,} regulators that respond"
     else:
         title = "The regulators that respond, strongest first"
-    return title + f"\nin the {states} of {of_states:,} samples where they change most" * (states < of_states)
+    return title + f"\nin the {states} of {of_states:,} conditions where they change most" * (
+        states < of_states
+    )

@@ -158,3 +158,35 @@ def test_the_chance_of_a_random_set_is_the_exact_one_for_skewed_values(size, z):
     values = stats.expon.ppf((np.arange(200_000) + 0.5) / 200_000)
     exact = stats.gamma.sf(size + z * size**0.5, size) + stats.gamma.cdf(size - z * size**0.5, size)
     assert permutation_p(values, np.array([z]), np.array([size]))[0] == pytest.approx(exact, rel=0.1)
+
+
+def test_a_gene_that_one_contrast_lacks_counts_in_the_others():
+    table = experiment({"TF0": 1.5})
+    whole = pd.DataFrame({"log2FoldChange": table.drug_1 - table.ctrl_1, "lfcSE": 0.35})
+    found = grnfit.activity(PRIOR, statistics={"a": whole, "b": whole.iloc[30:], "c": whole.iloc[30:]})
+    assert named(found) == {"TF0": "up"} and found.regulators.condition[0] == "a"
+
+
+def test_an_expressed_regulator_leads_its_silent_twin():
+    prior = pd.concat([PRIOR.iloc[3:], PRIOR.query("regulator == 'TF0'").assign(regulator="Silent")])
+    found = grnfit.activity(prior, (2 ** experiment({"TF0": 1.0})).round(), scale="counts")
+    assert found.regulators.regulator[0] == "TF0" and named(found)["TF0"] == "up"
+
+
+def test_an_activator_and_a_repressor_of_the_same_genes_keep_their_directions():
+    mirror = PRIOR.query("regulator == 'TF0'").assign(regulator="Twin", sign=lambda edges: -edges.sign)
+    found = grnfit.activity(pd.concat([PRIOR, mirror]), experiment({"TF0": 1.5}), scale="log2")
+    assert "TF0 is up" in found.summary and "Twin is down" in found.summary
+
+
+@pytest.mark.parametrize("scale", [None, "log2"])
+def test_a_course_with_no_time_0_is_compared_with_its_mock(scale):
+    table = pd.concat([experiment({"TF0": 1.5}, seed=seed) for seed in (0, 1)], axis=1, ignore_index=True)
+    table = pd.concat(
+        [half.sub(half.mean(axis=1), axis=0) for half in (table.iloc[:, :6], table.iloc[:, 6:])], axis=1
+    ).add_prefix("s")
+    sheet = pd.DataFrame(
+        {"sample": table.columns, "condition": (["mock"] * 3 + ["drug"] * 3) * 2, "time": [3] * 6 + [12] * 6}
+    )
+    rows = grnfit.activity(PRIOR, table, samples=sheet, scale=scale).activities.query("regulator == 'TF0'")
+    assert rows.activity.tolist() == pytest.approx([0, 0, 1.5, 1.5], abs=0.15)

@@ -63,15 +63,14 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     errors = stated.errors[pd.Index(stated.genes).get_indexer(experiment.genes)] if stated else None
     regulons = Regulons.of(study.network, study.signs, experiment.genes)
     _check(study, experiment, regulons)
+    expressed = _expressed(study, silent, bool(stated))
     listed = pd.DataFrame(study.network.edges, columns=["regulator", "target"])
     listed["known_sign"] = pd.array([study.signs.get(edge) for edge in study.network.edges], "Int64")
     with running(**only(Running, options)) as runner:
-        responses = find_responses(experiment, regulons, errors)
+        responses = find_responses(experiment, regulons, errors, expressed.index[expressed == "no"])
         edges = find_edges(listed, experiment, regulons, runner)
     found = {
-        "regulators": tables.regulator_table(
-            study.network, experiment, regulons, responses, _expressed(study, silent, bool(stated))
-        ),
+        "regulators": tables.regulator_table(study.network, experiment, regulons, responses, expressed),
         "activities": tables.activity_table(experiment, regulons, responses),
         "edges": tables.with_changes(edges.edges, experiment, regulons, responses),
         "proposals": edges.proposals,
@@ -88,8 +87,8 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         found["other_names"] = pd.DataFrame(pairs, columns=["gene", "other_name"])
     facts: Facts = {
         "genes": len(experiment.genes),
-        "samples": experiment.group.size,
-        "replicated": experiment.df > 1,
+        "samples": len(found.get("sample_activities", experiment.group)),
+        "replicated": experiment.df > 0,
         "from_statistics": bool(stated),
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
@@ -127,13 +126,21 @@ def _usable(data: Expression, silent: set[str]) -> Experiment:
     values = Experiment(data).values
     if values.shape[1] == 1 and not data.scale.relative:
         raise InputError("Activities need at least 2 samples to compare, and there is 1.")
-    varies = (np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)) | (values.shape[1] == 1)
-    genes, usable = np.array(data.genes), varies & (np.isnan(values).mean(axis=1) < _MOST_MISSING)
+    highest, lowest, missing = (
+        np.fmax.reduce(values, 1),
+        np.fmin.reduce(values, 1),
+        np.isnan(values).mean(axis=1),
+    )
+    genes, usable = np.array(data.genes), (highest > lowest) & (missing < _MOST_MISSING)
+    if data.scale.relative and not Experiment(data).df:  # each column is a whole comparison
+        usable = np.fmax(highest, -lowest) > 0 if values.shape[1] > 1 else missing == 0
     if not (usable := usable & ~pd.Index(genes).isin(silent)).all():
         notices.warning(
             f"Left out, since they are not expressed, never change or lack half of their values: "
             f"{listing(genes[~usable].tolist(), 4)}."
         )
+    if not usable.any():
+        raise InputError("No gene changes between the samples. Check that the columns hold different data.")
     experiment = Experiment(data.for_genes(genes[usable].tolist()))
     if not experiment.contrasts.any():
         raise InputError(

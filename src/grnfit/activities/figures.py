@@ -48,8 +48,13 @@ def heat_map(regulators: pd.DataFrame, activities: pd.DataFrame, time_unit: str)
     axes.tick_params(length=0)
 
     marked = [
-        shortened(name) + " (?)" * bool(mark) for name, mark in zip(shown.regulator, unknown, strict=True)
+        shortened(name) + " (?)" * bool(mark) + " *" * bool(others)
+        for name, mark, others in zip(shown.regulator, unknown, shown.confused_with, strict=True)
     ]
+    if (shown.confused_with != "").any():
+        figure.supxlabel(
+            "* The data cannot tell this regulator from others that share its targets.", size=_LABEL
+        )
     axes.set_yticks(range(len(shown)), marked)
     for row, label in zip(shown.index, axes.get_yticklabels(), strict=True):
         label.set_gid(f"regulator-{row}")

@@ -1,5 +1,6 @@
 """Which regulators respond, where, and which way. Each one's score, curve and band come from one estimate."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -73,7 +74,7 @@ class ActivityEstimates:
 
 
 def _estimate(
-    model: RegulonRegression, genes: GeneChanges, alike: list[Ints], by_size: bool = False
+    model: RegulonRegression, genes: GeneChanges, alike: list[Ints], expressed: Flags, by_size: bool = False
 ) -> ActivityEstimates:
     """The p-value is the largest of three: the posterior's, that of shuffled genes, and that of the noise.
 
@@ -86,6 +87,7 @@ def _estimate(
     spread = np.sqrt(np.sum(values**2, axis=0) / np.maximum(genes.seen.sum(axis=0), 1)) + 1e-12
     # Regulators that cannot be told apart split the credit, so the strongest of them is tested for them all.
     alone = np.max(np.abs(model.means(values) / spread), axis=1) / model.deviations
+    alone *= np.where(expressed, 1.0, 1e-6)
     leads = [alone[near].max(initial=0) <= own * (1 + 1e-9) for near, own in zip(alike, alone, strict=True)]
     model = model.without([near if lead else near[:0] for near, lead in zip(alike, leads, strict=True)])
     means = model.means(values)
@@ -186,8 +188,13 @@ class Responses:
     alike: list[Ints]  # the rows of those that the data cannot tell from it, the most alike first
 
 
-def find_responses(experiment: Experiment, regulons: Regulons, errors: Floats | None = None) -> Responses:
-    """`errors` are those of the changes, as genes x groups, where a table of statistics states them."""
+def find_responses(
+    experiment: Experiment, regulons: Regulons, errors: Floats | None = None, silent: Collection[str] = ()
+) -> Responses:
+    """`errors` are those of the changes, as genes x groups, where a table of statistics states them.
+
+    The `silent` regulators are not expressed, and take no credit from one that is.
+    """
     other = regulons.on_others
     size, known = regulons.per_regulator(other), regulons.per_regulator(other * np.abs(regulons.known))
     scored = np.flatnonzero(size >= FEWEST_TARGETS)
@@ -202,11 +209,12 @@ def find_responses(experiment: Experiment, regulons: Regulons, errors: Floats | 
 
     model = regression(np.where(signed[regulons.regulator], regulons.known, 1.0))
     alike, signed = model.alike(importance), signed[scored]
-    found = _estimate(model, genes, alike)
+    expressed = ~np.isin(regulons.names, list(silent))[scored]
+    found = _estimate(model, genes, alike, expressed)
     strength, p = np.abs(found.score), found.p
     if not signed.all():
         # Targets of unknown sign may move as one or both ways. The better of the two tests pays for both.
-        sizes = _estimate(regression(np.ones(other.size)), genes, alike, by_size=True)
+        sizes = _estimate(regression(np.ones(other.size)), genes, alike, expressed, by_size=True)
         both_ways = ~signed & (sizes.score.max(axis=1) > strength.max(axis=1))
         found = sizes.where(both_ways, found)
         strength = np.where(both_ways[:, None], found.score, strength)

@@ -1,7 +1,6 @@
 """The finding, in words."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
@@ -9,7 +8,7 @@ from grnfit.activities.constants import FEWEST_DIRECTIONS, FEWEST_TARGETS, FOLLO
 from grnfit.errors import listing, plural
 from grnfit.results import Facts
 
-_NAMED, _SURE = 6, 0.9
+_NAMED, _TOGETHER, _SURE = 6, 4, 0.9
 _FEW_TARGETS = 2 * FEWEST_TARGETS  # with fewer, two or three genes can make the whole score
 
 
@@ -115,9 +114,9 @@ def doubts(regulators: pd.DataFrame, facts: Facts) -> dict[str, str]:
 def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> list[str]:
     found, leaders, lines = responding(regulators), _leaders(regulators), []
     if len(found):
-        described = (
-            _described(row, facts["time_unit"], several) for row in leaders.head(_NAMED).itertuples()
-        )
+        numbers = finding_numbers(regulators)
+        groups = (regulators[numbers == number] for number in range(1, min(len(leaders), _NAMED) + 1))
+        described = (_described(group, facts["time_unit"], several) for group in groups)
         more = f"; and {len(leaders) - _NAMED:,} more" * (len(leaders) > _NAMED)
         lines.append(f"Strongest first: {'; '.join(described)}{more}.")
     if found.time.notna().any():
@@ -137,12 +136,16 @@ def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> lis
     return lines
 
 
-def _described(row: Any, unit: str, several: bool) -> str:
+def _described(finding: pd.DataFrame, unit: str, several: bool) -> str:
+    """A regulator that does not respond on its own is named only if it would move as the first does."""
+    row = responding(finding).iloc[0]
+    named = finding[(finding.q_value <= SIGNIFICANT) | (finding.direction == row.direction)].head(_TOGETHER)
+    states = ", or ".join(
+        " or ".join(names) + (" changes" if direction == "unknown" else f" is {direction}")
+        for direction, names in named.groupby("direction", sort=False).regulator
+    )
     when = "" if pd.isna(row.time) else f"{row.time:g} {unit}" if unit else f"time {row.time:g}"
-    names = " or ".join([row.regulator, *filter(None, row.confused_with.split("; ")[:2])])
-    names += " or others" * (row.confused_with.count("; ") > 1)
-    state = "changes" if row.direction == "unknown" else f"is {row.direction}"
-    return f"{names} {state}{f' in {row.condition}' * several}{f' (targets at {when})' * bool(when)}"
+    return f"{states}{f' in {row.condition}' * several}{f' (targets at {when})' * bool(when)}"
 
 
 def _on_edges(edges: pd.DataFrame, facts: Facts) -> list[str]:

@@ -132,7 +132,9 @@ def with_references(data: Expression, required: bool = False) -> Expression:
     free = [one for one in named.values() if not (one.control or one.corrected_by or one.name in controls)]
     lone = [one for one in free if required and not one.samples and np.unique(one.times).size == 1]
     late = [
-        one for one in free if one not in lone and 0 < one.times.min() < np.inf and not data.scale.relative
+        one
+        for one in free
+        if one not in lone and 0 < one.times.min() < np.inf and (required or not data.scale.relative)
     ]
     wild = [name for name, one in named.items() if not one.perturbed]
     usual, untreated = _usual_names(list(named), _USUAL), _usual_names(list(named), _UNTREATED)

@@ -14,8 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer, infer_global
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from grnfit.numerics import Floats
 from grnfit.numerics.views import ViewType, address, viewed_type
@@ -37,13 +36,9 @@ register_model(_QuadType)(lambda manager, kind: models.PrimitiveModel(manager, k
 def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: Sequence[Any]) -> None:
     """`emit` is given the builder and the arguments, with an array and its indices as one address."""
 
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        """The rule that gives a call its type."""
-
-        key = staticmethod(function)
-
-        def generic(self, kinds: Any, _: Any) -> Any:
-            return result(*kinds) if not signatures or _QUAD in kinds else None
+    def typer(a: Any, b: Any = None, c: Any = None, d: Any = None, e: Any = None, f: Any = None) -> Any:
+        """Numba would pack `*arguments` into one tuple."""
+        return result if not signatures or _QUAD in (a, b) else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = list(zip(values, signature.args, strict=True))
@@ -57,7 +52,7 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: S
         made = emit(builder, *quads, *indices)
         return context.get_dummy_value() if result == types.none else made
 
-    infer_global(function, types.Function(infer(Typing)))
+    type_callable(function)(lambda context: typer)
     for signature in signatures or [[types.VarArg(types.Any)]]:
         lower_builtin(function, *signature)(lower)
 

@@ -16,10 +16,14 @@ class Loss(Variant, noun="loss"):
 
 
 class Squared(Loss, name="squared"):
+    """The squared loss, of least squares."""
+
     squared, distribution = True, "Gaussian"
 
 
 class Absolute(Loss, name="absolute"):
+    """The absolute loss, which outliers sway less."""
+
     squared, distribution = False, "Laplace"
 
 
@@ -40,11 +44,15 @@ class Objective(Variant, noun="objective"):
 
 
 class Standard(Objective, name="standard"):
+    """The negative log posterior, with each gene's own noise and a Gaussian prior."""
+
     phrase = "maximising a {loss.distribution} likelihood, with each gene's own noise, times a Gaussian prior"
     likelihood = True
 
 
 class Paper(Objective, name="paper"):
+    """The penalised sum of errors of Dahlquist et al. (2015)."""
+
     phrase = (
         "minimising the sum of {loss} errors plus a penalty on squared parameters, as in "
         "Dahlquist et al. (2015)"
@@ -53,6 +61,8 @@ class Paper(Objective, name="paper"):
 
 
 class Grnmap(Objective, name="grnmap"):
+    """The penalised mean error of GRNmap, with its bounds."""
+
     phrase = "minimising the mean {loss} error plus GRNmap's penalty on squared parameters"
     usual_alpha = GRNMAP_ALPHA
     limit = GRNMAP_LIMIT

@@ -38,8 +38,12 @@ class Deletion(Variant, noun="deletion"):
 
 
 class Settled(Deletion, name="settled"):
+    """A deletion made generations before time 0, so that the strain starts at its own steady state."""
+
     settled = True
 
 
 class Sudden(Deletion, name="sudden"):
+    """A deletion made at time 0, so that the strain starts at the wild type's levels."""
+
     settled = False

@@ -55,6 +55,8 @@ class Kinetics(Variant, noun="kinetics"):
 
 
 class Sigmoid(Kinetics, name="sigmoid"):
+    """The kinetics in which production is a sigmoid of the regulators' weighted levels."""
+
     kernel = "SIGMOID"
     phrase = "a sigmoid function of the weighted sum of its regulators' levels (Dahlquist et al. 2015)"
     has_threshold = True
@@ -64,6 +66,8 @@ class Sigmoid(Kinetics, name="sigmoid"):
 
 
 class LogSigmoid(Sigmoid, name="log-sigmoid"):
+    """The kinetics in which production is a sigmoid of the regulators' weighted log levels."""
+
     kernel = "LOG_SIGMOID"
     phrase = "a sigmoid function of the weighted sum of the logarithms of its regulators' levels"
     resting_input = 0.0
@@ -80,6 +84,8 @@ class LogSigmoid(Sigmoid, name="log-sigmoid"):
 
 
 class MichaelisMenten(Kinetics, name="michaelis-menten"):
+    """The Michaelis-Menten kinetics of GRNmap, in which each activator's effect saturates."""
+
     kernel = "MICHAELIS_MENTEN"
     phrase = "GRNmap's Michaelis-Menten function of its regulators' levels"
     kinked, neutral_weight = True, 1.0
@@ -96,6 +102,8 @@ class MichaelisMenten(Kinetics, name="michaelis-menten"):
 
 
 class Hill(Kinetics, name="hill"):
+    """The Hill kinetics with an AND gate: production needs every regulator's consent."""
+
     kernel = "HILL_AND"
     phrase = "Hill functions of its regulators' levels (exponent {:g}) in an AND gate (Cao and Zhao 2008)"
     kinked = takes_exponent = True
@@ -116,6 +124,8 @@ class Hill(Kinetics, name="hill"):
 
 
 class HillOr(Hill, name="hill-or"):
+    """The Hill kinetics with an OR gate: any one regulator can drive production."""
+
     kernel = "HILL_OR"
     phrase = "Hill functions of its regulators' levels (exponent {:g}) in an OR gate"
 
@@ -126,6 +136,8 @@ class HillOr(Hill, name="hill-or"):
 
 
 class Linear(Kinetics, name="linear"):
+    """The kinetics in which production is linear in the regulators' levels."""
+
     kernel = "LINEAR"
     phrase = "a linear function of its regulators' levels"
     resting_share = 1.0

@@ -10,7 +10,10 @@ _LOG_2 = math.log(2.0)
 
 
 class InputCurves(NamedTuple):
-    """Piecewise cubics f, constant beyond their ends. A level is gain (f - offset), with 2^f if `log2`."""
+    """The measured regulators' curves, as piecewise cubics f that are constant beyond their ends.
+
+    A level is gain (f - offset), with 2^f if `log2`.
+    """
 
     start: Ints  # curve k has the breaks start[k] to start[k + 1]
     breaks: Floats

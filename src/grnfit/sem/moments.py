@@ -18,7 +18,7 @@ _SINGULAR = 1e-10  # the least eigenvalue of a correlation matrix
 
 
 class Likelihood(Variant, noun="likelihood"):
-    """The convention for chi-square and for the sample covariance's divisor: N or N - 1."""
+    """The likelihood of a SEM fit, which decides whether chi-square and covariances use N or N - 1."""
 
     wishart, divisor = False, "N"
 

@@ -4,16 +4,21 @@ Modules that declare options load no numerical library, so that `--help` is quic
 """
 
 import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, wraps
-from numbers import Integral, Real
+from numbers import Real
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Self, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, TypeVar, Union, cast, get_args, get_origin
 
 from grnfit.errors import Faults, InputError, listing, suggestion
 
-_WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
+_WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"} | {
+    Executor: "a concurrent.futures executor",
+    Callable: "a function",
+}
 
 
 class Variant(str):
@@ -76,36 +81,53 @@ class Option:
     def checked(self, name: str, hint: Any, value: Any) -> Any:
         if value is None:
             return None if self.default is None else self.checked(name, hint, self.default)
-        if self.least is not None and not (_is_a(value, int) and value >= self.least):
-            raise InputError(f"{name} must be a whole number that is {self.least} or more, not {value!r}.")
-        if not self.choices and not _is_a(value, hint):
-            raise InputError(f"{name} must be {_in_words(hint)}, not {value!r}.")
-        return self.choices.named(value) if self.choices else value
+        if self.choices:
+            return self.choices.named(value)
+        if self.least is None:
+            return of_type(name, hint, value)
+        with suppress(TypeError):
+            if (number := _converted(value, int)) >= self.least:
+                return number
+        raise InputError(f"{name} must be a whole number that is {self.least} or more, not {value!r}.")
 
 
-def _is_a(value: Any, hint: Any) -> bool:
-    """Tables, names and the like are checked by their readers."""
+def of_type(name: str, hint: Any, value: Any) -> Any:
+    """The argument as plain Python, whatever array or iterator held it. A wrong type is an `InputError`."""
+    try:
+        return _converted(value, hint)
+    except TypeError:
+        raise InputError(f"{name} must be {_in_words(hint)}, not {value!r}.") from None
+
+
+def _converted(value: Any, hint: Any) -> Any:
+    """A `TypeError` if it is no such thing. Tables, names and the like are checked by their readers."""
     origin, parts = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
-        return any(_is_a(value, part) for part in parts if part is not NoneType)
-    is_flag = isinstance(value, bool) or getattr(value, "dtype", None) == "bool"
-    if hint is bool:
-        return is_flag or (isinstance(value, Integral) and value in (0, 1))
-    if hint in _WORDS:
-        return isinstance(value, {int: Integral, float: Real, str: str}[hint]) and not is_flag
-    if origin is Mapping:
-        return hasattr(value, "items") and all(_is_a(one, parts[1]) for _, one in value.items())
-    if origin is tuple and isinstance(value, Collection) and not isinstance(value, str):
-        return all(one is None or _is_a(one, part) for one, part in zip(value, parts, strict=False))
-    if origin in (Sequence, Iterable, tuple):
-        # An iterator would be used up by a look at its items.
-        items = value if isinstance(value, Collection) and parts[0] is float else ()
-        return (
-            isinstance(value, Iterable)
-            and not isinstance(value, str)
-            and all(_is_a(one, float) for one in items)
-        )
-    return True
+        for part in parts:
+            with suppress(TypeError):
+                return _converted(value, part)
+    elif hint is Any or origin is Literal:
+        return value
+    elif origin is Mapping:
+        if hasattr(value, "items") and len(dict(value.items())) == len(value):  # a Series can repeat a name
+            return {key: _converted(one, parts[1]) for key, one in value.items()}
+    elif origin in (Sequence, Iterable, tuple):
+        if isinstance(value, Mapping) and parts[0] is str:  # its reader may want more than the keys
+            return value
+        if not isinstance(value, str):
+            each = Any if parts[0] is str else float | None if origin is tuple else float
+            return tuple(_converted(one, each) for one in value)
+    else:
+        value = value.item() if getattr(value, "ndim", None) == 0 else value  # NumPy's numbers
+        if hint is bool and isinstance(value, int) and value in (0, 1):
+            return bool(value)
+        if hint is int and isinstance(value, float) and value.is_integer():
+            return int(value)
+        if hint is Executor and hasattr(value, "submit"):  # Dask's client is none by descent
+            return value
+        if isinstance(value, Real if hint is float else origin or hint) and not isinstance(value, bool):
+            return value
+    raise TypeError
 
 
 def _in_words(hint: Any) -> str:
@@ -114,7 +136,7 @@ def _in_words(hint: Any) -> str:
         return " or ".join(dict.fromkeys(_in_words(part) for part in parts if part is not NoneType))
     if origin is Mapping:
         return f"a mapping from names to {'numbers' if parts[1] is float else 'names'}"
-    return _WORDS.get(hint) or f"a list of {'numbers' if float in parts else 'names'}"
+    return _WORDS.get(origin or hint) or f"a list of {'numbers' if float in parts else 'names'}"
 
 
 @cache

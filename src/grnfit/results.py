@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
+from grnfit.options import of_type
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import adding_to, check_folder, new_folder
 from grnfit.writing.formats import RECORD, REPORT, check_format
@@ -56,7 +57,11 @@ class BaseResult:
         report: bool = False,
         figures: str | None = None,
     ) -> None:
-        figures, tables = check_format(figures), self.tables
+        report, figures, tables = (
+            bool(of_type("report", bool | None, report)),
+            check_format(figures),
+            self.tables,
+        )
         with new_folder(
             folder, self.kind, overwrite, self._file_names(tables, report, figures), inputs
         ) as staging:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
@@ -96,3 +97,20 @@ def test_a_fit_that_did_not_converge_says_so(caplog):
     assert "converge" not in caplog.text
     replace(result, minima=(replace(result.minima[0], converged=False),)).simulate(times=[1])
     assert "did not converge" in caplog.text
+
+
+def test_changes_and_times_may_come_in_any_container():
+    result = given(Network(("A", "B"), (("A", "B"),)), weight=1.5, degradation=0.2)
+    found = result.simulate(None, overexpress=pd.Series({"A": 2}), times=(time for time in (1, 2)))
+    pd.testing.assert_frame_equal(found, result.simulate(overexpress={"A": 2}, times=[1, 2]))
+    for wrong in ({"knockout": 3}, {"overexpress": pd.Series([2, 3], ["A", "A"])}, {"times": iter("ab")}):
+        with pytest.raises(grnfit.InputError, match=f"{next(iter(wrong))} must be"):
+            result.simulate(**wrong)
+
+
+def test_only_a_held_gene_has_a_band_of_no_width(shared):
+    files = shared / "sos" / "network.csv", shared / "sos" / "expression.csv"
+    result = grnfit.fit(*files, scale="linear", delay=5, starts=2, workers=1)
+    assert result.genes.set_index("gene").follows_data["lexA"]
+    table = result.simulate("lexA").query("gene == 'lexA'")
+    assert list(table.upper > table.lower) == list(table.knockout == "")

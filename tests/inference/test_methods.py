@@ -31,11 +31,40 @@ def test_an_option_with_no_effect_is_refused(cold_shock, options, fault):
 
 @pytest.mark.parametrize(
     "option",
-    [{"starts": 3}, {"objective": "paper"}, {"loss": "absolute"}, {"trust": "A"}, {"deletion": "settled"}],
+    [
+        {"starts": 3},
+        {"objective": "paper"},
+        {"loss": "absolute"},
+        {"trust": "A"},
+        {"deletion": "settled"},
+        {"workers": 2},
+        {"seed": 4, "uncertainty": False},
+    ],
 )
 def test_a_regression_refuses_what_only_the_equations_take(option):
     with pytest.raises(grnfit.InputError, match=f"A regression takes no --{next(iter(option))}"):
         regress(**option)
+
+
+@pytest.mark.parametrize("name", ["r.xlsx", "r.xlsx --alpha 1", "r.xml", "r --format petab"])
+def test_a_regression_is_not_exported_as_equations(command, tmp_path, name):
+    regress().save(tmp_path / "fit", report=False)
+    file, *more = name.split()
+    run = command("export", tmp_path / "fit", "-o", tmp_path / file, *more)
+    assert run.exit_code == 2 and "cannot express a ridge regression" in run.output
+    assert not (tmp_path / file).exists()
+
+
+@pytest.mark.parametrize("flag", ["overwrite", "report"])
+def test_saving_refuses_a_flag_that_is_text(tmp_path, flag):
+    with pytest.raises(grnfit.InputError, match=f"{flag} must be True or False, not 'no'"):
+        regress().save(tmp_path, **{flag: "no"})
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_number_may_be_held_in_an_array():
+    hill = [fit(courses(), kinetics="hill", exponent=two).objective for two in (2, np.array(2.0))]
+    assert hill[0] == hill[1]
 
 
 def test_a_regression_is_a_result_and_no_fit(tmp_path):
@@ -63,6 +92,8 @@ def test_a_loaded_profile_is_refitted_with_what_was_given(tmp_path):
         ({"alpha": True}, "alpha must be a number or text"),
         ({"starts": True}, "starts must be a whole number"),
         ({"stimulus": ("0", "30")}, "stimulus must be text or a list of numbers"),
+        ({"progress": True}, "progress must be a function, not True"),
+        ({"executor": "x"}, "executor must be a concurrent.futures executor"),
         ({"trust": 3}, "trust must be text or a list of names"),
     ],
 )

@@ -6,6 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import grnfit
+from grnfit.expression.scales import COUNTS
+from grnfit.options import declared
+from grnfit.preparation.options import PrepOptions
 
 GENES = ["A", "B", "=1+1", *(f"g{number}" for number in range(200))]
 BOTH = "--expression wt.csv --expression ko.csv --deleted ko.csv=A"
@@ -114,3 +117,7 @@ def test_signs_are_not_dropped_silently(prep, command):
     assert "leaves out the signs of signed.csv" in prep("--network signed.csv --genes A,B --overwrite").stderr
     advised = "check --network out/network.csv --expression wt.csv --scale counts --signs signed.csv"
     assert command(*advised.split()).exit_code == 0
+
+
+def test_the_help_gives_the_pseudocount_that_is_used():
+    assert declared(PrepOptions)["pseudocount"][1].shown == f"{COUNTS.pseudocount:g} for counts"

@@ -48,3 +48,12 @@ def test_noise_has_no_factor_whichever_way_round_the_table_is(tmp_path):
         assert found.facts["factors"] == 0 < found.facts["eigenvalue"]
     with pytest.raises(InputError, match="fewer than the 6 genes"):
         grnfit.sem.efa(tmp_path / "down.csv", factors=6)
+
+
+def test_genes_and_n_may_come_from_pandas():
+    cov = pd.DataFrame(0.5 + 0.5 * np.eye(4), list("abcd"), list("abcd"))
+    found = grnfit.sem.efa(cov=cov, n=400.0, genes=cov.columns[:3], factors=1)
+    assert list(found.table["gene"]) == list("abc") and found.facts["n"] == 400
+    np.testing.assert_allclose(found.table["communality"], 0.5, atol=1e-3)
+    with pytest.raises(InputError, match="n must be a whole number"):
+        grnfit.sem.efa(cov=cov, n=400.5)

@@ -39,7 +39,7 @@ from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
 
 _MOST_STARTS = 100_000
-# A regression has no equations, time or search, and calls no edge.
+# A regression has no equations, time, search or tasks to share out, and calls no edge.
 _NOT_FOR_REGRESSION = (
     "objective",
     "loss",
@@ -54,6 +54,8 @@ _NOT_FOR_REGRESSION = (
     "deletion",
     "trust",
     "trust_mrna",
+    "executor",
+    "scheduler",
 )
 
 
@@ -193,6 +195,8 @@ def _refuse_for_regression(alpha: float | str, options: FitOptions) -> None:
     idle = [flag for name, flag in given(FitOptions, options).items() if name in _NOT_FOR_REGRESSION]
     idle += ["--alpha lcurve"] * (alpha == "lcurve") + ["--forward"] * bool(options["forward"])
     idle += ["--kinetics"] * (options["kinetics"] not in (None, RIDGE.kinetics))
+    idle += ["--workers above 1"] * (options["workers"] not in (None, 1))
+    idle += ["--seed with --no-intervals"] * bool(options["seed"] and not options["uncertainty"])
     if idle:
         raise InputError(
             *(f"A regression takes no {flag}. Leave it out, or use --method joint." for flag in idle)

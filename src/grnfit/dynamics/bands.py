@@ -154,8 +154,8 @@ def model_error(fit: Estimate) -> Floats:
     return np.sqrt(np.maximum(fit.noise**2 - fit.scatter.shrunk, 0.0) / replicates)
 
 
-def with_error(fit: Estimate, found: Band, error: Floats) -> Band:
-    """The band, widened by an error of each gene on the fitting scale."""
+def with_error(fit: Estimate, found: Band, error: Floats, held: Collection[str]) -> Band:
+    """The band, widened by an error of each gene on the fitting scale. A `held` gene's level is known."""
     observation, scatter = fit.observation, confidence.Z * error[:, None]
     value, lower, upper = map(observation.fitting_values, (found.value, found.lower, found.upper))
     with np.errstate(invalid="ignore"):  # a deleted gene is at log2 -inf
@@ -163,7 +163,7 @@ def with_error(fit: Estimate, found: Band, error: Floats) -> Band:
     lower, upper = observation.measured_values(lower), observation.measured_values(upper)
     if isinstance(fit, Fit) and not observation.scale.logged:
         lower = np.maximum(lower, fit.problem.kinetics.least_level)
-    known = found.lower == found.upper  # a held gene
+    known = np.isin(fit.network.genes, list(held))[:, None]
     return replace(
         found, lower=np.where(known, found.lower, lower), upper=np.where(known, found.upper, upper)
     )

@@ -21,7 +21,7 @@ from grnfit.errors import InputError, notices
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.ridge import Regression
-from grnfit.options import only, takes
+from grnfit.options import of_type, only, takes
 from grnfit.results import BaseResult, write_pictures
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
@@ -129,9 +129,11 @@ class Result(BaseResult, Estimate):
         Args:
             knockout: Genes to delete together.
         """
-        deleted = [knockout] if isinstance(knockout, str) else knockout
+        deleted = of_type(
+            "knockout", Iterable[str] | None, [knockout] if isinstance(knockout, str) else knockout
+        )
         with running(**only(Running, options)) as runner:
-            return simulation.simulate(self, deleted, options, runner)
+            return simulation.simulate(self, deleted or (), options, runner)
 
     def to_networkx(self) -> "nx.DiGraph":
         """The network, with the columns of `genes` on its nodes and those of `edges` on its edges."""
@@ -152,7 +154,7 @@ class Result(BaseResult, Estimate):
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
         from grnfit.dynamics.figures import curves_figure
 
-        return curves_figure(self, genes)
+        return curves_figure(self, [genes] if isinstance(genes, str) else genes)
 
     def save(
         self,

@@ -117,7 +117,10 @@ def simulate(
         strain = Equilibria(cast(Regression, fit), usual, moments)
     found = runner.map("Simulating", partial(_band, strain), scenarios.values())
     error = model_error(fit)
-    bands = {name: with_error(fit, band, error) for name, band in zip(scenarios, found, strict=True)}
+    bands = {
+        name: with_error(fit, band, error, [*usual.held, *held])
+        for (name, held), band in zip(scenarios.items(), found, strict=True)
+    }
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):

@@ -27,7 +27,7 @@ class Steps(TypedDict, total=False):
         ),
     ]
     baseline: Annotated[str | None, _step("Whose time 0 a mutant's ratios are against: own or wild-type.")]
-    pseudocount: Annotated[float | None, _step("Added before the logarithm.", shown="0.5 for counts")]
+    pseudocount: Annotated[float | None, _step("Added before the logarithm.", shown="5 for counts")]
     normalise: Annotated[bool, _step("Centre and scale each array.", False)]
     outliers: Annotated[
         Literal["condition", "replicates"] | None,
@@ -53,5 +53,3 @@ class Cuts(NetworkLayout, total=False):
 
 class PrepOptions(Steps, Cuts, ExpressionLayout, total=False):
     """The options of `prep`."""
-
-    pass

@@ -220,8 +220,7 @@ def _fit_facts(estimate: MLFit, likelihood: str) -> Any:
 
 
 def _factor_moments(source: Source, options: FactorOptions) -> Moments:
-    genes = [options["genes"]] if isinstance(options["genes"], str) else options["genes"]
-    chosen = list(dict.fromkeys(genes or all_genes(source, square=options["n"] is not None)))
+    chosen = list(dict.fromkeys(options["genes"] or all_genes(source, square=options["n"] is not None)))
     if not FEWEST_GENES <= len(chosen) <= MOST_GENES:
         raise InputError(
             f"Factor analysis takes from {FEWEST_GENES} to {MOST_GENES} genes, not {len(chosen):,}. "

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grnfit.errors import InputError, listing
+from grnfit.options import of_type
 from grnfit.writing.manifest import MANIFEST, Manifest, checksum, manifest_beside, read_manifest
 from grnfit.writing.staging import (
     exchange,
@@ -26,6 +27,7 @@ def check_folder(
 
     `names` are files that the result will have. Returns the files that it will replace.
     """
+    of_type("overwrite", bool | None, overwrite)
     with naming_failures(folder):
         found = read_manifest(folder / MANIFEST)
         if found and found.kind != kind:
@@ -78,6 +80,7 @@ def adding_to(folder: Path, kind: str) -> Iterator[Path]:
 
 
 def check_file(path: Path, kind: str, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    of_type("overwrite", bool | None, overwrite)
     with naming_failures(path):
         _refuse_inputs([path], inputs)
         if path.is_dir():

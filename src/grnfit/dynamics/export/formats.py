@@ -93,9 +93,10 @@ class GrnmapInput(Format, name="grnmap"):
             raise InputError(f"alpha must be a number that is zero or more, not {alpha}.")
 
     def write(self, result: Any, path: Path, options: ExportOptions) -> None:
+        from grnfit.dynamics.export.equations import with_equations
         from grnfit.dynamics.grnmap.export import write_fit_input
 
-        write_fit_input(result, path, options["alpha"])
+        write_fit_input(with_equations("GRNmap", result), path, options["alpha"])
 
     def note_convergence(self, result: Any) -> None:
         """It does not matter, since no estimate is written."""

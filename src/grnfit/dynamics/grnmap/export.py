@@ -21,6 +21,7 @@ from grnfit.dynamics.grnmap.writer import grnmap_alpha
 from grnfit.errors import InputError, listing, notices
 from grnfit.expression import Condition
 from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
+from grnfit.inference.fit import Fit
 from grnfit.inference.objectives import GRNMAP, GRNMAP_ALPHA, GRNMAP_LIMIT
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem
@@ -45,7 +46,7 @@ def grnmap_problem(network: Any, expression: Any, tables: StudyInputs, kinetics:
     return pose(replace(study, objective=GRNMAP, kinetics=kinetics or study.kinetics))
 
 
-def write_fit_input(result: Any, path: Path, alpha: float | None) -> None:
+def write_fit_input(result: Fit, path: Path, alpha: float | None) -> None:
     """The workbook that poses a result's problem, by default with its penalty."""
     if alpha is None:
         alpha = grnmap_alpha(result, result.workbook.alpha if result.workbook else None)

@@ -96,7 +96,7 @@ class GrnmapInput(Format, name="grnmap"):
         from grnfit.dynamics.export.equations import with_equations
         from grnfit.dynamics.grnmap.export import write_fit_input
 
-        write_fit_input(with_equations("GRNmap", result), path, options["alpha"])
+        write_fit_input(with_equations("A GRNmap workbook", result), path, options["alpha"])
 
     def note_convergence(self, result: Any) -> None:
         """It does not matter, since no estimate is written."""

@@ -10,7 +10,7 @@ from time import monotonic
 from grnfit.errors import plural
 from grnfit.tasks.options import Progress
 
-_SECONDS_BETWEEN_REDRAWS = 0.2
+_REDRAW_SECONDS = 0.2
 LONG_SECONDS = 30
 _SECONDS_TO_LEARN_PACE = 2
 
@@ -18,14 +18,17 @@ _SECONDS_TO_LEARN_PACE = 2
 class ProgressDisplay:
     """A `Progress` that keeps track of the time. Nothing that it learns may reach a result.
 
-    `draw` is called after each report, and `say` with a sentence that should stay in view.
+    `draw` is called after a report, once the work is new or `pause` seconds have passed since the last call.
+    `say` is called with a sentence that should stay in view.
     """
 
-    def __init__(self, draw: Callable[["ProgressDisplay"], None], say: Callable[[str], None]) -> None:
-        self._draw, self._say = draw, say
+    def __init__(
+        self, draw: Callable[["ProgressDisplay"], None], say: Callable[[str], None], pause: float = 0
+    ) -> None:
+        self._draw, self._say, self._pause = draw, say, pause
         self.work, self.done, self.total = "", 0, 0
         self._first: tuple[float, int] | None = None  # when this work first moved on, and to where
-        self._work_ends = self._run_ends = self._promised = -math.inf
+        self._work_ends = self._run_ends = self._promised = self._next_draw = -math.inf
 
     def __call__(self, work: str, done: int, total: int) -> None:
         now = monotonic()
@@ -37,8 +40,11 @@ class ProgressDisplay:
             if now - since >= _SECONDS_TO_LEARN_PACE:
                 self._work_ends = now + (total - done) * (now - since) / (done - already)
                 self._announce(f"{work} will take", self._work_ends - now)
+        is_due = work != self.work or now >= self._next_draw
         self.work, self.done, self.total = work, done, total
-        self._draw(self)
+        if is_due:
+            self._next_draw = now + self._pause
+            self._draw(self)
 
     def expect(self, seconds: float) -> None:
         """Take this as the time that the whole run still needs."""
@@ -125,18 +131,17 @@ def bar() -> Iterator[Progress]:
 @contextmanager
 def _notebook_line() -> Iterator[Progress]:
     """Plain text, since Rich's bar needs widgets that a notebook may lack."""
-    drawn, last_work, width = -math.inf, "", 0
+    width = 0
 
     def draw(display: ProgressDisplay) -> None:
-        nonlocal drawn, last_work, width
-        if display.work != last_work or monotonic() - drawn > _SECONDS_BETWEEN_REDRAWS:
-            count = f"{display.work}: {display.done:,} of {display.total:,}"
-            line = ", ".join(filter(None, [count, display.time_left])).ljust(width)
-            print(f"\r{line}", end="", flush=True)
-            drawn, last_work, width = monotonic(), display.work, len(line)
+        nonlocal width
+        count = f"{display.work}: {display.done:,} of {display.total:,}"
+        line = ", ".join(filter(None, [count, display.time_left])).ljust(width)
+        print(f"\r{line}", end="", flush=True)
+        width = len(line)
 
     try:
-        yield ProgressDisplay(draw, say=lambda sentence: print(f"\r{sentence.ljust(width)}", flush=True))
+        yield ProgressDisplay(draw, lambda line: print(f"\r{line.ljust(width)}", flush=True), _REDRAW_SECONDS)
     finally:
         if width:
             print(f"\r{' ' * width}\r", end="", flush=True)

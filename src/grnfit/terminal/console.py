@@ -2,10 +2,8 @@
 
 import atexit
 import logging
-import math
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -25,8 +23,7 @@ class _NoticeHandler(logging.Handler):
     """A logging handler that prints each notice on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time, because a progress bar replaces the stream in order to print above itself.
-        print(f"Note: {record.getMessage()}", file=sys.stderr)
+        _say(f"Note: {record.getMessage()}")
 
 
 @contextmanager
@@ -39,15 +36,15 @@ def reporting() -> Iterator[None]:
             yield
     except InputError as error:
         for fault in error.faults[:_MOST_FAULTS]:
-            print(f"Error: {fault}", file=sys.stderr)
+            _say(f"Error: {fault}")
         if len(error.faults) > _MOST_FAULTS:
-            print(f"... and {len(error.faults) - _MOST_FAULTS:,} more.", file=sys.stderr)
+            _say(f"... and {len(error.faults) - _MOST_FAULTS:,} more.")
         raise typer.Exit(BAD_INPUT) from None
     except (FitError, MemoryError) as error:
-        print(f"Error: {str(error) or 'Out of memory.'}", file=sys.stderr)
+        _say(f"Error: {str(error) or 'Out of memory.'}")
         raise typer.Exit(FAILED) from None
     except KeyboardInterrupt:
-        print("Interrupted. No result was written. Run the same command again to resume.", file=sys.stderr)
+        _say("Interrupted. No result was written. Run the same command again to resume.")
         atexit.register(_leave_kernels_behind)
         raise typer.Exit(FAILED) from None
     finally:
@@ -67,22 +64,19 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console
 
     if not Console(stderr=True).is_terminal:
-        yield _progress_lines()
+        yield ProgressDisplay(_progress_line, _say, _SECONDS_BETWEEN_LINES)
         return
     with bar() as show:
         show("Preparing", 0, 0)
         yield show
 
 
-def _progress_lines() -> ProgressDisplay:
-    shown, last_work = -math.inf, ""
+def _progress_line(display: ProgressDisplay) -> None:
+    work, done, total = display.work, display.done, display.total
+    count = f"{work}: {done:,} of {total:,}" if done else f"{work} ({total:,})"
+    _say(", ".join(filter(None, [count, display.time_left])))
 
-    def draw(display: ProgressDisplay) -> None:
-        nonlocal shown, last_work
-        work, done, total = display.work, display.done, display.total
-        if work != last_work or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-            count = f"{work}: {done:,} of {total:,}" if done else f"{work} ({total:,})"
-            print(", ".join(filter(None, [count, display.time_left])), file=sys.stderr)
-            shown, last_work = time.monotonic(), work
 
-    return ProgressDisplay(draw, say=lambda sentence: print(sentence, file=sys.stderr))
+def _say(line: str) -> None:
+    """The stream is looked up each time, since a progress bar replaces it in order to print above itself."""
+    print(line, file=sys.stderr)

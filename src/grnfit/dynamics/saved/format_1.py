@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 PSEUDOCOUNT, NEGLIGIBLE_LEVEL = 5.0, 1e-10
 _EXACT = 1e6  # replicates: a ratio to time 0 is 1 there by definition
 _LEAST_PENALTY, _ENOUGH_TO_CHOOSE = 0.01, 12
+_NAMES = ("kind", "regulator", "gene", "condition")  # the columns that name a parameter
 _KINDS = ("weight", "threshold", "production", "degradation", "initial", "stimulus")  # within one gene
 
 
@@ -118,7 +119,7 @@ def _cubics(breaks: Floats, times: Floats, count: Floats, mean: Floats, penalty:
 
 
 def names(table: Json, rows: list[int]) -> Json:
-    return {name: [table[name][row] for row in rows] for name in ("kind", "regulator", "gene", "condition")}
+    return {name: [table[name][row] for row in rows] for name in _NAMES}
 
 
 class Unknowns:
@@ -195,16 +196,14 @@ def migrate(document: Json) -> Json:
     """The headline stays as it is, and `document` is not changed."""
     fit, problem = document["fit"], document["fit"]["problem"]
     unknowns, errors = Unknowns(problem), fit["regression_errors"]
-    migrated = {
-        "method": fit["method"],
-        "starts": fit["starts"],
-        "seed": fit["seed"],
-        "simulation_times": fit["simulation_times"],
+    migrated = _taken(
+        fit, "method", "starts", "seed", "simulation_times", "workbook", levels="level_work"
+    ) | {
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit["checksums"]],
         "constants": constants(),
         "model": _model(problem),
         "network": _network(problem["network"]),
-        "expression": _expression(problem["expression"]),
+        "expression": _taken(problem["expression"], "scale", "time_unit", "conditions", gene="genes"),
         "observation": _observation(problem),
         "parameters": _parameters(problem["table"]),
         "curves": given_curves(problem),
@@ -214,28 +213,26 @@ def migrate(document: Json) -> Json:
         "adequacy": fit["adequacy"] and _adequacy(fit["adequacy"]),
         "trusted": [],
         "calls": None,
-        "levels": fit["level_work"],
         "profiling": fit["profiled"] and _profiling(fit["profiled"], problem, unknowns),
         "regression_errors": errors and _regression_errors(floats(errors), problem),
-        "workbook": fit["workbook"],
         "l_curve": fit["sweep"] and _l_curve(fit["sweep"], unknowns),
         "comparison": fit["comparison"] and _comparison(fit["comparison"], unknowns),
     }
     return document | {"format_version": 2, "fit": migrated}
 
 
+def _taken(part: Json, *same: str, **renamed: str) -> Json:
+    """The entries that keep their names, and the others as new name = old name."""
+    return {name: part[name] for name in same} | {new: part[old] for new, old in renamed.items()}
+
+
 def _model(problem: Json) -> Json:
     table, (penalty, knots) = problem["table"], problem["input_smoothing"]
     rows = zip(table["kind"], table["gene"], table["condition"], strict=True)
-    return {
-        "kinetics": problem["kinetics"],
-        "exponent": problem["exponent"],
-        "objective": problem["objective"],
-        "loss": problem["loss"],
+    return _taken(problem, "kinetics", "exponent", "objective", "loss", given="inputs") | {
         "deletion": "sudden",
         "followed": [],
         "stimulated": [gene for kind, gene, condition in rows if kind == "stimulus" and not condition],
-        "given": problem["inputs"],
         "given_smoothing": {"penalty": penalty, "knots": knots},
     }
 
@@ -248,37 +245,13 @@ def _network(network: Json) -> Json:
     return {"genes": network["genes"], "edges": edges}
 
 
-def _expression(expression: Json) -> Json:
-    return {
-        "scale": expression["scale"],
-        "time_unit": expression["time_unit"],
-        "gene": expression["genes"],
-        "conditions": expression["conditions"],
-    }
-
-
 def _observation(problem: Json) -> Json:
-    observation = problem["observation"]
-    return {
-        "scale": observation["scale"],
-        "gene": problem["network"]["genes"],
-        "reference": observation["reference"],
-        "model_level": observation["typical"],
-    }
+    kept = _taken(problem["observation"], "scale", "reference", model_level="typical")
+    return kept | {"gene": problem["network"]["genes"]}
 
 
 def _parameters(table: Json) -> Json:
-    return {
-        "kind": table["kind"],
-        "regulator": table["regulator"],
-        "gene": table["gene"],
-        "condition": table["condition"],
-        "free": table["free"],
-        "value": table["value"],
-        "lower_bound": table["lower"],
-        "upper_bound": table["upper"],
-        "prior_mean": table["prior_mean"],
-    }
+    return _taken(table, *_NAMES, "free", "value", "prior_mean", lower_bound="lower", upper_bound="upper")
 
 
 def _minima(minima: list[Json], unknowns: Unknowns) -> Json:
@@ -319,7 +292,7 @@ def _reach(reach: Json, table: Json) -> Json:
     """Unlike the other vectors, these follow the table."""
     rows = enumerate(zip(table["kind"], table["condition"], table["free"], strict=True))
     searched = [row for row, (kind, condition, free) in rows if kind == "stimulus" and condition and free]
-    strengths = names(table, searched) | {"probability": reach["probability"], "variance": reach["variance"]}
+    strengths = names(table, searched) | _taken(reach, "probability", "variance")
     return {"slab_variance": reach["slab"], "strengths": strengths}
 
 
@@ -336,19 +309,13 @@ def _uncertainty(found: Json, unknowns: Unknowns) -> Json:
 
 def _adequacy(found: Json) -> Json:
     """Its test against no edges is left behind, since shuffled genes pass it."""
-    kept = {name: found[name] for name in ("effective_parameters", "lack_of_fit", "p_lack_of_fit")}
+    kept = _taken(found, "effective_parameters", "lack_of_fit", "p_lack_of_fit")
     return kept | {"explained": "nan", "p_wiring": "nan"}
 
 
 def _profiling(found: Json, problem: Json, unknowns: Unknowns) -> Json:
     splines = [
-        {
-            "name": series["name"],
-            "knots": knots,
-            "times": curve["times"],
-            "level": curve["level"],
-            "standard_error": curve["error"],
-        }
+        {"name": series["name"], "knots": knots} | _taken(curve, "times", "level", standard_error="error")
         for series, knots, curve in zip(
             problem["expression"]["conditions"], found["knots"], found["curves"], strict=True
         )
@@ -380,12 +347,7 @@ def _regression_errors(errors: Floats, problem: Json) -> Json:
 
 
 def _l_curve(sweep: Json, unknowns: Unknowns) -> Json:
-    return {
-        "alpha": sweep["alpha"],
-        "lse": sweep["lse"],
-        "penalty": sweep["penalty"],
-        "estimates": unknowns.estimates(sweep["points"]),
-    }
+    return _taken(sweep, "alpha", "lse", "penalty") | {"estimates": unknowns.estimates(sweep["points"])}
 
 
 def _comparison(joint: Json, unknowns: Unknowns) -> Json:

@@ -9,6 +9,7 @@ import numpy as np
 from grnfit.dynamics.saved.writing import (
     ADEQUACY,
     COUNTS,
+    NAMES,
     TOLERANCES,
     WORKBOOK,
     WORKBOOK_SPECIES,
@@ -95,10 +96,8 @@ def _equations(saved: Json, network: Network, expression: Expression) -> Estimat
 
 def _regression(saved: Json, network: Network, expression: Expression) -> Estimate:
     own, intervals = saved["regression"], saved["uncertainty"] or None
-    table, genes = (
-        _parameters(saved["parameters"], network, expression, []),
-        Lookup(own["genes"]["gene"], network.genes),
-    )
+    table = _parameters(saved["parameters"], network, expression, [])
+    genes = Lookup(own["genes"]["gene"], network.genes)
     rows, values = partial(_rows, table=table, rows=np.flatnonzero(table.free)), table.value.copy()
     values[table.free] = rows(own["estimates"]).floats(own["estimates"]["value"])
     return Regression(
@@ -220,10 +219,7 @@ def _parameters(
         keys = _told_apart(keys)
     rows = Lookup(keys, _as_posed(keys, network, expression, stimulated))
     return ParameterTable(
-        kind=rows.take(saved["kind"], str),
-        gene=rows.take(saved["gene"], str),
-        regulator=rows.take(saved["regulator"], str),
-        condition=rows.take(saved["condition"], str),
+        **{name: rows.take(saved[name], str) for name in NAMES},
         value=rows.floats(saved["value"]),
         lower=rows.floats(saved["lower_bound"]),
         upper=rows.floats(saved["upper_bound"]),

@@ -31,7 +31,7 @@ from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
 
 Key = tuple[str, ...]  # a parameter's kind, regulator, gene and condition
-_COLUMNS = ("kind", "regulator", "gene", "condition")
+NAMES = ("kind", "regulator", "gene", "condition")
 # Saved as they are, under the names that their classes also use.
 ADEQUACY = ("effective_parameters", "lack_of_fit", "p_lack_of_fit", "explained", "p_wiring")
 WORKBOOK = ("name", "alpha", "estimate", "l_curve", "make_graphs", "fix_production", "fix_thresholds")
@@ -40,11 +40,11 @@ COUNTS, TOLERANCES = ("runs", "iterations", "evaluations"), ("objective_toleranc
 
 
 def name_columns(table: ParameterTable, rows: Ints) -> Json:
-    return {name: getattr(table, name)[rows].tolist() for name in _COLUMNS}
+    return {name: getattr(table, name)[rows].tolist() for name in NAMES}
 
 
 def keys_of(columns: Json) -> list[Key]:
-    return list(zip(*(columns[name] for name in _COLUMNS), strict=True))
+    return list(zip(*(columns[name] for name in NAMES), strict=True))
 
 
 class Lookup:

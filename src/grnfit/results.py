@@ -57,11 +57,9 @@ class BaseResult:
         report: bool = False,
         figures: str | None = None,
     ) -> None:
-        report, figures, tables = (
-            bool(of_type("report", bool | None, report)),
-            check_format(figures),
-            self.tables,
-        )
+        report = bool(of_type("report", bool | None, report))
+        figures = check_format(figures)
+        tables = self.tables
         with new_folder(
             folder, self.kind, overwrite, self._file_names(tables, report, figures), inputs
         ) as staging:

@@ -64,10 +64,8 @@ class ReferenceStrain:
             unchanged = (fit.drawn.as_measured(seen, values, usual) for values, seen in draws)
             return _band_of(fit, times, fit.problem.as_measured(self.best, fit.values, usual), zip(unchanged))
         scenario, reached = _perturbed(fit.problem, usual, times, self.settled, held)
-        drawn, unsure = (
-            _Prediction.of(fit.drawn, reached.difference(held)),
-            _of_unknown_sign(fit, reached, scenario.held),
-        )
+        drawn = _Prediction.of(fit.drawn, reached.difference(held))
+        unsure = _of_unknown_sign(fit, reached, scenario.held)
         both = (drawn.curves(values, usual, scenario, times, ROUGH, seen, unsure) for values, seen in draws)
         return _band_of(fit, times, perturbed_curves(fit, usual, times, self.settled, held, self.best), both)
 

@@ -19,9 +19,8 @@ from grnfit.network.levels import gene_levels
 from grnfit.numerics import Floats
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
-_BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = (
-    WeakKeyDictionary()
-)  # tables and figures need the same ones
+# Tables and figures need the same ones.
+_BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = WeakKeyDictionary()
 
 
 def edge_table(fit: Estimate) -> pd.DataFrame:

@@ -26,10 +26,8 @@ CEILING_HEADROOM, CEILING_SPREAD = 1.1, 0.3
 
 # The search, by the operations of one iteration
 SMALL_WORK = 2e7  # up to which a problem gets the most starts; up to ten times this, fewer, and refits
-LARGE_WORK, VAST_WORK = (
-    2e9,
-    1e10,
-)  # beyond the first it stops sooner; beyond the second it has no joint updates
+LARGE_WORK = 2e9  # beyond which it stops sooner
+VAST_WORK = 1e10  # beyond which it has no joint updates
 MOST_GENES_TO_REFIT, MOST_CELLS_TO_REFIT = 150, 8_000  # with more, a problem is large however cheap
 MOST_STARTS, STARTS_PER_ROUND = 128, 16
 STAGE_STARTS, STAGE_STARTS_IF_LARGE = 16, 3  # of each part of a hierarchical fit
@@ -80,10 +78,8 @@ AGREES, DISAGREES = 0.95, 0.1  # the chance of a known sign; a weight held at ze
 ORDERLY = 0.9  # the chance of the first, before any data. A few regulators with mixed signs overturn it.
 
 # The control
-CONTROL_GENES, CONTROL_BLOCK = (
-    120,
-    10,
-)  # so many genes are drawn, and trade within blocks of at most this size
+CONTROL_GENES = 120  # that are drawn
+CONTROL_BLOCK = 10  # they trade within blocks of at most this size
 SHUFFLES, SIGNIFICANT = 999, 0.05  # with the real wiring they make 1,000, so the level is exact
 NO_BETTER_THAN_SHUFFLED = 0.25  # anchors fail above this: laxer, since few genes can hardly pass the control
 

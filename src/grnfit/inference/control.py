@@ -147,10 +147,8 @@ def find_adequacy(fit: Fit) -> Adequacy:
     """The test against the replicates is an F test on effective degrees of freedom, and so approximate."""
     problem, informed = fit.problem, _informed(fit)
     predicted, misfit = problem.predict(fit.values), LackOfFit.of(problem, fit.values)
-    scatter, misses = (
-        problem.scatter,
-        lack_of_fit(problem, predicted, problem.system.per_gene(informed)),
-    )
+    scatter = problem.scatter
+    misses = lack_of_fit(problem, predicted, problem.system.per_gene(informed))
     ratio = misses.pooled / scatter.pooled if scatter.pooled > 1e-12 else np.nan
     return Adequacy(
         effective_parameters=float(informed.sum()),

@@ -128,10 +128,8 @@ def build_cost(problem: Problem, alpha: float, noise: ByGene | None = None) -> C
     penalty = Penalty(starts, columns, prior.terms.data, prior.mean, prior.precision(alpha))
     # Where its sign picks the formula, a weight is an inverse concentration, and acts by its ratio to others.
     is_affinity = (system.unknown_table.kind == WEIGHT) & problem.kinetics.kinked
-    space, target = (
-        _space(problem, is_affinity),
-        TrajectoryProblem(system.wiring, problem.schedule, data, penalty, FINE),
-    )
+    space = _space(problem, is_affinity)
+    target = TrajectoryProblem(system.wiring, problem.schedule, data, penalty, FINE)
     kinked = is_affinity & (space.lower < 0) & (space.upper > 0)
     return Cost(target, space, prior, constant, kinked, effort_for(problem))
 

@@ -221,10 +221,8 @@ def maximise_evidence(
             point, informed = descend(hyperparameters.cost(problem), point)
         except FitError:
             break  # another start may yet do better
-        before, hyperparameters = (
-            hyperparameters,
-            _updated(problem, hyperparameters, point, informed, choose_alpha),
-        )
+        before = hyperparameters
+        hyperparameters = _updated(problem, hyperparameters, point, informed, choose_alpha)
         if effort.large:
             hyperparameters = _with_shared(
                 hyperparameters, accelerator.taken(_shared(before), _shared(hyperparameters))

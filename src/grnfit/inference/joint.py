@@ -63,10 +63,8 @@ def fit_jointly(
 
 def evaluate(problem: Problem, alpha: float | None) -> Fit:
     """The model at the table's own values, with nothing fitted."""
-    point, hyperparameters = (
-        problem.to_point(_with_settled_mutants(problem)),
-        initial_hyperparameters(problem, alpha),
-    )
+    point = problem.to_point(_with_settled_mutants(problem))
+    hyperparameters = initial_hyperparameters(problem, alpha)
     cost = hyperparameters.cost(problem)
     anywhere = np.full(point.size, np.inf)
     cost = replace(cost, space=cost.space._replace(lower=-anywhere, upper=anywhere))

@@ -96,18 +96,10 @@ class Hierarchical(Method, name="hierarchical"):
     takes = Method.takes - {"forward"} | {"compare"}
     staged = True
 
-    def _estimate(
-        self,
-        problem: "Problem",
-        alpha: float | None,
-        starts: int | None,
-        seed: int,
-        runner: "Runner",
-        *_: Any,
-    ) -> "Fit":
+    def _estimate(self, *arguments: Any) -> "Fit":
         from grnfit.inference.hierarchical import fit_hierarchically
 
-        return fit_hierarchically(problem, alpha, starts, seed, runner)
+        return fit_hierarchically(*arguments[:-2])  # it has no use for `hints` and `before`
 
     def finish(self, fit: "Fit", options: Mapping[str, Any], runner: "Runner") -> "Fit":
         from grnfit.inference.hierarchical import compared_with_joint
@@ -178,7 +170,7 @@ def _other_minima(fit: "Fit") -> str:
     return kept * (len(fit.minima) > 1)
 
 
-JOINT, HIERARCHICAL, RIDGE = map(Method.named, ("joint", "hierarchical", "ridge"))
+JOINT, RIDGE = map(Method.named, ("joint", "ridge"))
 FORWARD = Forward(JOINT)
 
 

@@ -72,4 +72,4 @@ class Grnmap(Objective, name="grnmap"):
 
 
 SQUARED = Loss.named("squared")
-STANDARD, PAPER, GRNMAP = map(Objective.named, ("standard", "paper", "grnmap"))
+STANDARD, GRNMAP = map(Objective.named, ("standard", "grnmap"))

@@ -141,12 +141,10 @@ def smoother(
     breaks = _breaks(np.array(times), knots)
     functions = Basis(np.pad(breaks, ORDER - 1, mode="edge")).spline(np.eye(breaks.size + 2))
     pieces = np.stack([functions(breaks, power) / factorial(power) for power in (3, 2, 1, 0)], axis=1)
-    values, steps, left, right = (
-        functions(times),
-        np.diff(breaks)[:, None],
-        2 * pieces[:-1, 1],
-        2 * pieces[1:, 1],
-    )
+    values = functions(times)
+    steps = np.diff(breaks)[:, None]
+    left = 2 * pieces[:-1, 1]
+    right = 2 * pieces[1:, 1]
     # f'' is linear between two breaks.
     roughness = (left.T @ (steps * (2 * left + right)) + right.T @ (steps * (left + 2 * right))) / 6
     pull = values.T * count

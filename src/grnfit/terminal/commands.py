@@ -81,10 +81,8 @@ def command(group: type) -> Callable[[Callable[..., None]], Callable[..., None]]
         def run(**values: Any) -> None:
             chosen = {name: _parsed(option, values.pop(name)) for name, (_, option) in options.items()}
             if saves:
-                saving, inputs = (
-                    [values.pop(one.name) for one in _SAVING],
-                    files_among(*values.values(), *chosen.values()),
-                )
+                saving = [values.pop(one.name) for one in _SAVING]
+                inputs = files_among(*values.values(), *chosen.values())
                 values["output"] = replace(Output(*saving), inputs=tuple(inputs))
             with ExitStack() as stack:
                 if "progress" in declared(group):

@@ -118,11 +118,9 @@ def _cross_validation(fit: Estimate, found: Analysis) -> Iterator[Check]:
     ratios = (overall.error / overall.error_without_edges).sort_values(ascending=False)
     for place, ratio in ratios.items():
         row = overall.loc[place]
-        name, finding, unit = (
-            "cross-validation",
-            cross_validation.sentence(row),
-            cross_validation.WAYS[row.by],
-        )
+        name = "cross-validation"
+        finding = cross_validation.sentence(row)
+        unit = cross_validation.WAYS[row.by]
         if ratio < 1 and 2 * row.folds_won > row.folds:
             yield Check(name, Grade.PASSED, finding)
             continue

@@ -186,10 +186,8 @@ def _with_baselines_held(problem: Problem, cost: Cost, point: Floats) -> Cost:
     """The splines know of no baselines, so the joint fit's are taken out of the data."""
     held, space = problem.table.kind[problem.system.unknown_rows] == BASELINE, cost.space
     space = space._replace(lower=np.where(held, point, space.lower), upper=np.where(held, point, space.upper))
-    shift, penalty = (
-        problem.system.to_kernels(problem.baselines(problem.to_values(point))),
-        cost.target.penalty,
-    )
+    shift = problem.system.to_kernels(problem.baselines(problem.to_values(point)))
+    penalty = cost.target.penalty
     constant = cost.constant + float(np.sum((penalty.precision * cost.prior.deviations(point) ** 2)[held]))
     moved = replace(cost, space=space, constant=constant).with_means(
         cost.target.data.mean + shift, penalty.mean

@@ -55,10 +55,8 @@ def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDe
     remedy = "Lower --starts, or fit a part of the network."
     check_work(fit.problem, len(edges) * (starts + _WARM_MINIMA), remedy)
     standard = as_standard(fit, runner)
-    problem, hyperparameters = (
-        standard.problem,
-        replace(standard.hyperparameters, noise=effective_noise(standard)),
-    )
+    problem = standard.problem
+    hyperparameters = replace(standard.hyperparameters, noise=effective_noise(standard))
     hyperparameters = replace(
         hyperparameters, alpha=hyperparameters.alpha * hyperparameters.widening(problem), chosen=False
     )

@@ -38,12 +38,16 @@ class Kind(Variant, noun="kind of parameter"):
 
 
 class Weight(Kind, name="weight"):
+    """The weight of a regulator in its target's production."""
+
     symbol, slot = "w", None
     start_spread = 1.5
     drives = True
 
 
 class Threshold(Kind, name="threshold"):
+    """The threshold of a gene's sigmoid."""
+
     symbol, slot = "b", 0
     spread = start_spread = 1.5
     level_spread = 2.5  # a level that is no ratio to a resting state may lie anywhere on its sigmoid
@@ -53,6 +57,8 @@ class Threshold(Kind, name="threshold"):
 
 
 class Production(Kind, name="production"):
+    """The production rate: a gene's highest or, in linear kinetics, its intercept."""
+
     symbol, slot = "P", 1
     intercept_spread = 10.0  # in additive kinetics it has to offset the regulators
 
@@ -67,6 +73,8 @@ class Production(Kind, name="production"):
 
 
 class Degradation(Kind, name="degradation"):
+    """The degradation rate of a gene's mRNA."""
+
     symbol, slot = "d", 2
 
     def positive(self, additive: bool) -> bool:
@@ -77,6 +85,8 @@ class Degradation(Kind, name="degradation"):
 
 
 class Initial(Kind, name="initial"):
+    """The level of a gene at time 0."""
+
     symbol, slot = "x0", 3
     level_spread = 2.0  # of a level that is not a ratio to time 0
 
@@ -91,6 +101,8 @@ class Initial(Kind, name="initial"):
 
 
 class Stimulus(Kind, name="stimulus"):
+    """The strength with which the stimulus acts on a gene."""
+
     symbol, slot = "s", 4
     spread = 1.5
     drives = True

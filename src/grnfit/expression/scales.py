@@ -27,6 +27,8 @@ class Scale(Variant, noun="scale"):
 
 
 class Log2Ratio(Scale, name="log2-ratio"):
+    """The scale of log2 ratios to a reference."""
+
     words, unit = "log2 ratios", "log2 ratio"
     logged = relative = True
 
@@ -35,16 +37,22 @@ class Log2Ratio(Scale, name="log2-ratio"):
 
 
 class Log2(Scale, name="log2"):
+    """The scale of log2 levels."""
+
     words, unit = "log2 levels", "log2 level"
     logged = True
 
 
 class LinearScale(Scale, name="linear"):
+    """The scale of levels as they were measured, with no logarithm."""
+
     words, unit = "levels on a linear scale", "level"
     log_noise = False
 
 
 class Counts(Scale, name="counts"):
+    """The scale of read counts."""
+
     words = unit = "counts"
     counted = True
     pseudocount = 5.0  # log2 (count + this) has about the same variance at any count, at the usual dispersion
@@ -57,10 +65,14 @@ class Baseline(Variant, noun="baseline"):
 
 
 class OwnBaseline(Baseline, name="own"):
+    """The baseline that is a strain's own time 0."""
+
     own = True
 
 
 class WildTypeBaseline(Baseline, name="wild-type"):
+    """The baseline that is the wild type's time 0."""
+
     own = False
 
 

@@ -203,7 +203,7 @@ def _gene_rows(table: Table, genes: Sequence[str], faults: Faults) -> Table:
 
 
 class Book:
-    """Sheets by their current names, whatever their case and spaces."""
+    """A GRNmap workbook, whose sheets are found by their current names, whatever their case and spaces."""
 
     def __init__(self, path: Path) -> None:
         content = read_bytes(path)

@@ -2,6 +2,7 @@ from . import loops as loops
 from . import sem as sem
 from .activities.api import activity as activity
 from .activities.result import Activities as Activities
+from .activities.scoring import score as score
 from .dynamics import analyze as analyze
 from .dynamics.api import fit as fit
 from .dynamics.checking import check as check

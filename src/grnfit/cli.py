@@ -12,6 +12,7 @@ import typer
 
 from grnfit.activities.commands import activity
 from grnfit.activities.options import EXAMPLE as GENOME_EXAMPLE
+from grnfit.activities.score_command import score
 from grnfit.dynamics.analyze import commands as analyze
 from grnfit.dynamics.commands import check, export, fit, levels, simulate
 from grnfit.loops import commands as loops
@@ -102,7 +103,7 @@ def example(
     print(f"{example_credit(name)}\nFit it with:", *(f"  grnfit {command}" for command in commands), sep="\n")
 
 
-for _command in (activity, fit, check, prep, simulate, report, levels, export):
+for _command in (activity, score, fit, check, prep, simulate, report, levels, export):
     app.command(no_args_is_help=True)(_command)
 for _name, _group in {"analyze": analyze, "loops": loops, "sem": sem}.items():
     app.add_typer(_group.app, name=_name)

@@ -99,6 +99,14 @@ class ExpressionInputs(ExpressionLayout, total=False):
     ]
 
 
+class MatrixInputs(NetworkLayout, total=False):
+    """Options for a network with samples or cells that have no design."""
+
+    scale: ScaleOption
+    layer: Annotated[str | None, _input("Of an AnnData, in place of X: a layer, or raw.")]
+    names: NamesOption
+
+
 class GenomeInputs(NetworkLayout, ExpressionInputs, total=False):
     """Options for a network with its signs, and every kind of sample."""
 

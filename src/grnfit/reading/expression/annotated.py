@@ -9,8 +9,9 @@ import numpy as np
 from grnfit.errors import InputError, listing, needing_extra, notices
 from grnfit.expression.scales import Scale
 from grnfit.reading.headings import CONDITION, SAMPLE, TIME
-from grnfit.reading.tables import Request, Table, check_cells, read_frame
+from grnfit.reading.tables import Request, Table, check_cells, path_of, read_frame
 
+HDF5 = b"\x89HDF"
 _LARGEST_LOG1P = 30.0  # of any count or depth
 _MOST_REPLICATES = 50  # of one description; more are single cells
 
@@ -41,10 +42,30 @@ def read_anndata(
     name: str, data: Any, layer: str | None, scale: str | None, request: Request
 ) -> tuple[Table, Table]:
     """A table of genes by samples, and one that describes the samples."""
+    matrix, genes, log1p = matrix_of(name, data, layer)
+    return _tables(name, matrix[:], data.obs, genes, log1p, scale, request)
+
+
+def matrix_of(name: str, data: Any, layer: str | None) -> tuple[Any, Any, Any]:
+    """The matrix as it is stored, its genes, and scanpy's mark of log1p if that may refer to it."""
     raw = None if data.raw is None else (data.raw.X, data.raw.var_names)
     matrix, genes, is_main = _chosen(name, (data.X, data.var_names), raw, data.layers, layer)
-    log1p = data.uns.get("log1p") if is_main else None
-    return _tables(name, matrix[:], data.obs, genes, log1p, scale, request)
+    return matrix, genes, data.uns.get("log1p") if is_main else None
+
+
+def load_anndata(source: Any) -> Any:
+    """The whole AnnData that a source is or names, or None for a table."""
+    if not (path := path_of(source)) or not path.is_file():
+        return source if hasattr(source, "obs") and hasattr(source, "var_names") else None
+    try:
+        with path.open("rb") as file:
+            if ".h5ad" not in path.suffixes and not file.peek().startswith(HDF5):
+                return None
+        with needing_extra("anndata", f"To read {path}, install AnnData"):
+            import anndata
+        return anndata.read_h5ad(path)
+    except (OSError, KeyError, AttributeError, TypeError) as error:
+        raise InputError(f"{path} cannot be read ({error}). An AnnData is saved with write_h5ad.") from error
 
 
 def _chosen(name: str, main: Any, raw: Any, layers: Any, layer: str | None) -> tuple[Any, Any, bool]:
@@ -67,7 +88,7 @@ def _chosen(name: str, main: Any, raw: Any, layers: Any, layer: str | None) -> t
     return matrix, genes, True
 
 
-def _log_base(name: str, matrix: Any, log1p: Any, scale: str | None) -> float | None:
+def log_base(name: str, matrix: Any, log1p: Any, scale: str | None) -> float | None:
     """The mark says only that log1p was once applied, so the values must bear it out."""
     if log1p is None:
         return None
@@ -103,7 +124,7 @@ def _tables(
 ) -> tuple[Table, Table]:
     import pandas as pd
 
-    base, headings = _log_base(name, matrix, log1p, scale), list(map(str, obs.columns))
+    base, headings = log_base(name, matrix, log1p, scale), list(map(str, obs.columns))
     matrix = matrix.astype(float) * math.log2(base) if base else matrix
     if chosen := SAMPLE.chosen(headings, request):
         matrix, obs = _pooled(name, matrix, obs, list(obs.columns[chosen]), bool(base), scale, request)

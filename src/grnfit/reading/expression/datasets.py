@@ -18,7 +18,6 @@ _STRANDS = ("unstranded", "forward", "reverse")
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _DESCRIBING = ("!Sample_characteristics", "!Sample_source_name", "!Sample_label_ch")
 SECOND_CHANNEL = " (channel 2)"
-_HDF5 = b"\x89HDF"
 
 
 def counter_of(table: Table) -> str | None:
@@ -118,7 +117,7 @@ def open_expression(
     content = read_bytes(path) if path else b""
     if hasattr(source, "obs") and hasattr(source, "var_names"):
         tables = annotated.read_anndata(f"The {what} AnnData", source, layer, scale, request)
-    elif content.startswith(_HDF5):
+    elif content.startswith(annotated.HDF5):
         tables = annotated.read_h5ad(str(path), content, layer, scale, request)
     else:
         return _tabular(read_table(source, what, request, content), path, layer)

@@ -231,7 +231,7 @@ def _blocks(
     dataset: ExpressionSource, sheet: SampleSheet | None, replicates: bool, faults: Faults
 ) -> list[SampleBlock]:
     table = dataset.table
-    _refuse_statistics(table)
+    refuse_statistics(table)
     if sheet is None and dataset.sheet:
         sheet = SampleSheet(dataset.sheet, faults)
     if sheet:
@@ -250,7 +250,7 @@ def _blocks(
     return blocks
 
 
-def _refuse_statistics(table: Table) -> None:
+def refuse_statistics(table: Table) -> None:
     """Changes beside their tests are no samples. With a column of times, they are a long table."""
     if (row := CHANGE.row(table)) is None:
         return

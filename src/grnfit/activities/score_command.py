@@ -1,0 +1,59 @@
+"""`grnfit score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from grnfit.activities.options import EXAMPLE
+from grnfit.errors import InputError, needing_extra, plural
+from grnfit.reading.options import INPUT, MatrixInputs
+from grnfit.terminal.commands import NetworkFile, Overwrite, command, credited_example, files_among
+
+
+@command(MatrixInputs)
+def score(
+    options: MatrixInputs,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .csv or .h5ad to write.")],
+    network: NetworkFile = None,
+    expression: Annotated[
+        list[Path] | None, Option(help="A table or .h5ad with all samples or cells.", rich_help_panel=INPUT)
+    ] = None,
+    example: Annotated[
+        str | None, Option(help=f"A built-in example: {EXAMPLE}.", rich_help_panel=INPUT)
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score each regulator in every sample or cell, with no design.
+
+    Example: grnfit score --example stress -o scores.csv
+    """
+    from grnfit.activities import scoring
+    from grnfit.reading.expression.annotated import load_anndata
+    from grnfit.writing.csv_files import write_csv
+    from grnfit.writing.folders import check_file, new_file
+
+    if example:
+        files = credited_example(example, network, expression)
+        network, expression = files["network"], [files["expression"]]
+    if not network or not expression or len(expression) > 1:
+        raise InputError("Give --network, and one --expression that holds all samples or cells.")
+    if as_anndata := output.suffix.lower() == ".h5ad":
+        with needing_extra("anndata", f"To write {output}, install AnnData"):
+            from anndata import AnnData
+    elif output.suffix.lower() != ".csv":
+        raise InputError(f"The output must end in .csv or .h5ad, and {output} does not.")
+    inputs = files_among(network, expression, *options.values())
+    check_file(output, "score", overwrite, inputs)
+    data = load_anndata(expression[0])
+    scores = scoring.score(network, expression[0] if data is None else data, **options)
+    with new_file(output, "score", overwrite, inputs) as staging:
+        if as_anndata:
+            data = AnnData(scores) if data is None else data
+            data.obsm["grnfit"] = scores
+            data.write_h5ad(staging)
+        else:
+            write_csv(
+                scores.reset_index(names="sample", allow_duplicates=True), staging, rounded=scores.columns
+            )
+    print(f"Wrote {output}: {plural(scores.shape[1], 'regulator')} in {plural(len(scores), 'sample')}.")

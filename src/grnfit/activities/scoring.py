@@ -1,0 +1,126 @@
+"""`grnfit.score`: each regulator's score in every sample or cell, with no design."""
+
+from itertools import compress
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from grnfit.activities.constants import FEWEST_TARGETS, SIGNED_SHARE
+from grnfit.activities.regression import RegulonRegression
+from grnfit.activities.regulons import Regulons
+from grnfit.errors import InputError, listing, notices
+from grnfit.expression.normalisation import OFFSET_QUANTILE
+from grnfit.expression.scales import Scale
+from grnfit.network import Network
+from grnfit.numerics import Floats
+from grnfit.options import takes
+from grnfit.reading.expression.matrix import read_matrix
+from grnfit.reading.networks import Signs
+from grnfit.reading.options import MatrixInputs, Table
+
+
+@takes(MatrixInputs)
+def score(network: Table, expression: Table, **options: Unpack[MatrixInputs]) -> pd.DataFrame:
+    """Score every sample or cell: a data frame with a row for each, in order, and a column per regulator.
+
+    `expression` is a table, a data frame, an AnnData or an .h5ad file. Levels are compared with each gene's
+    mean over all samples, and ratios with 0. The frame of an AnnData can go straight into its `obsm`.
+    """
+    graph, signs, data = read_matrix(network, expression, options)
+    values, relative = data.values, data.scale.relative
+    _take_logs(values, data.scale)
+    # Ratios that are all 0 say that nothing changed. Levels that are all 0 say nothing.
+    filled = _like(values, np.isnan(values.data)).sum(axis=1) < values.shape[1]
+    filled &= relative or _like(values, np.abs(values.data) > 0).sum(axis=1) > 0
+    if filled.sum() < 2 - relative:
+        raise InputError(
+            "Levels are compared with their mean over the samples, so two samples with values are needed. "
+            "Give more, or give one sample's log2 ratios with --scale log2-ratio."
+        )
+    if not filled.all():
+        values = values[filled]
+        notices.warning(f"Empty samples have no scores: {listing(map(str, data.samples[~filled]), 4)}.")
+    seen = values.shape[0] - _like(values, gaps := np.isnan(values.data)).sum(axis=0)
+    values.data[gaps] = 0.0
+    mean, square = (part.sum(axis=0) / np.maximum(seen, 1) for part in (values, values.power(2)))
+    varies = square - mean**2 > 1e-12 * square
+    variance, kept = (square - mean**2) * varies, seen > 0 if relative else varies
+    if not kept.all():
+        left_out = listing(compress(data.genes, ~kept), 4)
+        notices.warning(f"Genes that have no values, or never change, were left out: {left_out}.")
+    names, model = _regression(graph, signs, tuple(compress(data.genes, kept)))
+    weights = 1 / np.sqrt(variance + (np.median(variance[varies]) if varies.any() else 1.0))
+    values.data[gaps] = np.nan
+    values.data *= weights[values.indices]
+    scores = np.full((filled.size, len(names)), np.nan)
+    centre = (mean * weights * (not relative))[kept]
+    scores[filled] = _scores(model, values if kept.all() else values[:, kept], centre)
+    return pd.DataFrame(scores, data.samples, names)
+
+
+def _like(values: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
+    """A matrix with other data in the places of the stored values."""
+    return sparse.csr_array((data, values.indices, values.indptr), values.shape)
+
+
+def _take_logs(values: sparse.csr_array, scale: Scale) -> None:
+    """In place, as log(1 + value / offset), which keeps a zero. The base has no effect on a score."""
+    if scale.logged or not (values.data > 0).any():
+        return
+    if (negative := values.data < 0).any():
+        values.data[negative] = np.nan
+        notices.warning(f"{negative.sum():,} values below 0 have no logarithm, and became missing.")
+    if scale.counted:
+        depths = _like(values, np.nan_to_num(values.data)).sum(axis=1)
+        offsets = scale.pseudocount * np.where(depths > 0, depths / np.median(depths[depths > 0]), 1.0)
+        values.data /= np.repeat(offsets, np.diff(values.indptr))
+    else:
+        values.data /= np.quantile(values.data[values.data > 0], OFFSET_QUANTILE)
+    np.log1p(values.data, out=values.data)
+
+
+def _regression(
+    network: Network, signs: Signs, genes: tuple[str, ...]
+) -> tuple[list[str], RegulonRegression]:
+    """The regulators that can be scored, and their model. A regulator's own mRNA is no evidence."""
+    regulons = Regulons.of(network, signs, genes)
+    other = np.array(genes)[regulons.target] != np.array(regulons.names)[regulons.regulator]
+    size, known = regulons.per_regulator(other * 1.0), regulons.per_regulator(other * np.abs(regulons.known))
+    scored, signed = size >= FEWEST_TARGETS, known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size)
+    if not (names := list(compress(regulons.names, scored))):
+        raise InputError(
+            f"No regulator has {FEWEST_TARGETS} measured targets that change, which a score needs. The "
+            f"network has {listing(network.genes, 3)}, and the data {listing(genes, 3) or 'no such gene'}. "
+            "Check that both are of one organism, and map other identifiers with --names."
+        )
+    if few := sorted({regulator for regulator, _ in network.edges}.difference(names)):
+        notices.warning(
+            f"With under {FEWEST_TARGETS} measured targets, these have no score: {listing(few, 4)}."
+        )
+    if unsigned := listing(compress(regulons.names, scored & ~signed), 4):
+        notices.warning(
+            f"These have too few known signs, so a high score says that targets rise: {unsigned}."
+        )
+    design = regulons.matrix(other * np.where(signed[regulons.regulator], regulons.known, 1.0))[:, scored]
+    design.eliminate_zeros()
+    return names, RegulonRegression.of(design)
+
+
+def _scores(model: RegulonRegression, values: sparse.csr_array, centre: Floats) -> Floats:
+    """The posterior means over their standard deviations, for each row of `values` less `centre`.
+
+    That difference is dense and is never formed: the means are linear, and |y - c|² = y'y - 2 y'c + c'c.
+    """
+    missing, genes = _like(values, gaps := np.isnan(values.data)).sum(axis=1), values.shape[1]
+    seen = np.maximum(genes - missing, 1)
+    values.data[gaps] = centre[values.indices[gaps]]
+    shift = (values.sum(axis=1) - centre.sum()) / seen
+    squares = values.power(2).sum(axis=1) - 2 * (values @ centre) + centre @ centre
+    variance = squares / seen - shift**2
+    values.data[gaps] += np.repeat(shift, missing)  # a missing gene changes as the sample's average gene does
+    means = (model.means(values.T) - model.means(centre[:, None])).T / model.deviations
+    # A sample that equals the centre has only rounding errors for a spread.
+    differs = variance > 1e-12 * (squares + centre @ centre) / seen
+    return means / np.sqrt(np.where(differs, variance, np.inf))[:, None]

@@ -1,0 +1,135 @@
+"""Samples or cells with no design, as one sparse matrix under the network's names."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from grnfit.errors import Faults, InputError, listing
+from grnfit.expression.scales import LOG2, LOG2_RATIO, Scale
+from grnfit.network import Network
+from grnfit.reading.expression.annotated import load_anndata, log_base, matrix_of
+from grnfit.reading.expression.datasets import open_expression
+from grnfit.reading.expression.merge import LARGEST_LOG2, refuse_statistics
+from grnfit.reading.expression.samples import describing_columns
+from grnfit.reading.expression.wide import WideTable, first_names
+from grnfit.reading.gene_labels import naming_column
+from grnfit.reading.headings import BATCH, GENE, REPLICATE, SAMPLE, TIME, requesting
+from grnfit.reading.names import exact_key, namesakes, repeats
+from grnfit.reading.naming import NameResolver, probe_means, read_aliases, recogniser
+from grnfit.reading.networks import Signs, read_edges, signs_of
+from grnfit.reading.options import MatrixInputs
+from grnfit.reading.tables import Request
+
+_BLOCK = 2_000  # rows; SciPy needs several times a dense matrix's memory to convert it whole
+_LARGEST_MEAN_RATIO = 2.0  # root mean square, over genes; their mean log2 levels differ by more
+
+
+@dataclass(frozen=True, eq=False)
+class SampleMatrix:
+    """A copy of the user's values as samples x genes, in which a missing value is a stored NaN."""
+
+    samples: pd.Index
+    genes: tuple[str, ...]
+    values: sparse.csr_array
+    scale: Scale
+
+
+def read_matrix(network: Any, expression: Any, options: MatrixInputs) -> tuple[Network, Signs, SampleMatrix]:
+    faults, scale, layer = Faults(), options["scale"], options["layer"]
+    with requesting(options["column"]) as request:
+        listed, aliases = read_edges(network, options["orientation"], request), read_aliases(options["names"])
+        knows = recogniser(aliases, [gene for one in (listed, *listed.others) for gene in one.genes])
+        if (data := load_anndata(expression)) is None:
+            request = replace(request, genes=tuple(listed.genes), knows=knows, needs_times=False)
+            samples, genes, values, log1p = *_table(expression, layer, request, faults), None
+        else:
+            values, labels, log1p = matrix_of("The AnnData", data, layer)
+            samples, genes = data.obs_names.copy(), list(map(str, labels))
+            if twice := [genes[at] for at in repeats(genes, exact_key) if knows(genes[at])]:
+                faults.add(f"The AnnData has {listing(twice)} more than once. Call var_names_make_unique().")
+        listed = listed.fitting(recogniser(aliases, genes)) if listed.others else listed
+        graph = network if isinstance(network, Network) else listed.network
+        naming = NameResolver(aliases, faults, graph, namesakes(genes))
+        graph, genes = naming.network(graph), naming.rename(genes, "the expression data")
+        signs = signs_of(listed, graph, naming, asked=False)
+        if not len(samples) or not genes:
+            faults.add("The expression data hold no values. Give named genes, and named columns of numbers.")
+        faults.raise_if_any()
+    distinct, values = _one_column_each(genes, values)
+    logged = log_base("The AnnData", values, log1p, scale)
+    return graph, signs, SampleMatrix(samples, distinct, values, _scale(values, scale or (logged and LOG2)))
+
+
+def _table(
+    source: Any, layer: str | None, request: Request, faults: Faults
+) -> tuple[pd.Index, list[str], Any]:
+    """The genes may head the rows or the columns."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame("values" if source.name is None else source.name)
+    table = open_expression(source, "expression", request, layer).table
+    refuse_statistics(table)
+    corners = *GENE.headings(request), *SAMPLE.headings(request)
+    # The lone heading of a single sample is no title.
+    is_lone = table.width == 2 and np.isfinite(table.numbers[1:2, 1]).any()
+    table = (table if is_lone else table.untitled(corners)).headed()
+    table = table.with_corner() if table.lacks_corner and table.is_text(0) else table
+    gene = naming_column(table)
+    wide = WideTable.by_genes(table, first_names(table) if gene is None else gene)
+    if wide.row_per_sample:
+        about = [at for role in (SAMPLE, GENE, TIME, REPLICATE, BATCH) for at in role.columns(table)]
+        idle = [at for at, heading in enumerate(table.headings) if not heading or table.is_text(at)]
+        idle += [at for at in (*about, *describing_columns(table)) if at is not None]
+        idle = [at for at in idle if not request.knows(table.headings[at])]
+        label = next((at for at in (*SAMPLE.columns(table), 0) if at in idle), None)
+        wide = WideTable(table, True, label, sorted({*wide.measured} - {*idle}))
+    elif gene is None and request.knows(table.headings[0]):
+        faults.add(
+            f"{table.name} starts with the gene {table.headings[0]}. Add a header that names the samples."
+        )
+    genes, values = wide.read({wide.label}, faults)
+    samples = pd.Index([name or str(at) for at, name in enumerate(wide.samples, 1)], name="sample")
+    if isinstance(source, pd.DataFrame) and not wide.row_per_sample:
+        samples = source.columns[table.column_numbers[wide.measured] - 1]
+    elif isinstance(source, pd.DataFrame) and (wide.label is None or table.column_numbers[wide.label] < 1):
+        samples = source.index[table.row_numbers - 1]
+    return samples, genes, values.T
+
+
+def _one_column_each(genes: list[str], values: Any) -> tuple[tuple[str, ...], sparse.csr_array]:
+    """A sparse copy, with the mean of each gene's probes."""
+    if is_dense := isinstance(values, np.ndarray):
+        distinct, [means] = probe_means(genes, [values.T])
+    else:
+        distinct = probe_means(genes, [])[0]
+    values = means.T if is_dense else values
+    blocks = range(0, values.shape[0], _BLOCK)
+    values = sparse.vstack([sparse.csr_array(values[at : at + _BLOCK], dtype=float) for at in blocks], "csr")
+    if values.shape[1] > len(distinct):
+        codes = pd.Index(distinct).get_indexer(genes)
+        values = values @ sparse.csr_array((1 / np.bincount(codes)[codes], (np.arange(codes.size), codes)))
+    values.sum_duplicates()
+    return distinct, values
+
+
+def _scale(values: sparse.csr_array, stated: Any) -> Scale:
+    """With none stated, the values are log2 ratios, and must look it."""
+    scale, data = Scale.named(stated or LOG2_RATIO), values.data
+    largest, negative = np.nanmax(np.abs(data), initial=0), np.sum(data < 0) / max(np.isfinite(data).sum(), 1)
+    problem = None
+    if np.isinf(largest) or (scale.logged and largest > LARGEST_LOG2):
+        problem = f"one is as large as {largest:g}"
+    elif not scale.logged and negative > (0 if scale.counted else 1 / 4):
+        problem = f"{np.sum(data < 0):,} are negative"
+    elif not stated:
+        means = np.bincount(values.indices, np.nan_to_num(data)) / values.shape[0]
+        if negative < 1 / 10 or np.mean(means**2) > _LARGEST_MEAN_RATIO**2:
+            problem = "few or none are negative" if negative < 1 / 10 else "the genes' means are far from 0"
+    if problem:
+        raise InputError(
+            f"The values do not look like {scale.words}: {problem}. Correct them, or say what they are with "
+            "--scale counts, linear, log2 (for levels in logarithms of any base) or log2-ratio."
+        )
+    return scale

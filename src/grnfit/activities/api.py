@@ -30,7 +30,6 @@ from grnfit.results import Facts
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
 
-_MOST_REGULATORS = 5_000
 _MOST_MISSING, _MOST_LISTED = 0.5, 0.5
 _FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
 _OF_EDGES = ("regulator", "target", "sign", "activates", "represses", "relation", "weight", "edge")
@@ -151,7 +150,6 @@ def _usable(data: Expression, silent: set[str]) -> Experiment:
 
 def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
     genes, targets = len(experiment.genes), np.unique(regulons.target).size
-    largest = regulons.per_regulator(regulons.on_others).max(initial=0)
     named = [target for _, target in study.network.edges]
     other_names = (
         f"The network has {listing(dict.fromkeys(named), 3)}, and the data {listing(experiment.genes, 3)}. "
@@ -166,14 +164,10 @@ def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
             "against the rest of the genome, so give the table of all measured genes. For these genes alone, "
             "use `grnfit fit`."
         )
-    if largest < constants.FEWEST_TARGETS:
+    if not regulons.scored.size:
         raise InputError(
             f"No regulator has {constants.FEWEST_TARGETS} measured targets, which a score needs: "
             f"{targets:,} of the network's {len(set(named)):,} targets are in the data. {other_names}"
-        )
-    if len(regulons.names) > _MOST_REGULATORS:
-        raise InputError(
-            f"The network has {len(regulons.names):,} regulators. The limit is {_MOST_REGULATORS:,}."
         )
     if not outside:
         notices.warning(

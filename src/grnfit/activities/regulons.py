@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from grnfit.activities.constants import FEWEST_TARGETS, SIGNED_SHARE
+from grnfit.errors import InputError
 from grnfit.network import Network
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
+
+_MOST_REGULATORS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,10 @@ class Regulons:
         row = {gene: index for index, gene in enumerate(genes)}
         edges = sorted(edge for edge in network.edges if edge[1] in row)
         column = {name: index for index, name in enumerate(dict.fromkeys(name for name, _ in edges))}
+        if len(column) > _MOST_REGULATORS:
+            raise InputError(
+                f"The network has {len(column):,} regulators. The limit is {_MOST_REGULATORS:,}."
+            )
         return cls(
             tuple(column),
             len(genes),
@@ -44,3 +52,21 @@ class Regulons:
         """Genes x regulators."""
         entries = np.ones(self.target.size) if by_edge is None else by_edge
         return sparse.csr_array((entries, (self.target, self.regulator)), (self.genes, len(self.names)))
+
+    @property
+    def scored(self) -> Ints:
+        """The regulators that have enough targets for a score."""
+        return np.flatnonzero(self.per_regulator(self.on_others) >= FEWEST_TARGETS)
+
+    @property
+    def signed(self) -> Flags:
+        """Per regulator, whether enough signs are known to fix its direction."""
+        size, known = (self.per_regulator(self.on_others * part) for part in (1.0, np.abs(self.known)))
+        return known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size)
+
+    def signs(self, used: bool = True) -> sparse.csr_array:
+        """Genes x scored regulators. It is 1 for all targets where signs are too few, or are not `used`."""
+        by_edge = np.where(used & self.signed[self.regulator], self.known, 1.0)
+        found = self.matrix(self.on_others * by_edge)[:, self.scored]
+        found.eliminate_zeros()
+        return found

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse, special
 
-from grnfit.activities.constants import FEWEST_TARGETS, MOST_REPLICATE_DF, SIGNED_SHARE, SIGNIFICANT
+from grnfit.activities.constants import MOST_REPLICATE_DF, SIGNIFICANT
 from grnfit.activities.regression import RegulonRegression, permutation_p
 from grnfit.activities.regulons import Regulons
 from grnfit.expression.design import Experiment
@@ -195,26 +195,19 @@ def find_responses(
 
     The `silent` regulators are not expressed, and take no credit from one that is.
     """
-    other = regulons.on_others
-    size, known = regulons.per_regulator(other), regulons.per_regulator(other * np.abs(regulons.known))
-    scored = np.flatnonzero(size >= FEWEST_TARGETS)
-    signed = known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size)
+    scored, signed = regulons.scored, regulons.signed[regulons.scored]
     genes, contrast = GeneChanges.of(experiment, errors), experiment.contrasts.any(axis=1)
     importance = np.linalg.norm(genes.values / (genes.values.std(axis=0) + 1e-12), axis=1) ** 0.5
-
-    def regression(by_edge: Floats) -> RegulonRegression:
-        signs = regulons.matrix(other * by_edge)[:, scored]
-        signs.eliminate_zeros()
-        return RegulonRegression.of(signs)
-
-    model = regression(np.where(signed[regulons.regulator], regulons.known, 1.0))
-    alike, signed = model.alike(importance), signed[scored]
+    model = RegulonRegression.of(regulons.signs())
+    alike = model.alike(importance)
     expressed = ~np.isin(regulons.names, list(silent))[scored]
     found = _estimate(model, genes, alike, expressed)
     strength, p = np.abs(found.score), found.p
     if not signed.all():
         # Targets of unknown sign may move as one or both ways. The better of the two tests pays for both.
-        sizes = _estimate(regression(np.ones(other.size)), genes, alike, expressed, by_size=True)
+        sizes = _estimate(
+            RegulonRegression.of(regulons.signs(used=False)), genes, alike, expressed, by_size=True
+        )
         both_ways = ~signed & (sizes.score.max(axis=1) > strength.max(axis=1))
         found = sizes.where(both_ways, found)
         strength = np.where(both_ways[:, None], found.score, strength)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from grnfit.activities.constants import FEWEST_TARGETS, SIGNED_SHARE
+from grnfit.activities.constants import FEWEST_TARGETS
 from grnfit.activities.regression import RegulonRegression
 from grnfit.activities.regulons import Regulons
 from grnfit.errors import InputError, listing, notices
@@ -84,12 +84,9 @@ def _take_logs(values: sparse.csr_array, scale: Scale) -> None:
 def _regression(
     network: Network, signs: Signs, genes: tuple[str, ...]
 ) -> tuple[list[str], RegulonRegression]:
-    """The regulators that can be scored, and their model. A regulator's own mRNA is no evidence."""
+    """The regulators that can be scored, and their model."""
     regulons = Regulons.of(network, signs, genes)
-    other = np.array(genes)[regulons.target] != np.array(regulons.names)[regulons.regulator]
-    size, known = regulons.per_regulator(other * 1.0), regulons.per_regulator(other * np.abs(regulons.known))
-    scored, signed = size >= FEWEST_TARGETS, known >= np.maximum(FEWEST_TARGETS, SIGNED_SHARE * size)
-    if not (names := list(compress(regulons.names, scored))):
+    if not (names := [regulons.names[at] for at in regulons.scored]):
         raise InputError(
             f"No regulator has {FEWEST_TARGETS} measured targets that change, which a score needs. The "
             f"network has {listing(network.genes, 3)}, and the data {listing(genes, 3) or 'no such gene'}. "
@@ -99,13 +96,11 @@ def _regression(
         notices.warning(
             f"With under {FEWEST_TARGETS} measured targets, these have no score: {listing(few, 4)}."
         )
-    if unsigned := listing(compress(regulons.names, scored & ~signed), 4):
+    if unsigned := listing(compress(names, ~regulons.signed[regulons.scored]), 4):
         notices.warning(
             f"These have too few known signs, so a high score says that targets rise: {unsigned}."
         )
-    design = regulons.matrix(other * np.where(signed[regulons.regulator], regulons.known, 1.0))[:, scored]
-    design.eliminate_zeros()
-    return names, RegulonRegression.of(design)
+    return names, RegulonRegression.of(regulons.signs())
 
 
 def _scores(model: RegulonRegression, values: sparse.csr_array, centre: Floats) -> Floats:

@@ -45,7 +45,9 @@ def column(table, number):
 
 def drawn(activity, conditions, times, q_value=0.01, direction="up"):
     names = [f"R{row}" for row in range(len(activity))]
-    regulators = pd.DataFrame({"regulator": names, "score": 3.0, "q_value": q_value, "direction": direction})
+    regulators = pd.DataFrame(
+        {"regulator": names, "score": 3.0, "q_value": q_value, "confused_with": "", "direction": direction}
+    )
     course = pd.DataFrame({"condition": conditions, "time": times})
     rows = [course.assign(regulator=name, activity=row) for name, row in zip(names, activity, strict=True)]
     return heat_map(regulators, pd.concat(rows, ignore_index=True), "hours")

@@ -122,16 +122,14 @@ def _usable(data: Expression, silent: set[str]) -> Experiment:
     """Without perturbed genes in their own strains, and genes with too many gaps or no change at all."""
     require_levels(data, "Correct them, or change --scale.")
     data = in_log2(data).without_perturbed()
-    values = Experiment(data).values
+    whole = Experiment(data)
+    values = whole.values
     if values.shape[1] == 1 and not data.scale.relative:
         raise InputError("Activities need at least 2 samples to compare, and there is 1.")
-    highest, lowest, missing = (
-        np.fmax.reduce(values, 1),
-        np.fmin.reduce(values, 1),
-        np.isnan(values).mean(axis=1),
-    )
+    highest, lowest = np.fmax.reduce(values, 1), np.fmin.reduce(values, 1)
+    missing = np.isnan(values).mean(axis=1)
     genes, usable = np.array(data.genes), (highest > lowest) & (missing < _MOST_MISSING)
-    if data.scale.relative and not Experiment(data).df:  # each column is a whole comparison
+    if data.scale.relative and not whole.df:  # each column is a whole comparison
         usable = np.fmax(highest, -lowest) > 0 if values.shape[1] > 1 else missing == 0
     if not (usable := usable & ~pd.Index(genes).isin(silent)).all():
         notices.warning(

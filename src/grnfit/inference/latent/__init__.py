@@ -1,0 +1,1 @@
+"""Fits in which regulators act through unmeasured activities."""

@@ -1,0 +1,34 @@
+"""The constants that shape a fit with activities. docs/benchmarks.md says which data they were chosen on."""
+
+# The activities
+EARLY_KNOT = 0.1  # its share of the time to the first sample
+EARLY_LIKENESS = 0.7  # the prior takes it to lie at this share, so that it stays near that sample's knot
+CURVE_LENGTH = 0.5  # of the root of a course's span: over this, an activity loses its memory
+OWN_REST = 0.5  # the variance of a mutant's departure at rest, against that of its departure later
+CURVE_PRIOR_DF = 1.0  # the regulators' usual size counts as this many degrees of freedom of each one's own
+DELETED_MRNA = 3.0  # log2 units below its lowest: where a deleted regulator that acts through its mRNA stands
+
+# The targets
+WEIGHT_SPREAD = 0.7  # about a known sign, as a share of the weight's expected size
+RATE_SPREAD = 0.8  # of the log degradation rates. Measured ones have about this.
+TYPICAL_RATE_SPREAD = 1.0  # of the typical gene's log rate, about one that the sampling can see
+# Genes differ in more than their half-lives, so however many there are, one course leaves this error in the
+# typical log rate. Several courses divide its square.
+TYPICAL_RATE_ERROR = 1.5
+
+# The search
+FEWEST_ITERATIONS, MOST_ITERATIONS = 6, 200
+SETTLED = 0.05  # a step that gains less than this for each activity, in -2 log likelihood, is the last
+
+# Calls
+STANDS_OUT = 0.8  # the probability with which a target must differ from other genes
+SIZE_DISCOUNT = 0.5  # the power of a gene's variance by which its effect is discounted among other genes
+ORIENTED = 3.0  # standard errors by which the known signs, or the mutant, must favour one direction
+# A regulator's known signs agree with its clear effects mostly, or else hardly more than chance.
+AGREEMENT, USUALLY_AGREES = (0.95, 0.6), 0.6
+SHUFFLES = 199
+
+# Knockouts
+LOST_SHARE, LOST_SHARE_SPREAD = 0.62, 0.35  # of the credited response: partners stand in for each other
+STRAIN_SPREAD = 0.4  # by which a mutant differs in other ways, as a share of the gene's response
+HEADROOM = 1.0  # log2 units beyond a gene's measured range that a prediction may reach

@@ -1,0 +1,225 @@
+"""From a study to a fit with activities: the search, then the intervals, the curves and the calls."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from grnfit.expression.measurements import interpolation
+from grnfit.expression.parameters import DEGRADATION, WEIGHT
+from grnfit.expression.study import Study
+from grnfit.inference.constants import NEGLIGIBLE_EFFECT, NO_BETTER_THAN_SHUFFLED
+from grnfit.inference.estimate import Calls, Uncertainty
+from grnfit.inference.latent import constants
+from grnfit.inference.latent.evidence import Evidence
+from grnfit.inference.latent.fit import ActivityCurves, LatentFit, TypicalRate
+from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
+from grnfit.inference.latent.search import NormalEquations, Point, search
+from grnfit.inference.latent.targets import diagonals, times
+from grnfit.model.parameters import ParameterTable
+from grnfit.numerics import Floats, confidence
+
+_LAST_STEPS = 5
+
+
+class TargetEstimates(NamedTuple):
+    """Every edge's weight and then every gene's log rate, with each gene's curve at the knots."""
+
+    value: Floats
+    variance: Floats
+    prior_variance: Floats
+    modelled: Floats
+    rest: Floats
+    curve_variance: Floats
+
+
+def fit_activities(study: Study, seed: int = 0, intervals: bool = True) -> LatentFit:
+    problem = LatentProblem.of(study)
+    point, equations, iterations = search(problem)
+    evidence, network = Evidence(point, equations), study.network
+    genes, edges = len(network.genes), len(network.edges)
+    # A mutant outranks the known signs. Weights and activities change sign together, so the fit stays.
+    turned = np.where(evidence.by_mutant < 0, -1.0, 1.0)
+    typical = TypicalRate(
+        point.typical,
+        equations.typical_step(point)[1],
+        "given" if study.half_life else "measured" if np.isfinite(problem.log_rates).any() else "data",
+    )
+    found = _targets(replace(point, weights=point.weights.copy()), equations, typical)
+    own = np.append(np.arange(edges), len(problem.edges) + np.arange(genes))
+    value, spread = found.value[own], np.sqrt(found.variance[own])
+    stands_out = evidence.stands_out[(value[:edges] < 0) * 1, np.arange(edges)]
+    value[:edges] *= turned[problem.regulator[:edges]]
+
+    def natural(values: Floats) -> Floats:
+        return np.append(values[:edges], np.exp(values[edges:]))
+
+    acted_on = np.bincount(problem.target, problem.is_testable, len(problem.genes)) > 0
+    free = np.append(problem.is_testable[:edges], (np.isnan(problem.log_rates) & acted_on)[:genes])
+    regulators, targets = zip(*network.edges, strict=True)
+    rows = [
+        ParameterTable.rows(WEIGHT, targets, 0.0, regulator=list(regulators)),
+        ParameterTable.rows(DEGRADATION, network.genes, np.exp(value[edges:]), lower=0.0),
+    ]
+    uncertainty, calls, p_wiring = None, None, np.nan
+    if intervals and iterations < constants.MOST_ITERATIONS:
+        uncertainty = Uncertainty(
+            "the curvature",
+            natural(value - confidence.Z * spread)[free],
+            natural(value + confidence.Z * spread)[free],
+            np.append(ndtr(np.abs(value[:edges]) / np.maximum(spread[:edges], 1e-300)), np.ones(genes))[free],
+            np.maximum(1 - spread[free] ** 2 / found.prior_variance[own][free], 0.0),
+            np.zeros((0, free.sum()), np.float32),
+        )
+        p_wiring = evidence.wiring_p(seed)
+    calls = _calls(evidence, value[:edges], confidence.Z * spread[:edges], stands_out, p_wiring)
+    expression = study.genome.for_genes(network.genes)
+    return LatentFit(
+        network=network,
+        expression=expression,
+        table=replace(ParameterTable.join(rows), free=free),
+        values=natural(value),
+        observation=problem.observation.select(np.zeros(genes, dtype=np.int64)),
+        deletion=problem.knots.deletion,
+        regulators=tuple(problem.regulators),
+        latent=study.latent,
+        curves=_curves(point, equations, turned),
+        typical=typical,
+        rest=found.rest[:genes],
+        curve_variance=found.curve_variance[:genes],
+        stands_out=stands_out,
+        calls=calls,
+        p_wiring=p_wiring,
+        explained=_explained(problem, found.modelled, np.flatnonzero(acted_on[:genes]), point.shares[-1]),
+        genome=problem.outside.size if problem.outside.size else 0,
+        prior_targets=len(problem.edges) - edges,
+        iterations=iterations,
+        seed=seed,
+        uncertainty=uncertainty,
+        trusted=study.trusted,
+    )
+
+
+def _targets(point: Point, equations: NormalEquations, typical: TypicalRate) -> TargetEstimates:
+    """Each gene once more, with no regard to its known signs, and with the doubt of the activities."""
+    problem, edges_count = point.problem, len(point.weights)
+    variance, prior_variance = np.zeros((2, edges_count + len(problem.genes)))
+    modelled, rest, curve_variance = np.zeros((3, *problem.targets.mean.shape))
+    weights, covariances = problem.by_gene(point.weights)[:, : problem.free], equations.covariances
+    smooth = np.tensordot(point.shares[:-2], problem.drives[:-1], 1)
+    for genes, edges, batch in point.improve_targets(np.zeros(edges_count), _LAST_STEPS):
+        slopes, size = batch.lag.by_production(), problem.size[genes, None]
+        doubt = (weights[genes].power(2) @ covariances.reshape(problem.free, -1)).reshape(slopes.shape)
+        tied = slopes.mT @ batch.weighted @ batch.covariance
+        by_typical = batch.covariance[:, -1] / constants.RATE_SPREAD**2
+        by_typical -= times(tied.mT, weights[genes] @ equations.by_typical)
+        own = (
+            diagonals(batch.covariance) + np.sum(tied * (doubt @ tied), 1) + typical.variance * by_typical**2
+        )
+        rows, real = np.c_[edges, edges_count + genes], np.c_[edges >= 0, genes >= 0]
+        variance[rows[real]], prior_variance[rows[real]] = own[real], batch.variance[real]
+
+        modelled[genes] = batch.lag.levels
+        rest[genes] = size * batch.pull @ smooth + UNKNOWN_LEVEL * batch.pull @ problem.knots.same_start
+        # The curve is the data less the errors that the misses imply, so it is as doubtful as those are.
+        errors = point.shares[-1] * problem.errors(genes) + point.shares[-2] * size
+        passed = batch.free_precision @ slopes
+        left = diagonals(batch.free_precision) - np.sum(passed * (passed @ doubt), axis=2)
+        seen = problem.targets.count[genes] > 0
+        known = np.clip(errors * (1 - errors * left), 0, errors) * seen
+        curve_variance[genes] = np.where(seen, known, known.max(axis=1, keepdims=True))
+    rest += problem.trend
+    rest[~problem.targets.count.any(axis=1)] = np.nan
+    return TargetEstimates(
+        np.append(point.weights, point.log_rates),
+        variance,
+        prior_variance,
+        modelled,
+        rest @ _filling(problem).T,
+        curve_variance,
+    )
+
+
+def _filling(problem: LatentProblem) -> Floats:
+    """Knots x knots: a knot with no sample takes its drive from those beside it."""
+    knots, found = problem.knots, np.eye(problem.knots.time.size)
+    sampled = problem.targets.count.any(axis=0)
+    for knot in np.flatnonzero(~sampled).tolist():
+        if (own := np.flatnonzero(sampled & (knots.condition == knots.condition[knot]))).size:
+            time = np.clip(knots.time[[knot]], knots.time[own[0]], knots.time[own[-1]])
+            found[knot] = 0.0
+            found[knot, own] = interpolation(time, knots.time[own])[0]
+    return found
+
+
+def _curves(point: Point, equations: NormalEquations, turned: Floats) -> ActivityCurves:
+    problem = point.problem
+    prior = np.einsum("rj,rjkl->rkl", point.curve_sizes, problem.curves)
+    variance, roughness, by_typical = np.zeros((3, *point.activities.shape))
+    expected, rough = diagonals(prior), roughness[: problem.free, 1:]
+    rough[:] = np.maximum(expected[:, 1:] + expected[:, :-1] - 2 * np.diagonal(prior, 1, 1, 2), 0.0)
+    # What is 0 by definition has only rounding in it.
+    moving = np.vstack([expected > 0, np.ones(problem.mrnas.shape, dtype=bool)])
+    variance[: problem.free], by_typical[: problem.free] = (
+        diagonals(equations.covariances),
+        equations.by_typical,
+    )
+    sign = turned[:, None] * moving
+    return ActivityCurves(sign * point.activities + 0.0, moving * variance, roughness, sign * by_typical)
+
+
+def _explained(problem: LatentProblem, modelled: Floats, genes: Floats, noise: float) -> float:
+    targets = problem.targets
+    seen = targets.count[genes] > 0
+    varied = targets.centred[genes] + problem.knots.centred(problem.trend, seen)
+    missed = varied - problem.knots.centred(modelled[genes], seen)
+    chance = noise * np.sum(
+        problem.errors(genes) * seen * (1 - 1 / np.maximum(seen @ problem.knots.same_start, 1))
+    )
+    return float(
+        np.clip((np.sum(varied**2) - np.sum(missed**2)) / max(np.sum(varied**2) - chance, 1e-12), 0, 1)
+    )
+
+
+def _calls(evidence: Evidence, weights: Floats, reach: Floats, stands_out: Floats, p_wiring: float) -> Calls:
+    """`reach` is half the width of each weight's interval."""
+    problem, own = evidence.problem, slice(weights.size)
+    regulator, names = problem.regulator[own], problem.regulators
+    trusted = names.isin(problem.study.trusted)
+    known = np.bincount(problem.regulator, np.abs(problem.sign) * problem.is_testable, len(names))
+    has_mutant, signed = evidence.by_mutant != 0, known > 0
+    discredited = ~trusted[regulator] & (p_wiring > NO_BETTER_THAN_SHUFFLED)
+    anchored = (trusted | has_mutant)[regulator] | evidence.signs_agree[own]
+    clear, testable = stands_out >= constants.STANDS_OUT, problem.is_testable[own]
+    sound = anchored & ~discredited & testable
+    called = sound & clear & (np.abs(weights) > reach)
+    lost = [
+        np.abs(rows @ one).max(initial=0)
+        for rows, one in zip(evidence.contrasts, evidence.point.activities, strict=True)
+    ]
+    deleted = names.isin([gene for series in problem.logged.conditions for gene in series.deleted])
+    idle = sound & ~clear & (has_mutant & deleted)[regulator]
+    idle &= (np.abs(weights) + reach) * np.take(lost, regulator) < NEGLIGIBLE_EFFECT
+    reasons = {
+        "the target was not measured": ~problem.targets.count.any(axis=1)[problem.target[own]],
+        "a gene's own mRNA cannot show what acts on it": ~testable,
+        "the regulator's mutant against the wild type": (called | idle) & has_mutant[regulator],
+        "the regulator's mRNA is trusted": called & trusted[regulator],
+        "the target follows the activity that the regulator's other targets show": called,
+        "nothing shows which way the regulator's activity moves": ~(trusted | has_mutant | signed)[regulator],
+        "the target does not stand out from other genes": ~clear & evidence.has_controls[regulator],
+        "the target's change could be its own drive or noise": ~clear,
+        "the regulator's other targets do not follow their known signs": ~anchored,
+        "the whole fit fails its control": discredited,
+    }
+    genes = problem.study.network.genes
+    return Calls(
+        verdict=np.select(
+            [called & (weights > 0), called, idle], ["activates", "represses", "no effect"], "undetermined"
+        ),
+        confidence=np.where(sound, (1 + stands_out) / 2, 0.5),
+        reason=np.select(list(reasons.values()), list(reasons), "the weight's interval includes zero"),
+        oriented=np.isin(genes, names[trusted | has_mutant | signed]),
+        badly_fitted=np.zeros(len(genes), dtype=bool),
+    )

@@ -1,0 +1,220 @@
+"""How far each target, and the whole wiring, stands out from other genes.
+
+A gene's score is its regression on the regulator's lagged activity, after the drives that all genes share
+have been whitened away. Where there is a mutant, only the difference from the wild type counts.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, ndtri
+
+from grnfit.inference.constants import SIGNIFICANT
+from grnfit.inference.latent import constants
+from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
+from grnfit.inference.latent.search import NormalEquations, Point
+from grnfit.inference.latent.targets import diagonals, times
+from grnfit.model.lag import Lag
+from grnfit.numerics import Flags, Floats
+from grnfit.numerics.empirical_null import FEWEST_CONTROLS, standing_out, upper_tail
+from grnfit.tasks import stream
+
+_CHUNK = 200
+_OTHERS = 0.5  # of their expected weight: how freely a gene's other regulators may explain it
+_LEAST_P = 1e-4  # with no genome, no tail is trusted further
+_NEARLY_ALL = 0.9  # where regulons hold this share of the genes, shuffling leaves them much as they were
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The evidence on the edges, from the activities at a point of the search."""
+
+    point: Point
+    equations: NormalEquations
+
+    @property
+    def problem(self) -> LatentProblem:
+        return self.point.problem
+
+    @cached_property
+    def _whitening(self) -> tuple[Floats, float]:
+        """The matrix that whitens a typical gene, and the share of what is left that is noise."""
+        problem, shares = self.problem, self.point.shares
+        count = np.median(problem.genome.count[problem.genome.is_usable], axis=0)
+        noise = shares[-1] * np.median(problem.targets.noise) / count[seen := count > 0]
+        drives = np.median(problem.size) * np.tensordot(shares[:-1], problem.drives, 1)
+        covariance = (drives + UNKNOWN_LEVEL * problem.knots.same_start)[np.ix_(seen, seen)] + np.diag(noise)
+        root = np.linalg.inv(np.linalg.cholesky(covariance))
+        return root @ np.eye(seen.size)[seen], float(np.mean(root**2 @ noise))
+
+    @cached_property
+    def profiles(self) -> Floats:
+        """Of all genes, whitened. Among a genome's ranks, a large effect counts for more than its fit."""
+        problem, (root, noisy) = self.problem, self._whitening
+        genome, usual = problem.genome, np.median(problem.size)
+        size = ((genome.variance / usual + 1) / 2) ** (constants.SIZE_DISCOUNT if problem.outside.size else 1)
+        variance = (1 - noisy) * size + noisy * genome.noise / np.median(problem.targets.noise)
+        return genome.centred @ root.T / np.sqrt(variance)[:, None]
+
+    @cached_property
+    def contrasts(self) -> list[Floats]:
+        return [self.problem.knots.contrasts(gene) for gene in self.problem.regulators]
+
+    @cached_property
+    def _response(self) -> Floats:
+        """From an activity to the whitened profile of a typical target."""
+        steps = self.problem.knots.steps
+        lag = Lag.of(np.zeros((1, steps.size)), np.exp([self.point.typical]), steps)
+        return self._whitening[0] @ lag.by_production()[0]
+
+    @cached_property
+    def _without_own_gene(self) -> Floats:
+        """Per edge: the activity as the regulator's other targets show it, by one Newton step."""
+        problem, equations, found = (
+            self.problem,
+            self.equations,
+            self.point.activities[self.problem.regulator],
+        )
+        free = np.flatnonzero(problem.regulator < problem.free)
+        for edges in np.array_split(free, free.size // _CHUNK + 1):
+            regulator, gene, weight = (
+                problem.regulator[edges],
+                problem.target[edges],
+                self.point.weights[edges],
+            )
+            precision = equations.blocks[regulator] - weight[:, None, None] ** 2 * equations.information[gene]
+            found[edges] -= np.linalg.solve(precision, (weight[:, None] * equations.pulls[gene])[..., None])[
+                ..., 0
+            ]
+        return found
+
+    def _tested(self, regulator: int, activity: Floats) -> Floats:
+        contrast = self.contrasts[regulator]
+        return (
+            activity @ np.linalg.pinv(contrast) @ contrast if contrast.size else activity
+        ) @ self._response.T
+
+    @cached_property
+    def _scores(self) -> Floats:
+        """Per edge: a z score of the weight, beside those of the gene's other regulators."""
+        problem, shapes = self.problem, self._without_own_gene @ self._response.T
+        for regulator in np.flatnonzero([contrast.size for contrast in self.contrasts]).tolist():
+            own = problem.regulator == regulator
+            shapes[own] = self._tested(regulator, self._without_own_gene[own])
+        shapes *= (
+            _OTHERS * problem.weight_size * np.sqrt(np.median(problem.size) / problem.size[problem.target])
+        )[:, None]
+        found = np.zeros(len(shapes))
+        for genes, edges in problem.batches:
+            design = shapes[edges] * (edges >= 0)[..., None]
+            covariance = np.linalg.inv(design @ design.mT + np.eye(edges.shape[1]))
+            left = diagonals(covariance)
+            scores = times(covariance, times(design, self.profiles[genes])) / np.sqrt(
+                left * (1 - left) + 1e-12
+            )
+            found[edges[edges >= 0]] = scores[edges >= 0]
+        return found
+
+    def _controls(self, regulator: int) -> Flags:
+        found = self.problem.genome.is_usable.copy()
+        found[self.problem.target[self.problem.regulator == regulator]] = False
+        return found
+
+    @cached_property
+    def has_controls(self) -> Flags:
+        """Per regulator: whether enough other genes were given to show what chance gives."""
+        return np.array([self._controls(one).sum() >= FEWEST_CONTROLS for one in range(len(self.contrasts))])
+
+    @cached_property
+    def tails(self) -> Floats:
+        """2 x edges: the chance that another gene would go as far with the activity, and against it."""
+        found = np.zeros((2, self._scores.size))
+        for regulator, activity in enumerate(self.point.activities):
+            own, shape = self.problem.regulator == regulator, self._tested(regulator, activity)
+            null = (self.profiles @ shape)[self._controls(regulator)] / max(np.linalg.norm(shape), 1e-12)
+            scores = np.array([self._scores[own], -self._scores[own]])
+            if self.has_controls[regulator]:
+                found[:, own] = upper_tail(scores[0], null), upper_tail(scores[1], -null)
+            else:
+                spread = max(np.sqrt((null @ null + 2) / (null.size + 2)), 1.0)
+                found[:, own] = np.clip(ndtr(-scores / spread), _LEAST_P, 1 - _LEAST_P)
+        return found
+
+    @cached_property
+    def stands_out(self) -> Floats:
+        """2 x edges: the probability that a target goes with the activity, and against it, beyond chance."""
+        problem, found = self.problem, np.zeros(self.tails.shape)
+        for regulator in range(len(problem.regulators)):
+            own = (problem.regulator == regulator) & problem.is_testable
+            found[:, own] = [standing_out(tail) for tail in self.tails[:, own]]
+        return found
+
+    @cached_property
+    def by_mutant(self) -> Floats:
+        """Per regulator: +1 if its mutants show that the activity points the right way, -1 if not, else 0."""
+        found = np.array([contrast.size > 0 for contrast in self.contrasts]) * 1.0
+        for regulator in np.flatnonzero(found[: self.problem.free]).tolist():
+            mean = self.contrasts[regulator].mean(axis=0)
+            score = mean @ self.point.activities[regulator]
+            spread = np.sqrt(mean @ self.equations.covariances[regulator] @ mean)
+            found[regulator] = np.sign(score) * (abs(score) > constants.ORIENTED * spread)
+        return found
+
+    @cached_property
+    def signs_agree(self) -> Flags:
+        """Per edge: whether the known signs of the regulator's other targets bear the activity out."""
+        problem = self.problem
+        sign = problem.sign * problem.is_testable
+
+        def of_others(by_edge: Floats) -> Floats:
+            return np.bincount(problem.regulator, by_edge)[problem.regulator] - by_edge
+
+        score = of_others(sign * ndtri(self.tails[1])) / np.sqrt(np.maximum(of_others(np.abs(sign)), 1))
+        clear = sign * ([1, -1] @ (self.stands_out >= constants.STANDS_OUT))
+        share = np.array(constants.AGREEMENT)
+        odds = np.outer(of_others(1.0 * (clear > 0)), np.log(share)) + np.outer(
+            of_others(1.0 * (clear < 0)), np.log1p(-share)
+        )
+        usual = np.log(constants.USUALLY_AGREES / (1 - constants.USUALLY_AGREES))
+        return (score >= constants.ORIENTED) & (odds @ [1, -1] + usual > 0)
+
+    def wiring_p(self, seed: int) -> float:
+        """The share of shuffles of the genes' labels whose regulons change as much as the real ones.
+
+        A regulon counts by its signed mean and, if there is a mutant, by the squares of its effects there.
+        It is NaN where shuffling can hardly change the regulons.
+        """
+        problem, random = self.problem, stream(seed, "control")
+        usable = np.flatnonzero(problem.genome.is_usable)
+        kept = problem.is_testable & problem.genome.is_usable[problem.target]
+        regulator, place = problem.regulator[kept], np.searchsorted(usable, problem.target[kept])
+        count, profiles = len(problem.regulators), self.profiles[usable]
+        signed = np.bincount(regulator, np.abs(problem.sign[kept]), count) > 0
+        entries = np.where(signed[regulator], problem.sign[kept], 1.0)
+        anchored = np.flatnonzero([contrast.size for contrast in self.contrasts])
+        squares = np.zeros((usable.size, count if anchored.size else 0), np.float32)
+        for one in anchored.tolist():
+            squares[:, one] = np.sum(
+                (profiles @ np.linalg.qr(self._response @ self.contrasts[one].T)[0]) ** 2, 1
+            )
+        in_mutant, found = np.isin(regulator, anchored), []
+        for shuffle in range(constants.SHUFFLES + 1):
+            genes = random.permutation(usable.size)[place] if shuffle else place
+            sums = sparse.csr_array((entries, (regulator, genes)), (count, usable.size)) @ profiles
+            effects = np.bincount(
+                regulator[in_mutant], squares[genes[in_mutant], regulator[in_mutant]], count
+            )
+            found.append(np.append(np.linalg.norm(sums, axis=1), effects))
+        spread = np.std(found, axis=0)
+        varied = spread > 1e-6 * np.mean(found, axis=0)
+        scores = np.sum(
+            np.maximum((found - np.mean(found, axis=0))[:, varied] / spread[varied], 0) ** 2, axis=1
+        )
+        if (
+            np.mean(np.isclose(scores, scores[0])) > SIGNIFICANT
+            or place.size >= _NEARLY_ALL * usable.size * count
+        ):
+            return np.nan
+        return float(np.mean(scores >= scores[0]))

@@ -1,0 +1,166 @@
+"""What a mutant would lose, as a change of the log2 levels.
+
+A mutant that was measured gives its fitted difference from the wild type. For any other, the regulator's
+activity stays at rest, and each target loses a share of the response that is credited to it. A wild type's
+course cannot show what a regulator does at rest, so that change is 0 at time 0.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grnfit.inference.latent import constants
+from grnfit.inference.latent.fit import Course, LatentFit
+from grnfit.numerics import Floats, confidence
+
+_CASCADE = 4  # regulators that act by their mRNA, in a row, through which a change is passed on
+
+
+@dataclass(frozen=True, eq=False)
+class Mutants:
+    """The mutants of one fitted condition. Changes and their variances are genes x times."""
+
+    fit: LatentFit
+    condition: int
+    times: Floats
+
+    @cached_property
+    def course(self) -> Course:
+        return self.fit.course(self.condition, self.times)
+
+    @cached_property
+    def _activities(self) -> Floats:
+        return self.course.at(self.fit.curves.value)
+
+    @cached_property
+    def _production(self) -> Floats:
+        return self.fit.by_gene(self.fit.weights) @ self._activities
+
+    @cached_property
+    def _modelled(self) -> Floats:
+        return self.fit.response(self.course, self._production)
+
+    @cached_property
+    def _drive(self) -> Floats:
+        rest = np.nan_to_num(self.course.at(self.fit.rest))
+        return rest - rest[:, :1]
+
+    @cached_property
+    def _response(self) -> Floats:
+        return self._modelled - self._modelled[:, :1] + self._drive
+
+    def _moved(self, by: Floats) -> Floats:
+        return self.fit.response(self.course, self._production + by) - self._modelled
+
+    def measured(self, held: Mapping[str, float]) -> list[int]:
+        """The fitted strains that between them have as many of these changes as can be, each once."""
+        conditions, knots = self.fit.expression.conditions, self.fit.knots
+        left, found = dict(held), []
+        for number in np.argsort([-len(one.perturbed) for one in conditions], kind="stable").tolist():
+            one = conditions[number]
+            if number != self.condition == knots.wild_types[number] and one.perturbed:
+                alike = all(left.get(gene) == 0 for gene in one.deleted) and all(
+                    left.get(forced.gene) and (left[forced.gene] - 1) * forced.direction > 0
+                    for forced in one.forced
+                )
+                if alike and one.is_course == conditions[self.condition].is_course:
+                    found.append(number)
+                    left = {gene: level for gene, level in left.items() if gene not in one.perturbed}
+        return found
+
+    def unmeasured(self, held: Mapping[str, float]) -> list[str]:
+        shown = {
+            gene
+            for number in self.measured(held)
+            for gene in self.fit.expression.conditions[number].perturbed
+        }
+        return [gene for gene in held if gene not in shown and gene in self.fit.regulators]
+
+    def change(self, held: Mapping[str, float], settled: bool = True) -> tuple[Floats, Floats]:
+        """Losses do not add up in a double mutant: it has the largest fall of the singles, and rise."""
+        parts = [self._shown(number, settled) for number in self.measured(held)]
+        if rest := self.unmeasured(held):
+            parts.append(self._predicted({gene: held[gene] for gene in rest}, settled))
+        if not parts:
+            return (np.zeros((len(self.fit.network.genes), self.times.size)),) * 2
+        changes, variances = np.array(parts).transpose(1, 0, 2, 3)
+        change = changes.max(axis=0, initial=0.0) + changes.min(axis=0, initial=0.0)
+        # How two losses combine is not known: they may add up, or stand in for each other.
+        doubt = (
+            np.abs(changes).sum(axis=0) - np.abs(changes).max(axis=0) * (1 - constants.LOST_SHARE_SPREAD)
+        ) * (len(parts) > 1)
+        return change, variances.max(axis=0) + (doubt / confidence.Z) ** 2
+
+    def _shown(self, number: int, settled: bool) -> tuple[Floats, Floats]:
+        fit, times = self.fit, np.append(0.0, self.times)
+        change = np.nan_to_num(fit.levels(number, times) - fit.levels(self.condition, times))
+        variance = fit.level_errors(number, times) ** 2 + fit.level_errors(self.condition, times) ** 2
+        series = fit.expression.conditions[number]
+        if series.is_course and fit.expression.against_own_start(series):
+            change -= change[:, :1]
+        elif not settled:  # the resting effect builds up at each mRNA's own pace
+            change -= change[:, :1] * np.exp(-np.outer(fit.rates, times))
+        return change[:, 1:], variance[:, 1:]
+
+    def lost_response(self, genes: Collection[str], acting: Floats) -> Floats:
+        """On the whole grid, where each edge of these regulators loses the share `acting` of its part."""
+        fit = self.fit
+        own = np.isin(fit.regulators, list(genes))[fit.ends[1]]
+        moved = self._activities - self._activities[:, :1]
+        credited = -self._moved(-(fit.by_gene(fit.weights * own) @ moved))
+        # The drive is the rest of the same response, so it goes in the proportion that the regulator carries.
+        carried = np.sum(credited * self._response, axis=1) / np.maximum(
+            np.sum(self._response**2, axis=1), 1e-12
+        )
+        share = np.clip(carried, 0, 1) * fit.by_gene(acting * own).max(axis=1).toarray().ravel()
+        return self._moved(-(fit.by_gene(fit.weights * acting * own) @ moved)) - share[:, None] * self._drive
+
+    def _predicted(self, held: Mapping[str, float], settled: bool) -> tuple[Floats, Floats]:
+        fit = self.fit
+        rows = np.array([fit.network.genes.index(gene) for gene in fit.regulators])
+        oriented, by_mrna = fit.verdicts.oriented[rows], np.arange(rows.size) >= len(fit.latent)
+        acting = fit.stands_out * oriented[fit.ends[1]]
+        deleted = [gene for gene, level in held.items() if not level]
+        direct = self.lost_response(deleted, constants.LOST_SHARE * acting) + self._resting(deleted, settled)
+        forced = np.log2([held.get(gene) or 1.0 for gene in fit.regulators])[:, None]
+        forced = forced * (settled | (self.course.grid > 0))
+        passing, change = by_mrna & ~np.isin(fit.regulators, list(held)), direct
+        for _ in range(_CASCADE if by_mrna.any() else 0):
+            change = direct + self._moved(
+                fit.by_gene(fit.weights * acting) @ (forced + passing[:, None] * change[rows])
+            )
+
+        whole = self.lost_response(deleted, np.ones(acting.size)) - self._moved(
+            fit.by_gene(fit.weights) @ forced
+        )
+        unsure = (
+            fit.by_gene(1.0 * np.isin(fit.regulators, list(held))[fit.ends[1]] * ~oriented[fit.ends[1]]).sum(
+                axis=1
+            )
+            > 0
+        )
+        spread = np.where(
+            unsure[:, None], np.abs(whole) / confidence.Z, constants.LOST_SHARE_SPREAD * np.abs(whole)
+        )
+        # A mutant differs in other ways too, most in the genes that respond most.
+        size = np.mean(self._response[:, self.course.between.max(axis=1) == 1] ** 2, axis=1, keepdims=True)
+        other = constants.STRAIN_SPREAD**2 * (size + np.median(size))
+        variance = (spread**2 + (constants.LOST_SHARE_SPREAD * (change - direct)) ** 2 + other)[
+            :, self.course.wanted
+        ]
+        return change[:, self.course.wanted], variance * (1 if fit.uncertainty else np.nan)
+
+    def _resting(self, deleted: Collection[str], settled: bool) -> Floats:
+        """The difference at rest that a single mutant showed under another treatment, or with no time."""
+        fit, knots = self.fit, self.fit.knots
+        found, start = np.zeros(self._modelled.shape), np.zeros(1)
+        for gene in deleted:
+            shown = [
+                fit.levels(number, start) - fit.levels(knots.wild_types[number], start)
+                for number, one in enumerate(fit.expression.conditions)
+                if one.perturbed == one.deleted == (gene,) and fit.deletion.can_compare(fit.expression, one)
+            ]
+            found += np.nan_to_num(np.mean(shown, axis=0)) if shown else 0.0
+        return found if settled else found * -np.expm1(-np.outer(fit.rates, self.course.grid))

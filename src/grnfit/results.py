@@ -122,10 +122,13 @@ class Findings(BaseResult):
     facts: Facts
     inputs: tuple[Path, ...] = ()  # never replaced by the output
     of_fit: str = ""  # the identity of the fit that an analysis is about
+    data: bytes = b""  # the measurements, compressed, where a later step needs them
 
     @classmethod
     def _of(cls, record: Record) -> Self:
-        return cls(record.title, record.summary, record.tables, record.facts, of_fit=record.of_fit)
+        return cls(
+            record.title, record.summary, record.tables, record.facts, of_fit=record.of_fit, data=record.data
+        )
 
     def __repr__(self) -> str:
         return f"{self.title}\n{self.summary}"
@@ -166,7 +169,9 @@ class Findings(BaseResult):
             )
 
     def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-        write_record(Record(self.kind, self.title, self.summary, tables, self.facts, self.of_fit), folder)
+        write_record(
+            Record(self.kind, self.title, self.summary, tables, self.facts, self.of_fit, self.data), folder
+        )
 
     def _draw(self) -> "Figure":
         raise NotImplementedError

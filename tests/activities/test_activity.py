@@ -206,6 +206,7 @@ def test_fit_points_here_when_it_would_take_hours(shared):
             folder / "expression.tsv.gz",
             samples=folder / "samples.tsv",
             scale="log2",
+            regulators="mrna",
         )
 
 
@@ -227,5 +228,5 @@ def test_the_next_command_runs_where_columns_were_named(genome, command, tmp_pat
     network = genome.network[COLUMNS].rename(columns={"regulator": "boss"})
     (found := grnfit.activity(network, "data.csv", column=column)).save("out", report=False)
     words = shlex.split(found.described(tmp_path / "out").splitlines()[-1])
-    assert "gene=thing" in words
+    (tmp_path / "data.csv").unlink()
     assert command("check", *words[2:-2]).exit_code == 0

@@ -1,8 +1,6 @@
 """`grnfit.activity`: from a prior network and a genome's data to a result."""
 
-import shlex
-from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,19 +18,17 @@ from grnfit.expression import Expression
 from grnfit.expression.design import Experiment
 from grnfit.expression.normalisation import OFFSET_QUANTILE, in_log2, require_levels
 from grnfit.expression.study import Study
-from grnfit.options import given, only, takes
-from grnfit.reading.experiment import provenance, read_experiment
-from grnfit.reading.expression.merge import each_source
+from grnfit.options import only, takes
+from grnfit.reading.activity_result import kept_data, why_no_fit
+from grnfit.reading.experiment import provenance, read_with_aliases
 from grnfit.reading.options import GenomeInputs, Table
 from grnfit.reading.statistics import read_statistics
-from grnfit.reading.tables.sources import path_of
 from grnfit.results import Facts
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
 
 _MOST_MISSING, _MOST_LISTED = 0.5, 0.5
 _FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
-_OF_EDGES = ("regulator", "target", "sign", "activates", "represses", "relation", "weight", "edge")
 
 
 @takes(ActivityOptions)
@@ -44,7 +40,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     """
     inputs, stated = only(GenomeInputs, options), None
     if options["statistics"] is None:
-        study = read_experiment(network, expression, inputs, genome=True)
+        study, aliases = read_with_aliases(network, expression, inputs, genome=True)
     elif expression is None:
         study, stated = read_statistics(network, options["statistics"], inputs)
     else:
@@ -79,7 +75,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     deleted = {
         gene for series in data.conditions for gene in series.perturbed if np.isfinite(series.times).any()
     }
-    found["core"] = core_network(found["regulators"], found["edges"], set(experiment.genes), deleted)
+    found["core"] = core_network(found["regulators"], found["edges"], set(experiment.genes), silent, deleted)
     if not stated:
         found["sample_activities"] = tables.sample_table(experiment, regulons, responses)
     if pairs := [(gene, name) for gene, names in study.other_names for name in names]:
@@ -92,12 +88,15 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
         "scale": str(data.scale),
         "time_unit": data.time_unit or "",
         "directions": edges.directions,
-        "fit_options": _fit_options(expression, options) if data.courses else "",
+        "why_no_fit": why_no_fit(data, bool(stated)),
     }
     settings = {name.lower(): value for name, value in vars(constants).items() if name.isupper()}
     settings["offset_quantile"] = OFFSET_QUANTILE
     recorded = {**facts, **settings, **provenance(study.files, options["seed"])}
-    return Activities("Regulators' activities", summary(found, facts), found, recorded, study.files)
+    kept = b"" if facts["why_no_fit"] else kept_data(data, aliases)
+    return Activities(
+        "Regulators' activities", summary(found, facts), found, recorded, study.files, data=kept
+    )
 
 
 def _unexpressed(data: Expression) -> set[str]:
@@ -172,31 +171,3 @@ def _check(study: Study, experiment: Experiment, regulons: Regulons) -> None:
             "Every gene of the data is in the network. Each regulon is compared with the other genes, so the "
             "table of the whole genome would give a fairer test."
         )
-
-
-def _fit_options(expression: Table, options: ActivityOptions) -> str:
-    """The same data, as `grnfit fit` takes them."""
-    words = [word for one in each_source(expression) for word in ("--expression", _typed(one))]
-    for name, flag in given(GenomeInputs, {**options, "orientation": None, "signs": None}).items():
-        value = options.get(name)
-        if name == "deleted":
-            value = [
-                f"{place}={genes if isinstance(genes, str) else '+'.join(genes)}"
-                for place, genes in (options["deleted"] or {}).items()
-            ]
-        elif name == "column":
-            value = _data_columns(value)
-        for one in value if isinstance(value, list) else [value]:
-            words += [flag] if one is True else [flag, _typed(one)]
-    return shlex.join(words)
-
-
-def _data_columns(column: Any) -> list[str]:
-    """`core.csv` has headings of its own, so a fit would refuse those that were named for the network."""
-    if isinstance(column, Mapping):
-        column = [f"{role}={heading}" for role, given in column.items() for heading in each_source(given)]
-    return [pair for pair in each_source(column) if pair.partition("=")[0].strip().lower() not in _OF_EDGES]
-
-
-def _typed(value: object) -> str:
-    return str(value if isinstance(value, str) else path_of(value) or "FILE")

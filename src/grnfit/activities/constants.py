@@ -35,5 +35,4 @@ CANDIDATES, PROPOSALS, LEAST_PROBABILITY = 12, 5, 0.01  # for each gene
 NEIGHBOURS = 20  # the targets most like a gene, whose regulators it may share
 OMITTED_SHARE = 0.2  # of the edges of a gene that the network has, taken to be missing from it
 
-# The core network, which `grnfit fit` takes in seconds.
-CORE_REGULATORS, CORE_TARGETS = 8, 5
+CORE_FINDINGS = 30  # the strongest, whose regulons make the core network for `grnfit fit`

@@ -22,7 +22,7 @@ _CAPTION = (
     "and not from the regulator's own mRNA. Red is more active than the reference, and blue less. A grey row "
     "marked (?) has too few known signs to tell a rise from a fall. Click a name, or look up any regulator."
 )
-_WHERE = "Run it where you ran grnfit activity, with the results' folder before core.csv."
+_WHERE = "DIR is the folder of this report."
 _REGULATORS = """Targets: how many were measured.
 Score: how far they stand out from the genome, in standard deviations, at the condition and time where they \
 do so most. The regulator acted before that time.

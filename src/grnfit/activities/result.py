@@ -10,6 +10,7 @@ import pandas as pd
 from grnfit.activities.summary import headline
 from grnfit.errors import InputError, plural
 from grnfit.results import Findings
+from grnfit.writing.formats import DATA, RECORD
 from grnfit.writing.records import Record
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
     from grnfit.page.parts import Page
 
+_ANY_FOLDER = Path("DIR")
 _SIGNS = {"edges": "known_sign", "proposals": "sign", "core": "sign"}
 
 
@@ -26,6 +28,7 @@ class Activities(Findings):
 
     kind = "activity"
     table_names = ("regulators", "activities", "edges", "proposals", "core")
+    other_files = (RECORD, DATA)
 
     @classmethod
     def _of(cls, record: Record) -> Self:
@@ -62,21 +65,19 @@ class Activities(Findings):
         return self.tables["core"]
 
     def __repr__(self) -> str:
-        return self.described(Path())
+        return self.described(_ANY_FOLDER)
 
     def described(self, folder: Path) -> str:
         """The summary, with the command that fits the core network once the result is saved in `folder`."""
         return "\n".join([self.summary, *self._next_step(folder)])
 
     def _next_step(self, folder: Path) -> list[str]:
-        if self.core.empty or not self.facts["fit_options"]:
+        if self.core.empty or not self.data:
             return []
-        core = shlex.quote(str(folder / "core.csv"))
-        # No --signs: a prior's sign misleads the fit wherever an mRNA runs against its activity.
         size = f"{plural(self.core.regulator.nunique(), 'regulator')} and {plural(len(self.core), 'edge')}"
         return [
             f"To model the core network of {size} with differential equations, run:",
-            f"  grnfit fit --network {core} {self.facts['fit_options']} -o core-fit",
+            f"  grnfit fit {shlex.quote(str(folder))} -o core-fit",
         ]
 
     def _headline(self) -> str:
@@ -90,7 +91,7 @@ class Activities(Findings):
     def _opening(self) -> "Page":
         from grnfit.activities.report import opening
 
-        return opening(self.title, self.tables, self.facts, self._next_step(Path()))
+        return opening(self.title, self.tables, self.facts, self._next_step(_ANY_FOLDER))
 
     def _page(self, figure: "Figure") -> "Page":
         from grnfit.activities.report import activity_page

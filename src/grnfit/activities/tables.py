@@ -6,16 +6,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from grnfit.activities.constants import CORE_REGULATORS, CORE_TARGETS, SIGNIFICANT
+from grnfit.activities.constants import CORE_FINDINGS, SIGNIFICANT
 from grnfit.activities.regulons import Regulons
 from grnfit.activities.responses import Responses
-from grnfit.activities.summary import finding_numbers, responding
+from grnfit.activities.summary import finding_numbers
 from grnfit.expression.design import Experiment
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 
 _FEWEST_TO_CORRELATE = 4
-_FEWEST_SUPPORTED = 2
 
 
 def regulator_table(
@@ -85,36 +84,19 @@ def sample_table(experiment: Experiment, regulons: Regulons, found: Responses) -
 
 
 def core_network(
-    regulators: pd.DataFrame, edges: pd.DataFrame, measured: set[str], deleted: set[str]
+    regulators: pd.DataFrame, edges: pd.DataFrame, measured: set[str], silent: set[str], deleted: set[str]
 ) -> pd.DataFrame:
-    """The regulators that respond most, each with its best targets. Those with a mutant come too, as anchors.
+    """The whole measured regulons of the strongest findings, and of the regulators that have a mutant.
 
-    A sign is the prior's. One learnt from these data would be counted twice if a fit took it as known.
+    Targets chosen for their change would prove nothing in a fit to the same data, nor would signs learnt from
+    them. So no target is chosen, and a sign is the prior's.
     """
-    chosen = responding(regulators)
-    # The equations need a regulator's mRNA.
-    chosen = chosen.sort_values("regulator", key=lambda names: ~names.isin(measured), kind="stable")
-    names = {*chosen.regulator[:CORE_REGULATORS], *(deleted if len(chosen) else ())}
-    own = edges[edges.regulator.isin(names) & edges.support.notna() & (edges.regulator != edges.target)]
-    own = own[~own.contradicts_known_sign]
-    supported = own.q_value <= SIGNIFICANT
-    # Where few samples leave single edges unproven, the best targets are those that change as expected.
-    score = own.regulator.map(regulators.set_index("regulator").score)
-    expected = (
-        (own.change * np.sign(score) * own.known_sign.astype(float)).fillna(own.change.abs()).fillna(0.0)
-    )
-    proven = supported.groupby(own.regulator).transform("sum") >= _FEWEST_SUPPORTED
-    own = own.assign(supported=supported, merit=expected * own.support.where(proven, 1.0))[
-        supported | ~proven
-    ]
-    best = (
-        own.sort_values(["supported", "merit"], ascending=False, kind="stable")
-        .groupby("regulator")
-        .head(CORE_TARGETS)
-    )
-    genes = names.union(best.target)
-    # A target's other regulators must be in the model, or their effect would be put down to this one.
-    core = own[own.index.isin(best.index) | (own.supported & own.target.isin(genes))]
+    # A name that has no row and is no one's target may be a complex, such as AP1, and no silent gene.
+    absent = (regulators.expressed == "no") & regulators.regulator.isin({*silent, *edges.target})
+    chosen = regulators[regulators.finding.notna() & ~absent]
+    chosen = chosen[chosen.finding.isin(chosen.finding.unique()[:CORE_FINDINGS])]
+    names = {*chosen.regulator, *(deleted if len(chosen) else ())}
+    core = edges[edges.regulator.isin(names) & edges.target.isin(measured)]
     table = core[["regulator", "target", "known_sign"]].rename(columns={"known_sign": "sign"})
     return table.sort_values(["regulator", "target"], ignore_index=True)
 

@@ -29,7 +29,7 @@ from grnfit.reading.expression import Sources, read_expression
 from grnfit.reading.expression.merge import each_source, with_signed_scale
 from grnfit.reading.expression.sheet import sample_template
 from grnfit.reading.networks import read_network
-from grnfit.reading.options import ExpressionInputs, NetworkLayout, StudyInputs, Table
+from grnfit.reading.options import ExpressionInputs, FitInputs, NetworkLayout, Table
 from grnfit.reading.study import gather
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import new_file
@@ -49,7 +49,7 @@ def data_questions(data: Expression) -> list[str]:
 def rate_questions(study: Study) -> list[str]:
     data = study.expression
     rates = [one.value for one in study.parameters if one.kind == DEGRADATION and one.fixed and one.value]
-    steps = data.steps
+    rates, steps = rates or list(study.rates.values()), data.steps
     if not rates or not steps.size:
         return []
     rate, span = float(np.median(rates)), data.span
@@ -121,6 +121,7 @@ class InputSummary:
     expression: Expression | None = None
     parameters: ParameterTable | None = None
     questions: tuple[str, ...] = ()  # about what is probably a mistake
+    latent: tuple[str, ...] | None = None  # the regulators that would act through an activity
 
     def __str__(self) -> str:
         lines = []
@@ -136,6 +137,15 @@ class InputSummary:
             lines += [_described(series, data.time_unit) for series in data.conditions[:_MOST_CONDITIONS]]
             if more := data.conditions[_MOST_CONDITIONS:]:
                 lines.append(f"  and {len(more):,} more conditions")
+        if self.network and self.latent:
+            rest = " The others act through their mRNA." * (
+                len(self.latent) < len({*dict(self.network.edges)})
+            )
+            lines.append(
+                f"These regulators would get an unmeasured activity: {listing(self.latent, 20)}.{rest}"
+            )
+        elif self.latent is not None:
+            lines.append("No regulator would get an unmeasured activity: each acts through its mRNA.")
         if (table := self.parameters) is not None:
             lines.append("Parameters:")
             for kind in dict.fromkeys(table.kind.tolist()):
@@ -154,14 +164,16 @@ def check(network: Table = None, expression: Table = None, **options: Unpack[Che
         data = read_expression(expression, **only(ExpressionInputs, options))
         data = corrected(with_signed_scale(data, options["scale"]))
         return InputSummary(expression=data, questions=tuple(data_questions(data)))
-    study, _ = gather(network, expression, **only(StudyInputs, options))
+    study, _ = gather(network, expression, **only(FitInputs, options))
     kinetics = options["kinetics"]
-    if kinetics in (None, RIDGE.kinetics) and is_regression(study, choose_method(study, None)):
+    if study.latent:
+        table = None
+    elif kinetics in (None, RIDGE.kinetics) and is_regression(study, choose_method(study, None)):
         table = coefficients(study, intercept=True)
     else:
         table = pose(replace(study, kinetics=kinetics or study.kinetics)).table
     questions = (*data_questions(study.expression), *rate_questions(study))
-    return InputSummary(study.network, study.expression, table, questions)
+    return InputSummary(study.network, study.expression, table, questions, study.latent)
 
 
 def check_network(network: Table, options: CheckOptions) -> InputSummary:

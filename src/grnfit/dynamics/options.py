@@ -6,19 +6,19 @@ from functools import partial
 from typing import Annotated
 
 from grnfit.errors import InputError
-from grnfit.inference.methods import Method
+from grnfit.inference.methods import RIDGE, Method
 from grnfit.inference.objectives import Loss, Objective
 from grnfit.model.deletion import Deletion
 from grnfit.model.kinetics import Kinetics
-from grnfit.options import Option
-from grnfit.reading.options import StudyInputs
+from grnfit.options import Option, only
+from grnfit.reading.options import FitInputs
 from grnfit.tasks.options import RUNNING, Running, Seed
 
 _model = partial(Option, panel="Model")
 _USUAL_FOLD = 4
 
 
-class CheckOptions(StudyInputs, total=False):
+class CheckOptions(FitInputs, total=False):
     """The options of `check`."""
 
     kinetics: Annotated[
@@ -92,6 +92,23 @@ class FitOptions(CheckOptions, Running, total=False):
             parse=operator.not_,
         ),
     ]
+
+
+def fit_inputs(options: FitOptions) -> FitInputs:
+    """What `gather` takes, with `--regulators mrna` where another option implies it."""
+    from grnfit.reading.latent import refuse_activities
+
+    inputs, objective = only(FitInputs, options), options["objective"]
+    implying = {
+        "--trust-mrna": options["trust_mrna"],
+        f"--objective {objective}": objective and not Objective.named(objective).likelihood,
+        "--forward": options["forward"],
+        f"--method {RIDGE}": options["method"] is RIDGE,
+    }
+    for flag in filter(implying.get, implying):
+        refuse_activities(inputs, f"{flag} uses the regulators' mRNA")
+        inputs["regulators"] = "mrna"
+    return inputs
 
 
 def _folds(texts: list[str]) -> dict[str, float]:

@@ -19,7 +19,7 @@ class Study:
 
     network: Network
     genome: Expression  # every measured gene; those of the network in its spelling
-    parameters: tuple[Parameter, ...] = ()  # known degradation rates are fixed parameters
+    parameters: tuple[Parameter, ...] = ()  # the user's; with no `latent`, known rates and --signs come first
     kinetics: str = "sigmoid"
     exponent: float = USUAL_EXPONENT
     inputs: tuple[str, ...] = ()  # regulators that are taken as measured
@@ -34,12 +34,22 @@ class Study:
     other_names: OtherNames = ()
     signs: Mapping[tuple[str, str], int] = field(default_factory=dict)  # of the edges, where known
     files: tuple[Path, ...] = ()
+    latent: tuple[str, ...] = ()  # the regulators that act through an unmeasured activity
+    # The signs of more edges, from the network's regulators to measured genes, that show the activities.
+    prior: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    rates: Mapping[str, float] = field(default_factory=dict)  # of degradation, where they were measured
+    half_life: float | None = None  # of the typical mRNA
 
     @cached_property
     def expression(self) -> Expression:
         """The genome's rows of the network's genes, in its order."""
+        own = self.network.regulators
         conditions = tuple(
-            replace(series, deleted=tuple(gene for gene in series.deleted if gene in self.network.regulators))
+            replace(
+                series,
+                deleted=tuple(gene for gene in series.deleted if gene in own),
+                forced=tuple(one for one in series.forced if one.gene in own),
+            )
             for series in self.genome.conditions
         )
         return replace(self.genome, conditions=conditions).for_genes(self.network.genes)

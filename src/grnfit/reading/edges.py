@@ -14,7 +14,7 @@ from grnfit.network import Network
 from grnfit.numerics import Flags
 from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT
 from grnfit.reading.names import PROTEIN, Spellings, name_key
-from grnfit.reading.tables import MISSING, Table, parse_number, words
+from grnfit.reading.tables import MISSING, Table, parse_number, path_of, words
 
 _REGULON = re.compile(r"(.+?)(?:_extended)?[ _]?\((?:[-+]|\d+g)\)")  # as SCENIC writes: Sox2(+), Sox2 (25g)
 NO_SIGNS = (
@@ -59,6 +59,11 @@ class EdgeList:
     def network(self) -> Network:
         """With a node for each spelling."""
         return Network.from_edges(self.pairs, self.genes)
+
+    def came_from(self, source: object) -> bool:
+        return source is self.source or (
+            path_of(source) is not None and path_of(source) == path_of(self.source)
+        )
 
     def caseless(self) -> Network:
         """With one node for the spellings that differ only in case."""

@@ -18,14 +18,14 @@ from grnfit.reading.expression.references import in_named_groups, require_compar
 from grnfit.reading.expression.states import read_knockouts, read_steady_states
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import lookalikes, namesakes
-from grnfit.reading.naming import NameResolver, read_aliases, recogniser
-from grnfit.reading.networks import Signs, asked_signs, read_edges, signs_of
+from grnfit.reading.naming import Aliases, NameResolver, read_aliases, recogniser
+from grnfit.reading.networks import Signs, asked_signs, read_edges, read_prior, regulons_in, signs_of
 from grnfit.reading.options import ExpressionInputs, GenomeInputs
 from grnfit.reading.tables import Request, Source, path_of
 from grnfit.writing.manifest import checksum
 
 Reader: TypeAlias = Callable[[Request], Expression]  # of data that need no design and no correction
-_TABLES = ("steady_states", "knockouts", "signs", "degradation", "parameters", "samples", "names")
+_TABLES = ("steady_states", "knockouts", "signs", "prior", "degradation", "parameters", "samples", "names")
 
 
 def files_among(*sources: object) -> tuple[Path, ...]:
@@ -44,7 +44,9 @@ class PartialExperiment(NamedTuple):
     network: Network
     naming: NameResolver
     expression: Expression | None  # None where a table is unreadable
-    signs: Signs
+    signs: Signs  # the network's own, and over them the `asked`
+    asked: Signs  # those of --signs
+    prior: Signs  # those of --prior, for the network's regulators
 
 
 def read_experiment(
@@ -54,23 +56,36 @@ def read_experiment(
     genome: bool = False,
 ) -> Study:
     """For a `genome`, samples need no times, and the network's own signs count unless `signs` has others."""
+    return read_with_aliases(network, expression, options, genome)[0]
+
+
+def read_with_aliases(
+    network: "Source | Network",
+    expression: "Sources | Expression | Reader | None",
+    options: GenomeInputs,
+    genome: bool,
+) -> tuple[Study, Aliases]:
     faults = Faults()
     with requesting(options["column"]) as request:
-        graph, naming, data, signs = read_parts(network, expression, options, request, faults, genome)
+        parts = read_parts(network, expression, options, request, faults, genome, own_signs=genome)
+        graph, naming, data = parts.network, parts.naming, parts.expression
         if data and genome:
-            in_network, has_row = set(graph.genes), set(data.genes)
-            rowless = [gene for gene in graph.genes if gene not in has_row]
-            if alike := lookalikes(rowless, (gene for gene in data.genes if gene not in in_network)):
-                pairs = listing(f"{gene} and {other}" for gene, other in alike.items())
-                notices.warning(
-                    f"These names of the network and the data were taken as different genes: {pairs}."
-                )
+            note_lookalikes(graph, data)
         faults.raise_if_any()
     assert data
     if genome and not callable(expression):
         require_comparison(data)
-    files = input_files(network, expression, options)
-    return Study(graph, data, files=files, signs=signs, other_names=naming.other_names(graph.genes))
+    files, other_names = input_files(network, expression, options), naming.other_names(graph.genes)
+    return Study(graph, data, files=files, signs=parts.signs, other_names=other_names), naming.aliases
+
+
+def note_lookalikes(network: Network, data: Expression) -> None:
+    """Among a database's names, some are alike by chance, so they are no fault."""
+    in_network, has_row = set(network.genes), set(data.genes)
+    rowless = [gene for gene in network.genes if gene not in has_row]
+    if alike := lookalikes(rowless, (gene for gene in data.genes if gene not in in_network)):
+        pairs = listing(f"{gene} and {other}" for gene, other in alike.items())
+        notices.warning(f"These names of the network and the data were taken as different genes: {pairs}.")
 
 
 def read_parts(
@@ -80,6 +95,8 @@ def read_parts(
     request: Request,
     faults: Faults,
     genome: bool = False,
+    own_signs: bool = True,
+    prior: "Source | None" = None,
 ) -> PartialExperiment:
     """Faults are added to `faults`, and raised only if the network or the names are unreadable."""
     states = (options.get("steady_states"), read_steady_states), (options.get("knockouts"), read_knockouts)
@@ -113,6 +130,19 @@ def read_parts(
     graph = network if isinstance(network, Network) else listed.network
     naming = NameResolver(aliases, faults, graph, apart)
     graph = naming.network(graph)
+    more: Signs = {}
+    if prior is not None:
+        with faults.collecting():
+            database = read_prior(prior, options.get("orientation"), request)
+            database = database.fitting(recogniser(aliases, courses.genes) if courses else naming.knows)
+            regulons = regulons_in(database, graph, naming)
+            naming = NameResolver(aliases, faults, regulons, apart)  # the data's rows take its names too
+            if not (more := signs_of(database, naming.network(regulons), naming, asked=False)):
+                faults.add(
+                    f"{database.name}, which is --prior, has no signed target of the network's regulators "
+                    f"({listing(dict.fromkeys(by for by, _ in graph.edges), 3)}). Map its names with "
+                    "--names, or leave it out."
+                )
     parts = [] if expression is None else [courses and naming.expression(courses)]
     scale = courses.scale if courses and not courses.scale.relative else options["scale"]
     for source, reader in states:
@@ -124,13 +154,14 @@ def read_parts(
                     groups, _ = in_named_groups(part.conditions, part.genes, None)
                     parts[-1] = with_references(replace(part, conditions=groups), genome)
     signs: Signs = {}
+    asked: Signs = {}
     with faults.collecting():
-        if genome:
-            signs = signs_of(listed, graph, naming, asked=False)
         if options.get("signs") is not None:
-            signs |= asked_signs(options["signs"], listed, graph, naming, request)
+            asked = asked_signs(options["signs"], listed, graph, naming, request)
+        if own_signs and not listed.came_from(options.get("signs")):
+            signs = signs_of(listed, graph, naming, asked=False)
     data = joined(list(filter(None, parts))) if parts and all(parts) else None
-    return PartialExperiment(graph, naming, data, signs)
+    return PartialExperiment(graph, naming, data, signs | asked, asked, more)
 
 
 def input_files(network: object, expression: object, options: Mapping[str, object]) -> tuple[Path, ...]:

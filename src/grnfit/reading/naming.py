@@ -57,10 +57,10 @@ class Aliases:
         return tuple(other for key, other in names.items() if key != name_key(name))
 
 
-def read_aliases(source: "Source | None") -> Aliases:
+def read_aliases(source: "Source | Aliases | None") -> Aliases:
     """A gene goes by its systematic name, or by its standard one if it has none."""
-    if source is None:
-        return Aliases()
+    if source is None or isinstance(source, Aliases):
+        return source or Aliases()
     table, columns = _headed(read_table(source, "names"))
     cells = {role: list(map(_split, table.column(column))) for role, column in columns.items()}
     naming = [cells[role] for role in ("systematic", "standard") if role in cells]
@@ -134,7 +134,7 @@ class NameResolver:
         self, aliases: Aliases, faults: Faults, network: Network | None = None, apart: Collection[str] = ()
     ) -> None:
         """`apart` has the keys of the names whose letter case tells two genes of the data apart."""
-        self._aliases, self._faults, self._key = aliases, faults, keeping_case(apart)
+        self.aliases, self._faults, self._key = aliases, faults, keeping_case(apart)
         self._wanted: dict[str, str] | None = None  # the network's spelling, by the key of the gene meant
         self._by_loose: dict[str, list[str]] = {}
         if network:
@@ -163,13 +163,13 @@ class NameResolver:
 
     def knows(self, name: str) -> bool:
         """Whether this may be a gene of the network. Unlike `rename`, it reports nothing."""
-        genes = self._aliases.meaning(name).genes if self._aliases.by_key else ()
+        genes = self.aliases.meaning(name).genes if self.aliases.by_key else ()
         return any(loose_key(gene) in self._by_loose for gene in (name, *genes))
 
     def other_names(self, genes: Iterable[str]) -> OtherNames:
         """Of those of these genes that have any."""
-        genes = genes if self._aliases.names else ()
-        return tuple((gene, names) for gene in genes if (names := self._aliases.other_names(gene)))
+        genes = genes if self.aliases.names else ()
+        return tuple((gene, names) for gene in genes if (names := self.aliases.other_names(gene)))
 
     def network(self, network: Network) -> Network:
         """With one node for each gene."""
@@ -200,9 +200,9 @@ class NameResolver:
         return replace(expression, genes=distinct, conditions=conditions)
 
     def _meant(self, names: Sequence[str], where: str, all_matter: bool) -> list[str]:
-        if not self._aliases.by_key:
+        if not self.aliases.by_key:
             return list(names)
-        meanings = [self._aliases.meaning(name) for name in names]
+        meanings = [self.aliases.meaning(name) for name in names]
         unclear = {
             name: meaning
             for name, meaning in zip(names, meanings, strict=True)
@@ -214,7 +214,7 @@ class NameResolver:
         ambiguous = [name for name, meaning in unclear.items() if not meaning.is_probe]
         for name in ambiguous[:MOST_FAULTS]:
             self._faults.add(
-                f"The name {name} in {where} is ambiguous: in {self._aliases.name} it stands for "
+                f"The name {name} in {where} is ambiguous: in {self.aliases.name} it stands for "
                 f"{listing(unclear[name].genes)}. Write the one that you mean."
             )
         if ambiguous[MOST_FAULTS:]:

@@ -88,12 +88,33 @@ def as_bounds(signs: Mapping[tuple[str, str], int]) -> list[Parameter]:
     ]
 
 
+def read_prior(source: Source, orientation: Orientation | None, request: Request) -> EdgeList:
+    """The network's `orientation` holds for a prior that does not show its own."""
+    try:
+        listed = read_edges(source, None, request, "prior")
+    except InputError:
+        if orientation is None:
+            raise
+        listed = read_edges(source, orientation, request, "prior")
+    if objection := listed.signs().objection:
+        raise InputError(f"{listed.name}, which is --prior, {objection}")
+    return listed
+
+
+def regulons_in(prior: EdgeList, network: Network, naming: NameResolver) -> Network:
+    """The network's genes, with the prior's edges from its regulators."""
+    gene, regulators = naming.renamed(prior.genes, prior.name), {by for by, _ in network.edges}
+    edges = [(gene[by], gene[target]) for by, target in prior.pairs if gene[by] in regulators]
+    return Network.from_edges(edges, network.genes)
+
+
 def asked_signs(
     source: Source, own: EdgeList, network: Network, naming: NameResolver, request: Request
 ) -> Signs:
     """Those of `--signs`, whose file may be the one that the network's `own` edges came from."""
-    is_own = source is own.source or (path_of(source) is not None and path_of(source) == path_of(own.source))
-    listed = own if is_own else read_edges(source, None, request, "signs").fitting(naming.knows)
+    listed = (
+        own if own.came_from(source) else read_edges(source, None, request, "signs").fitting(naming.knows)
+    )
     return signs_of(listed, network, naming, asked=True)
 
 

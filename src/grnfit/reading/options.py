@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from grnfit.errors import InputError
 from grnfit.expression.scales import Scale
-from grnfit.options import Option
+from grnfit.options import Option, Variant
 
 Deletions: TypeAlias = Mapping[Any, str | Iterable[str]]  # keyed by a file, or by a condition's name
 Genes: TypeAlias = str | Iterable[str] | None
@@ -131,3 +131,44 @@ class StudyInputs(GenomeInputs, total=False):
     trust: Annotated[Genes, _genes("This regulator's mRNA stands for its activity. Give it once per gene.")]
     degradation: Annotated[Table, _table("Columns gene and degradation, or half_life.")]
     parameters: Annotated[Table, _table("Parameters to hold, bound or start from.")]
+
+
+class RegulatorRule(Variant, noun="choice of --regulators"):
+    """A rule for which regulators act through an unmeasured activity, and not through their mRNA."""
+
+    always = never = False
+
+
+class WhereReadable(RegulatorRule, name="auto"):
+    """The rule that gives an activity to each regulator whose targets can show it."""
+
+
+class AllByActivity(RegulatorRule, name="activity"):
+    """The rule that gives an activity to every regulator that is not trusted or given."""
+
+    always = True
+
+
+class AllByMrna(RegulatorRule, name="mrna"):
+    """The rule that gives no regulator an activity."""
+
+    never = True
+
+
+class FitInputs(StudyInputs, total=False):
+    """Options for the input of a fit in which regulators may act through activities."""
+
+    regulators: Annotated[
+        str,
+        Option(
+            "What drives the targets: an unmeasured activity, or the regulator's mRNA. With auto, a "
+            "regulator has an activity if it has five measured targets, and their signs or its mutant.",
+            "auto",
+            choices=RegulatorRule,
+            panel="Model",
+        ),
+    ]
+    prior: Annotated[Table, _table("More signed targets, by which the network's regulators are read.")]
+    half_life: Annotated[
+        float | None, _input("Of the typical mRNA, in the data's unit of time.", metavar="TIME")
+    ]

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -128,13 +128,24 @@ def network_rates(
     return known
 
 
-def fixed_rates(known: dict[str, float], network: Network) -> list[Parameter]:
-    given = {gene: rate for gene, rate in known.items() if not math.isnan(rate)}
-    median = statistics.median(given.values())
-    if gaps := [gene for gene in network.genes if gene not in given]:
-        notices.warning(
-            f"Genes with no degradation rate were given the median, {median:.4g}: {listing(gaps)}."
-        )
+def rate_settings(known: dict[str, float], half_life: float | None, network: Network) -> list[Parameter]:
+    """Known rates are held. The others are estimated about a typical `half_life`, or else get the median."""
+    gaps = [gene for gene in network.genes if gene not in known]
+    if half_life and not gaps:
+        raise InputError("--degradation has a rate for every gene, so leave out --half-life.")
+    usual: dict[str, Any]
+    if half_life:
+        usual = {"value": math.log(2) / half_life, "prior_mean": math.log(2) / half_life}
+    elif known:
+        median = statistics.median(known.values())
+        usual = {"value": median, "fixed": True}
+        if gaps:
+            notices.warning(
+                f"Genes with no degradation rate were given the median, {median:.4g}: {listing(gaps)}."
+            )
+    else:
+        return []
     return [
-        Parameter("degradation", gene, value=given.get(gene, median), fixed=True) for gene in network.genes
+        Parameter("degradation", gene, **({"value": known[gene], "fixed": True} if gene in known else usual))
+        for gene in network.genes
     ]

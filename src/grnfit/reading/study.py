@@ -1,5 +1,7 @@
 """The input of a fit: a workbook, or the part of a network that the data can show, with its settings."""
 
+import hashlib
+import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from os import PathLike
@@ -13,19 +15,22 @@ from grnfit.expression.normalisation import at_equal_depth
 from grnfit.expression.study import Study
 from grnfit.network import Network
 from grnfit.options import given, takes
-from grnfit.reading.experiment import input_files, read_parts
+from grnfit.reading.activity_result import CoreInput, core_input
+from grnfit.reading.experiment import input_files, note_lookalikes, read_parts
 from grnfit.reading.expression import Sources
 from grnfit.reading.expression.samples import split_genes
 from grnfit.reading.headings import requesting
+from grnfit.reading.latent import added_targets, latent_regulators, measured_part, refuse_activities
 from grnfit.reading.names import lookalikes
 from grnfit.reading.naming import NameResolver
 from grnfit.reading.networks import as_bounds
-from grnfit.reading.options import StudyInputs, Table
+from grnfit.reading.options import FitInputs, GenomeInputs, Table
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
-from grnfit.reading.rates import fixed_rates, network_rates, read_rates
+from grnfit.reading.rates import network_rates, rate_settings, read_rates
 from grnfit.reading.stimulus import read_window, with_treatments
 from grnfit.reading.tables import Request, Source
 from grnfit.reading.workbook import Workbook, read_workbook
+from grnfit.writing.formats import DATA
 from grnfit.writing.manifest import checksum
 
 _Read = TypeVar("_Read")
@@ -49,6 +54,18 @@ def check_deletions(expression: Expression, network: Network, faults: Faults) ->
                 )
 
 
+def note_unmodelled(expression: Expression, network: Network) -> None:
+    """Beside activities, a strain whose gene the network lacks is still a mutant."""
+    genes = dict.fromkeys(gene for series in expression.conditions for gene in series.perturbed)
+    if absent := [gene for gene in genes if gene not in network.regulators]:
+        # A gene that has a row is no misspelling.
+        hints = (suggestion(gene, network.genes) for gene in absent[:3] if gene not in expression.genes)
+        notices.warning(
+            f"These deleted or forced genes are not in the network, so their own effect is not modelled: "
+            f"{listing(absent)}.{''.join(hints)}"
+        )
+
+
 def check_given(expression: Expression, given: Collection[str], faults: Faults) -> None:
     for gene in given:
         row = np.isin(expression.genes, gene)
@@ -63,13 +80,15 @@ def check_given(expression: Expression, given: Collection[str], faults: Faults) 
             )
 
 
+def measured_genes(expression: Expression) -> set[str]:
+    has_value = np.any([~np.isnan(one.values).all(axis=1) for one in expression.conditions], axis=0)
+    return {expression.genes[row] for row in np.flatnonzero(has_value)}
+
+
 def usable_network(network: Network, expression: Expression, rated: Collection[str] | None) -> Network:
     """The measured genes and those upstream of them. `rated` has the genes of the rates table, if any."""
     in_network, has_row = set(network.genes), set(expression.genes)
-    has_value = np.any(
-        [~np.isnan(condition.values).all(axis=1) for condition in expression.conditions], axis=0
-    )
-    measured = in_network.intersection(expression.genes[row] for row in np.flatnonzero(has_value))
+    measured = in_network & measured_genes(expression)
     if not measured:
         raise InputError(
             f"No gene of the network ({listing(network.genes, 3)}) has values in the expression data "
@@ -147,18 +166,18 @@ def named_genes(
     return genes
 
 
-@takes(StudyInputs)
+@takes(FitInputs)
 def read_study(
     network: "Source | Network",
     expression: "Sources | Expression | None" = None,
-    **options: Unpack[StudyInputs],
+    **options: Unpack[FitInputs],
 ) -> Study:
     """Each table is a file, a data frame, or what its own reader returns. All faults are raised together."""
     with requesting(options["column"]) as request:
         return _study(network, expression, options, request)
 
 
-def _study(network: Table, expression: Table, options: StudyInputs, request: Request) -> Study:
+def _study(network: Table, expression: Table, options: FitInputs, request: Request) -> Study:
     faults = Faults()
 
     def attempt(step: Callable[..., _Read], given: object, *arguments: Any) -> _Read | None:
@@ -169,8 +188,12 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
 
     settings = attempt(read_settings, options["parameters"]) or ()
     window = attempt(read_window, options["stimulus"])
+    if (half_life := options["half_life"]) is not None and not 0 < half_life < math.inf:
+        faults.add(f"--half-life must be a time above zero, not {half_life:g}.")
     try:
-        graph, naming, data, signs = read_parts(network, expression, options, request, faults)
+        graph, naming, data, signs, asked, prior = read_parts(
+            network, expression, options, request, faults, prior=options["prior"]
+        )
     except InputError:
         attempt(read_rates, options["degradation"], request)
         raise InputError(*faults.found) from None
@@ -178,7 +201,8 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
         read_rates, options["degradation"], replace(request, genes=graph.genes, knows=naming.knows)
     )
 
-    known = attempt(network_rates, rates, graph, naming, None if expression is None else data)
+    with_prior = Network.from_edges(prior, graph.genes)
+    known = attempt(network_rates, rates, with_prior, naming, None if expression is None else data)
     targets = attempt(named_genes, options["stimulated"], "--stimulated", graph, naming) or ()
     inputs = attempt(named_genes, options["given"], "--given", graph, naming) or ()
     trusted = attempt(named_genes, options["trust"], "--trust", graph, naming) or ()
@@ -187,7 +211,7 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
             f"--given and --stimulated both name {listing(both)}. A given gene follows its measurements, "
             "so a stimulus cannot act on it. Keep one."
         )
-    settings = (*as_bounds(signs), *named_settings(settings, graph, naming, data, faults))
+    settings = named_settings(settings, graph, naming, data, faults)
     if data is None:
         raise InputError(*dict.fromkeys(faults.found))
 
@@ -203,11 +227,20 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
             f"A fit takes samples with no time as steady states, and knows no treatment of them: "
             f"{listing(untimed)}."
         )
-    check_deletions(data, graph, faults)
-    check_given(data, inputs, faults)
+    if half_life and not data.courses:
+        faults.add("Steady states show no half-life, and there is no time course. Leave out --half-life.")
     if window or options["stimulus"] is None:
         data = attempt(with_treatments, data, window, bool(targets)) or data
-    graph = attempt(usable_network, graph, data, known) or graph
+    measured, signs = measured_genes(data), prior | signs
+    latent = attempt(latent_regulators, graph, data, measured, signs, {*trusted, *inputs}, options) or ()
+    if latent:
+        note_lookalikes(graph, data)
+        graph = measured_part(graph, measured)
+        note_unmodelled(data, graph)
+    else:
+        check_deletions(data, graph, faults)
+        graph = attempt(usable_network, graph, data, known) or graph
+    check_given(data, inputs, faults)
     if lost := [gene for gene in targets if gene not in graph.regulators]:
         faults.add(f"--stimulated names genes with no data, and none downstream: {listing(lost)}.")
     if inputs and set(inputs) >= set(graph.genes):
@@ -215,23 +248,46 @@ def _study(network: Table, expression: Table, options: StudyInputs, request: Req
     faults.raise_if_any()
     if into := [f"{source} -> {target}" for source, target in graph.edges if target in inputs]:
         notices.warning(f"A given gene has no equation, so these edges are held at zero: {listing(into)}.")
+    prior = added_targets(prior, graph, measured)
+    stated = {gene: rate for gene, rate in (known or {}).items() if not math.isnan(rate)}
+    if not latent:
+        settings = (*rate_settings(stated, half_life, graph), *as_bounds(asked), *settings)
+    modelled = {*graph.genes, *(target for _, target in prior)}
     return Study(
         graph,
         at_equal_depth(data),
-        (*(fixed_rates(known, graph) if known else ()), *settings_in_use(settings, graph)),
+        tuple(settings_in_use(settings, graph)),
         inputs=inputs,
         trusted=trusted,
         stimulated=targets,
         checksums=tuple((path.name, checksum(path)) for path in input_files(network, expression, options)),
         other_names=naming.other_names(graph.genes),
+        signs={edge: signs[edge] for edge in graph.edges if edge in signs},
+        latent=latent,
+        prior=prior,
+        rates={gene: rate for gene, rate in stated.items() if gene in modelled},
+        half_life=half_life,
     )
 
 
-@takes(StudyInputs)
+def _core_study(core: CoreInput, expression: Table, options: FitInputs) -> Study:
+    described = given(GenomeInputs, {**options, "signs": None, "column": None}).values()
+    if idle := ["--expression"] * (expression is not None) + list(described):
+        raise InputError(
+            f"A result of `activity` holds its own data and names, so leave out: {listing(idle)}."
+        )
+    options = options | {"names": core.aliases, "scale": core.expression.scale}
+    study = read_study(core.network, core.expression, **options)
+    return replace(study, checksums=(*study.checksums, (DATA, hashlib.sha256(core.content).hexdigest())))
+
+
+@takes(FitInputs)
 def gather(
-    network: Any, expression: Any = None, **options: Unpack[StudyInputs]
+    network: Any, expression: Any = None, **options: Unpack[FitInputs]
 ) -> tuple[Study, Workbook | None]:
-    """Tables, or a workbook given as `network` alone."""
+    """Tables; or, as `network` alone, a workbook, or a result of `activity` or its folder."""
+    if core := core_input(network):
+        return _core_study(core, expression, options), None
     if any(table is not None for table in (expression, options["steady_states"], options["knockouts"])):
         return read_study(network, expression, **options), None
     if not isinstance(network, str | PathLike):
@@ -239,7 +295,8 @@ def gather(
             "Give expression data as well as the network, or the path of a GRNmap workbook alone."
         )
     trust = options.pop("trust", None)
-    if idle := given(StudyInputs, options):
+    refuse_activities(options, "A workbook is fitted as GRNmap does")
+    if idle := given(FitInputs, {**options, "regulators": None}):
         raise InputError(f"A workbook holds all of its own input, so leave out: {listing(idle)}.")
     workbook = read_workbook(network)
     named = [trust] if isinstance(trust, str) else trust or ()

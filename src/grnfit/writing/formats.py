@@ -3,6 +3,7 @@
 from grnfit.errors import InputError
 
 ARCHIVE = "fit.json"
+DATA = "data.zip"  # the measurements, where a fit can follow
 RECORD = "analysis.json"
 REPORT = "report.html"
 

@@ -12,7 +12,7 @@ import pandas as pd
 from grnfit.errors import InputError, listing
 from grnfit.writing.csv_files import unprotect, write_csv
 from grnfit.writing.encoding import plain_float
-from grnfit.writing.formats import RECORD
+from grnfit.writing.formats import DATA, RECORD
 from grnfit.writing.manifest import MANIFEST, read_manifest
 
 RECORD_VERSION = 1
@@ -28,11 +28,14 @@ class Record:
     tables: Mapping[str, pd.DataFrame]
     facts: Mapping[str, Any]
     of_fit: str  # the identity of the fit that it is about, if any
+    data: bytes = b""  # the content of `DATA`, if the result has one
 
 
 def write_record(findings: Record, folder: Path) -> None:
     for name, table in findings.tables.items():
         write_csv(table, folder / f"{name}.csv")
+    if findings.data:
+        (folder / DATA).write_bytes(findings.data)
     facts = {
         name: fact if isinstance(fact, str | int) else plain_float(fact)
         for name, fact in findings.facts.items()
@@ -63,7 +66,10 @@ def read_record(folder: Path) -> Record:
             name: float(fact) if fact in ("nan", "inf", "-inf") else fact
             for name, fact in record["facts"].items()
         }
-        return Record(record["kind"], record["title"], record["summary"], tables, facts, record["of_fit"])
+        data = (folder / DATA).read_bytes() if (folder / DATA).is_file() else b""
+        return Record(
+            record["kind"], record["title"], record["summary"], tables, facts, record["of_fit"], data
+        )
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
     except InputError:

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from grnfit.dynamics.grnmap.stored import note_unused_limits, stored_starts, with_defaults, with_stored
-from grnfit.dynamics.options import FitOptions
+from grnfit.dynamics.options import FitOptions, fit_inputs
 from grnfit.dynamics.result import Result, as_result
 from grnfit.errors import InputError, listing, notices
 from grnfit.expression.parameters import PRODUCTION, Parameter
@@ -33,7 +33,7 @@ from grnfit.inference.uncertainty import (
 from grnfit.model.kinetics import Kinetics
 from grnfit.numerics import Floats
 from grnfit.options import given, only, takes
-from grnfit.reading.options import StudyInputs, Table
+from grnfit.reading.options import Table
 from grnfit.reading.study import gather
 from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
@@ -66,7 +66,7 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
     Tables may be paths, data frames, or what `read_network` and `read_expression` return. `degradation` may
     also be a mapping or Series of rates, `parameters` a list of `Parameter`, and `stimulus` (start, end).
     """
-    study, workbook = gather(network, expression, **only(StudyInputs, options))
+    study, workbook = gather(network, expression, **fit_inputs(options))
     if workbook:
         if options["forward"] is None and options["starts"] and not workbook.settings.estimate:
             # One command is often run over many workbooks, so this is no mistake.

@@ -42,7 +42,7 @@ def grnmap_problem(network: Any, expression: Any, tables: StudyInputs, kinetics:
     """The problem that these inputs pose under GRNmap's objective."""
     if tables["trust"]:
         raise InputError("A workbook cannot say which regulators are trusted, so leave out: trust.")
-    study = read_study(network, expression, **tables)
+    study = read_study(network, expression, **tables, regulators="mrna")
     return pose(replace(study, objective=GRNMAP, kinetics=kinetics or study.kinetics))
 
 

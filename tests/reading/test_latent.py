@@ -1,6 +1,7 @@
 """Which regulators get an activity, and what a study then holds."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -126,3 +127,11 @@ def test_some_options_imply_the_mrna(option):
 def test_check_names_the_regulators_with_an_activity():
     assert "activity: TF. The others" in str(grnfit.check(pd.concat([FIVE, TWO]), data()))
     assert "No regulator would get" in str(grnfit.check(TWO, data()))
+
+
+def test_a_name_with_commas_is_one_gene_only_if_the_data_have_its_row():
+    network = edges("TF", ["Ifi203,Gm16340", *TARGETS[:4]])
+    with pytest.raises(grnfit.InputError, match="lists several genes"):
+        study(network)
+    joint = replace(data(), genes=(*GENES[:-1], "Ifi203,Gm16340"))
+    assert study(network, expression=joint).latent == ("TF",)

@@ -1,6 +1,7 @@
 """Networks from edge lists and labelled matrices."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress
@@ -242,6 +243,7 @@ def _edge_list(table: Table, faults: Faults) -> EdgeList:
     for other in other_roles:
         own_faults = Faults()
         edges = _edges(table, other, rest, kept, own_faults)
+        edges.refuse_lists((), own_faults)
         others += [] if own_faults.found else [edges]
     return replace(_edges(table, roles, rest, kept, faults), others=tuple(others))
 
@@ -319,23 +321,20 @@ def _edges(table: Table, ends: tuple[int, int], rest: list[int], kept: Flags, fa
     check_counts(table.name, edges=len(table))
     regulators = gene_column(table, ends[0], faults, "regulator")
     pairs = list(zip(regulators, gene_column(table, ends[1], faults, "target"), strict=True))
-    _refuse_non_genes(table, ends, pairs, faults)
-    signs = partial(table_signs, table, rest, kept)
-    return EdgeList(
-        table.name, distinct(chain.from_iterable(pairs)), list(compress(pairs, kept.tolist())), signs
-    )
+    genes = distinct(chain.from_iterable(pairs))
 
-
-def _refuse_non_genes(
-    table: Table, columns: tuple[int, int], pairs: list[tuple[str, str]], faults: Faults
-) -> None:
-    names = set(chain.from_iterable(pairs))
-    for pattern, problem in (
-        (_SEVERAL, "'{cell}' lists several genes. Give each edge a row of its own."),
-        (_NO_GENE, "'{cell}' stands for a missing name. Name the gene, or delete the row."),
-    ):
-        if odd := set(filter(pattern.fullmatch, names)):
-            cells = [
-                (row, columns[end]) for row, pair in enumerate(pairs) for end in (0, 1) if pair[end] in odd
-            ]
+    def refuse(pattern: re.Pattern[str], problem: str, allowed: Collection[str], faults: Faults) -> None:
+        if odd := set(filter(pattern.fullmatch, genes)).difference(allowed):
+            cells = [(row, ends[end]) for row, pair in enumerate(pairs) for end in (0, 1) if pair[end] in odd]
             table.report(faults, cells, problem)
+
+    refuse(_NO_GENE, "'{cell}' stands for a missing name. Name the gene, or delete the row.", (), faults)
+    return EdgeList(
+        table.name,
+        genes,
+        list(compress(pairs, kept.tolist())),
+        partial(table_signs, table, rest, kept),
+        refuse_lists=partial(
+            refuse, _SEVERAL, "'{cell}' lists several genes. Give each edge a row of its own."
+        ),
+    )

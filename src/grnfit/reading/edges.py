@@ -54,6 +54,8 @@ class EdgeList:
     signs: Callable[[], EdgeSigns] = lambda: EdgeSigns([], NO_SIGNS)  # read only by the jobs that use them
     others: tuple["EdgeList", ...] = ()  # the same rows, by the file's other kinds of identifier
     source: object = None
+    # Adds a fault for each name that lists several genes, unless it is among these rows of the data.
+    refuse_lists: Callable[[Collection[str], Faults], None] = lambda rows, faults: None
 
     @cached_property
     def network(self) -> Network:

@@ -105,7 +105,7 @@ def read_parts(
         faults.add(f"Give --expression{others} as well as the network.")
     listed = aliases = courses = None
     with faults.collecting():
-        listed = read_edges(network, options.get("orientation"), request)
+        listed = read_edges(network, options.get("orientation"), request, data_follow=True)
     with faults.collecting():
         aliases = read_aliases(options["names"])
     if listed and aliases:
@@ -126,6 +126,7 @@ def read_parts(
 
     if courses and listed.others:
         listed = listed.fitting(recogniser(aliases, courses.genes))
+    listed.refuse_lists(rows := courses.genes if courses else (), faults)
     apart = namesakes(courses.genes) if courses else set()
     graph = network if isinstance(network, Network) else listed.network
     naming = NameResolver(aliases, faults, graph, apart)
@@ -135,6 +136,7 @@ def read_parts(
         with faults.collecting():
             database = read_prior(prior, options.get("orientation"), request)
             database = database.fitting(recogniser(aliases, courses.genes) if courses else naming.knows)
+            database.refuse_lists(rows, faults)
             regulons = regulons_in(database, graph, naming)
             naming = NameResolver(aliases, faults, regulons, apart)  # the data's rows take its names too
             if not (more := signs_of(database, naming.network(regulons), naming, asked=False)):

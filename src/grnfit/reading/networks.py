@@ -37,8 +37,14 @@ def read_network(
 
 
 def read_edges(
-    source: "Source | Network", orientation: Orientation | None, request: Request, what: str = "network"
+    source: "Source | Network",
+    orientation: Orientation | None,
+    request: Request,
+    what: str = "network",
+    *,
+    data_follow: bool = False,
 ) -> EdgeList:
+    """Where `data_follow`, the caller runs `refuse_lists` once it knows their rows."""
     if isinstance(source, Network):
         return EdgeList("The network", list(source.genes), list(source.edges), source=source)
     if orientation not in (None, *get_args(Orientation)):
@@ -47,6 +53,8 @@ def read_edges(
     content = read_bytes(path) if path else b""
     edges = _graph_file(path, content, orientation, faults) if path and not is_spreadsheet(content) else None
     edges = edges or table_network(read_table(source, what, request, content), orientation, faults)
+    if faults.found or not data_follow:
+        edges.refuse_lists((), faults)
     faults.raise_if_any()
     if not edges.pairs:
         raise InputError(f"{edges.name} has no edges.")
@@ -91,11 +99,11 @@ def as_bounds(signs: Mapping[tuple[str, str], int]) -> list[Parameter]:
 def read_prior(source: Source, orientation: Orientation | None, request: Request) -> EdgeList:
     """The network's `orientation` holds for a prior that does not show its own."""
     try:
-        listed = read_edges(source, None, request, "prior")
+        listed = read_edges(source, None, request, "prior", data_follow=True)
     except InputError:
         if orientation is None:
             raise
-        listed = read_edges(source, orientation, request, "prior")
+        listed = read_edges(source, orientation, request, "prior", data_follow=True)
     if objection := listed.signs().objection:
         raise InputError(f"{listed.name}, which is --prior, {objection}")
     return listed

@@ -67,7 +67,9 @@ def simulate(
 
     activities, columns, sheet = {}, {}, []
     for course in range(courses):
-        size = random.uniform(1, 2.5, (regulators, 1)) * np.where(random.random((regulators, 1)) < 0.25, -1, 1)
+        size = random.uniform(1, 2.5, (regulators, 1)) * np.where(
+            random.random((regulators, 1)) < 0.25, -1, 1
+        )
         activity = _pulses(random, regulators) * np.vstack([abs(size[:1]), size[1:]])
         own = _pulses(random, genes.size) * random.normal(0, drive / 2, (genes.size, 1))
         hidden = loadings @ _pulses(random, 3) + own

@@ -4,6 +4,7 @@
 EARLY_KNOT = 0.1  # its share of the time to the first sample
 EARLY_LIKENESS = 0.7  # the prior takes it to lie at this share, so that it stays near that sample's knot
 CURVE_LENGTH = 0.5  # of the root of a course's span: over this, an activity loses its memory
+ROUGH_SHARE = 0.05  # of the prior's roughness that is allowed for between knots: real curves are smoother
 OWN_REST = 0.5  # the variance of a mutant's departure at rest, against that of its departure later
 CURVE_PRIOR_DF = 1.0  # the regulators' usual size counts as this many degrees of freedom of each one's own
 DELETED_MRNA = 3.0  # log2 units below its lowest: where a deleted regulator that acts through its mRNA stands
@@ -26,6 +27,7 @@ SIZE_DISCOUNT = 0.5  # the power of a gene's variance by which its effect is dis
 ORIENTED = 3.0  # standard errors by which the known signs, or the mutant, must favour one direction
 # A regulator's known signs agree with its clear effects mostly, or else hardly more than chance.
 AGREEMENT, USUALLY_AGREES = (0.95, 0.6), 0.6
+UNCONTROLLED_SPREAD = 1.5  # of z scores by chance, with no genome: a drive is hard to tell from an activity
 SHUFFLES = 199
 
 # Knockouts

@@ -18,7 +18,7 @@ from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
 from grnfit.inference.latent.search import NormalEquations, Point, search
 from grnfit.inference.latent.targets import diagonals, times
 from grnfit.model.parameters import ParameterTable
-from grnfit.numerics import Floats, confidence
+from grnfit.numerics import Floats, Ints, confidence
 
 _LAST_STEPS = 5
 
@@ -91,8 +91,8 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True) -> Laten
         stands_out=stands_out,
         calls=calls,
         p_wiring=p_wiring,
-        explained=_explained(problem, found.modelled, np.flatnonzero(acted_on[:genes]), point.shares[-1]),
-        genome=problem.outside.size if problem.outside.size else 0,
+        explained=_explained(problem, found.modelled, np.flatnonzero(acted_on[:genes])),
+        genome=problem.outside.size,
         prior_targets=len(problem.edges) - edges,
         iterations=iterations,
         seed=seed,
@@ -107,9 +107,8 @@ def _targets(point: Point, equations: NormalEquations, typical: TypicalRate) -> 
     variance, prior_variance = np.zeros((2, edges_count + len(problem.genes)))
     modelled, rest, curve_variance = np.zeros((3, *problem.targets.mean.shape))
     weights, covariances = problem.by_gene(point.weights)[:, : problem.free], equations.covariances
-    smooth = np.tensordot(point.shares[:-2], problem.drives[:-1], 1)
     for genes, edges, batch in point.improve_targets(np.zeros(edges_count), _LAST_STEPS):
-        slopes, size = batch.lag.by_production(), problem.size[genes, None]
+        slopes, sizes = batch.lag.by_production(), problem.scales[genes] * point.shares[:-1]
         doubt = (weights[genes].power(2) @ covariances.reshape(problem.free, -1)).reshape(slopes.shape)
         tied = slopes.mT @ batch.weighted @ batch.covariance
         by_typical = batch.covariance[:, -1] / constants.RATE_SPREAD**2
@@ -121,9 +120,10 @@ def _targets(point: Point, equations: NormalEquations, typical: TypicalRate) -> 
         variance[rows[real]], prior_variance[rows[real]] = own[real], batch.variance[real]
 
         modelled[genes] = batch.lag.levels
-        rest[genes] = size * batch.pull @ smooth + UNKNOWN_LEVEL * batch.pull @ problem.knots.same_start
+        rest[genes] = np.einsum("gj,jgk->gk", sizes[:, :-1], batch.pull @ problem.drives[:-1])
+        rest[genes] += UNKNOWN_LEVEL * batch.pull @ problem.knots.same_start
         # The curve is the data less the errors that the misses imply, so it is as doubtful as those are.
-        errors = point.shares[-1] * problem.errors(genes) + point.shares[-2] * size
+        errors = point.shares[-1] * problem.errors(genes) + sizes[:, -1:]
         passed = batch.free_precision @ slopes
         left = diagonals(batch.free_precision) - np.sum(passed * (passed @ doubt), axis=2)
         seen = problem.targets.count[genes] > 0
@@ -156,30 +156,30 @@ def _filling(problem: LatentProblem) -> Floats:
 def _curves(point: Point, equations: NormalEquations, turned: Floats) -> ActivityCurves:
     problem = point.problem
     prior = np.einsum("rj,rjkl->rkl", point.curve_sizes, problem.curves)
-    variance, roughness, by_typical = np.zeros((3, *point.activities.shape))
-    expected, rough = diagonals(prior), roughness[: problem.free, 1:]
-    rough[:] = np.maximum(expected[:, 1:] + expected[:, :-1] - 2 * np.diagonal(prior, 1, 1, 2), 0.0)
+    variance, bridge, by_typical = np.zeros((3, *point.activities.shape))
     # What is 0 by definition has only rounding in it.
-    moving = np.vstack([expected > 0, np.ones(problem.mrnas.shape, dtype=bool)])
-    variance[: problem.free], by_typical[: problem.free] = (
-        diagonals(equations.covariances),
-        equations.by_typical,
+    moving = np.vstack([diagonals(prior) > 0, np.ones(problem.mrnas.shape, dtype=bool)])
+    # An activity has no scale of its own, so once it is clearly not 0, its band is that of its shape.
+    free = point.activities[: problem.free]
+    unit = free / np.maximum(np.linalg.norm(free, axis=1, keepdims=True), 1e-12)
+    across = np.eye(free.shape[1]) - unit[:, :, None] * unit[:, None]
+    along = np.sum(unit * times(equations.covariances, unit), axis=1) / np.maximum(
+        np.sum(free**2, axis=1), 1e-12
     )
+    shape = np.where(along[:, None, None] < constants.ORIENTED**-2, across, np.eye(free.shape[1]))
+    posterior, steps = shape @ equations.covariances @ shape, np.diff(np.eye(free.shape[1]), axis=0)
+    variance[: problem.free] = diagonals(posterior)
+    bridge[: problem.free, 1:] = diagonals(steps @ (constants.ROUGH_SHARE * prior - posterior) @ steps.T)
+    by_typical[: problem.free] = times(shape, equations.by_typical)
     sign = turned[:, None] * moving
-    return ActivityCurves(sign * point.activities + 0.0, moving * variance, roughness, sign * by_typical)
+    return ActivityCurves(sign * point.activities + 0.0, moving * variance, bridge, sign * by_typical)
 
 
-def _explained(problem: LatentProblem, modelled: Floats, genes: Floats, noise: float) -> float:
-    targets = problem.targets
-    seen = targets.count[genes] > 0
-    varied = targets.centred[genes] + problem.knots.centred(problem.trend, seen)
+def _explained(problem: LatentProblem, modelled: Floats, genes: Ints) -> float:
+    seen = problem.targets.count[genes] > 0
+    varied = problem.knots.centred(problem.targets.mean[genes] + problem.trend, seen)
     missed = varied - problem.knots.centred(modelled[genes], seen)
-    chance = noise * np.sum(
-        problem.errors(genes) * seen * (1 - 1 / np.maximum(seen @ problem.knots.same_start, 1))
-    )
-    return float(
-        np.clip((np.sum(varied**2) - np.sum(missed**2)) / max(np.sum(varied**2) - chance, 1e-12), 0, 1)
-    )
+    return max(float(1 - np.sum(missed**2) / max(np.sum(varied**2), 1e-12)), 0.0)
 
 
 def _calls(evidence: Evidence, weights: Floats, reach: Floats, stands_out: Floats, p_wiring: float) -> Calls:

@@ -138,7 +138,9 @@ class Evidence:
             if self.has_controls[regulator]:
                 found[:, own] = upper_tail(scores[0], null), upper_tail(scores[1], -null)
             else:
-                spread = max(np.sqrt((null @ null + 2) / (null.size + 2)), 1.0)
+                # Another regulator's targets may follow a like curve, but they show what a mutant does to all.
+                spread = np.sqrt((null @ null + 2) / (null.size + 2)) * bool(self.contrasts[regulator].size)
+                spread = max(spread, constants.UNCONTROLLED_SPREAD)
                 found[:, own] = np.clip(ndtr(-scores / spread), _LEAST_P, 1 - _LEAST_P)
         return found
 

@@ -26,7 +26,7 @@ class ActivityCurves:
 
     value: Floats
     variance: Floats
-    roughness: Floats  # the variance that was expected of the step from the knot before
+    bridge: Floats  # a share s of the way from the knot before, s (1 - s) times this adds to the variance
     by_typical: Floats  # the slope by the typical log degradation rate
 
 
@@ -80,7 +80,7 @@ class LatentFit(Estimate):
     stands_out: Floats  # per edge: the probability that its effect is beyond what other genes show
     calls: Calls | None
     p_wiring: float  # NaN where the control cannot be run
-    explained: float  # the share of the targets' variation, beyond noise, that the regulators account for
+    explained: float  # the share of the targets' variation that the regulators account for
     genome: int  # how many genes outside the regulons showed the drives and chance, or 0
     prior_targets: int  # how many edges of a prior helped to show the activities
     iterations: int
@@ -188,10 +188,10 @@ class LatentFit(Estimate):
         """
         course, curves = self.course(condition, times), self.curves
         shares = course.between[:, 1:] * course.between[:, :-1]
-        variance = course.at(curves.variance) + curves.roughness[:, course.own[1:]] @ shares.T
+        variance = course.at(curves.variance) + curves.bridge[:, course.own[1:]] @ shares.T
         reach = confidence.Z * self.typical.variance**0.5
         shifts = -np.expm1([reach, -reach])[:, None, None] * course.at(curves.by_typical)
-        value, spread = course.at(curves.value), confidence.Z * np.sqrt(variance)
+        value, spread = course.at(curves.value), confidence.Z * np.sqrt(np.maximum(variance, 0.0))
         spread *= 1 if self.uncertainty else np.nan
         ends = value - np.hypot(spread, shifts.min(axis=0)), value + np.hypot(spread, shifts.max(axis=0))
         return np.array([value, *ends])[..., course.wanted]

@@ -190,13 +190,26 @@ class LatentProblem:
 
     @cached_property
     def drives(self) -> Floats:
-        """The covariances over knots of what the network lacks, for a gene of size 1. The last is no curve."""
-        knots, found = self.knots, [self.knots.shared, self.knots.own]
-        if self.outside.size:
-            variance = self.genome.variance[self.outside]
-            shapes = self.genome.centred[self.outside] / np.sqrt(variance + np.median(variance))[:, None]
-            found = [shapes.T @ shapes / np.mean(np.sum(shapes**2, axis=1)) / len(shapes) * knots.time.size]
-        return np.array([*(one for one in found if one.any()), np.eye(knots.time.size)])
+        """The covariances over knots of what the network lacks, in units of `scales`. The last is no curve."""
+        knots = self.knots
+        found = [self._programmes()] if self.outside.size else [knots.shared, knots.own]
+        return np.array([*[one for one in found if one.any()] * 2, np.eye(knots.time.size)])
+
+    def _programmes(self) -> Floats:
+        """The covariance of the other genes beyond their noise, with no gene counting for much more than most."""
+        genome, rows = self.genome, self.outside
+        weight, count = 1 / (genome.variance[rows] + np.median(genome.variance[rows])), genome.count[rows]
+        noise = (weight * genome.noise[rows] * genome.replicated) @ ((count > 0) / np.maximum(count, 1))
+        centring = self.knots.centred(np.eye(noise.size), np.tile(count.any(axis=0), (noise.size, 1)))
+        whole = (genome.centred[rows].T * weight) @ genome.centred[rows]
+        sizes, directions = np.linalg.eigh(whole - (centring.T * noise) @ centring)
+        return (directions * np.maximum(sizes, 0.0)) @ directions.T * noise.size / np.trace(whole)
+
+    @cached_property
+    def scales(self) -> Floats:
+        """Genes x drives. Each smooth one comes twice: alike in all genes, and in proportion to their size."""
+        alike = np.arange(len(self.drives)) < len(self.drives) // 2
+        return np.where(alike, np.median(self.size), self.size[:, None])
 
     @cached_property
     def curves(self) -> Floats:
@@ -277,7 +290,7 @@ class LatentProblem:
 
     def precisions(self, genes: Ints, shares: Floats) -> Floats:
         """Of all that the network does not explain. `shares` has the size of each drive, and then of the noise."""
-        covariance = self.size[genes, None, None] * np.tensordot(shares[:-1], self.drives, 1)
+        covariance = np.tensordot(shares[:-1] * self.scales[genes], self.drives, 1)
         covariance += UNKNOWN_LEVEL * self.knots.same_start
         np.einsum("gkk->gk", covariance)[:] += shares[-1] * self.errors(genes)
         return np.linalg.inv(covariance)

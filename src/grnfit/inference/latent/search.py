@@ -20,7 +20,7 @@ from grnfit.inference.latent.targets import Targets, diagonals, times
 from grnfit.numerics import Floats, Ints
 
 _EXACT = 1e-6  # the variance of an activity that is 0 by definition
-_FIRST_SHARE, _LEAST_SHARE = 0.3, 1e-4  # of a gene's size that is its drive
+_FIRST_SHARE, _LEAST_SHARE = 0.2, 1e-4  # of a gene's size that is its drive
 _NEW_SHARES = 0.05  # a smaller change of them is not worth new precisions
 _LONGEST_STEP, _LONGEST_RATE_STEP = 2.0, 0.7
 _CONJUGATE_STEPS = 15
@@ -74,14 +74,15 @@ class Point:
             self.weights[edges[real]], self.log_rates[genes] = batch.point[:, :-1][real], batch.point[:, -1]
             yield genes, edges, batch
 
-    def learn_shares(self, squares: Floats, df: Floats) -> None:
-        """Replicates fix the noise. What else the genes miss is put down to drives."""
+    def learn_shares(self, squares: Floats, df: Floats) -> bool:
+        """Replicates fix the noise. What else the genes miss is put down to drives. True if they changed."""
         shares = np.maximum(self.shares * squares / np.maximum(df, 1e-9), _LEAST_SHARE)
         shares[-1] = 1.0 if self.problem.targets.replicated else shares[-1]
         weight = self.shares * df
-        if weight @ np.abs(np.log(shares / self.shares)) > _NEW_SHARES * weight.sum():
+        if changed := bool(weight @ np.abs(np.log(shares / self.shares)) > _NEW_SHARES * weight.sum()):
             self.shares = shares
             self.precisions = [self.problem.precisions(genes, shares) for genes, _ in self.problem.batches]
+        return changed
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,24 +207,22 @@ class NormalEquations:
 
 
 def _evidence(problem: LatentProblem, genes: Ints, pull: Floats, precision: Floats) -> Floats:
-    size, noise = problem.size[genes], problem.errors(genes) * (problem.targets.count[genes] > 0)
-    seen = np.array([(pull.T * size) @ pull, np.tensordot(size, precision, 1)])
+    scales, noise = problem.scales[genes].T, problem.errors(genes) * (problem.targets.count[genes] > 0)
+    seen = np.array([(pull.T * scales[:, None]) @ pull, np.tensordot(scales, precision, 1)])
     of_noise = np.sum([pull**2, diagonals(precision)] * noise, axis=(1, 2))
-    return np.c_[np.tensordot(seen, problem.drives, ((1, 2), (1, 2))), of_noise]
+    return np.c_[np.sum(seen * problem.drives, axis=(2, 3)), of_noise]
 
 
 def search(problem: LatentProblem) -> tuple[Point, NormalEquations, int]:
     """The best point, the equations there, and the number of steps, which is the most if it did not settle."""
-    point, share, last = Point.start(problem), 1.0, None
+    point, share, last, learning = Point.start(problem), 1.0, None, True
     for iteration in range(1, constants.MOST_ITERATIONS + 1):
         expected = problem.sign * problem.weight_size if last else point.weights.copy()
         equations = NormalEquations.at(point, expected)
         shift, variance = equations.typical_step(point)
         step = equations.solve(equations.gradient)
         gain = np.vdot(step, equations.gradient)
-        if iteration >= constants.FEWEST_ITERATIONS and (
-            share * (gain + shift**2 / (variance or 1)) < constants.SETTLED * problem.free
-        ):
+        if not learning and (share * (gain + shift**2 / (variance or 1)) < constants.SETTLED * problem.free):
             break
         # The curvature is approximate, so steps shorten where they overshoot.
         overshot = last and np.vdot(last[0], equations.gradient) + last[1] * shift < -0.3 * last[2]
@@ -235,7 +234,7 @@ def search(problem: LatentProblem) -> tuple[Point, NormalEquations, int]:
         point.typical += share * shift
         point.log_rates += share * shift
         if last:
-            point.learn_shares(*equations.evidence)
+            learning = point.learn_shares(*equations.evidence) or iteration < constants.FEWEST_ITERATIONS
             point.curve_sizes = equations.curve_sizes(point)
         last = step, shift / (variance or 1), gain + shift**2 / (variance or 1)
     return point, equations, iteration

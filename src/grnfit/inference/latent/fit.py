@@ -10,10 +10,8 @@ from grnfit.expression import Expression
 from grnfit.expression.noise import SumsOfSquares, replicate_scatter
 from grnfit.expression.parameters import DEGRADATION
 from grnfit.inference.estimate import Calls, Estimate
-from grnfit.inference.latent import constants
 from grnfit.inference.latent.knots import Knots
 from grnfit.inference.latent.problem import LogObservation
-from grnfit.model.deletion import Deletion
 from grnfit.model.lag import Lag
 from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network
@@ -64,13 +62,12 @@ class LatentFit(Estimate):
     For each gene,  dx/dt = d (2^(weights x activities) - x),  and its log2 level is  log2 x + `rest`.
     """
 
-    # The base declares the first five as properties, since a `Fit` derives them.
     network: Network
     expression: Expression
     table: ParameterTable  # the weights, and then the degradation rates
     values: Values
     observation: LogObservation
-    deletion: Deletion
+    knots: Knots
     regulators: tuple[str, ...]  # those of `latent` first
     latent: tuple[str, ...]
     curves: ActivityCurves
@@ -84,13 +81,14 @@ class LatentFit(Estimate):
     genome: int  # how many genes outside the regulons showed the drives and chance, or 0
     prior_targets: int  # how many edges of a prior helped to show the activities
     iterations: int
+    converged: bool = True
 
     why_no_call = "fit again with intervals"
     alpha, penalty = np.nan, np.nan
 
     @property
-    def converged(self) -> bool:
-        return self.iterations < constants.MOST_ITERATIONS
+    def follows_data(self) -> Flags:
+        return np.isin(self.network.genes, self.regulators[len(self.latent) :])
 
     @property
     def verdicts(self) -> Calls:
@@ -108,10 +106,6 @@ class LatentFit(Estimate):
     @property
     def rates(self) -> ByGene:
         return self.values[self.table.of_kind(DEGRADATION)]
-
-    @cached_property
-    def knots(self) -> Knots:
-        return Knots(self.expression, self.deletion)
 
     @cached_property
     def logged(self) -> Expression:

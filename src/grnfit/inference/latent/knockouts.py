@@ -117,6 +117,16 @@ class Mutants:
         share = np.clip(carried, 0, 1) * fit.by_gene(acting * own).max(axis=1).toarray().ravel()
         return self._moved(-(fit.by_gene(fit.weights * acting * own) @ moved)) - share[:, None] * self._drive
 
+    def carried(self, genes: Collection[str]) -> tuple[float, float]:
+        """The sum of squares of the response that stands out as these regulators', and of all the targets'."""
+        fit, sampled = (
+            self.fit,
+            np.isin(self.course.grid, self.fit.expression.conditions[self.condition].times),
+        )
+        response = self._response[:, sampled] * np.isin(np.arange(len(self._response)), fit.ends[0])[:, None]
+        lost = self.lost_response(genes, fit.stands_out)[:, sampled]
+        return max(-float(np.vdot(lost, response)), 0.0), float(np.vdot(response, response))
+
     def _predicted(self, held: Mapping[str, float], settled: bool) -> tuple[Floats, Floats]:
         fit = self.fit
         rows = np.array([fit.network.genes.index(gene) for gene in fit.regulators])
@@ -160,7 +170,7 @@ class Mutants:
             shown = [
                 fit.levels(number, start) - fit.levels(knots.wild_types[number], start)
                 for number, one in enumerate(fit.expression.conditions)
-                if one.perturbed == one.deleted == (gene,) and fit.deletion.can_compare(fit.expression, one)
+                if one.perturbed == one.deleted == (gene,) and knots.deletion.can_compare(fit.expression, one)
             ]
             found += np.nan_to_num(np.mean(shown, axis=0)) if shown else 0.0
         return found if settled else found * -np.expm1(-np.outer(fit.rates, self.course.grid))

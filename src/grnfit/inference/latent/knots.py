@@ -19,10 +19,11 @@ class Knots:
 
     data: Expression
     deletion: Deletion
+    times_of: list[Floats]  # per condition
 
-    @cached_property
-    def times_of(self) -> list[Floats]:
-        return [_times(series) for series in self.data.conditions]
+    @classmethod
+    def of(cls, data: Expression, deletion: Deletion) -> "Knots":
+        return cls(data, deletion, [_times(series) for series in data.conditions])
 
     @cached_property
     def time(self) -> Floats:

@@ -62,7 +62,7 @@ class Genome:
     @classmethod
     def of(cls, logged: Expression, deletion: Deletion) -> "Genome":
         data = logged.without_perturbed()
-        knots, scatter = Knots(data, deletion), replicate_scatter(data)
+        knots, scatter = Knots.of(data, deletion), replicate_scatter(data)
         replicated = bool(scatter.df.sum() >= LEAST_REPLICATE_DF)
         noise = (
             np.nan_to_num(scatter.moderated.variance, nan=scatter.pooled)

@@ -1,0 +1,128 @@
+"""The bands of a fit with activities, and of the strains that are simulated from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grnfit.dynamics.bands import Band
+from grnfit.errors import InputError, listing, notices
+from grnfit.expression.profiles import profiles
+from grnfit.inference.latent import constants
+from grnfit.inference.latent.fit import LatentFit
+from grnfit.inference.latent.knockouts import Mutants
+from grnfit.numerics import Floats, confidence
+
+Held = Mapping[str, float]  # folds of the reference level; 0 deletes a gene
+
+
+def chosen_condition(fit: LatentFit, name: str, held: Held) -> int:
+    """The named one, or else the wild type in which these genes' mutants were measured, or carry most."""
+    conditions = fit.expression.conditions
+    if name:
+        return [series.name for series in conditions].index(name)
+    usual = [number for number, one in enumerate(conditions) if not one.perturbed] or [0]
+    usual = [number for number in usual if conditions[number].is_course] or usual
+
+    def merit(number: int) -> tuple[int, float]:
+        mutants = Mutants(fit, number, fit.knots.times_of[number])
+        return len(mutants.measured(held)), mutants.carried(held)[0]
+
+    best = max(usual, key=merit) if held else usual[0]
+    if len(usual) > 1:
+        why = f", where {listing(held)} {'matter' if len(held) > 1 else 'matters'} most" if held else ""
+        notices.warning(
+            f"This is the condition {conditions[best].name}{why}. Choose another with --condition."
+        )
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class LatentStrain:
+    """One fitted condition, whose genes can be deleted."""
+
+    mutants: Mutants
+    settled: bool = True
+
+    @classmethod
+    def of(cls, fit: LatentFit, condition: int, times: Floats, settled: bool = True) -> "LatentStrain":
+        return cls(Mutants(fit, condition, times), settled)
+
+    @cached_property
+    def _usual(self) -> tuple[Floats, Floats]:
+        fit, place = self.mutants.fit, (self.mutants.condition, self.mutants.times)
+        return fit.levels(*place), fit.level_errors(*place)
+
+    @cached_property
+    def _limits(self) -> tuple[Floats, Floats]:
+        """A little beyond each gene's own values. A mutant may take it as far again as its own range."""
+        values = profiles(self.mutants.fit.logged)
+        lowest, highest = (ends.reduce(values, axis=1, keepdims=True) for ends in (np.fmin, np.fmax))
+        return lowest - constants.HEADROOM, highest + constants.HEADROOM
+
+    def fitted(self) -> Band:
+        level, error = self._usual
+        return self._measured(level + confidence.Z * error * np.array([0, -1, 1])[:, None, None], {})
+
+    def band(self, held: Held) -> Band:
+        fit, (level, error) = self.mutants.fit, self._usual
+        if raised := [gene for gene in self.mutants.unmeasured(held) if held[gene] and gene in fit.latent]:
+            raise InputError(
+                f"The mRNA of {listing(raised)} does not set its activity in this fit, so only a strain that "
+                "was measured can show what more or less of it does. Delete it with --knockout, or fit with "
+                "--trust if its mRNA does stand for its activity."
+            )
+        change, variance = self.mutants.change(held, self.settled)
+        ends = confidence.Z * np.array([0, -1, 1])[:, None, None]
+        lowest, highest = np.fmin(self._limits[0], level), np.fmax(self._limits[1], level)
+        changes = np.clip(change + ends * np.sqrt(variance), lowest - level, highest - level)
+        changes[0] = np.clip(change, lowest - level, highest - level)
+        levels = np.clip(level + change + ends * np.sqrt(variance + error**2), lowest, highest)
+        levels[0] = level + changes[0]
+        for gene, fold in held.items():
+            row = fit.network.genes.index(gene)
+            rest = fit.levels(self.mutants.condition, np.zeros(1))[row]
+            levels[:, row] = rest + np.log2(fold) if fold else np.nan
+            changes[:, row] = levels[:, row] - level[row]
+        return self._measured(levels, held, Band(self.mutants.times, *changes))
+
+    def _measured(self, logs: Floats, held: Held, change: Band | None = None) -> Band:
+        fit, logged = self.mutants.fit, self.mutants.fit.expression.scale.logged
+        found = fit.observation.measured_values(logs)
+        found = found if logged else np.maximum(found, 0.0)
+        deleted = [
+            *fit.expression.conditions[self.mutants.condition].deleted,
+            *(gene for gene in held if not held[gene]),
+        ]
+        found[:, np.isin(fit.network.genes, deleted)] = -np.inf if logged else 0.0
+        return Band(self.mutants.times, found[0], found[1], found[2], change)
+
+    def caveats(self, held: Held) -> list[str]:
+        return list(self._caveats(held))
+
+    def _caveats(self, held: Held) -> Iterator[str]:
+        mutants, fit = self.mutants, self.mutants.fit
+        strains = [fit.expression.conditions[number].name for number in mutants.measured(held)]
+        if strains:
+            yield (
+                f"The change is the fitted difference of {listing(strains)} from the wild type, so it is no new prediction."
+                if len(strains) == 1 and not mutants.unmeasured(held)
+                else f"The change builds on the measured {listing(strains)}. Their losses are not added up, "
+                "since the largest is the better guess."
+            )
+        for gene in (gene for gene in mutants.unmeasured(held) if not held[gene]):
+            activity = mutants.course.at(fit.curves.value)[fit.regulators.index(gene)]
+            if not fit.verdicts.oriented[fit.network.genes.index(gene)]:
+                yield (
+                    f"Nothing shows which way the activity of {gene} moves, so no change is predicted, and the "
+                    "bands hold both directions. Give signs of its targets (--signs, --prior), or its mutant."
+                )
+            elif activity[np.argmax(np.abs(activity - activity[0]))] < activity[0]:
+                yield (
+                    f"The activity of {gene} falls, so its mutant probably differs from the wild type before "
+                    "time 0, by an amount that these data cannot show. Compare only the response: the change "
+                    "here is what the mutant loses since its own time 0."
+                )
+            else:
+                yield "This is the response that a mutant loses. What it changes at rest needs its measurement."

@@ -1,0 +1,76 @@
+"""The activities of a fit, and what each regulator does, as tables."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from grnfit.dynamics.tables import dense_times, edge_table
+from grnfit.inference.latent import constants
+from grnfit.inference.latent.fit import LatentFit
+from grnfit.inference.latent.knockouts import Mutants
+
+_REGULATORS: WeakKeyDictionary[LatentFit, pd.DataFrame] = WeakKeyDictionary()
+
+
+def activity_table(fit: LatentFit) -> pd.DataFrame:
+    """Of the regulators with an unmeasured activity, at the times of the trajectories."""
+    parts, names = [], np.array(fit.latent, dtype=object)
+    for number, series in enumerate(fit.expression.conditions):
+        times = dense_times(fit, [series])
+        band = fit.activity_band(number, times)[:, : names.size].reshape(3, -1)
+        place = {
+            "regulator": names.repeat(times.size),
+            "condition": series.name,
+            "time": np.tile(times, names.size),
+        }
+        parts.append(pd.DataFrame(place | dict(zip(("activity", "lower", "upper"), band, strict=True))))
+    table = pd.concat(parts)
+    table = table.sort_values("regulator", kind="stable", key=lambda one: one.map(list(names).index))
+    return table.reset_index(drop=True).assign(**fit.expression.unit_column)
+
+
+def regulator_table(fit: LatentFit) -> pd.DataFrame:
+    """Each regulator in the condition where it carries most of the response, the largest share first."""
+    if fit not in _REGULATORS:
+        conditions, edges = fit.expression.conditions, edge_table(fit)
+        usual = [number for number, one in enumerate(conditions) if not one.perturbed] or range(
+            len(conditions)
+        )
+        strains = [Mutants(fit, number, fit.knots.times_of[number]) for number in usual]
+        table = pd.DataFrame([_regulator(fit, row, strains) for row in range(len(fit.regulators))])
+        for verdict in ("activates", "represses"):
+            table[verdict] = table.regulator.map((edges.verdict == verdict).groupby(edges.regulator).sum())
+        table.insert(2, "targets", table.regulator.map(edges.regulator.value_counts()))
+        table = table.sort_values("share_of_response", ascending=False, kind="stable", ignore_index=True)
+        _REGULATORS[fit] = table.assign(**fit.expression.unit_column)
+    return _REGULATORS[fit].copy()
+
+
+def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, object]:
+    gene = fit.regulators[row]
+    carried = np.array([strain.carried([gene]) for strain in strains])
+    strain = strains[np.argmax(carried[:, 0])]
+    own, times = strain.course.own, strain.times
+    change = fit.curves.value[row, own] - fit.curves.value[row, own[0]]
+    scores = np.abs(change) / np.sqrt(fit.curves.variance[row, own] + 1e-12)
+    clear = scores > constants.ORIENTED
+    peak = int(np.argmax(np.abs(change) * clear))
+    direction = "up" if change[peak] > 0 else "down"
+    if not fit.verdicts.oriented[fit.network.genes.index(gene)] and gene in fit.latent:
+        direction = "unknown"
+    # The early knot is held near the first sample's, so the data say no more than "by the first sample".
+    sampled = np.isin(times, fit.expression.conditions[strain.condition].times)
+    reached = np.flatnonzero(
+        sampled & (change * np.sign(change[peak]) >= abs(change[peak]) / 2) & (times > 0)
+    )
+    moves = clear.any() and reached.size
+    return {
+        "regulator": gene,
+        "acts_through": "activity" if gene in fit.latent else "mRNA",
+        "share_of_response": carried[:, 0].sum() / max(carried[:, 1].sum(), 1e-12),
+        "condition": fit.expression.conditions[strain.condition].name,
+        "direction": direction if moves else "none",
+        "half_way_by": times[reached[0]] if moves else np.nan,
+        "peak_time": max(times[peak], times[reached[0]]) if moves else np.nan,
+    }

@@ -13,6 +13,7 @@ SHRINKAGE_DF = 10.0  # the common level counts as this many degrees of freedom o
 LEAST_REPLICATE_DF = 3  # with fewer, the noise is read from neighbouring times
 _MEDIAN_SQUARE = 0.455  # of a standard normal variable
 _MOST_PRIOR_DF = 1e7
+_MULTIPLICATIVE_SHARES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +91,28 @@ def measurement_noise(data: Expression) -> Variances:
         found = SumsOfSquares(df * typical / _MEDIAN_SQUARE, df)
     variance = np.maximum(found.shrunk, LEAST_NOISE**2) if found.df.any() else found.df * np.nan
     return Variances(variance, found.df + min(found.df.sum(), SHRINKAGE_DF))
+
+
+def relative_variances(level: Floats, scatter: Floats, df: Floats) -> Floats:
+    """How the noise of linear data grows with the level, as a multiple of each gene's mean variance.
+
+    Arrays are groups of replicates x genes, and levels are relative to the gene's mean. The variance is in
+    proportion to 1 - share + share * level^2, the sum of an additive and a multiplicative error (Rocke and
+    Durbin 2001). Each gene has its own factor, and all have one share, found by maximum likelihood.
+    """
+    shown = np.sum(scatter * (df > 0), axis=0) > 0
+
+    def variances(share: float) -> Floats:
+        return 1 - share + share * level**2
+
+    def deviance(share: float) -> float:
+        variance = variances(share)[:, shown]
+        factor = np.sum(scatter[:, shown] / variance, axis=0, where=df[:, shown] > 0)
+        return float(np.sum(df[:, shown] * np.log(variance * factor)))
+
+    found = variances(min(_MULTIPLICATIVE_SHARES, key=deviance))
+    weights = np.where(df.any(axis=0), df, 1.0)
+    return found / np.average(found, axis=0, weights=weights)
 
 
 def local_variances(times: Floats, means: Floats, count: Ints) -> Floats:

@@ -53,6 +53,9 @@ STANDARD_STARTS, RIVAL_MINIMA = 48, 8  # of the fit under `standard`, and that a
 # In -2 log likelihood. Going on would move an interval's ends a tenth as far as another seed does.
 NEGLIGIBLE_GAIN = 0.005
 DRAWS, DRAWS_IF_LARGE = 199, 79  # of 199, the 5th from each end bounds a 95% interval with no interpolation
+# A weight per mean level is large wherever its regulator's mean is far above the level at which it acts. So
+# refits draw such weights' prior means from Student's t, with these degrees of freedom.
+WEIGHT_TAIL_DF = 4.0
 CURVE_DRAWS, CURVE_DRAWS_IF_VAST = 16, 6  # of the followed regulators' curves, for a large fit's intervals
 # The best point lies where the sigmoids are steep, so its curvature overstates what the data know, most of
 # all about how large a weight may be. These were chosen on other seeds than benchmarks/coverage reports.
@@ -69,19 +72,12 @@ USUAL_EFFECT = 1.5  # of deleting a regulator, in log2 units, before any data
 BEND_OF_A_FALL, BEND_OF_A_RISE = 0.3, 0.6
 LEAST_BACKGROUND = 0.04  # log2 units by which any two cultures differ, however many replicates they have
 
-# Anchors: known signs
-# Kinds of regulator, by the share of their clear associations that have the true sign.
-SHARE_RIGHT = (0.001, 0.02, 0.15, 0.5, 0.85, 0.98, 0.999)
-# How common each kind is in a study where mRNA mostly tells the direction, and in one where it does not.
-USUAL_KINDS = ((0.4, 0.025, 0.025, 0.1, 0.025, 0.025, 0.4), (0.015, 0.025, 0.23, 0.46, 0.23, 0.025, 0.015))
-AGREES, DISAGREES = 0.95, 0.1  # the chance of a known sign; a weight held at zero understates its dissent
-ORDERLY = 0.9  # the chance of the first, before any data. A few regulators with mixed signs overturn it.
-
 # The control
 CONTROL_GENES = 120  # that are drawn
 CONTROL_BLOCK = 10  # they trade within blocks of at most this size
 SHUFFLES, SIGNIFICANT = 999, 0.05  # with the real wiring they make 1,000, so the level is exact
 NO_BETTER_THAN_SHUFFLED = 0.25  # anchors fail above this: laxer, since few genes can hardly pass the control
+DESPITE_DOUBTFUL_LABELS = 0.01  # or above this, where the deleted genes' own mRNAs did not fall
 
 
 def recorded(pseudocount: float) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from grnfit.errors import InputError
+from grnfit.expression.noise import relative_variances
 from grnfit.inference.constants import (
     CALL_CONFIDENCE,
     CURVATURE_WIDENING,
@@ -24,6 +25,7 @@ from grnfit.inference.constants import (
     OUTWARD_SHARE,
     RIVAL_MINIMA,
     STANDARD_STARTS,
+    WEIGHT_TAIL_DF,
 )
 from grnfit.inference.cost import EXPLORE, NEARBY, Cost
 from grnfit.inference.effort import effort_for
@@ -38,7 +40,7 @@ from grnfit.inference.problem import Problem
 from grnfit.inference.residuals import effective_noise, lack_of_fit
 from grnfit.inference.source_selection import fit_following
 from grnfit.model.splines import SmoothingSpline, pack_curves
-from grnfit.numerics import Floats
+from grnfit.numerics import Flags, Floats
 from grnfit.numerics.least_squares import Solution
 from grnfit.tasks import Runner, stream
 
@@ -196,9 +198,22 @@ def drawn_problem(fit: Fit) -> Problem:
 
 
 def posterior_cost(standard: Fit) -> Cost:
-    """-2 log posterior under the fit's own prior, with runs of misses counted as fewer values."""
-    noise = effective_noise(standard.problem, standard.values, standard.hyperparameters.noise)
-    return replace(standard.hyperparameters, noise=noise).cost(standard.problem)
+    """-2 log posterior under the fit's own prior, with runs of misses counted as fewer values.
+
+    So are high levels on a linear scale, as far as the replicates show them to be noisier.
+    """
+    problem = standard.problem
+    noise = effective_noise(problem, standard.values, standard.hyperparameters.noise)
+    cost = replace(standard.hyperparameters, noise=noise).cost(problem)
+    if problem.observation.logarithmic or not problem.scatter.pooled:
+        return cost
+    cells, data = problem.cells, cost.target.data
+    df = np.maximum(cells.count - 1, 0) * ~cells.deleted * 1.0
+    variance = relative_variances(problem.predict(standard.values), cells.scatter, df)
+    # The estimate weighed all values alike, so it gained nothing from the more precise ones.
+    variance = np.maximum(variance, 1.0)
+    weight = data.weight / problem.system.to_kernels(variance, 1.0)
+    return replace(cost, target=cost.target._replace(data=data._replace(weight=weight)))
 
 
 def find_uncertainty(fit: Fit, standard: Fit, runner: Runner) -> Uncertainty:
@@ -254,7 +269,10 @@ def _from_refits(standard: Fit, cost: Cost, sign: Floats, runner: Runner) -> Unc
     misses = lack_of_fit(problem, problem.predict(standard.values), problem.system.per_gene(informed))
     noise_df = max(misses.df.sum() + problem.scatter.df.sum(), 1.0)
     minima = np.array([minimum.point for minimum in standard.minima[:RIVAL_MINIMA]])
-    refit = partial(_refit, cost, noisy_inputs(standard), minima, noise_df, standard.seed)
+    heavy = problem.prior.scaled & (
+        standard.hyperparameters.chosen and not problem.observation.scale.relative
+    )
+    refit = partial(_refit, cost, noisy_inputs(standard), minima, heavy, noise_df, standard.seed)
     points = runner.map("Finding intervals", refit, range(DRAWS))
     draws = problem.to_values(np.array(points))[:, problem.system.unknown_rows]
     confidence = np.sum(draws * sign > 0, axis=0) / (DRAWS + 1)
@@ -282,6 +300,7 @@ def _refit(
     cost: Cost,
     inputs: list[tuple[SmoothingSpline, float]],
     minima: Floats,
+    heavy_tailed: Flags,
     noise_df: float,
     seed: int,
     draw: int,
@@ -289,10 +308,10 @@ def _refit(
     random, data, penalty = stream(seed, "draw", draw), cost.target.data, cost.target.penalty
     noise_scale = np.sqrt(noise_df / random.chisquare(noise_df))  # the noise level is itself an estimate
     spread = np.where(data.weight > 0, data.weight, np.inf) ** -0.5
-    copy = cost.with_means(
-        data.mean + noise_scale * spread * random.normal(size=spread.shape),
-        penalty.mean + penalty.precision**-0.5 * random.normal(size=penalty.mean.size),
-    )
+    means = data.mean + noise_scale * spread * random.normal(size=spread.shape)
+    deviates = random.normal(size=penalty.mean.size)
+    deviates[heavy_tailed] = random.standard_t(WEIGHT_TAIL_DF, heavy_tailed.sum())
+    copy = cost.with_means(means, penalty.mean + penalty.precision**-0.5 * deviates)
     if inputs:
         copy = with_other_curves(copy, inputs, random, noise_scale)
     start = min(minima, key=lambda point: copy.at(point).cost) if len(minima) > 1 else minima[0]

@@ -86,11 +86,6 @@ def fit(truth, baseline="wild-type", noise=0.05, **options):
     return grnfit.fit(truth.network, data, scale="log2-ratio", degradation=truth.rates, starts=8, **options)
 
 
-def known_signs(truth, count):
-    edges = pd.DataFrame(truth.network.edges, columns=["regulator", "target"])
-    return edges.assign(sign=np.sign(truth.weights))[:count]
-
-
 def test_an_association_alone_is_no_call_and_its_sign_is_an_even_bet():
     edges = fit(regulon()).edges
     assert list(edges.association[:2]) == ["positive", "negative"]
@@ -107,12 +102,38 @@ def test_the_users_word_turns_associations_into_calls(word):
     assert edges.sign_confidence.equals(edges.association_confidence)
 
 
-def test_known_signs_anchor_the_other_edges_only_if_the_data_agree():
-    truths = (regulon(swing, weights=(2, -2, 2, -2, -2, 2, -2, 0)) for swing in (0.0, -3.0))
-    agreeing, opposed = (fit(truth, signs=known_signs(truth, 5)).edges for truth in truths)
-    assert list(agreeing.verdict[:7]) == ["sign given"] * 5 + CALLS
-    assert list(opposed.verdict[5:]) == ["undetermined"] * 3
-    assert (opposed.sign_confidence[5:7] <= 0.5).all()
+def test_known_signs_do_not_anchor_a_regulators_other_edges():
+    truth = regulon()
+    signs = pd.DataFrame(truth.network.edges, columns=["regulator", "target"]).assign(
+        sign=np.sign(truth.weights)
+    )
+    assert list(fit(truth, signs=signs[:4]).edges.verdict) == ["sign given"] * 4 + ["undetermined"] * 3
+
+
+@pytest.mark.parametrize("seed", [11, 14, 30])
+def test_shuffled_labels_that_pass_the_control_by_chance_give_no_calls(seed):
+    edges = trial(DESIGNS["against the wild type, shuffled labels"], seed, starts=8)
+    assert not edges.called.any()
+    assert edges.reason.str.contains("labels are in doubt").any()
+
+
+def test_a_mutants_effect_counts_only_in_a_direction_in_which_it_stands_out_from_the_genome():
+    """A third of all genes rise in the mutant, by more than the repressed targets do. None falls."""
+    truth, random = replace(regulon(weights=(2,) * 6 + (-1,) * 3), deleted=("R",)), np.random.default_rng(0)
+    data, others = truth.measure(random, "wild-type", 0.05), tuple(f"X{index}" for index in range(900))
+    rise = np.where(np.arange(900) < 300, 3.0, 0.0)[:, None]
+    genome = data.transformed(
+        lambda one: np.vstack(
+            [one.values, random.normal(rise * bool(one.deleted), 0.05, (900, one.times.size))]
+        )
+    )
+    alone, controlled = (
+        grnfit.fit(truth.network, given, scale="log2-ratio", degradation=truth.rates, starts=8)
+        for given in (data, replace(genome, genes=data.genes + others))
+    )
+    assert list(alone.edges.verdict) == ["activates"] * 6 + ["represses"] * 3
+    assert list(controlled.edges.verdict) == ["activates"] * 6 + ["undetermined"] * 3
+    assert "whole genome's table" in str(alone) and "whole genome's table" not in str(controlled)
 
 
 @pytest.mark.parametrize("swing", [0.0, -3.0])

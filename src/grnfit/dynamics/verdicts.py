@@ -4,6 +4,7 @@ import numpy as np
 
 from grnfit.errors import listing
 from grnfit.expression.parameters import BASELINE, WEIGHT
+from grnfit.inference.calls import BY_MUTANT
 from grnfit.inference.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Adequacy, Fit
@@ -97,6 +98,16 @@ def whole_verdict(fit: Fit) -> str:
     return (
         "The whole fit fails its control: the data do not tell its wiring from shuffled wiring "
         f"({_p(fit.adequacy.p_wiring)})."
+    )
+
+
+def without_genome(fit: Estimate) -> str:
+    """What is left open by calls from a mutant that no other genes were compared with."""
+    if not np.any(np.isin(edge_verdicts(fit), CALLS) & (fit.verdicts.reason == BY_MUTANT)):
+        return ""
+    return (
+        "The mutants' effects were not compared with genes outside the network, so a change of the whole "
+        "cell could pass for regulation. Fit the whole genome's table to rule that out."
     )
 
 

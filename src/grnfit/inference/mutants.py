@@ -1,12 +1,12 @@
 """Mutants against the wild type at the same times, and what that shows of each edge, with no dynamics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 from scipy.special import chdtrc, stdtr
 
-from grnfit.expression import Condition
+from grnfit.expression import Condition, Expression
 from grnfit.expression.design import wild_types_of
 from grnfit.expression.measurements import Replicates, interpolation
 from grnfit.expression.noise import SHRINKAGE_DF
@@ -17,13 +17,16 @@ from grnfit.inference.constants import (
     NEGLIGIBLE_EFFECT,
     USUAL_EFFECT,
 )
+from grnfit.inference.observation import observation_of
 from grnfit.inference.problem import Problem
 from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics.empirical_null import FEWEST_CONTROLS, standing_out, upper_tail
 from grnfit.tasks import stream
 
 _STRAINS_FOR_A_MEDIAN = 8  # with no wild type, most of so many mutants leave a gene alone
 _UNEVEN = 0.01
 _CLEARLY = 3.0  # standard errors
+_MOSTLY = 0.75  # of the deleted genes must be seen to fall. Under wrong labels, a few do by chance.
 _DRAWS = 256
 
 
@@ -33,6 +36,7 @@ class Contrasts:
 
     A difference is in log2 units, or near them for linear data."""
 
+    strains: list[Condition]
     deleted: Flags
     forced: Flags  # overexpressed, induced or knocked down, by a fold that is stated or clearly measured
     reached: Flags  # downstream of a deleted or forced gene
@@ -46,18 +50,7 @@ class Contrasts:
 def find_contrasts(problem: Problem) -> Contrasts | None:
     """None if no mutant can be set against a wild type."""
     genes, noise = problem.network.genes, problem.noise
-    data = problem.measurements
-    strains = [(series, series.replicates) for series in data.conditions]
-    wild_types = [summary for series, summary in strains if not series.perturbed]
-    mutants = [
-        (series, summary) for series, summary in strains if problem.model.deletion.can_compare(data, series)
-    ]
-    stand_ins = _stand_ins(problem, wild_types, mutants)
-    variance = np.nan_to_num(noise.variance)
-    found = []
-    for series, summary in mutants:
-        matches = [other.replicates for other in wild_types_of(data, series)]
-        found.append((series, _contrast(problem, series, summary, matches + stand_ins, variance)))
+    found = _differences(problem, problem.measurements, np.nan_to_num(noise.variance))
     found = [(series, parts) for series, parts in found if np.isfinite(parts[0]).any()]
     if not found:
         return None
@@ -78,27 +71,36 @@ def find_contrasts(problem: Problem) -> Contrasts | None:
             if one.fold:
                 fold[at], variance[at] = np.log2(one.fold), 0.0
             forced[at] = fold[at] * one.direction > _CLEARLY * np.sqrt(variance[at])
-    return Contrasts(deleted, forced, reached, difference, fold, variance, uneven > 0, float(df))
+    strains = [series for series, _ in found]
+    return Contrasts(strains, deleted, forced, reached, difference, fold, variance, uneven > 0, float(df))
 
 
-def _stand_ins(
-    problem: Problem, wild_types: list[Replicates], mutants: list[tuple[Condition, Replicates]]
-) -> list[Replicates]:
+def _differences(
+    problem: Problem, data: Expression, noise: Floats
+) -> list[tuple[Condition, tuple[Floats, Floats, Floats, Floats]]]:
+    """Each mutant that can be compared, with its `_contrast`. `data` are on the fitting scale."""
+    mutants = [series for series in data.conditions if problem.model.deletion.can_compare(data, series)]
+    stand_ins, found = _stand_ins(data, mutants), []
+    for series in mutants:
+        matches = [other.replicates for other in wild_types_of(data, series)]
+        found.append((series, _contrast(problem, series, series.replicates, matches + stand_ins, noise)))
+    return found
+
+
+def _stand_ins(data: Expression, mutants: list[Condition]) -> list[Replicates]:
     """A wild type's steady state, where a table of knockouts has none."""
     steady = [
         np.where(
-            (summary.count[:, -1] > 0) & ~np.isin(problem.network.genes, series.deleted),
-            summary.mean[:, -1],
-            np.nan,
+            (one.replicates.count[:, -1] > 0) & ~data.is_deleted(one), one.replicates.mean[:, -1], np.nan
         )
-        for series, summary in mutants
-        if np.isinf(summary.times[-1])
+        for one in mutants
+        if np.isinf(one.times).any()
     ]
-    if not steady or any(np.isinf(summary.times[-1]) for summary in wild_types):
+    if not steady or any(np.isinf(one.times).any() for one in data.conditions if not one.perturbed):
         return []
     states = np.ma.masked_invalid(steady).T
     count, mean = states.count(axis=1, keepdims=True), np.ma.median(states, axis=1, keepdims=True).filled(0.0)
-    if problem.observation.scale.relative:
+    if data.scale.relative:
         count, mean = np.maximum(count, _STRAINS_FOR_A_MEDIAN), mean * 0
     return [Replicates(np.array([np.inf]), count * (count >= _STRAINS_FOR_A_MEDIAN), mean, mean * 0)]
 
@@ -156,17 +158,19 @@ class DirectEffects:
 
     activates: Floats  # the probability that the regulator raises its target
     negligible: Floats  # that its effect is too small to matter
+    stands_out: Floats  # that it is no effect of the kind that other genes show; NaN with too few of those
+    labels_in_doubt: bool = False  # the mutants do not show their own deletions, and no genome checks them
 
 
-def direct_effects(problem: Problem, seed: int) -> DirectEffects:
+def direct_effects(problem: Problem, seed: int, genome: Expression | None = None) -> DirectEffects:
     """A target's difference from the wild type is the direct effect of the deletion, plus the effects of its
     other regulators, as far as they changed too. The wild type's time course takes no part, so it does not
     matter how the regulator's activity runs there.
     """
     network, contrasts = problem.network, find_contrasts(problem)
-    found = np.full((2, len(network.edges)), np.nan)
+    found = np.full((3, len(network.edges)), np.nan)
     if contrasts is None:
-        return DirectEffects(*found)
+        return DirectEffects(found[0], found[1], found[2])
     column = {gene: index for index, gene in enumerate(network.genes)}
     place = {edge: index for index, edge in enumerate(network.edges)}
     for target in network.genes:
@@ -174,8 +178,43 @@ def direct_effects(problem: Problem, seed: int) -> DirectEffects:
         regulators = [column[name] for name in names]
         if (contrasts.deleted | contrasts.forced)[:, regulators].any():
             edges = [place[name, target] for name in names]
-            found[:, edges] = _on_one_target(contrasts, column[target], regulators, stream(seed, "effects"))
-    return DirectEffects(*found)
+            found[:2, edges] = _on_one_target(contrasts, column[target], regulators, stream(seed, "effects"))
+    if genome and len(genome.genes) >= FEWEST_CONTROLS:
+        found[2] = _against_genome(problem, contrasts, genome, found[0] > 0.5)
+    # A protein that is removed at time 0 may leave its mRNA in place.
+    own = contrasts.deleted & np.isfinite(contrasts.fold) & problem.model.deletion.settled
+    fell = contrasts.fold[own] < -_CLEARLY * np.sqrt(contrasts.variance[own])
+    in_doubt = own.any() and fell.mean() < _MOSTLY and np.isnan(found[2]).all()
+    return DirectEffects(found[0], found[1], found[2], bool(in_doubt))
+
+
+def _against_genome(problem: Problem, contrasts: Contrasts, genome: Expression, activates: Flags) -> Floats:
+    """Per edge: how far the target's change in its regulator's mutants stands out from those of other genes.
+
+    Each direction has its own empirical null, since a mutant may shift many genes one way.
+    """
+    network, scale = problem.network, observation_of(genome, in_data_units=False)
+    conditions = zip(problem.expression.conditions, genome.conditions, strict=True)
+    whole = tuple(replace(own, values=scale.fitting_values(every.values)) for own, every in conditions)
+    differences = _differences(problem, replace(genome, conditions=whole), np.ones(len(genome.genes)))
+    by_name = {series.name: fold for series, (_, fold, _, _) in differences}
+    folds = np.ma.masked_invalid([by_name[series.name] for series in contrasts.strains])
+    row = {gene: index for index, gene in enumerate(genome.genes)}
+    place = {edge: index for index, edge in enumerate(network.edges)}
+    found, anchors = np.full(len(place), np.nan), contrasts.deleted | contrasts.forced
+    for column in np.flatnonzero(anchors.any(axis=0)).tolist():
+        regulator, strains = network.genes[column], anchors[:, column]
+        raised = contrasts.forced[strains, column] & (contrasts.fold[strains, column] > 0)
+        effect = (folds[strains] * np.where(raised, 1, -1)[:, None]).mean(axis=0).filled(np.nan)
+        effect[row.get(regulator, [])] = np.nan
+        targets = [one for one in network.targets[regulator] if one in row and np.isfinite(effect[row[one]])]
+        rows, edges = [row[one] for one in targets], [place[regulator, one] for one in targets]
+        controls = np.delete(effect, rows)
+        controls = controls[np.abs(controls) > 1e-9]  # a gene that is never detected shows nothing of chance
+        if targets and controls.size >= FEWEST_CONTROLS:
+            up, down = (standing_out(upper_tail(sign * effect[rows], sign * controls)) for sign in (1, -1))
+            found[edges] = np.where(activates[edges], up, down)
+    return found
 
 
 def _on_one_target(

@@ -31,6 +31,13 @@ class Adequacy:
     explained: float  # the share of the replicate means' variation that the equations account for
     p_wiring: float  # NaN where the control cannot be run
 
+    @property
+    def unexplained(self) -> float:
+        """The share of the reproducible variation that is missed: noise is taken off both sums of squares."""
+        missed = 1 - self.explained
+        noise = missed / max(self.lack_of_fit, 1.0)
+        return (missed - noise) / (1 - noise) if noise < 1 else 0.0
+
 
 @dataclass(frozen=True)
 class LevelWork:

@@ -42,7 +42,10 @@ def ranked(p, count):
         ({"p_wiring": np.nan}, [], "Treat", "cannot be tested"),
         ({"p_wiring": np.nan}, [ranked(0.01, 99)], "This fit can be trusted", "random networks"),
         ({"p_wiring": np.nan}, [ranked(0.2, 4)], "Treat", "cannot be tested"),
-        ({"p_lack_of_fit": 0.001}, [], "Treat", "more than the noise"),
+        ({"p_lack_of_fit": 0.001, "lack_of_fit": 5.0}, [], "This fit can be trusted", "fit to the data"),
+        # Of a variation of 100, the misses are 60. Noise is 6 of those in one fit, and 30 in the other.
+        ({"p_lack_of_fit": 0.001, "lack_of_fit": 10.0, "explained": 0.4}, [], "Treat", "reproducible"),
+        ({"p_lack_of_fit": 0.001, "lack_of_fit": 2.0, "explained": 0.4}, [], "This fit can", "to the data"),
         ({"p_lack_of_fit": 0.001}, [validated(1.2, 2.5)], "Do not rely", "strain 2.5 times worse"),
         ({}, [validated(0.5, 1.02)], "Treat", "strain no better"),
         ({}, [validated(0.5, np.nan)], "Treat", "does not reliably predict"),

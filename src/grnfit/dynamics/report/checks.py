@@ -12,10 +12,11 @@ from grnfit.dynamics.analyze.questions.candidates import FITTED
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
 from grnfit.errors import listing, plural
-from grnfit.inference.constants import SIGNIFICANT
+from grnfit.inference.constants import MOST_UNEXPLAINED, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 
+_MOST_BADLY_FITTED = 0.2  # of the genes. Each is named and gets no call, so a few do not spoil the rest.
 _WIRING = (
     "Check the network and the genes' labels. With a whole genome's table, “grnfit activity” shows which "
     "regulators and edges act in these data."
@@ -71,6 +72,12 @@ def verdict(fit: Estimate, checks: Sequence[Check]) -> str:
     return f"This fit can be trusted as far as it has been checked ({listing(passed)})."
 
 
+def failure(fit: Estimate, analyses: Sequence[Analysis] = ()) -> str:
+    """The verdict if a check failed, and otherwise nothing."""
+    checks = all_checks(fit, analyses)
+    return verdict(fit, checks) if checks and checks[0].grade == Grade.FAILED else ""
+
+
 def _control(fit: Estimate) -> Check:
     name, supported = "shuffled wiring", is_supported(fit)
     finding = "The whole fit has not been tested against shuffled wiring."
@@ -101,9 +108,10 @@ def _misfit(fit: Fit) -> Iterator[Check]:
     bad = int(fit.calls.badly_fitted.sum()) if fit.calls else 0
     if found.explained <= 0:
         yield Check(name, Grade.FAILED, finding, "its equations explain none of the variation", remedy)
-    elif found.p_lack_of_fit < SIGNIFICANT:
-        yield Check(name, Grade.DOUBTFUL, finding, "the model misses the data by more than the noise", remedy)
-    elif bad:
+    elif found.p_lack_of_fit < SIGNIFICANT and found.unexplained > MOST_UNEXPLAINED:
+        fault = "the model leaves most of the reproducible variation unexplained"
+        yield Check(name, Grade.DOUBTFUL, finding, fault, remedy)
+    elif bad > _MOST_BADLY_FITTED * np.count_nonzero(fit.counts):
         yield Check(name, Grade.DOUBTFUL, finding, f"the model fits {plural(bad, 'gene')} badly", remedy)
     else:
         yield Check(name, Grade.NOT_POSSIBLE if np.isnan(found.lack_of_fit) else Grade.PASSED, finding)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,8 @@ def test_a_double_knockout_agrees_with_scipy(result):
     genes = result.genes
     columns = (genes[name].to_numpy() for name in ("threshold", "production", "degradation"))
     fitted = Truth(result.network, result.edges.weight.to_numpy(), *columns)
-    curves = result.simulate(knockout=["g1", "G3"], times=[20.0, 50.0], deletion="sudden")
+    trusted = replace(result, trusted=result.network.genes, calls=None)
+    curves = trusted.simulate(knockout=["g1", "G3"], times=[20.0, 50.0], deletion="sudden")
     assert list(curves.knockout.unique()) == ["", "G1+G3"]
     for (_, part), deleted in zip(curves.groupby("knockout"), [(), ("G1", "G3")], strict=True):
         assert_allclose(2**part.value, fitted.levels([20.0, 50.0], deleted).ravel(), atol=1e-6)

@@ -45,7 +45,8 @@ def test_the_unit_of_measurement_does_not_matter(scale):
 
 
 def test_steady_states_are_fitted_with_the_courses():
-    found = fit([*courses(), *steady_states()]).simulate("A", steady_state=True).query("knockout == 'A'")
+    found = fit([*courses(), *steady_states()], trust_mrna=True).simulate("A", steady_state=True)
+    found = found.query("knockout == 'A'")
     assert_allclose(
         found.value, UNITS * levels(np.ones(3), np.array([np.inf]), ("A",))[:, 0], rtol=0.03, atol=1e-6
     )

@@ -80,10 +80,10 @@ def test_profiling_approaches_the_joint_fit_on_a_noisy_loop():
 
 def test_a_given_gene_can_be_deleted():
     fit = grnfit.fit(
-        LOOP, measured(solved((1, 1, 1))), given="X", kinetics="hill", degradation=RATES, starts=4
+        LOOP, measured(solved((1, 1, 1))), given="X", kinetics="hill", degradation=RATES, starts=4, trust="X"
     )
-    curves = fit.simulate(knockout="X", times=[10.0], deletion="sudden").set_index(["knockout", "gene"]).value
-    assert curves["X", "Y"] == pytest.approx(-0.3 * 10 / np.log(2), abs=1e-4)  # pure decay
+    curves = fit.simulate(knockout="X", times=[5.0], deletion="sudden").set_index(["knockout", "gene"]).value
+    assert curves["X", "Y"] == pytest.approx(-0.3 * 5 / np.log(2), abs=1e-4)  # pure decay
 
 
 def test_edges_without_effect_are_not_called_and_real_ones_are():

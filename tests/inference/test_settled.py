@@ -120,8 +120,9 @@ def test_a_band_holds_both_directions_unless_the_regulator_is_anchored():
         .set_index(["knockout", "gene"])
         for word in (False, True)
     )
-    usual = doubted.loc[""].value
     mutants = [pair for pair in doubted.index if pair[0] and pair[0] != pair[1]]
-    opposite = 2 * usual[[gene for _, gene in mutants]].to_numpy() - doubted.value[mutants]
-    assert opposite.between(doubted.lower[mutants] - 0.05, doubted.upper[mutants] + 0.05).mean() > 0.9
-    assert not opposite.between(trusted.lower[mutants] - 0.05, trusted.upper[mutants] + 0.05).all()
+    doubted, trusted = doubted.loc[mutants], trusted.loc[mutants]
+    assert (doubted.change == 0).all()
+    for effect in (trusted.change, -trusted.change):
+        assert effect.between(doubted.change_lower - 0.05, doubted.change_upper + 0.05).mean() > 0.9
+    assert not (-trusted.change).between(trusted.change_lower - 0.05, trusted.change_upper + 0.05).all()

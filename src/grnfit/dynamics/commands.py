@@ -1,6 +1,9 @@
 """The commands `fit`, `check`, `simulate`, `levels` and `export`."""
 
+import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +11,7 @@ from typer import Argument, Option
 
 from grnfit.dynamics.export.formats import ExportOptions, Format
 from grnfit.dynamics.options import CheckOptions, FitOptions, SimulateOptions
-from grnfit.errors import FitError, InputError, listing
+from grnfit.errors import FitError, InputError, listing, notices
 from grnfit.reading.options import INPUT, NetworkLayout, StudyInputs
 from grnfit.terminal.commands import (
     ExpressionFiles,
@@ -117,7 +120,10 @@ def simulate(
 
     Example: grnfit simulate result --knockout RAP1 -o rap1.csv
     """
-    from grnfit.dynamics.result import load
+    from grnfit.dynamics.analyze.analysis import fit_identity
+    from grnfit.dynamics.report.checks import failure
+    from grnfit.dynamics.result import load, read_analyses
+    from grnfit.dynamics.simulation import finding
     from grnfit.writing.csv_files import print_csv, write_csv
     from grnfit.writing.folders import check_file, new_file
 
@@ -125,12 +131,38 @@ def simulate(
         check_file(output, "simulation", overwrite)
     elif overwrite:
         raise InputError("--overwrite needs --output, the file to replace.")
-    table = load(folder).simulate(knockout or (), **options)
-    if output is None:
-        print_csv(table)
-    else:
-        with new_file(output, "simulation", overwrite) as staging:
-            write_csv(table, staging)
+    result = load(folder)
+    with _notices_last():
+        table = result.simulate(knockout or (), **options)
+        # The analyses are in the folder, which a result does not know.
+        if not failure(result) and (
+            failed := failure(result, read_analyses(folder, fit_identity(result))[0])
+        ):
+            notices.warning(failed)
+        if output is None:
+            print_csv(table)
+        else:
+            with new_file(output, "simulation", overwrite) as staging:
+                write_csv(table, staging)
+        print(finding(table), file=sys.stdout if output else sys.stderr, flush=True)
+
+
+@contextmanager
+def _notices_last() -> Iterator[None]:
+    """Hold notices back until the block ends, so that the finding comes first."""
+    held: list[logging.LogRecord] = []
+
+    def hold(record: logging.LogRecord) -> bool:
+        held.append(record)
+        return False
+
+    notices.addFilter(hold)
+    try:
+        yield
+    finally:
+        notices.removeFilter(hold)
+        for record in held:
+            notices.handle(record)
 
 
 @command(NetworkLayout)

@@ -8,13 +8,15 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.bands import Band, Equilibria, ReferenceStrain, model_error, perturbed_curves, with_error
+from grnfit.dynamics.bands import Band
 from grnfit.dynamics.options import SimulateOptions
+from grnfit.dynamics.strains import Equilibria, ReferenceStrain, SimulatedStrain
 from grnfit.dynamics.tables import curve_table, curve_times
 from grnfit.errors import Faults, InputError, listing, notices, plural
 from grnfit.expression import Condition
 from grnfit.expression.design import wild_types_of
 from grnfit.expression.measurements import Replicates
+from grnfit.inference.constants import NEGLIGIBLE_EFFECT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.observation import observation_of
@@ -26,6 +28,7 @@ from grnfit.tasks import Runner
 
 _MOST_MUTANTS = 200
 _MOST_ROWS = 50_000_000
+_SHOWN = 5  # of the strains, their genes and the caveats
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class MutantCheck:
 
 
 def check_on_mutants(fit: Fit) -> MutantCheck | None:
-    """None if no deletion was measured that reaches another gene."""
+    """None if no deletion was measured whose effect on another gene is predicted."""
     strains = zip(fit.expression.conditions, fit.problem.measured, strict=True)
     mutants = [(series, measured) for series, measured in strains if series.deleted and not series.forced]
     found = [misses for mutant in mutants[:_MOST_MUTANTS] if (misses := _misses(fit, *mutant)).size]
@@ -61,9 +64,10 @@ def _misses(fit: Fit, series: Condition, measured: Replicates) -> Floats:
     wild_types = wild_types_of(problem.expression, series)
     usual = Scenario.of(wild_types[0]) if wild_types else replace(Scenario.of(series), held={})
     times, held = np.append(0.0, measured.times), dict.fromkeys(series.deleted, 0.0)
-    curves = [
-        perturbed_curves(fit, usual, times, problem.model.deletion.settled, some) for some in (held, {})
-    ]
+    strain = ReferenceStrain.of(fit, usual, times, problem.model.deletion.settled)
+    if strain.reach(held).directed.sum() <= len(held):
+        return np.zeros((2, 0))
+    curves = strain.predict(held)[::-1]
     guesses = np.array([observation.fitting_values(curve) for curve in curves])
     downstream = problem.model.reached_by(series.deleted)
     rows = np.isin(problem.network.genes, list(downstream))
@@ -109,18 +113,21 @@ def simulate(
         raise InputError(
             f"That is {rows:,} rows, above the limit of {_MOST_ROWS:,}. Ask for fewer times or knockouts."
         )
-    strain: ReferenceStrain | Equilibria
+    strain: SimulatedStrain
     if isinstance(fit, Fit):
         settled = Deletion.named(options["deletion"] or fit.problem.model.deletion).settled
         strain = ReferenceStrain.of(fit, usual, moments, settled, runner)
     else:
         strain = Equilibria(cast(Regression, fit), usual, moments)
     found = runner.map("Simulating", partial(_band, strain), scenarios.values())
-    error = model_error(fit)
-    bands = {
-        name: with_error(fit, band, error, [*usual.held, *held])
-        for (name, held), band in zip(scenarios.items(), found, strict=True)
-    }
+    bands = dict(zip(scenarios, found, strict=True))
+    caveats = list(dict.fromkeys(one for held in scenarios.values() for one in strain.caveats(held)))
+    for sentence in caveats[:_SHOWN]:
+        notices.warning(sentence)
+    if len(caveats) > _SHOWN:
+        notices.warning(
+            f"There are {len(caveats) - _SHOWN:,} more such notes. Simulate one knockout for its own."
+        )
     if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):
@@ -128,8 +135,47 @@ def simulate(
     return curve_table(fit, "knockout", bands)
 
 
-def _band(strain: ReferenceStrain | Equilibria, held: Mapping[str, float]) -> Band:
+def _band(strain: SimulatedStrain, held: Mapping[str, float]) -> Band:
     return strain.band(held)
+
+
+def finding(table: pd.DataFrame) -> str:
+    """What a table of `simulate` shows: the genes that clearly change in each strain, the largest first."""
+    strains = [_changes(str(name), rows) for name, rows in table.groupby("knockout", sort=False) if name]
+    if not strains:
+        return "Only the unperturbed strain was simulated. Add --knockout or --overexpress for a change."
+    lines = [text for _, text in sorted(strains, key=lambda strain: -strain[0])[:_SHOWN]]
+    more = [f"The table has {plural(len(strains) - _SHOWN, 'more strain')}."] * (len(strains) > _SHOWN)
+    return "\n".join([*lines, *more])
+
+
+def _changes(name: str, rows: pd.DataFrame) -> tuple[int, str]:
+    """How many genes change in one strain, and the lines that say so."""
+    # A gene's own name may hold the marks that join a label's parts.
+    label = f"+{name}+"
+    held = [gene for gene in rows.gene.unique() if f"+{gene}+" in label or f"+{gene}*" in label]
+    strain = " and ".join(
+        f"{'without' if f'+{gene}+' in label else 'with a set level of'} {gene}" for gene in held
+    )
+    rows, banded = rows[~rows.gene.isin(held)], rows.change_lower.notna().any()
+    clear = rows.change.abs() >= NEGLIGIBLE_EFFECT
+    if banded:
+        clear &= (rows.change_lower > 0) | (rows.change_upper < 0)
+    largest = (
+        rows[clear].sort_values("change", key=abs, ascending=False, kind="stable").drop_duplicates("gene")
+    )
+    count, how = len(largest), "clearly" if banded else "(with no bands to say how surely)"
+    lines = [
+        f"{strain[0].upper()}{strain[1:]}, {count or 'none'} of {plural(rows.gene.nunique(), 'other gene')} "
+        f"{'changes' if count <= 1 else 'change'} {how}."
+        + " The largest changes, in log2 units:"
+        * bool(count)
+    ]
+    for row in largest.head(_SHOWN).to_dict("records"):
+        bounds = f"  [{row['change_lower']:+.2f}, {row['change_upper']:+.2f}]" * bool(banded)
+        when = f"at time {row['time']:g}" if np.isfinite(row["time"]) else "at steady state"
+        lines.append(f"  {row['gene']}  {row['change']:+.2f}{bounds}  {when}")
+    return count, "\n".join(lines)
 
 
 def _moments(fit: Estimate, times: Sequence[float] | None, steady_state: bool) -> Floats:

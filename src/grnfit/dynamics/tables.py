@@ -166,9 +166,10 @@ def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.Data
             "gene": genes.repeat(found.times.size),
             "time": np.tile(found.times, genes.size),
         }
-        parts.append(
-            pd.DataFrame(place | {part: getattr(found, part).ravel() for part in ("value", "lower", "upper")})
-        )
+        columns = {"value": found.value, "lower": found.lower, "upper": found.upper}
+        if change := found.change:
+            columns |= {"change": change.value, "change_lower": change.lower, "change_upper": change.upper}
+        parts.append(pd.DataFrame(place | {heading: part.ravel() for heading, part in columns.items()}))
     return pd.concat(parts, ignore_index=True).assign(**fit.expression.unit_column)
 
 

@@ -49,7 +49,9 @@ def write_study(folder, random):
     for name, rows in texts.items():
         (folder / name).write_text("".join(",".join(row) + "\n" for row in rows))
 
-    result = grnfit.fit(folder / "edges.csv", folder / "wt.csv", degradation=folder / "rates.csv")
+    result = grnfit.fit(
+        folder / "edges.csv", folder / "wt.csv", degradation=folder / "rates.csv", trust_mrna=True
+    )
     wild = pd.DataFrame(expression[1:], columns=expression[0]).set_index("gene").astype(float)
     curves = result.simulate("CIN5", times=[0, 10, 20, 40, 80]).query("knockout == 'CIN5' and gene != 'CIN5'")
     mutant = curves.pivot(index="gene", columns="time", values="value")

@@ -35,7 +35,6 @@ def test_an_option_with_no_effect_is_refused(cold_shock, options, fault):
         {"starts": 3},
         {"objective": "paper"},
         {"loss": "absolute"},
-        {"trust": "A"},
         {"deletion": "settled"},
         {"workers": 2},
         {"seed": 4, "uncertainty": False},
@@ -107,7 +106,7 @@ def test_a_regressions_knockout_solves_its_equations():
     a = np.linspace(0.5, 1.5, 9)
     states = pd.DataFrame([a, 1 + 2 * a, 4 - 2 * a], index=list("ABC")).add_prefix("state ")
     edges = grnfit.Network.from_edges([("A", "B"), ("B", "C")])
-    result = grnfit.fit(edges, steady_states=states, scale="linear", alpha=0)
+    result = grnfit.fit(edges, steady_states=states, scale="linear", alpha=0, trust_mrna=True)
     assert result.simulate("A").query("knockout == 'A'").value.tolist() == pytest.approx([0, 1, 4], abs=1e-9)
 
 

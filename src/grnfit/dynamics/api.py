@@ -52,8 +52,6 @@ _NOT_FOR_REGRESSION = (
     "delta_se",
     "compare",
     "deletion",
-    "trust",
-    "trust_mrna",
     "executor",
     "scheduler",
 )
@@ -80,12 +78,13 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
     study = _with_model(study, method, options)
     if is_regression(study, method):
         _refuse_for_regression(alpha, options)
+        study = _with_trust(study, options)
         regression = fit_regression(
             study, options["intercept"], _number(alpha), options["seed"], options["uncertainty"]
         )
         return as_result(regression, **_provenance(study))
     method = _checked_method(method, study, alpha, options)
-    study = replace(study, trusted=study.network.genes if options["trust_mrna"] else _checked_trust(study))
+    study = _with_trust(study, options)
     if method is FORWARD:
         found = evaluate(with_delay(pose(with_stored(study, workbook)), options["delay"]), _number(alpha))
     else:
@@ -94,7 +93,7 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
         hints = stored_starts(problem, study, workbook)
         with running(**only(Running, options)) as runner:
             problem = with_delay(problem, options["delay"], runner)
-            found = _estimate(problem, method, alpha, hints, study.trusted, options, runner)
+            found = _estimate(problem, method, alpha, hints, study, options, runner)
         if workbook:
             note_unused_limits(workbook.settings.limits, found)
     return as_result(
@@ -120,7 +119,7 @@ def _estimate(
     method: Method,
     alpha: float | str,
     hints: list[Floats],
-    trusted: tuple[str, ...],
+    study: Study,
     options: FitOptions,
     runner: Runner,
 ) -> Fit:
@@ -148,14 +147,14 @@ def _estimate(
             problem, _number(alpha), options["starts"], options["seed"], runner, points, before
         )
 
-    found = replace(fit_following(problem, estimator, runner), trusted=trusted, sweep=curve)
+    found = replace(fit_following(problem, estimator, runner), trusted=study.trusted, sweep=curve)
     found = method.finish(found, options, runner)
     if not (options["uncertainty"] and found.converged):
         return found
     standard = as_standard(found, runner)
     found = replace(found, uncertainty=find_uncertainty(found, standard, runner), drawn_from=standard.problem)
     found = replace(found, adequacy=find_adequacy(found))
-    return replace(found, calls=find_calls(found, standard))
+    return replace(found, calls=find_calls(found, standard, study.genome))
 
 
 def _with_model(study: Study, method: Method, options: FitOptions) -> Study:
@@ -178,7 +177,6 @@ def _checked_method(method: Method, study: Study, alpha: float | str, options: F
         not in (None, study.kinetics),
         "Only linear kinetics has an intercept to leave out.": "intercept" in asked and not kinetics.additive,
         "--exponent belongs to Hill kinetics.": "exponent" in asked and not kinetics.takes_exponent,
-        "--trust-mrna covers every regulator, so leave out --trust.": "trust_mrna" in asked and study.trusted,
     }
     if (starts := options["starts"] or 0) > _MOST_STARTS:
         faults.append(f"starts is {starts:,}, above the limit of {_MOST_STARTS:,}.")
@@ -209,6 +207,12 @@ def _provenance(study: Study) -> dict[str, Any]:
         "trusted": study.trusted,
         "other_names": study.other_names,
     }
+
+
+def _with_trust(study: Study, options: FitOptions) -> Study:
+    if options["trust_mrna"] and study.trusted:
+        raise InputError("--trust-mrna covers every regulator, so leave out --trust.")
+    return replace(study, trusted=study.network.genes if options["trust_mrna"] else _checked_trust(study))
 
 
 def _checked_trust(study: Study) -> tuple[str, ...]:

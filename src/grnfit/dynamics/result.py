@@ -14,6 +14,7 @@ from grnfit.dynamics.analyze import kinds
 from grnfit.dynamics.analyze.analysis import ANALYSES, Analysis, fit_identity
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
 from grnfit.dynamics.options import SimulateOptions
+from grnfit.dynamics.report.checks import failure
 from grnfit.dynamics.saved import read_archive, write_archive
 from grnfit.dynamics.summary import summary
 from grnfit.dynamics.verdicts import is_supported
@@ -133,7 +134,10 @@ class Result(BaseResult, Estimate):
             "knockout", Iterable[str] | None, [knockout] if isinstance(knockout, str) else knockout
         )
         with running(**only(Running, options)) as runner:
-            return simulation.simulate(self, deleted or (), options, runner)
+            table = simulation.simulate(self, deleted or (), options, runner)
+        if failed := failure(self):
+            notices.warning(failed)
+        return table
 
     def to_networkx(self) -> "nx.DiGraph":
         """The network, with the columns of `genes` on its nodes and those of `edges` on its edges."""

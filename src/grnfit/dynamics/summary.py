@@ -14,6 +14,7 @@ from grnfit.dynamics.verdicts import (
     objective_name,
     parameter_warnings,
     whole_verdict,
+    without_genome,
 )
 from grnfit.errors import plural
 from grnfit.inference.estimate import Estimate
@@ -38,7 +39,7 @@ def summary(fit: Estimate) -> str:
         lines += parameter_warnings(fit)
     if checks := all_checks(fit):
         lines.append(f"Verdict, before any further analysis. {verdict(fit, checks)}")
-    return "\n".join(filter(None, [*lines, *_edge_lines(fit)]))
+    return "\n".join(filter(None, [*lines, *_edge_lines(fit), without_genome(fit)]))
 
 
 def _on_search(fit: Fit) -> Iterator[str]:

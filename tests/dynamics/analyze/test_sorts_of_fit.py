@@ -1,6 +1,7 @@
 """Every question, asked of every sort of fit."""
 
 import inspect
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -151,7 +152,8 @@ def test_a_neutral_start_rests_at_the_mean_level():
 def test_overexpression_is_a_multiple_of_the_mean_level(sort):
     result = fitted(sort)
     kept = [part.values[0] for part in result.expression.conditions if "A" not in part.deleted]
-    found = result.simulate(overexpress={"A": 2}, steady_state=True).set_index(["knockout", "gene"]).value
+    trusted = replace(result, trusted=result.network.genes)
+    found = trusted.simulate(overexpress={"A": 2}, steady_state=True).set_index(["knockout", "gene"]).value
     assert found["A*2", "A"] == pytest.approx(2 * np.concatenate(kept).mean())
     assert found["A*2", "B"] > found["", "B"]
 

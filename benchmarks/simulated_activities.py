@@ -1,4 +1,4 @@
-"""A simulated genome whose regulators have activities of their own, with hidden drives and unequal half-lives.
+"""A simulated genome with activities of their own, hidden drives and unequal half-lives.
 
 Nothing here uses grnfit's equations. The activities are smooth pulses, the drives act on production, and the
 mRNAs are integrated in small steps.
@@ -50,7 +50,7 @@ def _levels(production, half_lives):
 def simulate(
     seed, regulators=3, targets=25, others=300, courses=2, drive=0.4, idle=0.2, mutant=False, noise=0.2
 ):
-    """With `mutant`, the first course is repeated in a strain without the first regulator, which rests at 0."""
+    """With `mutant`, the first course is repeated without the first regulator, which rests at 0."""
     random = np.random.default_rng(seed)
     names = [f"R{number + 1}" for number in range(regulators)]
     genes = np.array([*names, *(f"g{number + 1}" for number in range(regulators * targets + others))])

@@ -18,6 +18,7 @@ from grnfit.inference.control import find_adequacy
 from grnfit.inference.effort import refuse_if_too_large
 from grnfit.inference.fit import Fit
 from grnfit.inference.joint import evaluate, sweep
+from grnfit.inference.latent.estimator import fit_activities
 from grnfit.inference.methods import FORWARD, JOINT, RIDGE, Method
 from grnfit.inference.objectives import Objective
 from grnfit.inference.posing import pose
@@ -55,11 +56,15 @@ _NOT_FOR_REGRESSION = (
     "executor",
     "scheduler",
 )
+_FOR_MRNA = frozenset(
+    {"kinetics", "exponent", "intercept", "delay", "stimulated", "parameters", "alpha", "loss", "starts"}
+    | {"smoothing", "knots", "delta_se", "compare"}
+)
 
 
 @takes(FitOptions)
 def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions]) -> Result:
-    """Fit a network to expression data, or fit a GRNmap workbook given as the only argument.
+    """Fit a network to expression data. A GRNmap workbook, or what `activity` found, is the only argument.
 
     Tables may be paths, data frames, or what `read_network` and `read_expression` return. `degradation` may
     also be a mapping or Series of rates, `parameters` a list of `Parameter`, and `stimulus` (start, end).
@@ -73,6 +78,8 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
             )
             options["starts"] = None
         options["forward"], options["alpha"] = with_defaults(workbook, options["forward"], options["alpha"])
+    if study.latent:
+        return _with_activities(study, options)
     method = choose_method(study, options["method"])
     alpha = _strength(options["alpha"], options["objective"], study)
     study = _with_model(study, method, options)
@@ -102,6 +109,22 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
         simulation_times=study.simulation_times,
         workbook=workbook and workbook.settings,
     )
+
+
+def _with_activities(study: Study, options: FitOptions) -> Result:
+    asked = given(FitOptions, options)
+    idle = [flag for name, flag in asked.items() if name in _FOR_MRNA]
+    if options["method"] not in (None, JOINT):
+        idle.append(f"--method {options['method']}")
+    if idle:
+        raise InputError(
+            f"A fit with activities takes no {listing(idle)}, and these regulators have one: "
+            f"{listing(study.latent, 5)}. Leave that out, or add --regulators mrna to fit their mRNA."
+        )
+    study = _with_trust(_with_model(study, JOINT, options), options)
+    with running(**only(Running, options)) as runner:
+        found = fit_activities(study, options["seed"], options["uncertainty"], runner)
+    return as_result(found, **_provenance(study))
 
 
 def choose_method(study: Study, asked: str | None) -> Method:

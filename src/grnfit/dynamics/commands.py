@@ -25,7 +25,11 @@ from grnfit.terminal.commands import (
 )
 
 WorkbookFile = Annotated[
-    Path | None, Argument(help="A GRNmap workbook, in place of separate tables.", show_default=False)
+    Path | None,
+    Argument(
+        help="A folder that `grnfit activity` wrote, or a GRNmap workbook, in place of tables.",
+        show_default=False,
+    ),
 ]
 Example = Annotated[
     str | None, Option(help="A built-in example: cold-shock or feed-forward.", rich_help_panel=INPUT)
@@ -232,7 +236,7 @@ def _sources(
     network: Path | None,
     expression: list[Path] | None,
     example: str | None,
-    source_name: str = "a GRNmap workbook",
+    source_name: str = "the folder of `grnfit activity`; a GRNmap workbook",
 ) -> tuple[Path | None, list[Path] | None]:
     """The library's first two arguments. An example's degradation rates go into `options`."""
 

@@ -19,7 +19,6 @@ from grnfit.expression.profiles import with_profiles
 from grnfit.expression.scales import LOG2, Scale
 from grnfit.expression.statistics import change_tests
 from grnfit.inference.estimate import Estimate
-from grnfit.inference.fit import Fit
 from grnfit.numerics import Floats
 from grnfit.page.network import network_figure, shortened
 from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, GREY, MARKERS, PALETTE, edge_kinds, styled
@@ -50,7 +49,7 @@ def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
     blocks = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
     part = f": {len(shown)} of {len(network.genes):,} genes" if len(shown) < len(network.genes) else ""
     scale = fit.expression.scale.replace("-", " ")
-    if isinstance(fit, Fit) and courses:
+    if courses:
         panels = _panels(fit, blocks[0], shown, columns, legend_rows[0])
         keys = dict(zip(names, _draw_courses(fit, courses, panels), strict=True))
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
@@ -122,7 +121,7 @@ def _short_names(courses: list[Condition]) -> list[str]:
     return names
 
 
-def _draw_courses(fit: Fit, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
+def _draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
     genes, keys = fit.network.genes, []
     for index, series in enumerate(courses[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]

@@ -13,6 +13,7 @@ from grnfit.dynamics import simulation, tables
 from grnfit.dynamics.analyze import kinds
 from grnfit.dynamics.analyze.analysis import ANALYSES, Analysis, fit_identity
 from grnfit.dynamics.analyze.questions.lcurve import describe_sweep
+from grnfit.dynamics.latent.tables import activity_table, regulator_table
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.report.checks import failure
 from grnfit.dynamics.saved import read_archive, write_archive
@@ -21,6 +22,7 @@ from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import InputError, notices
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.ridge import Regression
 from grnfit.options import of_type, only, takes
 from grnfit.results import BaseResult, write_pictures
@@ -78,7 +80,7 @@ class Result(BaseResult, Estimate):
             "minima": tables.minimum_table(self),
             "lcurve": self.l_curve,
         }
-        more = ("levels", "stimulus", "splines", "parameters", "trajectories")
+        more = ("regulators", "activities", "levels", "stimulus", "splines", "parameters", "trajectories")
         return _present(names | {name: getattr(self, name) for name in more})
 
     @property
@@ -101,6 +103,16 @@ class Result(BaseResult, Estimate):
     @property
     def trajectories(self) -> pd.DataFrame:
         return tables.trajectory_table(self)
+
+    @property
+    def activities(self) -> pd.DataFrame | None:
+        """Each unmeasured activity with its 95% band, or None if all regulators act through their mRNA."""
+        return activity_table(self) if isinstance(self, LatentFit) else None
+
+    @property
+    def regulators(self) -> pd.DataFrame | None:
+        """When each regulator acts and how much of the response it carries, in a fit with activities."""
+        return regulator_table(self) if isinstance(self, LatentFit) else None
 
     @property
     def levels(self) -> pd.DataFrame | None:
@@ -225,6 +237,10 @@ class FitResult(Result, Fit):
     """The result of fitting the differential equations."""
 
 
+class LatentResult(Result, LatentFit):
+    """The result of a fit in which regulators act through unmeasured activities."""
+
+
 class RegressionResult(Result, Regression):
     """The result of a regression on steady states."""
 
@@ -235,7 +251,8 @@ def _present(tables: Mapping[str, pd.DataFrame | None]) -> dict[str, pd.DataFram
 
 def as_result(found: Estimate, **more: Any) -> Result:
     parts = {field.name: getattr(found, field.name) for field in fields(found)}
-    return (FitResult if isinstance(found, Fit) else RegressionResult)(**parts | more)
+    kind = next(one for one in Result.__subclasses__() if isinstance(found, one.__bases__[-1]))
+    return kind(**parts | more)
 
 
 def load(folder: str | PathLike[str]) -> Result:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.bands import Band
+from grnfit.dynamics.latent.strain import LatentStrain, chosen_condition
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.strains import Equilibria, ReferenceStrain, SimulatedStrain
-from grnfit.dynamics.tables import curve_table, curve_times
+from grnfit.dynamics.tables import curve_table, curve_times, dense_times
 from grnfit.errors import Faults, InputError, listing, notices, plural
 from grnfit.expression import Condition
 from grnfit.expression.design import wild_types_of
@@ -19,6 +20,7 @@ from grnfit.expression.measurements import Replicates
 from grnfit.inference.constants import NEGLIGIBLE_EFFECT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.observation import observation_of
 from grnfit.inference.ridge import Regression
 from grnfit.model.deletion import Deletion
@@ -97,7 +99,7 @@ def simulate(
         faults.add("--deletion says when a change is made. Add --knockout or --overexpress, or leave it out.")
     elif (
         options["deletion"]
-        and (options["steady_state"] or not isinstance(fit, Fit))
+        and (options["steady_state"] or isinstance(fit, Regression))
         and options["times"] is None
     ):
         faults.add(
@@ -107,6 +109,12 @@ def simulate(
     if not fit.converged:
         notices.warning("The fit did not converge, so these curves may be far off.")
     strains = [{}, together, *({gene: 0.0} for gene in genes if options["each_knockout"])]
+    if isinstance(fit, LatentFit):
+        # A gene that regulates nothing changes nothing, and a genome has thousands.
+        strains[2:] = [held for held in strains[2:] if fit.network.targets[next(iter(held))]]
+        condition = chosen_condition(fit, options["condition"], together)
+        if options["times"] is None and not options["steady_state"]:
+            moments = dense_times(fit, [fit.expression.conditions[condition]])
     _refuse_above_forced(fit, usual, {gene for held in strains for gene in held})
     scenarios = {_label(held): _in_model_units(fit, held) for held in strains}
     if (rows := len(scenarios) * len(genes) * moments.size) > _MOST_ROWS:
@@ -117,6 +125,9 @@ def simulate(
     if isinstance(fit, Fit):
         settled = Deletion.named(options["deletion"] or fit.problem.model.deletion).settled
         strain = ReferenceStrain.of(fit, usual, moments, settled, runner)
+    elif isinstance(fit, LatentFit):
+        settled = Deletion.named(options["deletion"] or fit.knots.deletion).settled
+        strain = LatentStrain.of(fit, condition, moments, settled)
     else:
         strain = Equilibria(cast(Regression, fit), usual, moments)
     found = runner.map("Simulating", partial(_band, strain), scenarios.values())
@@ -128,7 +139,8 @@ def simulate(
         notices.warning(
             f"There are {len(caveats) - _SHOWN:,} more such notes. Simulate one knockout for its own."
         )
-    if moving := [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]:
+    moving = [name or "the unperturbed network" for name in bands if np.isnan(bands[name].value).any()]
+    if moving and not isinstance(fit, LatentFit):
         notices.warning(f"These do not settle, so their late values are left empty: {listing(moving)}.")
     if len(scenarios) > 1 and isinstance(fit, Fit) and (check := check_on_mutants(fit)):
         notices.warning(str(check))
@@ -243,7 +255,7 @@ def _held_levels(
 
 def _in_model_units(fit: Estimate, folds: Mapping[str, float]) -> dict[str, float]:
     observation = (
-        fit.observation if isinstance(fit, Fit) else observation_of(fit.expression, in_data_units=True)
+        observation_of(fit.expression, in_data_units=True) if isinstance(fit, Regression) else fit.observation
     )
     typical, genes = observation.typical, fit.network.genes
     return {gene: fold and fold * typical[genes.index(gene)] for gene, fold in folds.items()}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from grnfit.dynamics.latent import summary as latent
 from grnfit.dynamics.report.checks import all_checks, verdict
 from grnfit.dynamics.tables import edge_table, level_table
 from grnfit.dynamics.verdicts import (
@@ -19,12 +20,15 @@ from grnfit.dynamics.verdicts import (
 from grnfit.errors import plural
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 
 _EDGES_SHOWN = 8
 _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
 
 
 def summary(fit: Estimate) -> str:
+    if isinstance(fit, LatentFit):
+        return "\n".join(filter(None, _with_activities(fit)))
     lines = [
         f"{len(fit.network.genes):,} genes, {len(fit.network.edges):,} edges, {fit.counts.sum():,} values "
         f"in {plural(len(fit.expression.conditions), 'condition')}; "
@@ -40,6 +44,13 @@ def summary(fit: Estimate) -> str:
     if checks := all_checks(fit):
         lines.append(f"Verdict, before any further analysis. {verdict(fit, checks)}")
     return "\n".join(filter(None, [*lines, *_edge_lines(fit), without_genome(fit)]))
+
+
+def _with_activities(fit: LatentFit) -> list[str]:
+    if not fit.converged:
+        return [f"The fit DID NOT CONVERGE in {fit.iterations:,} iterations: do not rely on these estimates."]
+    lines = [*latent.findings(fit), *_edge_lines(fit), latent.on_half_lives(fit), latent.on_drives(fit)]
+    return [*lines, latent.on_sources(fit), f"Verdict. {verdict(fit, all_checks(fit))}"]
 
 
 def _on_search(fit: Fit) -> Iterator[str]:
@@ -71,7 +82,7 @@ def _edge_lines(fit: Estimate) -> list[str]:
         *_listed(edges[called], "verdict"),
     ]
     associated = edges[edges.association.isin(SIGNS) & (edges.verdict == "undetermined")]
-    if len(associated):
+    if len(associated) and not isinstance(fit, LatentFit):
         lines += [
             f"Associations to test: {len(associated):,} of the undetermined edges. The target moves with or "
             "against the regulator's mRNA, which need not mean activation or repression.",

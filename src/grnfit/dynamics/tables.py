@@ -1,24 +1,27 @@
 """A fit as tables for people."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.bands import Band, band
+from grnfit.dynamics.latent.strain import LatentStrain
 from grnfit.dynamics.verdicts import associations, at_bounds, edge_reasons, edge_verdicts, sign_confidence
 from grnfit.expression import Condition
 from grnfit.expression.parameters import DEGRADATION, PRODUCTION, STIMULUS, THRESHOLD, WEIGHT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit, HierarchicalDetails, LCurve
 from grnfit.inference.hyperparameters import searched_rows
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.problem import Problem
 from grnfit.model.scenario import Scenario
 from grnfit.network.levels import gene_levels
 from grnfit.numerics import Floats
 
 _CURVE_POINTS, _CURVE_POINTS_IF_LARGE = 61, 11
+_MOST_DENSE_CURVES = 2_000
 # Tables and figures need the same ones.
 _BANDS: WeakKeyDictionary[Estimate, dict[str, Band]] = WeakKeyDictionary()
 
@@ -49,10 +52,15 @@ def gene_table(fit: Estimate) -> pd.DataFrame:
         genes["threshold"] = np.nan
     genes["rmse"] = fit.rmse
     genes["noise"] = np.where(fit.counts > 0, fit.noise, np.nan) * observation.error_unit
-    genes["reference"] = observation.reference / observation.typical
+    genes["reference"] = np.nan if isinstance(fit, LatentFit) else observation.reference / observation.typical
     for kind in kinds:
         for bound in ("lower", "upper"):
             genes[f"{kind}_{bound}"] = by_gene(kind, fit.by_row(bound))
+    if isinstance(fit, LatentFit):  # the data say nothing of the rate of a gene on which nothing acts
+        rows = fit.table.of_kind(DEGRADATION)
+        genes["degradation"] = genes.degradation.where(fit.table.free[rows] | (fit.table.lower[rows] > 0))
+    for half_life, rate in {"": "", "_lower": "_upper", "_upper": "_lower"}.items():
+        genes[f"half_life{half_life}"] = np.log(2) / genes[f"degradation{rate}"]
     genes["follows_data"], genes["badly_fitted"] = fit.follows_data, fit.verdicts.badly_fitted
     return genes.assign(**fit.expression.unit_column)
 
@@ -121,24 +129,27 @@ def l_curve_table(curve: LCurve) -> pd.DataFrame:
 
 def curve_times(fit: Estimate) -> Floats:
     """The times that the input asks for, or else the measured times and an even grid over them."""
-    if not isinstance(fit, Fit):
-        return np.array([np.inf])
-    return (
-        np.array(fit.simulation_times)
-        if fit.simulation_times
-        else _dense_times(fit, fit.expression.conditions)
-    )
+    if isinstance(fit, Fit) and fit.simulation_times:
+        return np.array(fit.simulation_times)
+    return dense_times(fit, fit.expression.conditions)
 
 
-def fitted_band(fit: Fit, series: Condition) -> Band:
+def fitted_band(fit: Estimate, series: Condition) -> Band:
     known = _BANDS.setdefault(fit, {})
     if series.name not in known:
-        known[series.name] = band(fit, Scenario.of(series), _dense_times(fit, [series]))
+        times, number = dense_times(fit, [series]), fit.expression.conditions.index(series)
+        known[series.name] = (
+            LatentStrain.of(fit, number, times).fitted()
+            if isinstance(fit, LatentFit)
+            else band(fit, Scenario.of(series), times)
+        )
     return known[series.name]
 
 
-def band_among_points(fit: Fit, series: Condition) -> Band:
+def band_among_points(fit: Estimate, series: Condition) -> Band:
     """The fitted band, moved by the error of the series' time 0, as the measured ratios were."""
+    if not isinstance(fit, Fit):
+        return fitted_band(fit, series)
     problem, found = fit.problem, fitted_band(fit, series)
     first = problem.schedule.grid_start[problem.expression.conditions.index(series)]
     shift = -problem.baselines(fit.values)[first] * ~problem.is_followed
@@ -148,11 +159,16 @@ def band_among_points(fit: Fit, series: Condition) -> Band:
     return Band(found.times, *(part + shift[:, None] for part in (found.value, found.lower, found.upper)))
 
 
-def _dense_times(fit: Fit, conditions: Iterable[Condition]) -> Floats:
+def dense_times(fit: Estimate, conditions: Sequence[Condition]) -> Floats:
     measured = np.unique(np.concatenate([condition.times for condition in conditions]))
     if np.isinf(measured).all():
         return measured
-    points = _CURVE_POINTS_IF_LARGE if fit.effort.large else _CURVE_POINTS
+    if isinstance(fit, LatentFit):  # its curves bend at the knots
+        knots = (fit.knots.times_of[fit.expression.conditions.index(one)] for one in conditions)
+        measured = np.unique(np.concatenate(list(knots)))
+    curves = len(fit.network.genes) * len(fit.expression.conditions)
+    large = fit.effort.large if isinstance(fit, Fit) else curves > _MOST_DENSE_CURVES
+    points = _CURVE_POINTS_IF_LARGE if large else _CURVE_POINTS
     even = np.linspace(0.0, measured[np.isfinite(measured)].max(), points)
     return np.union1d(measured, even[~np.isclose(even[:, None], measured, atol=0).any(axis=1)])
 
@@ -170,14 +186,17 @@ def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.Data
         if change := found.change:
             columns |= {"change": change.value, "change_lower": change.lower, "change_upper": change.upper}
         parts.append(pd.DataFrame(place | {heading: part.ravel() for heading, part in columns.items()}))
-    return pd.concat(parts, ignore_index=True).assign(**fit.expression.unit_column)
+    table = pd.concat(parts, ignore_index=True).assign(**fit.expression.unit_column)
+    if isinstance(fit, LatentFit):  # an unmeasured regulator has an activity, but no mRNA
+        table = table[table.gene.isin(genes[fit.counts > 0])].reset_index(drop=True)
+    return table
 
 
 def trajectory_table(fit: Estimate) -> pd.DataFrame:
     def curves(series: Condition) -> Band:
-        if isinstance(fit, Fit) and not fit.simulation_times:
-            return fitted_band(fit, series)
-        return band(fit, Scenario.of(series), curve_times(fit))
+        if isinstance(fit, Fit) and fit.simulation_times:
+            return band(fit, Scenario.of(series), curve_times(fit))
+        return fitted_band(fit, series)
 
     table = curve_table(
         fit, "condition", {series.name: curves(series) for series in fit.expression.conditions}

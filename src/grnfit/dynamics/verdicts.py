@@ -9,7 +9,10 @@ from grnfit.inference.constants import CALL_CONFIDENCE, SIGNIFICANT, UNINFORMED
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Adequacy, Fit
 from grnfit.inference.hyperparameters import searched_rows
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.methods import RIDGE, method_of
+from grnfit.inference.objectives import STANDARD
+from grnfit.inference.ridge import Regression
 from grnfit.numerics import Floats, Names
 
 _NEAR_NOISE = 1.5
@@ -41,9 +44,8 @@ def _unless_given(
     """What the user decided is no finding."""
     table = fit.table
     rows = table.of_kind(WEIGHT)
-    return np.select(
-        [~table.free[rows], table.signed[rows]], [fixed, signed], found if fit.uncertainty else ""
-    )
+    held = ~table.free[rows] & (not isinstance(fit, LatentFit))  # there, such an edge could not be tested
+    return np.select([held, table.signed[rows]], [fixed, signed], found if fit.uncertainty else "")
 
 
 def oriented_genes(fit: Estimate) -> set[str]:
@@ -76,28 +78,33 @@ def uninformed(fit: Estimate) -> list[int]:
     return sorted(rows[(fit.uncertainty.informed < UNINFORMED) & ~idle[rows]].tolist())
 
 
+def wiring_p(fit: Estimate) -> float:
+    """Of the control against shuffled wiring. It is NaN where that was not run."""
+    if isinstance(fit, Fit):
+        return fit.adequacy.p_wiring if fit.adequacy else np.nan
+    return fit.p_wiring if isinstance(fit, LatentFit) else np.nan
+
+
 def is_supported(fit: Estimate) -> bool | None:
-    if not isinstance(fit, Fit) or fit.adequacy is None or np.isnan(fit.adequacy.p_wiring):
-        return None
-    return bool(fit.adequacy.p_wiring <= SIGNIFICANT)
+    return None if np.isnan(p := wiring_p(fit)) else bool(p <= SIGNIFICANT)
 
 
-def whole_verdict(fit: Fit) -> str:
+def whole_verdict(fit: Estimate) -> str:
     """The outcome of the control of the whole fit, or nothing for a fit that was not tested."""
-    if fit.adequacy is None or not fit.network.edges:
+    if not fit.uncertainty or not fit.network.edges:
         return ""
-    if not fit.calls:
+    if isinstance(fit, Fit) and not fit.calls:
         return "The whole fit has not been tested against shuffled wiring. Fit again to test it."
     if (supported := is_supported(fit)) is None:
         return "The whole fit cannot be tested against shuffled wiring: too few genes differ in regulators."
     if supported:
         return (
             "The whole fit passes its control: the wiring explains the data better than shuffled wiring "
-            f"({_p(fit.adequacy.p_wiring)})."
+            f"({_p(wiring_p(fit))})."
         )
     return (
         "The whole fit fails its control: the data do not tell its wiring from shuffled wiring "
-        f"({_p(fit.adequacy.p_wiring)})."
+        f"({_p(wiring_p(fit))})."
     )
 
 
@@ -155,16 +162,20 @@ def _against_noise(found: Adequacy) -> str:
 def how_found(fit: Estimate) -> str:
     if isinstance(fit, Fit):
         return method_of(fit).summary(fit)
+    if isinstance(fit, LatentFit):
+        return f"The activities and their targets were fitted together, in {fit.iterations} steps."
     summed = np.nansum(fit.rmse**2)
     return f"Each gene was regressed on its regulators. Their mean squared errors add up to {summed:.4g}."
 
 
 def fitted_label(fit: Estimate) -> str:
-    return "fitted" if isinstance(fit, Fit) else "fitted from the measured regulators"
+    return "fitted from the measured regulators" if isinstance(fit, Regression) else "fitted"
 
 
 def objective_name(fit: Estimate) -> str:
-    return fit.problem.objective if isinstance(fit, Fit) else RIDGE
+    return (
+        fit.problem.objective if isinstance(fit, Fit) else STANDARD if isinstance(fit, LatentFit) else RIDGE
+    )
 
 
 def parameter_warnings(fit: Estimate, most: int = 4) -> list[str]:

@@ -1,11 +1,12 @@
 """Numbers and arrays as strict JSON, and back."""
 
 import base64
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from grnfit.numerics import Floats, Packed
+from grnfit.numerics import Floats, Ints, Packed
 
 Json = dict[str, Any]
 
@@ -36,3 +37,22 @@ def pack(array: Packed) -> Json:
 
 def unpack(packed: Json) -> Packed:
     return np.frombuffer(base64.b64decode(packed["float32_le"]), "<f4").reshape(packed["shape"])
+
+
+class Lookup:
+    """The rows of a saved table that have the wanted names, in their order. It may have others too."""
+
+    def __init__(self, saved: Sequence[Hashable], wanted: Iterable[Hashable]) -> None:
+        place = {name: row for row, name in enumerate(saved)}
+        if len(place) < len(saved):
+            raise ValueError("A name is repeated.")
+        self.rows: Ints = np.array([place[name] for name in wanted], dtype=np.int64)
+        self._length = len(saved)
+
+    def take(self, column: Any, dtype: type | None = None) -> Any:
+        if len(column) != self._length:
+            raise ValueError("A column is not as long as its names.")
+        return np.asarray(column, dtype=dtype)[self.rows]
+
+    def floats(self, column: Any) -> Floats:
+        return self.take(column, float)

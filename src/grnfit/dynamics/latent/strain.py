@@ -17,10 +17,10 @@ from grnfit.numerics import Floats, confidence
 Held = Mapping[str, float]  # folds of the reference level; 0 deletes a gene
 
 
-def chosen_condition(fit: LatentFit, name: str, held: Held) -> int:
+def chosen_condition(fit: LatentFit, name: str | None, held: Held) -> int:
     """The named one, or else the wild type in which these genes' mutants were measured, or carry most."""
     conditions = fit.expression.conditions
-    if name:
+    if name is not None:
         return [series.name for series in conditions].index(name)
     usual = [number for number, one in enumerate(conditions) if not one.perturbed] or [0]
     usual = [number for number in usual if conditions[number].is_course] or usual
@@ -52,11 +52,11 @@ class LatentStrain:
     @cached_property
     def _usual(self) -> tuple[Floats, Floats]:
         fit, place = self.mutants.fit, (self.mutants.condition, self.mutants.times)
-        return fit.levels(*place), fit.level_errors(*place)
+        return fit.log_levels(*place), fit.level_errors(*place)
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats]:
-        """A little beyond each gene's own values. A mutant may take it as far again as its own range."""
+        """A little beyond each gene's own values."""
         values = profiles(self.mutants.fit.logged)
         lowest, highest = (ends.reduce(values, axis=1, keepdims=True) for ends in (np.fmin, np.fmax))
         return lowest - constants.HEADROOM, highest + constants.HEADROOM
@@ -82,7 +82,7 @@ class LatentStrain:
         levels[0] = level + changes[0]
         for gene, fold in held.items():
             row = fit.network.genes.index(gene)
-            rest = fit.levels(self.mutants.condition, np.zeros(1))[row]
+            rest = fit.log_levels(self.mutants.condition, np.zeros(1))[row]
             levels[:, row] = rest + np.log2(fold) if fold else np.nan
             changes[:, row] = levels[:, row] - level[row]
         return self._measured(levels, held, Band(self.mutants.times, *changes))
@@ -106,17 +106,18 @@ class LatentStrain:
         strains = [fit.expression.conditions[number].name for number in mutants.measured(held)]
         if strains:
             yield (
-                f"The change is the fitted difference of {listing(strains)} from the wild type, so it is no new prediction."
+                f"This mutant was measured: the change is the fitted one of {listing(strains)}."
                 if len(strains) == 1 and not mutants.unmeasured(held)
                 else f"The change builds on the measured {listing(strains)}. Their losses are not added up, "
                 "since the largest is the better guess."
             )
         for gene in (gene for gene in mutants.unmeasured(held) if not held[gene]):
-            activity = mutants.course.at(fit.curves.value)[fit.regulators.index(gene)]
+            activity = mutants.course.at(fit.curves.value)[fit.acting.index(gene)]
             if not fit.verdicts.oriented[fit.network.genes.index(gene)]:
                 yield (
-                    f"Nothing shows which way the activity of {gene} moves, so no change is predicted, and the "
-                    "bands hold both directions. Give signs of its targets (--signs, --prior), or its mutant."
+                    f"Nothing shows which way the activity of {gene} moves, so no change is predicted, "
+                    "and the bands hold both directions. Give signs of its targets (--signs, --prior), or "
+                    "its mutant."
                 )
             elif activity[np.argmax(np.abs(activity - activity[0]))] < activity[0]:
                 yield (
@@ -125,4 +126,4 @@ class LatentStrain:
                     "here is what the mutant loses since its own time 0."
                 )
             else:
-                yield "This is the response that a mutant loses. What it changes at rest needs its measurement."
+                yield "This is the response that a mutant loses. Only the mutant can show a change at rest."

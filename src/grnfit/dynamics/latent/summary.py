@@ -20,10 +20,9 @@ def findings(fit: LatentFit) -> list[str]:
         verb = {"up": "rises", "down": "falls", "unknown": "changes, in a direction that nothing shows"}
         start, peak = (f"{'time ' * (not unit)}{row[name]:g}{unit}" for name in ("half_way_by", "peak_time"))
         when = f", most at {peak}" if start == peak else f", half-way by {start} and most at {peak}"
-        lines.append(
-            f"{what} {verb[row['direction']]}{f' in {row_condition}' if (row_condition := row['condition']) and several else ''}"
-            f"{when * bool(np.isfinite(row['peak_time']))}. It carries {row['share_of_response']:.0%} of the targets' response."
-        )
+        where, when = f" in {row['condition']}" * several, when * bool(np.isfinite(row["peak_time"]))
+        share = f"It carries {row['share_of_response']:.0%} of the targets' response."
+        lines.append(f"{what} {verb[row['direction']]}{where}{when}. {share}")
     if len(moving) > _NAMED:
         lines.append(
             f"regulators.csv has {plural(len(moving) - _NAMED, 'more regulator')} whose activity changes."
@@ -40,10 +39,11 @@ def on_half_lives(fit: LatentFit) -> str:
     if fit.typical.source == "measured":
         return f"Measured half-lives were used, and the others lie about a typical {typical:.3g}{unit}."
     text = f"The typical half-life is {typical:.2g}{unit}, between {lower:.2g} and {upper:.3g}."
-    return text + (
-        " The data hardly fix it, so the bands and the timing carry that doubt. Give --half-life, or measured "
-        "half-lives with --degradation, to remove it."
-    ) * bool(upper > _OPEN * typical)
+    remedy = (
+        " The data hardly fix it, so the bands and the timing carry that doubt. Give --half-life, or "
+        "measured half-lives with --degradation, to remove it."
+    )
+    return text + remedy * bool(upper > _OPEN * typical)
 
 
 def on_drives(fit: LatentFit) -> str:
@@ -57,7 +57,7 @@ def on_drives(fit: LatentFit) -> str:
 
 
 def on_sources(fit: LatentFit) -> str:
-    others = fit.regulators[len(fit.latent) :]
+    others = fit.acting[len(fit.latent) :]
     return f"These act through their mRNA, with no activity of their own: {listing(others, _NAMED)}." * bool(
         others
     )

@@ -38,7 +38,7 @@ def regulator_table(fit: LatentFit) -> pd.DataFrame:
             len(conditions)
         )
         strains = [Mutants(fit, number, fit.knots.times_of[number]) for number in usual]
-        table = pd.DataFrame([_regulator(fit, row, strains) for row in range(len(fit.regulators))])
+        table = pd.DataFrame([_regulator(fit, row, strains) for row in range(len(fit.acting))])
         for verdict in ("activates", "represses"):
             table[verdict] = table.regulator.map((edges.verdict == verdict).groupby(edges.regulator).sum())
         table.insert(2, "targets", table.regulator.map(edges.regulator.value_counts()))
@@ -48,7 +48,7 @@ def regulator_table(fit: LatentFit) -> pd.DataFrame:
 
 
 def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, object]:
-    gene = fit.regulators[row]
+    gene = fit.acting[row]
     carried = np.array([strain.carried([gene]) for strain in strains])
     strain = strains[np.argmax(carried[:, 0])]
     own, times = strain.course.own, strain.times

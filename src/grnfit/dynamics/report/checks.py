@@ -15,6 +15,8 @@ from grnfit.errors import listing, plural
 from grnfit.inference.constants import MOST_UNEXPLAINED, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
+from grnfit.inference.ridge import Regression
 
 _MOST_BADLY_FITTED = 0.2  # of the genes. Each is named and gets no call, so a few do not spoil the rest.
 _WIRING = (
@@ -81,15 +83,18 @@ def failure(fit: Estimate, analyses: Sequence[Analysis] = ()) -> str:
 def _control(fit: Estimate) -> Check:
     name, supported = "shuffled wiring", is_supported(fit)
     finding = "The whole fit has not been tested against shuffled wiring."
-    if not isinstance(fit, Fit):
+    if isinstance(fit, Regression):
         fault = "a regression shows associations only, and is not tested against shuffled wiring"
         return Check(name, Grade.DOUBTFUL, finding, fault)
     finding = whole_verdict(fit) or finding
     if not fit.uncertainty:
         fault = "the weights were estimated without intervals, so how sure they are is unknown"
         return Check(name, Grade.DOUBTFUL, finding, fault)
-    if not fit.calls:
+    if isinstance(fit, Fit) and not fit.calls:
         return Check(name, Grade.DOUBTFUL, finding, "it has not been tested against shuffled wiring")
+    if supported is None and isinstance(fit, LatentFit) and not fit.genome:
+        fault = "there are no other genes to compare its targets with"
+        return Check(name, Grade.DOUBTFUL, finding, fault, "Fit the whole genome's table.")
     if supported is None:
         return Check(name, Grade.DOUBTFUL, finding, "its wiring cannot be tested against shuffled wiring")
     if supported:

@@ -9,7 +9,6 @@ from grnfit.dynamics.tables import band_among_points
 from grnfit.expression import Condition
 from grnfit.expression.scales import Scale
 from grnfit.inference.estimate import Estimate
-from grnfit.inference.fit import Fit
 from grnfit.network.measures import edge_ends
 from grnfit.numerics import Floats
 from grnfit.page.layout import MOST_GENES
@@ -25,7 +24,6 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
     courses: list[dict[str, Any]] = []
     notes, numbers = [], 0
     for series in every:
-        assert isinstance(fit, Fit)  # a regression has no course
         numbers += series.values.size + 3 * band_among_points(fit, series).value.size
         if courses and numbers > _MOST_NUMBERS:
             notes.append(
@@ -88,13 +86,13 @@ def _notes(fit: Estimate) -> dict[int, str]:
     return notes
 
 
-def _course(fit: Fit, series: Condition) -> dict[str, Any]:
+def _course(fit: Estimate, series: Condition) -> dict[str, Any]:
     curves, scale = band_among_points(fit, series), fit.expression.scale
     drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
     parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)
     return {
         "name": series.name,
-        "deleted": [fit.network.genes.index(gene) for gene in series.deleted],
+        "deleted": [fit.network.genes.index(gene) for gene in series.deleted if gene in fit.network.targets],
         "times": curves.times[drawn].tolist(),
         "sampled": series.times[sampled].tolist(),
         "measured": _rows(series.values[:, sampled], scale),

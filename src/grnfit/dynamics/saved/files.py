@@ -7,11 +7,11 @@ import numpy as np
 
 from grnfit.dynamics.saved import format_1
 from grnfit.dynamics.saved.reading import read_fit
-from grnfit.dynamics.saved.writing import Lookup, headline, write_fit
+from grnfit.dynamics.saved.writing import headline, write_fit
 from grnfit.errors import InputError
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
-from grnfit.writing.encoding import Json, floats
+from grnfit.writing.encoding import Json, Lookup, floats
 from grnfit.writing.formats import ARCHIVE
 
 FORMAT_VERSION = 3

@@ -4,14 +4,13 @@ from dataclasses import fields
 
 import numpy as np
 
-from grnfit.dynamics.saved.writing import Lookup
 from grnfit.expression import Expression
 from grnfit.inference.latent.fit import ActivityCurves, LatentFit, TypicalRate
 from grnfit.inference.latent.knots import Knots
 from grnfit.inference.latent.problem import LogObservation
 from grnfit.model.deletion import Deletion
 from grnfit.network import Network
-from grnfit.writing.encoding import Json, floats, plain_float, plain_floats
+from grnfit.writing.encoding import Json, Lookup, floats, plain_float, plain_floats
 
 _NUMBERS = {"p_wiring": float, "explained": float, "genome": int, "prior_targets": int, "iterations": int}
 _CURVES, _BY_GENE = [field.name for field in fields(ActivityCurves)], ("rest", "curve_variance")
@@ -30,10 +29,16 @@ def write_latent(fit: LatentFit) -> Json:
             "source": fit.typical.source,
         },
         "knots": {series.name: plain_floats(times) for series, times in knots},
-        "regulators": {"regulator": fit.regulators, "latent": [one in fit.latent for one in fit.regulators]}
+        "regulators": {"regulator": fit.acting, "latent": [one in fit.latent for one in fit.acting]}
         | {name: plain_floats(getattr(fit.curves, name)) for name in _CURVES},
-        "genes": {"gene": fit.network.genes} | {name: plain_floats(getattr(fit, name)) for name in _BY_GENE},
-        "edges": {"regulator": regulator, "target": target, "stands_out": plain_floats(fit.stands_out)},
+        "genes": {"gene": fit.network.genes, "noise": plain_floats(fit.noise)}
+        | {name: plain_floats(getattr(fit, name)) for name in _BY_GENE},
+        "edges": {
+            "regulator": regulator,
+            "target": target,
+            "stands_out": plain_floats(fit.stands_out),
+            "sign": plain_floats(fit.signs),
+        },
     } | {name: plain_float(getattr(fit, name)) for name in _NUMBERS}
 
 
@@ -50,11 +55,13 @@ def read_latent(saved: Json, network: Network, expression: Expression) -> Json:
         "observation": LogObservation.of(expression, float(saved["offset"])),
         "typical": TypicalRate(**saved["typical"]),
         "knots": Knots(expression, Deletion.named(saved["deletion"]), times),
-        "regulators": names,
+        "acting": names,
         "latent": latent,
         "curves": ActivityCurves(
             *(rows.floats(regulators[name]).reshape(len(names), knots) for name in _CURVES)
         ),
+        "noise": genes.floats(saved["genes"]["noise"]),
+        "signs": pairs.floats(edges["sign"]),
         "stands_out": pairs.floats(edges["stands_out"]),
         **{name: genes.floats(saved["genes"][name]).reshape(len(network.genes), knots) for name in _BY_GENE},
         **{name: kind(saved[name]) for name, kind in _NUMBERS.items()},

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from grnfit.dynamics.saved.latent import read_latent
 from grnfit.dynamics.saved.writing import (
     ADEQUACY,
     COUNTS,
@@ -14,12 +15,10 @@ from grnfit.dynamics.saved.writing import (
     WORKBOOK,
     WORKBOOK_SPECIES,
     Key,
-    Lookup,
     keys_of,
     name_columns,
 )
-from grnfit.expression import Condition, Expression
-from grnfit.expression.measurements import Forced
+from grnfit.expression import Expression
 from grnfit.expression.parameters import STIMULUS, WEIGHT, Kind
 from grnfit.expression.scales import Scale
 from grnfit.inference.estimate import Calls, Estimate, Uncertainty
@@ -34,6 +33,7 @@ from grnfit.inference.fit import (
     ProfilingDetails,
 )
 from grnfit.inference.hyperparameters import Hyperparameters, RatePrior, SpikeAndSlab, searched_rows
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.methods import Method
 from grnfit.inference.objectives import STANDARD, Loss, Objective
 from grnfit.inference.observation import Observation
@@ -48,13 +48,15 @@ from grnfit.model.sources import EQUATION, GivenCurve
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import Limits, WorkbookSettings
-from grnfit.writing.encoding import Json, floats, unpack
+from grnfit.writing.encoding import Json, Lookup, floats, unpack
+from grnfit.writing.expression import expression_from
 
 
 def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
     network = _network(saved["network"])
     expression = _expression(saved["expression"], network)
-    if any(set(series.deleted).difference(network.genes) for series in expression.conditions):
+    deleted = {gene for series in expression.conditions for gene in series.deleted}
+    if "activities" not in saved and deleted.difference(network.genes):
         raise ValueError("A deleted gene is not in the network.")
     common: Json = {
         "seed": int(saved["seed"]),
@@ -65,7 +67,10 @@ def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
         "other_names": tuple((gene, tuple(names)) for gene, names in saved.get("other_names", {}).items()),
     }
     return replace(
-        (_regression if "regression" in saved else _equations)(saved, network, expression), **common
+        (_equations if saved.keys().isdisjoint(["regression", "activities"]) else _without_problem)(
+            saved, network, expression
+        ),
+        **common,
     )
 
 
@@ -87,19 +92,25 @@ def _equations(saved: Json, network: Network, expression: Expression) -> Estimat
         ),
         drawn_from=intervals and drawn,
         adequacy=None if saved["adequacy"] is None else _adequacy(saved["adequacy"]),
-        calls=None if saved["calls"] is None else _calls(saved["calls"], problem),
+        calls=None if saved["calls"] is None else _calls(saved["calls"], problem.table, network),
         sweep=None if saved["l_curve"] is None else _l_curve(saved["l_curve"], problem),
         simulation_times=tuple(map(float, saved["simulation_times"])),
         workbook=None if saved["workbook"] is None else _workbook(saved["workbook"]),
     )
 
 
-def _regression(saved: Json, network: Network, expression: Expression) -> Estimate:
-    own, intervals = saved["regression"], saved["uncertainty"] or None
+def _without_problem(saved: Json, network: Network, expression: Expression) -> Estimate:
+    own, intervals = saved.get("activities") or saved["regression"], saved["uncertainty"] or None
     table = _parameters(saved["parameters"], network, expression, [])
-    genes = Lookup(own["genes"]["gene"], network.genes)
     rows, values = partial(_rows, table=table, rows=np.flatnonzero(table.free)), table.value.copy()
     values[table.free] = rows(own["estimates"]).floats(own["estimates"]["value"])
+    uncertainty = intervals and _uncertainty(
+        intervals, rows(intervals["intervals"]), rows(intervals["draws"])
+    )
+    if "activities" in saved:
+        more: Json = read_latent(own, network, expression) | {"calls": _calls(saved["calls"], table, network)}
+        return LatentFit(network, expression, table, values, uncertainty=uncertainty, **more)
+    genes = Lookup(own["genes"]["gene"], network.genes)
     return Regression(
         network,
         expression,
@@ -110,8 +121,7 @@ def _regression(saved: Json, network: Network, expression: Expression) -> Estima
         objective=float(own["objective"]),
         noise=genes.floats(own["genes"]["noise"]),
         squared_errors=genes.floats(own["genes"]["squared_errors"]),
-        uncertainty=intervals
-        and _uncertainty(intervals, rows(intervals["intervals"]), rows(intervals["draws"])),
+        uncertainty=uncertainty,
     )
 
 
@@ -176,29 +186,8 @@ def _network(saved: Json) -> Network:
 
 
 def _expression(saved: Json, network: Network) -> Expression:
-    genes = Lookup(saved["gene"], network.genes)
-    conditions = tuple(
-        Condition(
-            name=series["name"],
-            times=floats(series["times"]),
-            values=genes.floats(series["values"]).reshape(len(network.genes), len(series["times"])),
-            deleted=tuple(series["deleted"]),
-            stimulus=series["stimulus"] and (float(series["stimulus"][0]), float(series["stimulus"][1])),
-            baseline=series["baseline"],
-            forced=tuple(Forced(one["gene"], one["how"], one["fold"]) for one in series.get("forced", ())),
-            treatment=series.get("treatment", ""),
-            control=series.get("control", ""),
-            corrected_by=series.get("corrected_by", ""),
-        )
-        for series in saved["conditions"]
-    )
-    return Expression(
-        network.genes,
-        conditions,
-        scale=Scale.named(saved["scale"]),
-        time_unit=saved["time_unit"],
-        spent_freedom=int(saved.get("spent_freedom", 0)),
-    )
+    Lookup(saved["gene"], network.genes)  # fails where a gene is missing or repeated
+    return expression_from(saved).for_genes(network.genes)
 
 
 def _observation(saved: Json, network: Network, pseudocount: float) -> Observation:
@@ -316,9 +305,9 @@ def _uncertainty(saved: Json, rows: Lookup, drawn: Lookup) -> Uncertainty:
     )
 
 
-def _calls(saved: Json, problem: Problem) -> Calls:
-    edges = _rows(saved["edges"], problem.table, problem.table.of_kind(WEIGHT))
-    genes = Lookup(saved["genes"]["gene"], problem.network.genes)
+def _calls(saved: Json, table: ParameterTable, network: Network) -> Calls:
+    edges = _rows(saved["edges"], table, table.of_kind(WEIGHT))
+    genes = Lookup(saved["genes"]["gene"], network.genes)
     return Calls(
         verdict=edges.take(saved["edges"]["verdict"], str),
         confidence=edges.floats(saved["edges"]["sign_confidence"]),

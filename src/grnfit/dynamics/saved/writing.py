@@ -1,14 +1,14 @@
 """From the classes to the current format. `reading` has the inverse of each function, under the same name."""
 
 import platform
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
+from grnfit.dynamics.saved.latent import write_latent
 from grnfit.dynamics.verdicts import is_supported, objective_name
-from grnfit.expression import Condition, Expression
 from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.constants import recorded
 from grnfit.inference.estimate import Calls, Estimate, Uncertainty
@@ -21,6 +21,8 @@ from grnfit.inference.fit import (
     ProfilingDetails,
 )
 from grnfit.inference.hyperparameters import Hyperparameters, SpikeAndSlab, searched_rows
+from grnfit.inference.latent import constants as latent_constants
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.problem import Problem
 from grnfit.inference.ridge import Regression
 from grnfit.inference.search import Minimum
@@ -29,6 +31,7 @@ from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import WorkbookSettings
 from grnfit.writing.encoding import Json, pack, plain_float, plain_floats
+from grnfit.writing.expression import expression_json
 
 Key = tuple[str, ...]  # a parameter's kind, regulator, gene and condition
 NAMES = ("kind", "regulator", "gene", "condition")
@@ -45,25 +48,6 @@ def name_columns(table: ParameterTable, rows: Ints) -> Json:
 
 def keys_of(columns: Json) -> list[Key]:
     return list(zip(*(columns[name] for name in NAMES), strict=True))
-
-
-class Lookup:
-    """The rows of a saved table that have the wanted names, in their order. It may have others too."""
-
-    def __init__(self, saved: Sequence[Hashable], wanted: Iterable[Hashable]) -> None:
-        place = {name: row for row, name in enumerate(saved)}
-        if len(place) < len(saved):
-            raise ValueError("A name is repeated.")
-        self.rows: Ints = np.array([place[name] for name in wanted], dtype=np.int64)
-        self._length = len(saved)
-
-    def take(self, column: Any, dtype: type | None = None) -> Any:
-        if len(column) != self._length:
-            raise ValueError("A column is not as long as its names.")
-        return np.asarray(column, dtype=dtype)[self.rows]
-
-    def floats(self, column: Any) -> Floats:
-        return self.take(column, float)
 
 
 def headline(fit: Estimate) -> Json:
@@ -92,13 +76,13 @@ def write_fit(fit: Estimate) -> Json:
     return {
         "seed": int(fit.seed),
         "input_files": [{"name": name, "sha256": digest} for name, digest in fit.checksums],
-        "constants": fit.constants or recorded(fit.observation.pseudocount),
+        "constants": fit.constants or _constants(fit),
         "network": _network(fit.network),
         **({"other_names": other_names} if other_names else {}),
-        "expression": _expression(fit.expression),
+        "expression": expression_json(fit.expression),
         "parameters": _parameters(fit.table),
         "trusted": list(fit.trusted),
-    } | (_equations(fit) if isinstance(fit, Fit) else _regression(cast(Regression, fit)))
+    } | (_equations(fit) if isinstance(fit, Fit) else _without_problem(fit))
 
 
 def _equations(fit: Fit) -> Json:
@@ -126,20 +110,28 @@ def _equations(fit: Fit) -> Json:
     }
 
 
-def _regression(fit: Regression) -> Json:
+def _constants(fit: Estimate) -> Json:
+    if isinstance(fit, LatentFit):
+        return {name.lower(): value for name, value in vars(latent_constants).items() if name.isupper()}
+    return recorded(fit.observation.pseudocount)
+
+
+def _without_problem(fit: Estimate) -> Json:
+    """A regression, or a fit with activities."""
     rows = fit.unknown_rows
     unknowns = name_columns(fit.table, rows), np.arange(rows.size)
+    estimates = {"estimates": unknowns[0] | {"value": plain_floats(fit.values[rows])}}
+    found = {"uncertainty": fit.uncertainty and _uncertainty(fit.uncertainty, unknowns, unknowns)}
+    if isinstance(fit, LatentFit):
+        return found | {"activities": write_latent(fit) | estimates, "calls": _calls(fit.calls, fit)}
     genes = {"noise": plain_floats(fit.noise), "squared_errors": plain_floats(fit.squared_errors)}
-    return {
-        "regression": {
-            "alpha": plain_float(fit.alpha),
-            "alpha_chosen": bool(fit.alpha_chosen),
-            "objective": plain_float(fit.objective),
-            "estimates": unknowns[0] | {"value": plain_floats(fit.values[rows])},
-            "genes": {"gene": list(fit.network.genes)} | genes,
-        },
-        "uncertainty": fit.uncertainty and _uncertainty(fit.uncertainty, unknowns, unknowns),
+    regression = {
+        "alpha": plain_float(fit.alpha),
+        "alpha_chosen": bool(cast(Regression, fit).alpha_chosen),
+        "objective": plain_float(fit.objective),
+        "genes": {"gene": list(fit.network.genes)} | genes,
     }
+    return found | {"regression": regression | estimates}
 
 
 def _unknowns(problem: Problem) -> tuple[Json, Ints]:
@@ -177,38 +169,6 @@ def _network(network: Network) -> Json:
         "target": [target for _, target in network.edges],
     }
     return {"genes": list(network.genes), "edges": edges}
-
-
-def _expression(expression: Expression) -> Json:
-    conditions = [
-        {
-            "name": series.name,
-            "deleted": list(series.deleted),
-            "stimulus": series.stimulus and plain_floats(series.stimulus),
-            "baseline": series.baseline,
-            "times": plain_floats(series.times),
-            "values": plain_floats(series.values),
-        }
-        | _design(series)
-        for series in expression.conditions
-    ]
-    return {
-        "scale": expression.scale,
-        "time_unit": expression.time_unit,
-        "gene": list(expression.genes),
-        "conditions": conditions,
-    } | ({"spent_freedom": expression.spent_freedom} if expression.spent_freedom else {})
-
-
-def _design(series: Condition) -> Json:
-    """Only what the condition has."""
-    parts = {
-        "forced": [{"gene": one.gene, "how": one.how, "fold": one.fold} for one in series.forced],
-        "treatment": series.treatment,
-        "control": series.control,
-        "corrected_by": series.corrected_by,
-    }
-    return {key: part for key, part in parts.items() if part}
 
 
 def _observation(problem: Problem) -> Json:
@@ -301,7 +261,7 @@ def _standard_form(drawn: Problem, problem: Problem) -> Json | None:
     return {"followed": list(drawn.model.followed), "parameters": _parameters(more), "curves": _curves(drawn)}
 
 
-def _calls(found: Calls, problem: Problem) -> Json:
+def _calls(found: Calls, problem: Problem | Estimate) -> Json:
     edges = name_columns(problem.table, problem.table.of_kind(WEIGHT)) | {
         "verdict": found.verdict.tolist(),
         "sign_confidence": plain_floats(found.confidence),

@@ -19,6 +19,7 @@ from grnfit.inference.latent.search import NormalEquations, Point, search
 from grnfit.inference.latent.targets import diagonals, times
 from grnfit.model.parameters import ParameterTable
 from grnfit.numerics import Floats, Ints, confidence
+from grnfit.tasks import SERIAL, Runner
 
 _LAST_STEPS = 5
 
@@ -34,9 +35,9 @@ class TargetEstimates(NamedTuple):
     curve_variance: Floats
 
 
-def fit_activities(study: Study, seed: int = 0, intervals: bool = True) -> LatentFit:
+def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: Runner = SERIAL) -> LatentFit:
     problem = LatentProblem.of(study)
-    point, equations, iterations = search(problem)
+    point, equations, iterations = search(problem, runner)
     evidence, network = Evidence(point, equations), study.network
     genes, edges = len(network.genes), len(network.edges)
     # A mutant outranks the known signs. Weights and activities change sign together, so the fit stays.
@@ -60,9 +61,14 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True) -> Laten
     regulators, targets = zip(*network.edges, strict=True)
     rows = [
         ParameterTable.rows(WEIGHT, targets, 0.0, regulator=list(regulators)),
-        ParameterTable.rows(DEGRADATION, network.genes, np.exp(value[edges:]), lower=0.0),
+        ParameterTable.rows(
+            DEGRADATION,
+            network.genes,
+            np.exp(value[edges:]),
+            lower=np.nan_to_num(np.exp(problem.log_rates[:genes])),
+        ),
     ]
-    uncertainty, calls, p_wiring = None, None, np.nan
+    uncertainty, p_wiring = None, np.nan
     if intervals and iterations < constants.MOST_ITERATIONS:
         uncertainty = Uncertainty(
             "the curvature",
@@ -82,12 +88,14 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True) -> Laten
         values=natural(value),
         observation=problem.observation.select(np.zeros(genes, dtype=np.int64)),
         knots=replace(problem.knots, data=expression),
-        regulators=tuple(problem.regulators),
+        acting=tuple(problem.regulators),
         latent=study.latent,
         curves=_curves(point, equations, turned),
         typical=typical,
         rest=found.rest[:genes],
         curve_variance=found.curve_variance[:genes],
+        noise=np.sqrt(point.shares[-1] * problem.targets.noise + point.shares[-2] * problem.size)[:genes],
+        signs=np.array([study.signs.get(edge, 0.0) for edge in network.edges], dtype=float),
         stands_out=stands_out,
         calls=calls,
         p_wiring=p_wiring,
@@ -203,7 +211,7 @@ def _calls(evidence: Evidence, weights: Floats, reach: Floats, stands_out: Float
     idle = sound & ~clear & (has_mutant & deleted)[regulator]
     idle &= (np.abs(weights) + reach) * np.take(lost, regulator) < NEGLIGIBLE_EFFECT
     reasons = {
-        "the target was not measured": ~problem.targets.count.any(axis=1)[problem.target[own]],
+        "the target was not measured": ~problem.targets.count[problem.target[own]].any(axis=1),
         "a gene's own mRNA cannot show what acts on it": ~testable,
         "the regulator's mutant against the wild type": (called | idle) & has_mutant[regulator],
         "the regulator's mRNA is trusted": called & trusted[regulator],

@@ -133,12 +133,12 @@ class Evidence:
         found = np.zeros((2, self._scores.size))
         for regulator, activity in enumerate(self.point.activities):
             own, shape = self.problem.regulator == regulator, self._tested(regulator, activity)
-            null = (self.profiles @ shape)[self._controls(regulator)] / max(np.linalg.norm(shape), 1e-12)
+            null = (self.profiles @ shape)[self._controls(regulator)] / (np.linalg.norm(shape) + 1e-12)
             scores = np.array([self._scores[own], -self._scores[own]])
             if self.has_controls[regulator]:
                 found[:, own] = upper_tail(scores[0], null), upper_tail(scores[1], -null)
             else:
-                # Another regulator's targets may follow a like curve, but they show what a mutant does to all.
+                # Other regulators' targets may follow a like curve, but show what a mutant does to all.
                 spread = np.sqrt((null @ null + 2) / (null.size + 2)) * bool(self.contrasts[regulator].size)
                 spread = max(spread, constants.UNCONTROLLED_SPREAD)
                 found[:, own] = np.clip(ndtr(-scores / spread), _LEAST_P, 1 - _LEAST_P)
@@ -175,12 +175,14 @@ class Evidence:
 
         score = of_others(sign * ndtri(self.tails[1])) / np.sqrt(np.maximum(of_others(np.abs(sign)), 1))
         clear = sign * ([1, -1] @ (self.stands_out >= constants.STANDS_OUT))
-        share = np.array(constants.AGREEMENT)
-        odds = np.outer(of_others(1.0 * (clear > 0)), np.log(share)) + np.outer(
-            of_others(1.0 * (clear < 0)), np.log1p(-share)
+        agreeing, dissenting = (
+            of_others(np.where(clear > 0, 1.0, 0.0)),
+            of_others(np.where(clear < 0, 1.0, 0.0)),
         )
+        mostly, hardly = constants.AGREEMENT
+        odds = agreeing * np.log(mostly / hardly) + dissenting * np.log((1 - mostly) / (1 - hardly))
         usual = np.log(constants.USUALLY_AGREES / (1 - constants.USUALLY_AGREES))
-        return (score >= constants.ORIENTED) & (odds @ [1, -1] + usual > 0)
+        return (score >= constants.ORIENTED) & (odds + usual > 0)
 
     def wiring_p(self, seed: int) -> float:
         """The share of shuffles of the genes' labels whose regulons change as much as the real ones.

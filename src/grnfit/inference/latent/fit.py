@@ -11,7 +11,7 @@ from grnfit.expression.noise import SumsOfSquares, replicate_scatter
 from grnfit.expression.parameters import DEGRADATION
 from grnfit.inference.estimate import Calls, Estimate
 from grnfit.inference.latent.knots import Knots
-from grnfit.inference.latent.problem import LogObservation
+from grnfit.inference.observation import Observation
 from grnfit.model.lag import Lag
 from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network
@@ -66,16 +66,18 @@ class LatentFit(Estimate):
     expression: Expression
     table: ParameterTable  # the weights, and then the degradation rates
     values: Values
-    observation: LogObservation
+    observation: Observation
     knots: Knots
-    regulators: tuple[str, ...]  # those of `latent` first
+    acting: tuple[str, ...]  # all regulators, those of `latent` first
     latent: tuple[str, ...]
     curves: ActivityCurves
     typical: TypicalRate
     rest: Floats  # genes x knots: the gene's own level, and the drive that the network lacks
     curve_variance: Floats  # genes x knots, of the fitted log2 level
+    noise: ByGene  # the standard deviation of one value about its curve
+    signs: Floats  # per edge, as they were known, or 0
     stands_out: Floats  # per edge: the probability that its effect is beyond what other genes show
-    calls: Calls | None
+    calls: Calls
     p_wiring: float  # NaN where the control cannot be run
     explained: float  # the share of the targets' variation that the regulators account for
     genome: int  # how many genes outside the regulons showed the drives and chance, or 0
@@ -83,16 +85,15 @@ class LatentFit(Estimate):
     iterations: int
     converged: bool = True
 
-    why_no_call = "fit again with intervals"
     alpha, penalty = np.nan, np.nan
 
     @property
     def follows_data(self) -> Flags:
-        return np.isin(self.network.genes, self.regulators[len(self.latent) :])
+        return np.isin(self.network.genes, self.acting[len(self.latent) :])
 
     @property
     def verdicts(self) -> Calls:
-        return self.calls or super().verdicts
+        return self.calls
 
     @property
     def unknown_rows(self) -> Rows:
@@ -110,7 +111,9 @@ class LatentFit(Estimate):
     @cached_property
     def logged(self) -> Expression:
         """The values that were fitted."""
-        return self.observation.logged(self.expression).without_perturbed()
+        return self.expression.transformed(
+            lambda one: self.observation.fitting_values(one.values)
+        ).without_perturbed()
 
     @cached_property
     def scatter(self) -> SumsOfSquares:
@@ -123,14 +126,10 @@ class LatentFit(Estimate):
     @cached_property
     def squared_errors(self) -> ByGene:
         misses = [
-            self.levels(number, series.times) - series.values
+            self.log_levels(number, series.times) - series.values
             for number, series in enumerate(self.logged.conditions)
         ]
         return np.nansum(np.hstack(misses) ** 2, axis=1)
-
-    @property
-    def noise(self) -> ByGene:
-        return np.sqrt(self.scatter.shrunk) if self.scatter.df.any() else np.nan_to_num(self.rmse)
 
     @property
     def objective(self) -> float:
@@ -140,14 +139,14 @@ class LatentFit(Estimate):
     def ends(self) -> tuple[Ints, Ints]:
         """Each edge's row among the genes, and among the regulators."""
         genes, regulators = (
-            {name: row for row, name in enumerate(names)} for names in (self.network.genes, self.regulators)
+            {name: row for row, name in enumerate(names)} for names in (self.network.genes, self.acting)
         )
         rows = [(genes[target], regulators[regulator]) for regulator, target in self.network.edges]
         return tuple(np.array(rows).T)  # type: ignore[return-value]
 
     def by_gene(self, by_edge: Floats) -> sparse.csr_array:
         """Genes x regulators."""
-        return sparse.csr_array((by_edge, self.ends), (len(self.network.genes), len(self.regulators)))
+        return sparse.csr_array((by_edge, self.ends), (len(self.network.genes), len(self.acting)))
 
     def course(self, condition: int, times: Floats) -> Course:
         own, known = np.flatnonzero(self.knots.condition == condition), self.knots.times_of[condition]
@@ -164,7 +163,7 @@ class LatentFit(Estimate):
         """The log2 levels on the course's grid, where this is the log2 production there."""
         return Lag.of(production, self.rates, np.diff(course.grid, prepend=-np.inf)).levels
 
-    def levels(self, condition: int, times: Floats) -> Floats:
+    def log_levels(self, condition: int, times: Floats) -> Floats:
         """The fitted log2 levels, as genes x times. They are NaN for a gene that was not measured."""
         course = self.course(condition, times)
         production = self.by_gene(self.weights) @ course.at(self.curves.value)
@@ -194,7 +193,9 @@ class LatentFit(Estimate):
         measured, fitted, mutant = [], [], []
         for number, series in enumerate(self.logged.conditions):
             measured.append(series.values[:, steady := np.isinf(series.times)])
-            fitted.append(np.where(np.isnan(measured[-1]), np.nan, self.levels(number, series.times[steady])))
+            fitted.append(
+                np.where(np.isnan(measured[-1]), np.nan, self.log_levels(number, series.times[steady]))
+            )
             mutant += [bool(series.deleted)] * steady.sum()
         restored = self.observation.measured_values
         return restored(np.hstack(measured)), restored(np.hstack(fitted)), np.array(mutant, dtype=bool)

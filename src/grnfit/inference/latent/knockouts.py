@@ -76,7 +76,7 @@ class Mutants:
             for number in self.measured(held)
             for gene in self.fit.expression.conditions[number].perturbed
         }
-        return [gene for gene in held if gene not in shown and gene in self.fit.regulators]
+        return [gene for gene in held if gene not in shown and gene in self.fit.acting]
 
     def change(self, held: Mapping[str, float], settled: bool = True) -> tuple[Floats, Floats]:
         """Losses do not add up in a double mutant: it has the largest fall of the singles, and rise."""
@@ -95,7 +95,7 @@ class Mutants:
 
     def _shown(self, number: int, settled: bool) -> tuple[Floats, Floats]:
         fit, times = self.fit, np.append(0.0, self.times)
-        change = np.nan_to_num(fit.levels(number, times) - fit.levels(self.condition, times))
+        change = np.nan_to_num(fit.log_levels(number, times) - fit.log_levels(self.condition, times))
         variance = fit.level_errors(number, times) ** 2 + fit.level_errors(self.condition, times) ** 2
         series = fit.expression.conditions[number]
         if series.is_course and fit.expression.against_own_start(series):
@@ -107,7 +107,7 @@ class Mutants:
     def lost_response(self, genes: Collection[str], acting: Floats) -> Floats:
         """On the whole grid, where each edge of these regulators loses the share `acting` of its part."""
         fit = self.fit
-        own = np.isin(fit.regulators, list(genes))[fit.ends[1]]
+        own = np.isin(fit.acting, list(genes))[fit.ends[1]]
         moved = self._activities - self._activities[:, :1]
         credited = -self._moved(-(fit.by_gene(fit.weights * own) @ moved))
         # The drive is the rest of the same response, so it goes in the proportion that the regulator carries.
@@ -118,7 +118,7 @@ class Mutants:
         return self._moved(-(fit.by_gene(fit.weights * acting * own) @ moved)) - share[:, None] * self._drive
 
     def carried(self, genes: Collection[str]) -> tuple[float, float]:
-        """The sum of squares of the response that stands out as these regulators', and of all the targets'."""
+        """The sums of squares of the response that is these regulators', and of all the targets'."""
         fit, sampled = (
             self.fit,
             np.isin(self.course.grid, self.fit.expression.conditions[self.condition].times),
@@ -129,14 +129,14 @@ class Mutants:
 
     def _predicted(self, held: Mapping[str, float], settled: bool) -> tuple[Floats, Floats]:
         fit = self.fit
-        rows = np.array([fit.network.genes.index(gene) for gene in fit.regulators])
+        rows = np.array([fit.network.genes.index(gene) for gene in fit.acting])
         oriented, by_mrna = fit.verdicts.oriented[rows], np.arange(rows.size) >= len(fit.latent)
         acting = fit.stands_out * oriented[fit.ends[1]]
         deleted = [gene for gene, level in held.items() if not level]
         direct = self.lost_response(deleted, constants.LOST_SHARE * acting) + self._resting(deleted, settled)
-        forced = np.log2([held.get(gene) or 1.0 for gene in fit.regulators])[:, None]
+        forced = np.log2([held.get(gene) or 1.0 for gene in fit.acting])[:, None]
         forced = forced * (settled | (self.course.grid > 0))
-        passing, change = by_mrna & ~np.isin(fit.regulators, list(held)), direct
+        passing, change = by_mrna & ~np.isin(fit.acting, list(held)), direct
         for _ in range(_CASCADE if by_mrna.any() else 0):
             change = direct + self._moved(
                 fit.by_gene(fit.weights * acting) @ (forced + passing[:, None] * change[rows])
@@ -146,7 +146,7 @@ class Mutants:
             fit.by_gene(fit.weights) @ forced
         )
         unsure = (
-            fit.by_gene(1.0 * np.isin(fit.regulators, list(held))[fit.ends[1]] * ~oriented[fit.ends[1]]).sum(
+            fit.by_gene(1.0 * np.isin(fit.acting, list(held))[fit.ends[1]] * ~oriented[fit.ends[1]]).sum(
                 axis=1
             )
             > 0
@@ -168,7 +168,7 @@ class Mutants:
         found, start = np.zeros(self._modelled.shape), np.zeros(1)
         for gene in deleted:
             shown = [
-                fit.levels(number, start) - fit.levels(knots.wild_types[number], start)
+                fit.log_levels(number, start) - fit.log_levels(knots.wild_types[number], start)
                 for number, one in enumerate(fit.expression.conditions)
                 if one.perturbed == one.deleted == (gene,) and knots.deletion.can_compare(fit.expression, one)
             ]

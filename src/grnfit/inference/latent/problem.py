@@ -45,9 +45,6 @@ class LogObservation(Observation):
         ones = np.ones(len(data.genes))
         return cls(data.scale, ones, ones, float(pseudocount or data.scale.pseudocount))
 
-    def logged(self, data: Expression) -> Expression:
-        return data.transformed(lambda series: self.fitting_values(series.values))
-
 
 @dataclass(frozen=True, eq=False)
 class Genome:
@@ -98,12 +95,14 @@ class LatentProblem:
     @classmethod
     def of(cls, study: Study) -> "LatentProblem":
         observation = LogObservation.of(study.genome)
-        problem = cls(study, observation, observation.logged(study.genome))
+        problem = cls(
+            study, observation, study.genome.transformed(lambda one: observation.fitting_values(one.values))
+        )
         genes, knots = len(problem.genes), problem.knots.time.size
         if genes * knots**2 > _MOST_NUMBERS:
             raise InputError(
                 f"{genes:,} genes at {knots:,} times are too many for a fit with activities: genes x times x "
-                f"times may be {_MOST_NUMBERS:,}. Fit the core network of `grnfit activity`, or fewer conditions."
+                f"times may be {_MOST_NUMBERS:,}. Fit the folder of `grnfit activity`, or fewer times."
             )
         return problem
 
@@ -184,19 +183,19 @@ class LatentProblem:
 
     @cached_property
     def size(self) -> Floats:
-        """Per gene, a variance to which its weights and its drive are in proportion, so that none dominates."""
+        """Per gene, a variance that scales its weights and its drive, so that none dominates."""
         variance = self.targets.variance
         return (variance + np.median(variance[variance > 0].tolist() or [1.0])) / 2
 
     @cached_property
     def drives(self) -> Floats:
-        """The covariances over knots of what the network lacks, in units of `scales`. The last is no curve."""
+        """The covariances of what the network lacks, in units of `scales`. The last is no curve."""
         knots = self.knots
         found = [self._programmes()] if self.outside.size else [knots.shared, knots.own]
         return np.array([*[one for one in found if one.any()] * 2, np.eye(knots.time.size)])
 
     def _programmes(self) -> Floats:
-        """The covariance of the other genes beyond their noise, with no gene counting for much more than most."""
+        """The covariance of the other genes beyond their noise, with no gene counting for too much."""
         genome, rows = self.genome, self.outside
         weight, count = 1 / (genome.variance[rows] + np.median(genome.variance[rows])), genome.count[rows]
         noise = (weight * genome.noise[rows] * genome.replicated) @ ((count > 0) / np.maximum(count, 1))
@@ -207,7 +206,7 @@ class LatentProblem:
 
     @cached_property
     def scales(self) -> Floats:
-        """Genes x drives. Each smooth one comes twice: alike in all genes, and in proportion to their size."""
+        """Genes x drives. Each smooth one comes twice: alike in all genes, and scaled by their size."""
         alike = np.arange(len(self.drives)) < len(self.drives) // 2
         return np.where(alike, np.median(self.size), self.size[:, None])
 
@@ -289,8 +288,8 @@ class LatentProblem:
         return np.where(count > 0, self.targets.noise[genes, None] / np.maximum(count, 1), _UNSEEN)
 
     def precisions(self, genes: Ints, shares: Floats) -> Floats:
-        """Of all that the network does not explain. `shares` has the size of each drive, and then of the noise."""
+        """Of all that the network does not explain. `shares` scales each drive, and then the noise."""
         covariance = np.tensordot(shares[:-1] * self.scales[genes], self.drives, 1)
         covariance += UNKNOWN_LEVEL * self.knots.same_start
         np.einsum("gkk->gk", covariance)[:] += shares[-1] * self.errors(genes)
-        return np.linalg.inv(covariance)
+        return np.asarray(np.linalg.inv(covariance), dtype=float)

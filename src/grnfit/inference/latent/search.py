@@ -17,14 +17,15 @@ from scipy.sparse.linalg import LinearOperator, cg
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.problem import LatentProblem
 from grnfit.inference.latent.targets import Targets, diagonals, times
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Floats, Ints, Packed
+from grnfit.tasks import Runner
 
 _EXACT = 1e-6  # the variance of an activity that is 0 by definition
 _FIRST_SHARE, _LEAST_SHARE = 0.2, 1e-4  # of a gene's size that is its drive
 _NEW_SHARES = 0.05  # a smaller change of them is not worth new precisions
 _LONGEST_STEP, _LONGEST_RATE_STEP = 2.0, 0.7
 _CONJUGATE_STEPS = 15
-_NEIGHBOURS = 6
+_NEIGHBOURS, _USUAL_ITERATIONS = 6, 20
 
 
 @dataclass(eq=False)
@@ -91,7 +92,7 @@ class NormalEquations:
 
     prior: Floats  # activities x knots x knots: the precision
     weights: sparse.csr_array  # genes x activities
-    information: Floats  # genes x knots x knots, on its production
+    information: Packed  # genes x knots x knots, on its production
     pulls: Floats  # genes x knots: the likelihood's slope by its production
     gradient: Floats  # activities x knots
     damping: Floats  # the curvature of the cost of doubtful weights
@@ -133,7 +134,16 @@ class NormalEquations:
         gradient = gradient[:free] + weights.T @ pulls - times(prior, point.activities[:free])
         damping = damping[:free].reshape(prior.shape)
         return cls(
-            prior, weights, information, pulls, gradient, damping, weights.T @ with_rate, *rate, evidence
+            prior,
+            weights,
+            information,
+            pulls,
+            gradient,
+            damping,
+            weights.T @ with_rate,
+            rate[0],
+            rate[1],
+            evidence,
         )
 
     def _summed(self, by_gene: sparse.sparray) -> Floats:
@@ -163,7 +173,7 @@ class NormalEquations:
 
     @cached_property
     def _preconditioner(self) -> Floats:
-        return np.linalg.inv(self.blocks + self.damping)
+        return np.linalg.inv(self.blocks + self.damping).astype(float)
 
     def solve(self, right: Floats) -> Floats:
         own, transposed = self.prior + self.damping, self.weights.T.tocsr()
@@ -209,14 +219,15 @@ class NormalEquations:
 def _evidence(problem: LatentProblem, genes: Ints, pull: Floats, precision: Floats) -> Floats:
     scales, noise = problem.scales[genes].T, problem.errors(genes) * (problem.targets.count[genes] > 0)
     seen = np.array([(pull.T * scales[:, None]) @ pull, np.tensordot(scales, precision, 1)])
-    of_noise = np.sum([pull**2, diagonals(precision)] * noise, axis=(1, 2))
+    of_noise = np.sum(noise * np.array([pull**2, diagonals(precision)]), axis=(1, 2))
     return np.c_[np.sum(seen * problem.drives, axis=(2, 3)), of_noise]
 
 
-def search(problem: LatentProblem) -> tuple[Point, NormalEquations, int]:
-    """The best point, the equations there, and the number of steps, which is the most if it did not settle."""
+def search(problem: LatentProblem, runner: Runner) -> tuple[Point, NormalEquations, int]:
+    """The best point, the equations there, and the number of steps: the most, if it did not settle."""
     point, share, last, learning = Point.start(problem), 1.0, None, True
     for iteration in range(1, constants.MOST_ITERATIONS + 1):
+        runner.report("Fitting the activities", iteration - 1, max(iteration + 1, _USUAL_ITERATIONS))
         expected = problem.sign * problem.weight_size if last else point.weights.copy()
         equations = NormalEquations.at(point, expected)
         shift, variance = equations.typical_step(point)

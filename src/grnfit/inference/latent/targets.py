@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grnfit.model.lag import Lag
 from grnfit.numerics import Floats
@@ -11,13 +12,13 @@ from grnfit.numerics import Floats
 _LONGEST_STEP, _SHARES_TRIED = 1.0, (1.0, 0.4, 0.1)
 
 
-def times(matrices: Floats, vectors: Floats) -> Floats:
+def times(matrices: NDArray[np.floating], vectors: NDArray[np.floating]) -> Floats:
     """Each matrix times its own vector."""
-    return (matrices @ vectors[..., None])[..., 0]
+    return np.asarray(matrices @ vectors[..., None], dtype=float)[..., 0]
 
 
-def diagonals(matrices: Floats) -> Floats:
-    return np.diagonal(matrices, axis1=-2, axis2=-1)
+def diagonals(matrices: NDArray[np.floating]) -> Floats:
+    return np.einsum("...kk->...k", matrices)
 
 
 @dataclass(frozen=True, eq=False)

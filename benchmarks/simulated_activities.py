@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 TIMES = np.array([0.0, 10, 20, 40, 60, 90, 120, 180])
-HALF_LIFE = 30.0
+_TYPICAL_HALF_LIVES = (8.0, 120.0)  # the range of a study's median
 _FINE = np.linspace(0, TIMES[-1], 721)
 
 
@@ -62,7 +62,7 @@ def simulate(
     weight = sign * random.lognormal(0, 0.4, owner.size) * (random.random(owner.size) >= idle)
     weights = np.zeros((genes.size, regulators))
     weights[target, owner] = weight
-    half_lives = HALF_LIFE * random.lognormal(0, 0.7, genes.size)
+    half_lives = np.exp(random.uniform(*np.log(_TYPICAL_HALF_LIVES)) + random.normal(0, 0.7, genes.size))
     level, loadings = random.normal(8, 1.5, genes.size), random.standard_t(5, (genes.size, 3)) * drive / 2
 
     activities, columns, sheet = {}, {}, []

@@ -31,6 +31,7 @@ UNCONTROLLED_SPREAD = 1.5  # of z scores by chance, with no genome: a drive is h
 SHUFFLES = 199
 
 # Knockouts
-LOST_SHARE, LOST_SHARE_SPREAD = 0.62, 0.35  # of the credited response: partners stand in for each other
-STRAIN_SPREAD = 0.4  # by which a mutant differs in other ways, as a share of the gene's response
+LOST_SHARE, LOST_SHARE_SPREAD = 0.8, 0.22  # of the credited response: partners stand in for each other
+# A mutant differs in other ways too: by so many log2 units, and by this share of the gene's response.
+STRAIN_SPREAD, STRAIN_SHARE = 0.35, 0.15
 HEADROOM = 1.0  # log2 units beyond a gene's measured range that a prediction may reach

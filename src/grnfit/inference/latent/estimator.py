@@ -96,7 +96,7 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
         curve_variance=found.curve_variance[:genes],
         noise=np.sqrt(point.shares[-1] * problem.targets.noise + point.shares[-2] * problem.size)[:genes],
         signs=np.array([study.signs.get(edge, 0.0) for edge in network.edges], dtype=float),
-        stands_out=stands_out,
+        stands_out=stands_out * evidence.own_share[problem.regulator[:edges]],
         calls=calls,
         p_wiring=p_wiring,
         explained=_explained(problem, found.modelled, np.flatnonzero(acted_on[:genes])),

@@ -184,6 +184,18 @@ class Evidence:
         usual = np.log(constants.USUALLY_AGREES / (1 - constants.USUALLY_AGREES))
         return (score >= constants.ORIENTED) & (odds + usual > 0)
 
+    @cached_property
+    def own_share(self) -> Floats:
+        """Per regulator: the share of its targets that stand out by its doing.
+
+        One that stands out against its known sign shows a programme that the regulon merely shares, and
+        about as many then agree with theirs by chance.
+        """
+        problem = self.problem
+        by_sign = np.where(problem.sign > 0, self.stands_out, self.stands_out[::-1]) * np.abs(problem.sign)
+        agreeing, dissenting = (np.bincount(problem.regulator, one) for one in by_sign)
+        return np.where(self.by_mutant, 1.0, np.maximum(1 - dissenting / (agreeing + 1), 0.0))
+
     def wiring_p(self, seed: int) -> float:
         """The share of shuffles of the genes' labels whose regulons change as much as the real ones.
 

@@ -76,7 +76,7 @@ class LatentFit(Estimate):
     curve_variance: Floats  # genes x knots, of the fitted log2 level
     noise: ByGene  # the standard deviation of one value about its curve
     signs: Floats  # per edge, as they were known, or 0
-    stands_out: Floats  # per edge: the probability that its effect is beyond what other genes show
+    stands_out: Floats  # per edge: the probability that the target's change is the regulator's doing
     calls: Calls
     p_wiring: float  # NaN where the control cannot be run
     explained: float  # the share of the targets' variation that the regulators account for

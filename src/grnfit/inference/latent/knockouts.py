@@ -142,24 +142,16 @@ class Mutants:
                 fit.by_gene(fit.weights * acting) @ (forced + passing[:, None] * change[rows])
             )
 
-        whole = self.lost_response(deleted, np.ones(acting.size)) - self._moved(
-            fit.by_gene(fit.weights) @ forced
-        )
-        unsure = (
-            fit.by_gene(1.0 * np.isin(fit.acting, list(held))[fit.ends[1]] * ~oriented[fit.ends[1]]).sum(
-                axis=1
-            )
-            > 0
-        )
-        spread = np.where(
-            unsure[:, None], np.abs(whole) / confidence.Z, constants.LOST_SHARE_SPREAD * np.abs(whole)
-        )
-        # A mutant differs in other ways too, most in the genes that respond most.
+        # The band allows for any share of the whole effect and, with no direction, for its opposite.
+        whole = self.lost_response(deleted, np.ones(acting.size))
+        passed = forced + passing[:, None] * change[rows]
+        whole += self._moved(fit.by_gene(fit.weights) @ passed)
+        unknown = (np.isin(fit.acting, list(held)) & ~oriented)[fit.ends[1]]
+        unsure = np.isin(np.arange(len(whole)), fit.ends[0][unknown])[:, None]
+        spread = np.where(unsure, 1 / confidence.Z, constants.LOST_SHARE_SPREAD) * whole
         size = np.mean(self._response[:, self.course.between.max(axis=1) == 1] ** 2, axis=1, keepdims=True)
-        other = constants.STRAIN_SPREAD**2 * (size + np.median(size))
-        variance = (spread**2 + (constants.LOST_SHARE_SPREAD * (change - direct)) ** 2 + other)[
-            :, self.course.wanted
-        ]
+        other = constants.STRAIN_SPREAD**2 + constants.STRAIN_SHARE**2 * size
+        variance = (spread**2 + other)[:, self.course.wanted]
         return change[:, self.course.wanted], variance * (1 if fit.uncertainty else np.nan)
 
     def _resting(self, deleted: Collection[str], settled: bool) -> Floats:

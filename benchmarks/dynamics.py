@@ -24,8 +24,18 @@ DATA_SETS = {
     "glabrata": ("glabrata/counts.tsv.gz", "counts", "glabrata/samples.tsv", "glabrata/network.tsv"),
     "bsubtilis": ("bsubtilis/expression.tsv.gz", "log2", "bsubtilis/samples.tsv", "bsubtilis/network.tsv"),
     "yeast": ("yeast/gasch_173.tsv", "log2-ratio", "yeast/gasch_stress_samples.tsv", TCHOURINE),
-    "cold": ("yeast-cold-mutants/expression.tsv.gz", "log2-ratio", "yeast-cold-mutants/samples.tsv", TCHOURINE),
-    "liver": ("liver-clock/expression.tsv.gz", "log2", "liver-clock/samples.tsv", "priors/collectri_mouse.tsv.gz"),
+    "cold": (
+        "yeast-cold-mutants/expression.tsv.gz",
+        "log2-ratio",
+        "yeast-cold-mutants/samples.tsv",
+        TCHOURINE,
+    ),
+    "liver": (
+        "liver-clock/expression.tsv.gz",
+        "log2",
+        "liver-clock/samples.tsv",
+        "priors/collectri_mouse.tsv.gz",
+    ),
     "dexamethasone": (
         "dexamethasone/expression.tsv.gz",
         "log2",
@@ -67,7 +77,10 @@ def means(name):
 
 
 def nfkb():
-    fit, binding = grnfit.fit(network("nfkb"), **inputs("nfkb")), read("nfkb/measured_activity.tsv", index_col=0)
+    fit, binding = (
+        grnfit.fit(network("nfkb"), **inputs("nfkb")),
+        read("nfkb/measured_activity.tsv", index_col=0),
+    )
     ends, pairs = [0, 30, 60, 120, 180, 300, 480], []
     for condition, curve in fit.activities.groupby("condition"):
         for minutes in map(np.arange, ends[:-1], ends[1:]):
@@ -86,7 +99,9 @@ def calls():
     found = {}
     for label, regulators in {"alone": [PHO4], "in the whole network": None}.items():
         edges = grnfit.fit(network("glabrata", regulators), **inputs("glabrata")).edges
-        found |= {f"Pho4 {label}: {call}": (edges.verdict[edges.regulator == PHO4] == call).sum() for call in CALLS}
+        found |= {
+            f"Pho4 {label}: {call}": (edges.verdict[edges.regulator == PHO4] == call).sum() for call in CALLS
+        }
     return found
 
 
@@ -102,7 +117,9 @@ def signs(seeds=(21, 22, 23)):
             edges = edges.merge(known[known.sign.abs() == 1])
             right = edges.verdict.map(CALLS) * edges.sign
             counts += (right > 0).sum(), right.count(), len(edges)
-        found |= {f"{name}: {what}": count for what, count in zip(("right", "called", "edges"), counts, strict=True)}
+        found |= {
+            f"{name}: {what}": count for what, count in zip(("right", "called", "edges"), counts, strict=True)
+        }
     return found
 
 
@@ -153,7 +170,8 @@ def mutants(whole=(False, True)):
         found |= {f"{label}: {name}": error for name, error in errors.items()}
         found[f"{label}: mean"] = np.mean([*errors.values()])
         found[f"{label}: in the bands"] = np.concatenate(inside).mean()
-        found[f"{label}: in the bands, by mutant"] = np.mean([one.mean() for one in inside])
+        found[f"{label}: in the bands, at worst"] = min(one.mean() for one in inside)
+        found[f"{label}: Pho4 in the bands"] = inside[0].mean()
     return found
 
 
@@ -161,7 +179,9 @@ def doubles():
     """Every 25th gene of zebrafish, with no signs and no other genes."""
     (table, variance), factors = means("zebrafish"), ["sox19b", "pou5f3", "nanog"]
     genes, found = table.index[3::25], {}
-    edges = pd.DataFrame([(factor, gene) for factor in factors for gene in genes], columns=["regulator", "target"])
+    edges = pd.DataFrame(
+        [(factor, gene) for factor in factors for gene in genes], columns=["regulator", "target"]
+    )
     fit = grnfit.fit(edges, **inputs("zebrafish", ["WT", "MZsox", "MZspg", "MZnanog"], genes))
     for mutant, deleted in {"MZsoxnanog": ["sox19b", "nanog"], "MZsoxspg": factors[:2]}.items():
         noise = 2 * pd.Series(variance.mean(axis=1), table.index)
@@ -177,7 +197,10 @@ def hormone():
     table = fit.simulate("NR3C1", times=given["samples"].time.unique().tolist())
     curves = table.pivot_table("value", ["gene", "knockout"], "time")
     rises = curves.sub(curves[0.0], axis=0).iloc[:, 1:]
-    return {gene: (rises.loc[gene, "NR3C1"] / rises.loc[gene, ""]).max() for gene in ("PER1", "TSC22D3", "ANGPTL4")}
+    return {
+        gene: (rises.loc[gene, "NR3C1"] / rises.loc[gene, ""]).max()
+        for gene in ("PER1", "TSC22D3", "ANGPTL4")
+    }
 
 
 def shuffled(seeds=range(10)):
@@ -185,14 +208,22 @@ def shuffled(seeds=range(10)):
     found = {}
     for name in ("glabrata", "bsubtilis"):
         given, edges = inputs(name), network(name)
-        edges = edges[edges.regulator.isin(edges.regulator.value_counts().index[: 40 : 1 if name == "glabrata" else 4])]
+        edges = edges[
+            edges.regulator.isin(edges.regulator.value_counts().index[: 40 : 1 if name == "glabrata" else 4])
+        ]
         genes, called = given["expression"].index, {"shuffled": [], "shifted": []}
         for seed in seeds:
             random = np.random.default_rng(seed)
             # Neighbours in the table are neighbours in the genome, so a shift keeps operons together.
-            labels = {"shuffled": random.permutation(genes), "shifted": np.roll(genes, random.integers(50, 4000))}
+            labels = {
+                "shuffled": random.permutation(genes),
+                "shifted": np.roll(genes, random.integers(50, 4000)),
+            }
             for how, order in labels.items():
-                fit = grnfit.fit(edges, **given | {"expression": given["expression"].set_axis(pd.Index(order, name="gene"))})
+                fit = grnfit.fit(
+                    edges,
+                    **given | {"expression": given["expression"].set_axis(pd.Index(order, name="gene"))},
+                )
                 called[how].append(fit.edges.verdict.isin(CALLS).mean())
         found |= {f"{name}, {how}": np.mean(shares) for how, shares in called.items()}
     return found
@@ -205,9 +236,14 @@ def simulation(seed, told=False, **design):
     edges, inside, agreement = fit.edges.merge(truth.network, on=["regulator", "target"]), [], []
     weights_inside = []
     for regulator, found in fit.activities.query("time > 0").groupby("regulator"):
-        real = [np.interp(row.time, truth.activities.columns, truth.activities.loc[regulator, row.condition]) for row in found.itertuples()]
+        real = [
+            np.interp(row.time, truth.activities.columns, truth.activities.loc[regulator, row.condition])
+            for row in found.itertuples()
+        ]
         scale = found.activity @ np.array(real) / np.sum(np.square(real))
-        inside += list((found.lower <= scale * np.array(real) + 1e-9) & (scale * np.array(real) <= found.upper + 1e-9))
+        inside += list(
+            (found.lower <= scale * np.array(real) + 1e-9) & (scale * np.array(real) <= found.upper + 1e-9)
+        )
         agreement.append(np.corrcoef(real, found.activity)[0, 1])
         own = edges[edges.regulator == regulator]
         weights_inside += list((own.weight_y / scale).between(own.lower, own.upper))
@@ -217,7 +253,9 @@ def simulation(seed, told=False, **design):
         "activities' r": np.mean(agreement),
         "activities in the bands": np.mean(inside),
         "weights in the intervals": np.mean(weights_inside),
-        "half-lives in the intervals": truth.half_lives[genes.index].between(genes.half_life_lower, genes.half_life_upper).mean(),
+        "half-lives in the intervals": truth.half_lives[genes.index]
+        .between(genes.half_life_lower, genes.half_life_upper)
+        .mean(),
         "true edges called": (right > 0).sum() / (edges.weight_y != 0).sum(),
         "edges called wrongly": (right <= 0).mean(),
     }
@@ -232,7 +270,10 @@ def simulated(seeds=range(100, 120)):
         "no drives": {"drive": 0},
         "no genome": {"others": 0},
     }
-    scores = {name: pd.DataFrame([simulation(seed, **design) for seed in seeds]).mean() for name, design in designs.items()}
+    scores = {
+        name: pd.DataFrame([simulation(seed, **design) for seed in seeds]).mean()
+        for name, design in designs.items()
+    }
     return pd.DataFrame(scores).unstack().to_dict()
 
 

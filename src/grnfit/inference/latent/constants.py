@@ -11,6 +11,9 @@ DELETED_MRNA = 3.0  # log2 units below its lowest: where a deleted regulator tha
 
 # The targets
 WEIGHT_SPREAD = 0.7  # about a known sign, as a share of the weight's expected size
+UNSIGNED_SPREAD = 2.0  # about zero, where no sign is known or used
+# A slow mRNA shows little of a large weight, so an interval reaches this much further from 0 than towards it.
+OUTWARD = 2.0
 RATE_SPREAD = 0.8  # of the log degradation rates. Measured ones have about this.
 TYPICAL_RATE_SPREAD = 1.0  # of the typical gene's log rate, about one that the sampling can see
 # Genes differ in more than their half-lives, so however many there are, one course leaves this error in the
@@ -33,5 +36,5 @@ SHUFFLES = 199
 # Knockouts
 LOST_SHARE, LOST_SHARE_SPREAD = 0.8, 0.22  # of the credited response: partners stand in for each other
 # A mutant differs in other ways too: by so many log2 units, and by this share of the gene's response.
-STRAIN_SPREAD, STRAIN_SHARE = 0.35, 0.15
+STRAIN_SPREAD, STRAIN_SHARE = 0.45, 0.15
 HEADROOM = 1.0  # log2 units beyond a gene's measured range that a prediction may reach

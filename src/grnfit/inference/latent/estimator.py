@@ -70,10 +70,12 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
     ]
     uncertainty, p_wiring = None, np.nan
     if intervals and iterations < constants.MOST_ITERATIONS:
+        outward = np.append(np.sign(value[:edges]), np.zeros(genes))
+        down, up = (confidence.Z * spread * np.where(outward == side, constants.OUTWARD, 1) for side in (-1, 1))
         uncertainty = Uncertainty(
             "the curvature",
-            natural(value - confidence.Z * spread)[free],
-            natural(value + confidence.Z * spread)[free],
+            natural(value - down)[free],
+            natural(value + up)[free],
             np.append(ndtr(np.abs(value[:edges]) / np.maximum(spread[:edges], 1e-300)), np.ones(genes))[free],
             np.maximum(1 - spread[free] ** 2 / found.prior_variance[own][free], 0.0),
             np.zeros((0, free.sum()), np.float32),

@@ -17,7 +17,7 @@ from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
 from grnfit.inference.latent.search import NormalEquations, Point
 from grnfit.inference.latent.targets import diagonals, times
 from grnfit.model.lag import Lag
-from grnfit.numerics import Flags, Floats
+from grnfit.numerics import Flags, Floats, confidence
 from grnfit.numerics.empirical_null import FEWEST_CONTROLS, standing_out, upper_tail
 from grnfit.tasks import stream
 
@@ -173,7 +173,11 @@ class Evidence:
         def of_others(by_edge: Floats) -> Floats:
             return np.bincount(problem.regulator, by_edge)[problem.regulator] - by_edge
 
-        score = of_others(sign * ndtri(self.tails[1])) / np.sqrt(np.maximum(of_others(np.abs(sign)), 1))
+        def score(signs: Floats) -> Floats:
+            return of_others(signs * ndtri(self.tails[1])) / np.sqrt(np.maximum(of_others(np.abs(signs)), 1))
+
+        # Where targets of both signs go the same way, the activity cannot tell a sign.
+        weaker = np.minimum(score(np.maximum(sign, 0)), score(np.minimum(sign, 0)))
         clear = sign * ([1, -1] @ (self.stands_out >= constants.STANDS_OUT))
         agreeing, dissenting = (
             of_others(np.where(clear > 0, 1.0, 0.0)),
@@ -182,7 +186,7 @@ class Evidence:
         mostly, hardly = constants.AGREEMENT
         odds = agreeing * np.log(mostly / hardly) + dissenting * np.log((1 - mostly) / (1 - hardly))
         usual = np.log(constants.USUALLY_AGREES / (1 - constants.USUALLY_AGREES))
-        return (score >= constants.ORIENTED) & (odds + usual > 0)
+        return (score(sign) >= constants.ORIENTED) & (weaker > -confidence.Z) & (odds + usual > 0)
 
     @cached_property
     def own_share(self) -> Floats:

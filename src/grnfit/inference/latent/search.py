@@ -58,7 +58,7 @@ class Point:
     def improve_targets(self, expected: Floats, steps: int = 1) -> Iterator[tuple[Ints, Ints, Targets]]:
         """Move each batch of genes, and give it with its edges. `expected` has the weights' prior means."""
         problem = self.problem
-        spread = problem.weight_size**2 * (constants.WEIGHT_SPREAD**2 + (expected == 0))
+        spread = problem.weight_size**2 * np.where(expected == 0, constants.UNSIGNED_SPREAD, constants.WEIGHT_SPREAD) ** 2
         for (genes, edges), precision in zip(problem.batches, self.precisions, strict=True):
             real, known = edges >= 0, problem.log_rates[genes]
             batch = Targets(

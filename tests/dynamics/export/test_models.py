@@ -85,6 +85,7 @@ def simulated(problem, values):
             if parameter := model.getParameter(symbol):
                 parameter.setValue(float(values.get(value, value)))
         species = [one.getId() for one in model.getListOfSpecies()]
+        species += [one.getId() for one in model.getListOfParameters() if one.getId().startswith("drive_")]
         constants = {one.getId(): one.getValue() for one in model.getListOfParameters() if one.getConstant()}
         levels = run(libsbml.writeSBMLToString(document), rows.time, species)
         for column, (index, row) in enumerate(rows.iterrows()):

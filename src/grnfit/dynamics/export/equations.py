@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from grnfit.errors import InputError, listing
 from grnfit.expression.parameters import PRODUCTION, STIMULUS, THRESHOLD, WEIGHT, Kind
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
+from grnfit.inference.latent.knots import Knots
 from grnfit.inference.problem import Problem
 from grnfit.model.kinetics import Terms
 from grnfit.model.splines import SmoothingSpline
+from grnfit.numerics import Ints
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 DRIVE = "(stimulus_begun - stimulus_ended)"
@@ -65,11 +68,12 @@ def _plain(name: str) -> str:
     return re.sub("[^A-Za-z0-9]", "_", name)
 
 
-def with_equations(format_name: str, result: Any) -> Fit:
+def with_equations(format_name: str, result: Any) -> Any:
     """The result, if it can be written as a system of differential equations."""
     regression = "a ridge regression, which predicts from measured regulators. Fit with --method joint."
-    refuse(format_name, {regression: not isinstance(result, Fit), **xml_obstacles(result.network.genes)})
-    return cast(Fit, result)
+    solved = isinstance(result, Fit | LatentFit)
+    refuse(format_name, {regression: not solved, **xml_obstacles(result.network.genes)})
+    return result
 
 
 def model_rows(problem: Problem) -> list[int]:
@@ -152,6 +156,49 @@ def _spline(curve: SmoothingSpline) -> str:
         cubic = f"(({third!r} * {since} + {second!r}) * {since} + {first!r}) * {since} + {value!r}"
         cases.append(f"{cubic}, time < {end!r}")
     return _piecewise(cases, repr(cubics[-1][-1]))
+
+
+def knot_sets(knots: Knots) -> list[Ints]:
+    """The knots of each simulation. A steady state has its own, since it is not where the course ends."""
+    key = 2 * knots.condition + np.isinf(knots.time)
+    return [np.flatnonzero(key == one) for one in np.unique(key)]
+
+
+def knot_shares(knots: Knots, sets: Sequence[Ints]) -> dict[int, str]:
+    """Each knot's share in linear interpolation, which is level beyond the ends. `CURVE_SET` picks a set.
+
+    There is no condition on time, since libRoadRunner fails on one that falls at a replicated time.
+    """
+    shares = {}
+    for number, own in enumerate(sets, 1):
+        ramps = [
+            f"(1 + (abs(time - {start!r}) - abs(time - {end!r})) / {end - start!r}) / 2"
+            for start, end in pairwise(knots.time[own].tolist())
+        ]
+        for knot, (rise, fall) in zip(own.tolist(), pairwise(["1", *ramps, ""]), strict=True):
+            share = f"{rise} - {fall}" if fall else rise
+            shares[knot] = _piecewise([f"{share}, {CURVE_SET} == {number}"], "0") if sets[1:] else share
+    return shares
+
+
+def knot_values(
+    fit: LatentFit, row: int, knots: Iterable[int], symbols: Symbols
+) -> list[tuple[str, str, float]]:
+    """The identifier, name and value of a regulator's activity at each of these knots."""
+    gene, conditions, at = fit.acting[row], fit.expression.conditions, fit.knots
+    return [
+        (
+            symbols("a", gene, f"knot{knot + 1}"),
+            f"activity of {gene} in {conditions[at.condition[knot]].name} at time {at.time[knot]:g}",
+            float(fit.curves.value[row, knot]),
+        )
+        for knot in knots
+    ]
+
+
+def log_level(gene: str, symbols: Symbols) -> str:
+    """In a fit with activities: the log2 of the gene's level, plus the offset of counts or linear data."""
+    return f"log({symbols('x', gene)}) / log(2) + {symbols('drive', gene)}"
 
 
 def _piecewise(cases: list[str], otherwise: str) -> str:

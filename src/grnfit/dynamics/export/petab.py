@@ -1,18 +1,29 @@
 """A fit as a PEtab (version 1) problem, whose nominal values are the estimate."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from grnfit.dynamics.export.equations import CURVE_SET, Symbols, measurement, model_rows
+from grnfit.dynamics.export.equations import (
+    CURVE_SET,
+    Symbols,
+    knot_sets,
+    knot_values,
+    log_level,
+    measurement,
+    model_rows,
+)
 from grnfit.errors import listing, needing_extra, notices
-from grnfit.expression.parameters import BASELINE, STIMULUS
+from grnfit.expression.parameters import BASELINE, DEGRADATION, STIMULUS
+from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import likelihood_unit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.problem import Problem
 from grnfit.model.scenario import Scenario
-from grnfit.numerics import Flags, Floats
+from grnfit.numerics import Flags, Floats, Ints
 
 FILES = (
     "problem.yaml",
@@ -36,33 +47,76 @@ problems:
 _REACH, _FACTOR = 10.0, 1000.0
 
 
-def write_petab(fit: Fit, folder: Path) -> None:
+def write_petab(fit: Fit | LatentFit, folder: Path) -> None:
     with needing_extra("petab", "To export PEtab, install libSBML and petab"):
         import libsbml  # noqa: F401
-    from grnfit.dynamics.export.sbml import save_document, sbml_document
+    from grnfit.dynamics.export.sbml import activity_document, save_document, sbml_document
 
     symbols = Symbols(fit.network.genes)
-    names = [series.name for series in fit.expression.conditions]
-    save_document(
-        sbml_document(fit, Scenario(), symbols, model_rows(fit.problem), names), folder / "model.xml"
-    )
-    conditions, estimated = _conditions(fit, symbols)
-    measurements = _measurements(fit.problem, symbols)
-    observables = _observables(fit, symbols)
+    if isinstance(fit, LatentFit):
+        sets = knot_sets(fit.knots)
+        document = activity_document(fit, sets, symbols)
+        conditions, measurements = _activity_experiments(fit, sets, symbols)
+        formulas = [log_level(gene, symbols) for gene in fit.network.genes]
+        observables = _observable_table(fit, symbols, formulas, fit.noise, "normal")
+        parameters = _activity_parameters(fit, symbols)
+        notices.warning(
+            "The activities and each gene's own drive are held at their estimates, and PEtab cannot express "
+            "the priors. The residuals are ours, but a refit will move, and its intervals will be too narrow."
+        )
+    else:
+        names = [series.name for series in fit.expression.conditions]
+        document = sbml_document(fit, Scenario(), symbols, model_rows(fit.problem), names)
+        conditions, estimated = _conditions(fit, symbols)
+        measurements, observables = _measurements(fit.problem, symbols), _observables(fit, symbols)
+        parameters = _parameters(fit, estimated)
+        if fit.details:
+            notices.warning(
+                f"PEtab has no {fit.method} method. Other tools will fit all the equations together, so "
+                "their optimum may differ."
+            )
+    save_document(document, folder / "model.xml")
     tables = {
         "conditions": conditions,
         "observables": observables[observables.observableId.isin(measurements.observableId)],
-        "measurements": measurements,
-        "parameters": _parameters(fit, estimated),
+        # pyPESTO pairs the rows with its simulations by position, and runs these in the order of their names.
+        "measurements": measurements.sort_values("simulationConditionId", kind="stable"),
+        "parameters": parameters,
     }
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.tsv", sep="\t", index=False, lineterminator="\n")
     (folder / "problem.yaml").write_text(_INDEX, encoding="utf-8")
-    if fit.details:
-        notices.warning(
-            f"PEtab has no {fit.method} method. Other tools will fit all the equations together, so their "
-            "optimum may differ."
-        )
+
+
+def _activity_experiments(
+    fit: LatentFit, sets: Sequence[Ints], symbols: Symbols
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The condition table, with a row for each set of knots, and the log2 measurements."""
+    records, parts = [], []
+    for number, own in enumerate(sets, 1):
+        series, times = fit.logged.conditions[fit.knots.condition[own[0]]], fit.knots.time[own]
+        names = [series.name] + ["at steady state"] * bool(series.is_course and np.isinf(times[0]))
+        symbol = symbols("condition", *names)
+        record = {"conditionId": symbol, "conditionName": " ".join(["condition", *names])}
+        records.append(record | ({CURVE_SET: number} if len(sets) > 1 else {}))
+        values = np.where(np.isin(series.times, times), series.values, np.nan)
+        parts.append(_measurement_rows(fit.network.genes, symbols, symbol, series.times, values))
+    if perturbed := [f"{gene} in {one.name}" for one in fit.expression.conditions for gene in one.perturbed]:
+        notices.warning(f"The experimenter set these, so they are no measurements: {listing(perturbed)}.")
+    return pd.DataFrame(records), pd.concat(parts)
+
+
+def _activity_parameters(fit: LatentFit, symbols: Symbols) -> pd.DataFrame:
+    """The activities are listed but held, since they and the weights share one scale."""
+    table, rows, knots = fit.table, fit.unknown_rows, range(fit.knots.time.size)
+    names = [symbols.parameter(table.kind[row], table.gene[row], table.regulator[row]) for row in rows]
+    held = pd.DataFrame(
+        [one for row in range(len(fit.latent)) for one in knot_values(fit, row, knots, symbols)],
+        columns=["parameterId", "parameterName", "nominalValue"],
+    )
+    reach = _REACH * max(held.nominalValue.abs().max(), 1.0)
+    held = held.assign(parameterScale="lin", lowerBound=-reach, upperBound=reach, estimate=0)
+    return pd.concat([_parameter_table(fit, names, table.kind[rows] == DEGRADATION, 1.0), held])
 
 
 def _conditions(fit: Fit, symbols: Symbols) -> tuple[pd.DataFrame, dict[int, str]]:
@@ -125,32 +179,33 @@ def _observables(fit: Fit, symbols: Symbols) -> pd.DataFrame:
         noise = np.full(noise.size, noise[0])
     if not problem.loss.squared:  # the Laplace scale that weighs a miss against the prior as we do
         noise = noise / np.sqrt(2) if problem.objective.likelihood else 2 * noise**2
+    return _observable_table(fit, symbols, formulas, noise, "normal" if problem.loss.squared else "laplace")
+
+
+def _observable_table(
+    fit: Estimate, symbols: Symbols, formulas: list[str], noise: Floats, distribution: str
+) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "observableId": [symbols("y", gene) for gene in genes],
-            "observableName": [f"gene {gene}" for gene in genes],
+            "observableId": [symbols("y", gene) for gene in fit.network.genes],
+            "observableName": [f"gene {gene}" for gene in fit.network.genes],
             "observableFormula": formulas,
-            "noiseFormula": noise * problem.observation.error_unit,
-            "noiseDistribution": "normal" if problem.loss.squared else "laplace",
+            "noiseFormula": noise * fit.observation.error_unit,
+            "noiseDistribution": distribution,
         }
     )
 
 
 def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
     genes, parts = problem.network.genes, []
-    observables = np.array([symbols("y", gene) for gene in genes], dtype=object)
     for index, series in enumerate(problem.expression.conditions):
         values = series.values
         if problem.observation.scale.counted:
             values = np.log2(values + _pseudocounts(problem)[:, None])
-        gene, sample = np.nonzero(~np.isnan(values) & _weighed(problem, index))
-        columns = {
-            "observableId": observables[gene],
-            "simulationConditionId": symbols("condition", series.name),
-            "measurement": values[gene, sample],
-            "time": series.times[sample],
-        }
-        parts.append(pd.DataFrame(columns))
+        values = np.where(_weighed(problem, index), values, np.nan)
+        parts.append(
+            _measurement_rows(genes, symbols, symbols("condition", series.name), series.times, values)
+        )
     if own := (problem.scored * problem.cells.deleted).sum():
         notices.warning(
             f"Left out {own:,} values of deleted genes in their own strains. They add only a constant to the "
@@ -165,8 +220,21 @@ def _measurements(problem: Problem, symbols: Symbols) -> pd.DataFrame:
             f"The model holds the smoothed values of {listing(unfitted)} in place of equations, so those "
             "values are left out of the measurements."
         )
-    # pyPESTO pairs the rows with its simulations by position, and runs these in the order of their names.
-    return pd.concat(parts).sort_values("simulationConditionId", kind="stable", ignore_index=True)
+    return pd.concat(parts)
+
+
+def _measurement_rows(
+    genes: Sequence[str], symbols: Symbols, condition: str, times: Floats, values: Floats
+) -> pd.DataFrame:
+    gene, sample = np.nonzero(~np.isnan(values))
+    return pd.DataFrame(
+        {
+            "observableId": np.array([symbols("y", name) for name in genes], dtype=object)[gene],
+            "simulationConditionId": condition,
+            "measurement": values[gene, sample],
+            "time": times[sample],
+        }
+    )
 
 
 def _weighed(problem: Problem, condition: int) -> Flags:
@@ -178,26 +246,31 @@ def _weighed(problem: Problem, condition: int) -> Flags:
 
 
 def _parameters(fit: Fit, estimated: dict[int, str]) -> pd.DataFrame:
-    problem, table = fit.problem, fit.table
-    rows, logged = problem.system.unknown_rows, problem.logged
+    names = [estimated.get(row) for row in fit.unknown_rows.tolist()]
+    parameters = _parameter_table(fit, names, fit.problem.logged, fit.problem.units)
+    parameters["objectivePriorType"], parameters["objectivePriorParameters"] = _priors(fit, estimated)
+    return parameters.dropna(subset="parameterId")
+
+
+def _parameter_table(
+    fit: Estimate, identifiers: Sequence[str | None], logged: Flags, units: Floats | float
+) -> pd.DataFrame:
+    """A row for each unknown."""
+    table, rows = fit.table, fit.unknown_rows
     value, lower, upper = fit.values[rows], table.lower[rows], table.upper[rows]
-    reach = _REACH * np.maximum(np.abs(value), problem.units)
+    reach = _REACH * np.maximum(np.abs(value), units)
     open_below = np.where(logged, lower <= 0, np.isinf(lower))
-    kinds, settings = _priors(fit, estimated)
-    parameters = pd.DataFrame(
+    return pd.DataFrame(
         {
-            "parameterId": [estimated.get(row) for row in rows.tolist()],
+            "parameterId": identifiers,
             "parameterName": [table.name(row) for row in rows.tolist()],
             "parameterScale": np.where(logged, "log", "lin"),
             "lowerBound": np.where(open_below, np.where(logged, value / _FACTOR, value - reach), lower),
             "upperBound": np.where(np.isinf(upper), np.where(logged, value * _FACTOR, value + reach), upper),
             "nominalValue": value,
             "estimate": 1,
-            "objectivePriorType": kinds,
-            "objectivePriorParameters": settings,
         }
     )
-    return parameters.dropna(subset="parameterId")
 
 
 def _priors(fit: Fit, estimated: dict[int, str]) -> tuple[list[str], list[str]]:

@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from grnfit.dynamics.export.equations import (
     CURVE_SET,
     Symbols,
     curve_formulas,
+    knot_sets,
+    knot_shares,
+    knot_values,
+    log_level,
     measurement,
     model_rows,
     mrna_levels,
@@ -17,10 +23,12 @@ from grnfit.dynamics.export.equations import (
 )
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.errors import needing_extra, notices
-from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, STIMULUS, Parameter
+from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, STIMULUS, WEIGHT, Parameter
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.problem import Problem
 from grnfit.model.scenario import Scenario
+from grnfit.numerics import Ints
 from grnfit.reading.times import SECONDS
 
 with needing_extra("sbml", "To export SBML, install libSBML"):
@@ -29,31 +37,60 @@ with needing_extra("sbml", "To export SBML, install libSBML"):
 _NO_UNIT = "dimensionless"
 
 
-def write_sbml(fit: Fit, path: Path, condition: str | None) -> None:
+def write_sbml(fit: Fit | LatentFit, path: Path, condition: str | None) -> None:
     """The model in one condition. `y_GENE` is the gene's curve on the data's scale."""
-    problem, table = fit.problem, fit.table
-    symbols, scenario = Symbols(problem.network.genes), usual_scenario(fit, condition)
+    symbols, scenario = Symbols(fit.network.genes), usual_scenario(fit, condition)
+    name, conditions = scenario.condition, fit.expression.conditions
+    if isinstance(fit, LatentFit):  # its activities are known only in the conditions that were fitted
+        name = name or min(conditions, key=lambda one: bool(one.perturbed)).name
+        document, curves = _with_activities(fit, [one.name for one in conditions].index(name), symbols)
+    else:
+        document, curves = _with_mrnas(fit, scenario, symbols)
+    for gene, curve in curves.items():
+        _rule(document.getModel(), symbols("y", gene), f"{gene} as measured", curve)
+    save_document(document, path)
+    if condition is None and len(conditions) > 1:
+        notices.warning(
+            f"SBML holds one condition, here {name or 'the unperturbed network'}"
+            f"{'' if scenario.stimulus or not fit.table.of_kind(STIMULUS).size else ' with no stimulus'}. "
+            "Choose another with --condition, or export PEtab, which holds them all."
+        )
+
+
+def _with_mrnas(fit: Fit, scenario: Scenario, symbols: Symbols) -> tuple[Any, dict[str, str]]:
+    """The document, and each gene's curve on the data's scale."""
+    problem, table, curves = fit.problem, fit.table, {}
     # A baseline belongs to the measurements, not to the curves.
     rows = [row for row in model_rows(problem) if table.kind[row] != BASELINE]
     document = sbml_document(fit, scenario, symbols, rows, [scenario.condition])
-    model = document.getModel()
     starts = problem.own_starts[table.condition[problem.own_starts] == scenario.condition]
     against_start = set(table.gene[starts].tolist()).difference(problem.model.followed)
     for index, gene in enumerate(problem.network.genes):
         level = seen_level(problem, gene, symbols)
         if gene in against_start:
             level += f" / {symbols.parameter(INITIAL, gene)}"
-        _variable(model, symbols("y", gene), f"{gene} as measured")
-        _set(
-            model.createAssignmentRule(), Variable=symbols("y", gene), Math=measurement(problem, index, level)
-        )
-    save_document(document, path)
-    if condition is None and len(problem.expression.conditions) > 1:
+        curves[gene] = measurement(problem, index, level)
+    return document, curves
+
+
+def _with_activities(fit: LatentFit, number: int, symbols: Symbols) -> tuple[Any, dict[str, str]]:
+    """The document of this condition, and each measured gene's curve on the data's scale."""
+    series, logged, curves = fit.expression.conditions[number], fit.expression.scale.logged, {}
+    own, *steady = (own for own in knot_sets(fit.knots) if fit.knots.condition[own[0]] == number)
+    if steady:
         notices.warning(
-            f"SBML holds one condition, here {scenario.condition or 'the unperturbed network'}"
-            f"{'' if scenario.stimulus or not table.of_kind(STIMULUS).size else ' with no stimulus'}. "
-            "Choose another with --condition, or export PEtab, which holds them all."
+            f"SBML holds the time course of {series.name}, and cannot express its steady state, which has "
+            "activities of its own. PEtab holds both."
         )
+    for row in np.flatnonzero(fit.counts).tolist():
+        gene, offset = fit.network.genes[row], float(fit.observation.offset[row])
+        curve = log_level(gene, symbols)
+        if gene in series.deleted:
+            curve = "-INF" if logged else "0"
+        elif not logged:
+            curve = f"(2^({curve}) - {offset!r} + abs(2^({curve}) - {offset!r})) / 2"  # never below 0
+        curves[gene] = curve
+    return activity_document(fit, [own], symbols), curves
 
 
 def save_document(document: Any, path: Path) -> None:
@@ -68,15 +105,7 @@ def sbml_document(
     Conditions differ only in parameters, which are left at this scenario's values.
     """
     problem, table = fit.problem, fit.table
-    document = libsbml.SBMLDocument(3, 1)
-    model = _set(
-        document.createModel(),
-        Id="grnfit",
-        Name=f"A gene regulatory network with {problem.kinetics} kinetics",
-    )
-    _set_units(model, problem.expression.time_unit)
-    _set(model.createCompartment(), Id="cell", Constant=True, Size=1.0, SpatialDimensions=3, Units=_NO_UNIT)
-
+    document, model = _new_model(f"{problem.kinetics} kinetics", problem.expression.time_unit)
     values = problem.system.slot_values(fit.values, scenario.condition)
     for slot, row in {problem.system.slot[row]: row for row in rows}.items():
         names = table.kind[row], table.gene[row], table.regulator[row]
@@ -90,8 +119,7 @@ def sbml_document(
     for gene, unfitted in zip(problem.network.genes, problem.is_unfitted.tolist(), strict=True):
         switch = symbols("on", gene)
         _parameter(model, switch, f"0 deletes {gene}", float(gene not in scenario.held))
-        species = _set(model.createSpecies(), Id=symbols("x", gene), Name=gene, Compartment="cell")
-        _set(species, HasOnlySubstanceUnits=False, BoundaryCondition=unfitted, Constant=False)
+        _species(model, symbols("x", gene), gene, boundary=unfitted)
         if not unfitted:
             _add_equation(model, problem, gene, symbols, gene in stimulated)
         if gene in curves:
@@ -101,6 +129,40 @@ def sbml_document(
             _set(model.createAssignmentRule(), Variable=seen, Math=f"{switch} * {curves[gene]}")
     if problem.model.delay:
         _add_proteins(model, problem, symbols)
+    return document
+
+
+def activity_document(fit: LatentFit, sets: Sequence[Ints], symbols: Symbols) -> Any:
+    """dx/dt = d (2^(weights x activities) - x) from rest, with the curves over these sets of knots."""
+    document, model = _new_model("unmeasured activities", fit.expression.time_unit)
+    table, shares = fit.table, knot_shares(fit.knots, sets)
+    for *names, value in zip(table.kind, table.gene, table.regulator, fit.values, strict=True):
+        _parameter(model, symbols.parameter(*names), Parameter(*names).label, value)
+    if len(sets) > 1:
+        _parameter(model, CURVE_SET, "the condition whose activities and drives apply", 1.0)
+    for knot, share in shares.items():
+        _rule(model, f"knot{knot + 1}", f"the share of the knot at time {fit.knots.time[knot]:g}", share)
+
+    def interpolated(values: Sequence[str | float]) -> str:
+        return " + ".join(f"{value} * knot{knot + 1}" for value, knot in zip(values, shares, strict=True))
+
+    for row, gene in enumerate(fit.acting):
+        values = knot_values(fit, row, shares, symbols)
+        for value in values:
+            _parameter(model, *value)
+        name = f"the activity of {gene}" + ", from its measured mRNA" * (gene not in fit.latent)
+        _rule(model, symbols("a", gene), name, interpolated([symbol for symbol, *_ in values]))
+    for gene, drive, count in zip(fit.network.genes, fit.rest[:, list(shares)], fit.counts, strict=True):
+        terms = [
+            f"{symbols.parameter(WEIGHT, gene, regulator)} * {symbols('a', regulator)}"
+            for regulator in fit.network.regulators[gene]
+        ]
+        resting = f"2^({' + '.join(terms)})" if terms else "1"
+        _species(model, symbols("x", gene), gene, boundary=False)
+        _add_reactions(model, gene, symbols, resting, f"{symbols.parameter(DEGRADATION, gene)} * {resting}")
+        if count:
+            name = f"the log2 level and drive of {gene} that the network lacks"
+            _rule(model, symbols("drive", gene), name, interpolated(drive.tolist()))
     return document
 
 
@@ -116,28 +178,42 @@ def _add_proteins(model: Any, problem: Problem, symbols: Symbols) -> None:
 
 
 def _add_equation(model: Any, problem: Problem, gene: str, symbols: Symbols, stimulated: bool) -> None:
-    """dx/dt = production - d x, as two reactions."""
-    level, switch = symbols("x", gene), symbols("on", gene)
-    _set(model.createInitialAssignment(), Symbol=level, Math=f"{switch} * {symbols.parameter(INITIAL, gene)}")
+    switch = symbols("on", gene)
+    start = f"{switch} * {symbols.parameter(INITIAL, gene)}"
     rate = f"{switch} * ({production(problem, gene, symbols, stimulated)})"
     # Additive production may be negative.
-    making = _reaction(model, symbols("production", gene), rate, reversible=problem.kinetics.additive)
+    making = _add_reactions(model, gene, symbols, start, rate, reversible=problem.kinetics.additive)
     for regulator, seen in regulator_levels(problem, gene, symbols).items():
         if seen == symbols("x", regulator):
             making.createModifier().setSpecies(seen)
+
+
+def _add_reactions(
+    model: Any, gene: str, symbols: Symbols, start: str, rate: str, reversible: bool = False
+) -> Any:
+    """dx/dt = rate - d x, as two reactions. The first is returned."""
+    level = symbols("x", gene)
+    _set(model.createInitialAssignment(), Symbol=level, Math=start)
+    making = _reaction(model, symbols("production", gene), rate, reversible)
     rate = f"{symbols.parameter(DEGRADATION, gene)} * {level}"
     decay = _reaction(model, symbols("degradation", gene), rate, reversible=False)
     for reference in (making.createProduct(), decay.createReactant()):
         _set(reference, Species=level, Stoichiometry=1.0, Constant=True)
+    return making
 
 
-def _set_units(model: Any, time_unit: str | None) -> None:
+def _new_model(kind: str, time_unit: str | None) -> tuple[Any, Any]:
+    """A document and its model, with the units and the compartment."""
+    document = libsbml.SBMLDocument(3, 1)
+    model = _set(document.createModel(), Id="grnfit", Name=f"A gene regulatory network with {kind}")
     _set(model, SubstanceUnits=_NO_UNIT, ExtentUnits=_NO_UNIT)
+    _set(model.createCompartment(), Id="cell", Constant=True, Size=1.0, SpatialDimensions=3, Units=_NO_UNIT)
     if time_unit in SECONDS:
         unit = _set(model.createUnitDefinition(), Id="time_unit").createUnit()
         unit.initDefaults()
         _set(unit, Kind=libsbml.UNIT_KIND_SECOND, Multiplier=SECONDS[time_unit])
         model.setTimeUnits("time_unit")
+    return document, model
 
 
 def _add_stimulus(model: Any, start: float, end: float) -> None:
@@ -156,6 +232,16 @@ def _parameter(model: Any, symbol: str, name: str, value: float) -> None:
 
 def _variable(model: Any, symbol: str, name: str) -> Any:
     return _set(model.createParameter(), Id=symbol, Name=name, Constant=False)
+
+
+def _rule(model: Any, symbol: str, name: str, formula: str) -> None:
+    _variable(model, symbol, name)
+    _set(model.createAssignmentRule(), Variable=symbol, Math=formula)
+
+
+def _species(model: Any, symbol: str, gene: str, boundary: bool) -> None:
+    species = _set(model.createSpecies(), Id=symbol, Name=gene, Compartment="cell")
+    _set(species, HasOnlySubstanceUnits=False, BoundaryCondition=boundary, Constant=False)
 
 
 def _reaction(model: Any, symbol: str, rate: str, reversible: bool) -> Any:

@@ -22,6 +22,7 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.expression import Condition
 from grnfit.expression.parameters import BASELINE, DEGRADATION, INITIAL, PRODUCTION, THRESHOLD, WEIGHT
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.objectives import GRNMAP, GRNMAP_ALPHA, GRNMAP_LIMIT
 from grnfit.inference.posing import pose
 from grnfit.inference.problem import Problem
@@ -46,8 +47,13 @@ def grnmap_problem(network: Any, expression: Any, tables: StudyInputs, kinetics:
     return pose(replace(study, objective=GRNMAP, kinetics=kinetics or study.kinetics))
 
 
-def write_fit_input(result: Fit, path: Path, alpha: float | None) -> None:
+def write_fit_input(result: Fit | LatentFit, path: Path, alpha: float | None) -> None:
     """The workbook that poses a result's problem, by default with its penalty."""
+    if isinstance(result, LatentFit):
+        raise InputError(
+            f"A GRNmap workbook cannot express an unmeasured activity, as of {listing(result.latent)}. "
+            "Fit with --regulators mrna, or export the tables in place of the fit."
+        )
     if alpha is None:
         alpha = grnmap_alpha(result, result.workbook.alpha if result.workbook else None)
     write_input_workbook(result.problem, path, alpha, result.simulation_times, result.workbook)

@@ -62,7 +62,7 @@ def write_petab(fit: Fit | LatentFit, folder: Path) -> None:
         parameters = _activity_parameters(fit, symbols)
         notices.warning(
             "The activities and each gene's own drive are held at their estimates, and PEtab cannot express "
-            "the priors. The residuals are ours, but a refit will move, and its intervals will be too narrow."
+            "the priors. The residuals are ours, but a refit will move, and its intervals may be too narrow."
         )
     else:
         names = [series.name for series in fit.expression.conditions]

@@ -247,7 +247,7 @@ def _held_levels(
     levels = [(name, fold) for name, fold in overexpress.items() if 0 < fold < np.inf]
     for name, level in [*((name, 0.0) for name in knockout), *levels]:
         with faults.collecting():
-            if held.setdefault(fit.network.find(name), level) != level:
+            if held.setdefault(fit.find(name), level) != level:
                 faults.add(f"{name} is given two different levels. Keep one.")
     faults.raise_if_any()
     return held

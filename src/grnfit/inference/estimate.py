@@ -104,6 +104,11 @@ class Estimate:
         undetermined, reason = np.full(edges, "undetermined"), np.full(edges, self.why_no_call)
         return Calls(undetermined, np.full(edges, 0.5), reason, trusted, np.zeros_like(trusted))
 
+    def find(self, name: str) -> str:
+        """The network's gene of this name, or of this other name."""
+        genes = [gene for gene, others in self.other_names if name.casefold() in map(str.casefold, others)]
+        return genes[0] if len(genes) == 1 and name not in self.network.targets else self.network.find(name)
+
     def by_row(self, quantity: str) -> Floats:
         """Part of the uncertainty for each row of the table: NaN where it is held, or there is none."""
         found = np.full(len(self.table), np.nan)

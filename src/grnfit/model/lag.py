@@ -42,6 +42,14 @@ class Lag(NamedTuple):
         new, before = (1 - self.kept)[..., None], np.roll(changes, 1, axis=-2)
         return self._carried(new * (changes + self.earlier[..., None] * (before - changes)))
 
+    def adjoint(self, by_level: Floats) -> Floats:
+        """From a function's slopes by the levels to those by the production."""
+        carried = by_level.copy()
+        for knot in range(carried.shape[1] - 1, 0, -1):
+            carried[:, knot - 1] += self.kept[:, knot] * carried[:, knot]
+        made = (1 - self.kept) * carried
+        return made * (1 - self.earlier) + np.roll(made * self.earlier, -1, axis=1)
+
     def by_production(self) -> Floats:
         """Genes x knots x knots."""
         return self.response(np.eye(self.kept.shape[1]))

@@ -21,7 +21,7 @@ def findings(fit: LatentFit) -> list[str]:
         start, peak = (f"{'time ' * (not unit)}{row[name]:g}{unit}" for name in ("half_way_by", "peak_time"))
         when = f", most at {peak}" if start == peak else f", half-way by {start} and most at {peak}"
         where, when = f" in {row['condition']}" * several, when * bool(np.isfinite(row["peak_time"]))
-        share = f"It carries {row['share_of_response']:.0%} of the targets' response."
+        share = f"It carries {row['share_of_response']:.0%} of the targets' response{' there' * several}."
         lines.append(f"{what} {verb[row['direction']]}{where}{when}. {share}")
     if len(moving) > _NAMED:
         lines.append(

@@ -31,7 +31,7 @@ def activity_table(fit: LatentFit) -> pd.DataFrame:
 
 
 def regulator_table(fit: LatentFit) -> pd.DataFrame:
-    """Each regulator in the condition where it carries most of the response, the largest share first."""
+    """Each regulator in the condition where it carries most of the response, the strongest first."""
     if fit not in _REGULATORS:
         conditions, edges = fit.expression.conditions, edge_table(fit)
         usual = [number for number, one in enumerate(conditions) if not one.perturbed] or range(
@@ -42,15 +42,15 @@ def regulator_table(fit: LatentFit) -> pd.DataFrame:
         for verdict in ("activates", "represses"):
             table[verdict] = table.regulator.map((edges.verdict == verdict).groupby(edges.regulator).sum())
         table.insert(2, "targets", table.regulator.map(edges.regulator.value_counts()))
-        table = table.sort_values("share_of_response", ascending=False, kind="stable", ignore_index=True)
-        _REGULATORS[fit] = table.assign(**fit.expression.unit_column)
+        table = table.sort_values("carried", ascending=False, kind="stable", ignore_index=True)
+        _REGULATORS[fit] = table.drop(columns="carried").assign(**fit.expression.unit_column)
     return _REGULATORS[fit].copy()
 
 
 def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, object]:
     gene = fit.acting[row]
     carried = np.array([strain.carried([gene]) for strain in strains])
-    strain = strains[np.argmax(carried[:, 0])]
+    strain = strains[best := int(np.argmax(carried[:, 0]))]
     own, times = strain.course.own, strain.times
     change = fit.curves.value[row, own] - fit.curves.value[row, own[0]]
     scores = np.abs(change) / np.sqrt(fit.curves.variance[row, own] + 1e-12)
@@ -68,7 +68,8 @@ def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, ob
     return {
         "regulator": gene,
         "acts_through": "activity" if gene in fit.latent else "mRNA",
-        "share_of_response": carried[:, 0].sum() / max(carried[:, 1].sum(), 1e-12),
+        "share_of_response": carried[best, 0] / max(carried[best, 1], 1e-12),
+        "carried": carried[:, 0].sum(),
         "condition": fit.expression.conditions[strain.condition].name,
         "direction": direction if moves else "none",
         "half_way_by": times[reached[0]] if moves else np.nan,

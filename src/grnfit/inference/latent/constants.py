@@ -1,8 +1,9 @@
 """The constants that shape a fit with activities. docs/benchmarks.md says which data they were chosen on."""
 
 # The activities
-EARLY_KNOT = 0.1  # its share of the time to the first sample
-EARLY_LIKENESS = 0.7  # the prior takes it to lie at this share, so that it stays near that sample's knot
+# An activity is taken to reach the first sample's value at this share of the time to it. No sample shows how it
+# got there, so its band allows for this share of that value at the early knot, and this at the sample's.
+EARLY_KNOT, EARLY_SPREAD = 0.1, (0.5, 0.1)
 CURVE_LENGTH = 0.5  # of the root of a course's span: over this, an activity loses its memory
 ROUGH_SHARE = 0.05  # of the prior's roughness that is allowed for between knots: real curves are smoother
 OWN_REST = 0.5  # the variance of a mutant's departure at rest, against that of its departure later

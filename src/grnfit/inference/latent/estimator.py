@@ -71,7 +71,9 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
     uncertainty, p_wiring = None, np.nan
     if intervals and iterations < constants.MOST_ITERATIONS:
         outward = np.append(np.sign(value[:edges]), np.zeros(genes))
-        down, up = (confidence.Z * spread * np.where(outward == side, constants.OUTWARD, 1) for side in (-1, 1))
+        down, up = (
+            confidence.Z * spread * np.where(outward == side, constants.OUTWARD, 1) for side in (-1, 1)
+        )
         uncertainty = Uncertainty(
             "the curvature",
             natural(value - down)[free],
@@ -181,6 +183,9 @@ def _curves(point: Point, equations: NormalEquations, turned: Floats) -> Activit
     posterior, steps = shape @ equations.covariances @ shape, np.diff(np.eye(free.shape[1]), axis=0)
     variance[: problem.free] = diagonals(posterior)
     bridge[: problem.free, 1:] = diagonals(steps @ (constants.ROUGH_SHARE * prior - posterior) @ steps.T)
+    early = problem.knots.early
+    for later, spread in enumerate(constants.EARLY_SPREAD):
+        variance[: problem.free, early + later] += (spread * (free[:, early] - free[:, early - 1])) ** 2
     by_typical[: problem.free] = times(shape, equations.by_typical)
     sign = turned[:, None] * moving
     return ActivityCurves(sign * point.activities + 0.0, moving * variance, bridge, sign * by_typical)

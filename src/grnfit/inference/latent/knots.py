@@ -44,6 +44,15 @@ class Knots:
         return np.searchsorted(self.condition, self.condition)
 
     @cached_property
+    def early(self) -> Ints:
+        """The first knot after each course's onset. The next one is its first sample."""
+        return np.flatnonzero((np.roll(self.time, 1) == self._onsets) & np.isfinite(self.steps))
+
+    @cached_property
+    def _onsets(self) -> Floats:
+        return np.array([_onset(series) for series in self.data.conditions])[self.condition]
+
+    @cached_property
     def wild_types(self) -> Ints:
         """Per condition: the one that it is a variation of, or else itself."""
         conditions = self.data.conditions
@@ -92,12 +101,9 @@ class Knots:
     @cached_property
     def _smooth(self) -> Floats:
         """An Ornstein-Uhlenbeck process in the root of time, since responses are fastest at first."""
-        since = []
-        for series, times in zip(self.data.conditions, self.times_of, strict=True):
-            since.append(np.maximum(np.nan_to_num(times, posinf=0.0) - _onset(series), 0.0))
-            if (later := np.flatnonzero(since[-1])).size:
-                since[-1][later[0]] = constants.EARLY_LIKENESS * since[-1][later[1]]
-        family, time = self.wild_types[self.condition], np.concatenate(since)
+        family, time = self.wild_types[self.condition], np.nan_to_num(self.time, posinf=0.0)
+        time[self.early] = time[self.early + 1]
+        time = np.maximum(time - self._onsets, 0.0)
         span = np.max(np.equal.outer(family, family) * time, axis=1)
         place = np.sqrt(time / np.where(span > 0, span, 1.0)) / constants.CURVE_LENGTH
         return np.exp(-np.abs(np.subtract.outer(place, place))) - np.exp(-np.add.outer(place, place))

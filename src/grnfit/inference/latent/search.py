@@ -58,7 +58,10 @@ class Point:
     def improve_targets(self, expected: Floats, steps: int = 1) -> Iterator[tuple[Ints, Ints, Targets]]:
         """Move each batch of genes, and give it with its edges. `expected` has the weights' prior means."""
         problem = self.problem
-        spread = problem.weight_size**2 * np.where(expected == 0, constants.UNSIGNED_SPREAD, constants.WEIGHT_SPREAD) ** 2
+        spread = (
+            problem.weight_size**2
+            * np.where(expected == 0, constants.UNSIGNED_SPREAD, constants.WEIGHT_SPREAD) ** 2
+        )
         for (genes, edges), precision in zip(problem.batches, self.precisions, strict=True):
             real, known = edges >= 0, problem.log_rates[genes]
             batch = Targets(
@@ -116,6 +119,7 @@ class NormalEquations:
             pull, mixed = batch.pull - times(batch.weighted, batch.step), slopes.mT @ batch.weighted
             tied, held = mixed @ batch.covariance, slopes.mT @ batch.precision @ slopes
             information[genes], pulls[genes] = held - tied @ mixed.mT, times(slopes.mT, pull)
+            pulls[genes] -= batch.rate_doubt
             # A doubtful weight costs in proportion to its activity, which keeps noise out of the activities.
             np.subtract.at(gradient, owner, (batch.covariance[:, :-1, :-1] @ mixed.mT[:, :-1])[real])
             doubt = diagonals(batch.covariance)[:, :-1][real], (owner, np.nonzero(real)[0])

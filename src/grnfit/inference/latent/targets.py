@@ -10,6 +10,7 @@ from grnfit.model.lag import Lag
 from grnfit.numerics import Floats
 
 _LONGEST_STEP, _SHARES_TRIED = 1.0, (1.0, 0.4, 0.1)
+_NUDGE = 1e-3
 
 
 def times(matrices: NDArray[np.floating], vectors: NDArray[np.floating]) -> Floats:
@@ -75,6 +76,16 @@ class Targets:
     def free_precision(self) -> Floats:
         """The precision that is left once the gene's own parameters are integrated out."""
         return self.precision - self.weighted @ self.covariance @ self.weighted.mT
+
+    @cached_property
+    def rate_doubt(self) -> Floats:
+        """The slope by the production of what a doubtful rate costs, in half the log determinant.
+
+        Without it, a jagged activity would gain by letting each gene's rate choose a curve to suit it.
+        """
+        along = times(self.weighted, self.covariance[:, -1])
+        faster = replace(self, point=self.point + _NUDGE * np.eye(self.point.shape[1])[-1])
+        return (faster.lag.adjoint(along) - self.lag.adjoint(along)) / _NUDGE
 
     def improved(self) -> "Targets":
         """After one step of each gene, shortened until it gains."""

@@ -1,4 +1,4 @@
-"""The figures of a fit: its curves, its weights, and its network as in Figure 8 of Dahlquist et al. 2015."""
+"""The figures of a fit: activities, curves, weights, and the network (Dahlquist et al. 2015, Figure 8)."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,33 +6,177 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from grnfit.dynamics.tables import band_among_points, edge_table, gene_table
+from grnfit.dynamics.latent.tables import regulator_table
+from grnfit.dynamics.tables import band_among_points, dense_times, edge_table, gene_table
 from grnfit.dynamics.verdicts import CALLS, associations, edge_verdicts, fitted_label
+from grnfit.errors import InputError
 from grnfit.expression import Condition
 from grnfit.expression.normalisation import LogScale
 from grnfit.expression.profiles import with_profiles
 from grnfit.expression.scales import LOG2, Scale
 from grnfit.expression.statistics import change_tests
 from grnfit.inference.estimate import Estimate
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.numerics import Floats
 from grnfit.page.network import network_figure, shortened
-from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, GREY, MARKERS, PALETTE, edge_kinds, styled
+from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, GREY, MARKERS, PALETTE, edge_kinds, short, styled
 
 _MOST_PANELS, _MOST_CONDITIONS, _MOST_BANDS, _LONG_NAME = 100, 12, 3, 20
 _PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW, _LETTER = 2.3, 1.8, 0.2, 0.08  # inches
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05
 _MOST_REGULATORS = 48  # of a large network: so many can be read across a page
 _MOST_EDGES = 60
+_MOST_COLUMNS, _CLEAREST, _MOST_UNTIMED = 6, 3, 8
+
+
+@styled
+def activities_figure(fit: LatentFit, regulators: Sequence[str] | None = None) -> Figure:
+    """A column for each regulator and condition, with the activity above the clearest targets.
+
+    By default, the leading regulators where they change most. Those that are named get more conditions.
+    """
+    table = regulator_table(fit)
+    leading = table.regulator[table.direction != "none"].tolist() or table.regulator.tolist()
+    shown = list(dict.fromkeys(map(fit.network.find, regulators))) if regulators else leading[:_MOST_COLUMNS]
+    if idle := [gene for gene in shown if gene not in fit.acting]:
+        raise InputError(f"{idle[0]} regulates no gene of this network, so it has no activity.")
+    room = _MOST_CONDITIONS if regulators else _MOST_COLUMNS // len(shown)
+    named = dict(zip(table.regulator, table.condition, strict=True))
+    columns = [(gene, one) for gene in shown for one in sorted(_compared(fit, gene, named[gene])[:room])]
+    edges = _clearest_edges(fit).groupby("regulator").head(_CLEAREST)
+
+    across, blocks = min(len(columns), _MOST_COLUMNS), -(-len(columns) // _MOST_COLUMNS)
+    figure = Figure(figsize=(max(1.9 * across + 0.4, 6.5), 5.8 * blocks), layout="constrained")
+    heights = ([1.5] + [1] * _CLEAREST) * blocks
+    grid = figure.subplots(len(heights), across, squeeze=False, height_ratios=heights)
+    stacks = grid.reshape(blocks, -1, across).swapaxes(1, 2).reshape(-1, 1 + _CLEAREST)
+    first: dict[str, list[Axes]] = {}
+    for (gene, strains), stack in zip(columns, stacks, strict=False):
+        own = edges[edges.regulator == gene]
+        panels = list(stack[: 1 + len(own)])
+        for panel, like in zip(panels, first.setdefault(gene, panels), strict=True):
+            if panel is not like:
+                panel.sharey(like)
+        _draw_activity(fit, gene, own.target.tolist(), strains, panels)
+        for panel, edge in zip(panels[1:], own.itertuples(), strict=True):
+            verb = f"{edge.verdict} " if edge.called else "not called: "
+            panel.set_title(f"{verb}{shortened(edge.target)}", size=8, pad=2, x=1, ha="right")
+    for panel in grid.flat:
+        panel.set_visible(panel.has_data())
+    drawn = {
+        "regulators": (shown, fit.acting),
+        "conditions": ({one for _, some in columns for one in some}, fit.knots.times_of),
+    }
+    parts = [
+        f"{len(some)} of {len(every):,} {noun}"
+        for noun, (some, every) in drawn.items()
+        if len(some) < len(every)
+    ]
+    title = "Activities" + ", with 95% bands," * bool(fit.uncertainty) + " above their clearest targets"
+    figure.suptitle(title + f"\n({', '.join(parts)})" * bool(parts))
+    figure.supylabel("targets' log2 levels: measured (points) and fitted", size=9)
+    return figure
+
+
+def _clearest_edges(fit: LatentFit) -> pd.DataFrame:
+    """Calls first, and then by the weight over its interval's width, as far as the target stands out."""
+    edges = edge_table(fit)
+    size = fit.stands_out * edges.weight.abs() / (edges.upper - edges.lower).fillna(1)
+    edges = edges.assign(called=edges.verdict.isin(CALLS), size=size)
+    tested = fit.table.free[: len(edges)] & (edges.regulator != edges.target)
+    return edges[tested].sort_values(["called", "size"], ascending=False)
+
+
+def _compared(fit: LatentFit, gene: str, first: str) -> list[list[int]]:
+    """Groups of conditions: each course with the gene's own mutants, and then all that have no time.
+
+    After the condition named `first` come those with such a mutant, then wild types by their change.
+    """
+    conditions, activity = fit.expression.conditions, fit.curves.value[fit.acting.index(gene)]
+    groups: dict[int, list[int]] = {}
+    for number, series in enumerate(conditions):
+        usual = int(fit.knots.wild_types[number]) if gene in series.perturbed else number
+        groups.setdefault(usual if series.is_course else -1, []).append(number)
+    ranks = {}
+    for usual, group in groups.items():
+        group.sort(key=lambda one: (one != usual, bool(conditions[one].perturbed)))
+        if usual < 0 and len(group) > _MOST_UNTIMED:
+            level = {one: activity[fit.knots.condition == one][-1] for one in group}
+            others = sorted(group[1:], key=lambda one: -abs(level[one] - level[group[0]]))
+            group[1:] = sorted(others, key=lambda one: gene not in conditions[one].perturbed)[
+                : _MOST_UNTIMED - 1
+            ]
+        lead, span = conditions[group[0]], np.ptp(activity[np.isin(fit.knots.condition, group)])
+        ranks[usual] = (lead.name != first, len(group) == 1, bool(lead.perturbed), -span)
+    return [groups[usual] for usual in sorted(groups, key=ranks.__getitem__)]
+
+
+def _draw_activity(
+    fit: LatentFit, gene: str, targets: list[str], strains: list[int], panels: list[Axes]
+) -> None:
+    """Conditions with no time stand side by side."""
+    genes, conditions, top = fit.network.genes, [fit.logged.conditions[one] for one in strains], panels[0]
+    timed, latent = conditions[0].is_course, gene in fit.latent
+    for place, (number, series) in enumerate(zip(strains, conditions, strict=True)):
+        colour, times = (
+            PALETTE[place % len(PALETTE) * timed],
+            dense_times(fit, [fit.expression.conditions[number]]),
+        )
+        times, sampled = times[np.isfinite(times) == timed], np.isfinite(series.times) == timed
+        value, lower, upper = fit.activity_band(number, times)[:, fit.acting.index(gene)]
+        x, at = (
+            (times, series.times[sampled])
+            if timed
+            else (place + np.array([-0.3, 0.3]), [place] * sampled.sum())
+        )
+        if latent or gene not in series.deleted:  # the level that stands for an absent mRNA is no estimate
+            top.fill_between(x, lower, upper, color=colour, alpha=0.2, lw=0)
+            top.plot(x, np.resize(value, x.size), color=colour, lw=2, label=short(series.name))
+        for panel, row in zip(panels[1:], map(genes.index, targets), strict=True):
+            if genes[row] not in series.deleted:
+                panel.plot(
+                    at,
+                    series.values[row, sampled],
+                    MARKERS[place % 5 * timed],
+                    color=colour,
+                    ms=3,
+                    alpha=0.6,
+                    mew=0,
+                )
+                panel.plot(x, np.resize(fit.log_levels(number, times)[row], x.size), color=colour, lw=1.2)
+        if timed and not place:
+            seen = np.isin(times, series.times)
+            peak = times[np.argmax(abs(value - value[0]) * seen)]
+            for panel in panels:
+                panel.axvline(peak, color=GREY, lw=0.8, ls=":", zorder=0)
+    unknown = latent and not fit.verdicts.oriented[genes.index(gene)]
+    where = f"\n{short(conditions[0].name)}" * (timed and len(fit.expression.conditions) > 1)
+    top.set_title(shortened(gene) + where, size=9.5, weight="bold")
+    top.set_ylabel(
+        "activity (direction unknown)" if unknown else "activity" if latent else "log2 change of mRNA", size=8
+    )
+    if timed and len(strains) > 1:
+        top.legend(fontsize=7.5, handlelength=1)
+    for panel in panels[:-1]:
+        panel.sharex(panels[-1])
+        panel.tick_params(labelbottom=False)
+    if timed:
+        panels[-1].set_xlabel(fit.expression.time_label)
+    else:
+        panels[-1].set_xticks(
+            range(len(strains)), [short(one.name) for one in conditions], rotation=90, size=8
+        )
 
 
 @styled
 def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
-    """By default all genes, or in a large network those with the most targets.
+    """By default all genes, or in a large network the chief regulators or, with activities, targets.
 
     Time courses come first, and then any steady states, as measured against fitted.
     """
@@ -95,6 +239,8 @@ def gene_marks(fit: Estimate) -> dict[str, list[str]]:
     """For each gene, what a reader must know before judging the model by its panel."""
     table = gene_table(fit).set_index("gene")
     flags = {"follows its data": table.follows_data, "badly fitted": table.badly_fitted}
+    if isinstance(fit, LatentFit):
+        flags = {"acts through its mRNA": table.follows_data, "not measured": table.rmse.isna()}
     return {gene: [mark for mark, flagged in flags.items() if flagged[gene]] for gene in table.index}
 
 
@@ -139,6 +285,8 @@ def _draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[st
                 panel.plot(times, curves.value[row], color=colour, linewidth=1.4, zorder=3 - index / 100)
     for _, panel in panels:
         panel.set_ylim(_widened(*panel.get_ylim(), fit.expression.scale))
+        if not np.isfinite(panel.dataLim.intervaly).all():
+            panel.set_axis_off()
     return keys
 
 
@@ -176,6 +324,8 @@ def _leading_genes(fit: Estimate) -> list[str]:
     network = fit.network
     if len(network.genes) <= _MOST_PANELS:
         return list(network.genes)
+    if isinstance(fit, LatentFit):  # its regulators' own mRNAs say little
+        return list(dict.fromkeys(_clearest_edges(fit).target))[:30]
     return [gene for gene, _ in Counter(regulator for regulator, _ in network.edges).most_common(30)]
 
 

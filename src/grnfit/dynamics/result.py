@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import pandas as pd
 
@@ -65,7 +65,8 @@ class Result(BaseResult, Estimate):
 
     kind = "fit"
     table_names = ("edges", "genes", "minima", "parameters", "trajectories")
-    other_files, figure_names, report_files = (ARCHIVE,), ("network", "weights", "curves"), (REPORT,)
+    other_files, report_files = (ARCHIVE,), (REPORT,)
+    figure_names: ClassVar[tuple[str, ...]] = ("network", "weights", "curves")
 
     @property
     def summary(self) -> str:
@@ -157,6 +158,16 @@ class Result(BaseResult, Estimate):
 
         return fitted_graph(self)
 
+    def plot_activities(self, regulators: Sequence[str] | None = None) -> "Figure":
+        """Each regulator's activity above its clearest targets. By default, those of the leading ones."""
+        from grnfit.dynamics.figures import activities_figure
+
+        if not isinstance(self, LatentFit):
+            raise InputError(
+                "This fit has no activities: every regulator acts through its mRNA. Use plot_curves()."
+            )
+        return activities_figure(self, [regulators] if isinstance(regulators, str) else regulators)
+
     def plot_network(self) -> "Figure":
         from grnfit.dynamics.figures import fitted_network_figure
 
@@ -185,7 +196,7 @@ class Result(BaseResult, Estimate):
 
         Args:
             report: Whether to write `report.html`.
-            figures: Also save the network, the weights and the curves as "svg", "pdf" or "png".
+            figures: Also save the network, weights, curves and any activities as "svg", "pdf" or "png".
             inputs: Files that must never be replaced.
         """
         self._save(Path(folder), overwrite, inputs, report, figures)
@@ -221,7 +232,7 @@ class Result(BaseResult, Estimate):
 
         if isinstance(self, Fit) and self.sweep and all(found.kind != "lcurve" for found in analyses):
             analyses = [describe_sweep(self, self.sweep), *analyses]
-        plots = {"network": self.plot_network, "weights": self.plot_weights, "curves": self.plot_curves}
+        plots = {name: getattr(self, f"plot_{name}") for name in self.figure_names}
         plots |= {found.kind: found.plot for found in analyses}
         more = _present({"levels": self.levels, "stimulus": self.stimulus})
         page = partial(fit_page, self, more, analyses, left_out) if report else None
@@ -239,6 +250,8 @@ class FitResult(Result, Fit):
 
 class LatentResult(Result, LatentFit):
     """The result of a fit in which regulators act through unmeasured activities."""
+
+    figure_names = ("activities", *Result.figure_names)
 
 
 class RegressionResult(Result, Regression):

@@ -50,10 +50,10 @@ def select(network: Network, strengths: Floats | None = None, most: int = MOST_R
         regulators = np.count_nonzero(targets)
         genes = np.sort(np.argsort(-targets, kind="stable")[: min(regulators, most)])
         which = "" if genes.size == regulators else f"{genes.size} largest of the "
-        notes.append(
-            f"Of {count:,} genes, only the {which}{regulators:,} regulators are shown, "
-            "each with its number of targets."
+        shown = (
+            f"{which}{regulators:,} regulators are shown, each" if regulators > 1 else "regulator is shown,"
         )
+        notes.append(f"Of {count:,} genes, only the {shown} with its number of targets.")
     edges = np.flatnonzero(np.isin(ends, genes).all(axis=0))
     if edges.size > MOST_EDGES:
         which = "first" if strengths is None else "strongest"

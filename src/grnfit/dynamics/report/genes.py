@@ -9,6 +9,7 @@ from grnfit.dynamics.tables import band_among_points
 from grnfit.expression import Condition
 from grnfit.expression.scales import Scale
 from grnfit.inference.estimate import Estimate
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.network.measures import edge_ends
 from grnfit.numerics import Floats
 from grnfit.page.layout import MOST_GENES
@@ -68,6 +69,10 @@ def _axis(scale: Scale) -> dict[str, Any]:
 
 def _notes(fit: Estimate) -> dict[int, str]:
     """By gene's index, what its marks mean. Most genes have none."""
+    if isinstance(fit, LatentFit):
+        by_mrna = "Its targets see its smoothed measurements, and not this line, in place of an activity."
+        notes = dict.fromkeys(np.flatnonzero(fit.follows_data).tolist(), by_mrna)
+        return notes | dict.fromkeys(np.flatnonzero(fit.counts == 0).tolist(), "Its mRNA was not measured.")
     follows, badly_fitted, notes = fit.follows_data, fit.verdicts.badly_fitted, {}
     for gene in np.flatnonzero(follows | badly_fitted).tolist():
         sentences = []

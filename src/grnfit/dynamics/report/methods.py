@@ -5,21 +5,50 @@ from typing import cast
 
 import pandas as pd
 
+from grnfit.dynamics.latent.summary import on_half_lives
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import listing, plural
 from grnfit.expression.parameters import BASELINE, DEGRADATION, STIMULUS, WEIGHT
 from grnfit.inference.constants import CALL_CONFIDENCE, NEGLIGIBLE_EFFECT, SHUFFLES, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent import constants
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.methods import RIDGE, method_of
 from grnfit.inference.ridge import Regression
-from grnfit.page.parts import CAO, DAHLQUIST, ZHANG, PageTable, Section
+from grnfit.page.parts import ABURATANI, CAO, DAHLQUIST, ZHANG, PageTable, Section
+
+_PASSES = (
+    f"The whole fit passes if at most {SIGNIFICANT:.0%} of the wirings score as well (here p = {{:.2g}}). "
+    "Where the wiring did little or no better than a typical shuffle, only trusted regulators' edges could "
+    "get a verdict."
+)
 
 
 def fit_methods(fit: Estimate) -> Section:
-    if isinstance(fit, Fit):
+    search = {"alpha": f"{fit.alpha:.6g}", "value of the objective": f"{fit.objective:.6g}"}
+    assumptions = (
+        "The model assumes that the network lists every regulator that matters, and it uses a regulator's "
+        "mRNA in place of its activity. A factor that is switched on by phosphorylation or by moving to the "
+        "nucleus breaks this, and its weights may then vanish or take the wrong sign, however good the fit. "
+        "That is why a weight's sign alone is only an association."
+    )
+    if isinstance(fit, LatentFit):
+        steps, control, search = (
+            [_design(fit), *_activities(fit)],
+            _shuffles(fit),
+            {"steps": str(fit.iterations)},
+        )
+        model = {"method": "unmeasured activities", "deletion": str(fit.knots.deletion)}
+        assumptions = (
+            "The model assumes that a regulator's targets share one activity, that their half-lives are "
+            "constant, and that most known signs are right. An activity is what the listed targets have in "
+            "common, which may be the work of another factor with the same targets. Without the regulator's "
+            "mutant, a call shows that a target follows that activity, and not that it needs the regulator."
+        )
+    elif isinstance(fit, Fit):
         steps = [_deletions(fit), _design(fit), _model(fit), _baselines(fit), _estimation(fit)]
-        problem, control, search = fit.problem, _control(fit), {"starts": str(fit.starts)}
+        problem, control, search["starts"] = fit.problem, _control(fit), str(fit.starts)
         model = {
             "method": method_of(fit).label,
             "kinetics": problem.kinetics,
@@ -27,28 +56,16 @@ def fit_methods(fit: Estimate) -> Section:
             "loss": problem.loss,
         }
     else:
-        steps, control, search, model = [_regression(cast(Regression, fit))], "", {}, {"method": RIDGE}
+        steps, control, model = [_regression(cast(Regression, fit))], "", {"method": RIDGE}
     parts = [_data(fit), *steps, _given(fit), _intervals(fit), _verdicts(fit), control]
     paragraph = " ".join(filter(None, parts))
-    assumptions = (
-        "The model assumes that the network lists every regulator that matters, and it uses a regulator's "
-        "mRNA in place of its activity. A factor that is switched on by phosphorylation or by moving to the "
-        "nucleus breaks this, and its weights may then vanish or take the wrong sign, however good the fit. "
-        "That is why a weight's sign alone is only an association."
-    )
     cited = {
         DAHLQUIST: "Dahlquist" in paragraph or "GRNmap" in paragraph,
         ZHANG: "Zhang" in paragraph,
         CAO: "Cao and Zhao" in paragraph,
+        ABURATANI: "Aburatani" in paragraph,
     }
-    settings = {
-        **model,
-        "alpha": f"{fit.alpha:.6g}",
-        "value of the objective": f"{fit.objective:.6g}",
-        "scale": fit.expression.scale,
-        **search,
-        "seed": str(fit.seed),
-    }
+    settings = {**model, **search, "scale": fit.expression.scale, "seed": str(fit.seed)}
     rows = [*settings.items(), *((f"SHA-256 of {name}", digest) for name, digest in fit.checksums)]
     table = PageTable("Settings and inputs", pd.DataFrame(rows, columns=["name", "value"]), folded=True)
     references = [paper for paper, used in cited.items() if used]
@@ -58,15 +75,61 @@ def fit_methods(fit: Estimate) -> Section:
 def _data(fit: Estimate) -> str:
     network, conditions, scale = fit.network, fit.expression.conditions, fit.expression.scale
     added = f"{fit.observation.pseudocount:g}"
-    values = (
-        scale.words + f", compared with the model as log2 (count + {added})" * fit.observation.scale.counted
-    )
+    logged = scale.counted or (isinstance(fit, LatentFit) and not scale.logged)
+    one = "count" if scale.counted else "value"
+    values = scale.words + f", compared with the model as log2 ({one} + {added})" * logged
     used = (fit.versions or {}).get("grnfit") or version("grnfit")
     return (
         f"A network of {plural(len(network.genes), 'gene')} and "
         f"{plural(len(network.edges), 'edge')} was {'fitted to' if fit.was_estimated else 'compared with'} "
         f"{plural(fit.counts.sum(), 'value')} ({values}) "
         f"from {plural(len(conditions), 'condition')}, using grnfit {used}."
+    )
+
+
+def _activities(fit: LatentFit) -> list[str]:
+    by_mrna, deleted = fit.acting[len(fit.latent) :], any(one.deleted for one in fit.expression.conditions)
+    drive = (
+        f"that varies as {fit.genome:,} genes outside the regulons do"
+        if fit.genome
+        else "that is smooth in time"
+    )
+    return [
+        f"{plural(len(fit.latent), 'regulator')} ({listing(fit.latent)}) acted through an unmeasured "
+        "activity (after Aburatani 2011), a free curve in each condition (after Cao and Zhao 2008) with a "
+        "Gaussian process prior.",
+        f"The others ({listing(by_mrna)}) acted through their smoothed log2 mRNA." * bool(by_mrna),
+        "A deleted regulator's activity was held at one level in its strain." * deleted,
+        "Each target's relative level x follows dx/dt = d (2^u - x), where u is the weighted sum of its "
+        "regulators' activities and d is its degradation rate.",
+        f"Its log2 level may also have a drive that the network lacks: a curve {drive}, whose size was "
+        "learnt from the data.",
+        "The activities were estimated by Gauss-Newton steps on the marginal likelihood, with each target's "
+        "weights and rate integrated out by Laplace's approximation.",
+        f"A further {plural(fit.prior_targets, 'edge')} of the prior helped to show them."
+        * bool(fit.prior_targets),
+        f"The known signs of {plural(fit.signs.astype(bool).sum(), 'edge')} served as a prior for that, and "
+        "each weight was then estimated again without its own." * bool(fit.signs.any()),
+        on_half_lives(fit).partition(" The data")[0],
+        "The fit did not converge." * (not fit.converged),
+    ]
+
+
+def call_rule(fit: LatentFit) -> str:
+    rivals = "other genes" if fit.genome else "chance"
+    return (
+        f"An edge was called where its target stood out from {rivals} with a probability of at least "
+        f"{constants.STANDS_OUT}, its weight's interval excluded zero, and the regulator's direction was "
+        "shown by its mutant, by the known signs of its other targets, or by trust in its mRNA."
+    )
+
+
+def _shuffles(fit: LatentFit) -> str:
+    if not fit.uncertainty or is_supported(fit) is None:
+        return "The whole fit was not tested against shuffled wiring."
+    return (
+        f"As a control, the regulons' changes were compared with those in {constants.SHUFFLES} shuffles of "
+        f"the genes' labels. {_PASSES.format(fit.p_wiring)}"
     )
 
 
@@ -98,9 +161,12 @@ def _deletions(fit: Fit) -> str:
     return f"{text}, which were taken to have settled before time 0."
 
 
-def _design(fit: Fit) -> str:
+def _design(fit: Estimate) -> str:
     conditions = fit.expression.conditions
-    forced = [f"{one} in {series.name}" for series in conditions for one in series.forced]
+    free = fit.latent if isinstance(fit, LatentFit) else ()
+    forced = [
+        f"{one} in {series.name}" for series in conditions for one in series.forced if one.gene not in free
+    ]
     less = [f"{series.corrected_by} from {series.name}" for series in conditions if series.corrected_by]
     sentences = {
         "Batch effects were removed from each gene by least squares.": fit.expression.spent_freedom,
@@ -161,7 +227,7 @@ def _given(fit: Estimate) -> str:
     table = fit.table
     counts = {"sign": fit.table.signed.sum(), "weight": (~table.free[table.of_kind(WEIGHT)]).sum()}
     given = [f"The {what} of {plural(count, 'edge')} was given." for what, count in counts.items() if count]
-    return " ".join(given) if fit.was_estimated else ""
+    return " ".join(given) if fit.was_estimated and not isinstance(fit, LatentFit) else ""
 
 
 def _intervals(fit: Estimate) -> str:
@@ -179,6 +245,12 @@ def _intervals(fit: Estimate) -> str:
 def _verdicts(fit: Estimate) -> str:
     if not fit.uncertainty:
         return ""
+    if isinstance(fit, LatentFit):
+        return (
+            f"{call_rule(fit)} Trust was given to {listing(fit.trusted) or 'no regulator'}. An edge was "
+            "said to have no effect where the regulator's mutant showed that losing it changes the target "
+            f"by under {NEGLIGIBLE_EFFECT} log2 units."
+        )
     if not (isinstance(fit, Fit) and fit.calls):
         why = "no anchor was looked for" if isinstance(fit, Fit) else fit.why_no_call
         return f"No edge was called activating or repressing, because {why}."
@@ -187,8 +259,8 @@ def _verdicts(fit: Estimate) -> str:
     return (
         "An edge was called activating or repressing where its sign had a probability of at least "
         f"{CALL_CONFIDENCE} given an anchor for the direction of the regulator's activity. An anchor was the "
-        "regulator's own mutant measured against the wild type, known signs of its other edges that agreed "
-        f"with the data, or the assumption that its mRNA stands for its activity (made for {trusted}). An "
+        "regulator's own mutant measured against the wild type, "
+        f"or the assumption that its mRNA stands for its activity (made for {trusted}). An "
         "anchored edge was said to have no effect where losing the regulator was shown to change the target "
         f"by under {NEGLIGIBLE_EFFECT} log2 units. No verdict was given where the target was badly fitted, "
         "or the regulator was and did not follow its data."
@@ -202,8 +274,6 @@ def _control(fit: Fit) -> str:
         return "The whole fit could not be tested against shuffled wiring."
     return (
         f"As a control, the wiring was compared with {SHUFFLES} shuffles in which genes traded their "
-        "regulators, each gene being fitted on its own to the regulators' smoothed measurements. The whole "
-        f"fit passes if at most {SIGNIFICANT:.0%} of the wirings score as well (here p = "
-        f"{fit.adequacy.p_wiring:.2g}). Where the wiring did little or no better than a typical shuffle, "
-        "only trusted regulators' edges could get a verdict."
+        "regulators, each gene being fitted on its own to the regulators' smoothed measurements. "
+        + _PASSES.format(fit.adequacy.p_wiring)
     )

@@ -6,12 +6,14 @@ import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
+from grnfit.dynamics.latent.summary import findings, on_drives, on_sources
 from grnfit.dynamics.report.checks import Check, Grade, all_checks, verdict
 from grnfit.dynamics.verdicts import CALLS, SIGNS, oriented_genes
 from grnfit.errors import FitError, InputError, listing, plural
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.ridge import Regression
 from grnfit.page.parts import Page
 from grnfit.tasks import running
@@ -25,10 +27,14 @@ def opening(fit: Estimate, edges: pd.DataFrame, analyses: Sequence[Analysis] = (
     """`edges` has the strongest first. `analyses` are the saved ones of this fit."""
     checks, unsure = all_checks(fit, analyses), edges[edges.verdict == "undetermined"]
     failed = any(check.grade == Grade.FAILED for check in checks)
-    cards = {"Why this verdict?": _reasons(checks)}
+    cards = {}
+    if isinstance(fit, LatentFit) and fit.converged:
+        cards["What do the regulators do?"] = [*findings(fit), f"{on_drives(fit)} {on_sources(fit)}".strip()]
+    cards["Why this verdict?"] = _reasons(checks)
     if fit.uncertainty and len(edges):
         cards[_ESTABLISHED] = _established(fit, edges, failed)
-        cards["What is only associated?"] = _associated(unsure, failed) if len(unsure) else []
+        if len(unsure) and not isinstance(fit, LatentFit):
+            cards["What is only associated?"] = _associated(unsure, failed)
     elif len(edges):
         largest = (f"{edge.regulator} → {edge.target} ({edge.weight:+.2g})" for edge in edges.itertuples())
         cards[_ESTABLISHED] = [
@@ -64,7 +70,7 @@ def _advice(
 ) -> list[str]:
     saved = {found.kind: found for found in analyses}
     lines = [*dict.fromkeys(check.remedy for check in checks if check.grade > Grade.PASSED and check.remedy)]
-    if checks and isinstance(fit, Fit) and fit.network.edges and "cross-validation" not in saved:
+    if checks and not isinstance(fit, Regression) and fit.network.edges and "cross-validation" not in saved:
         lines.append(
             "Whether the network predicts new data has not been checked. Run “grnfit analyze "
             "cross-validation” and then “grnfit report” on this folder, which may change the verdict."
@@ -148,10 +154,11 @@ def _missing(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
     if not set(unsure.regulator) <= oriented_genes(fit):
         lines.append(
             "A call needs an anchor, which fixes the direction of the regulator's activity: its mutant "
-            "measured against the wild type, known signs of its other edges (--signs), or your word that "
-            "its mRNA stands for its activity (--trust GENE). The last two also need a clear association."
-            + " A regression uses none of these."
-            * (isinstance(fit, Regression))
+            "measured against the wild type, or your word that its mRNA stands for its activity (--trust "
+            "GENE), which also needs an interval that excludes zero."
+            + " A regression uses neither." * isinstance(fit, Regression)
+            + " For a regulator with an activity, known signs of its targets serve too (--signs, --prior)."
+            * isinstance(fit, LatentFit)
         )
     return lines
 
@@ -170,8 +177,11 @@ def _next_steps(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
     if not fit.was_estimated:
         return ["Fit the model first: experiments are ranked by what they would add to a fit."]
     if not fit.converged:
-        return ["Fit again first, with more --starts or a larger --alpha."]
-    if not isinstance(fit, Fit):
+        how = (
+            "more --starts or a larger --alpha" if isinstance(fit, Fit) else "fewer regulators or --half-life"
+        )
+        return [f"Fit again first, with {how}."]
+    if not isinstance(fit, Fit | LatentFit):
         unranked = "Experiments are not ranked for a regression. With knockouts, try --method joint."
         return [*_worth_deleting(fit, unsure), unranked]
     if not fit.uncertainty:
@@ -181,7 +191,7 @@ def _next_steps(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
             "Fit again first: this result was saved before anchors were looked for, and its data may hold "
             "some."
         ]
-    if fit.effort.large:
+    if isinstance(fit, Fit) and fit.effort.large:
         return [
             *_worth_deleting(fit, unsure),
             "This fit is too large to rank experiments here. Run “grnfit analyze next-experiment” on it "

@@ -8,9 +8,11 @@ import pandas as pd
 
 from grnfit.dynamics import tables
 from grnfit.dynamics.analyze.analysis import Analysis
-from grnfit.dynamics.figures import fitted_network_figure, stripes_of
+from grnfit.dynamics.figures import activities_figure, fitted_network_figure, stripes_of
+from grnfit.dynamics.latent.summary import on_half_lives
+from grnfit.dynamics.latent.tables import regulator_table
 from grnfit.dynamics.report.genes import gene_data
-from grnfit.dynamics.report.methods import fit_methods
+from grnfit.dynamics.report.methods import call_rule, fit_methods
 from grnfit.dynamics.report.opening import opening
 from grnfit.dynamics.verdicts import (
     CALLS,
@@ -25,6 +27,7 @@ from grnfit.expression.parameters import BASELINE
 from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.page.layout import MOST_GENES
 from grnfit.page.parts import Page, PageTable, Section, notebook_html
 from grnfit.page.style import ASSOCIATIONS, EDGE_STYLES, edge_kinds
@@ -46,7 +49,7 @@ _LINES = (
     (
         ASSOCIATIONS,
         "Dashed coloured edges are associations, whose true sign is not known: the target moves with the "
-        "regulator's mRNA (amber) or against it (light blue).",
+        "regulator (amber) or against it (light blue).",
     ),
     (["sign given", "fixed"], "Solid grey edges had their sign or weight given."),
     (["no effect"], "Dotted grey edges have no effect large enough to matter."),
@@ -62,7 +65,7 @@ def fit_page(
     fit = _if_converged(fit)
     edges, genes = _strongest_first(fit), tables.gene_table(fit)
     data, no_room = gene_data(fit)
-    sections = [_network(fit, edges)]
+    sections = [*([_activities(fit)] if isinstance(fit, LatentFit) else []), _network(fit, edges)]
     if len(genes) > MOST_GENES and len(edges):
         note = "Each regulator's targets, by what the data say of the edge. Choose one to see them."
         sections.append(Section("Regulators", tables=[PageTable("By regulator", _by_regulator(edges), note)]))
@@ -81,6 +84,8 @@ def fit_page(
 def fit_in_notebook(fit: Estimate) -> str:
     fit = _if_converged(fit)
     edges = _strongest_first(fit)
+    if isinstance(fit, LatentFit):
+        return notebook_html(opening(fit, edges), activities_figure(fit), _filled(regulator_table(fit)))
     figure = fitted_network_figure(fit) if len(fit.network.genes) <= MOST_GENES else None
     return notebook_html(opening(fit, edges), figure, _edges_shown(edges))
 
@@ -121,6 +126,24 @@ def _edges_shown(edges: pd.DataFrame) -> pd.DataFrame:
     return _filled(shown)
 
 
+def _activities(fit: LatentFit) -> Section:
+    text = (
+        "The leading regulators are drawn in the conditions where they do most. An activity is inferred "
+        "from all of a regulator's targets, in a unit of its own, so compare its shape and not its height "
+        "with another's."
+    ) + (
+        " A dotted line marks the sampled time at which it has changed most. Each target lags behind it by "
+        "about its own half-life."
+    ) * bool(fit.expression.courses)
+    note = (
+        "share_of_response is the part of all the targets' response that is credited to the regulator. The "
+        "direction and times are those of the condition where it carries most. activates and represses "
+        "count its called edges."
+    )
+    table = PageTable("What each regulator does", _filled(regulator_table(fit)), note)
+    return Section("Activities", [text, on_half_lives(fit)], figure=activities_figure(fit), tables=[table])
+
+
 def _network(fit: Estimate, edges: pd.DataFrame) -> Section:
     stripes, kinds = stripes_of(fit), set(_kinds(edges))
     lines = (sentence for some, sentence in _LINES if kinds.intersection(some))
@@ -145,9 +168,10 @@ def _by_regulator(edges: pd.DataFrame) -> pd.DataFrame:
 
 
 def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
+    source = "activity (or mRNA, if it acts through that)" if isinstance(fit, LatentFit) else "mRNA"
     text = [
-        "A weight is positive if, within the model, the target moves with its regulator's mRNA, and negative "
-        "if it moves against it. "
+        f"A weight is positive if, within the model, the target moves with its regulator's {source}, and "
+        "negative if it moves against it. "
         + (
             "The line from lower to upper is its 95% interval. Where that excludes zero there is an "
             "association, and association confidence is the probability of the weight's sign within the "
@@ -157,12 +181,17 @@ def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
         )
     ]
     if fit.uncertainty:
+        rule = (
+            f". {call_rule(fit)}"
+            if isinstance(fit, LatentFit)
+            else f", and a call takes {CALL_CONFIDENCE}. A mutant can settle a verdict even where the "
+            "interval includes zero. A confidence is left empty where the opposite sign is the likelier, "
+            "and the reason then says so."
+        )
         text.append(
             "The verdict is on regulation itself, and the reason says what it rests on or lacks. Sign "
             "confidence is the probability that the regulation has the weight's sign: it is 0.5 where "
-            f"nothing shows that, and a call takes {CALL_CONFIDENCE}. A mutant can settle a verdict even "
-            "where the interval includes zero. A confidence is left empty where the opposite sign is the "
-            "likelier, and the reason then says so. Calls come first, then associations, then the "
+            f"nothing shows that{rule} Calls come first, then associations, then the "
             "undetermined edges that come nearest to one. These have a hollow dot."
         )
     note = "Click a heading to sort, or a gene to see it."
@@ -180,7 +209,12 @@ def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
         text.append(
             f"Steady states are drawn as measured against {fitted_label(fit)}. The diagonal is a perfect fit."
         )
-    if fit.follows_data.any():
+    if isinstance(fit, LatentFit):
+        text.append(
+            "A gene's fit includes any drive that the network lacks, so its closeness to the points is no "
+            "evidence for the gene's edges."
+        )
+    elif fit.follows_data.any():
         text.append(
             "Where a gene is marked “follows its data”, its smoothed measurements stand in for the model."
         )
@@ -208,15 +242,18 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
         text.append(f"No values were fitted for {listing(unscored)}.")
     note = "rmse is the root mean square distance of a gene's single values from the model."
     if genes.noise.notna().any():
-        note += (
-            " noise is the standard deviation between its replicates. rmse includes most of that noise, so "
-            "the check of the fit uses the replicates' means, which show a misfit that rmse can hide."
-        )
-    if (genes.follows_data & genes.rmse.notna()).any():
+        note += " noise is the standard deviation between its replicates, most of which rmse includes."
+    if isinstance(fit, Fit) and (genes.follows_data & genes.rmse.notna()).any():
         note += " For a gene that follows its data, these are of its equation, which is not drawn."
     brief = ["gene", "rmse", "noise", "production", "degradation", "threshold"]
     brief += [flag for flag in ("follows_data", "badly_fitted") if genes[flag].any()]
     parameters = tables.parameter_table(fit).query("kind != 'weight'")
+    if isinstance(fit, LatentFit):  # its only other parameters are the rates, which take a course to show
+        genes, parameters = genes.rename(columns={"follows_data": "acts_through_mrna"}), parameters[:0]
+        brief = [*brief[:3], *["acts_through_mrna"] * bool(fit.follows_data.any())]
+        if fit.expression.courses:
+            brief += ["half_life", "half_life_lower", "half_life_upper", *fit.expression.unit_column]
+            note += " The bounds of a half-life are its 95% interval." * bool(fit.uncertainty)
     shown = [
         PageTable("Genes", _filled(genes[brief]), note),
         PageTable(
@@ -236,4 +273,4 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
             "signs differ from the best."
         )
         shown.append(PageTable("Local optima", minima, note, folded=True))
-    return Section("Diagnostics", text, tables=shown)
+    return Section("Diagnostics", text, tables=[table for table in shown if len(table.frame)])

@@ -18,6 +18,7 @@ function courseChart(gene, size, keyboard) {
   const lacking = wanted.filter((at) => !drawn.includes(at)).map((at) => COURSE_NAMES[at]);
   const notes = lacking.length ? [`Deleted in ${listed(lacking)}, so not drawn there.`] : [];
   if (!drawn.length) return { keys: [], notes };
+  if (drawn.every((at) => DATA.courses[at].value[gene].every((value) => value === null))) return { keys: [], notes: ["It has no curve."] };
   const series = drawn.map((look, rank) => {
     const { name, times, value, lower, upper, sampled, measured } = DATA.courses[look];
     const points = sampled.map((time, at) => ({ time, value: measured[gene][at] })).filter((point) => point.value !== null);

@@ -141,7 +141,7 @@ def _mutants():
 
 
 def _score(fit, deleted, measured, noise):
-    """The error over that of no change, and the share of the measurements inside the band with their noise."""
+    """The error over that of no change, and which measurements lie inside the band with their noise."""
     table = fit.simulate(deleted, times=list(measured.columns)).query("knockout != ''")
     change, lower, upper = (
         table.pivot_table(name, "gene", "time").reindex(measured.index)
@@ -156,7 +156,7 @@ def _score(fit, deleted, measured, noise):
 
 
 def mutants(whole=(False, True)):
-    """Each is predicted from its wild type alone: in a network of the deleted regulators, and in the whole."""
+    """Each is predicted from its wild type alone: with the deleted regulators' edges, and with all."""
     found = {}
     for every in whole:
         errors, inside, label = {}, [], "whole network" if every else "own edges"

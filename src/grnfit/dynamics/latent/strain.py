@@ -112,14 +112,15 @@ class LatentStrain:
                 "since the largest is the better guess."
             )
         for gene in (gene for gene in mutants.unmeasured(held) if not held[gene]):
-            activity = mutants.course.at(fit.curves.value)[fit.acting.index(gene)]
+            curve = fit.curves.value[fit.acting.index(gene)]
+            moved = curve[mutants.course.own] - curve[mutants.start]
             if not fit.verdicts.oriented[fit.network.genes.index(gene)]:
                 yield (
                     f"Nothing shows which way the activity of {gene} moves, so no change is predicted, "
                     "and the bands hold both directions. Give signs of its targets (--signs, --prior), or "
                     "its mutant."
                 )
-            elif activity[np.argmax(np.abs(activity - activity[0]))] < activity[0]:
+            elif -moved.min() > max(moved.max(), 0):
                 yield (
                     f"The activity of {gene} falls, so its mutant probably differs from the wild type before "
                     "time 0, by an amount that these data cannot show. Compare only the response: the change "

@@ -3,47 +3,58 @@
 import numpy as np
 
 from grnfit.dynamics.latent.tables import regulator_table
-from grnfit.errors import listing, plural
+from grnfit.errors import listing
 from grnfit.inference.latent.fit import LatentFit
 
-_NAMED = 5
+_NAMED, _TIMES = 5, ("half_way_by", "peak_time")
 _OPEN = 3.0  # a typical half-life is left open where its interval reaches this many times further
+
+
+def _timed(fit: LatentFit, time: float, digits: int = 6) -> str:
+    number, unit = f"{float(f'{time:.{digits}g}'):g}", fit.expression.time_unit
+    return (
+        f"{number} {unit.removesuffix('s' * (number == '1'))}"
+        if unit
+        else f"{number} (in the data's unit of time)"
+    )
 
 
 def findings(fit: LatentFit) -> list[str]:
     """A sentence on each of the regulators that carry most of the response."""
-    table, unit = regulator_table(fit), f" {fit.expression.time_unit or ''}".rstrip()
-    moving, lines = table[table.direction != "none"], []
-    several = sum(not one.perturbed for one in fit.expression.conditions) > 1
+    table, lines = regulator_table(fit), []
+    moving, conditions = table[table.direction != "none"], fit.expression.conditions
+    several = sum(not one.perturbed for one in conditions) > 1 or not fit.expression.courses
     for row in moving.head(_NAMED).to_dict("records"):
-        what = f"The {'activity' if row['acts_through'] == 'activity' else 'mRNA'} of {row['regulator']}"
+        what = f"The {row['acts_through']} of {row['regulator']}"
         verb = {"up": "rises", "down": "falls", "unknown": "changes, in a direction that nothing shows"}
-        start, peak = (f"{'time ' * (not unit)}{row[name]:g}{unit}" for name in ("half_way_by", "peak_time"))
-        when = f", most at {peak}" if start == peak else f", half-way by {start} and most at {peak}"
+        start, peak = (
+            _timed(fit, row[name]) if fit.expression.time_unit else f"time {row[name]:g}" for name in _TIMES
+        )
+        when = f", to its {'lowest' if row['direction'] == 'down' else 'peak'} by {peak}"
+        when = when if start == peak else f", half-way by {start} and most at {peak}"
         where, when = f" in {row['condition']}" * several, when * bool(np.isfinite(row["peak_time"]))
         share = f"It carries {row['share_of_response']:.0%} of the targets' response{' there' * several}."
         lines.append(f"{what} {verb[row['direction']]}{where}{when}. {share}")
     if len(moving) > _NAMED:
-        lines.append(
-            f"regulators.csv has {plural(len(moving) - _NAMED, 'more regulator')} whose activity changes."
-        )
+        lines.append(f"regulators.csv has {len(moving) - _NAMED:,} more whose activity changes.")
     return lines or ["No regulator's activity changes clearly in a wild type."]
 
 
-def on_half_lives(fit: LatentFit) -> str:
+def on_half_lives(fit: LatentFit, remedy: bool = True) -> str:
     if not fit.expression.courses:
         return ""
-    (typical, lower, upper), unit = fit.typical.half_lives, f" {fit.expression.time_unit or ''}".rstrip()
+    typical, lower, upper = fit.typical.half_lives
     if fit.typical.source == "given":
-        return f"The typical half-life was given as {typical:.3g}{unit}."
+        return f"The typical half-life was given as {_timed(fit, typical)}."
     if fit.typical.source == "measured":
-        return f"Measured half-lives were used, and the others lie about a typical {typical:.3g}{unit}."
-    text = f"The typical half-life is {typical:.2g}{unit}, between {lower:.2g} and {upper:.3g}."
-    remedy = (
+        return f"Measured half-lives were used, and the others lie about a typical {_timed(fit, typical, 2)}."
+    ends = " and ".join(f"{float(f'{end:.2g}'):g}" for end in (lower, upper))
+    advice = (
         " The data hardly fix it, so the bands and the timing carry that doubt. Give --half-life, or "
         "measured half-lives with --degradation, to remove it."
     )
-    return text + remedy * bool(upper > _OPEN * typical)
+    text = f"The typical half-life is {_timed(fit, typical, 2)}, between {ends}."
+    return text + advice * bool(remedy and upper > _OPEN * typical)
 
 
 def on_drives(fit: LatentFit) -> str:

@@ -34,9 +34,8 @@ def regulator_table(fit: LatentFit) -> pd.DataFrame:
     """Each regulator in the condition where it carries most of the response, the strongest first."""
     if fit not in _REGULATORS:
         conditions, edges = fit.expression.conditions, edge_table(fit)
-        usual = [number for number, one in enumerate(conditions) if not one.perturbed] or range(
-            len(conditions)
-        )
+        moving = [n for n, one in enumerate(conditions) if one.is_course or fit.knots.wild_types[n] != n]
+        usual = [number for number in moving if not conditions[number].perturbed] or moving or [0]
         strains = [Mutants(fit, number, fit.knots.times_of[number]) for number in usual]
         table = pd.DataFrame([_regulator(fit, row, strains) for row in range(len(fit.acting))])
         for verdict in ("activates", "represses"):
@@ -52,7 +51,7 @@ def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, ob
     carried = np.array([strain.carried([gene]) for strain in strains])
     strain = strains[best := int(np.argmax(carried[:, 0]))]
     own, times = strain.course.own, strain.times
-    change = fit.curves.value[row, own] - fit.curves.value[row, own[0]]
+    change = fit.curves.value[row, own] - fit.curves.value[row, strain.start]
     scores = np.abs(change) / np.sqrt(fit.curves.variance[row, own] + 1e-12)
     clear = scores > constants.ORIENTED
     peak = int(np.argmax(np.abs(change) * clear))

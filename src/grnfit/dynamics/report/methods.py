@@ -110,7 +110,7 @@ def _activities(fit: LatentFit) -> list[str]:
         * bool(fit.prior_targets),
         f"The known signs of {plural(fit.signs.astype(bool).sum(), 'edge')} served as a prior for that, and "
         "each weight was then estimated again without its own." * bool(fit.signs.any()),
-        on_half_lives(fit).partition(" The data")[0],
+        on_half_lives(fit, remedy=False),
         "The fit did not converge." * (not fit.converged),
     ]
 

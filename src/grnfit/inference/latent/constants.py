@@ -1,8 +1,8 @@
 """The constants that shape a fit with activities. docs/benchmarks.md says which data they were chosen on."""
 
 # The activities
-# An activity is taken to reach the first sample's value at this share of the time to it. No sample shows how it
-# got there, so its band allows for this share of that value at the early knot, and this at the sample's.
+# An activity is taken to reach the first sample's value at this share of the time to it. No sample shows how
+# it got there, so its band allows for this share of that value at the early knot, and this at the sample's.
 EARLY_KNOT, EARLY_SPREAD = 0.1, (0.5, 0.1)
 CURVE_LENGTH = 0.5  # of the root of a course's span: over this, an activity loses its memory
 ROUGH_SHARE = 0.05  # of the prior's roughness that is allowed for between knots: real curves are smoother
@@ -20,6 +20,10 @@ TYPICAL_RATE_SPREAD = 1.0  # of the typical gene's log rate, about one that the 
 # Genes differ in more than their half-lives, so however many there are, one course leaves this error in the
 # typical log rate. Several courses divide its square.
 TYPICAL_RATE_ERROR = 1.5
+TIMES_FOR_A_RATE = (
+    2,
+    6,
+)  # a course with the first so many times after 0 shows no rate, and the second, fully
 
 # The search
 FEWEST_ITERATIONS, MOST_ITERATIONS = 6, 200
@@ -27,6 +31,7 @@ SETTLED = 0.05  # a step that gains less than this for each activity, in -2 log 
 
 # Calls
 STANDS_OUT = 0.8  # the probability with which a target must differ from other genes
+RATES_TRIED = (1.0, 5.0)  # times the typical one: every gene is scored at that which suits it best
 SIZE_DISCOUNT = 0.5  # the power of a gene's variance by which its effect is discounted among other genes
 ORIENTED = 3.0  # standard errors by which the known signs, or the mutant, must favour one direction
 # A regulator's known signs agree with its clear effects mostly, or else hardly more than chance.

@@ -75,7 +75,7 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
             confidence.Z * spread * np.where(outward == side, constants.OUTWARD, 1) for side in (-1, 1)
         )
         uncertainty = Uncertainty(
-            "the curvature",
+            "the curvature of the likelihood",
             natural(value - down)[free],
             natural(value + up)[free],
             np.append(ndtr(np.abs(value[:edges]) / np.maximum(spread[:edges], 1e-300)), np.ones(genes))[free],

@@ -27,6 +27,11 @@ _LEAST_P = 1e-4  # with no genome, no tail is trusted further
 _NEARLY_ALL = 0.9  # where regulons hold this share of the genes, shuffling leaves them much as they were
 
 
+def _largest(scores: Floats) -> Floats:
+    """Of each column, by size."""
+    return scores[np.argmax(np.abs(scores), axis=0), np.arange(scores.shape[1])]
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """The evidence on the edges, from the activities at a point of the search."""
@@ -63,59 +68,44 @@ class Evidence:
         return [self.problem.knots.contrasts(gene) for gene in self.problem.regulators]
 
     @cached_property
-    def _response(self) -> Floats:
-        """From an activity to the whitened profile of a typical target."""
-        steps = self.problem.knots.steps
-        lag = Lag.of(np.zeros((1, steps.size)), np.exp([self.point.typical]), steps)
-        return self._whitening[0] @ lag.by_production()[0]
+    def _responses(self) -> Floats:
+        """From an activity to the whitened profile of a typical target, and of a fast one."""
+        steps, rates = self.problem.knots.steps, np.exp(self.point.typical) * np.array(constants.RATES_TRIED)
+        return self._whitening[0] @ Lag.of(np.zeros((rates.size, steps.size)), rates, steps).by_production()
 
-    @cached_property
     def _without_own_gene(self) -> Floats:
         """Per edge: the activity as the regulator's other targets show it, by one Newton step."""
-        problem, equations, found = (
-            self.problem,
-            self.equations,
-            self.point.activities[self.problem.regulator],
+        problem, equations = self.problem, self.equations
+        found, free = (
+            self.point.activities[problem.regulator],
+            np.flatnonzero(problem.regulator < problem.free),
         )
-        free = np.flatnonzero(problem.regulator < problem.free)
         for edges in np.array_split(free, free.size // _CHUNK + 1):
-            regulator, gene, weight = (
-                problem.regulator[edges],
-                problem.target[edges],
-                self.point.weights[edges],
-            )
-            precision = equations.blocks[regulator] - weight[:, None, None] ** 2 * equations.information[gene]
-            found[edges] -= np.linalg.solve(precision, (weight[:, None] * equations.pulls[gene])[..., None])[
-                ..., 0
-            ]
+            gene, weight = problem.target[edges], self.point.weights[edges, None, None]
+            precision = equations.blocks[problem.regulator[edges]] - weight**2 * equations.information[gene]
+            found[edges] -= np.linalg.solve(precision, weight * equations.pulls[gene, :, None])[..., 0]
         return found
 
     def _tested(self, regulator: int, activity: Floats) -> Floats:
         contrast = self.contrasts[regulator]
-        return (
-            activity @ np.linalg.pinv(contrast) @ contrast if contrast.size else activity
-        ) @ self._response.T
+        return activity @ np.linalg.pinv(contrast) @ contrast if contrast.size else activity
 
     @cached_property
     def _scores(self) -> Floats:
         """Per edge: a z score of the weight, beside those of the gene's other regulators."""
-        problem, shapes = self.problem, self._without_own_gene @ self._response.T
+        problem, activities = self.problem, self._without_own_gene()
         for regulator in np.flatnonzero([contrast.size for contrast in self.contrasts]).tolist():
             own = problem.regulator == regulator
-            shapes[own] = self._tested(regulator, self._without_own_gene[own])
-        shapes *= (
-            _OTHERS * problem.weight_size * np.sqrt(np.median(problem.size) / problem.size[problem.target])
-        )[:, None]
-        found = np.zeros(len(shapes))
+            activities[own] = self._tested(regulator, activities[own])
+        expected = problem.weight_size * np.sqrt(np.median(problem.size) / problem.size[problem.target])
+        shapes = _OTHERS * expected[:, None] * activities @ self._responses.mT
+        found = np.zeros(shapes.shape[:2])
         for genes, edges in problem.batches:
-            design = shapes[edges] * (edges >= 0)[..., None]
+            design = shapes[:, edges] * (edges >= 0)[..., None]
             covariance = np.linalg.inv(design @ design.mT + np.eye(edges.shape[1]))
-            left = diagonals(covariance)
-            scores = times(covariance, times(design, self.profiles[genes])) / np.sqrt(
-                left * (1 - left) + 1e-12
-            )
-            found[edges[edges >= 0]] = scores[edges >= 0]
-        return found
+            left, fitted = diagonals(covariance), times(covariance, times(design, self.profiles[genes]))
+            found[:, edges[edges >= 0]] = (fitted / np.sqrt(left * (1 - left) + 1e-12))[:, edges >= 0]
+        return _largest(found)
 
     def _controls(self, regulator: int) -> Flags:
         found = self.problem.genome.is_usable.copy()
@@ -132,8 +122,12 @@ class Evidence:
         """2 x edges: the chance that another gene would go as far with the activity, and against it."""
         found = np.zeros((2, self._scores.size))
         for regulator, activity in enumerate(self.point.activities):
-            own, shape = self.problem.regulator == regulator, self._tested(regulator, activity)
-            null = (self.profiles @ shape)[self._controls(regulator)] / (np.linalg.norm(shape) + 1e-12)
+            own, shapes = (
+                self.problem.regulator == regulator,
+                self._responses @ self._tested(regulator, activity),
+            )
+            shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-12
+            null = _largest(shapes @ self.profiles.T)[self._controls(regulator)]
             scores = np.array([self._scores[own], -self._scores[own]])
             if self.has_controls[regulator]:
                 found[:, own] = upper_tail(scores[0], null), upper_tail(scores[1], -null)
@@ -217,7 +211,7 @@ class Evidence:
         squares = np.zeros((usable.size, count if anchored.size else 0), np.float32)
         for one in anchored.tolist():
             squares[:, one] = np.sum(
-                (profiles @ np.linalg.qr(self._response @ self.contrasts[one].T)[0]) ** 2, 1
+                (profiles @ np.linalg.qr(self._responses[0] @ self.contrasts[one].T)[0]) ** 2, 1
             )
         in_mutant, found = np.isin(regulator, anchored), []
         for shuffle in range(constants.SHUFFLES + 1):

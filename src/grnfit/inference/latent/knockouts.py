@@ -43,13 +43,26 @@ class Mutants:
         return self.fit.response(self.course, self._production)
 
     @cached_property
+    def start(self) -> int:
+        """The knot from which the response is counted. A steady state has that of its wild type."""
+        knots, series = self.fit.knots, self.fit.expression.conditions[self.condition]
+        return int(
+            np.searchsorted(
+                knots.condition, self.condition if series.is_course else knots.wild_types[self.condition]
+            )
+        )
+
+    @cached_property
     def _drive(self) -> Floats:
-        rest = np.nan_to_num(self.course.at(self.fit.rest))
-        return rest - rest[:, :1]
+        return np.nan_to_num(self.course.at(self.fit.rest) - self.fit.rest[:, [self.start]])
+
+    @cached_property
+    def _resting_activities(self) -> Floats:
+        return self.fit.curves.value[:, [self.start]]
 
     @cached_property
     def _response(self) -> Floats:
-        return self._modelled - self._modelled[:, :1] + self._drive
+        return self._modelled - self.fit.by_gene(self.fit.weights) @ self._resting_activities + self._drive
 
     def _moved(self, by: Floats) -> Floats:
         return self.fit.response(self.course, self._production + by) - self._modelled
@@ -108,7 +121,7 @@ class Mutants:
         """On the whole grid, where each edge of these regulators loses the share `acting` of its part."""
         fit = self.fit
         own = np.isin(fit.acting, list(genes))[fit.ends[1]]
-        moved = self._activities - self._activities[:, :1]
+        moved = self._activities - self._resting_activities
         credited = -self._moved(-(fit.by_gene(fit.weights * own) @ moved))
         # The drive is the rest of the same response, so it goes in the proportion that the regulator carries.
         carried = np.sum(credited * self._response, axis=1) / np.maximum(

@@ -260,6 +260,14 @@ class LatentProblem:
         return float(np.log(self.logged.typical_rate)), constants.TYPICAL_RATE_SPREAD**2
 
     @cached_property
+    def telling_courses(self) -> float:
+        """How many whole courses the data are worth, for the typical rate."""
+        later = [
+            np.unique(one.times[(one.times > 0) & np.isfinite(one.times)]).size for one in self.logged.courses
+        ]
+        return float(np.interp(later, constants.TIMES_FOR_A_RATE, (0, 1)).sum())
+
+    @cached_property
     def batches(self) -> list[tuple[Ints, Ints]]:
         """Genes with about as many regulators, and their edges as genes x places, filled up with -1."""
         degree, order = (

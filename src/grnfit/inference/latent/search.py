@@ -24,6 +24,7 @@ _EXACT = 1e-6  # the variance of an activity that is 0 by definition
 _FIRST_SHARE, _LEAST_SHARE = 0.2, 1e-4  # of a gene's size that is its drive
 _NEW_SHARES = 0.05  # a smaller change of them is not worth new precisions
 _LONGEST_STEP, _LONGEST_RATE_STEP = 2.0, 0.7
+_RATE_REACH = 2.0
 _CONJUGATE_STEPS = 15
 _NEIGHBOURS, _USUAL_ITERATIONS = 6, 20
 
@@ -203,9 +204,11 @@ class NormalEquations:
         if not variance:
             return 0.0, 0.0
         information = max(self.rate_information + np.vdot(self.by_typical, self.with_rate), 0.0)
-        courses = max(len(point.problem.logged.courses), 1)
-        trust = 1 / (1 + information * constants.TYPICAL_RATE_ERROR**2 / courses)
-        slope = trust * (self.rate_gradient + np.vdot(self.by_typical, self.gradient))
+        courses = point.problem.telling_courses
+        trust = courses / (courses + information * constants.TYPICAL_RATE_ERROR**2 + 1e-12)
+        # Drives can stand in for lags, so the likelihood may rise without end. It counts only nearby.
+        slope = self.rate_gradient + np.vdot(self.by_typical, self.gradient)
+        slope = trust * np.clip(slope, -_RATE_REACH * information, _RATE_REACH * information)
         left = 1 / (trust * information + 1 / variance)
         step = left * (slope - (point.typical - centre) / variance)
         return float(np.clip(step, -_LONGEST_RATE_STEP, _LONGEST_RATE_STEP)), float(left)

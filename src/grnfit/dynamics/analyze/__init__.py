@@ -12,7 +12,7 @@ import lazy_loader
 
 from grnfit.dynamics.analyze import questions
 from grnfit.errors import InputError
-from grnfit.options import Function, Option, declared, only, takes
+from grnfit.options import Function, Option, declared, given, only, takes
 from grnfit.reading.options import NetworkLayout
 from grnfit.tasks import running
 from grnfit.tasks.options import Running, Seed
@@ -20,6 +20,7 @@ from grnfit.tasks.options import Running, Seed
 if TYPE_CHECKING:
     from grnfit.dynamics.analyze.analysis import Analysis as Analysis
     from grnfit.inference.fit import Fit
+    from grnfit.inference.latent.fit import LatentFit
 
 
 class CatalogueEntry(NamedTuple):
@@ -33,6 +34,18 @@ class CatalogueEntry(NamedTuple):
 
 
 CATALOGUE: dict[str, CatalogueEntry] = {}
+# Why each of these is refused for a fit with activities.
+_NEED_MRNA = {
+    "lcurve": "that has no penalty to vary",
+    "starts": "that has no random starts",
+    "recovery": "it simulates the targets from their regulators' mRNA",
+    "sensitivity": "it needs equations that the regulators' mRNA drives",
+    "profile": "an activity has no scale of its own, so a held weight would only rescale it",
+    "kinetics": "that has one kinetics, and its activities take up any delay",
+    "random_networks": "its score leaves out the activities (cross-validation tests against shuffled wiring)",
+    "edge_deletion": "its loss leaves out the activities (edges.csv has each weight's interval)",
+    "candidates": "its score leaves out the activities",
+}
 
 
 def kinds() -> dict[str, type["Analysis"]]:
@@ -60,14 +73,22 @@ def _analysis(
 def _ask(question: Callable[..., "Analysis"], result: object, **options: Any) -> "Analysis":
     """The question gets a `runner` in place of the options that make one."""
     from grnfit.inference.fit import Fit
+    from grnfit.inference.latent.fit import LatentFit
 
-    if not isinstance(result, Fit):
+    name = question.__module__.rpartition(".")[2]
+    if isinstance(result, LatentFit) and name in _NEED_MRNA:
+        raise InputError(
+            f"The analysis {name.replace('_', '-')} does not apply to a fit with activities, since "
+            f"{_NEED_MRNA[name]}. To run it, fit with --regulators mrna."
+        )
+    if not isinstance(result, Fit | LatentFit):
         raise InputError(
             "The analyses refit the dynamic model, and this fit is a regression on steady states. "
             "Its intervals are in edges.csv. With knockouts or time courses, fit with --method joint."
         )
     if not result.converged:
-        raise InputError("This fit did not converge, so it cannot be analysed. Fit it with more --starts.")
+        remedy = "more --starts" if isinstance(result, Fit) else "fewer regulators, or --regulators mrna"
+        raise InputError(f"This fit did not converge, so it cannot be analysed. Fit it with {remedy}.")
     own = {name: value for name, value in options.items() if name not in declared(Running)}
     with running(**only(Running, options)) as runner:
         return question(result, runner=runner, **own)
@@ -181,12 +202,15 @@ class CrossValidationOptions(Running, total=False):
     "Predict each time point or strain from the others, with the network and with no edges.",
     "--by strain",
 )
-def cross_validation(result: "Fit", **options: Unpack[CrossValidationOptions]) -> "Analysis":
+def cross_validation(result: "Fit | LatentFit", **options: Unpack[CrossValidationOptions]) -> "Analysis":
     """Leave out each time point or strain in turn, fit the rest afresh, and predict what was left out.
 
     The same genes with no edges are treated alike. More than 12 times or strains are dealt into 12 folds.
+    With activities, each gene lacks a time or strain of its own, and shuffled wiring is a second rival.
     Tables: `folds` (mean squared errors on the values left out) and `overall` (their means).
     """
+    if getattr(result, "latent", ()) and "starts" in given(CrossValidationOptions, options):
+        raise InputError("--starts has no effect here, since a fit with activities has no random starts.")
     return _ask(questions.cross_validation.cross_validation, result, **options)
 
 
@@ -293,8 +317,8 @@ class NextExperimentOptions(Running, total=False):
     times: Annotated[
         Iterable[float] | None,
         Option(
-            "The times to choose from. By default, eight from 1/16 of the last measured time to twice it. "
-            "Repeat the flag for several.",
+            "The times to choose from. By default, eight from 1/16 of the last measured time to twice it, "
+            "or with activities the measured ones. Repeat the flag for several.",
             flag="--time",
             typed=list[float],
         ),
@@ -304,17 +328,20 @@ class NextExperimentOptions(Running, total=False):
 
 @_analysis(
     NextExperimentOptions,
-    "Rank knockouts and sampling times by how much they would narrow the undetermined edges.",
+    "Rank knockouts and sampling times by how much of the response they would explain.",
     "--exclude RAP1",
 )
-def next_experiment(result: "Fit", **options: Unpack[NextExperimentOptions]) -> "Analysis":
-    """Rank experiments by the undetermined edges that they would anchor, and then by how they narrow them.
+def next_experiment(result: "Fit | LatentFit", **options: Unpack[NextExperimentOptions]) -> "Analysis":
+    """Rank experiments by the response that they would put to the test, and then by how they narrow edges.
 
     An experiment is one strain, either a new single knockout or one already measured, sampled at its best
     few times with as many replicates as before. `anchors` counts the edges that lack an anchor and would
-    gain one, if the knockout is measured against the wild type. `narrowing` is the share by which the edges'
-    root mean square standard deviation should fall. If no edge is undetermined, or there are no intervals,
-    all count.
+    gain one, if the knockout is measured against the wild type, and `share_of_response` is what they carry.
+    `narrowing` is the share by which the edges' root mean square standard deviation should fall. If no edge
+    is undetermined, or there are no intervals, all count.
+
+    With activities, the experiments are the new knockouts, each in the `condition` where it loses most.
+    `share_of_response` is then all that the regulator carries, and there is no `narrowing`.
     """
     return _ask(questions.next_experiment.next_experiment, result, **options)
 

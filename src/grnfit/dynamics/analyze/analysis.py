@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 import pandas as pd
 
 from grnfit.inference.estimate import Estimate
-from grnfit.inference.fit import Fit
 from grnfit.results import Facts, Findings
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ class Analysis(Findings):
     report_files = ("figure.png",)
 
     @classmethod
-    def _about(cls, fit: Fit, summary: str, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Self:
+    def _about(cls, fit: Estimate, summary: str, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Self:
         return cls(cls.heading, summary, tables, facts, of_fit=fit_identity(fit))
 
     def _place(self, folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -136,6 +137,14 @@ class Fold:
     def label(self) -> str:
         return listing([*(f"{time:g}" for time in self.times), *self.strains], 3)
 
+    @classmethod
+    def dealt(cls, by: str, units: Sequence[Any], most: int) -> list["Fold"]:
+        """Times or names in at most so many folds, or in none if there is only one."""
+        dealt = [tuple(units[first::most]) for first in range(min(len(units), most))]
+        return [cls(by, times=some) if by == "time" else cls(by, strains=some) for some in dealt] * (
+            len(dealt) > 1
+        )
+
 
 def folds_of(problem: Problem, by: str, most: int) -> list[Fold]:
     cells = problem.cells
@@ -147,10 +156,7 @@ def folds_of(problem: Problem, by: str, most: int) -> list[Fold]:
         for name in names
         if without(problem, Fold(by, strains=(name,))).cells.count.sum() < cells.count.sum()
     ]
-    units = np.unique(cells.time[measured]).tolist() if by == "time" else names
-    dealt = [tuple(units[first::most]) for first in range(min(len(units), most))]
-    folds = [Fold(by, times=some) if by == "time" else Fold(by, strains=some) for some in dealt]
-    return folds if len(folds) > 1 else []
+    return Fold.dealt(by, np.unique(cells.time[measured]).tolist() if by == "time" else names, most)
 
 
 def without(problem: Problem, fold: Fold) -> Problem:

@@ -12,7 +12,7 @@ from grnfit.dynamics.analyze.questions.candidates import FITTED
 from grnfit.dynamics.tables import edge_table
 from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
 from grnfit.errors import listing, plural
-from grnfit.inference.constants import MOST_UNEXPLAINED, SIGNIFICANT
+from grnfit.inference.constants import MOST_UNEXPLAINED, NO_BETTER_THAN_SHUFFLED, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.latent.fit import LatentFit
@@ -123,9 +123,10 @@ def _misfit(fit: Fit) -> Iterator[Check]:
 
 
 def _cross_validation(fit: Estimate, found: Analysis) -> Iterator[Check]:
+    penalty = " or use a larger --alpha" * isinstance(fit, Fit)
     remedy = (
-        "Do not use this model's simulations as predictions. Fit fewer edges or use a larger --alpha, and "
-        "run the cross-validation again."
+        f"Do not use this model's simulations as predictions. Fit fewer edges{penalty}, and run the "
+        "cross-validation again."
     )
     overall = found.tables["overall"]
     ratios = (overall.error / overall.error_without_edges).sort_values(ascending=False)
@@ -134,8 +135,13 @@ def _cross_validation(fit: Estimate, found: Analysis) -> Iterator[Check]:
         name = "cross-validation"
         finding = cross_validation.sentence(row)
         unit = cross_validation.WAYS[row.by]
+        if (p := row.get("p_shuffled", 0.0)) > SIGNIFICANT:
+            # A gene's own values nearly fix a time between them, so one way alone may show little.
+            grade = Grade.FAILED if overall.p_shuffled.min() > NO_BETTER_THAN_SHUFFLED else Grade.DOUBTFUL
+            fault = f"it does not predict a left-out {unit} clearly better than shuffled wiring"
+            yield Check(name, grade, finding, fault, _WIRING)
         if ratio < 1 and 2 * row.folds_won > row.folds:
-            yield Check(name, Grade.PASSED, finding)
+            yield from [Check(name, Grade.PASSED, finding)] * bool(p <= SIGNIFICANT)
             continue
         fault = f"it predicts a left-out {unit} {cross_validation.compared(ratio)} than a model with no edges"
         if not ratio >= 1:

@@ -2,7 +2,7 @@
 
 The model is linearised at several plausible fits. At each, a reading y = J p + e with unit noise takes the
 covariance C of the parameters to C - C J' (J C J' + I)^-1 J C. Times are chosen greedily, by the mean fall
-in the summed variances.
+in the summed variances. A fit with activities has its mutants ranked by the response that they would lose.
 """
 
 from collections import Counter
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.analyze.analysis import Analysis, Drawing
+from grnfit.dynamics.analyze.mutants import advice, edge_shares, ranked_mutants
 from grnfit.dynamics.analyze.refits import effective_noise, last_time
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
@@ -23,6 +24,7 @@ from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
 from grnfit.inference.hyperparameters import initial_hyperparameters, noise_at
 from grnfit.inference.laplace import LaplaceCovariance
+from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.posing import in_standard_form
 from grnfit.inference.problem import Problem
 from grnfit.inference.uncertainty import as_standard, drawn_problem, posterior_cost
@@ -36,6 +38,7 @@ _MOST_DRAWS, _LEAST_KNOCKOUTS, _MOST_UNKNOWNS, _MOST_TIMES = 8, 10, 2_000, 50
 _BUDGET = 2.5e10  # in draws x strains x times x genes x unknowns^2: a few seconds
 _SPAN_SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2])
 _MOST_EXPERIMENTS, _MOST_TICKS = 20, 10
+_WRONG_TIMES = f"Give from 1 to {_MOST_TIMES} times to choose from, each later than zero."
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +135,7 @@ def _transposed(matrices: Floats) -> Floats:
 
 
 class NextExperiment(Analysis):
-    """A ranking of knockouts and sampling times by the posterior variance that they would remove."""
+    """A ranking of knockouts and sampling times by what they would show."""
 
     kind, heading = "next-experiment", "What to measure next"
 
@@ -148,20 +151,31 @@ class NextExperiment(Analysis):
         ranking, timing = figure.subplots(1, 2)
         colours = [PALETTE[0 if name.startswith("delete") else 2] for name in table.experiment]
         anchors = table.get("anchors", [0] * len(table))  # rankings saved by 0.1.0 have none
+        narrows = "narrowing" in table
+        lengths, places = (
+            (table.narrowing, [""] * len(table)) if narrows else (table.share_of_response, table.condition)
+        )
         labels = [
-            f"{narrowing:.1%}" + f", anchors {count}" * bool(count)
-            for narrowing, count in zip(table.narrowing, anchors, strict=True)
+            f"{length:.1%}"
+            + (f", anchors {count}" * bool(count) if narrows else f" ({place})" * (len(set(places)) > 1))
+            for length, count, place in zip(lengths, anchors, places, strict=True)
         ]
-        ranked_bars(ranking, table.experiment, table.narrowing, colours, labels)
-        if any(anchors):
+        ranked_bars(ranking, table.experiment, lengths, colours, labels)
+        if any(anchors) or not narrows:
             ranking.margins(x=0.6)
         ranking.locator_params(axis="x", nbins=5)
         ranking.xaxis.set_major_formatter(PercentFormatter(1.0))
-        ranking.set_xlabel(f"expected narrowing of {self.facts['edges']} edges")
-        order = ", by the edges they anchor" * any(anchors)
+        ranking.set_xlabel(
+            f"expected narrowing of {self.facts['edges']} edges"
+            if narrows
+            else "share of the targets' response"
+        )
+        order = ", by what they anchor" * (narrows and any(anchors))
         ranking.set_title(f"Experiments{order}{shown(len(table), len(self.table))}")
 
-        grid = self.tables["times"].pivot(index="experiment", columns="time", values="narrowing")
+        grid = self.tables["times"].pivot(
+            index="experiment", columns="time", values="narrowing" if narrows else "lost_response"
+        )
         image = timing.imshow(grid.loc[table.experiment], aspect="auto", cmap="Blues", vmin=0)
         times = grid.columns.to_numpy()
         for row, chosen in enumerate(table.times):
@@ -174,25 +188,38 @@ class NextExperiment(Analysis):
         unit = self.tables["times"].get("time_unit")
         label = "time" if unit is None else f"time ({unit.iloc[0]})"
         timing.set(yticks=[], xlabel=label, title="Each time alone (dots: the best set)")
-        figure.colorbar(image, ax=timing, format=PercentFormatter(1.0))
+        figure.colorbar(
+            image,
+            ax=timing,
+            format=PercentFormatter(1.0) if narrows else None,
+            label="" if narrows else "response lost (log2)",
+        )
 
 
 def next_experiment(
-    fit: Fit,
+    fit: Fit | LatentFit,
     *,
     exclude: str | Iterable[str] = (),
     times: Iterable[float] | None = None,
     samples: int = 3,
     runner: Runner,
 ) -> NextExperiment:
-    problem, faults, excluded = fit.problem, Faults(), set()
+    faults, excluded = Faults(), set()
     for name in [exclude] if isinstance(exclude, str) else exclude:
         with faults.collecting():
-            excluded.add(problem.network.find(name))
-    moments = _usual_times(problem) if times is None else np.unique(np.array(list(times), dtype=float))
-    if not (0 < moments.size <= _MOST_TIMES and np.all(moments > 0)):
-        faults.add(f"Give from 1 to {_MOST_TIMES} times to choose from, each later than zero.")
-    unknowns = problem.system.unknown_rows
+            excluded.add(fit.network.find(name))
+    given = None if times is None else np.unique(np.array(list(times), dtype=float))
+    if given is not None and not (0 < given.size <= _MOST_TIMES and np.all(given > 0)):
+        faults.add(_WRONG_TIMES)
+    if isinstance(fit, LatentFit):
+        faults.raise_if_any()
+        tables = ranked_mutants(fit, _knockouts(fit, excluded), given, samples)
+        named = {"best": tables["experiments"].experiment[0], "excluded": ", ".join(sorted(excluded))}
+        return NextExperiment._about(fit, advice(fit, tables), tables, named)
+    problem, unknowns = fit.problem, fit.problem.system.unknown_rows
+    moments = _usual_times(problem) if given is None else given
+    if given is None and not moments.size:
+        faults.add(_WRONG_TIMES)
     if unknowns.size > _MOST_UNKNOWNS:
         faults.add(
             f"Experiments can be ranked for up to {_MOST_UNKNOWNS:,} free parameters, and this fit has "
@@ -211,8 +238,10 @@ def next_experiment(
         else replace(reference, held=Scenario.of(series).held)
         for series in problem.expression.conditions
     }
-    unanchored = _unanchored(fit, rows)
-    genes = sorted(_knockouts(problem, rows, excluded), key=lambda gene: -unanchored[gene])
+    unanchored = edge_shares(fit).loc[_unanchored(fit, rows)].groupby("regulator")
+    counts, shares = unanchored.size(), unanchored.sum()
+    open_edges = Counter(problem.table.regulator[rows].tolist())
+    genes = sorted(_knockouts(fit, excluded), key=lambda gene: (-shares.get(gene, 0), -open_edges[gene]))
     affordable = int(_BUDGET / (moments.size * len(problem.network.genes) * unknowns.size**2))
     shortlist = genes[: max(affordable - len(strains), _LEAST_KNOCKOUTS)]
     scenarios = [*strains.values(), *(replace(reference, held={gene: 0.0}) for gene in shortlist)]
@@ -238,9 +267,10 @@ def next_experiment(
                 "; ".join(f"{time:g}" for time in np.sort(moments[design.chosen])) for design in designs
             ],
             "narrowing": [_narrowing(design.removed.sum() / variance.sum()) for design in designs],
-            "anchors": [0] * len(strains) + [unanchored[gene] for gene in shortlist],
+            "anchors": [0] * len(strains) + [counts.get(gene, 0) for gene in shortlist],
+            "share_of_response": [0.0] * len(strains) + [shares.get(gene, 0.0) for gene in shortlist],
         }
-    ).sort_values(["anchors", "narrowing"], ascending=False, kind="stable")
+    ).sort_values(["share_of_response", "narrowing"], ascending=False, kind="stable")
     by_time = pd.DataFrame(
         [
             (names[index], time, _narrowing(removed / variance.sum()))
@@ -260,6 +290,7 @@ def next_experiment(
         summary += (
             "Measure it against the wild type, not against its own time 0: it then anchors "
             f"{best.anchors} of {best.knockout}'s edges, so that their signs can be called. "
+            f"They carry {best.share_of_response:.0%} of the response. "
         )
     summary += (
         f"It should narrow the {rows.size} {which} by about {best.narrowing:.0%}, "
@@ -269,7 +300,7 @@ def next_experiment(
         anchors = f"anchors {table.anchors[1]}, narrows by " * bool(table.anchors[1])
         summary += f" Next best: {table.experiment[1]} ({anchors}{table.narrowing[1]:.0%})."
     if len(shortlist) < len(genes):
-        summary += f" Of {len(genes)} knockouts, the {len(shortlist)} with most of these edges were tried."
+        summary += f" Of {len(genes)} knockouts, the {len(shortlist)} that matter most were tried."
     facts = {
         "best": best.experiment,
         "narrowing": best.narrowing,
@@ -298,12 +329,12 @@ def _edges_to_narrow(fit: Fit) -> tuple[Ints, str]:
     return rows[fit.table.free[rows]], "edges"
 
 
-def _unanchored(fit: Fit, rows: Ints) -> Counter[str]:
-    """For each regulator with no anchor, its edges among `rows` that its deletion would show."""
+def _unanchored(fit: Fit, rows: Ints) -> list[tuple[str, str]]:
+    """The edges among `rows` whose regulator has no anchor, and that its deletion would show."""
     problem, oriented = fit.problem, oriented_genes(fit)
     measured = set(np.array(problem.network.genes)[problem.is_measured].tolist())
     edges = zip(problem.table.regulator[rows].tolist(), problem.table.gene[rows].tolist(), strict=True)
-    return Counter(by for by, target in edges if by not in oriented and by != target and target in measured)
+    return [(by, to) for by, to in edges if by not in oriented and by != to and to in measured]
 
 
 def _usual_times(problem: Problem) -> Floats:
@@ -313,17 +344,13 @@ def _usual_times(problem: Problem) -> Floats:
     return np.union1d(rounded, measured[np.isinf(measured)])
 
 
-def _knockouts(problem: Problem, rows: Ints, excluded: set[str]) -> list[str]:
-    """Regulators with no strain set against the wild type, those with most edges in `rows` first."""
-    singles = [series for series in problem.expression.conditions if len(series.deleted) == 1]
-    done = {
-        series.deleted[0]
-        for series in singles
-        if problem.model.deletion.can_compare(problem.expression, series)
-    }
-    regulators = {regulator for regulator, target in problem.network.edges if regulator != target}
-    open_edges = Counter(problem.table.regulator[rows].tolist())
-    return sorted(regulators - done - excluded, key=lambda gene: (-open_edges[gene], gene))
+def _knockouts(fit: Fit | LatentFit, excluded: set[str]) -> list[str]:
+    """Regulators with no strain set against the wild type."""
+    deletion = fit.problem.model.deletion if isinstance(fit, Fit) else fit.knots.deletion
+    singles = [series for series in fit.expression.conditions if len(series.deleted) == 1]
+    done = {series.deleted[0] for series in singles if deletion.can_compare(fit.expression, series)}
+    regulators = {regulator for regulator, target in fit.network.edges if regulator != target}
+    return sorted(regulators - done - excluded)
 
 
 def _standard_view(fit: Fit, runner: Runner) -> Fit:

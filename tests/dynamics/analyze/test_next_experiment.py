@@ -65,7 +65,7 @@ def test_a_shortlist_is_stated(result, monkeypatch):
     monkeypatch.setattr(question, "_LEAST_KNOCKOUTS", 1)
     found = grnfit.analyze.next_experiment(result)
     assert len(found.table) == 3
-    assert "the 1 with most of these edges were tried" in found.summary
+    assert "the 1 that matter most were tried" in found.summary
 
 
 def test_all_faults_at_once(result):

@@ -165,8 +165,10 @@ def sentence(row: pd.Series) -> str:
     if "p_shuffled" not in row:
         return text
     how = "clearly" if row.p_shuffled <= SIGNIFICANT else "not clearly"
-    figures = f"{row.error_shuffled:.3g}, p = {row.p_shuffled:.2g}"
-    return f"{text} It is {how} better than shuffled wiring ({figures})."
+    return (
+        f"{text} Shuffled wiring has {row.error_shuffled:.3g}, and for the typical gene the network is {how} "
+        f"better than that (p = {row.p_shuffled:.2g})."
+    )
 
 
 def compared(ratio: float) -> str:

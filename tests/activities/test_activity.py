@@ -194,7 +194,7 @@ def test_the_printed_command_fits_the_core_network(command, tmp_path, monkeypatc
     printed = command("activity", "--example", "stress", "-o", "my result", "--no-report").stdout
     assert set(pd.read_csv("my result/core.csv").regulator) == {"TF1", "TF2", "TF3", "TF4"}
     (line,) = (line for line in printed.splitlines() if "grnfit fit" in line)
-    assert command(*shlex.split(line)[1:], "--starts", 1, "--no-intervals", "--no-report").exit_code == 0
+    assert command(*shlex.split(line)[1:], "--no-report").exit_code == 0
     assert len(pd.read_csv("core-fit/edges.csv")) == len(pd.read_csv("my result/core.csv"))
 
 

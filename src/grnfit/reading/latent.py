@@ -11,6 +11,7 @@ from grnfit.reading.networks import Signs
 from grnfit.reading.options import FitInputs, RegulatorRule
 
 FEWEST_TARGETS = 5  # with fewer, an activity would be little more than one gene's course
+FEWEST_UNSIGNED = 20  # where only a mutant orients them. Fewer are better served by the mRNA's equations.
 
 
 def refuse_activities(options: FitInputs, reason: str) -> None:
@@ -50,8 +51,10 @@ def latent_regulators(
             if any(other.is_course for other in wild_types_of(data, series))
             for gene in series.perturbed
         }
-        counts = {gene: max(known[gene], listed[gene] * (gene in oriented)) for gene in acting}
-        if found := {gene for gene in acting if rule.always or counts[gene] >= FEWEST_TARGETS}:
+        enough = {gene for gene in oriented if listed[gene] >= FEWEST_UNSIGNED}
+        if found := {
+            gene for gene in acting if rule.always or known[gene] >= FEWEST_TARGETS or gene in enough
+        }:
             found |= acting.difference(measured)
             return tuple(gene for gene in network.genes if gene in found)
         reason = f"Even with the prior, no regulator has {FEWEST_TARGETS} measured targets of known sign"

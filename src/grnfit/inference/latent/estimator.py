@@ -12,10 +12,10 @@ from grnfit.expression.study import Study
 from grnfit.inference.constants import NEGLIGIBLE_EFFECT, NO_BETTER_THAN_SHUFFLED
 from grnfit.inference.estimate import Calls, Uncertainty
 from grnfit.inference.latent import constants
-from grnfit.inference.latent.evidence import Evidence
+from grnfit.inference.latent.evidence import TargetScores
 from grnfit.inference.latent.fit import ActivityCurves, LatentFit, TypicalRate
 from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
-from grnfit.inference.latent.search import NormalEquations, Point, search
+from grnfit.inference.latent.search import ActivitySystem, Point, search
 from grnfit.inference.latent.targets import diagonals, times
 from grnfit.model.parameters import ParameterTable
 from grnfit.numerics import Floats, Ints, confidence
@@ -38,7 +38,7 @@ class TargetEstimates(NamedTuple):
 def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: Runner = SERIAL) -> LatentFit:
     problem = LatentProblem.of(study)
     point, equations, iterations = search(problem, runner)
-    evidence, network = Evidence(point, equations), study.network
+    evidence, network = TargetScores(point, equations), study.network
     genes, edges = len(network.genes), len(network.edges)
     # A mutant outranks the known signs. Weights and activities change sign together, so the fit stays.
     turned = np.where(evidence.by_mutant < 0, -1.0, 1.0)
@@ -114,7 +114,7 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
     )
 
 
-def _targets(point: Point, equations: NormalEquations, typical: TypicalRate) -> TargetEstimates:
+def _targets(point: Point, equations: ActivitySystem, typical: TypicalRate) -> TargetEstimates:
     """Each gene once more, with no regard to its known signs, and with the doubt of the activities."""
     problem, edges_count = point.problem, len(point.weights)
     variance, prior_variance = np.zeros((2, edges_count + len(problem.genes)))
@@ -166,7 +166,7 @@ def _filling(problem: LatentProblem) -> Floats:
     return found
 
 
-def _curves(point: Point, equations: NormalEquations, turned: Floats) -> ActivityCurves:
+def _curves(point: Point, equations: ActivitySystem, turned: Floats) -> ActivityCurves:
     problem = point.problem
     prior = np.einsum("rj,rjkl->rkl", point.curve_sizes, problem.curves)
     variance, bridge, by_typical = np.zeros((3, *point.activities.shape))
@@ -198,7 +198,9 @@ def _explained(problem: LatentProblem, modelled: Floats, genes: Ints) -> float:
     return max(float(1 - np.sum(missed**2) / max(np.sum(varied**2), 1e-12)), 0.0)
 
 
-def _calls(evidence: Evidence, weights: Floats, reach: Floats, stands_out: Floats, p_wiring: float) -> Calls:
+def _calls(
+    evidence: TargetScores, weights: Floats, reach: Floats, stands_out: Floats, p_wiring: float
+) -> Calls:
     """`reach` is half the width of each weight's interval."""
     problem, own = evidence.problem, slice(weights.size)
     regulator, names = problem.regulator[own], problem.regulators

@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri
 from grnfit.inference.constants import SIGNIFICANT
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
-from grnfit.inference.latent.search import NormalEquations, Point
+from grnfit.inference.latent.search import ActivitySystem, Point
 from grnfit.inference.latent.targets import diagonals, times
 from grnfit.model.lag import Lag
 from grnfit.numerics import Flags, Floats, confidence
@@ -33,11 +33,11 @@ def _largest(scores: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """The evidence on the edges, from the activities at a point of the search."""
+class TargetScores:
+    """The targets' scores, from the activities at a point of the search."""
 
     point: Point
-    equations: NormalEquations
+    equations: ActivitySystem
 
     @property
     def problem(self) -> LatentProblem:

@@ -91,7 +91,7 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False)
-class NormalEquations:
+class ActivitySystem:
     """The normal equations of the activities and the typical rate, with each gene's own parameters out."""
 
     prior: Floats  # activities x knots x knots: the precision
@@ -106,7 +106,7 @@ class NormalEquations:
     evidence: Floats  # for the shares: their sums of squares, and their degrees of freedom
 
     @classmethod
-    def at(cls, point: Point, expected: Floats) -> "NormalEquations":
+    def at(cls, point: Point, expected: Floats) -> "ActivitySystem":
         problem = point.problem
         count, (every, knots), free = len(problem.genes), point.activities.shape, problem.free
         information, (pulls, with_rate) = (
@@ -230,13 +230,13 @@ def _evidence(problem: LatentProblem, genes: Ints, pull: Floats, precision: Floa
     return np.c_[np.sum(seen * problem.drives, axis=(2, 3)), of_noise]
 
 
-def search(problem: LatentProblem, runner: Runner) -> tuple[Point, NormalEquations, int]:
+def search(problem: LatentProblem, runner: Runner) -> tuple[Point, ActivitySystem, int]:
     """The best point, the equations there, and the number of steps: the most, if it did not settle."""
     point, share, last, learning = Point.start(problem), 1.0, None, True
     for iteration in range(1, constants.MOST_ITERATIONS + 1):
         runner.report("Fitting the activities", iteration - 1, max(iteration + 1, _USUAL_ITERATIONS))
         expected = problem.sign * problem.weight_size if last else point.weights.copy()
-        equations = NormalEquations.at(point, expected)
+        equations = ActivitySystem.at(point, expected)
         shift, variance = equations.typical_step(point)
         step = equations.solve(equations.gradient)
         gain = np.vdot(step, equations.gradient)

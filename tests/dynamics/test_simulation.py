@@ -116,7 +116,7 @@ def test_changes_and_times_may_come_in_any_container():
 
 def test_only_a_held_gene_has_a_band_of_no_width(shared):
     files = shared / "sos" / "network.csv", shared / "sos" / "expression.csv"
-    result = grnfit.fit(*files, scale="linear", delay=5, starts=2, workers=1)
+    result = grnfit.fit(*files, scale="linear", regulators="mrna", delay=5, starts=2, workers=1)
     assert result.genes.set_index("gene").follows_data["lexA"]
     table = result.simulate("lexA").query("gene == 'lexA'")
     assert list(table.upper > table.lower) == list(table.knockout == "")

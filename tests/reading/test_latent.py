@@ -14,7 +14,7 @@ from grnfit.inference.posing import pose
 from grnfit.options import takes
 from grnfit.reading.study import gather
 
-TARGETS = [f"G{number}" for number in range(1, 9)]
+TARGETS = [f"G{number}" for number in range(1, 21)]
 GENES = ("TF", "WEAK", "OTHER", *TARGETS)
 
 
@@ -49,8 +49,9 @@ def test_five_signed_measured_targets_give_an_activity():
 
 
 def test_a_mutant_beside_its_wild_type_stands_for_signs():
-    unsigned = FIVE.drop(columns="sign")
+    unsigned = edges("TF", TARGETS).drop(columns="sign")
     assert study(unsigned, expression=data("TF")).latent == ("TF",)
+    assert study(unsigned[1:], expression=data("TF")).latent == ()
     assert study(unsigned, expression=data("TF", wild=False)).latent == study(unsigned).latent == ()
 
 

@@ -25,8 +25,9 @@ def test_it_opens_whole_and_is_saved_the_same(old, tmp_path):
         assert expected["uncertainty"].pop("standard_form") is None
     assert_same_json(found, expected)
     for table in old.glob("*.csv.gz"):
+        saved = pd.read_csv(table)
         pd.testing.assert_frame_equal(
-            pd.read_csv(again / table.stem), pd.read_csv(table), rtol=1e-4, atol=1e-4
+            pd.read_csv(again / table.stem)[saved.columns], saved, rtol=1e-4, atol=1e-4
         )
 
 

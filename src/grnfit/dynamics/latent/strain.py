@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from grnfit.dynamics.bands import Band
 from grnfit.errors import InputError, listing, notices
 from grnfit.expression.profiles import profiles
+from grnfit.inference.constants import NEGLIGIBLE_EFFECT
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.latent.knockouts import Mutants
 from grnfit.numerics import Floats, confidence
 
+_NAMED = 3
 Held = Mapping[str, float]  # folds of the reference level; 0 deletes a gene
 
 
@@ -74,12 +77,16 @@ class LatentStrain:
                 "--trust if its mRNA does stand for its activity."
             )
         change, variance = self.mutants.change(held, self.settled)
-        ends = confidence.Z * np.array([0, -1, 1])[:, None, None]
+        rest = (
+            np.sort([self.mutants.implied_rest(held), np.zeros(len(level))], axis=0)[..., None] * self.settled
+        )
         lowest, highest = np.fmin(self._limits[0], level), np.fmax(self._limits[1], level)
-        changes = np.clip(change + ends * np.sqrt(variance), lowest - level, highest - level)
-        changes[0] = np.clip(change, lowest - level, highest - level)
-        levels = np.clip(level + change + ends * np.sqrt(variance + error**2), lowest, highest)
-        levels[0] = level + changes[0]
+
+        def banded(variance: Floats) -> Floats:
+            below, above = change + rest + confidence.Z * np.sqrt(variance) * np.array([-1, 1])[:, None, None]
+            return np.clip(level + np.array([change, below, above]), lowest, highest)
+
+        levels, changes = banded(variance + error**2), banded(variance) - level
         for gene, fold in held.items():
             row = fit.network.genes.index(gene)
             rest = fit.log_levels(self.mutants.condition, np.zeros(1))[row]
@@ -112,19 +119,20 @@ class LatentStrain:
                 "since the largest is the better guess."
             )
         for gene in (gene for gene in mutants.unmeasured(held) if not held[gene]):
-            curve = fit.curves.value[fit.acting.index(gene)]
-            moved = curve[mutants.course.own] - curve[mutants.start]
+            rest = pd.Series(mutants.implied_rest({gene: 0.0}), fit.network.genes)
+            rest = rest[rest.abs().nlargest(_NAMED).index]
             if not fit.verdicts.oriented[fit.network.genes.index(gene)]:
                 yield (
                     f"Nothing shows which way the activity of {gene} moves, so no change is predicted, "
                     "and the bands hold both directions. Give signs of its targets (--signs, --prior), or "
                     "its mutant."
                 )
-            elif -moved.min() > max(moved.max(), 0):
+            elif (shown := rest[rest.abs() > NEGLIGIBLE_EFFECT]).size:
+                named = (f"{name} {'higher' if one > 0 else 'lower'}" for name, one in shown.items())
                 yield (
-                    f"The activity of {gene} falls, so its mutant probably differs from the wild type before "
-                    "time 0, by an amount that these data cannot show. Compare only the response: the change "
-                    "here is what the mutant loses since its own time 0."
+                    f"The activity of {gene} falls, so its mutant has probably responded before time 0 "
+                    f"({listing(named)}). The change is only the response that it then loses, and the "
+                    "band allows for that difference at rest."
                 )
             else:
                 yield "This is the response that a mutant loses. Only the mutant can show a change at rest."

@@ -30,7 +30,7 @@ FEWEST_ITERATIONS, MOST_ITERATIONS = 6, 200
 SETTLED = 0.05  # a step that gains less than this for each activity, in -2 log likelihood, is the last
 
 # Calls
-STANDS_OUT = 0.75  # the probability with which a target must differ from other genes
+STANDS_OUT = 0.8  # the probability with which a target must differ from other genes
 RATES_TRIED = (1.0, 5.0)  # times the typical one: every gene is scored at that which suits it best
 SIZE_DISCOUNT = 0.5  # the power of a gene's variance by which its effect is discounted among other genes
 ORIENTED = 3.0  # standard errors by which the known signs, or the mutant, must favour one direction

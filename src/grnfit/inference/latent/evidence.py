@@ -87,7 +87,9 @@ class TargetScores:
         return found
 
     def _tested(self, regulator: int, activity: Floats) -> Floats:
+        """Of a mutant's times, only those count at which most genes were measured."""
         contrast = self.contrasts[regulator]
+        contrast = contrast[~contrast[:, ~self._whitening[0].any(axis=0)].any(axis=1)]
         return activity @ np.linalg.pinv(contrast) @ contrast if contrast.size else activity
 
     @cached_property
@@ -108,7 +110,9 @@ class TargetScores:
         return _largest(found)
 
     def _controls(self, regulator: int) -> Flags:
+        """The genes outside the network or, if those are too few, all that are no targets of this one."""
         found = self.problem.genome.is_usable.copy()
+        found[: len(self.problem.genes)] &= not self.problem.outside.size
         found[self.problem.target[self.problem.regulator == regulator]] = False
         return found
 

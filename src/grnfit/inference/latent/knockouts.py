@@ -130,6 +130,18 @@ class Mutants:
         share = np.clip(carried, 0, 1) * fit.by_gene(acting * own).max(axis=1).toarray().ravel()
         return self._moved(-(fit.by_gene(fit.weights * acting * own) @ moved)) - share[:, None] * self._drive
 
+    def implied_rest(self, held: Mapping[str, float]) -> Floats:
+        """Per gene: its change at rest, if each unmeasured mutant had the least activity that was seen.
+
+        A deleted regulator cannot be more active than that, so one whose activity falls does act at rest.
+        """
+        fit, own = self.fit, self.course.own
+        deleted = [gene for gene in self.unmeasured(held) if not held[gene]]
+        change = fit.curves.value[:, own] - self._resting_activities
+        clear = change < -constants.ORIENTED * np.sqrt(fit.curves.variance[:, own])
+        fall = np.min(change * clear, axis=1) * np.isin(fit.acting, deleted)
+        return fit.by_gene(fit.weights * fit.stands_out) @ fall
+
     def carried(self, genes: Collection[str]) -> tuple[float, float]:
         """The sums of squares of the response that is these regulators', and of all the targets'."""
         fit, sampled = (

@@ -1,19 +1,10 @@
-"""How often a call is right on real data: at the defaults, and with half of the known signs given.
-
-python -m benchmarks.real_calls [DATA SET ...]
-"""
-
-import logging
-import sys
-import time
+"""Real data sets with known signs, fitted through the regulators' mRNA."""
 
 import numpy as np
 import pandas as pd
 
 import grnfit
 from benchmarks.common import DATA
-
-SPLITS = 3  # of the known signs into a given half and a hidden one
 
 
 def _signs(path, separator="\t"):
@@ -56,36 +47,8 @@ DATA_SETS = {
 }
 
 
-def fit(name, share_given=0.0, seed=0, **options):
-    """The result, and its edges beside the known signs that it was not given."""
+def fit(name, **options):
+    """The result without the signs, and its edges beside them."""
     known, inputs = DATA_SETS[name]()
-    given = (np.random.default_rng(seed).random(len(known)) < share_given) & known.sign.isin([-1, 1])
-    signs = {"signs": known[given]} if given.any() else {}
-    result = grnfit.fit(known[["regulator", "target"]], **inputs | signs | options)
-    return result, result.edges.merge(known[~given])
-
-
-def _right(edges, column, names):
-    said = edges[edges[column].isin(names) & edges.sign.isin([-1, 1])]
-    right = ((said[column] == names[0]) == (said.sign > 0)).sum()
-    return f"{edges[column].isin(names).sum()} ({right} right of {len(said)} with a known sign)"
-
-
-def main(*names):
-    logging.disable(logging.WARNING)
-    for name in names or DATA_SETS:
-        halves = [] if name == "fission" else [(0.5, seed) for seed in range(21, 21 + SPLITS)]
-        for share, seed in [(0.0, 0), *halves]:
-            began = time.perf_counter()
-            result, edges = fit(name, share, seed)
-            print(
-                f"{name}, {share:.0%} of signs given: {len(edges)} edges; "
-                f"calls {_right(edges, 'verdict', ['activates', 'represses'])}; "
-                f"associations {_right(edges, 'association', ['positive', 'negative'])}; "
-                f"passed the control: {result.supported}; {time.perf_counter() - began:.0f} s",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    result = grnfit.fit(known[["regulator", "target"]], regulators="mrna", **inputs | options)
+    return result, result.edges.merge(known)

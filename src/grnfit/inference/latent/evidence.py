@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, ndtri
 
-from grnfit.inference.constants import SIGNIFICANT
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
 from grnfit.inference.latent.search import ActivitySystem, Point
@@ -230,9 +229,6 @@ class TargetScores:
         scores = np.sum(
             np.maximum((found - np.mean(found, axis=0))[:, varied] / spread[varied], 0) ** 2, axis=1
         )
-        if (
-            np.mean(np.isclose(scores, scores[0])) > SIGNIFICANT
-            or place.size >= _NEARLY_ALL * usable.size * count
-        ):
+        if not varied.any() or place.size >= _NEARLY_ALL * usable.size * count:
             return np.nan
-        return float(np.mean(scores >= scores[0]))
+        return float(np.mean(scores >= scores[0] - 1e-9))

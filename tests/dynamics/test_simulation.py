@@ -129,7 +129,7 @@ def test_the_change_is_the_log2_ratio_to_the_unperturbed_strain():
     table = result.simulate("A", steady_state=True)
     assert_allclose(table.change, [0, 0, -np.inf, np.log2(expit(0) / expit(1.5))], atol=1e-6)
     assert (table.query("knockout == ''")[["change_lower", "change_upper"]] == 0).all(axis=None)
-    assert finding(table).startswith("Without A, 1 of 1 other gene changes (with no bands")
+    assert finding(table, "AB").startswith("Without A, 1 of 1 other gene changes (with no bands")
 
 
 @pytest.mark.parametrize("scale", ["linear", "counts"])

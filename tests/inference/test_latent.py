@@ -159,3 +159,37 @@ def test_real_mutants_are_predicted_better_than_by_no_change(shared):
     doubles = dynamics.doubles()
     assert doubles["MZsoxnanog"] + doubles["MZsoxspg"] <= 2 * 0.8
     assert max(dynamics.hormone().values()) <= 0.5
+
+
+def test_without_replicates_a_mutant_that_does_nothing_changes_few_genes():
+    truth = simulate(11, courses=1, mutant=True)
+    samples = truth.samples[truth.samples["sample"].str.endswith("a")]
+    values, mutant = truth.expression[samples["sample"]].copy(), (samples.deleted != "").to_numpy()
+    values.loc[:, mutant] = truth.expression[[name[:-1] + "b" for name in values.columns[~mutant]]].to_numpy()
+    fit = grnfit.fit(truth.signed, values, samples=samples, scale="log2")
+    table = fit.simulate("R1", times=TIMES.tolist()).query("knockout == 'R1' and gene != 'R1'")
+    assert 0.15 < fit.genes.noise.median() < 0.25  # it is 0.2
+    assert (table.change_lower * table.change_upper <= 0).mean() > 0.9
+    assert "no replicates" in fit.summary
+
+
+def test_an_unmeasured_regulator_can_be_deleted(command, tmp_path):
+    truth = simulate(0, courses=1)
+    grnfit.fit(truth.signed.replace("R1", "AP1"), **truth.inputs).save(tmp_path / "fit", report=False)
+    done = command("simulate", tmp_path / "fit", "--knockout", "AP1", "-o", tmp_path / "ap1.csv")
+    assert done.exit_code == 0 and done.stdout.startswith("Without AP1, ")
+
+
+def test_half_lives_in_another_unit_fail_a_check():
+    truth = simulate(0, courses=1)
+    assert "too slow to respond" in grnfit.fit(truth.signed, half_life=60 * 30, **truth.inputs).summary
+
+
+def test_a_mutant_with_no_time_is_compared_with_its_own_control(shared):
+    """Fur represses the uptake of iron."""
+    folder = shared / "ecoli-deletions"
+    tables = {name: folder / f"{name}.tsv" for name in ("samples", "names")}
+    network = pd.read_csv(folder / "network.tsv", sep="\t").query("regulator in ('b0683', 'b3357', 'b4043')")
+    edges = grnfit.fit(network, folder / "expression.tsv.gz", scale="log2", **tables).edges
+    calls = edges.verdict[edges.regulator == "b0683"].value_counts()
+    assert calls["represses"] >= 25 > 5 * calls.get("activates", 0) / 2

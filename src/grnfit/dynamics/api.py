@@ -114,6 +114,10 @@ def fit(network: Table, expression: Table = None, **options: Unpack[FitOptions])
 def _with_activities(study: Study, options: FitOptions) -> Result:
     asked = given(FitOptions, options)
     idle = [flag for name, flag in asked.items() if name in _FOR_MRNA]
+    if "stimulus" in asked and not any(
+        one.stimulus and one.stimulus[0] > 0 for one in study.genome.conditions
+    ):
+        idle.append("--stimulus that starts at 0")  # a later start keeps the activities at rest until then
     if options["method"] not in (None, JOINT):
         idle.append(f"--method {options['method']}")
     if idle:

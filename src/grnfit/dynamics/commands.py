@@ -148,7 +148,7 @@ def simulate(
         else:
             with new_file(output, "simulation", overwrite) as staging:
                 write_csv(table, staging)
-        print(finding(table), file=sys.stdout if output else sys.stderr, flush=True)
+        print(finding(table, result.network.genes), file=sys.stdout if output else sys.stderr, flush=True)
 
 
 @contextmanager

@@ -151,9 +151,11 @@ def _band(strain: SimulatedStrain, held: Mapping[str, float]) -> Band:
     return strain.band(held)
 
 
-def finding(table: pd.DataFrame) -> str:
+def finding(table: pd.DataFrame, genes: Sequence[str]) -> str:
     """What a table of `simulate` shows: the genes that clearly change in each strain, the largest first."""
-    strains = [_changes(str(name), rows) for name, rows in table.groupby("knockout", sort=False) if name]
+    strains = [
+        _changes(str(name), rows, genes) for name, rows in table.groupby("knockout", sort=False) if name
+    ]
     if not strains:
         return "Only the unperturbed strain was simulated. Add --knockout or --overexpress for a change."
     lines = [text for _, text in sorted(strains, key=lambda strain: -strain[0])[:_SHOWN]]
@@ -161,11 +163,11 @@ def finding(table: pd.DataFrame) -> str:
     return "\n".join([*lines, *more])
 
 
-def _changes(name: str, rows: pd.DataFrame) -> tuple[int, str]:
+def _changes(name: str, rows: pd.DataFrame, genes: Sequence[str]) -> tuple[int, str]:
     """How many genes change in one strain, and the lines that say so."""
     # A gene's own name may hold the marks that join a label's parts.
     label = f"+{name}+"
-    held = [gene for gene in rows.gene.unique() if f"+{gene}+" in label or f"+{gene}*" in label]
+    held = [gene for gene in genes if f"+{gene}+" in label or f"+{gene}*" in label]
     strain = " and ".join(
         f"{'without' if f'+{gene}+' in label else 'with a set level of'} {gene}" for gene in held
     )

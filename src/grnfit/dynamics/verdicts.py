@@ -22,7 +22,11 @@ CALLS, SIGNS = ["activates", "represses"], ["positive", "negative"]
 def associations(fit: Estimate) -> Names:
     """Per edge: positive, negative or undetermined, or empty with no intervals."""
     signs = np.where(fit.weights > 0, "positive", "negative")
-    return _unless_given(fit, np.where(fit.association_confidence >= CALL_CONFIDENCE, signs, "undetermined"))
+    clear = fit.association_confidence >= CALL_CONFIDENCE
+    if isinstance(fit, LatentFit):  # an activity of unknown direction may as well be turned over
+        arbitrary = set(fit.latent) - oriented_genes(fit)
+        clear &= np.array([regulator not in arbitrary for regulator, _ in fit.network.edges])
+    return _unless_given(fit, np.where(clear, signs, "undetermined"))
 
 
 def edge_verdicts(fit: Estimate) -> Names:

@@ -24,13 +24,18 @@ def chosen_condition(fit: LatentFit, name: str | None, held: Held) -> int:
     """The named one, or else the wild type in which these genes' mutants were measured, or carry most."""
     conditions = fit.expression.conditions
     if name is not None:
-        return [series.name for series in conditions].index(name)
+        number = [series.name for series in conditions].index(name)
+        if gone := [gene for gene in held if gene in conditions[number].deleted]:
+            raise InputError(f"{name} already lacks {listing(gone)}. Choose another --condition.")
+        return number
     usual = [number for number, one in enumerate(conditions) if not one.perturbed] or [0]
     usual = [number for number in usual if conditions[number].is_course] or usual
 
     def merit(number: int) -> tuple[int, float]:
         mutants = Mutants(fit, number, fit.knots.times_of[number])
-        return len(mutants.measured(held)), mutants.carried(held)[0]
+        if strains := mutants.measured(held):
+            return len(strains), float(np.mean(mutants.change(held)[0] ** 2))
+        return 0, mutants.carried(held)[0]
 
     best = max(usual, key=merit) if held else usual[0]
     if len(usual) > 1:
@@ -82,9 +87,12 @@ class LatentStrain:
         )
         lowest, highest = np.fmin(self._limits[0], level), np.fmax(self._limits[1], level)
 
+        change = np.clip(change, lowest - level, highest - level)
+
         def banded(variance: Floats) -> Floats:
             below, above = change + rest + confidence.Z * np.sqrt(variance) * np.array([-1, 1])[:, None, None]
-            return np.clip(level + np.array([change, below, above]), lowest, highest)
+            margin = constants.HEADROOM  # so that a value at the limit still has a band
+            return np.clip(level + np.array([change, below, above]), lowest - margin, highest + margin)
 
         levels, changes = banded(variance + error**2), banded(variance) - level
         for gene, fold in held.items():
@@ -118,19 +126,25 @@ class LatentStrain:
                 else f"The change builds on the measured {listing(strains)}. Their losses are not added up, "
                 "since the largest is the better guess."
             )
+        series = fit.expression.conditions[mutants.condition]
+        if strains and any(held.values()):
+            yield "The change is that of the measured strain's own level, whatever fold was asked for."
+        if held and series.is_course and mutants.times.max() > series.times.max():
+            yield "Activities and drives are taken to stay as they were at the last sample."
         for gene in (gene for gene in mutants.unmeasured(held) if not held[gene]):
-            rest = pd.Series(mutants.implied_rest({gene: 0.0}), fit.network.genes)
+            rest = pd.Series(mutants.implied_rest({gene: 0.0}), fit.network.genes).drop(gene)
             rest = rest[rest.abs().nlargest(_NAMED).index]
             if not fit.verdicts.oriented[fit.network.genes.index(gene)]:
+                remedy = "" if gene in fit.latent else f", or --trust {gene} if its mRNA shows its activity"
                 yield (
-                    f"Nothing shows which way the activity of {gene} moves, so no change is predicted, "
-                    "and the bands hold both directions. Give signs of its targets (--signs, --prior), or "
-                    "its mutant."
+                    f"Nothing shows which way the activity of {gene} moves, so no change is predicted, and "
+                    f"the bands hold both directions. Give its mutant, five signed targets (--prior){remedy}."
                 )
             elif (shown := rest[rest.abs() > NEGLIGIBLE_EFFECT]).size:
                 named = (f"{name} {'higher' if one > 0 else 'lower'}" for name, one in shown.items())
+                when = "before time 0" if series.is_course else "without the treatment"
                 yield (
-                    f"The activity of {gene} falls, so its mutant has probably responded before time 0 "
+                    f"The activity of {gene} falls, so its mutant has probably responded {when} "
                     f"({listing(named)}). The change is only the response that it then loses, and the "
                     "band allows for that difference at rest."
                 )

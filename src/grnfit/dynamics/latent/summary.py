@@ -24,15 +24,17 @@ def findings(fit: LatentFit) -> list[str]:
     table, lines = regulator_table(fit), []
     moving, conditions = table[table.direction != "none"], fit.expression.conditions
     several = sum(not one.perturbed for one in conditions) > 1 or not fit.expression.courses
+    usual = {one.name: conditions[at].name for one, at in zip(conditions, fit.knots.wild_types, strict=True)}
     for row in moving.head(_NAMED).to_dict("records"):
         what = f"The {row['acts_through']} of {row['regulator']}"
         verb = {"up": "rises", "down": "falls", "unknown": "changes, in a direction that nothing shows"}
         start, peak = (
             _timed(fit, row[name]) if fit.expression.time_unit else f"time {row[name]:g}" for name in _TIMES
         )
-        when = f", to its {'lowest' if row['direction'] == 'down' else 'peak'} by {peak}"
+        when = f", most by {peak}"
         when = when if start == peak else f", half-way by {start} and most at {peak}"
         where, when = f" in {row['condition']}" * several, when * bool(np.isfinite(row["peak_time"]))
+        where += f", against {usual[row['condition']]}" * bool(np.isnan(row["peak_time"]))
         share = f"It carries {row['share_of_response']:.0%} of the targets' response{' there' * several}."
         lines.append(f"{what} {verb[row['direction']]}{where}{when}. {share}")
     if len(moving) > _NAMED:
@@ -48,6 +50,8 @@ def on_half_lives(fit: LatentFit, remedy: bool = True) -> str:
         return f"The typical half-life was given as {_timed(fit, typical)}."
     if fit.typical.source == "measured":
         return f"Measured half-lives were used, and the others lie about a typical {_timed(fit, typical, 2)}."
+    if not fit.uncertainty:
+        return f"The typical half-life is about {_timed(fit, typical, 2)}."
     ends = " and ".join(f"{float(f'{end:.2g}'):g}" for end in (lower, upper))
     advice = (
         " The data hardly fix it, so the bands and the timing carry that doubt. Give --half-life, or "

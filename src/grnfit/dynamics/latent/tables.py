@@ -64,6 +64,7 @@ def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, ob
         sampled & (change * np.sign(change[peak]) >= abs(change[peak]) / 2) & (times > 0)
     )
     moves = clear.any() and reached.size
+    timed = moves and np.isfinite(times[reached[0]])
     return {
         "regulator": gene,
         "acts_through": "activity" if gene in fit.latent else "mRNA",
@@ -71,6 +72,6 @@ def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, ob
         "carried": carried[:, 0].sum(),
         "condition": fit.expression.conditions[strain.condition].name,
         "direction": direction if moves else "none",
-        "half_way_by": times[reached[0]] if moves else np.nan,
-        "peak_time": max(times[peak], times[reached[0]]) if moves else np.nan,
+        "half_way_by": times[reached[0]] if timed else np.nan,
+        "peak_time": max(times[peak], times[reached[0]]) if timed else np.nan,
     }

@@ -19,6 +19,7 @@ from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.ridge import Regression
 
 _MOST_BADLY_FITTED = 0.2  # of the genes. Each is named and gets no call, so a few do not spoil the rest.
+_LONGEST_HALF_LIFE = 5.0  # times the longest course
 _WIRING = (
     "Check the network and the genes' labels. With a whole genome's table, “grnfit activity” shows which "
     "regulators and edges act in these data."
@@ -55,6 +56,7 @@ def all_checks(fit: Estimate, analyses: Sequence[Analysis] = ()) -> list[Check]:
     if is_supported(fit) is None and any(check.name == "random networks" and check.grade for check in saved):
         control = replace(control, grade=Grade.NOT_POSSIBLE, remedy="")  # the same question has been answered
     own = [*[control] * bool(fit.network.edges), *(_misfit(fit) if isinstance(fit, Fit) else ())]
+    own += _of_activities(fit) if isinstance(fit, LatentFit) else ()
     return sorted([*saved, *own], key=lambda check: -check.grade)
 
 
@@ -120,6 +122,17 @@ def _misfit(fit: Fit) -> Iterator[Check]:
         yield Check(name, Grade.DOUBTFUL, finding, f"the model fits {plural(bad, 'gene')} badly", remedy)
     else:
         yield Check(name, Grade.NOT_POSSIBLE if np.isnan(found.lack_of_fit) else Grade.PASSED, finding)
+
+
+def _of_activities(fit: LatentFit) -> Iterator[Check]:
+    typical, span = fit.typical.half_lives[0], fit.expression.span
+    if fit.typical.source != "data" and 0 < _LONGEST_HALF_LIFE * span < typical:
+        finding = f"The typical half-life is {typical:.3g}, and the longest course ends at {span:g}."
+        remedy = "Give the half-lives in the data's unit of time, or name both units."
+        yield Check("half-lives", Grade.FAILED, finding, "its mRNAs are too slow to respond in time", remedy)
+    if not fit.scatter.df.any():
+        finding = "With no replicates, noise is read from the weakest patterns in the data."
+        yield Check("replicates", Grade.DOUBTFUL, finding, "the data have no replicates", "Add replicates.")
 
 
 def _cross_validation(fit: Estimate, found: Analysis) -> Iterator[Check]:

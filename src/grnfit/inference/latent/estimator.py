@@ -21,7 +21,7 @@ from grnfit.model.parameters import ParameterTable
 from grnfit.numerics import Floats, Ints, confidence
 from grnfit.tasks import SERIAL, Runner
 
-_LAST_STEPS = 5
+_LAST_STEPS, _SHARED_ERROR = 5, 0.7
 
 
 class TargetEstimates(NamedTuple):
@@ -126,6 +126,8 @@ def _targets(point: Point, equations: ActivitySystem, typical: TypicalRate) -> T
         tied = slopes.mT @ batch.weighted @ batch.covariance
         by_typical = batch.covariance[:, -1] / constants.RATE_SPREAD**2
         by_typical -= times(tied.mT, weights[genes] @ equations.by_typical)
+        # A gene may seem to fix its own rate, but it shares the model's error in the typical one.
+        by_typical[:, -1] = np.maximum(by_typical[:, -1], _SHARED_ERROR) * (batch.variance[:, -1] > 0)
         own = (
             diagonals(batch.covariance) + np.sum(tied * (doubt @ tied), 1) + typical.variance * by_typical**2
         )
@@ -225,6 +227,7 @@ def _calls(
         "the regulator's mutant against the wild type": (called | idle) & has_mutant[regulator],
         "the regulator's mRNA is trusted": called & trusted[regulator],
         "the target follows the activity that the regulator's other targets show": called,
+        "the regulator acts through its mRNA, which is not trusted": ~anchored & (regulator >= problem.free),
         "nothing shows which way the regulator's activity moves": ~(trusted | has_mutant | signed)[regulator],
         "the target does not stand out from other genes": ~clear & evidence.has_controls[regulator],
         "the target's change could be its own drive or noise": ~clear,

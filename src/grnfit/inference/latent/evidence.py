@@ -137,7 +137,7 @@ class TargetScores:
             else:
                 # Other regulators' targets may follow a like curve, but show what a mutant does to all.
                 spread = np.sqrt((null @ null + 2) / (null.size + 2)) * bool(self.contrasts[regulator].size)
-                spread = max(spread, constants.UNCONTROLLED_SPREAD)
+                spread = np.maximum(spread, constants.UNCONTROLLED_SPREAD)
                 found[:, own] = np.clip(ndtr(-scores / spread), _LEAST_P, 1 - _LEAST_P)
         return found
 

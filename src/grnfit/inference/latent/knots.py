@@ -82,7 +82,7 @@ class Knots:
     def same_start(self) -> Floats:
         """Knots x knots: 1 where the values are counted from the same unknown level."""
         own = [self.data.against_own_start(one) and one.is_course for one in self.data.conditions]
-        origin = np.where(own, np.arange(len(own)), self.wild_types)[self.condition]
+        origin = np.where(own, np.arange(len(own)), self.wild_types[self.wild_types])[self.condition]
         return np.equal.outer(origin, origin) * 1.0
 
     @cached_property
@@ -93,10 +93,13 @@ class Knots:
 
     @cached_property
     def own(self) -> Floats:
-        """The covariance of each mutant's departure from that curve."""
-        differs = (self.wild_types[self.condition] != self.condition) & self.changed
-        same = np.equal.outer(self.condition, self.condition) & np.outer(differs, differs)
-        return same * (self._smooth + constants.OWN_REST)
+        """The covariance of each strain's departure from that curve, which its own mutants then share."""
+        departing = np.flatnonzero(self.wild_types != np.arange(self.wild_types.size))
+        shares = np.equal.outer(self.condition, departing) | np.equal.outer(
+            self.wild_types[self.condition], departing
+        )
+        parts = 1.0 * (shares & self.changed[:, None])
+        return parts @ parts.T * (self._smooth + constants.OWN_REST)
 
     @cached_property
     def _smooth(self) -> Floats:

@@ -23,7 +23,8 @@ from grnfit.numerics.empirical_null import FEWEST_CONTROLS
 UNKNOWN_LEVEL, _UNSEEN = 1e3, 1e9  # variances
 _BATCH, _MOST_NUMBERS = 500_000, 200_000_000  # in an array of one batch, and of all targets
 _OFFSET_QUANTILE = 0.01
-_MOSTLY = 0.8
+_MOSTLY, _SILENT = 0.8, 0.1  # of the typical gene's values, and of its variance
+_FIRST_NOISE, _WEAK_DIRECTIONS = 0.01, 0.35
 
 
 class LogObservation(Observation):
@@ -53,20 +54,23 @@ class Genome:
     knots: Knots
     count: Floats
     mean: Floats
-    noise: Floats  # a variance, which without replicates is only a guess
-    replicated: bool
+    noise: Floats  # a variance
+    noise_known: bool  # otherwise the fit learns it
 
     @classmethod
     def of(cls, logged: Expression, deletion: Deletion) -> "Genome":
         data = logged.without_perturbed()
         knots, scatter = Knots.of(data, deletion), replicate_scatter(data)
-        replicated = bool(scatter.df.sum() >= LEAST_REPLICATE_DF)
-        noise = (
-            np.nan_to_num(scatter.moderated.variance, nan=scatter.pooled)
-            if replicated
-            else 0 * scatter.df + 0.01
-        )
-        return cls(knots, *knots.cells(data), np.maximum(noise, LEAST_NOISE**2), replicated)
+        if scatter.df.sum() >= LEAST_REPLICATE_DF:
+            noise = np.nan_to_num(scatter.moderated.variance, nan=scatter.pooled)
+            return cls(knots, *knots.cells(data), np.maximum(noise, LEAST_NOISE**2), True)
+        found = cls(knots, *knots.cells(data), np.full(scatter.df.size, _FIRST_NOISE), False)
+        if (usable := found.centred[found.is_usable]).shape[0] < FEWEST_CONTROLS:
+            return found
+        # Programmes fill the strong directions of a genome's covariance, so the weak ones show its noise.
+        sizes = np.linalg.eigvalsh(usable.T @ usable / len(usable))
+        floor = np.quantile(sizes[sizes > 1e-6 * sizes.max()], _WEAK_DIRECTIONS)
+        return replace(found, noise=np.full(scatter.df.size, floor), noise_known=True)
 
     @cached_property
     def centred(self) -> Floats:
@@ -80,7 +84,7 @@ class Genome:
     def is_usable(self) -> Flags:
         """Whether a gene can show what chance gives: it has most of its values, and is not silent."""
         seen = np.count_nonzero(self.count, axis=1)
-        flat = self.variance < _MOSTLY**10 * np.median(self.variance[self.variance > 0].tolist() or [1.0])
+        flat = self.variance < _SILENT * np.median(self.variance[self.variance > 0].tolist() or [1.0])
         return (seen >= _MOSTLY * np.median(seen)) & ~flat
 
 
@@ -198,7 +202,7 @@ class LatentProblem:
         """The covariance of the other genes beyond their noise, with no gene counting for too much."""
         genome, rows = self.genome, self.outside
         weight, count = 1 / (genome.variance[rows] + np.median(genome.variance[rows])), genome.count[rows]
-        noise = (weight * genome.noise[rows] * genome.replicated) @ ((count > 0) / np.maximum(count, 1))
+        noise = (weight * genome.noise[rows] * genome.noise_known) @ ((count > 0) / np.maximum(count, 1))
         centring = self.knots.centred(np.eye(noise.size), np.tile(count.any(axis=0), (noise.size, 1)))
         whole = (genome.centred[rows].T * weight) @ genome.centred[rows]
         sizes, directions = np.linalg.eigh(whole - (centring.T * noise) @ centring)

@@ -82,7 +82,7 @@ class Point:
     def learn_shares(self, squares: Floats, df: Floats) -> bool:
         """Replicates fix the noise. What else the genes miss is put down to drives. True if they changed."""
         shares = np.maximum(self.shares * squares / np.maximum(df, 1e-9), _LEAST_SHARE)
-        shares[-1] = 1.0 if self.problem.targets.replicated else shares[-1]
+        shares[-1] = 1.0 if self.problem.targets.noise_known else shares[-1]
         weight = self.shares * df
         if changed := bool(weight @ np.abs(np.log(shares / self.shares)) > _NEW_SHARES * weight.sum()):
             self.shares = shares

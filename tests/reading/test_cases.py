@@ -6,17 +6,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import grnfit
 from grnfit.errors import InputError
 from grnfit.reading.study import read_study
 
 CASES = sorted(path.parent for path in (Path(__file__).parent / "cases").glob("*/case.json"))
 
 
-def study(arguments):
+def arguments(words):
     options = {}
-    for flag, value in zip(arguments[::2], arguments[1::2], strict=True):
+    for flag, value in zip(words[::2], words[1::2], strict=True):
         options.setdefault(flag.removeprefix("--"), []).append(value)
-    return read_study(**{name: values if values[1:] else values[0] for name, values in options.items()})
+    return {name: values if values[1:] else values[0] for name, values in options.items()}
+
+
+def outcome(command, words):
+    """What the command makes of its input, whatever the genes and conditions are called."""
+    if command == "fit":
+        return meaning(read_study(**arguments(words), regulators="mrna"))
+    if command == "sem fit":
+        return grnfit.sem.fit(**arguments(words)).parameters.estimate.round(5).tolist()
+    found = grnfit.activity(**arguments(words))
+    return len(found.edges), sorted(found.activities.score.fillna(0).round(4))
 
 
 def meaning(found):
@@ -40,13 +51,13 @@ def test_case(folder, monkeypatch):
         pytest.importorskip("anndata")
     monkeypatch.chdir(folder)
     try:
-        found = study(case["args"])
+        found = outcome(case.get("command", "fit"), case["args"])
     except InputError as error:
         if case["want"] == "same":
             raise
         question = str(error).casefold()
     else:
         assert case["want"] != "ask"
-        assert meaning(found) == meaning(study(case["clean"]))
+        assert found == outcome(case.get("command", "fit"), case["clean"])
         return
     assert any(name.casefold() in question for name in case["names"])

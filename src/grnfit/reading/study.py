@@ -222,11 +222,6 @@ def _study(network: Table, expression: Table, options: FitInputs, request: Reque
         )
     if options["control"] and not data.courses:
         faults.add("A fit subtracts a control from time courses, and there is none. Leave out --control.")
-    elif untimed := [one.name for one in data.conditions if one.sample_names and not one.is_course]:
-        notices.warning(
-            f"A fit takes samples with no time as steady states, and knows no treatment of them: "
-            f"{listing(untimed)}."
-        )
     if half_life and not data.courses:
         faults.add("Steady states show no half-life, and there is no time course. Leave out --half-life.")
     if window or options["stimulus"] is None:
@@ -238,6 +233,11 @@ def _study(network: Table, expression: Table, options: FitInputs, request: Reque
         graph = measured_part(graph, measured)
         note_unmodelled(data, graph)
     else:
+        if untimed := [one.name for one in data.conditions if one.sample_names and not one.is_course]:
+            notices.warning(
+                f"A fit takes samples with no time as steady states, and knows no treatment of them: "
+                f"{listing(untimed)}."
+            )
         check_deletions(data, graph, faults)
         graph = attempt(usable_network, graph, data, known) or graph
     check_given(data, inputs, faults)

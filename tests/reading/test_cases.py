@@ -34,7 +34,7 @@ def meaning(found):
     """All that a fit sees, with genes known by their place in the network."""
     place = {gene: index for index, gene in enumerate(found.network.genes)}
     edges = [(place[regulator], place[target]) for regulator, target in found.network.edges]
-    bounds = {(place[one.regulator], place[one.gene], one.lower, one.upper) for one in found.parameters}
+    bounds = {(place.get(one.regulator), place[one.gene], one.lower, one.upper) for one in found.parameters}
     samples = sorted(
         sorted(
             zip(series.times.tolist(), np.nan_to_num(series.values.T, nan=-99).round(5).tolist(), strict=True)

@@ -60,3 +60,22 @@ def test_undirected_and_broken_graphml(write, faults):
     assert "does not declare: Z" in faults(read_network, write(text.format('<edge source="Z" target="A"/>')))
     assert "lacks its 'target'" in faults(read_network, write(text.format('<edge source="A"/>')))
     assert "cannot be read as GraphML" in faults(read_network, write(text[:40]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "enrichr.txt",
+            "A 20726797 ChIP-Seq Human\t\tC,1.0\tD,1.0\t\nB 1 x\t\tC,1.0\nA 2 y\t\tC,1.0\tD,1.0\n",
+        ),
+        ("chea3.gmt", "A_ENCODE\tna\tC\tD\r\n\r\nB_ARCHS4_PEARSON\tna\tC\r\n"),
+        ("scenic.gmt", "A(+)\ttf=A\tC\tD\nB(+)\ttf=B\tC\n"),
+        ("scores.txt", "A\tactivates\tC\t0.9\nA\tactivates\tD\t0.8\nB\trepresses\tC\t0.7\n"),
+        ("scores.sif", "A + C 0.9\nA + D 0.8\nB - C 0.7\n"),
+        ("papers.txt", "A\t+\tC\t2290\nA\t+\tD\t2291\nB\t-\tC\t2292\n"),
+        ("ids.source", "A\t11\tC\t13\nA\t11\tD\t14\nB\t12\tC\t13\n"),
+    ],
+)
+def test_gene_sets_and_lists_with_further_columns(write, name, text):
+    assert set(read_network(write(text, name)).edges) == {("A", "C"), ("A", "D"), ("B", "C")}

@@ -100,7 +100,7 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
 
     if (row := table.first_row(lambda cells: _roles(cells, table.request))) is not None:
         regulator, target = _roles(table.row(row), table.request)[0]
-        maximise_evidence(
+        settled_orientation(
             table.name, "rows-are-regulators" if regulator < target else "rows-are-targets", orientation
         )
         return _edge_list(table.starting_at(row).headed(), faults)
@@ -111,11 +111,11 @@ def table_network(table: Table, orientation: Orientation | None, faults: Faults)
     if _is_matrix(body := _without_title(table)):
         return _matrix(body.headed(), orientation, faults)
     if stated := _commented_orientation(table):
-        orientation = maximise_evidence(table.name, stated, orientation)
+        orientation = settled_orientation(table.name, stated, orientation)
     return _unlabelled_edge_list(body, orientation, faults)
 
 
-def maximise_evidence(name: str, stated: Orientation | None, asked: Orientation | None) -> Orientation:
+def settled_orientation(name: str, stated: Orientation | None, asked: Orientation | None) -> Orientation:
     if stated and asked and stated != asked:
         raise InputError(
             f"{name}: the file says {stated}, but --orientation says {asked}. Change one of the two."
@@ -132,7 +132,7 @@ def _roles(headings: list[str], request: Request) -> list[tuple[int, int]]:
     said = {
         column: found
         for column, heading in enumerate(headings)
-        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split()))
+        if (found := set(words(re.sub(r"^\W*\d+\)|(?<=^TF)(?=[A-Z][a-z])", " ", heading)).split()))
         and not IGNORED.fits(heading, request)
     }
     own = {column: found - GENE_WORDS for column, found in said.items()}
@@ -203,7 +203,7 @@ def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList
         table = table.with_corner()
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
-        orientation = maximise_evidence(table.name, corner_orientation(table.headings[0]), asked)
+        orientation = settled_orientation(table.name, corner_orientation(table.headings[0]), asked)
     if totals := {name for name in (*table.column(0), *table.headings[1:]) if _TOTAL.fullmatch(words(name))}:
         notices.warning(f"{table.name}: left out what sums up the other genes: {listing(sorted(totals))}.")
     idle = {*IGNORED.columns(table), *(at for at, name in enumerate(table.headings) if at and name in totals)}
@@ -269,8 +269,14 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
             f"{table.name} has measurements in its second column, where a network has the targets' names. "
             "Is it a table of expression or of rates?"
         )
-    if table.width == 3 and np.isnan(table.numbers[:, 2]).all() and _are_signs(table.column(1)):
-        table = table.columns([0, 2, 1])  # as in SIF
+    if table.width > 2 and np.isnan(table.numbers[:, 2]).all():
+        if _are_signs(table.column(1)):
+            table = table.columns([0, 2, 1, *range(3, table.width)])  # as in SIF
+        elif table.width > 3 and np.isfinite(table.numbers[:, 1]).mean() > 0.5:  # as RegNetwork writes
+            notices.warning(
+                f"{table.name}: columns 1 and 3 were read as genes, and 2 and 4 as their numbers."
+            )
+            table = table.columns([0, 2])
     if table.width > 2:
         if len(table) > 2 and len(set(table.column(1))) == 1 and (table.numbers[:, 2] >= 100).all():
             faults.add(
@@ -279,7 +285,8 @@ def _unlabelled_edge_list(table: Table, asked: Orientation | None, faults: Fault
             )
         third = zip(table.column(2), np.isnan(table.numbers[:, 2]).tolist(), strict=True)
         odd = [(row, 2) for row, (cell, is_text) in enumerate(third) if is_text and not is_mark(cell)]
-        problem = "'{cell}' is not a flag, a sign or a weight. Add a header, such as regulator,target."
+        problem = "'{cell}' is not a flag, a sign or a weight. Add a header such as regulator,target or, "
+        problem += f"if the first row is one, give {_CHOOSE}."
         table.report(faults, odd[:1], problem)
     if table.width > 3:
         refuse_unread_flags(table, list(range(3, table.width)), None, faults)

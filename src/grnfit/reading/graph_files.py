@@ -1,4 +1,4 @@
-"""Graph files: Cytoscape's SIF (`source relation target [more targets]`), and GraphML."""
+"""Networks that are no tables: SIF (`source relation target [more targets]`), GMT gene sets, and GraphML."""
 
 import io
 import math
@@ -17,6 +17,8 @@ _RELATION = re.compile(
     r"p[dpr]|(activat|repress|inhibit|regulat|interact|control|induc|bind)[a-z _-]*|[-+]|-+[>|]|<-+", re.I
 )
 _HEADINGS = {"source", "target", "regulator", "from"}  # a file with a header is a table
+_DESCRIPTION = re.compile(r"|na|none|https?:.*|.+ .+", re.I)
+_SOURCE, _SCORE = re.compile(r"( (?!\()|_(?=[A-Z]{3})).*"), re.compile(r",\d+\.\d*$")
 _NAME_ATTRIBUTES = ("name", "shared name", "label")
 
 
@@ -28,9 +30,16 @@ def is_sif(path: Path, lines: list[str]) -> bool:
         return False
     if re.search(r";|,(?!\d)", edges[0][0]):
         return False  # a table with spaces in its cells
+    named, further = ".sif" in map(str.casefold, path.suffixes), [cells[3:] for cells in edges]
+    if any(_is_number(cell) and not cell.isdecimal() for cells in further for cell in cells):
+        return False  # scores
+    if not named and further[0] and len(set(map(len, further))) == 1 and len(edges) > 1:
+        sources = {cells[0] for cells in edges}
+        if len(sources) < len(edges) or any(_is_number(cells[-1]) for cells in further):
+            return False  # a row for each edge, with further columns
     if all(_RELATION.fullmatch(cells[1]) for cells in edges):
         return True
-    if ".sif" in map(str.casefold, path.suffixes):
+    if named:
         # Weights, or the cells of a matrix, are not all whole numbers above 1, as numbered genes are.
         third = [cells[2] for cells in edges]
         return not all(map(_is_number, third[-3:])) or all(
@@ -68,6 +77,28 @@ def read_sif(
             f"{name}: the relation pp has no direction. The first gene was taken as the regulator."
         )
     return genes, edges, relations
+
+
+def is_gmt(path: Path, lines: list[str]) -> bool:
+    """Whether each line is a set: its name, a description, and any number of genes."""
+    rows = [line.rstrip().split("\t") for line in lines[:SAMPLE_LINES] if line.strip()]
+    if ".gmt" in map(str.casefold, path.suffixes):
+        return any(len(cells) > 2 for cells in rows)
+    ragged = len({len(cells) for cells in rows[1:]}) > 1 and len({cells[0] for cells in rows}) == len(rows)
+    return ragged and all(len(cells) > 2 and _DESCRIPTION.fullmatch(cells[1]) for cells in rows)
+
+
+def read_gmt(name: str, lines: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
+    """Libraries name a set after its regulator and its source, as in `SOX2_ENCODE` or `SOX2 ChIP-Seq`."""
+    edges, shortened = [], []
+    for line in filter(str.strip, lines):
+        label, *cells = (cell.strip().strip('"') for cell in line.split("\t"))
+        regulator = unprotect(_SOURCE.sub("", label))
+        shortened += [f"{label} as {regulator}"] * (regulator != unprotect(label))
+        edges += [(regulator, unprotect(_SCORE.sub("", cell))) for cell in cells[1:] if cell]
+    if shortened:
+        notices.warning(f"{name}: sets were taken as their regulators: {listing(shortened, 3)}.")
+    return [gene for edge in edges for gene in edge], edges
 
 
 def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:

@@ -1,4 +1,4 @@
-"""Networks from tables, SIF and GraphML, and the known signs of their edges."""
+"""Networks from tables, SIF, GMT and GraphML, and the known signs of their edges."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,9 +10,9 @@ from typing import Any, get_args
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression.parameters import WEIGHT, Parameter
 from grnfit.network import Network
-from grnfit.reading.edge_tables import ASK_ORIENTATION, maximise_evidence, table_network
+from grnfit.reading.edge_tables import ASK_ORIENTATION, settled_orientation, table_network
 from grnfit.reading.edges import EdgeList, distinct, signs_in
-from grnfit.reading.graph_files import is_graphml, is_sif, read_graphml, read_sif
+from grnfit.reading.graph_files import is_gmt, is_graphml, is_sif, read_gmt, read_graphml, read_sif
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import DATE_FAULT, dates
 from grnfit.reading.naming import NameResolver
@@ -27,7 +27,7 @@ Signs = dict[tuple[str, str], int]
 def read_network(
     source: "Source | Network", *, orientation: Orientation | None = None, column: Any = None
 ) -> Network:
-    """Read an edge list, a labelled matrix, SIF or GraphML.
+    """Read an edge list, a labelled matrix, SIF, GMT or GraphML.
 
     `orientation` says what the first column holds, where the table's own headings do not. `column` says
     which heading has a role, as in `{"regulator": "TF_symbol"}`.
@@ -70,7 +70,9 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
     relations: list[str] = []
     if is_graphml(content):
         genes, edges, directed = read_graphml(name, content)
-    elif is_sif(path, lines := text_lines(name, content)):
+    elif is_gmt(path, lines := text_lines(name, content)):
+        (genes, edges), directed = read_gmt(name, lines), True
+    elif is_sif(path, lines):
         (genes, edges, relations), directed = read_sif(name, lines, faults), True
     else:
         # Before the slow work on the cells.
@@ -81,7 +83,7 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
             f"{name} has undirected edges. Export it as a directed graph or, if each edge's source is its "
             "regulator, use --orientation rows-are-regulators."
         )
-    if maximise_evidence(name, "rows-are-regulators" if directed else None, asked) == "rows-are-targets":
+    if settled_orientation(name, "rows-are-regulators" if directed else None, asked) == "rows-are-targets":
         edges = [(target, source) for source, target in edges]
     network = EdgeList(name, distinct(genes), edges, partial(signs_in, relations))
     for index in dates(network.genes):

@@ -11,12 +11,16 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, notices
 from grnfit.reading.tables.files import check_cells, check_counts
-from grnfit.reading.tables.table import TEXT, Table, drop_ambiguous, parse_numbers
+from grnfit.reading.tables.table import TEXT, Table, drop_ambiguous, parse_numbers, words
 from grnfit.writing.csv_files import unprotect
 
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200
 BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
+_NAMING = re.compile(
+    r"(.* )?(gene|geneid|id|name|symbol|orf|probe|locus|sample|regulator|tf|source|from|target)s?"
+    r"( [a-z]{2,})*"
+)
 _OTHER_KINDS = {
     "a web page": rb"\W*<(!doctype html|html|table)\b",
     "a PDF": rb"%PDF-",
@@ -55,6 +59,8 @@ def read_delimited(name: str, content: bytes) -> Table:
     text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
     table = Table(name, "text", text, numbers, np.array(starts, dtype=np.int64), np.arange(1, width + 1))
     _mention_short_rows(table, np.array(lengths))
+    if (header := _short_header(table, np.array(lengths), lines)) is not None:
+        text[header], numbers[header] = np.roll(text[header], 1), np.roll(numbers[header], 1)
     return table
 
 
@@ -112,6 +118,37 @@ def _blocks(name: str, lines: list[str], separator: str, starts: list[int]) -> I
         raise InputError(f"{name}, line {start}: check the quotation marks ({error}).") from error
     if block:
         yield block
+
+
+def _short_header(table: Table, lengths: np.ndarray, lines: list[str]) -> int | None:
+    """The row of a header that R's write.table left one field short, with none above the rows' names.
+
+    A table that has only lost its last heading has the same shape, so the first fields must show it too.
+    """
+    header = next((row for row in range(len(table)) if not table.cell(row, 0).startswith("#")), len(table))
+    if len(table) < header + 2 or lengths[header] != table.width - 1:
+        return None
+    body, corner = table.rows(slice(header + 1, None)), table.cell(header, 0)
+    if not corner or (lengths[header + 1 :] != table.width).any():
+        return None
+    names, filled = body.column(0), body.filled
+    if not all(names) or len(set(names)) < len(names) or not filled[:, -1].any():
+        return None
+    is_quoted = all(lines[table.row_numbers[row] - 1].startswith('"') for row in (header, header + 1))
+    if all(map(str.isdecimal, names)):
+        counts = names == [str(row + 1) for row in range(len(names))] and np.isnan(table.numbers[header, 0])
+        is_r = is_quoted or counts or (table.width > 2 and body.is_text(1) and _names(corner))
+    elif body.has_numbers(1):
+        is_matrix = table.width > 2 and body.is_text(0) and not any(map(body.is_text, range(1, table.width)))
+        is_r = (is_quoted or is_matrix) and not _names(corner)
+    else:
+        is_r = table.width > 2 and (is_quoted or names == body.column(1))
+    return header if is_r else None
+
+
+def _names(heading: str) -> bool:
+    """Whether a heading is that of a column of names."""
+    return bool(_NAMING.fullmatch(words(heading)))
 
 
 def _mention_short_rows(table: Table, lengths: np.ndarray) -> None:

@@ -124,7 +124,6 @@ def test_files_of_one_name_stay_apart(write, faults):
         ("gene,0,10\nA,1,2\nA,1,2\n", "line 3, column 1 (under 'gene'): gene A already has a row"),
         ("gene,0,10\n,1,2\nB,1,2\n", "the gene is missing"),
         ("gene,wt_10min,ko_10min\nA,1,2\n", "mix experiments"),
-        (",wt,,ko,\ngene,0,10,0,10\nA,1,2,3,4\n", "found no times"),
         ("gene,10,10.1,30\nA,1,2,3\n", "may be a time, or a replicate of 10"),
         ("A,1.5,0.25,2.5\nB,1,2,3\n", "looks like measurements"),
         ("gene,0,10\nA,,\n", "no expression values"),

@@ -44,7 +44,7 @@ def read_matrix(network: Any, expression: Any, options: MatrixInputs) -> tuple[N
         knows = recogniser(aliases, [gene for one in (listed, *listed.others) for gene in one.genes])
         if (data := load_anndata(expression)) is None:
             request = replace(request, genes=tuple(listed.genes), knows=knows, needs_times=False)
-            samples, genes, values, log1p = *_table(expression, layer, request, faults), None
+            samples, genes, values, log1p = *_table(expression, layer, scale, request, faults), None
         else:
             values, labels, log1p = matrix_of("The AnnData", data, layer)
             samples, genes = data.obs_names.copy(), list(map(str, labels))
@@ -64,12 +64,12 @@ def read_matrix(network: Any, expression: Any, options: MatrixInputs) -> tuple[N
 
 
 def _table(
-    source: Any, layer: str | None, request: Request, faults: Faults
+    source: Any, layer: str | None, scale: str | None, request: Request, faults: Faults
 ) -> tuple[pd.Index, list[str], Any]:
     """The genes may head the rows or the columns."""
     if isinstance(source, pd.Series):
         source = source.to_frame("values" if source.name is None else source.name)
-    table = open_expression(source, "expression", request, layer).table
+    table = open_expression(source, "expression", request, layer, scale).table
     refuse_statistics(table)
     corners = *GENE.headings(request), *SAMPLE.headings(request)
     # The lone heading of a single sample is no title.

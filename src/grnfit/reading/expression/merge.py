@@ -14,8 +14,9 @@ from grnfit.expression import Condition, Expression, Scale
 from grnfit.expression.corrections import corrected
 from grnfit.expression.scales import OWN, WILD_TYPE, Baseline
 from grnfit.options import takes
-from grnfit.reading.expression.datasets import ExpressionSource, each_source, open_expression
+from grnfit.reading.expression.datasets import each_source, open_expression
 from grnfit.reading.expression.design import with_control, with_shared_starts
+from grnfit.reading.expression.formats import ExpressionSource
 from grnfit.reading.expression.layouts import read_blocks
 from grnfit.reading.expression.references import in_named_groups, with_references
 from grnfit.reading.expression.samples import Intervention, SampleBlock, split_genes
@@ -192,7 +193,7 @@ def _merged(
     for one, stem in zip(sources, source_names(sources), strict=True):
         with faults.collecting():
             what = "expression" if len(sources) == 1 else f"expression ({stem})"
-            dataset = open_expression(one, what, request, options["layer"], scale)
+            dataset = open_expression(one, what, request, options["layer"], scale, sources)
             for block in _blocks(dataset, sheet, options["series_are_replicates"], faults):
                 name = block.group.label or ("counts" if dataset.counter else stem)
                 name += f" {block.series}" if block.series else ""

@@ -10,7 +10,8 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats
 from grnfit.reading.expression import design, samples
-from grnfit.reading.expression.datasets import SECOND_CHANNEL, ExpressionSource, each_source, open_expression
+from grnfit.reading.expression.datasets import each_source, open_expression
+from grnfit.reading.expression.formats import SECOND_CHANNEL, ExpressionSource, names_file
 from grnfit.reading.expression.references import replicate_stems
 from grnfit.reading.expression.samples import SampleBlock
 from grnfit.reading.expression.wide import WideTable
@@ -22,6 +23,7 @@ from grnfit.reading.times import SampleTime, are_ordinals, heading_unit, parse_t
 if TYPE_CHECKING:
     import pandas as pd
 _COLUMNS = ["sample", "time", "condition", "deleted", "baseline", "control", "batch", "description", "file"]
+_FILE = "file", "files", "file name", "filename", "path"
 _TIME_WORDS = {*TIME.synonyms, "hour", "day"}
 _CONDITION_WORDS = {*CONDITION.synonyms, "treated", "agent", "stress"}
 
@@ -30,6 +32,7 @@ def _sample_column(table: Table) -> int | None:
     """R and pandas write the samples' names under no heading."""
     column = SAMPLE.column(table)
     has_names = not table.headings[0] and (column is None or table.is_text(0))
+    column = table.find_column(_FILE) if column is None else column
     return 0 if has_names and not SAMPLE.chosen(table.headings, table.request) else column
 
 
@@ -66,7 +69,7 @@ class SampleSheet:
         column, time = _sample_column(table), samples.time_column(table)
         if column is None or not samples.states_design(table):
             raise InputError(f"{table.name}: fill in the name of each sample, and its condition or time.")
-        file = table.find_column(["file"])
+        file = table.find_column(_FILE)
         known = {column, time, file, table.find_column(["description"]), *REPLICATE.columns(table)}
         known |= {*samples.describing_columns(table), *design.design_columns(table)}
         table.leave_out_all_but(known, faults)
@@ -139,6 +142,11 @@ class SampleSheet:
                     f"{self._table.name}: one name fits {paths}. Write each sample's whole heading."
                 )
         files = {"", *((str(path), path.name, path.stem) if path else ())}
+        for row, key in enumerate(self._keys):
+            cell = self._files[row] or self._table.cell(row, self._column)
+            if path and len(present) == 1 and names_file(cell, path, present[0]):
+                places[key] = [0]
+                files.add(self._files[row])
         rows: dict[str, list[int]] = {}
         for row, key in enumerate(self._keys):
             if key in places and self._files[row] in files:
@@ -166,7 +174,7 @@ def sample_template(source: Any, layer: str | None = None) -> "pd.DataFrame":
     sources = each_source(source)
     for one in sources:
         with faults.collecting():
-            rows += _rows(open_expression(one, "expression", layer=layer))
+            rows += _rows(open_expression(one, "expression", layer=layer, among=sources))
     faults.raise_if_any()
     sheet = pd.DataFrame(rows, columns=_COLUMNS if len(sources) > 1 else _COLUMNS[:-1], dtype=object)
     return sheet.where(sheet.notna(), "")

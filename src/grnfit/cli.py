@@ -48,7 +48,7 @@ def _show_version(asked: bool) -> None:
 def _common(
     context: typer.Context,
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool, typer.Option("--version", metavar="", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
     context.with_resource(reporting())

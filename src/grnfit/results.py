@@ -1,8 +1,7 @@
 """The base of every result: a summary, tables, figures and a page, which are saved as one folder."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 
 from grnfit.options import of_type
+from grnfit.writing.common_names import CommonNames
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import adding_to, check_folder, new_folder
 from grnfit.writing.formats import RECORD, REPORT, check_format
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from grnfit.page.parts import Page, PageTable, Section
 
 Facts = Mapping[str, Any]  # headline numbers and settings, as `analysis.json` holds them
+_AS_INPUT = ("core", "other_names")  # tables that are read again
 
 
 class BaseResult:
@@ -123,12 +124,27 @@ class Findings(BaseResult):
     inputs: tuple[Path, ...] = ()  # never replaced by the output
     of_fit: str = ""  # the identity of the fit that an analysis is about
     data: bytes = b""  # the measurements, compressed, where a later step needs them
+    common_names: CommonNames = field(default_factory=CommonNames)
 
     @classmethod
     def _of(cls, record: Record) -> Self:
         return cls(
-            record.title, record.summary, record.tables, record.facts, of_fit=record.of_fit, data=record.data
+            record.title,
+            record.summary,
+            record.tables,
+            record.facts,
+            (),
+            record.of_fit,
+            record.data,
+            CommonNames(record.common_names),
         )
+
+    def named(self, names: CommonNames) -> Self:
+        """With the genes' common names in its sentences, and beside their identifiers in its tables."""
+        tables = {
+            name: table if name in _AS_INPUT else names.beside(table) for name, table in self.tables.items()
+        }
+        return replace(self, summary=names.in_text(self.summary), tables=tables, common_names=names)
 
     def __repr__(self) -> str:
         return f"{self.title}\n{self.summary}"
@@ -140,7 +156,7 @@ class Findings(BaseResult):
     def plot(self) -> "Figure":
         from grnfit.page.style import styled
 
-        return styled(type(self)._draw)(self)
+        return self.common_names.in_figure(styled(type(self)._draw)(self))
 
     def save(
         self,
@@ -165,12 +181,22 @@ class Findings(BaseResult):
             write_pictures(
                 folder,
                 {f"figure.{one}": figure for one in suffixes},
-                partial(self._page, figure) if own_page else None,
+                (lambda: self._page(figure).named(self.common_names)) if own_page else None,
             )
 
     def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         write_record(
-            Record(self.kind, self.title, self.summary, tables, self.facts, self.of_fit, self.data), folder
+            Record(
+                self.kind,
+                self.title,
+                self.summary,
+                tables,
+                self.facts,
+                self.of_fit,
+                self.data,
+                self.common_names,
+            ),
+            folder,
         )
 
     def _draw(self) -> "Figure":
@@ -237,4 +263,6 @@ class Findings(BaseResult):
     def _repr_html_(self) -> str:
         from grnfit.page.parts import notebook_html
 
-        return notebook_html(self._opening(), self.plot(), self.table)
+        return notebook_html(
+            self._opening().named(self.common_names), self.plot(), self.common_names.in_table(self.table)
+        )

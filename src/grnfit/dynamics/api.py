@@ -38,6 +38,7 @@ from grnfit.reading.options import Table
 from grnfit.reading.study import gather
 from grnfit.tasks import Runner, running
 from grnfit.tasks.options import Running
+from grnfit.writing.common_names import CommonNames
 
 _MOST_STARTS = 100_000
 # A regression has no equations, time, search or tasks to share out, and calls no edge.
@@ -233,6 +234,7 @@ def _provenance(study: Study) -> dict[str, Any]:
         "checksums": study.checksums,
         "trusted": study.trusted,
         "other_names": study.other_names,
+        "common_names": CommonNames(study.common_names),
     }
 
 

@@ -148,7 +148,11 @@ def simulate(
         else:
             with new_file(output, "simulation", overwrite) as staging:
                 write_csv(table, staging)
-        print(finding(table, result.network.genes), file=sys.stdout if output else sys.stderr, flush=True)
+        print(
+            result.common_names.in_text(finding(table, result.network.genes)),
+            file=sys.stdout if output else sys.stderr,
+            flush=True,
+        )
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
@@ -17,7 +16,7 @@ from grnfit.dynamics.latent.tables import activity_table, regulator_table
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.report.checks import failure
 from grnfit.dynamics.saved import read_archive, write_archive
-from grnfit.dynamics.summary import summary
+from grnfit.dynamics.summary import diagnostics, summary
 from grnfit.dynamics.verdicts import is_supported
 from grnfit.errors import InputError, notices
 from grnfit.inference.estimate import Estimate
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KINDS = kinds()
+_DIAGNOSTICS = "diagnostics.txt"
 _NOT_IN_WORKBOOK = ("parameters", "trajectories")  # it has sheets of its own for them
 
 
@@ -65,12 +65,20 @@ class Result(BaseResult, Estimate):
 
     kind = "fit"
     table_names = ("edges", "genes", "minima", "parameters", "trajectories")
-    other_files, report_files = (ARCHIVE,), (REPORT,)
+    other_files, report_files = (ARCHIVE, _DIAGNOSTICS), (REPORT,)
     figure_names: ClassVar[tuple[str, ...]] = ("network", "weights", "curves")
 
     @property
     def summary(self) -> str:
         return summary(self)
+
+    @property
+    def diagnostics(self) -> str:
+        """The objective, the search and the diagnostics, as `diagnostics.txt` has them."""
+        return diagnostics(self)
+
+    def described(self, folder: Path) -> str:
+        return summary(self, folder)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -86,7 +94,7 @@ class Result(BaseResult, Estimate):
 
     @property
     def edges(self) -> pd.DataFrame:
-        return tables.edge_table(self)
+        return self.common_names.beside(tables.edge_table(self))
 
     @property
     def supported(self) -> bool | None:
@@ -95,25 +103,25 @@ class Result(BaseResult, Estimate):
 
     @property
     def genes(self) -> pd.DataFrame:
-        return tables.gene_table(self)
+        return self.common_names.beside(tables.gene_table(self))
 
     @property
     def parameters(self) -> pd.DataFrame:
-        return tables.parameter_table(self)
+        return self.common_names.beside(tables.parameter_table(self))
 
     @property
     def trajectories(self) -> pd.DataFrame:
-        return tables.trajectory_table(self)
+        return self.common_names.beside(tables.trajectory_table(self))
 
     @property
     def activities(self) -> pd.DataFrame | None:
         """Each unmeasured activity with its 95% band, or None if all regulators act through their mRNA."""
-        return activity_table(self) if isinstance(self, LatentFit) else None
+        return self.common_names.beside(activity_table(self)) if isinstance(self, LatentFit) else None
 
     @property
     def regulators(self) -> pd.DataFrame | None:
         """When each regulator acts and how much of the response it carries, in a fit with activities."""
-        return regulator_table(self) if isinstance(self, LatentFit) else None
+        return self.common_names.beside(regulator_table(self)) if isinstance(self, LatentFit) else None
 
     @property
     def levels(self) -> pd.DataFrame | None:
@@ -150,7 +158,7 @@ class Result(BaseResult, Estimate):
             table = simulation.simulate(self, deleted or (), options, runner)
         if failed := failure(self):
             notices.warning(failed)
-        return table
+        return self.common_names.beside(table)
 
     def to_networkx(self) -> "nx.DiGraph":
         """The network, with the columns of `genes` on its nodes and those of `edges` on its edges."""
@@ -166,22 +174,25 @@ class Result(BaseResult, Estimate):
             raise InputError(
                 "This fit has no activities: every regulator acts through its mRNA. Use plot_curves()."
             )
-        return activities_figure(self, [regulators] if isinstance(regulators, str) else regulators)
+        return self.common_names.in_figure(activities_figure(self, self._genes(regulators)))
 
     def plot_network(self) -> "Figure":
         from grnfit.dynamics.figures import fitted_network_figure
 
-        return fitted_network_figure(self)
+        return self.common_names.in_figure(fitted_network_figure(self))
 
     def plot_weights(self) -> "Figure":
         from grnfit.dynamics.figures import weights_figure
 
-        return weights_figure(self)
+        return self.common_names.in_figure(weights_figure(self))
 
     def plot_curves(self, genes: Sequence[str] | None = None) -> "Figure":
         from grnfit.dynamics.figures import curves_figure
 
-        return curves_figure(self, [genes] if isinstance(genes, str) else genes)
+        return self.common_names.in_figure(curves_figure(self, self._genes(genes)))
+
+    def _genes(self, names: Sequence[str] | None) -> list[str] | None:
+        return None if names is None else list(map(self.find, [names] if isinstance(names, str) else names))
 
     def save(
         self,
@@ -203,6 +214,7 @@ class Result(BaseResult, Estimate):
 
     def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         write_archive(self, folder)
+        (folder / _DIAGNOSTICS).write_text(self.diagnostics + "\n", encoding="utf-8")
         super()._write_tables(folder, tables)
         if isinstance(self, Fit) and self.workbook:
             from grnfit.dynamics.grnmap.writer import write_output_workbook
@@ -235,7 +247,7 @@ class Result(BaseResult, Estimate):
         plots = {name: getattr(self, f"plot_{name}") for name in self.figure_names}
         plots |= {found.kind: found.plot for found in analyses}
         more = _present({"levels": self.levels, "stimulus": self.stimulus})
-        page = partial(fit_page, self, more, analyses, left_out) if report else None
+        page = (lambda: fit_page(self, more, analyses, left_out).named(self.common_names)) if report else None
         write_pictures(folder, {f"{name}.{figures}": plot() for name, plot in plots.items() if figures}, page)
 
     def _repr_html_(self) -> str:

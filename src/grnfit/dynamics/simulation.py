@@ -134,7 +134,7 @@ def simulate(
     bands = dict(zip(scenarios, found, strict=True))
     caveats = list(dict.fromkeys(one for held in scenarios.values() for one in strain.caveats(held)))
     for sentence in caveats[:_SHOWN]:
-        notices.warning(sentence)
+        notices.warning(fit.common_names.in_text(sentence))
     if len(caveats) > _SHOWN:
         notices.warning(
             f"There are {len(caveats) - _SHOWN:,} more such notes. Simulate one knockout for its own."
@@ -159,6 +159,8 @@ def finding(table: pd.DataFrame, genes: Sequence[str]) -> str:
     if not strains:
         return "Only the unperturbed strain was simulated. Add --knockout or --overexpress for a change."
     lines = [text for _, text in sorted(strains, key=lambda strain: -strain[0])[:_SHOWN]]
+    if len(lines) > 1:  # each then gets its first sentence alone
+        lines = [text.partition(" The largest")[0] for text in lines]
     more = [f"The table has {plural(len(strains) - _SHOWN, 'more strain')}."] * (len(strains) > _SHOWN)
     return "\n".join([*lines, *more])
 

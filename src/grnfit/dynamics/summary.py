@@ -1,6 +1,8 @@
-"""A fit in a few lines of text."""
+"""A fit in a few words, the finding first; and its diagnostics."""
 
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,6 +12,8 @@ from grnfit.dynamics.tables import edge_table, level_table
 from grnfit.dynamics.verdicts import (
     CALLS,
     SIGNS,
+    edge_reasons,
+    edge_verdicts,
     fit_quality,
     how_found,
     objective_name,
@@ -21,12 +25,84 @@ from grnfit.errors import plural
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.latent.fit import LatentFit
+from grnfit.inference.ridge import Regression
 
-_EDGES_SHOWN = 8
+_LEADING, _EDGES_SHOWN = 4, 8
 _ROUNDED = dict.fromkeys(("seconds", "mse", "mae"), "{:.3g}".format)
 
 
-def summary(fit: Estimate) -> str:
+def summary(fit: Estimate, folder: Path = Path("DIR")) -> str:
+    """The finding, a short table, what is left open, the verdict and the next command."""
+    table, checks = leading(fit), all_checks(fit)
+    rows = [] if table.empty else fit.common_names.in_table(table).to_string(index=False).splitlines()
+    before, after = [headline(fit)], [*open_questions(fit), verdict(fit, checks) if checks else ""]
+    before, after = fit.common_names.within([before, after])
+    return "\n".join(filter(None, [*before, *(f"  {row}" for row in rows), *after, next_step(fit, folder)]))
+
+
+def headline(fit: Estimate) -> str:
+    if not fit.converged:
+        return "The fit DID NOT CONVERGE: do not rely on these estimates."
+    if not fit.was_estimated or not fit.network.edges:
+        return verdict(fit, [])
+    count, edges = pd.Series(edge_verdicts(fit)).value_counts(), plural(len(fit.network.edges), "edge")
+    signs = f"Of {edges}, {count.get('activates', 0):,} activate and {count.get('represses', 0):,} repress."
+    if not fit.uncertainty:
+        signs = f"The weights of {edges} were fitted with no intervals, so no sign is tested."
+    elif count.index.intersection(CALLS).empty:
+        signs = f"The data do not show whether any of the {edges} activates or represses."
+    return f"{latent.headline(fit)} {signs}" if isinstance(fit, LatentFit) else signs
+
+
+def leading(fit: Estimate) -> pd.DataFrame:
+    """The regulators that carry most or, through mRNA, the clearest edges, with their cells as text."""
+    if not fit.converged:
+        return pd.DataFrame()
+    if isinstance(fit, LatentFit):
+        return latent.leading(fit).head(_LEADING)
+    edges = edge_table(fit).sort_values("weight", key=abs, ascending=False)
+    moves = edges.association.map({"positive": "follows its mRNA", "negative": "opposes its mRNA"})
+    edges["effect"] = edges.verdict.where(edges.verdict.isin(CALLS), moves)
+    clear = edges.dropna(subset="effect").sort_values(
+        "effect", key=lambda one: ~one.isin(CALLS), kind="stable"
+    )
+    shown = (clear if fit.uncertainty else edges).head(_LEADING)
+    table = shown[["regulator", "target"]].assign(weight=shown.weight.map(_signed))
+    if fit.uncertainty:
+        table["95% interval"] = [
+            f"[{_signed(low)},{_signed(high)}]" for low, high in shown[["lower", "upper"]].to_numpy()
+        ]
+        table["effect"] = shown.effect
+    return table
+
+
+def open_questions(fit: Estimate) -> list[str]:
+    if not (fit.converged and fit.uncertainty):
+        return []
+    if isinstance(fit, LatentFit):
+        return latent.open_questions(fit)
+    reasons = pd.Series(edge_reasons(fit)[edge_verdicts(fit) == "undetermined"]).value_counts()
+    lines = [f"For {plural(count, 'edge')}, {reason}." for reason, count in reasons.head(1).items()]
+    return lines + ["With no genome, a change of the whole cell could pass for regulation."] * bool(
+        without_genome(fit)
+    )
+
+
+def next_step(fit: Estimate, folder: Path = Path("DIR")) -> str:
+    place = shlex.quote(str(folder))
+    if not (fit.converged and fit.was_estimated and fit.network.edges) or isinstance(fit, Regression):
+        return ""
+    if isinstance(fit, LatentFit) and (gene := latent.first_knockout(fit)):
+        gene = shlex.quote(fit.common_names.get(gene, gene))
+        return f"Next: grnfit simulate {place} --knockout {gene} -o knockout.csv"
+    return f"Next: grnfit analyze next-experiment {place}"
+
+
+def diagnostics(fit: Estimate) -> str:
+    return fit.common_names.in_text(_diagnostics(fit))
+
+
+def _diagnostics(fit: Estimate) -> str:
     if isinstance(fit, LatentFit):
         return "\n".join(filter(None, _with_activities(fit)))
     lines = [

@@ -32,6 +32,7 @@ class Study:
     simulation_times: tuple[float, ...] = ()
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input file
     other_names: OtherNames = ()
+    common_names: Mapping[str, str] = field(default_factory=dict)
     signs: Mapping[tuple[str, str], int] = field(default_factory=dict)  # of the edges, where known
     files: tuple[Path, ...] = ()
     latent: tuple[str, ...] = ()  # the regulators that act through an unmeasured activity

@@ -1,6 +1,6 @@
 """What a fit of differential equations and a regression have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from grnfit.inference.observation import Observation
 from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network
 from grnfit.numerics import Flags, Floats, Ints, Names, Packed
+from grnfit.writing.common_names import CommonNames
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Estimate:
     trusted: tuple[str, ...] = ()  # regulators whose mRNA stands for their activity, on the user's word
     checksums: tuple[tuple[str, str], ...] = ()  # (file name, SHA-256) of each input
     other_names: OtherNames = ()
+    common_names: CommonNames = field(default_factory=CommonNames)
     constants: dict[str, Any] | None = None  # of a loaded result, as they were when it was fitted
     versions: dict[str, str] | None = None  # of grnfit and its libraries, likewise
 

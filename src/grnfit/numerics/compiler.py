@@ -55,7 +55,7 @@ class _Kernel:
         with _loading:
             if self._compiled is None:
                 is_cached = self._cache.open()
-                if not (is_cached and self._cache.has_code):
+                if not (is_cached and self._cache.any_code):
                     _announce()
                 others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._cache.folder)
                 try:

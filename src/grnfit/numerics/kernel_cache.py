@@ -53,8 +53,9 @@ class KernelCache:
         return True
 
     @property
-    def has_code(self) -> bool:
-        return {".nbi", ".nbc"} <= {path.suffix for path in self.folder.glob("*/*")}
+    def any_code(self) -> bool:
+        """Whether any kernel has been compiled here."""
+        return {".nbi", ".nbc"} <= {path.suffix for path in self.folder.parent.glob("*/*/*")}
 
     def seal(self) -> None:
         """Record the checksums of what Numba has just written."""

@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -16,6 +16,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
+
+from grnfit.writing.common_names import CommonNames
 
 _MOST_CELLS, _NOTEBOOK_ROWS = 200_000, 12
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "grnfit"}
@@ -61,17 +63,51 @@ class Section:
     references: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class CheckLine:
+    """One check in a few words. `passed` is None where it leaves a doubt, or could not be run."""
+
+    passed: bool | None
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
-    """The content of a report: a headline, opening cards, and sections."""
+    """The content of a report: its first screen, folded cards, and sections."""
 
-    title: str
-    headline: str
-    cards: Mapping[str, Sequence[str]]  # the opening: a heading and its sentences
+    title: str  # what was analysed
+    headline: str  # the finding, in one line
+    cards: Mapping[str, Sequence[str]]  # folded below the first screen: a heading and its sentences
     sections: Sequence[Section] = ()
     warnings: Sequence[str] = ()
     data: Mapping[str, Any] = field(default_factory=dict)  # for the script
     script: str = "genes.js"  # the asset that fills the widgets
+    figure: Figure | None = None  # the picture that shows the finding
+    caption: str = ""
+    leading: pd.DataFrame | None = None  # a few rows, with their cells as they are shown
+    checks: Sequence[CheckLine] = ()
+    next_step: str = ""
+
+    def named(self, names: CommonNames) -> "Page":
+        """With genes under their common names. Their identifiers can still be looked up."""
+
+        def changed(part: Any) -> Any:
+            if isinstance(part, Page | Section | PageTable | CheckLine):
+                return replace(part, **{one.name: changed(getattr(part, one.name)) for one in fields(part)})
+            if isinstance(part, Figure):
+                return names.in_figure(part)
+            if isinstance(part, pd.DataFrame):
+                return names.in_table(part)
+            return list(map(changed, part)) if isinstance(part, list | tuple) else names.within(part)
+
+        if not names:
+            return self
+        page, others = changed(self), self.data.get("other_names", {})
+        known = {
+            names.in_text(gene): [gene if one == names.get(gene) else one for one in others[gene]]
+            for gene in others
+        }
+        return replace(page, data={**page.data, "other_names": known} if others else page.data)
 
 
 def page_html(page: Page) -> str:

@@ -27,7 +27,9 @@ Found = TypeVar("Found", bound="BaseResult")
 # What several commands take, and no public function does in this form.
 NetworkFile = Annotated[
     Path | None,
-    typer.Option(help="An edge list (regulator, target), a matrix, SIF or GraphML.", rich_help_panel=INPUT),
+    typer.Option(
+        help="An edge list (regulator, target), a matrix, SIF, GMT or GraphML.", rich_help_panel=INPUT
+    ),
 ]
 ExpressionFiles = Annotated[
     list[Path] | None,
@@ -37,8 +39,10 @@ SavedFit = Annotated[
     Path, typer.Argument(metavar="DIR", help="A folder that `grnfit fit` wrote.", show_default=False)
 ]
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same kind.")]
-NoReport = Annotated[bool, typer.Option("--no-report", help="Write tables only.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", metavar="", help="Replace an earlier result of the same kind.")
+]
+NoReport = Annotated[bool, typer.Option("--no-report", metavar="", help="Write tables only.")]
 Figures = Annotated[
     str | None,
     typer.Option(metavar="svg|pdf|png", callback=check_format, help="Also save each figure as a file."),
@@ -108,7 +112,7 @@ def _parameter(name: str, hint: Any, option: Option) -> inspect.Parameter:
     typed = typer.Option(
         flag,
         help=option.description,
-        metavar=option.metavar,
+        metavar="" if isinstance(option.default, bool) or "/" in flag else option.metavar,
         min=option.least,
         show_default=option.shown or True,
         rich_help_panel=option.panel,

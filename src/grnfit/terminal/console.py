@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 import typer
 
@@ -64,17 +65,24 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console
 
     if not Console(stderr=True).is_terminal:
-        yield ProgressDisplay(_progress_line, _say, _SECONDS_BETWEEN_LINES)
+        yield ProgressDisplay(_ProgressLines(), _say)
         return
     with bar() as show:
         show("Preparing", 0, 0)
         yield show
 
 
-def _progress_line(display: ProgressDisplay) -> None:
-    work, done, total = display.work, display.done, display.total
-    count = f"{work}: {done:,} of {total:,}" if done else f"{work} ({total:,})"
-    _say(", ".join(filter(None, [count, display.time_left])))
+class _ProgressLines:
+    """A line of progress now and then. A short run has none."""
+
+    def __init__(self) -> None:
+        self._due = monotonic() + _SECONDS_BETWEEN_LINES
+
+    def __call__(self, display: ProgressDisplay) -> None:
+        if monotonic() >= self._due:
+            self._due = monotonic() + _SECONDS_BETWEEN_LINES
+            count = f"{display.work}: {display.done:,} of {display.total:,}"
+            _say(", ".join(filter(None, [count, display.time_left])))
 
 
 def _say(line: str) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class Record:
     facts: Mapping[str, Any]
     of_fit: str  # the identity of the fit that it is about, if any
     data: bytes = b""  # the content of `DATA`, if the result has one
+    common_names: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_record(findings: Record, folder: Path) -> None:
@@ -49,7 +50,7 @@ def write_record(findings: Record, folder: Path) -> None:
         "text_columns": {name: _text_columns(table) for name, table in findings.tables.items()},
         "facts": facts,
         "of_fit": findings.of_fit,
-    }
+    } | ({"common_names": dict(findings.common_names)} if findings.common_names else {})
     (folder / RECORD).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
 
@@ -67,9 +68,8 @@ def read_record(folder: Path) -> Record:
             for name, fact in record["facts"].items()
         }
         data = (folder / DATA).read_bytes() if (folder / DATA).is_file() else b""
-        return Record(
-            record["kind"], record["title"], record["summary"], tables, facts, record["of_fit"], data
-        )
+        parts = record["kind"], record["title"], record["summary"], tables, facts, record["of_fit"], data
+        return Record(*parts, dict(record.get("common_names", {})))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
     except InputError:

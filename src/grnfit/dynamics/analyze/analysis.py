@@ -25,7 +25,7 @@ class Analysis(Findings):
 
     @classmethod
     def _about(cls, fit: Estimate, summary: str, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Self:
-        return cls(cls.heading, summary, tables, facts, of_fit=fit_identity(fit))
+        return cls(cls.heading, summary, tables, facts, of_fit=fit_identity(fit)).named(fit.common_names)
 
     def _place(self, folder: Path) -> Path:
         return folder / ANALYSES / self.kind

@@ -40,9 +40,8 @@ def chosen_condition(fit: LatentFit, name: str | None, held: Held) -> int:
     best = max(usual, key=merit) if held else usual[0]
     if len(usual) > 1:
         why = f", where {listing(held)} {'matter' if len(held) > 1 else 'matters'} most" if held else ""
-        notices.warning(
-            f"This is the condition {conditions[best].name}{why}. Choose another with --condition."
-        )
+        chosen = f"This is the condition {conditions[best].name}{fit.common_names.in_text(why)}."
+        notices.warning(f"{chosen} Choose another with --condition.")
     return best
 
 

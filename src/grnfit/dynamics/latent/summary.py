@@ -1,6 +1,7 @@
 """A fit with activities in a few sentences, the finding first."""
 
 import numpy as np
+import pandas as pd
 
 from grnfit.dynamics.latent.tables import regulator_table
 from grnfit.errors import listing
@@ -19,11 +20,48 @@ def _timed(fit: LatentFit, time: float, digits: int = 6) -> str:
     )
 
 
+def _moving(fit: LatentFit) -> pd.DataFrame:
+    return regulator_table(fit).query("direction != 'none'")
+
+
+def headline(fit: LatentFit) -> str:
+    return findings(fit)[0].partition(" It carries")[0]
+
+
+def leading(fit: LatentFit) -> pd.DataFrame:
+    """The regulators that change, the strongest first, with their cells as text."""
+    moving, unit = _moving(fit), fit.expression.time_unit
+    table = moving[["regulator", "direction", "condition"]].rename(columns={"direction": "activity"})
+    table[f"peak ({unit})" if unit else "peak"] = moving.peak_time.map("{:g}".format).replace("nan", "")
+    table["share"] = moving.share_of_response.map("{:.0%}".format)
+    table = table.join(moving[["activates", "represses"]].astype(str))
+    table = table.loc[:, (table != "").any()]
+    return table if _several(fit) else table.drop(columns="condition", errors="ignore")
+
+
+def open_questions(fit: LatentFit) -> list[str]:
+    typical, _, upper = fit.typical.half_lives
+    lines = {
+        "The typical half-life is uncertain, and so is the timing: give --half-life.": upper > _OPEN * typical
+        and fit.expression.courses,
+        "With no genome, a target may only share its regulator's timing.": not fit.genome,
+    }
+    return [line for line, holds in lines.items() if holds]
+
+
+def first_knockout(fit: LatentFit) -> str:
+    """The strongest regulator whose loss can be predicted."""
+    oriented = set(np.array(fit.network.genes)[fit.verdicts.oriented])
+    return next((gene for gene in _moving(fit).regulator if gene in oriented), "")
+
+
+def _several(fit: LatentFit) -> bool:
+    return sum(not one.perturbed for one in fit.expression.conditions) > 1 or not fit.expression.courses
+
+
 def findings(fit: LatentFit) -> list[str]:
     """A sentence on each of the regulators that carry most of the response."""
-    table, lines = regulator_table(fit), []
-    moving, conditions = table[table.direction != "none"], fit.expression.conditions
-    several = sum(not one.perturbed for one in conditions) > 1 or not fit.expression.courses
+    moving, conditions, several, lines = _moving(fit), fit.expression.conditions, _several(fit), []
     usual = {one.name: conditions[at].name for one, at in zip(conditions, fit.knots.wild_types, strict=True)}
     for row in moving.head(_NAMED).to_dict("records"):
         what = f"The {row['acts_through']} of {row['regulator']}"

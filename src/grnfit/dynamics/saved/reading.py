@@ -48,6 +48,7 @@ from grnfit.model.sources import EQUATION, GivenCurve
 from grnfit.network import Network
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.workbook import Limits, WorkbookSettings
+from grnfit.writing.common_names import CommonNames
 from grnfit.writing.encoding import Json, Lookup, floats, unpack
 from grnfit.writing.expression import expression_from
 
@@ -64,6 +65,7 @@ def read_fit(saved: Json, versions: dict[str, str] | None = None) -> Estimate:
         "trusted": tuple(saved["trusted"]),
         "constants": saved["constants"],
         "versions": versions,
+        "common_names": CommonNames(saved.get("common_names", {})),
         "other_names": tuple((gene, tuple(names)) for gene, names in saved.get("other_names", {}).items()),
     }
     return replace(

@@ -79,6 +79,7 @@ def write_fit(fit: Estimate) -> Json:
         "constants": fit.constants or _constants(fit),
         "network": _network(fit.network),
         **({"other_names": other_names} if other_names else {}),
+        **({"common_names": fit.common_names} if fit.common_names else {}),
         "expression": expression_json(fit.expression),
         "parameters": _parameters(fit.table),
         "trusted": list(fit.trusted),

@@ -84,6 +84,7 @@ class Request:
     genes: tuple[str, ...] = ()  # if there are any, a fault in another gene's row need not stop the command
     knows: Callable[[str], bool] = lambda name: False  # whether a name may stand for one of them
     needs_times: bool = True
+    counted: bool = False  # the values are counts, so the rows of one gene add up
 
 
 NO_REQUEST = Request()

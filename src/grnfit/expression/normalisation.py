@@ -14,6 +14,7 @@ from grnfit.numerics import Flags, Floats
 
 OFFSET_QUANTILE = 0.1  # of all positive levels: the offset of a gene that has a level of 0
 _FEW_GENES = 100  # with fewer, a response that the genes share would pass for depth
+_WIDEST_DEPTHS = 1000  # the ratio of two size factors
 _ENOUGH_COUNTED = 20  # of those, above zero in every sample
 
 
@@ -76,8 +77,21 @@ def _counted(counts: Floats) -> Flags:
     return np.all((counts > 0) | np.isnan(counts).all(axis=0), axis=1)
 
 
-def _noted_depths(counts: Floats) -> Floats:
+def _noted_depths(data: Expression, counts: Floats) -> Floats:
     factors, counted = size_factors(counts), _counted(counts).sum()
+    if factors.max() > _WIDEST_DEPTHS * factors.min():
+        names = [
+            name
+            for one in data.conditions
+            for name in (
+                one.sample_names if len(one.sample_names) == one.times.size else [one.name] * one.times.size
+            )
+        ]
+        raise InputError(
+            f"The size factors differ more than a thousandfold, from {factors.min():.3g} for "
+            f"{names[factors.argmin()]} to {factors.max():.3g} for {names[factors.argmax()]}. One may "
+            "be no sample, or have failed. Leave it out of --samples, or give --column ignore=HEADING."
+        )
     notices.warning(
         f"The counts were divided by each sample's size factor ({factors.min():.3g} to {factors.max():.3g}), "
         f"found from {counted:,} genes."
@@ -102,7 +116,7 @@ def at_equal_depth(data: Expression) -> Expression:
             f"Size factors need {_ENOUGH_COUNTED} genes with a count above 0 in every sample, and there are "
             f"{counted}. Leave out the samples that failed, or give normalised counts with --scale linear."
         )
-    return with_profiles(data, counts / _noted_depths(counts))
+    return with_profiles(data, counts / _noted_depths(data, counts))
 
 
 def log_transform(expression: Expression, pseudocount: float | None = None) -> Expression:
@@ -211,7 +225,7 @@ def _divided_by_depth(expression: Expression, counts: Floats) -> Floats:
         raise InputError(f"Counts cannot be negative, as for {_named(expression, negative)}. Check --scale.")
     if (silent := (counts == 0).any(axis=1) & ~(counts > 0).any(axis=1)).any():
         notices.warning(f"Genes with no count in any sample became missing: {_named(expression, silent)}.")
-    return np.where(silent[:, None], np.nan, counts / _noted_depths(counts))
+    return np.where(silent[:, None], np.nan, counts / _noted_depths(expression, counts))
 
 
 def _mention_few_genes(what: str, count: int) -> None:

@@ -20,6 +20,9 @@ TARGET_WORDS = frozenset(
 NAME_WORDS = frozenset({"name", "symbol", "genesymbol", "standard"})
 ID_WORDS = frozenset({"id", "orf", "systematic", "ensembl", "entrez", "uniprot", "locus", "tag"})
 GENE_WORDS = NAME_WORDS | ID_WORDS | {"gene", "genes", "node", "protein", "transcription"}
+_GLUED = re.compile(rf"\b(tf|regulator|source|target)(?=({'|'.join(sorted(GENE_WORDS))})+\b)")
+_ALSO_GENES = frozenset({"hr", "cpm", "tpm", "t", "arm", "run", "ko", "kd", "id"})  # of mice, flies or people
+_MOST_DESCRIPTIONS = 100  # a table with more columns of numbers has genes or samples there
 
 
 class ColumnRole:
@@ -58,7 +61,11 @@ class ColumnRole:
         return self.chosen(headings, request) or sorted(ranks, key=ranks.__getitem__)
 
     def ranked(self, table: Table) -> list[int]:
-        return self.among(table.headings, table.request)
+        """As `among`, but for the columns of genes whose names are headings too."""
+        headings, request = table.headings, table.request
+        return self.chosen(headings, request) or [
+            at for at in self.among(headings, request) if not _is_gene(table, at)
+        ]
 
     def columns(self, table: Table) -> list[int]:
         """The columns that have this role, from left to right."""
@@ -79,6 +86,44 @@ class ColumnRole:
 
     def row(self, table: Table) -> int | None:
         return table.header_row(lambda cell: self.fits(cell, table.request))
+
+
+def _is_gene(table: Table, column: int) -> bool:
+    """Whether a column such as Hr or Cpm stands among those of genes, and not before or after them."""
+    headings, request = table.headings, table.request
+    heading = headings[column]
+    if not column or heading.casefold() not in _ALSO_GENES or not table.has_numbers(column):
+        return False
+
+    def measures(at: int) -> bool:
+        has_role = any(role.fits(headings[at], request) for role in ROLES.values())
+        return bool(headings[at]) and not has_role and table.has_numbers(at)
+
+    # limma's B and F may be genes too, but only by their names.
+    others = (one for one in headings if one != heading and len(one) > 1)
+    if not (any(map(request.knows, others)) if request.genes else table.width > _MOST_DESCRIPTIONS):
+        return False
+    is_last = heading.islower() and not any(map(measures, range(column, table.width)))
+    return heading in request.genes or (any(map(measures, range(column))) and not is_last)
+
+
+def heading_words(heading: str) -> set[str]:
+    """Also of TFLocus and targetid, and without the number in RegulonDB's '3)regulatorName'."""
+    plain = words(re.sub(r"^\W*\d+\)", "", heading))
+    return set(re.sub(r"\bgene(?=id|name)", "gene ", _GLUED.sub(r"\1 ", plain)).split())
+
+
+def is_annotation(heading: str) -> bool:
+    """Whether a heading is of a gene's place or size, or of a test, as are gene_start and heat_padj."""
+    plain = words(heading)
+    return bool(_OF_GENE.fullmatch(plain) or _OF_TEST.search(plain))
+
+
+def split_quantity(heading: str) -> tuple[str, str]:
+    """The sample and the quantity in a heading such as ctrl_1_TPM. The second is empty if none is named."""
+    said = [found[0] for found in _QUANTITY.finditer(heading)]
+    rest = re.sub(r"^[\s_.:|-]+|[\s_.:|]+$|\s*\(\W*\)", "", _QUANTITY.sub("", heading))
+    return (rest, " ".join(said)) if said else (heading, "")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -105,12 +150,33 @@ ANNOTATION = ColumnRole(
     "effective length, eff length, gc, gc content, base mean, lfc se, pvalue, padj, fdr, "
     "gweight, gorder, eweight, eorder",
 )
+_OF_GENE = re.compile(
+    r"((gene|tx|transcript|cds|exons?|exonic|feature|genomic|chr|chrom|effective|eff|merged|union|total|mean"
+    r"|median|percent|percentage|pct|n|num|ncbi) ?)*(chr|chrom|chromosome|start|end|stop|strand|length|len"
+    r"|width|gc|tss|position|exons|entrez(gene)?|tax|taxon|version)( ?(position|pos|site|name|content|percent"
+    r"|bp|kb|id|gene))*"
+)
+_OF_TEST = re.compile(
+    r"\b([pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|adj(usted)? ?p|fdr|lfc ?se|std ?err(or)?|standard error"
+    r"|base ?mean|ave ?expr|conf(idence)? (low|high|int)\w*|ci ?(95 )?(l|r|u|lo|hi|low|high|lower|upper)"
+    r"|(lower|upper) (95 )?(ci|cl|limit|bound))\b"
+)
+_QUANTITY = re.compile(
+    r"(?<![^\W_])((raw|read|expected|est|norm(ali[sz]ed)?)?[ _.]?counts?|(num)?reads|(log2?)?([tc]pm|[fr]pkm)"
+    r"|(log2?[ _.]?)?(fc|fold[ _.]?change)|log2?[ _.]?ratio|lfc|normali[sz]ed|mean|avg|average)(?![^\W_])",
+    re.IGNORECASE,
+)
 VALUE = ColumnRole(
     "value",
     "expression, log2 ratio, log2 fc, log fc, level, count, counts, log2 fold change, expr, abundance, "
     "num reads, expected count, est counts, tpm, fpkm, rpkm, cpm",
 )
 IGNORED = ColumnRole("ignore")
+TRANSCRIPT = ColumnRole(
+    "transcript",
+    "transcript id, transcript name, transcript stable id, ensembl transcript id, tx, tx id, tx name, "
+    "isoform, isoform id",
+)
 
 # Of samples:
 SAMPLE = ColumnRole(
@@ -139,7 +205,7 @@ REGULATOR, TARGET = ColumnRole("regulator"), ColumnRole("target")
 SIGN = ColumnRole(
     "sign",
     "effect, mode, mor, mode of regulation, regulation, regulatory effect, regulation type, function, "
-    "association type",
+    "association type, tf mode, mode of action, regulation mode, regulation sign, activation repression",
 )
 ACTIVATES = ColumnRole("activates", "is stimulation, is activation, consensus stimulation")
 REPRESSES = ColumnRole("represses", "is inhibition, is repression, consensus inhibition")
@@ -169,17 +235,19 @@ def requesting(column: Mapping[str, str | Iterable[str]] | Iterable[str] | None)
     try:
         yield request
     except InputError as error:
-        raise InputError(*error.faults, *_unused(request, "so far ")) from None
-    if unused := _unused(request, ""):
+        # Reading may have stopped before it came to a column. Only one that it asks for was looked for.
+        sought = [name for name, role in ROLES.items() if role.advice in str(error)]
+        raise InputError(*error.faults, *_unused(request, sought)) from None
+    if unused := _unused(request, list(ROLES)):
         raise InputError(*unused)
 
 
-def _unused(request: Request, so_far: str) -> list[str]:
+def _unused(request: Request, roles: list[str]) -> list[str]:
     return [
-        f"--column {role}={heading}: no table that was read {so_far}has a use for a column '{heading}'. "
+        f"--column {role}={heading}: no table that was read has a use for a column '{heading}'. "
         "Check its spelling."
         for role, heading in request.columns
-        if (role, heading.casefold()) not in request.found
+        if role in roles and (role, heading.casefold()) not in request.found
     ]
 
 

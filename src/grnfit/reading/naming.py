@@ -1,6 +1,7 @@
 """Gene aliases from the table of `--names`, and one name for each gene, whatever the tables call it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -13,15 +14,48 @@ from grnfit.expression import Expression
 from grnfit.expression.study import OtherNames
 from grnfit.network import Network
 from grnfit.numerics import Floats
+from grnfit.reading.headings import GENE, TRANSCRIPT
 from grnfit.reading.names import exact_key, keeping_case, loose_key, name_key, positions, repeats
-from grnfit.reading.tables import MISSING, MOST_FAULTS, Source, Table, read_table, words
+from grnfit.reading.tables import MISSING, MOST_FAULTS, Request, Source, Table, read_table, words
 
 # In order of precedence.
 _HEADINGS = {
-    "systematic": ("systematic", "systematic name", "orf", "locus tag", "gene id", "ensembl gene id"),
-    "standard": ("standard", "standard name", "gene", "gene symbol", "symbol", "gene name", "name", "to"),
+    "systematic": (
+        "systematic",
+        "systematic name",
+        "orf",
+        "locus tag",
+        "gene id",
+        "geneid",
+        "ensembl gene id",
+        "gene stable id",
+    ),
+    "standard": (
+        "standard",
+        "standard name",
+        "gene",
+        "gene symbol",
+        "symbol",
+        "gene name",
+        "external gene name",
+        "name",
+        "to",
+    ),
     "alias": ("alias", "aliases", "synonym", "synonyms", "old name", "from"),
-    "probe": ("probe", "probes", "probe id", "probe set", "probe set id", "probeset", "id ref", "id"),
+    "probe": (
+        "probe",
+        "probes",
+        "probe id",
+        "probe set",
+        "probe set id",
+        "probeset",
+        "id ref",
+        *TRANSCRIPT.synonyms,
+        "txname",
+        "txid",
+        "target id",
+        "id",
+    ),
 }
 _SEVERAL = re.compile(r"\s*(?:///|[|;]|,(?!\d))\s*")  # ARG5,6 is one name
 
@@ -57,11 +91,11 @@ class Aliases:
         return tuple(other for key, other in names.items() if key != name_key(name))
 
 
-def read_aliases(source: "Source | Aliases | None") -> Aliases:
+def read_aliases(source: "Source | Aliases | None", request: Request | None = None) -> Aliases:
     """A gene goes by its systematic name, or by its standard one if it has none."""
     if source is None or isinstance(source, Aliases):
         return source or Aliases()
-    table, columns = _headed(read_table(source, "names"))
+    table, columns = _headed(read_table(source, "names"), request)
     cells = {role: list(map(_split, table.column(column))) for role, column in columns.items()}
     naming = [cells[role] for role in ("systematic", "standard") if role in cells]
     genes: list[list[str]] = [next(filter(None, names), []) for names in zip(*naming, strict=True)]
@@ -82,9 +116,16 @@ def read_aliases(source: "Source | Aliases | None") -> Aliases:
     return Aliases(table.name, (exact, loose), known_as)
 
 
-def _headed(table: Table) -> tuple[Table, dict[str, int]]:
+def _headed(table: Table, request: Request | None) -> tuple[Table, dict[str, int]]:
     """The rows under the header, and the column of each kind of name."""
-    header = table.header_row(lambda cell: any(words(cell) in known for known in _HEADINGS.values()))
+    choices = {"standard": GENE, "probe": TRANSCRIPT}
+    known = {heading for headings in _HEADINGS.values() for heading in headings}
+    known |= {
+        words(heading)
+        for role, heading in (request.columns if request else ())
+        if role in ("gene", "transcript")
+    }
+    header = table.header_row(lambda cell: words(cell) in known)
     if header is None and table.width == 2:
         notices.warning(f"{table.name} has no known header, so each row was read as an alias, then its gene.")
         return table.uncommented(), {"standard": 1, "alias": 0}
@@ -94,6 +135,10 @@ def _headed(table: Table) -> tuple[Table, dict[str, int]]:
         for role, headings in _HEADINGS.items()
         if (column := body.find_column(headings)) is not None
     }
+    for kind, choice in choices.items():
+        for at in choice.chosen(body.headings, request) if request else ():
+            if at not in columns.values():
+                columns[kind] = at
     if len(columns) == 1 and body.width == 2:
         [(role, column)] = columns.items()
         columns["standard" if role in ("alias", "probe") else "alias"] = 1 - column
@@ -101,6 +146,8 @@ def _headed(table: Table) -> tuple[Table, dict[str, int]]:
         raise InputError(
             f"{table.name} needs a header that says what its names are: 'alias,gene', 'probe,gene' or "
             "'systematic,standard,aliases'."
+            + f" Or give {GENE.advice}, and {TRANSCRIPT.advice} for the other names."
+            * bool(request)
         )
     return body, {role: columns[role] for role in _HEADINGS if role in columns}
 
@@ -181,10 +228,18 @@ class NameResolver:
         return Network.from_edges(((renamed[a], renamed[b]) for a, b in network.edges), renamed.values())
 
     def expression(self, expression: Expression) -> Expression:
-        """With one row for each gene: the mean of its probes."""
+        """With one row for each gene: the mean of its probes, or the sum of its counts."""
         if twice := [expression.genes[row] for row in repeats(expression.genes, exact_key)]:
             self._faults.add(f"The expression data have several rows for {listing(twice)}. Keep one of each.")
         genes = self.rename(expression.genes, "the expression data")
+        if (counted := expression.scale.counted) and self.aliases.by_key:
+            # Genes outside the network are the targets' control, so their transcripts add up too.
+            meant = [self.aliases.meaning(name).genes for name in genes]
+            sizes = Counter(meant)
+            genes = [
+                own[0] if len(own) == 1 < sizes[own] and not self.knows(name) else name
+                for name, own in zip(genes, meant, strict=True)
+            ]
         where = "the sample sheet"
         forced = self.renamed((gene for one in expression.conditions for gene in one.forced_genes), where)
         conditions = tuple(
@@ -195,7 +250,7 @@ class NameResolver:
             )
             for series in expression.conditions
         )
-        distinct, means = probe_means(genes, [series.values for series in conditions])
+        distinct, means = probe_means(genes, [series.values for series in conditions], summed=counted)
         conditions = tuple(replace(one, values=mean) for one, mean in zip(conditions, means, strict=True))
         return replace(expression, genes=distinct, conditions=conditions)
 
@@ -262,13 +317,20 @@ def recogniser(aliases: Aliases, genes: Iterable[str]) -> Callable[[str], bool]:
     return lambda name: not known().isdisjoint(keys(name))
 
 
-def probe_means(genes: Sequence[str], blocks: list[Floats]) -> tuple[tuple[str, ...], list[Floats]]:
-    """The distinct genes, and each block of rows with the mean of the values that a gene has in it."""
+def probe_means(
+    genes: Sequence[str], blocks: list[Floats], *, summed: bool = False
+) -> tuple[tuple[str, ...], list[Floats]]:
+    """The distinct genes, and each block of rows with the mean, or the sum, of the values of each."""
     if len(set(genes)) == len(genes):
         return tuple(genes), blocks
     rows = positions(genes)
     shared = [f"{gene} ({len(own)})" for gene, own in rows.items() if len(own) > 1]
-    notices.warning(f"Several probes or names of one gene were averaged: {listing(shared)}.")
+    done = (
+        "counts in several rows of one gene were summed"
+        if summed
+        else "probes or names of one gene were averaged"
+    )
+    notices.warning(f"{'The' if summed else 'Several'} {done}: {listing(shared)}.")
     order, firsts = (
         [row for own in rows.values() for row in own],
         np.cumsum([0, *map(len, rows.values())])[:-1],

@@ -165,7 +165,8 @@ def question_other_columns(
         # A name or a measure of each single sample makes no groups.
         is_measure = np.isfinite(table.numbers[:, column]).all() and 2 * len(set(cells)) > len(cells)
         by_number = _distinct([re.sub(r"\d+", "", cell) for cell in cells], sets) == len(sets)
-        if is_measure or (len(set(cells)) == len(cells) and (numbered or by_number)):
+        is_name = len(set(cells)) == len(cells) and (numbered or by_number)
+        if (is_measure or is_name) and not samples.may_be_dose(table, column):
             continue
         shown = listing(dict.fromkeys(table.rows(differing).column(column)), 3)
         faults.add(

@@ -9,10 +9,29 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats, Ints
 from grnfit.reading.expression import samples
+from grnfit.reading.expression.references import replicate_stems
 from grnfit.reading.expression.samples import ConditionRows, SampleBlock
-from grnfit.reading.expression.wide import SUMMARIES, WideTable, first_names, nonempty_samples, sample_columns
-from grnfit.reading.gene_labels import gene_column, naming_column, row_genes, usable_rows
-from grnfit.reading.headings import CONDITION, GENE, IGNORED, REPLICATE, SAMPLE, TIME, VALUE
+from grnfit.reading.expression.wide import (
+    SUMMARIES,
+    WideTable,
+    first_names,
+    nonempty_samples,
+    of_one_quantity,
+    question_unlike,
+    sample_columns,
+)
+from grnfit.reading.gene_labels import gene_column, gene_values, naming_column, usable_rows
+from grnfit.reading.headings import (
+    CONDITION,
+    GENE,
+    IGNORED,
+    REPLICATE,
+    SAMPLE,
+    TIME,
+    TRANSCRIPT,
+    VALUE,
+    split_quantity,
+)
 from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.tables import TOP, Table, check_cells, words
 from grnfit.reading.times import are_ordinals, parse_time
@@ -94,16 +113,17 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock
     if wide.row_per_sample:
         if any(group.deleted for group in samples.groups(table, Faults())):
             raise InputError(f"{table.name} has samples with deleted genes. Give it as --knockouts.")
-        idle = [
-            not heading
-            or table.is_text(at)
-            or any(role.fits(heading, table.request) for role in (SAMPLE, GENE))
-            for at, heading in enumerate(table.headings)
-        ]
+        about = {*SAMPLE.columns(table), *GENE.columns(table), *REPLICATE.columns(table)}
+        idle = [not one or at in about or _describes(table, at, one) for at, one in enumerate(table.headings)]
         label = 0 if idle[0] else None
         used = {label, *samples.describing_columns(table)}
         wide = WideTable(table, True, label, [at for at in wide.measured if not idle[at] and at not in used])
+    elif SUMMARIES.isdisjoint(map(words, wide.samples)):
+        wide = of_one_quantity(wide)
     (genes, values), names = wide.read(used, faults), wide.samples
+    if not wide.row_per_sample:
+        question_unlike(wide, values, faults)
+        names = [split_quantity(name)[0] or name for name in names]
     names = [name or f"sample {number}" for number, name in enumerate(names, 1)]
     if totals := [name for name in names if words(name) in SUMMARIES]:
         faults.add(
@@ -117,11 +137,21 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock
         named, times = tuple(names[sample] for sample in own), np.full(own.size, np.inf)
         block = SampleBlock(group, genes, times, None, values[:, own], sample_names=named)
         blocks += [block if stated else replace(block, samples=named)] * bool(own.size)
-    if stated:
-        codes = _coded([" ".join(cells) for cells in zip(*map(table.column, stated), strict=True)])[1]
-        texts = [at for at in range(table.width) if at not in used and table.is_text(at)]
-        samples.question_columns(table, texts, codes, codes.astype(float), faults)
+    if wide.row_per_sample:
+        labels = (
+            map(" ".join, zip(*map(table.column, stated), strict=True))
+            if stated
+            else replicate_stems(names, genes)
+        )
+        codes = _coded(list(labels))[1]
+        others = sorted({*range(table.width)} - {*used, *wide.measured, *REPLICATE.columns(table)})
+        samples.question_columns(table, others, codes, codes.astype(float), faults)
     return blocks
+
+
+def _describes(table: Table, column: int, heading: str) -> bool:
+    """Whether a column among those of genes says something about the samples."""
+    return table.is_text(column) or (samples.names_dose(heading) and not table.request.knows(heading))
 
 
 def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -> list[SampleBlock]:
@@ -131,7 +161,8 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
         if headings[gene] and np.isfinite(table.header.numbers[0, gene] if table.header else np.nan):
             raise InputError(f"{table.name} has no column of gene names. Put one before the first time.")
     columns, described = sample_columns(table, gene), samples.describing_columns(table)
-    table = usable_rows(table, gene, columns, once=not described - {None, *IGNORED.columns(table)})
+    may_repeat = table.request.counted or described - {None, *IGNORED.columns(table)}
+    table = usable_rows(table, gene, columns, once=not may_repeat)
     table.leave_out_all_but({gene, *columns, *described}, faults)
     measured = table.columns([column for column in columns if column not in described])
     if (
@@ -145,18 +176,11 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
         )
     times, unit = samples.heading_times(measured, faults, advice)
     values = measured.values(faults)
-    names, labels = table.columns([gene]), tuple(measured.headings)
-    return [
-        SampleBlock(
-            group,
-            row_genes(names.rows(group.rows), 0, faults),
-            times,
-            unit,
-            values[group.rows],
-            sample_names=labels,
-        )
-        for group in samples.groups(table, faults)
-    ]
+    blocks = []
+    for group in samples.groups(table, faults):
+        genes, own = gene_values(table.rows(group.rows), gene, values[group.rows], faults)
+        blocks.append(SampleBlock(group, genes, times, unit, own, sample_names=tuple(measured.headings)))
+    return blocks
 
 
 def _may_be_data(corner: str, measured: Table) -> bool:
@@ -184,7 +208,8 @@ def _row_per_sample(
     used = {time, replicate, *samples.describing_columns(table)}
     labels = [words(heading) in ("", "id", "sample") for heading in table.headings]
     rest = [column for column in range(table.width) if column not in used and not labels[column]]
-    texts = list(filter(table.is_text, rest))
+    headings = table.headings
+    texts = [column for column in rest if _describes(table, column, headings[column])]
     genes, values = WideTable(table, True, None, sorted({*rest} - {*texts})).read(used, faults)
     times, unit = samples.column_times(table, time, faults)
 
@@ -208,7 +233,8 @@ def _row_per_sample(
 def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> list[SampleBlock]:
     replicate = REPLICATE.column(table)
     table = usable_rows(table, gene, [value], once=False)
-    used = {gene, time, value, replicate, *samples.describing_columns(table)}
+    transcript = TRANSCRIPT.column(table) if table.request.counted else None
+    used = {gene, time, value, replicate, transcript, *samples.describing_columns(table)}
     table.leave_out_all_but(used, faults)
     unused = [column for column in range(table.width) if column not in used]
     names, groups = gene_column(table, gene, faults), samples.groups(table, faults)
@@ -216,16 +242,29 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
     genes, gene_codes = _coded(names, _side_by_side(names, times, groups))
     values = table.columns([value]).values(faults)[:, 0]
     replicates = None if replicate is None else _coded(table.column(replicate))[1]
+    if replicates is not None:  # a column may only name the replicates again
+        unused = [
+            at
+            for at in unused
+            if samples.may_be_dose(table, at) or not np.array_equal(_coded(table.column(at))[1], replicates)
+        ]
+    parts = gene_codes
+    if transcript is not None:
+        parts = _coded(
+            [f"{code} {one}" for code, one in zip(gene_codes, table.column(transcript), strict=True)]
+        )[1]
+        if parts.max() > gene_codes.max():
+            notices.warning(f"{table.name}: the counts of each gene's transcripts were summed.")
 
     blocks, width = [], 0
     for group in groups:
         rows = group.rows
         distinct, time_codes = np.unique(times[rows], return_inverse=True)
-        cells = gene_codes[rows] * len(distinct) + time_codes
+        cells = parts[rows] * len(distinct) + time_codes
+        samples.question_columns(table.rows(rows), unused, cells, times[rows], faults)
         if replicates is None:
             repeat = _occurrence(cells)
             if repeat.any():
-                samples.question_columns(table.rows(rows), unused, cells, times[rows], faults)
                 notices.warning(f"{table.name}: rows with the same gene and time were read as replicates.")
         else:
             repeat = replicates[rows]
@@ -241,7 +280,9 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
         width += len(sample_codes)
         check_cells(table.name, len(genes) * width)
         grid = np.full((len(genes), len(sample_codes)), np.nan)
-        grid[gene_codes[rows], columns] = values[rows]
+        places = gene_codes[rows], columns
+        grid[places] = 0
+        np.add.at(grid, places, values[rows])
         blocks.append(SampleBlock(group, genes, distinct[sample_codes // stride], unit, grid))
     return blocks
 

@@ -127,7 +127,7 @@ def read_expression(source: Sources, **options: Unpack[ExpressionInputs]) -> Exp
     faults, aliases = Faults(), None
     with requesting(options["column"]) as request:
         with faults.collecting():
-            aliases = read_aliases(options["names"])
+            aliases = read_aliases(options["names"], request)
         with faults.collecting():
             expression = time_courses(source, options, request, faults)
             if options["scale"]:
@@ -185,6 +185,7 @@ def _merged(
     if not sources:
         raise InputError("No expression table was given.")
     faults, samples = Faults(), options["samples"]
+    request = replace(request, counted=bool(scale and Scale.named(scale).counted))
     sheet = None if samples is None else SampleSheet(read_table(samples, "samples", request), faults)
     named: dict[str, list[SampleBlock]] = {}
     spellings: dict[str, str] = {}

@@ -85,7 +85,15 @@ def in_named_groups(
     owners = [one for one in tables for _ in one.samples]
     names = [name for one in tables for name in one.samples]
     if any(count > 1 for count in Counter(name for one in tables for name in set(one.samples)).values()):
-        # The same headings in several tables are not the same samples.
+        # The same headings in several tables are not the same samples, and may be no samples at all.
+        for one in tables:
+            shared = [name for name in one.samples if names.count(name) > 1]
+            if len({without_replicate(name)[0] for name in shared}) > 1:
+                raise InputError(
+                    f"Several tables have the headings {listing(shared, 4)}, which may be quantities and not "
+                    "samples. Keep one of them in each with --column ignore=HEADING, or give --samples, "
+                    "a table with the columns file, sample and condition."
+                )
         names = [
             f"{one.name} {name}" if one.samples[1:] else one.name for one in tables for name in one.samples
         ]

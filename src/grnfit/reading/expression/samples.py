@@ -26,6 +26,7 @@ from grnfit.reading.headings import (
     SAMPLE,
     STIMULUS,
     TIME,
+    TRANSCRIPT,
 )
 from grnfit.reading.names import Spellings, positions
 from grnfit.reading.tables import MISSING, Table, words
@@ -41,6 +42,10 @@ from grnfit.reading.times import (
 
 _WILD_TYPE = {"wt", "wild type", "wild-type", "wildtype"}
 _MOST_ARMS = 20
+_AMOUNT = r"(?:[pnu\u00b5\u03bcm] ?(?:m|mol|g)|gy|i?u)(?:[ /](?:per )?(?:[umd]? ?l|kg))?"
+_DOSE_HEADING = re.compile(rf"\b(?:doses?|dosage|conc|concentration|moi|temperature)\b|\w {_AMOUNT}$")
+_DOSE_CELL = re.compile(rf"\d ?{_AMOUNT}$", re.IGNORECASE)
+_CLOCK = re.compile(r"(?<![a-z])[zc]t(?![a-z])|\d:\d\d|clock|time of day", re.IGNORECASE)
 _NO_DELETION = MISSING | _WILD_TYPE
 _BASELINES: dict[str, Baseline] = {OWN: OWN, **dict.fromkeys(_WILD_TYPE, WILD_TYPE)}
 
@@ -88,7 +93,7 @@ def time_column(table: Table) -> int | None:
 def states_design(table: Table) -> bool:
     """Whether a table of samples says anything that could group them."""
     roles = TIME, CONDITION, DELETED, DOSE, STIMULUS, OVEREXPRESSED, KNOCKDOWN
-    return any(role.columns(table) for role in roles)
+    return bool([column for role in roles for column in role.columns(table)])
 
 
 def describing_columns(table: Table) -> set[int | None]:
@@ -170,6 +175,10 @@ def column_times(table: Table, column: int, faults: Faults) -> tuple[Floats, str
     table.report_rows(faults, np.flatnonzero(~filled), column, problem)
     problem = "'{cell}' is not a time. Write a number from 0 up, such as 15 or 15 min."
     table.report_rows(faults, np.flatnonzero(wrong & filled), column, problem)
+    firsts = np.sort(np.unique(times, return_index=True)[1])
+    if not wrong.any() and len(firsts) and firsts[np.argmin(times[firsts])]:
+        labels = table.rows(firsts).column(column)
+        _question_midnight(table, labels, times[firsts], unit, faults, table.headings[column])
     return times, unit
 
 
@@ -189,6 +198,8 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
         faults.add(
             f"{table.name}: the headings seem to mix experiments ({listing(contexts.values(), 3)}). "
             f"{advice or 'Head each column with its time alone.'}"
+            + f" To leave a column out, give {IGNORED.advice}."
+            * bool(advice)
         )
         return np.full(len(parsed), np.nan), None
     wrong = [column for column, time in enumerate(parsed) if time is None]
@@ -202,7 +213,38 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
             f"{table.name}: to keep these headings, give a sample sheet. {advice} To leave one out, give "
             f"{IGNORED.advice}."
         )
-    return in_one_unit(table, [time or SampleTime(np.nan) for time in parsed], faults)
+    times, unit = in_one_unit(table, [time or SampleTime(np.nan) for time in parsed], faults)
+    labels = table.headings
+    is_alphabetical = labels == sorted(labels) and not times[:1] > times.min(initial=np.inf)
+    if not wrong and not is_alphabetical:
+        # A series that starts over under a new replicate's mark is no second day.
+        for rows in positions(_replicate_mark(label) for label in labels).values():
+            if _question_midnight(table, [labels[at] for at in rows], times[rows], unit, faults):
+                break
+    return times, unit
+
+
+def _replicate_mark(label: str) -> str:
+    """What a label says beside its clock time, less the number that pandas or R gives a repeat."""
+    return re.sub(r"(?i)[zc]t[ ._]?[\d.]+|\d+(:\d\d)+(\.\d+)?", "", label)
+
+
+def _question_midnight(
+    table: Table, labels: list[str], times: Floats, unit: str | None, faults: Faults, heading: str = ""
+) -> bool:
+    """Times of day that fall by half a day or more may have passed midnight, so they cannot be sorted."""
+    hours = times * SECONDS[unit or "hours"] / SECONDS["hours"]
+    steps = np.diff(hours)
+    falls = np.flatnonzero(steps < 0)
+    is_clock = all(_CLOCK.search(f"{words(heading)} {label}") for label in labels) and (hours <= 24).all()
+    if asks := bool(is_clock and len(falls) and (steps[falls] <= -12).all()):
+        before, after = labels[falls[0]], labels[falls[0] + 1]
+        faults.add(
+            f"{table.name}: {after} comes after {before}, so it may be on the next day. If it is, count the "
+            f"hours on past 24 ({hours[falls[0] + 1] + 24:g} for {after}), here or in a sample sheet. "
+            "If it is not, put the samples in order of time."
+        )
+    return asks
 
 
 def _refuse_doubtful(header: Table, times: list[SampleTime | None], faults: Faults, advice: str) -> None:
@@ -276,8 +318,26 @@ def in_one_unit(table: Table, times: list[SampleTime], faults: Faults) -> tuple[
     return np.array([time.value * SECONDS[time.unit or unit] / SECONDS[unit] for time in times]), unit
 
 
+def names_dose(heading: str) -> bool:
+    """Whether a heading is of an amount of treatment, such as drug_uM, and not of the sample's RNA."""
+    plain = words(re.sub(r"[()\[\]]", " ", heading))
+    return bool(_DOSE_HEADING.search(plain)) and not re.search(r"\b(rna|c?dna|lib|library)\b", plain)
+
+
+def may_be_dose(table: Table, column: int) -> bool:
+    """By its heading, its cells' units, or a few round numbers that start at 0 or span a wide range."""
+    cells = set(table.column(column))
+    if names_dose(table.headings[column]) or 2 * sum(bool(_DOSE_CELL.search(one)) for one in cells) >= len(
+        cells
+    ):
+        return True
+    levels = np.unique(table.numbers[:, column])
+    is_round = len(levels) <= _MOST_ARMS and all(float(f"{one:.3g}") == one >= 0 for one in levels.tolist())
+    return bool(is_round and levels[-1] >= 50 * levels[0] and (np.diff(levels) != 1).any())
+
+
 def question_columns(table: Table, unused: Iterable[int], alike: Ints, times: Floats, faults: Faults) -> None:
-    """Rows with one code in `alike` are to be pooled. A column that parts them at each time may be an arm."""
+    """Rows with one code in `alike` are to be pooled. A column that parts them may be an arm or a dose."""
     if len(np.unique(alike)) == len(alike):
         return
     for column in unused:
@@ -285,9 +345,11 @@ def question_columns(table: Table, unused: Iterable[int], alike: Ints, times: Fl
         if not heading or BATCH.fits(heading, table.request) or SAMPLE.fits(heading, table.request):
             continue
         levels, codes = np.unique(table.column(column), return_inverse=True)
-        parts_them = len(np.unique(alike * len(levels) + codes)) > len(np.unique(alike))
+        parts = len(np.unique(alike * len(levels) + codes))
         recurs = len(set(zip(codes.tolist(), times.tolist(), strict=True))) >= 2 * len(levels)
-        if parts_them and recurs and len(levels) <= _MOST_ARMS:
+        is_arm = (recurs or parts < len(alike)) and len(levels) <= _MOST_ARMS
+        is_named = TRANSCRIPT.fits(heading, table.request) or names_dose(heading)
+        if parts > len(np.unique(alike)) and (is_arm or is_named or may_be_dose(table, column)):
             faults.add(
                 f"{table.name}: the column '{heading}' ({listing(levels.tolist(), 3)}) tells apart rows that "
                 f"would be pooled. Give --column condition={shlex.quote(heading)}, or replicate= or ignore= "

@@ -55,9 +55,16 @@ class SampleSheet:
 
     def __init__(self, table: Table, faults: Faults) -> None:
         table = table.starting_at(SAMPLE.row(table) or TIME.row(table) or 0).headed()
-        if table.lacks_corner and _sample_column(table) is None:
+        if _sample_column(table) is None and table.lacks_corner:
             table = table.with_corner()
-        if _sample_column(table) is None or not samples.states_design(table):
+        if {"prev col", "del t"} <= set(map(words, table.headings)) and samples.time_column(table) is None:
+            raise InputError(
+                f"{table.name} is Inferelator's meta data, whose del.t is the time since the sample in "
+                "prevCol. Add a column 'time' with the sum of del.t along each series, and a column "
+                "'condition' that names the series. Keep only the rows of time series, and the columns "
+                "condName, time and condition, and give --column sample=condName."
+            )
+        if not samples.states_design(table) or _sample_column(table) is None:
             raise InputError(
                 f"{table.name} needs a header with 'sample', and 'condition' or 'time'. For other headings, "
                 f"give {SAMPLE.advice}, {CONDITION.advice} or {TIME.advice}."

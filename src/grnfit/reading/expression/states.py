@@ -6,18 +6,30 @@ from dataclasses import replace
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.expression import Condition, Expression
+from grnfit.expression import Condition, Expression, Scale
 from grnfit.expression.scales import OWN, WILD_TYPE
 from grnfit.reading.expression import samples
 from grnfit.reading.expression.merge import with_signed_scale
 from grnfit.reading.expression.wide import SUMMARIES, WideTable, nonempty_samples
-from grnfit.reading.headings import ANNOTATION, CONDITION, DELETED, GENE, IGNORED, REPLICATE, SAMPLE
+from grnfit.reading.headings import (
+    ANNOTATION,
+    CONDITION,
+    DELETED,
+    GENE,
+    IGNORED,
+    REPLICATE,
+    SAMPLE,
+    is_annotation,
+)
 from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.naming import NameResolver
 from grnfit.reading.tables import Request, Source, Table, check_counts, read_table, words
 
 _STATE = ("label", "mutant", *SAMPLE.synonyms, *CONDITION.synonyms, *REPLICATE.synonyms)
-_NAME_THEM = "Add a column headed 'deleted' that names the gene deleted in each row, or wt."
+_NAME_THEM = (
+    "Add a column headed 'deleted' that names the gene deleted in each row, or wt, "
+    + f"or give {DELETED.advice}."
+)
 
 
 def read_steady_states(
@@ -71,7 +83,8 @@ def _read(
     table: Table, naming: NameResolver, scale: str | None, name: str, labels_delete: bool
 ) -> tuple[Expression, list[str] | None]:
     """All samples as one condition, and what each lacks, where the table says."""
-    faults, request = Faults(), table.request
+    faults, request = Faults(), replace(table.request, counted=bool(scale and Scale.named(scale).counted))
+    table = replace(table, request=request)
     known = {*GENE.headings(request), *_STATE, *DELETED.headings(request)}
     table = table.untitled(known).headed()
     if table.lacks_corner and table.is_text(0):
@@ -79,7 +92,7 @@ def _read(
     if (time := samples.time_column(table)) is not None and not naming.knows(table.headings[time]):
         raise InputError(
             f"{table.name} has a column '{table.headings[time]}', but {name} have no time. Give a time "
-            "course as --expression, or delete the column."
+            f"course as --expression, or leave the column out with {IGNORED.advice}."
         )
     in_rows = _genes_are_rows(table, naming.knows, labels_delete)
     labels = [
@@ -87,7 +100,7 @@ def _read(
         for column, heading in enumerate(table.headings)
         if not heading
         or IGNORED.fits(heading, request)
-        or (in_rows and (column == 0 or ANNOTATION.fits(heading, request)))
+        or (in_rows and (column == 0 or ANNOTATION.fits(heading, request) or is_annotation(heading)))
         or (
             not naming.knows(heading) and ((not in_rows and words(heading) in known) or table.is_text(column))
         )

@@ -1,19 +1,30 @@
 """Wide tables, which have a row for each gene and a column for each sample, or the other way round."""
 
+import re
+import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grnfit.errors import Faults, notices
+from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Floats
-from grnfit.reading.gene_labels import column_genes, count_known, naming_column, row_genes, usable_rows
-from grnfit.reading.headings import ANNOTATION, GENE, IGNORED, SAMPLE
+from grnfit.reading.gene_labels import (
+    TALLY,
+    column_genes,
+    count_known,
+    gene_values,
+    naming_column,
+    usable_rows,
+)
+from grnfit.reading.headings import ANNOTATION, GENE, IGNORED, SAMPLE, VALUE, is_annotation, split_quantity
 from grnfit.reading.names import name_key
 from grnfit.reading.tables import Table, words
 from grnfit.reading.times import parse_time
 
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
+_LIMIT = re.compile(r"\b(low(er)?|upper|high|lo|hi|lwr|upr|[lu]c[lb]|ci|min|max|2 5|97 5)\b")
+_ENOUGH_GENES = 30  # to judge a column by its values
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +58,10 @@ class WideTable:
             measured = [at for at, one in enumerate(table.headings) if at and one and not table.is_text(at)]
             return cls(table, True, 0, measured)
         label = naming_column(table) or 0
-        return cls(table, False, label, sample_columns(table, label))
+        named = {at for at, one in enumerate(table.headings) if at != label and name_key(one) in expected}
+        return cls(
+            table, False, label, sorted({*sample_columns(table, label), *named} - {*IGNORED.columns(table)})
+        )
 
     @property
     def genes(self) -> list[str]:
@@ -76,11 +90,17 @@ class WideTable:
     def read(self, used: Collection[int | None], faults: Faults) -> tuple[list[str], Floats]:
         """The genes and their values. Other columns are left out with a notice, unless they are `used`."""
         label = self.label or 0
-        table = self.table if self.row_per_sample else usable_rows(self.table, label, self.measured)
-        table.leave_out_all_but({*used, *self.measured}, faults)
+        table, request = self.table, self.table.request
         if self.row_per_sample:
-            return column_genes(table.columns(self.measured), faults), self.values(faults)
-        return row_genes(table, label, faults), replace(self, table=table).values(faults)
+            genes = [
+                at for at, one in enumerate(self.genes) if not TALLY.fullmatch(one) or request.knows(one)
+            ]
+            wide = self.take(genes, genes=True)
+            table.leave_out_all_but({*used, *wide.measured}, faults)
+            return column_genes(table.columns(wide.measured), faults), wide.values(faults)
+        table = usable_rows(table, label, self.measured, once=not request.counted)
+        table.leave_out_all_but({*used, *self.measured}, faults)
+        return gene_values(table, label, replace(self, table=table).values(faults), faults)
 
 
 def sample_columns(table: Table, gene: int) -> list[int]:
@@ -92,8 +112,64 @@ def sample_columns(table: Table, gene: int) -> list[int]:
         if heading
         and column not in idle
         and not GENE.fits(heading, table.request)
+        and not is_annotation(heading)
         and (not table.is_text(column) or parse_time(heading))
     ]
+
+
+def of_one_quantity(wide: WideTable) -> WideTable:
+    """The columns of one quantity, where headings name several, as do ctrl_count and ctrl_TPM."""
+    request, headings = wide.table.request, wide.samples
+    said = [words(split_quantity(heading)[1]) for heading in headings]
+    for role, choice in request.columns:
+        if role == VALUE.name and words(choice) in said:
+            request.found.add((role, choice.casefold()))
+            return wide.take([at for at, one in enumerate(said) if one == words(choice)], genes=False)
+    if len(examples := dict(zip(said[::-1], headings[::-1], strict=True))) > 1:
+        options = [
+            f"--column value={shlex.quote(split_quantity(one)[1])}" for key, one in examples.items() if key
+        ]
+        raise InputError(
+            f"{wide.table.name}: the columns {listing(map(repr, examples.values()))} seem to hold different "
+            f"quantities. Keep those of one with {' or '.join(options)}, leave one out with "
+            f"{IGNORED.advice}, or list the samples in --samples."
+        )
+    return wide
+
+
+def question_unlike(wide: WideTable, values: Floats, faults: Faults) -> None:
+    """Columns that nothing names as samples must look like one another. `values` is genes by samples."""
+    from scipy.stats import rankdata
+
+    values = values[np.isfinite(values[:, np.isfinite(values).any(axis=0)]).all(axis=1)]
+    varied = np.flatnonzero(values.max(axis=0, initial=-np.inf) > values.min(axis=0, initial=np.inf))
+    if len(values) < _ENOUGH_GENES or len(varied) < 2:
+        return
+    values, names = values[:, varied], np.array(wide.samples)[varied]
+    sizes, negative = np.abs(values).mean(axis=0), (values < 0).mean(axis=0)
+    ranks = rankdata(values, axis=0)
+    ranks = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
+    # Each column's mean rank correlation with the others. Levels agree in which genes are high.
+    # One that does not is still a sample if it is named like one that does, as in a late stage of a series.
+    agreement = (ranks.T @ ranks.sum(axis=1) / len(ranks) - 1) / (len(names) - 1)
+    shapes = np.array([re.sub(r"\d+", "", name) for name in names])
+    agrees = agreement >= np.median(agreement) / 3
+    limits = [at for at, name in enumerate(names) if _LIMIT.search(words(name))]
+    ordered = [(a, b) for a in limits for b in limits if (values[:, a] < values[:, b]).all()]
+    reasons = {
+        "differ a thousandfold in size from the others": np.abs(np.log10(sizes / np.median(sizes))) > 3,
+        "are never negative, as the others are": (negative == 0) & (np.mean(negative > 0.25) >= 1 / 4),
+        "do not rank the genes as the others do": ~np.isin(shapes, shapes[agrees])
+        & (np.median(agreement) > 0.4 and negative.mean() < 0.25),
+        "may be confidence limits": np.isin(np.arange(len(names)), ordered),
+    }
+    for reason, odd in reasons.items():
+        if odd.any():
+            faults.add(
+                f"{wide.table.name}: the values under {listing(map(repr, names[odd].tolist()))} {reason}. "
+                f"Leave out what is no sample with {IGNORED.advice}, or list the samples in --samples."
+            )
+            return
 
 
 def first_names(table: Table) -> int:

@@ -36,6 +36,7 @@ from grnfit.reading.headings import (
     RELATION,
     TARGET,
     TARGET_WORDS,
+    heading_words,
 )
 from grnfit.reading.names import Spellings, name_key
 from grnfit.reading.options import Orientation
@@ -132,8 +133,7 @@ def _roles(headings: list[str], request: Request) -> list[tuple[int, int]]:
     said = {
         column: found
         for column, heading in enumerate(headings)
-        if (found := set(words(re.sub(r"^\W*\d+\)", "", heading)).split()))
-        and not IGNORED.fits(heading, request)
+        if (found := heading_words(heading)) and not IGNORED.fits(heading, request)
     }
     own = {column: found - GENE_WORDS for column, found in said.items()}
     regulators, targets = (

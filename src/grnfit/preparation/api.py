@@ -57,7 +57,7 @@ def prep(
 def _prep(expression: Table, network: Table, options: PrepOptions, request: Request) -> Prepared:
     faults, aliases, prepared, graph = Faults(), Aliases(), Prepared(), None
     with faults.collecting():
-        aliases = read_aliases(options["names"])
+        aliases = read_aliases(options["names"], request)
     with faults.collecting():
         if network is None:
             _refuse("need --network", given(Cuts, options), "column")

@@ -107,7 +107,7 @@ def read_parts(
     with faults.collecting():
         listed = read_edges(network, options.get("orientation"), request, data_follow=True)
     with faults.collecting():
-        aliases = read_aliases(options["names"])
+        aliases = read_aliases(options["names"], request)
     if listed and aliases:
         every = (gene for one in (listed, *listed.others) for gene in one.genes)
         knows = recogniser(aliases, every)

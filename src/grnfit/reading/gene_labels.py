@@ -40,6 +40,8 @@ def gene_values(table: Table, column: int, values: Floats, faults: Faults) -> tu
     if not table.request.counted or parse_time(table.headings[column]):
         return row_genes(table, column, faults), values
     genes = gene_column(table, column, faults)
+    if not all(genes):  # a fault already
+        return genes, values
     genes = Spellings.of_rows(genes).respell(genes)
     _refuse_stacked(table, genes, faults)
     distinct, [sums] = probe_means(genes, [values], summed=True)

@@ -338,5 +338,8 @@ def probe_means(
     means = []
     for values in (block[order] for block in blocks):
         seen = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int64)
+        if summed:  # a sum that lacks a part is not known
+            parts = np.add.reduceat(~np.isnan(values).all(axis=1), firsts, dtype=np.int64)
+            seen = (seen == parts[:, None]) & (seen > 0)
         means.append(np.add.reduceat(np.nan_to_num(values), firsts) / np.where(seen, seen, np.nan))
     return tuple(rows), means

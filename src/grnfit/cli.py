@@ -21,12 +21,13 @@ from grnfit.preparation.commands import prep
 from grnfit.sem import commands as sem
 from grnfit.sem.options import EXAMPLE as SEM_EXAMPLE
 from grnfit.sem.options import EXAMPLE_PROFILES
-from grnfit.terminal.commands import Figures, Overwrite
+from grnfit.terminal.commands import CommandGroup, Figures, Overwrite
 from grnfit.terminal.console import reporting
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
+    cls=CommandGroup,
     help="Fit models of gene regulatory networks to expression data.",
     epilog="Example: grnfit fit --example cold-shock -o result",
     no_args_is_help=True,

@@ -63,6 +63,7 @@ def test_the_bar_shows_it(clock, capsys, monkeypatch):
 
 def test_a_long_fit_says_so_first_and_finds_the_same(command, cold_shock, tmp_path, monkeypatch):
     monkeypatch.setattr("grnfit.tasks.progress.LONG_SECONDS", 0)
+    monkeypatch.setattr("grnfit.terminal.console._SECONDS_BETWEEN_LINES", 0)
     done = command(
         "fit",
         "--example",

@@ -26,6 +26,7 @@ from grnfit.reading.statistics import read_statistics
 from grnfit.results import Facts
 from grnfit.tasks import running
 from grnfit.tasks.options import Running
+from grnfit.writing.common_names import CommonNames
 
 _MOST_MISSING, _MOST_LISTED = 0.5, 0.5
 _FEWEST_GENES, _FEWEST_IF_ALL_TARGETS = 100, 500
@@ -96,7 +97,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     kept = b"" if facts["why_no_fit"] else kept_data(data, aliases)
     return Activities(
         "Regulators' activities", summary(found, facts), found, recorded, study.files, data=kept
-    )
+    ).named(CommonNames(study.common_names))
 
 
 def _unexpressed(data: Expression) -> set[str]:

@@ -10,6 +10,7 @@ from grnfit.errors import InputError
 from grnfit.loops.options import EXAMPLE, LoopFitOptions, ScanOptions, TestOptions
 from grnfit.reading.options import INPUT
 from grnfit.terminal.commands import (
+    CommandGroup,
     ExpressionFiles,
     NetworkFile,
     Output,
@@ -24,6 +25,7 @@ Genes = Annotated[
 ]
 
 app = Typer(
+    cls=CommandGroup,
     help="Feed-forward loops: X regulates Y, and both regulate Z.",
     epilog="Example: grnfit loops scan --network edges.csv --expression genome.csv -o scan",
     no_args_is_help=True,

@@ -55,7 +55,12 @@ def why_no_fit(data: Expression, from_statistics: bool) -> str:
 
 
 def kept_data(data: Expression, aliases: Aliases) -> bytes:
-    names = {"table": Path(aliases.name).name, "meanings": aliases.by_key, "of_genes": aliases.names}
+    names = {
+        "table": Path(aliases.name).name,
+        "meanings": aliases.by_key,
+        "of_genes": aliases.names,
+        "standard": aliases.standard,
+    }
     return zipped(data, {"format_version": _VERSION, "names": names})
 
 
@@ -107,7 +112,7 @@ def _opened(content: bytes, name: str) -> tuple[Expression, Aliases]:
                 {key: AliasTarget(tuple(genes), is_probe) for key, (genes, is_probe) in known.items()}
                 for known in names["meanings"]
             )
-            return data, Aliases(names["table"], meanings, names["of_genes"])
+            return data, Aliases(names["table"], meanings, names["of_genes"], names["standard"])
     except Exception as error:  # damage can make the reader fail in any way
         raise InputError(f"{DATA} of {name} is damaged. Run `grnfit activity` again.") from error
     raise InputError(f"{DATA} of {name} was written by a newer grnfit. Upgrade grnfit to fit it.")

@@ -76,7 +76,8 @@ def read_with_aliases(
     if genome and not callable(expression):
         require_comparison(data)
     files, other_names = input_files(network, expression, options), naming.other_names(graph.genes)
-    return Study(graph, data, files=files, signs=parts.signs, other_names=other_names), naming.aliases
+    study = Study(graph, data, files=files, signs=parts.signs, other_names=other_names)
+    return replace(study, common_names=naming.common_names(graph.genes)), naming.aliases
 
 
 def note_lookalikes(network: Network, data: Expression) -> None:
@@ -107,7 +108,7 @@ def read_parts(
     with faults.collecting():
         listed = read_edges(network, options.get("orientation"), request, data_follow=True)
     with faults.collecting():
-        aliases = read_aliases(options["names"])
+        aliases = read_aliases(options["names"], request)
     if listed and aliases:
         every = (gene for one in (listed, *listed.others) for gene in one.genes)
         knows = recogniser(aliases, every)

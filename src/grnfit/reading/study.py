@@ -262,6 +262,7 @@ def _study(network: Table, expression: Table, options: FitInputs, request: Reque
         stimulated=targets,
         checksums=tuple((path.name, checksum(path)) for path in input_files(network, expression, options)),
         other_names=naming.other_names(graph.genes),
+        common_names=naming.common_names(graph.genes),
         signs={edge: signs[edge] for edge in graph.edges if edge in signs},
         latent=latent,
         prior=prior,

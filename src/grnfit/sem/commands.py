@@ -11,6 +11,7 @@ from grnfit.errors import InputError
 from grnfit.reading.options import INPUT
 from grnfit.sem.options import EXAMPLE, EXAMPLE_PROFILES, DiscoveryOptions, FactorOptions, SemFitOptions
 from grnfit.terminal.commands import (
+    CommandGroup,
     NetworkFile,
     Output,
     command,
@@ -21,6 +22,7 @@ _input = partial(Option, rich_help_panel=INPUT)
 ProfilesFile = Annotated[Path | None, _input(help="Profiles, with the genes in rows or in columns.")]
 
 app = Typer(
+    cls=CommandGroup,
     help="Structural equation models: unmeasured proteins between measured genes.",
     epilog="Example: grnfit sem fit --model model.lav --data profiles.csv -o sem",
     no_args_is_help=True,

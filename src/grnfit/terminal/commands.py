@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperGroup
 
 from grnfit.errors import InputError
 from grnfit.options import Option, declared, flag_of
@@ -48,6 +49,21 @@ Figures = Annotated[
     typer.Option(metavar="svg|pdf|png", callback=check_format, help="Also save each figure as a file."),
 ]
 _FOLDER = Path(__file__).parents[1] / "examples"
+
+
+class CommandGroup(TyperGroup):
+    """A group of commands whose `--help` is listed as a plain flag, and not with the type of its value."""
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        found = super().get_command(ctx, cmd_name)
+        if found and (option := found.get_help_option(ctx)):
+            option.metavar = ""
+        return found
+
+    def get_help_option(self, ctx: Any) -> Any:
+        if option := super().get_help_option(ctx):
+            option.metavar = ""
+        return option
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from grnfit.dynamics.analyze import CATALOGUE, CatalogueEntry
-from grnfit.terminal.commands import Overwrite, SavedFit, command
+from grnfit.terminal.commands import CommandGroup, Overwrite, SavedFit, command
 
 app = typer.Typer(
+    cls=CommandGroup,
     help="Ask a question of a fit. The answer goes to DIR/analyses.",
     epilog="Example: grnfit analyze next-experiment result",
     no_args_is_help=True,

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from grnfit.network import Network
 from grnfit.reading.gene_labels import naming_column, row_genes, usable_rows
 from grnfit.reading.headings import HALF_LIFE, RATE
 from grnfit.reading.naming import NameResolver
-from grnfit.reading.tables import NO_REQUEST, Request, Source, path_of, read_table
+from grnfit.reading.tables import NO_REQUEST, Request, Source, Table, read_pairs, read_table
 from grnfit.reading.times import SECONDS, heading_unit
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def read_degradation(source: RateSource) -> dict[str, float]:
 
 
 def read_rates(source: RateSource, request: Request = NO_REQUEST) -> DegradationRates:
-    table = read_table(source if path_of(source) else _as_frame(source, request), "degradation", request)
+    table = _table(source, request)
     # A title has nothing beside it.
     header = table.first_row(lambda row: any(row[1:]) and any(_is_heading(cell, request) for cell in row))
     if header is None:
@@ -84,14 +84,12 @@ def _is_heading(cell: str, request: Request) -> bool:
     return RATE.fits(cell, request) or HALF_LIFE.fits(cell, request)
 
 
-def _as_frame(source: RateSource, request: Request) -> Source:
-    import pandas as pd
-
-    if not isinstance(source, Mapping | pd.Series):
-        return source
+def _table(source: Any, request: Request) -> Table:
+    if not isinstance(source, Mapping) and not (hasattr(source, "items") and getattr(source, "ndim", 0) == 1):
+        return read_table(source, "degradation", request)
     name = str(getattr(source, "name", ""))
-    heading = name if _is_heading(name, request) else "degradation"
-    return pd.DataFrame(list(source.items()), columns=["gene", heading])
+    headings = "gene", name if _is_heading(name, request) else "degradation"
+    return replace(read_pairs("The degradation data frame", headings, source), request=request)
 
 
 def network_rates(

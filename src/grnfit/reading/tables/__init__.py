@@ -1,7 +1,7 @@
 """Delimited text, spreadsheets and data frames as one kind of grid, which knows where each cell came from."""
 
 from grnfit.reading.tables.files import check_cells, check_counts, read_bytes
-from grnfit.reading.tables.sources import Source, path_of, read_frame, read_table
+from grnfit.reading.tables.sources import Source, path_of, read_frame, read_pairs, read_table
 from grnfit.reading.tables.table import (
     MISSING,
     MOST_FAULTS,
@@ -27,6 +27,7 @@ __all__ = [
     "path_of",
     "read_bytes",
     "read_frame",
+    "read_pairs",
     "read_table",
     "words",
 ]

@@ -1,16 +1,17 @@
 """Files and data frames, opened as tables. A file's content decides how it is read, not its extension."""
 
 import os
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.numerics import Floats
+from grnfit.numerics import Floats, Ints
 from grnfit.reading.tables.delimited import read_delimited
-from grnfit.reading.tables.files import read_bytes
+from grnfit.reading.tables.files import check_cells, read_bytes
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
 from grnfit.reading.tables.table import (
     NO_REQUEST,
@@ -33,6 +34,9 @@ _SERIES_HEADINGS = {
     "samples": ("sample", ""),
     "signs": ("regulator", "target", "sign"),
 }
+_WITH_ANNOTATION = 1.02  # a frame may have a few columns beside the most values that are allowed
+_BLOCK = 2**22  # cells that are converted at once
+_SMALL = 10_000  # cells, up to which an array of text is quicker than FrameText
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series"
 
 
@@ -45,47 +49,102 @@ def as_frame(series: "pd.Series", what: str) -> "pd.DataFrame":
     return series.rename_axis(own[:-1]).to_frame("" if own[-1] is None else own[-1])
 
 
+@dataclass(frozen=True, eq=False)
+class FrameText:
+    """The text of a data frame's cells. It is indexed as an array is, and stores none for numeric columns."""
+
+    labels: Texts  # row 0
+    stored: Texts  # the columns that have text, and then an empty one that stands for all others
+    slots: Ints  # each column's place in `stored`
+    rows: Ints
+
+    def __getitem__(self, key: Any) -> Any:
+        down, across = key if isinstance(key, tuple) else (key, slice(None))
+        rows, slots = self.rows[down], self.slots[across]
+        if rows.ndim == slots.ndim == 1 and (isinstance(down, slice) or isinstance(across, slice)):
+            return FrameText(self.labels[across], self.stored, slots, rows)
+        rows, columns = np.broadcast_arrays(rows, np.arange(len(self.slots))[across])
+        cells = np.asarray(self.stored[rows, slots], dtype=TEXT)
+        cells[rows == 0] = self.labels[columns[rows == 0]]
+        return cells[()]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Texts:
+        return self[self._grid]
+
+    @property
+    def _grid(self) -> Any:
+        return np.ix_(np.arange(len(self.rows)), np.arange(len(self.slots)))
+
+    def __eq__(self, text: object) -> Any:
+        equal = (self.stored[self.rows] == text).take(self.slots, axis=1)
+        equal[self.rows == 0] = self.labels == text
+        return equal
+
+    def __ne__(self, text: object) -> Any:
+        return ~(self == text)
+
+    def copy(self) -> Texts:
+        return np.asarray(self)
+
+
 def read_frame(name: str, frame: "pd.DataFrame") -> Table:
     """The frame with its column labels as row 0, and its index in front unless that only counts rows."""
-    import pandas as pd
-
+    check_cells(name, int(frame.size / _WITH_ANNOTATION))
     labels = [" ".join(map(str, label)) if isinstance(label, tuple) else label for label in frame.columns]
-    columns = [column for _, column in frame.items()]
-    levels = [level for level in range(frame.index.nlevels) if _holds_data(frame, level)]
+    numeric = np.array([kind.kind in "biuf" for kind in frame.dtypes], dtype=bool)
+    levels = [level for level in range(frame.index.nlevels) if _holds_data(frame, level, numeric.all())]
     labels[:0] = [frame.index.names[level] for level in levels]
     if len(levels) == 1 and labels[0] is not None and frame.columns.name is not None:
         labels[0] = f"{labels[0]}/{frame.columns.name}"  # a pivot table's corner
-    columns[:0] = [frame.index.get_level_values(level).to_series() for level in levels]
 
-    shape = (len(frame) + 1, len(columns))
-    text, numbers = np.zeros(shape, dtype=TEXT), np.empty(shape)
-    text[0], numbers[0] = _cells(pd.Series(labels, dtype=object))
-    text[0][np.strings.startswith(text[0], "Unnamed: ")] = ""  # how pandas reads an empty heading
-    for index, column in enumerate(columns):
-        if _is_numeric(column):
-            numbers[1:, index] = column.to_numpy(dtype=float, na_value=np.nan)
-        else:
-            text[1:, index], numbers[1:, index] = _cells(column)
-    drop_ambiguous(text, numbers, comma_expected=False)
-    return Table(name, "frame", text, numbers, np.arange(shape[0]), np.arange(shape[1]) + 1 - len(levels))
+    numbers = np.empty((len(frame) + 1, len(labels)))
+    plain, step = np.flatnonzero(numeric), max(_BLOCK // max(len(frame), 1), 1)
+    for part in (plain[at : at + step] for at in range(0, len(plain), step)):
+        numbers[1:, part + len(levels)] = frame.iloc[:, part].to_numpy(dtype=float, na_value=np.nan)
+    others = {at: frame.index.get_level_values(level) for at, level in enumerate(levels)}
+    others |= {at + len(levels): frame.iloc[:, at] for at in np.flatnonzero(~numeric).tolist()}
+    return _table(name, labels, numbers, others, 1 - len(levels))
 
 
-def _is_numeric(column: "pd.Series") -> bool:
-    return column.dtype.kind in "biuf"
+def read_pairs(name: str, headings: tuple[str, str], pairs: "Mapping[Any, Any] | pd.Series") -> Table:
+    """Keys beside their values, with none of the fixed cost of a data frame."""
+    keys, values = list(pairs.keys()), list(pairs.values() if isinstance(pairs, Mapping) else pairs)
+    return _table(name, list(headings), np.empty((len(keys) + 1, 2)), {0: keys, 1: values}, 1).compact()
 
 
-def _holds_data(frame: "pd.DataFrame", level: int) -> bool:
+def _table(name: str, labels: list[Any], numbers: Floats, cells: dict[int, Any], first: int) -> Table:
+    """`numbers` is completed from the labels, and from the `cells` of the columns that may hold text."""
+    headings, numbers[0] = _cells(labels)
+    headings[np.strings.startswith(headings, "Unnamed: ")] = ""  # how pandas reads an empty heading
+    text, worded = np.zeros((len(numbers), len(cells) + 1), dtype=TEXT), list(cells)
+    text[0, :-1], slots = headings[worded], np.full(len(labels), len(cells))
+    for slot, (at, column) in enumerate(cells.items()):
+        slots[at], (text[1:, slot], numbers[1:, at]) = slot, _cells(column)
+    plain = slots == len(cells)
+    for own, where in ((text[:, :-1], np.s_[:, worded]), (headings[None, plain], np.s_[:1, plain])):
+        drop_ambiguous(own, parsed := numbers[where], comma_expected=False)
+        numbers[where] = parsed
+    rows = np.arange(len(numbers))
+    grid = FrameText(headings, text, slots, rows)
+    whole = np.asarray(grid) if numbers.size <= _SMALL else cast(Texts, grid)
+    return Table(name, "frame", whole, numbers, rows, np.arange(len(labels)) + first)
+
+
+def _holds_data(frame: "pd.DataFrame", level: int, all_numeric: Any) -> bool:
     index = frame.index.get_level_values(level)
     if index.name is not None:
         return index.name not in frame.columns
     if index.dtype.kind not in "iu":
         return True
     counts_rows = np.array_equal(index, np.arange(len(frame)))
-    return not counts_rows and all(_is_numeric(column) for _, column in frame.items())
+    return not counts_rows and bool(all_numeric)
 
 
-def _cells(column: "pd.Series") -> tuple[Texts, Floats]:
-    cells = column.astype(object).where(column.notna(), "").tolist()
+def _cells(column: Any) -> tuple[Texts, Floats]:
+    import pandas as pd
+
+    given = np.fromiter(column, dtype=object, count=len(column))
+    cells = np.where(pd.isna(given), "", given).tolist()
     spelled = ["" if isinstance(cell, int | float | np.number) else str(cell).strip() for cell in cells]
     numbers = [
         cell if isinstance(cell, int | float | np.number) else parse_number(word)

@@ -11,6 +11,7 @@ from fastnumbers import try_array, try_float
 
 from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.numerics import Flags, Floats, Ints
+from grnfit.reading.tables.missing_codes import CODE_FAULT, missing_codes
 
 Texts = np.ndarray[Any, Any]  # of StringDType, which keeps a short cell in 16 bytes
 TEXT = np.dtypes.StringDType()
@@ -118,6 +119,7 @@ class Table:
         return self.header.row(0) if self.header else [""] * self.width
 
     def rows(self, rows: Selection) -> "Table":
+        rows = _as_slice(rows)
         return replace(
             self, text=self.text[rows], numbers=self.numbers[rows], row_numbers=self.row_numbers[rows]
         )
@@ -126,6 +128,7 @@ class Table:
         return self.rows(np.delete(np.arange(len(self)), rows)) if len(rows) else self
 
     def columns(self, columns: Selection) -> "Table":
+        columns = _as_slice(columns)
         return replace(
             self,
             text=self.text[:, columns],
@@ -292,12 +295,27 @@ class Table:
         self.report(faults, np.argwhere(infinite), f"'{{cell}}' is not finite. {advice}")
         return np.where(infinite, np.nan, self.numbers)
 
+    def measurements(self, faults: Faults) -> Floats:
+        """`values`, among which a code for a missing value, such as -999, is a fault."""
+        values = self.values(faults)
+        if (codes := missing_codes(values)).any():
+            self.report(faults, np.argwhere(codes), CODE_FAULT)
+            values[codes] = np.nan
+        return values
+
     def names(self, column: int, faults: Faults, what: str = "gene") -> list[str]:
         """A column that needs a name in every row."""
         names = self.column(column)
         blank = [row for row, name in enumerate(names) if not name]
         self.report_rows(faults, blank, column, f"the {what} is missing. Name it, or delete the row.")
         return names
+
+
+def _as_slice(chosen: Selection) -> Selection:
+    """Consecutive positions as a slice, which copies no cells."""
+    if isinstance(chosen, slice) or len(chosen) < 2 or (at := np.asarray(chosen)).dtype == bool:
+        return chosen
+    return slice(at[0], at[-1] + 1) if at[0] >= 0 and (np.diff(at) == 1).all() else chosen
 
 
 def _spelled(text: Texts, numbers: Floats) -> list[str]:

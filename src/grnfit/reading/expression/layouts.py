@@ -144,7 +144,7 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
             f"(gene, 0, 15, 30), or if it is the header, write 'gene' in this cell or give {GENE.advice}."
         )
     times, unit = samples.heading_times(measured, faults, advice)
-    values = measured.values(faults)
+    values = measured.measurements(faults)
     names, labels = table.columns([gene]), tuple(measured.headings)
     return [
         SampleBlock(
@@ -214,7 +214,7 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
     names, groups = gene_column(table, gene, faults), samples.groups(table, faults)
     times, unit = samples.column_times(table, time, faults)
     genes, gene_codes = _coded(names, _side_by_side(names, times, groups))
-    values = table.columns([value]).values(faults)[:, 0]
+    values = table.columns([value]).measurements(faults)[:, 0]
     replicates = None if replicate is None else _coded(table.column(replicate))[1]
 
     blocks, width = [], 0

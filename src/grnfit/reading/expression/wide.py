@@ -70,7 +70,7 @@ class WideTable:
 
     def values(self, faults: Faults) -> Floats:
         """Genes by samples."""
-        values = self.table.columns(self.measured).values(faults)
+        values = self.table.columns(self.measured).measurements(faults)
         return values.T if self.row_per_sample else values
 
     def read(self, used: Collection[int | None], faults: Faults) -> tuple[list[str], Floats]:

@@ -119,7 +119,7 @@ def read_time_course(table: Table, genes: Sequence[str], listed: Sequence[float]
     headed = np.array([bool(heading) for heading in cells.headings], dtype=bool)
     cells = cells.columns(headed | cells.filled.any(axis=0))
     times, _ = heading_times(cells, faults)
-    values = cells.values(faults)
+    values = cells.measurements(faults)
     if as_text := np.count_nonzero((cells.text != "") & ~np.isnan(values)):
         notices.warning(
             f"{table.name}: read {as_text:,} numbers that are stored as text. GRNmap leaves them out."

@@ -17,7 +17,8 @@ def score(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .csv or .h5ad to write.")],
     network: NetworkFile = None,
     expression: Annotated[
-        list[Path] | None, Option(help="A table or .h5ad with all samples or cells.", rich_help_panel=INPUT)
+        list[Path] | None,
+        Option(help="A table, .h5ad or .zarr with all samples or cells.", rich_help_panel=INPUT),
     ] = None,
     example: Annotated[
         str | None, Option(help=f"A built-in example: {EXAMPLE}.", rich_help_panel=INPUT)
@@ -29,7 +30,7 @@ def score(
     Example: grnfit score --example stress -o scores.csv
     """
     from grnfit.activities import scoring
-    from grnfit.reading.expression.annotated import load_anndata
+    from grnfit.reading.expression.annotated import copy_with_obsm, is_anndata
     from grnfit.writing.csv_files import write_csv
     from grnfit.writing.folders import check_file, new_file
 
@@ -45,15 +46,16 @@ def score(
         raise InputError(f"The output must end in .csv or .h5ad, and {output} does not.")
     inputs = files_among(network, expression, *options.values())
     check_file(output, "score", overwrite, inputs)
-    data = load_anndata(expression[0])
-    scores = scoring.score(network, expression[0] if data is None else data, **options)
+    scores = scoring.score(network, expression[0], **options)
+    regulators = scores.columns
     with new_file(output, "score", overwrite, inputs) as staging:
-        if as_anndata:
-            data = AnnData(scores) if data is None else data
+        if not as_anndata:
+            scores.reset_index(names="sample", allow_duplicates=True, inplace=True)  # a copy may not fit
+            write_csv(scores, staging, rounded=regulators)
+        elif is_anndata(expression[0]):
+            copy_with_obsm(expression[0], staging, "grnfit", scores)
+        else:
+            data = AnnData(scores)
             data.obsm["grnfit"] = scores
             data.write_h5ad(staging)
-        else:
-            write_csv(
-                scores.reset_index(names="sample", allow_duplicates=True), staging, rounded=scores.columns
-            )
-    print(f"Wrote {output}: {plural(scores.shape[1], 'regulator')} in {plural(len(scores), 'sample')}.")
+    print(f"Wrote {output}: {plural(len(regulators), 'regulator')} in {plural(len(scores), 'sample')}.")

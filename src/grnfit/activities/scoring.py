@@ -1,5 +1,6 @@
 """`grnfit.score`: each regulator's score in every sample or cell, with no design."""
 
+from collections.abc import Callable
 from itertools import compress
 from typing import Unpack
 
@@ -16,7 +17,8 @@ from grnfit.expression.scales import Scale
 from grnfit.network import Network
 from grnfit.numerics import Floats
 from grnfit.options import takes
-from grnfit.reading.expression.matrix import read_matrix
+from grnfit.reading.expression.blocks import BlockMatrix
+from grnfit.reading.expression.matrix import open_matrix
 from grnfit.reading.networks import Signs
 from grnfit.reading.options import MatrixInputs, Table
 
@@ -25,26 +27,37 @@ from grnfit.reading.options import MatrixInputs, Table
 def score(network: Table, expression: Table, **options: Unpack[MatrixInputs]) -> pd.DataFrame:
     """Score every sample or cell: a data frame with a row for each, in order, and a column per regulator.
 
-    `expression` is a table, a data frame, an AnnData or an .h5ad file. Levels are compared with each gene's
-    mean over all samples, and ratios with 0. The frame of an AnnData can go straight into its `obsm`.
+    `expression` is a table, a data frame, an AnnData, or its .h5ad or .zarr. Levels are compared with
+    each gene's mean over all samples, and ratios with 0. The frame of an AnnData can go straight into its
+    `obsm`.
     """
-    graph, signs, data = read_matrix(network, expression, options)
-    values, relative = data.values, data.scale.relative
-    _take_logs(values, data.scale)
-    # Ratios that are all 0 say that nothing changed. Levels that are all 0 say nothing.
-    filled = _like(values, np.isnan(values.data)).sum(axis=1) < values.shape[1]
-    filled &= relative or _like(values, np.abs(values.data) > 0).sum(axis=1) > 0
+    with open_matrix(network, expression, options) as opened:
+        return _score(*opened)
+
+
+def _score(graph: Network, signs: Signs, data: BlockMatrix, scale: Scale) -> pd.DataFrame:
+    """One pass finds each gene's mean and variance, and another the scores."""
+    take_logs, relative, width = _logarithm(data, scale), scale.relative, len(data.genes)
+    filled, (absent, sums, squares) = np.zeros(len(data.samples), dtype=bool), np.zeros((3, width))
+    for rows, values in data:
+        take_logs(rows, values)
+        # Ratios that are all 0 say that nothing changed. Levels that are all 0 say nothing.
+        gaps = _like(values, np.isnan(values.data))
+        values.data[gaps.data] = 0.0
+        filled[rows] = gaps.sum(axis=1) < width
+        filled[rows] &= relative or _like(values, values.data != 0).sum(axis=1) > 0
+        absent += filled[rows].astype(float) @ gaps
+        sums += values.sum(axis=0)
+        squares += _like(values, values.data**2).sum(axis=0)
     if filled.sum() < 2 - relative:
         raise InputError(
             "Levels are compared with their mean over the samples, so two samples with values are needed. "
             "Give more, or give one sample's log2 ratios with --scale log2-ratio."
         )
     if not filled.all():
-        values = values[filled]
         notices.warning(f"Empty samples have no scores: {listing(map(str, data.samples[~filled]), 4)}.")
-    seen = values.shape[0] - _like(values, gaps := np.isnan(values.data)).sum(axis=0)
-    values.data[gaps] = 0.0
-    mean, square = (part.sum(axis=0) / np.maximum(seen, 1) for part in (values, values.power(2)))
+    seen = filled.sum() - absent
+    mean, square = sums / np.maximum(seen, 1), squares / np.maximum(seen, 1)
     varies = square - mean**2 > 1e-12 * square
     variance, kept = (square - mean**2) * varies, seen > 0 if relative else varies
     if not kept.all():
@@ -52,12 +65,14 @@ def score(network: Table, expression: Table, **options: Unpack[MatrixInputs]) ->
         notices.warning(f"Genes that have no values, or never change, were left out: {left_out}.")
     names, model = _regression(graph, signs, tuple(compress(data.genes, kept)))
     weights = 1 / np.sqrt(variance + (np.median(variance[varies]) if varies.any() else 1.0))
-    values.data[gaps] = np.nan
-    values.data *= weights[values.indices]
-    scores = np.full((filled.size, len(names)), np.nan)
-    centre = (mean * weights * (not relative))[kept]
-    scores[filled] = _scores(model, values if kept.all() else values[:, kept], centre)
-    return pd.DataFrame(scores, data.samples, names)
+    scores, centre = np.empty((filled.size, len(names))), (mean * weights * (not relative))[kept]
+    origin = model.means(centre[:, None])
+    for rows, values in data:
+        take_logs(rows, values)
+        values.data *= weights[values.indices]
+        scores[rows] = _scores(model, values if kept.all() else values[:, kept], centre, origin)
+    scores[~filled] = np.nan
+    return pd.DataFrame(scores, data.samples.copy(), names, copy=False)
 
 
 def _like(values: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
@@ -65,20 +80,23 @@ def _like(values: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((data, values.indices, values.indptr), values.shape)
 
 
-def _take_logs(values: sparse.csr_array, scale: Scale) -> None:
-    """In place, as log(1 + value / offset), which keeps a zero. The base has no effect on a score."""
-    if scale.logged or not (values.data > 0).any():
-        return
-    if (negative := values.data < 0).any():
-        values.data[negative] = np.nan
-        notices.warning(f"{negative.sum():,} values below 0 have no logarithm, and became missing.")
+def _logarithm(data: BlockMatrix, scale: Scale) -> Callable[[slice, sparse.csr_array], None]:
+    """What turns a block into log(1 + value / offset), which keeps a zero. The base has no effect."""
+    if scale.logged or data.summary.largest <= 0:
+        return lambda rows, values: None
+    if data.summary.negative:
+        notices.warning(f"{data.summary.negative:,} values below 0 have no logarithm, and became missing.")
+    depths = data.summary.row_sums
     if scale.counted:
-        depths = _like(values, np.nan_to_num(values.data)).sum(axis=1)
         offsets = scale.pseudocount * np.where(depths > 0, depths / np.median(depths[depths > 0]), 1.0)
-        values.data /= np.repeat(offsets, np.diff(values.indptr))
     else:
-        values.data /= np.quantile(values.data[values.data > 0], OFFSET_QUANTILE)
-    np.log1p(values.data, out=values.data)
+        offsets = np.full(depths.size, data.positive_quantile(OFFSET_QUANTILE))
+
+    def take_logs(rows: slice, values: sparse.csr_array) -> None:
+        values.data[values.data < 0] = np.nan
+        values.data = np.log1p(values.data / np.repeat(offsets[rows], np.diff(values.indptr)))
+
+    return take_logs
 
 
 def _regression(
@@ -103,10 +121,11 @@ def _regression(
     return names, RegulonRegression.of(regulons.signs())
 
 
-def _scores(model: RegulonRegression, values: sparse.csr_array, centre: Floats) -> Floats:
+def _scores(model: RegulonRegression, values: sparse.csr_array, centre: Floats, origin: Floats) -> Floats:
     """The posterior means over their standard deviations, for each row of `values` less `centre`.
 
     That difference is dense and is never formed: the means are linear, and |y - c|² = y'y - 2 y'c + c'c.
+    `origin` holds the means of `centre`.
     """
     missing, genes = _like(values, gaps := np.isnan(values.data)).sum(axis=1), values.shape[1]
     seen = np.maximum(genes - missing, 1)
@@ -115,7 +134,7 @@ def _scores(model: RegulonRegression, values: sparse.csr_array, centre: Floats) 
     squares = values.power(2).sum(axis=1) - 2 * (values @ centre) + centre @ centre
     variance = squares / seen - shift**2
     values.data[gaps] += np.repeat(shift, missing)  # a missing gene changes as the sample's average gene does
-    means = (model.means(values.T) - model.means(centre[:, None])).T / model.deviations
+    means = (model.means(values.T) - origin).T / model.deviations
     # A sample that equals the centre has only rounding errors for a spread.
     differs = variance > 1e-12 * (squares + centre @ centre) / seen
     return means / np.sqrt(np.where(differs, variance, np.inf))[:, None]

@@ -1,71 +1,127 @@
 """AnnData: which matrix to read, what it holds, and its cells pooled into samples."""
 
+import gzip
 import io
 import math
-from typing import Any
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from grnfit.errors import InputError, listing, needing_extra, notices
 from grnfit.expression.scales import Scale
+from grnfit.reading.expression.blocks import BlockMatrix, ValueSummary
 from grnfit.reading.headings import CONDITION, SAMPLE, TIME
-from grnfit.reading.tables import Request, Table, check_cells, path_of, read_frame
+from grnfit.reading.tables import Request, Table, check_cells, path_of, read_bytes, read_frame
 
-HDF5 = b"\x89HDF"
+_HDF5 = b"\x89HDF"
 _LARGEST_LOG1P = 30.0  # of any count or depth
 _MOST_REPLICATES = 50  # of one description; more are single cells
 
 
-def read_h5ad(
-    name: str, content: bytes, layer: str | None, scale: str | None, request: Request
-) -> tuple[Table, Table]:
-    """Only the one matrix is unpacked, and only once its size is known to be within the limit."""
-    with needing_extra("anndata", f"To read {name}, install AnnData"):
-        import h5py
-        from anndata.io import read_elem
-    try:
-        with h5py.File(io.BytesIO(content)) as file:
-            genes = read_elem(file["var"]).index
-            raw = (file["raw/X"], read_elem(file["raw/var"]).index) if "raw/X" in file else None
-            matrix, genes, is_main = _chosen(name, (file.get("X"), genes), raw, file.get("layers", {}), layer)
-            stored = matrix["data"] if isinstance(matrix, h5py.Group) else matrix
-            check_cells(name, math.prod(stored.shape))
-            log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file and is_main else None
-            return _tables(name, read_elem(matrix), read_elem(file["obs"]), genes, log1p, scale, request)
-    except (OSError, KeyError, AttributeError) as error:
-        raise InputError(
-            f"{name} is not a readable AnnData file ({error}). Save it with write_h5ad."
-        ) from error
+class AnnotatedMatrix(NamedTuple):
+    """The chosen matrix of an AnnData, with what describes its rows."""
+
+    matrix: BlockMatrix
+    obs: Any
+    log1p: Any  # scanpy's mark, if that may refer to this matrix
 
 
-def read_anndata(
-    name: str, data: Any, layer: str | None, scale: str | None, request: Request
-) -> tuple[Table, Table]:
-    """A table of genes by samples, and one that describes the samples."""
-    matrix, genes, log1p = matrix_of(name, data, layer)
-    return _tables(name, matrix[:], data.obs, genes, log1p, scale, request)
+def is_anndata(source: Any) -> bool:
+    if path := path_of(source):
+        return _storage(path) is not None
+    return hasattr(source, "obs") and hasattr(source, "var_names")
 
 
-def matrix_of(name: str, data: Any, layer: str | None) -> tuple[Any, Any, Any]:
-    """The matrix as it is stored, its genes, and scanpy's mark of log1p if that may refer to it."""
+def _storage(path: Path) -> str | None:
+    """How an AnnData is stored there, if one is. A pipe is not looked into, since that would empty it."""
+    with suppress(OSError, EOFError, zlib.error):
+        if any((path / mark).is_file() for mark in (".zgroup", "zarr.json")):
+            return "zarr"
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.peek().startswith(_HDF5):
+                    return "hdf5"
+                if gzip.GzipFile(fileobj=file).read(len(_HDF5)) == _HDF5:
+                    return "gzip"
+    return None
+
+
+@contextmanager
+def open_anndata(name: str, source: Any, layer: str | None) -> Iterator[AnnotatedMatrix]:
+    """A file's matrix stays on disk, so no limit applies to its size. `name` is for an object."""
+    if not (path := path_of(source)):
+        yield _of_object(name, source, layer)
+        return
+    with needing_extra("anndata", f"To read {path}, install AnnData"), ExitStack() as stack:
+        try:
+            found = _of_file(path, layer, stack)
+        except InputError:
+            raise
+        except (OSError, KeyError, AttributeError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"{path} is not a readable AnnData file ({error}). Save it with write_h5ad or write_zarr."
+            ) from error
+        opened = stack.pop_all()
+    with opened:
+        yield found
+
+
+def _of_object(name: str, data: Any, layer: str | None) -> AnnotatedMatrix:
     raw = None if data.raw is None else (data.raw.X, data.raw.var_names)
     matrix, genes, is_main = _chosen(name, (data.X, data.var_names), raw, data.layers, layer)
-    return matrix, genes, data.uns.get("log1p") if is_main else None
+    log1p = data.uns.get("log1p") if is_main else None
+    return AnnotatedMatrix(BlockMatrix(name, matrix, data.obs_names, genes), data.obs, log1p)
 
 
-def load_anndata(source: Any) -> Any:
-    """The whole AnnData that a source is or names, or None for a table."""
-    if not (path := path_of(source)) or not path.is_file():
-        return source if hasattr(source, "obs") and hasattr(source, "var_names") else None
-    try:
-        with path.open("rb") as file:
-            if ".h5ad" not in path.suffixes and not file.peek().startswith(HDF5):
-                return None
-        with needing_extra("anndata", f"To read {path}, install AnnData"):
-            import anndata
-        return anndata.read_h5ad(path)
-    except (OSError, KeyError, AttributeError, TypeError) as error:
-        raise InputError(f"{path} cannot be read ({error}). An AnnData is saved with write_h5ad.") from error
+def _of_file(path: Path, layer: str | None, stack: ExitStack) -> AnnotatedMatrix:
+    import h5py
+    from anndata.io import read_elem, sparse_dataset
+
+    if (storage := _storage(path)) == "zarr":
+        import zarr
+
+        file = zarr.open_group(str(path), mode="r")
+    else:
+        file = stack.enter_context(h5py.File(path if storage == "hdf5" else io.BytesIO(read_bytes(path))))
+    if "encoding-type" not in file["obs"].attrs:  # the layout before AnnData 0.7
+        return _of_object(str(path), _whole(path), layer)
+    genes, obs = read_elem(file["var"]).index, read_elem(file["obs"])
+    raw = (file["raw/X"], read_elem(file["raw/var"]).index) if "raw/X" in file else None
+    matrix, genes, is_main = _chosen(str(path), (file.get("X"), genes), raw, file.get("layers", {}), layer)
+    matrix = matrix if hasattr(matrix, "shape") else sparse_dataset(matrix)
+    if tuple(matrix.shape) != (len(obs), len(genes)):
+        raise ValueError("its matrix does not match obs and var")
+    log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file and is_main else None
+    return AnnotatedMatrix(BlockMatrix(str(path), matrix, obs.index, genes), obs, log1p)
+
+
+def _whole(path: Path) -> Any:
+    import anndata
+
+    if (storage := _storage(path)) == "zarr":
+        return anndata.read_zarr(path)
+    return anndata.read_h5ad(path if storage == "hdf5" else io.BytesIO(read_bytes(path)))
+
+
+def copy_with_obsm(path: Path, destination: Path, key: str, frame: Any) -> None:
+    """Write the AnnData as .h5ad with one more entry of obsm. An .h5ad is copied without being loaded."""
+    import h5py
+    from anndata.io import write_elem
+
+    if _storage(path) == "hdf5":
+        shutil.copyfile(path, destination)
+        with h5py.File(destination, "r+") as file:
+            if "encoding-type" in file.attrs and "obsm" in file:
+                write_elem(file["obsm"], key, frame)
+                return
+    data = _whole(path)
+    data.obsm[key] = frame
+    data.write_h5ad(destination)
 
 
 def _chosen(name: str, main: Any, raw: Any, layers: Any, layer: str | None) -> tuple[Any, Any, bool]:
@@ -88,15 +144,13 @@ def _chosen(name: str, main: Any, raw: Any, layers: Any, layer: str | None) -> t
     return matrix, genes, True
 
 
-def log_base(name: str, matrix: Any, log1p: Any, scale: str | None) -> float | None:
+def log_base(name: str, values: ValueSummary, log1p: Any, scale: str | None) -> float | None:
     """The mark says only that log1p was once applied, so the values must bear it out."""
     if log1p is None:
         return None
-    values = matrix.data if hasattr(matrix, "toarray") else np.asarray(matrix)
-    values = values[np.isfinite(values)]
     stated = Scale.named(scale) if scale in Scale.all() else None
     others = "Choose other values with --layer, such as raw or a layer of counts."
-    if values.min(initial=0) < 0:
+    if values.least < 0:
         if stated and stated.relative:
             notices.warning(
                 f"{name} is marked as log1p but has negative values, which were left as they are."
@@ -106,7 +160,7 @@ def log_base(name: str, matrix: Any, log1p: Any, scale: str | None) -> float | N
             f"{name} is marked as log1p, but has negative values, so it was scaled to z-scores or corrected "
             f"since. {others}"
         )
-    if values.max(initial=0) > _LARGEST_LOG1P or (values == np.round(values)).all():
+    if values.largest > _LARGEST_LOG1P or values.whole:
         if stated and stated.logged:
             raise InputError(
                 f"{name} is marked as log1p, but holds no logarithms. Give --scale counts or linear."
@@ -119,15 +173,22 @@ def log_base(name: str, matrix: Any, log1p: Any, scale: str | None) -> float | N
     return float(log1p.get("base") or math.e)
 
 
+def read_anndata(
+    name: str, source: Any, layer: str | None, scale: str | None, request: Request
+) -> tuple[Table, Table]:
+    """A table of genes by samples, and one that describes the samples."""
+    with open_anndata(name, source, layer) as data:
+        return _tables(*data, scale, request)
+
+
 def _tables(
-    name: str, matrix: Any, obs: Any, genes: Any, log1p: Any, scale: str | None, request: Request
+    matrix: BlockMatrix, obs: Any, log1p: Any, scale: str | None, request: Request
 ) -> tuple[Table, Table]:
     import pandas as pd
 
-    base, headings = log_base(name, matrix, log1p, scale), list(map(str, obs.columns))
-    matrix = matrix.astype(float) * math.log2(base) if base else matrix
+    name, headings = matrix.name, list(map(str, obs.columns))
     if chosen := SAMPLE.chosen(headings, request):
-        matrix, obs = _pooled(name, matrix, obs, list(obs.columns[chosen]), bool(base), scale, request)
+        values, obs = _pooled(matrix, obs, list(obs.columns[chosen]), log1p, scale, request)
     elif stated := TIME.among(headings, request) or CONDITION.among(headings, request):
         labels = obs.select_dtypes(exclude="number").columns.union([obs.columns[stated[0]]], sort=False)
         labels = [label for label in labels if 2 * obs[label].nunique() <= len(obs)]
@@ -136,9 +197,12 @@ def _tables(
                 f"{name} seems to hold single cells, which are not replicates. Pool them with --column "
                 f"sample=HEADING, naming the column of obs that has each cell's sample ({listing(headings)})."
             )
-    check_cells(name, math.prod(matrix.shape))
-    values = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype=float)
-    frame = pd.DataFrame(values.T, pd.Index(genes, name="gene"), obs.index.rename(None))
+    if not chosen:
+        check_cells(name, len(obs) * len(matrix.genes))
+        base, values = log_base(name, matrix.summary, log1p, scale), np.empty((len(obs), len(matrix.genes)))
+        for rows, block in matrix:
+            values[rows] = block.toarray() * math.log2(base or 2)
+    frame = pd.DataFrame(values.T, pd.Index(matrix.genes, name="gene"), obs.index.rename(None), copy=False)
     described = obs.rename(
         columns=lambda label: f"{label} in obs" if str(label).casefold() == "sample" else label
     )
@@ -146,15 +210,15 @@ def _tables(
 
 
 def _pooled(
-    name: str, matrix: Any, obs: Any, by: list[Any], is_log1p: bool, scale: str | None, request: Request
+    matrix: BlockMatrix, obs: Any, by: list[Any], log1p: Any, scale: str | None, request: Request
 ) -> tuple[Any, Any]:
     """Counts are summed and other values averaged. A sample keeps what its cells have in common."""
-    from scipy import sparse
-
+    name = matrix.name
     if obs[by].isna().any(axis=None):
         raise InputError(f"{name}: some cells have no '{by[0]}'. Name their sample, or leave them out.")
-    codes, names = obs[by].astype(str).agg(" ".join, axis=1).factorize()
-    check_cells(name, len(names) * matrix.shape[1])
+    labels = [obs[label].astype(str) for label in by]
+    codes, names = (labels[0].str.cat(labels[1:], sep=" ") if by[1:] else labels[0]).factorize()
+    check_cells(name, len(names) * len(matrix.genes))
     groups = obs.groupby(codes)
     varied = [label for label, count in groups.nunique(dropna=False).max().items() if count > 1]
     if mixed := [
@@ -165,11 +229,13 @@ def _pooled(
             "--column sample=HEADING once for each column that tells samples apart."
         )
     sizes, counted = np.bincount(codes), scale in Scale.all() and Scale.named(scale).counted
-    shares = np.ones(codes.size) if counted else 1 / sizes[codes]
-    members = sparse.csr_array((shares, (codes, np.arange(codes.size))))
-    cells = sparse.csr_array(matrix, dtype=float)
-    # The mean of logarithms would depend on how many cells have a zero.
-    values = (members @ ((cells * math.log(2)).expm1() if is_log1p else cells)).toarray()
+    base, values = log_base(name, matrix.summary, log1p, scale), np.zeros((len(names), len(matrix.genes)))
+    for rows, cells in matrix:
+        if base:  # the mean of logarithms would depend on how many cells have a zero
+            cells.data = np.expm1(cells.data * math.log(base))
+        places = np.repeat(codes[rows] * values.shape[1], np.diff(cells.indptr)) + cells.indices
+        np.add.at(values.reshape(-1), places, cells.data)
+    values /= 1 if counted else sizes[:, None]
     notices.warning(
         f"{name}: {len(obs):,} cells were {'summed' if counted else 'averaged'} into {len(names):,} samples "
         f"of {sizes.min():,} to {sizes.max():,} cells."
@@ -179,4 +245,4 @@ def _pooled(
     kept = groups.first().drop(columns=varied).set_axis(names)
     kept = kept.drop(columns=[label for label in by if len(by) == 1])
     kept = kept.rename(columns={label: f"{label} (obs)" for label in by})
-    return np.log2(1 + values) if is_log1p else values, kept
+    return np.log2(1 + values) if base else values, kept

@@ -1,6 +1,8 @@
-"""Samples or cells with no design, as one sparse matrix under the network's names."""
+"""Samples or cells with no design, as one matrix under the network's names."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,8 @@ from scipy import sparse
 from grnfit.errors import Faults, InputError, listing
 from grnfit.expression.scales import LOG2, LOG2_RATIO, Scale
 from grnfit.network import Network
-from grnfit.reading.expression.annotated import load_anndata, log_base, matrix_of
+from grnfit.reading.expression.annotated import is_anndata, log_base, open_anndata
+from grnfit.reading.expression.blocks import BlockMatrix
 from grnfit.reading.expression.datasets import open_expression
 from grnfit.reading.expression.merge import LARGEST_LOG2, refuse_statistics
 from grnfit.reading.expression.samples import describing_columns
@@ -23,31 +26,31 @@ from grnfit.reading.networks import Signs, read_edges, signs_of
 from grnfit.reading.options import MatrixInputs
 from grnfit.reading.tables import Request
 
-_BLOCK = 2_000  # rows; SciPy needs several times a dense matrix's memory to convert it whole
 _LARGEST_MEAN_RATIO = 2.0  # root mean square, over genes; their mean log2 levels differ by more
 
 
-@dataclass(frozen=True, eq=False)
-class SampleMatrix:
-    """A copy of the user's values as samples x genes, in which a missing value is a stored NaN."""
-
-    samples: pd.Index
-    genes: tuple[str, ...]
-    values: sparse.csr_array
-    scale: Scale
+@contextmanager
+def open_matrix(
+    network: Any, expression: Any, options: MatrixInputs
+) -> Iterator[tuple[Network, Signs, BlockMatrix, Scale]]:
+    with ExitStack() as stack:
+        yield _read(network, expression, options, stack)
 
 
-def read_matrix(network: Any, expression: Any, options: MatrixInputs) -> tuple[Network, Signs, SampleMatrix]:
+def _read(
+    network: Any, expression: Any, options: MatrixInputs, stack: ExitStack
+) -> tuple[Network, Signs, BlockMatrix, Scale]:
     faults, scale, layer = Faults(), options["scale"], options["layer"]
     with requesting(options["column"]) as request:
         listed, aliases = read_edges(network, options["orientation"], request), read_aliases(options["names"])
         knows = recogniser(aliases, [gene for one in (listed, *listed.others) for gene in one.genes])
-        if (data := load_anndata(expression)) is None:
+        if not is_anndata(expression):
             request = replace(request, genes=tuple(listed.genes), knows=knows, needs_times=False)
             samples, genes, values, log1p = *_table(expression, layer, request, faults), None
+            matrix = BlockMatrix("The expression input", values, samples, genes)
         else:
-            values, labels, log1p = matrix_of("The AnnData", data, layer)
-            samples, genes = data.obs_names.copy(), list(map(str, labels))
+            matrix, _, log1p = stack.enter_context(open_anndata("The AnnData", expression, layer))
+            samples, genes = matrix.samples, list(map(str, matrix.genes))
             if twice := [genes[at] for at in repeats(genes, exact_key) if knows(genes[at])]:
                 faults.add(f"The AnnData has {listing(twice)} more than once. Call var_names_make_unique().")
         listed = listed.fitting(recogniser(aliases, genes)) if listed.others else listed
@@ -58,9 +61,9 @@ def read_matrix(network: Any, expression: Any, options: MatrixInputs) -> tuple[N
         if not len(samples) or not genes:
             faults.add("The expression data hold no values. Give named genes, and named columns of numbers.")
         faults.raise_if_any()
-    distinct, values = _one_column_each(genes, values)
-    logged = log_base("The AnnData", values, log1p, scale)
-    return graph, signs, SampleMatrix(samples, distinct, values, _scale(values, scale or (logged and LOG2)))
+    matrix = _one_column_each(genes, matrix)
+    logged = log_base(matrix.name, matrix.summary, log1p, scale)
+    return graph, signs, matrix, _scale(matrix, scale or (logged and LOG2))
 
 
 def _table(
@@ -98,33 +101,43 @@ def _table(
     return samples, genes, values.T
 
 
-def _one_column_each(genes: list[str], values: Any) -> tuple[tuple[str, ...], sparse.csr_array]:
-    """A sparse copy, with the mean of each gene's probes."""
-    if is_dense := isinstance(values, np.ndarray):
-        distinct, [means] = probe_means(genes, [values.T])
-    else:
-        distinct = probe_means(genes, [])[0]
-    values = means.T if is_dense else values
-    blocks = range(0, values.shape[0], _BLOCK)
-    values = sparse.vstack([sparse.csr_array(values[at : at + _BLOCK], dtype=float) for at in blocks], "csr")
-    if values.shape[1] > len(distinct):
-        codes = pd.Index(distinct).get_indexer(genes)
-        values = values @ sparse.csr_array((1 / np.bincount(codes)[codes], (np.arange(codes.size), codes)))
-    values.sum_duplicates()
-    return distinct, values
+def _one_column_each(genes: list[str], matrix: BlockMatrix) -> BlockMatrix:
+    """With the mean of the values that each gene's probes have."""
+    distinct = probe_means(genes, [])[0]
+    if len(distinct) == len(genes):
+        return replace(matrix, genes=distinct)
+    _ = matrix.summary  # a mean would hide a code for missing values
+    codes = pd.Index(distinct).get_indexer(genes)
+    probes, sizes = (
+        sparse.csr_array((np.ones(codes.size), (np.arange(codes.size), codes))),
+        np.bincount(codes),
+    )
+
+    def means(block: sparse.csr_array) -> sparse.csr_array:
+        gaps = block.copy()
+        gaps.data = np.isnan(block.data).astype(float)
+        block.data[gaps.data > 0] = 0.0
+        block, gaps = block @ probes, gaps @ probes
+        block.data /= sizes[block.indices]
+        # The mean of n - k probes is 1 + k / (n - k) times that of n, of which k were taken as 0.
+        seen = sizes[gaps.indices] - gaps.data
+        gaps.data /= np.where(seen > 0, seen, np.nan)
+        return block + block.multiply(gaps)
+
+    return replace(matrix, genes=distinct, mapped=means)
 
 
-def _scale(values: sparse.csr_array, stated: Any) -> Scale:
+def _scale(matrix: BlockMatrix, stated: Any) -> Scale:
     """With none stated, the values are log2 ratios, and must look it."""
-    scale, data = Scale.named(stated or LOG2_RATIO), values.data
-    largest, negative = np.nanmax(np.abs(data), initial=0), np.sum(data < 0) / max(np.isfinite(data).sum(), 1)
+    scale, values = Scale.named(stated or LOG2_RATIO), matrix.summary
+    largest, negative = max(values.largest, -values.least), values.negative / max(values.stored, 1)
     problem = None
     if np.isinf(largest) or (scale.logged and largest > LARGEST_LOG2):
         problem = f"one is as large as {largest:g}"
     elif not scale.logged and negative > (0 if scale.counted else 1 / 4):
-        problem = f"{np.sum(data < 0):,} are negative"
+        problem = f"{values.negative:,} are negative"
     elif not stated:
-        means = np.bincount(values.indices, np.nan_to_num(data)) / values.shape[0]
+        means = values.column_sums / len(matrix.samples)
         if negative < 1 / 10 or np.mean(means**2) > _LARGEST_MEAN_RATIO**2:
             problem = "few or none are negative" if negative < 1 / 10 else "the genes' means are far from 0"
     if problem:

@@ -11,7 +11,7 @@ import numpy as np
 from grnfit.errors import Faults, InputError, listing
 from grnfit.reading.expression import annotated
 from grnfit.reading.expression.samples import states_design
-from grnfit.reading.tables import NO_REQUEST, Request, Table, path_of, read_bytes, read_frame, read_table
+from grnfit.reading.tables import NO_REQUEST, Request, Table, path_of, read_frame, read_table
 
 _STAR_SUMMARIES = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
 _STRANDS = ("unstranded", "forward", "reverse")
@@ -114,13 +114,9 @@ def open_expression(
     source: Any, what: str, request: Request = NO_REQUEST, layer: str | None = None, scale: str | None = None
 ) -> ExpressionSource:
     path = path_of(source)
-    content = read_bytes(path) if path else b""
-    if hasattr(source, "obs") and hasattr(source, "var_names"):
-        tables = annotated.read_anndata(f"The {what} AnnData", source, layer, scale, request)
-    elif content.startswith(annotated.HDF5):
-        tables = annotated.read_h5ad(str(path), content, layer, scale, request)
-    else:
-        return _tabular(read_table(source, what, request, content), path, layer)
+    if not annotated.is_anndata(source):
+        return _tabular(read_table(source, what, request), path, layer)
+    tables = annotated.read_anndata(f"The {what} AnnData", source, layer, scale, request)
     values, obs = (replace(table, request=request) for table in tables)
     body = obs.headed()
     keys = body.headings[1:]

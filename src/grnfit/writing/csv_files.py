@@ -24,7 +24,7 @@ def unprotect(text: str) -> str:
     return text[1:] if text.startswith("'") and _NEEDS_PROTECTION.match(text) else text
 
 
-_BLOCK_ROWS = 50_000  # so few rows at a time are Python objects
+_BLOCK_ROWS, _BLOCK_CELLS = 50_000, 2_000_000  # so few at a time are Python objects
 
 
 def write_csv(
@@ -44,8 +44,9 @@ def write_csv(
             return write_csv(table, file, rounded=rounded, wrote=wrote)
     writer = csv.writer(destination, lineterminator="\n")
     writer.writerow(map(_cell, table.columns))
-    for start in range(0, len(table), _BLOCK_ROWS):
-        block = table.iloc[start : start + _BLOCK_ROWS]
+    step = min(_BLOCK_ROWS, _BLOCK_CELLS // max(table.shape[1], 1) + 1)
+    for start in range(0, len(table), step):
+        block = table.iloc[start : start + step]
         writer.writerows(
             zip(*(_cells(column, name in rounded) for name, column in block.items()), strict=True)
         )

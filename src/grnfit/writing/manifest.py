@@ -11,6 +11,9 @@ from grnfit.writing.formats import ARCHIVE, RECORD
 
 
 def checksum(path: Path) -> str:
+    if path.is_dir():  # a Zarr store
+        parts = sorted(f"{part.name} {checksum(part)}" for part in path.iterdir())
+        return hashlib.sha256("\n".join(parts).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -198,7 +198,10 @@ def _tables(
                 f"sample=HEADING, naming the column of obs that has each cell's sample ({listing(headings)})."
             )
     if not chosen:
-        check_cells(name, len(obs) * len(matrix.genes))
+        try:
+            check_cells(name, len(obs) * len(matrix.genes))
+        except InputError as error:
+            raise InputError(f"{error} Or pool single cells with {SAMPLE.advice}.") from error
         base, values = log_base(name, matrix.summary, log1p, scale), np.empty((len(obs), len(matrix.genes)))
         for rows, block in matrix:
             values[rows] = block.toarray() * math.log2(base or 2)

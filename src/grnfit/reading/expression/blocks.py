@@ -13,6 +13,7 @@ from grnfit.numerics import Floats
 from grnfit.reading.tables.missing_codes import CODE_FAULT, code_like, is_outlying
 
 BLOCK = 2**23  # values, counting zeros
+_READ = 6  # blocks that are read at once, since each read unpacks whole chunks of a file
 _BAND = 3  # blocks' worth of stored values that are gathered at once from a matrix that is stored by columns
 
 
@@ -53,7 +54,8 @@ class BlockMatrix:
     def _bands(self) -> Iterator[Any]:
         """Parts whose rows are cheap to slice. AnnData would load a CSC matrix whole for each slice."""
         if getattr(self.stored, "format", None) != "csc":
-            yield self.stored
+            step = _READ * max(BLOCK // max(self.stored.shape[1], 1), 1)
+            yield from (self.stored[at : at + step] for at in range(0, self.stored.shape[0], step))
             return
         for start, stop in zip(self._band_starts, [*self._band_starts[1:], None], strict=True):
             yield sparse.hstack([part[start:stop] for part in self._column_blocks()], "csc").tocsr()
@@ -124,4 +126,7 @@ class BlockMatrix:
 def _in_memory(part: Any) -> Any:
     """As floats that nothing else refers to. SciPy has no half precision."""
     part = part.compute() if hasattr(part, "compute") else part
-    return part.astype(float) if sparse.issparse(part) else np.asarray(part, dtype=float)
+    if not sparse.issparse(part):
+        return np.asarray(part, dtype=float)
+    part = part.tocsr()  # astype would sort the indices first
+    return sparse.csr_array((part.data.astype(float), part.indices.copy(), part.indptr.copy()), part.shape)

@@ -140,6 +140,7 @@ class Mutants:
         change = fit.curves.value[:, own] - self._resting_activities
         clear = change < -constants.ORIENTED * np.sqrt(fit.curves.variance[:, own])
         fall = np.min(change * clear, axis=1) * np.isin(fit.acting, deleted)
+        fall *= -2 * fall > change.max(axis=1)  # a dip before a rise is within the estimate's own error
         return fit.by_gene(fit.weights * fit.stands_out) @ fall
 
     def carried(self, genes: Collection[str]) -> tuple[float, float]:

@@ -26,18 +26,15 @@ def open_expression(
 ) -> ExpressionSource:
     """A file of one sample is named so as to tell it from the sources that it is `among`."""
     path = path_of(source)
-    content = read_bytes(path) if path else b""
-    if hasattr(source, "obs") and hasattr(source, "var_names"):
-        tables = annotated.read_anndata(f"The {what} AnnData", source, layer, scale, request)
-    elif content.startswith(annotated.HDF5):
-        tables = annotated.read_h5ad(str(path), content, layer, scale, request)
-    else:
+    if not annotated.is_anndata(source):
+        content = read_bytes(path) if path else b""
         if path:
             refuse_matrix_market(path, content)
         sample = file_sample(path, list(filter(None, map(path_of, among)))) if path else what
         found = plain_table(read_table(source, what, request, content), Choices(sample, layer, scale))
         sheet = found.sheet and replace(found.sheet, request=request)
         return replace(found, table=replace(found.table, request=request), path=path, sheet=sheet)
+    tables = annotated.read_anndata(f"The {what} AnnData", source, layer, scale, request)
     values, obs = (replace(table, request=request) for table in tables)
     body = obs.headed()
     keys = body.headings[1:]

@@ -1,6 +1,6 @@
 """A simulated genome whose targets answer to their regulators' activities, with a prior that is partly wrong.
 
-python -m benchmarks.simulated_genome    writes the package's example
+python -m benchmarks.simulated_genome    writes the package's example, and the tutorial's mutant
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import pandas as pd
 from grnfit import Condition, Expression
 
 TIMES = np.array([0.0, 10, 20, 40, 60, 90, 120, 180])
+ROOT = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Genome:
     network: pd.DataFrame  # regulator, target, sign; and weight, which is zero for an idle edge
     activities: pd.DataFrame  # regulators x times: the log2 change of an average target
     expression: Expression  # log2 ratios
+    expected: pd.DataFrame  # genes x times: those ratios without the noise of their own samples
 
 
 def random_genome(
@@ -57,12 +59,16 @@ def random_genome(
         0, 0.05, (regulators, times.size * replicates)
     )
     values = np.outer(random.normal(0, 0.2, genes), times.repeat(replicates) / times[-1])
+    expected = values[:, ::replicates].copy()
+    np.add.at(expected, target, weight[:, None] * activity[source])
     np.add.at(values, target, weight[:, None] * in_cultures[source])
     # Every other regulator is controlled as a protein, so that its mRNA does something else.
     own = np.where(np.arange(regulators)[:, None] % 2, 0.5 * courses(regulators), activity)
     values[:regulators] += own.repeat(replicates, axis=1)
+    expected[:regulators] += own
     values += random.normal(0, noise, values.shape)
-    values -= values[:, :replicates].mean(axis=1, keepdims=True)
+    reference = values[:, :replicates].mean(axis=1, keepdims=True)
+    values -= reference
     network = pd.DataFrame(
         {
             "regulator": np.take(names, source),
@@ -72,21 +78,43 @@ def random_genome(
         }
     )
     expression = Expression(tuple(names), (Condition("stress", times.repeat(replicates), values),))
-    return Genome(network, pd.DataFrame(activity, names[:regulators], times), expression)
+    return Genome(
+        network,
+        pd.DataFrame(activity, names[:regulators], times),
+        expression,
+        pd.DataFrame(expected - reference, names, times),
+    )
 
 
-def write_example():
+def deletion(random, genome, regulator, times, replicates=3, noise=0.2):
+    """Genes x samples of a strain without `regulator`, as log2 ratios against the wild type's time 0.
+
+    The wild type is taken to switch the regulator off wholly, so the mutant stays at its lowest activity.
+    """
+    activity = genome.activities.loc[regulator]
+    edges = genome.network[genome.network.regulator == regulator]
+    means = genome.expected.copy()
+    means.loc[edges.target] += np.outer(edges.weight, activity.min() - activity)
+    means.loc[regulator] = -6.0  # the assay's background
+    samples = means[np.repeat(times, replicates)]
+    return samples + random.normal(0, noise, samples.shape)
+
+
+def _write_ratios(table, path):
+    headings = [f"{time:g}min_rep{index % 3 + 1}" for index, time in enumerate(table.columns)]
+    (table.set_axis(headings, axis="columns").round(2) + 0.0).to_csv(path, index_label="gene")
+
+
+def write_example(folder, mutant_file):
     """The prior lacks a tenth of the true edges."""
     random = np.random.default_rng(0)
     genome = random_genome(random, genes=600, regulators=12, edges=420, responding=1 / 3, noise=0.2)
-    folder = Path(__file__).parents[1] / "src" / "grnfit" / "examples" / "stress"
     prior = genome.network[random.random(len(genome.network)) < 0.9]
     prior[["regulator", "target", "sign"]].to_csv(folder / "network.csv", index=False)
     (series,) = genome.expression.conditions
-    headings = [f"{time:g}min_rep{index % 3 + 1}" for index, time in enumerate(series.times)]
-    table = pd.DataFrame(series.values, pd.Index(genome.expression.genes, name="gene"), headings)
-    (table.round(2) + 0.0).to_csv(folder / "expression.csv")
+    _write_ratios(pd.DataFrame(series.values, genome.expected.index, series.times), folder / "expression.csv")
+    _write_ratios(deletion(random, genome, "TF2", [0.0, 20, 40, 90, 180]), mutant_file)
 
 
 if __name__ == "__main__":
-    write_example()
+    write_example(ROOT / "src" / "grnfit" / "examples" / "stress", ROOT / "docs" / "dtf2.csv")

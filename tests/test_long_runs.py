@@ -11,6 +11,11 @@ from benchmarks import simulated_scan
 from grnfit.terminal.commands import example_files
 
 
+@pytest.fixture(autouse=True)
+def every_line_of_progress(monkeypatch):
+    monkeypatch.setattr("grnfit.terminal.console._SECONDS_BETWEEN_LINES", 0)
+
+
 def counts(run, work):
     """The (done, total) of each report on this work."""
     reports = []
@@ -48,7 +53,7 @@ def test_a_search_for_factors_counts_its_descents():
 def test_preparation_counts_the_cells_of_all_its_tables(command, cold_shock, tmp_path):
     done = command("prep", "--expression", cold_shock["expression"], "-o", tmp_path / "out")
     cells = sum(pd.read_csv(path).size for path in tmp_path.glob("out/*.csv"))
-    assert f"Writing cells ({cells:,})" in done.stderr
+    assert f"Writing cells: 0 of {cells:,}" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def test_the_example_fits_and_simulates(command, tmp_path):
         "fit", "--example", "cold-shock", "--objective", "paper", "--alpha", 0.01, "-o", tmp_path
     )
     assert fitted.exit_code == 0
-    assert "starts reached the best minimum" in fitted.stdout
+    assert "starts reached the best minimum" in (tmp_path / "diagnostics.txt").read_text()
+    assert len(fitted.stdout.split()) <= 130
     assert "Schade" in fitted.stderr
     assert json.loads((tmp_path / "fit.json").read_text())["objective"] == pytest.approx(8.50861, abs=1e-4)
     for name, columns in {

@@ -39,8 +39,8 @@ def test_cold_shock_determines_next_to_nothing(cold_shock):
     assert (result.edges.association == "undetermined").sum() >= 29
     assert (result.edges.verdict == "undetermined").all()
     assert result.supported is False
-    assert "fails its control" in str(result)
-    assert "Not informed by the data" in str(result)
+    assert "fails its control" in result.diagnostics
+    assert "Not informed by the data" in result.diagnostics
 
 
 def test_the_clearest_weights_of_db5_keep_their_sign_when_values_are_left_out(db5):
@@ -62,7 +62,7 @@ def test_an_interval_is_that_of_a_mean_where_the_model_is_one(shared_noise):
     error = np.sqrt(0.2**2 / 800 + shared_noise**2 / 200)
     assert np.log2(gene.production_upper / gene.production_lower) == pytest.approx(2 * 1.96 * error, rel=0.3)
     assert gene.production_lower < 200 * 2 ** values.mean() < gene.production_upper
-    assert ("the model lacks something" in str(result)) == (shared_noise > 0)
+    assert ("the model lacks something" in result.diagnostics) == (shared_noise > 0)
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +89,10 @@ def test_an_edge_is_called_exactly_when_its_interval_excludes_zero(result):
     assert 0 < called.sum() < len(edges)
     assert called.equals(edges.lower * edges.upper > 0)
     assert called.equals(edges.sign_confidence >= 0.975)
-    assert "which is within chance" in str(result)
-    assert "cannot be tested against shuffled wiring" in str(result)  # six genes allow too few shuffles
+    assert "which is within chance" in result.diagnostics
+    assert (
+        "cannot be tested against shuffled wiring" in result.diagnostics
+    )  # six genes allow too few shuffles
 
 
 @pytest.mark.parametrize("objective", ["paper", "grnmap"])
@@ -114,4 +116,4 @@ def test_a_parameter_at_its_bound_is_named(truth, data):
     found = grnfit.fit(
         truth.network, data, degradation=truth.rates, parameters=bound, starts=4, uncertainty=False
     )
-    assert f"At a bound: weight {regulator} -> {target}" in str(found)
+    assert f"At a bound: weight {regulator} -> {target}" in found.diagnostics

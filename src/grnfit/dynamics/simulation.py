@@ -189,7 +189,12 @@ def _changes(name: str, rows: pd.DataFrame, genes: Sequence[str]) -> tuple[int, 
     ]
     for row in largest.head(_SHOWN).to_dict("records"):
         bounds = f"  [{row['change_lower']:+.2f}, {row['change_upper']:+.2f}]" * bool(banded)
-        when = f"at time {row['time']:g}" if np.isfinite(row["time"]) else "at steady state"
+        time, unit = f"{row['time']:.4g}", row.get("time_unit", "").removesuffix("s" * (row["time"] == 1))
+        when = (
+            (f"at {time} {unit}" if unit else f"at time {time}")
+            if np.isfinite(row["time"])
+            else "at steady state"
+        )
         lines.append(f"  {row['gene']}  {row['change']:+.2f}{bounds}  {when}")
     return count, "\n".join(lines)
 

@@ -35,7 +35,10 @@ def summary(fit: Estimate, folder: Path = Path("DIR")) -> str:
     """The finding, a short table, what is left open, the verdict and the next command."""
     table, checks = leading(fit), all_checks(fit)
     rows = [] if table.empty else fit.common_names.in_table(table).to_string(index=False).splitlines()
-    before, after = [headline(fit)], [*open_questions(fit), verdict(fit, checks) if checks else ""]
+    before, after = (
+        [headline(fit)],
+        [*open_questions(fit), verdict(fit, checks) if checks and fit.network.edges else ""],
+    )
     before, after = fit.common_names.within([before, after])
     return "\n".join(filter(None, [*before, *(f"  {row}" for row in rows), *after, next_step(fit, folder)]))
 
@@ -46,12 +49,17 @@ def headline(fit: Estimate) -> str:
     if not fit.was_estimated or not fit.network.edges:
         return verdict(fit, [])
     count, edges = pd.Series(edge_verdicts(fit)).value_counts(), plural(len(fit.network.edges), "edge")
-    signs = f"Of {edges}, {count.get('activates', 0):,} activate and {count.get('represses', 0):,} repress."
+    signs = f"Of {edges}, {' and '.join(_counted(count.get(verb, 0), verb) for verb in CALLS)}."
     if not fit.uncertainty:
         signs = f"The weights of {edges} were fitted with no intervals, so no sign is tested."
     elif count.index.intersection(CALLS).empty:
         signs = f"The data do not show whether any of the {edges} activates or represses."
     return f"{latent.headline(fit)} {signs}" if isinstance(fit, LatentFit) else signs
+
+
+def _counted(count: int, verb: str) -> str:
+    plural_verb = {"activates": "activate", "represses": "repress"}[verb]
+    return f"{count:,} {plural_verb}" if count > 1 else f"{count or 'none'} {verb}"
 
 
 def leading(fit: Estimate) -> pd.DataFrame:
@@ -83,9 +91,9 @@ def open_questions(fit: Estimate) -> list[str]:
         return latent.open_questions(fit)
     reasons = pd.Series(edge_reasons(fit)[edge_verdicts(fit) == "undetermined"]).value_counts()
     lines = [f"For {plural(count, 'edge')}, {reason}." for reason, count in reasons.head(1).items()]
-    return lines + ["With no genome, a change of the whole cell could pass for regulation."] * bool(
-        without_genome(fit)
-    )
+    return lines + [
+        "A change of the whole cell could pass for regulation: fit the whole genome's table."
+    ] * bool(without_genome(fit))
 
 
 def next_step(fit: Estimate, folder: Path = Path("DIR")) -> str:

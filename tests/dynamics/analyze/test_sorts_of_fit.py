@@ -132,7 +132,7 @@ def test_a_level_of_given_genes_has_no_error():
 @pytest.mark.filterwarnings("error")
 def test_a_small_weight_is_not_printed_as_zero():
     result = fit(changed(courses(), lambda values: values * [[1], [100], [1]]), kinetics="linear")
-    printed = str(result).split("B -> C")[-1].split()[0]
+    printed = result.diagnostics.split("B -> C")[-1].split()[0]
     assert float(printed) == pytest.approx(result.edges.weight[1], rel=0.05)
 
 
@@ -175,7 +175,7 @@ def test_steady_states_are_drawn(sort):
 def test_a_given_sign_is_no_finding():
     signs = pd.DataFrame({"regulator": ["A", "B"], "target": ["B", "C"], "sign": ["+", "+"]})
     result = fit(courses(), signs=signs, uncertainty=True)
-    assert "At a bound: weight B -> C." in str(result)  # the true weight is negative
+    assert "At a bound: weight B -> C." in result.diagnostics  # the true weight is negative
     assert result.edges.verdict.tolist() == ["sign given"] * 2
     assert result.edges.sign_confidence.isna().all()
     assert "0 activate, 0 repress, 0 undetermined, 2 with a given sign" in str(result)

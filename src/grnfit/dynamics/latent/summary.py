@@ -44,15 +44,16 @@ def open_questions(fit: LatentFit) -> list[str]:
     lines = {
         "The typical half-life is uncertain, and so is the timing: give --half-life.": upper > _OPEN * typical
         and fit.expression.courses,
-        "With no genome, a target may only share its regulator's timing.": not fit.genome,
+        "A target may only share its regulator's timing: fit the whole genome's table.": not fit.genome,
     }
     return [line for line, holds in lines.items() if holds]
 
 
 def first_knockout(fit: LatentFit) -> str:
-    """The strongest regulator whose loss can be predicted."""
+    """The strongest regulator whose loss can be predicted, which is surest where its activity rises."""
     oriented = set(np.array(fit.network.genes)[fit.verdicts.oriented])
-    return next((gene for gene in _moving(fit).regulator if gene in oriented), "")
+    rising_first = _moving(fit).sort_values("direction", key=lambda one: one != "up", kind="stable")
+    return next((gene for gene in rising_first.regulator if gene in oriented), "")
 
 
 def _several(fit: LatentFit) -> bool:

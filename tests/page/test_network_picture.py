@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import Circle
 from matplotlib.text import Text
 
 from grnfit.network import Network
@@ -70,7 +71,8 @@ def test_signs_verdicts_and_stripes_are_drawn_and_named_in_svg():
         network, np.array([2, -1, 0.1]), ["activates", "represses", "undetermined"], stripes
     )
     edges = groups(figure, "edge")
-    assert [len(edges[index][1].get_xy()) - 1 for index in range(3)] == [3, 4, 3]  # corners of the heads
+    assert [len(edges[index][1].get_xy()) - 1 for index in range(2)] == [3, 4]  # corners of the heads
+    assert isinstance(edges[2][1], Circle)
     assert [edges[index][0].get_linestyle() for index in range(3)] == ["-", "-", "--"]
     assert edges[0][0].get_linewidth() > edges[1][0].get_linewidth() > edges[2][0].get_linewidth()
     known, missing = (len(set(stripe.get_facecolor()[:3])) for stripe in groups(figure, "node")[0][1:3])
@@ -81,9 +83,18 @@ def test_signs_verdicts_and_stripes_are_drawn_and_named_in_svg():
 
 
 def test_a_large_network_shows_its_regulators_under_their_own_indices():
-    network = Network.from_edges([*(("R1", f"T{index}") for index in range(200)), ("R2", "R1")])
+    network = Network.from_edges(
+        [*(("R1", f"T{index}") for index in range(200)), *((f"R{n}", "R1") for n in range(2, 6))]
+    )
     figure = network_figure(network)
     labels = {index: parts[-1].get_text() for index, parts in groups(figure, "node").items()}
-    assert labels == {0: "R1\n200", 201: "R2\n1"}
-    assert list(groups(figure, "edge")) == [200]
-    assert any("only the 2 regulators" in text.get_text() for text in figure.findobj(Text))
+    assert labels == {0: "R1\n200", **{199 + n: f"R{n}\n1" for n in range(2, 6)}}
+    assert list(groups(figure, "edge")) == [200, 201, 202, 203]
+    assert any("only the 5 regulators" in text.get_text() for text in figure.findobj(Text))
+
+
+def test_a_lone_regulator_of_many_genes_is_drawn_with_its_best_known_then_largest_edges():
+    network = Network.from_edges([("R", f"T{index}") for index in range(200)])
+    figure = network_figure(network, np.arange(1.0, 201), ["activates"] + ["undetermined"] * 199)
+    assert sorted(groups(figure, "edge")) == [0, *range(189, 200)]
+    assert any("Of 201 genes, 13 are shown" in text.get_text() for text in figure.findobj(Text))

@@ -81,3 +81,22 @@ def test_paper_has_room_for_the_intervals_and_keeps_titles_with_charts(visit, st
     page.set_viewport_size({"width": 703, "height": 1000})  # A4, less its margins
     ends = page.locator("table").evaluate_all("all => all.map(one => one.getBoundingClientRect().right)")
     assert max(ends) <= 703.5 and page.locator("#table-edges td.interval circle:visible").count() == 6
+
+
+def test_names_stay_and_cut_no_word_when_a_table_scrolls_on_a_phone(visit, strains):
+    page = visit(strains)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.reload()
+    box = page.locator("#table-edges .scroll")
+    box.locator(".frozen").first.wait_for()
+    spans = """(box, left) => {
+        box.scrollTo({ left });
+        return [...box.querySelectorAll("th:not(.interval)")]
+            .map((cell) => cell.getBoundingClientRect()).map(({ left, right }) => [left, right]);
+    }"""
+    names = box.evaluate(spans, 0)[:2]
+    for left in (30, 70, 150, 500, 5000):
+        cells = box.evaluate(spans, left)
+        assert cells[:2] == names
+        assert not any(start + 3 < names[1][1] < end - 3 for start, end in cells[2:])
+    assert cells[2][1] < 0

@@ -87,3 +87,37 @@ def test_the_figure_of_another_command_can_be_saved(visit, command, tmp_path):
     assert {"GAL80", page.title()} <= set(texts(saved(page.locator(".figure"), "Save SVG")))
     with saved(page.locator(".figure"), "Save PNG").open("rb") as file:
         assert imread(file)[200:, :, :3].min() < 0.3
+
+
+def test_the_saved_weights_are_all_that_match_or_say_how_many_are_not(visit, many):
+    table = visit(many).locator("#table-edges")
+    table.get_by_label("Regulator", exact=True).fill("G0")
+    assert sum(text.startswith("G0 → ") for text in texts(saved(table, "Save plot as SVG"))) == 98
+    table.page.evaluate("""() => {
+        const table = { ...EDGES, columns: EDGES.columns.map((values) => [...values, ...values, ...values]) };
+        document.body.append(html("div", { id: "longer" }, tableView("Edges", table, upTo(360))));
+    }""")
+    assert "60 more are left out" in " ".join(texts(saved(table.page.locator("#longer"), "Save plot as SVG")))
+
+
+def test_the_saved_network_keeps_the_chosen_gene_and_has_its_key(visit, strains, browser):
+    page = visit(strains)
+    page.click("#node-0")
+    path = saved(page.locator("#network"), "Save SVG")
+    words = " ".join(texts(path))
+    assert "atf1 is outlined" in words and "Regulators stand above" in words and "Choose" not in words
+    with browser.new_page() as alone:
+        alone.set_content(path.read_text(encoding="utf-8"))
+        opacities = "all => all.map(one => getComputedStyle(one).opacity)"
+        assert sorted(alone.locator("[id^=edge-]").evaluate_all(opacities)) == ["0.1"] * 4 + ["1"] * 2
+
+
+def test_a_gene_that_follows_its_data_is_not_saved_as_the_model(visit, strains):
+    page = visit(strains)
+    page.evaluate("DATA.marks[1].push('follows its data')")
+    page.click("#node-1")
+    words = " ".join(texts(saved(page.locator("#gene"), "Save SVG")))
+    assert "smoothed measurements, and not the model" in words and "95%" not in words
+    assert not page.locator("#gene .band").count()
+    page.locator("#gene").get_by_label("Condition").select_option("wt")
+    assert "where a gene follows its data" in " ".join(texts(saved(page.locator("#curves"), "Save SVG")))

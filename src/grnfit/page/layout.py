@@ -13,6 +13,7 @@ from grnfit.tasks import stream
 
 MOST_GENES = 150  # past this, only regulators are shown
 MOST_REGULATORS, MOST_EDGES = 200, 1_500
+_FEW_REGULATORS, _TARGETS_EACH = 4, 12  # so few would make no picture without some targets
 LOOP_ROOM = 13.0  # to the right of a box
 _SPACE = 26.0  # between the boxes of a row
 _FEWEST_COLUMNS = 12
@@ -43,9 +44,14 @@ class GraphLayout:
 
 
 def select(network: Network, strengths: Floats | None = None, most: int = MOST_REGULATORS) -> Subnetwork:
-    """All of a small network. Of a large one, the regulators with most targets, and the strongest edges."""
+    """All of a small network. Of a large one, the regulators with most targets, and the strongest edges.
+
+    Where the regulators are few, each brings the targets of its strongest edges.
+    """
     ends, count = edge_ends(network), len(network.genes)
     genes, targets, notes = np.arange(count), np.bincount(ends[0], minlength=count), []
+    order = np.arange(ends.shape[1]) if strengths is None else np.argsort(-strengths, kind="stable")
+    leading = "first" if strengths is None else "strongest"
     if large := count > MOST_GENES:
         regulators = np.count_nonzero(targets)
         genes = np.sort(np.argsort(-targets, kind="stable")[: min(regulators, most)])
@@ -54,12 +60,17 @@ def select(network: Network, strengths: Floats | None = None, most: int = MOST_R
             f"{which}{regulators:,} regulators are shown, each" if regulators > 1 else "regulator is shown,"
         )
         notes.append(f"Of {count:,} genes, only the {shown} with its number of targets.")
+        if 0 < regulators <= _FEW_REGULATORS:
+            own = [ends[1, order[ends[0, order] == gene][:_TARGETS_EACH]] for gene in genes]
+            genes = np.union1d(genes, np.concatenate(own))
+            notes = [
+                f"Of {count:,} genes, {genes.size} are shown: each regulator, with its number of targets, "
+                f"and the targets of its {_TARGETS_EACH} {leading} edges."
+            ]
     edges = np.flatnonzero(np.isin(ends, genes).all(axis=0))
     if edges.size > MOST_EDGES:
-        which = "first" if strengths is None else "strongest"
-        notes.append(f"Of their {edges.size:,} edges, only the {which} {MOST_EDGES:,} are drawn.")
-        edges = edges if strengths is None else edges[np.argsort(-strengths[edges], kind="stable")]
-        edges = np.sort(edges[:MOST_EDGES])
+        notes.append(f"Of their {edges.size:,} edges, only the {leading} {MOST_EDGES:,} are drawn.")
+        edges = np.sort(order[np.isin(order, edges)][:MOST_EDGES])
     levels = np.array(list(gene_levels(network).values()))[genes]
     shown_ends = np.searchsorted(genes, ends[:, edges])
     return Subnetwork(genes, edges, shown_ends, levels, targets[genes] if large else None, " ".join(notes))

@@ -16,7 +16,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch, Polygon, Rectangle
+from matplotlib.patches import Circle, PathPatch, Polygon, Rectangle
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
@@ -31,6 +31,7 @@ FONT, _LINE, _STRIPE = 8.5, 10.0, 8.0  # in points, as are all lengths here
 _MARGIN, _FOOTER, NARROWEST = 50.0, 26.0, 400.0
 _THINNEST, _THICKEST = 0.6, 3.2
 _LONGEST_LABEL = 20
+_UNSIGNED, _DOT = ("undetermined", "no effect"), 1.8  # a head would claim a sign, so these end in a dot
 
 
 class _SvgGroup(Artist):
@@ -71,10 +72,15 @@ def network_figure(
         stripes: Genes x times, shown under each name on a scale centred on 0. NaN is grey.
         most_regulators: How many to show of a network too large to show whole.
     """
-    shown = select(network, None if weights is None else np.nan_to_num(abs(weights)), most_regulators)
+    strengths = None if weights is None else np.nan_to_num(abs(weights))
+    if strengths is not None and verdicts is not None:  # what is known of an edge counts before its size
+        strengths = np.lexsort((strengths, [EDGE_STYLES[kind].layer for kind in verdicts])).argsort() * 1.0
+    shown = select(network, strengths, most_regulators)
     labels = [shortened(network.genes[gene]) for gene in shown.genes]
     if shown.targets is not None:
-        labels = [f"{label}\n{count:,}" for label, count in zip(labels, shown.targets, strict=True)]
+        labels = [
+            label + f"\n{count:,}" * bool(count) for label, count in zip(labels, shown.targets, strict=True)
+        ]
     text_height = _LINE * (1 if shown.targets is None else 2) + 6
     box = (widest(labels) + 8, text_height + (0 if stripes is None else _STRIPE))
     layout = lay_out(shown, box)
@@ -144,11 +150,15 @@ def _edge(route: Floats, kind: str, blunt: bool, width: float) -> list[Artist]:
     head = (
         [tip + wide, tip - wide, base - wide, base + wide] if blunt else [tip, base + across, base - across]
     )
-    line = np.vstack([route[:-2], route[-2:] + (base - route[-1])])
     look = EDGE_STYLES[kind]
+    end: Artist = Polygon(head, facecolor=look.colour, alpha=look.opacity, linewidth=0)
+    if kind in _UNSIGNED:
+        base = route[-1] - along * (2 * _DOT + 1)
+        end = Circle(tuple(base + along * _DOT), _DOT, facecolor="white", edgecolor=look.colour, lw=0.7)
+    line = np.vstack([route[:-2], route[-2:] + (base - route[-1])])
     return [
         PathPatch(curve(line), fill=False, ec=look.colour, lw=width, ls=look.line, alpha=look.opacity),
-        Polygon(head, facecolor=look.colour, alpha=look.opacity, linewidth=0),
+        end,
     ]
 
 
@@ -175,6 +185,11 @@ def _legend(axes: Axes, kinds: set[str], largest: float) -> None:
         for kind, look in EDGE_STYLES.items()
         if kind in kinds
     ]
+    if kinds.difference(_UNSIGNED):
+        heads = {"positive weight": ">", "negative weight": "|"}
+        keys += [
+            Line2D([], [], color=INK, ls="", marker=heads[name], mew=2, ms=5, label=name) for name in heads
+        ]
     if largest:
         keys.append(Line2D([], [], color=INK, linewidth=_THICKEST, label=f"|weight| = {largest:.3g}"))
     if keys:

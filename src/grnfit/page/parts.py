@@ -119,11 +119,11 @@ def page_html(page: Page) -> str:
 
 
 def notebook_html(page: Page, figure: Figure | None, table: pd.DataFrame) -> str:
-    """The opening, a figure and the top of a table, with no script and no style that could leak."""
+    """The first screen, with this figure if it has none, and the top of a table. There is no script."""
     rows = table.head(_NOTEBOOK_ROWS).to_html(index=False, na_rep="", float_format="{:.3g}".format, border=0)
     more = max(len(table) - _NOTEBOOK_ROWS, 0)
     template = _templates().get_template("notebook.html")
-    return template.render(page=page, figure=figure, table=Markup(rows), more=more)
+    return template.render(page=replace(page, figure=page.figure or figure), table=Markup(rows), more=more)
 
 
 def rounded(number: float, digits: int = 4) -> float | None:
@@ -138,8 +138,21 @@ def _templates() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters |= {"svg": _svg, "data_url": _data_url}
+    templates.filters |= {"alignments": _alignments, "words_and_command": _words_and_command}
     templates.globals["asset"] = lambda name: Markup(loader.get_source(templates, name)[0])
     return templates
+
+
+def _alignments(table: pd.DataFrame) -> list[str]:
+    """The class of each column. Its cells are text, so numbers are known by how they start."""
+    starts = (cells.dropna().astype(str).str.match(r"[-+\u2212<>\[]*\d|$") for _, cells in table.items())
+    return ["number" if index and found.all() else "" for index, found in enumerate(starts)]
+
+
+def _words_and_command(step: str) -> tuple[str, str]:
+    """A step may end in a command, which stands alone or after a colon."""
+    words, *command = re.split(r"(?:^|(?<=: ))(?=grnfit )", step.removeprefix("Next: "), maxsplit=1)
+    return words, "".join(command)
 
 
 def _svg(figure: Figure) -> Markup:

@@ -43,16 +43,34 @@ function redraw(node, ...children) {
   (focused.isConnected ? focused : twin)?.focus({ preventScroll: true });
 }
 
+// The first columns, which name a row, stay in place as far as they leave room for the rest.
+function freezeNames(box) {
+  const table = box.querySelector(":scope > table");
+  if (!table) return;
+  for (const cell of table.querySelectorAll(".frozen")) cell.classList.remove("frozen");
+  if (box.scrollWidth <= box.clientWidth + 1) return;
+  const headings = [...table.rows[0].cells], naming = headings.findLastIndex((cell) => cell.matches(".name"));
+  let left = 0;
+  for (const [at, heading] of headings.slice(0, Math.max(naming, 0) + 1).entries()) {
+    const { width } = heading.getBoundingClientRect();
+    if (left + width > 0.6 * box.clientWidth || (at && heading.matches(".number"))) break;
+    for (const { cells } of table.rows) filled(cells[at], { style: `left: ${left}px` }, []).classList.add("frozen");
+    left += width;
+  }
+  box.style.cssText = `--frozen: ${left}px; --room: ${box.clientWidth - left}px`;
+}
+
 // A box for what may be wider than the screen. It says so when it is, and the keyboard can then scroll it.
 function sideways(what, ...children) {
   const box = html("div", { class: "scroll" }, ...children);
   const hint = html("p", { class: "note hint", hidden: "" }, `Scroll sideways for the rest of this ${what} →`);
   const check = () => {
+    freezeNames(box);
     hint.hidden = box.scrollWidth <= box.clientWidth + 1;
     box.tabIndex = hint.hidden ? -1 : 0;
   };
   const later = () => requestAnimationFrame(check);
   new ResizeObserver(later).observe(box);
   new MutationObserver(later).observe(box, { childList: true });
-  return { node: html("div", {}, hint, box), box };
+  return { node: html("div", { class: "sideways" }, hint, box), box };
 }

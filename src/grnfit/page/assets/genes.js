@@ -2,6 +2,7 @@
 const EDGES = DATA.tables.find((table) => table.role === "edges");
 const COURSE_NAMES = DATA.courses.map((course) => course.name), SMALL = [222, 185];
 const MOST_BANDS = 3; // more would hide each other, so then only the first condition has one
+const FOLLOWS = "follows its data", followsData = (gene) => DATA.marks[gene]?.includes(FOLLOWS);
 
 // The mean of the logarithms would lose any zero, so this is the plain mean on a log axis too.
 function meansOf(points) {
@@ -22,7 +23,7 @@ function courseChart(gene, size, keyboard) {
   const series = drawn.map((look, rank) => {
     const { name, times, value, lower, upper, sampled, measured } = DATA.courses[look];
     const points = sampled.map((time, at) => ({ time, value: measured[gene][at] })).filter((point) => point.value !== null);
-    const band = lower && (drawn.length <= MOST_BANDS || !rank) ? { lower: lower[gene], upper: upper[gene] } : {};
+    const band = lower && !followsData(gene) && (drawn.length <= MOST_BANDS || !rank) ? { lower: lower[gene], upper: upper[gene] } : {};
     return { name, look, times, value: value[gene], ...band, points: address.get("means") ? meansOf(points) : points };
   });
   const chart = timeChart(series, size, DATA.scale, { keyboard });
@@ -30,11 +31,14 @@ function courseChart(gene, size, keyboard) {
 }
 
 // What the marks of a chart of time courses are, so that a saved one needs no caption.
-function courseNotes() {
+function courseNotes(gene) {
   const shown = chosenConditions(COURSE_NAMES).length || COURSE_NAMES.length;
   const band = shown > MOST_BANDS ? " and, for the first condition drawn, its 95% band" : " with its 95% band";
+  const model = `Lines are the model${DATA.courses[0].lower ? band : ""}`;
+  const lines = followsData(gene) ? "Lines are its smoothed measurements, and not the model"
+    : gene === undefined && DATA.order.some(followsData) ? `${model}, or smoothed measurements where a gene ${FOLLOWS}` : model;
   return [`Points are ${address.get("means") ? "means of replicates" : "measurements"}`
-    + `${shown > 1 ? ", set side by side at each time" : ""}. Lines are the model${DATA.courses[0].lower ? band : ""}.`];
+    + `${shown > 1 ? ", set side by side at each time" : ""}. ${lines}.`];
 }
 
 function steadyChart(gene, size, keyboard) {
@@ -50,6 +54,8 @@ function highlight(gene) {
   const node = byId(`node-${gene}`);
   document.querySelector("#network .chosen")?.classList.remove("chosen");
   node?.classList.add("chosen");
+  byId("network").dataset.state = node ? `${DATA.genes[gene]} is outlined, and the edges that do not touch it are faded.`
+    : gene === undefined ? "" : `${DATA.genes[gene]} is not among the genes drawn.`;
   for (const edge of document.querySelectorAll("#network [id^=edge-]")) {
     const at = edge.id.slice("edge-".length);
     edge.classList.toggle("faded", Boolean(node) && DATA.ends.every((genes) => genes[at] !== gene));
@@ -73,7 +79,7 @@ function showPanel() {
     if (shown === undefined) return charts.replaceChildren();
     const name = bothNames(DATA.genes[shown]), marks = DATA.marks[shown].map((mark) => `, ${mark}`).join("");
     const course = DATA.courses.length && courseChart(shown, fullSize(), true);
-    if (course.node) course.notes.push(...courseNotes());
+    if (course.node) course.notes.push(...courseNotes(shown));
     redraw(charts, course ? chartFigure(`${name} over time${marks}`, course) : "",
       DATA.steady ? chartFigure(`${name} at steady state${marks}`, steadyChart(shown, fullSize(), true)) : "");
   }
@@ -105,6 +111,9 @@ function showCurves() {
   if (DATA.steady) byId("curves").append(html("h3", {}, "Steady states"), geneGrid("steady", "Steady states", steadyChart).node);
 }
 
+// These rules are within the picture, so that they are saved with it.
+byId("network").querySelector("svg").append(svg("style", {},
+  ".faded { opacity: 0.1 } .chosen [style*='fill: none'] { stroke: black !important; stroke-width: 2.4 !important }"));
 linkShapes(byId("network"), "node-");
 byId("network").querySelector("svg").onclick = (event) => { if (!event.target.closest("[id^=node-]")) highlight(); };
 showPanel();

@@ -4,7 +4,7 @@ const FEWEST_SEARCHED = 6;
 // `matching(query)` gives the items, and `draw(items)` a page of them. `most` can be shown, and `printed`
 // are printed. A filter is { key, label, control }, and `keys` are any others that the items depend on.
 function paged({ view, size, most, printed, total, label, matching, draw, filters = [], keys = [], what = "table" }) {
-  let items = [], shown = [];
+  let items = [];
   const search = { key: "search", label, control: html("input", { type: "search", placeholder: label }) };
   const fields = [search, ...filters];
   for (const { key, label, control } of fields) {
@@ -24,7 +24,7 @@ function paged({ view, size, most, printed, total, label, matching, draw, filter
     for (const { key, control } of fields) if (control.value !== view.get(key)) control.value = view.get(key);
     items = matching(view.get("search").trim().toLowerCase());
     const first = whole() || (printing && items.length <= printed) ? 0 : (page() - 1) * size;
-    shown = items.slice(first, first + (whole() ? most : printing ? printed : size));
+    const shown = items.slice(first, first + (whole() ? most : printing ? printed : size));
     const range = `${counted(first + 1)} to ${counted(first + shown.length)} of ${counted(items.length)}`;
     place.textContent = [shown.length ? range : "No match", ...(printing ? chosen() : [])].join(". ");
     // A button that is really disabled would drop the keyboard's focus.
@@ -40,5 +40,5 @@ function paged({ view, size, most, printed, total, label, matching, draw, filter
   const controls = html("div", { class: "controls" }, search.control, ...labelled, back, next, all, place);
   const node = html("div", { class: "paged" }, total >= FEWEST_SEARCHED || chosen().length ? controls : "", frame.node);
   node.addEventListener("refresh", refresh);
-  return { node, refresh, chosen, items: () => items, shown: () => shown };
+  return { node, refresh, chosen, items: () => items };
 }

@@ -1,6 +1,6 @@
 // Tables that can be sorted, filtered and saved.
 const NOT_IN_BRIEF = new Set(["lower", "upper", "sign_confidence", "association_confidence", "reason"]);
-const MOST_ROWS_SHOWN = 2000, MOST_ROWS_PRINTED = 200;
+const MOST_ROWS_SHOWN = 2000, MOST_ROWS_PRINTED = 200, MOST_ROWS_PLOTTED = 300;
 const isNumeric = (values) => values.some((value) => typeof value === "number");
 
 // Empty cells go last, whichever the direction.
@@ -26,7 +26,7 @@ function columnOrder(table, hidden) {
 function tableView(title, table, rows, { size = 10, view = unaddressed(), brief = false, hidden = new Set() } = {}) {
   const shown = columnOrder(table, hidden), filters = brief ? [] : filtersOf(table, rows), drawn = table.role === "edges";
   const classes = table.names.map((name, at) =>
-    (["reason", "verdict"].includes(name) ? name : isNumeric(table.columns[at]) ? "number" : ""));
+    (["reason", "verdict"].includes(name) ? name : isNumeric(table.columns[at]) ? "number" : NAME_COLUMNS.includes(name) ? "name" : ""));
   const direction = (at) => (view.get("sort") !== table.names[at] ? 0 : view.get("order") ? -1 : 1);
   const matching = (query) => {
     const found = matchingRows(table, rows, query, filters, view), at = table.names.indexOf(view.get("sort"));
@@ -49,8 +49,12 @@ function tableView(title, table, rows, { size = 10, view = unaddressed(), brief 
   };
   const list = paged({ view, size, most: MOST_ROWS_SHOWN, printed: brief ? size : MOST_ROWS_PRINTED, total: rows.length,
     label: "Search", matching, draw, filters, keys: ["sort", "order"] });
-  const figure = () => intervalFigure(`Weights of ${counted(list.shown().length)} of ${counted(rows.length)} edges`,
-    table, list.shown(), list.chosen());
+  const figure = () => {
+    const all = list.items(), plotted = all.slice(0, MOST_ROWS_PLOTTED), more = all.length - plotted.length;
+    const rest = `These are the first in the table's order. ${counted(more)} more are left out; the CSV has them all.`;
+    return intervalFigure(`Weights of ${counted(plotted.length)} of ${counted(rows.length)} edges`,
+      table, plotted, [...list.chosen(), more ? rest : ""]);
+  };
   list.node.lastChild.before(html("div", { class: "controls" },
     tableButtons(title, table, list.items), drawn && !brief ? figureButtons(figure, "plot as ") : ""));
   return list.node;

@@ -150,8 +150,8 @@ def _alignments(table: pd.DataFrame) -> list[str]:
 
 
 def _words_and_command(step: str) -> tuple[str, str]:
-    """A step may end in a command, which stands alone or after a colon."""
-    words, *command = re.split(r"(?:^|(?<=: ))(?=grnfit )", step.removeprefix("Next: "), maxsplit=1)
+    """A step may end in a command, which stands alone or after a colon or a full stop."""
+    words, *command = re.split(r"(?:^|(?<=[:.] ))(?=grnfit )", step.removeprefix("Next: "), maxsplit=1)
     return words, "".join(command)
 
 

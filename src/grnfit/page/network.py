@@ -74,7 +74,8 @@ def network_figure(
     """
     strengths = None if weights is None else np.nan_to_num(abs(weights))
     if strengths is not None and verdicts is not None:  # what is known of an edge counts before its size
-        strengths = np.lexsort((strengths, [EDGE_STYLES[kind].layer for kind in verdicts])).argsort() * 1.0
+        layers = np.array([EDGE_STYLES[kind].layer for kind in verdicts])
+        strengths = np.lexsort((strengths, layers)).argsort().astype(np.float64)
     shown = select(network, strengths, most_regulators)
     labels = [shortened(network.genes[gene]) for gene in shown.genes]
     if shown.targets is not None:

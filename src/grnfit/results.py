@@ -1,6 +1,6 @@
 """The base of every result: a summary, tables, figures and a page, which are saved as one folder."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -13,6 +13,7 @@ from grnfit.writing.common_names import CommonNames
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import adding_to, check_folder, new_folder
 from grnfit.writing.formats import RECORD, REPORT, check_format
+from grnfit.writing.manifest import checksum
 from grnfit.writing.records import Record, write_record
 
 if TYPE_CHECKING:
@@ -22,6 +23,47 @@ if TYPE_CHECKING:
 
 Facts = Mapping[str, Any]  # headline numbers and settings, as `analysis.json` holds them
 _AS_INPUT = ("core", "other_names")  # tables that are read again
+_MOST_WORDS = 120  # a command adds a line that names the folder
+_MARKS = {True: "Passed", False: "FAILED", None: "Caution"}
+_EXAMPLES = Path(__file__).parent / "examples"
+Check = tuple[bool | None, str]  # whether it passed, with None for a doubt, and its sentence
+
+
+@dataclass(frozen=True, eq=False)
+class Abstract:
+    """A result in few words, as a command prints it and as its page opens."""
+
+    headline: str
+    leading: pd.DataFrame  # a few rows, with their cells as they are shown
+    checks: Sequence[Check]
+    next_step: str
+    command: str = ""  # that takes the next step
+
+    def text(self, names: CommonNames) -> str:
+        """Where long names take up the words, rows are left out, and then the checks that passed."""
+        table = names.in_table(self.leading)
+        rows = [f"  {row}" for row in table.to_string(index=False).splitlines()] if len(table) else []
+        checks = [
+            f"{_MARKS[passed]}: {names.in_text(text)}"
+            for passed, text in sorted(self.checks, key=lambda one: (False, None, True).index(one[0]))
+        ]
+        last = [f"Next: {names.in_text(self.next_step)}", *[f"  {self.command}"] * bool(self.command)]
+        while True:
+            text = "\n".join([names.in_text(self.headline), *rows, *checks, *last])
+            if len(text.split()) <= _MOST_WORDS or not (rows or checks[1:]):
+                return text
+            rows, checks = (rows[:-1] if rows[2:] else [], checks) if rows else (rows, checks[:-1])
+
+
+def is_simulated(inputs: str) -> bool:
+    """Whether the checksums in `inputs` include that of a simulated example's data, or of a copy."""
+    return any(
+        checksum(path) in inputs
+        for note in _EXAMPLES.glob("*/README.txt")
+        if note.read_text(encoding="utf-8").startswith("Simulated")
+        for path in note.parent.glob("*.csv")
+        if path.stem in ("expression", "cov")
+    )
 
 
 class BaseResult:
@@ -118,7 +160,7 @@ class Findings(BaseResult):
     report_files: ClassVar[tuple[str, ...]] = ("figure.png", REPORT)
 
     title: str
-    summary: str  # the finding, in a few plain sentences
+    summary: str  # the finding in full; printing the result gives it in few words
     tables: Mapping[str, pd.DataFrame]  # by file name, less ".csv"; the first is the main one
     facts: Facts
     inputs: tuple[Path, ...] = ()  # never replaced by the output
@@ -147,7 +189,8 @@ class Findings(BaseResult):
         return replace(self, summary=names.in_text(self.summary), tables=tables, common_names=names)
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{self.summary}"
+        abstract = self._abstract()
+        return abstract.text(self.common_names) if abstract else f"{self.title}\n{self.summary}"
 
     @property
     def table(self) -> pd.DataFrame:
@@ -202,36 +245,38 @@ class Findings(BaseResult):
     def _draw(self) -> "Figure":
         raise NotImplementedError
 
-    def _headline(self) -> str:
-        """The finding in one plain sentence, where the summary is not plain enough."""
-        return ""
-
-    def _is_sound(self) -> bool:
-        return True
+    def _abstract(self) -> Abstract | None:
+        """None where the summary is short already, as an analysis of a fit has it."""
+        return None
 
     def _methods(self) -> tuple[str, "Section"]:
         """The figure's caption, and what was done. Only findings with a page of their own need these."""
         raise NotImplementedError
 
     def _opening(self) -> "Page":
-        from grnfit.page.parts import Page
+        """The first screen, but for its picture."""
+        from grnfit.page.parts import CheckLine, Page
 
-        cards = {"What the data show": self.summary.splitlines()}
-        if self._is_sound():
-            return Page(self.title, self._headline(), cards)
-        warning = "This fit is improper or did not converge. Do not rely on its estimates."
-        return Page(self.title, "", cards, warnings=[warning])
+        page = Page(self.title, "", {"The finding in full": self.summary.splitlines()})
+        if not (abstract := self._abstract()):
+            return page
+        return replace(
+            page,
+            headline="Simulated data: " * is_simulated(self.facts.get("inputs", "")) + abstract.headline,
+            leading=abstract.leading if len(abstract.leading) else None,
+            checks=[CheckLine(*check) for check in abstract.checks],
+            next_step=f"{abstract.next_step} {abstract.command}".strip(),
+        )
 
     def _page(self, figure: "Figure") -> "Page":
         from grnfit.page.parts import Section
 
         caption, methods = self._methods()
         sections = [
-            Section("Figure", [caption], figure=figure),
             Section("Tables", tables=self._result_tables(opened=1)),
             replace(methods, tables=self._fact_tables()),
         ]
-        return replace(self._opening(), sections=sections)
+        return replace(self._opening(), figure=figure, caption=caption, sections=sections)
 
     def _section(self) -> "Section":
         """As part of another page."""

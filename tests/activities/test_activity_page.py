@@ -47,8 +47,8 @@ def drawn(activity, conditions, times, q_value=0.01, direction="up"):
     names = [f"R{row}" for row in range(len(activity))]
     regulators = pd.DataFrame(
         {"regulator": names, "score": 3.0, "q_value": q_value, "confused_with": "", "direction": direction}
-    )
-    course = pd.DataFrame({"condition": conditions, "time": times})
+    ).assign(condition="", time=np.nan)
+    course = pd.DataFrame({"condition": conditions, "time": times, "q_value": 0.01})
     rows = [course.assign(regulator=name, activity=row) for name, row in zip(names, activity, strict=True)]
     return heat_map(regulators, pd.concat(rows, ignore_index=True), "hours")
 
@@ -78,8 +78,8 @@ def test_names_stay_text(visit, saved, found):
     page.fill("#gene-search", "onerror")
     assert page.text_content("#gene-name") == HOSTILE
     assert page.locator("#gene-panel figcaption").all_text_contents() == ["<b>wt</b>", "weak"]
-    assert (page.locator("script").count(), page.locator("img, b").count()) == (2, 0)
-    assert "<img src=x" not in found._repr_html_() and "Which edges act?" in found._repr_html_()
+    assert (page.locator("script").count(), page.locator("img[src=x], b").count()) == (2, 0)
+    assert "<img src=x" not in found._repr_html_() and "Which edges are at work?" in found._repr_html_()
 
 
 def test_a_click_on_the_heat_map_shows_a_regulators_curves_and_targets(visit, saved, found):
@@ -97,7 +97,7 @@ def test_a_click_on_the_heat_map_shows_a_regulators_curves_and_targets(visit, sa
     assert shown == pytest.approx(expected, rel=0.006, abs=0.001)
     edges = found.edges[found.edges.regulator == name].sort_values("support", ascending=False, kind="stable")
     assert column(page.locator("#own-prior"), 1) == list(edges.target[:10])
-    proposed = found.proposals.target[found.proposals.regulator == name]
+    proposed = found.proposals.query("regulator == @name and probability >= 0.1").target
     assert column(page.locator("#own-proposals"), 1) == list(proposed[:10])
 
 
@@ -132,19 +132,57 @@ def test_the_page_is_redrawn_from_the_saved_files(found, saved, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "facts", "words"),
+    ("change", "facts", "marks"),
     [
-        ({}, {}, "can be trusted"),
-        ({"confused_with": "Silent"}, {}, "cannot be told from other regulators"),
-        ({"targets": 6}, {}, "rests on very few targets"),
-        ({"targets": 6}, {"replicated": False}, "no replicates"),
+        ({}, {}, [True, True]),
+        ({"confused_with": "Silent"}, {}, [True, None]),
+        ({"targets": 6}, {"replicated": False}, [False, None]),
     ],
 )
-def test_the_opening_names_the_data_and_gives_a_verdict(found, change, facts, words):
+def test_the_opening_names_the_finding_and_marks_each_check(found, change, facts, marks):
     top = found.regulators.head(1).assign(**{"q_value": 0.01, "targets": 40, "confused_with": ""} | change)
     inputs = "prior; 2.csv (SHA-256 ab12); heat (1).csv (SHA-256 cd34)"
-    facts = found.facts | {"inputs": inputs, "disputed": 0.0, "replicated": True} | facts
+    facts = found.facts | {"inputs": inputs, "replicated": True} | facts
     page = replace(found, tables={**found.tables, "regulators": top}, facts=facts)._opening()
-    assert "in prior; 2.csv, heat (1).csv:" in page.title and words in page.headline
-    assert ("Silent" in " ".join(page.cards["Why this verdict?"])) == ("confused_with" in change)
-    assert f"knock down {top.regulator[0]}" in " ".join(page.cards["What to do next?"])
+    assert page.headline.startswith(top.regulator[0]) and [one.passed for one in page.checks] == marks
+    assert ("Silent" in page.headline) == ("confused_with" in change)
+    assert "prior; 2.csv, heat (1).csv." in page.cards["How sure is this?"][-1]
+
+
+def test_long_names_do_not_lengthen_what_is_printed(found):
+    doubtful = found.regulators.assign(condition="a b " * 30, targets=6, confused_with="A; B", expressed="no")
+    assert len(str(replace(found, tables={**found.tables, "regulators": doubtful})).split()) <= 120
+
+
+def test_filters_give_those_that_respond_there_and_each_direction_is_its_curves(visit, saved, found):
+    page = visit(saved)
+    table, responders = page.locator("#table-responses"), found.regulators.query("q_value <= 0.05")
+    signed = responders.regulator[responders.direction != "unknown"]
+    clear = found.activities[found.activities.regulator.isin(signed)].query("q_value <= 0.05")
+    assert set(clear.query("condition == 'weak'").regulator) - set(
+        responders.query("condition == 'weak'").regulator
+    )
+    table.get_by_label("Condition").select_option("weak")
+    for direction, side in (("up", "> 0"), ("down", "< 0")):
+        table.get_by_label("Direction").select_option(direction)
+        assert set(column(table, 1)) == set(clear.query(f"condition == 'weak' and activity {side}").regulator)
+    for row in responders[responders.regulator.isin(signed)].dropna(subset="time").itertuples():
+        page.get_by_label("Condition").first.select_option(row.condition)
+        page.fill("#gene-search", row.regulator)
+        points = page.locator("#gene-panel .chart polyline").first.get_attribute("points").split()
+        times = found.activities.query("condition == @row.condition").time.unique()
+        heights = dict(zip(times, (-float(point.split(",")[1]) for point in points), strict=True))
+        drawn = "up" if heights[row.time] > heights[0] else "down"
+        assert f"is {drawn} " in page.text_content("#gene-note") and drawn == row.direction
+
+
+def test_the_heat_map_has_every_responder():
+    assert len(drawn([[0, 1]] * 61, "wt", [0, 1]).axes[0].get_yticklabels()) == 61
+
+
+def test_plot_chooses_regulators_and_conditions(found):
+    axes = found.plot(["TF5", "TF0"], "weak").axes[0]
+    assert [label.get_text().split()[0] for label in axes.get_yticklabels()] == ["TF5", "TF0"]
+    assert axes.images[0].get_array().shape[1] == found.activities.query("condition == 'weak'").time.nunique()
+    with pytest.raises(grnfit.InputError, match="No condition is named week"):
+        found.plot(conditions="week")

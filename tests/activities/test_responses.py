@@ -122,6 +122,23 @@ def test_a_table_of_statistics_gives_what_its_samples_give(command, tmp_path):
         grnfit.activity(PRIOR, table, statistics=limma)
 
 
+def test_two_groups_are_drawn_as_ranked_effects_with_their_samples(found):
+    axes = found.plot().axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["TF0", "TF1"]
+    control, treated = (dots.get_offsets()[:, 0].reshape(3, 2).mean(axis=0) for dots in axes.collections[1:])
+    np.testing.assert_allclose(treated - control, [bar.get_width() for bar in axes.patches])
+
+
+def test_statistics_go_by_common_names_and_not_by_their_files(tmp_path):
+    table = experiment({"TF0": 1.5})
+    change = table.iloc[:, 3:].mean(axis=1) - table.iloc[:, :3].mean(axis=1)
+    pd.DataFrame({"logFC": change, "t": change / 0.2}).to_csv(path := tmp_path / "toptable.csv")
+    names = pd.DataFrame({"systematic": ["TF0"], "standard": ["ccpA"]})
+    found = grnfit.activity(PRIOR, statistics=path, names=names)
+    assert str(found).startswith("ccpA is up:") and "toptable" not in str(found)
+    assert found.plot("ccpA").axes[0].get_yticklabels()[0].get_text() == "ccpA"
+
+
 def test_a_result_of_format_1_opens_whole(command, tmp_path):
     """grnfit 0.2.0 saved this folder, from a simulated genome of 150 genes."""
     folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")

@@ -78,7 +78,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     }
     found["core"] = core_network(found["regulators"], found["edges"], set(experiment.genes), silent, deleted)
     if not stated:
-        found["sample_activities"] = tables.sample_table(experiment, regulons, responses)
+        found |= tables.sample_tables(experiment, regulons, responses)
     if pairs := [(gene, name) for gene, names in study.other_names for name in names]:
         found["other_names"] = pd.DataFrame(pairs, columns=["gene", "other_name"])
     facts: Facts = {

@@ -2,32 +2,36 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from grnfit.activities.summary import doubts, findings, responding, verdict
+from grnfit.activities.figures import heat_map
+from grnfit.activities.summary import advice, doubts, findings, responding, responses
 from grnfit.activities.tables import Grid, time_label
 from grnfit.errors import listing, plural
 from grnfit.numerics import Floats
 from grnfit.page.parts import ABURATANI, Page, PageTable, Section, rounded
 from grnfit.results import Facts
 
-_MOST_PROPOSALS = 30_000
+_MOST_PROPOSALS, _LEAST_PROBABILITY = 30_000, 0.1
+_FIRST_CAPTION = "Each regulator's activity is read from its targets, and not from its own mRNA."
 _CAPTION = (
     "An activity is the log2 change that a regulator gives an average target. It is read from the targets, "
-    "and not from the regulator's own mRNA. Red is more active than the reference, and blue less. A grey row "
+    "and not from the regulator's own mRNA. Red is more active than the reference, and blue less. A dot "
+    "marks a response. A grey row "
     "marked (?) has too few known signs to tell a rise from a fall. Click a name, or look up any regulator."
 )
-_WHERE = "DIR is the folder of this report."
+_RESPONSES = """A row for each condition and direction in which a regulator responds, at its clearest.
+Q value: among the regulators in that condition, at that time."""
 _REGULATORS = """Targets: how many were measured.
 Score: how far they stand out from the genome, in standard deviations, at the condition and time where they \
 do so most. The regulator acted before that time.
 Q value: the share of false findings to expect among the regulators with this value or less.
-Direction: up, down, or unknown where the network has too few signs. The score's sign then means nothing.
+Peak direction: up, down, or unknown where the network has too few signs. The score's sign then means nothing.
 mRNA correlation: near 1 if the activity follows the regulator's own mRNA.
 Confused with: regulators that share so many changing targets that the data cannot tell them apart.
 Expressed: whether the data show its own mRNA. One that is not expressed is hardly the cause.
@@ -60,18 +64,18 @@ _EDGE_COLUMNS = [
 ]
 
 
-def opening(title: str, tables: Mapping[str, pd.DataFrame], facts: Any, next_step: Sequence[str]) -> Page:
+def opening(page: Page, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Page:
     regulators = tables["regulators"]
     cards = {
-        "Why this verdict?": _reasons(regulators, facts),
+        "How sure is this?": _reasons(regulators, facts),
         **findings(tables, facts),
-        "What to do next?": [*_advice(regulators, facts), *next_step, *[_WHERE] * bool(next_step)],
+        "What would test it?": [advice(regulators, facts)],
     }
     files = listing(re.findall(r"(?:^|; )(.+?) \(SHA-256 \w+\)", facts["inputs"]), 3)
-    size = f"{plural(facts['genes'], 'gene')} and {plural(facts['samples'], 'sample')}"
-    title = f"{title} in {files}: {size}" if files else f"{title} in {size}"
-    shown = {heading: lines for heading, lines in cards.items() if lines}
-    return Page(title, verdict(regulators, facts), shown)
+    cards["How sure is this?"] += [f"The files read were {files}."] * bool(files)
+    columns = plural(facts["samples"], "contrast" if facts.get("from_statistics") else "sample")
+    title = f"{page.title} in {plural(facts['genes'], 'gene')} and {columns}"
+    return replace(page, title=title, cards={heading: lines for heading, lines in cards.items() if lines})
 
 
 def _reasons(regulators: pd.DataFrame, facts: Facts) -> list[str]:
@@ -82,29 +86,11 @@ def _reasons(regulators: pd.DataFrame, facts: Facts) -> list[str]:
     )
     if responding(regulators).empty:
         return [tested]
-    clear = "The strongest regulators each have enough targets, and can be told from the others."
     return [
-        *(doubts(regulators, facts).values() or [clear]),
+        *doubts(regulators, facts),
         tested,
         "A response shows that a regulator's listed targets change together. That the regulator causes it "
         "is an inference from the network.",
-    ]
-
-
-def _advice(regulators: pd.DataFrame, facts: Facts) -> list[str]:
-    found = responding(regulators)
-    if found.empty:
-        return [
-            "Check that the network suits this organism and tissue, and that most of its targets were found "
-            "in the data. More replicates or time points would show weaker responses."
-        ]
-    top = found.iloc[0]
-    rivals = f" That would also tell it from {listing(top.confused_with.split('; '), 3)}."
-    return [
-        *["Repeat the experiment with replicates."]
-        * (not (facts["replicated"] or facts.get("from_statistics"))),
-        f"To test the strongest response, delete or knock down {top.regulator} and measure its targets "
-        f"beside the wild type.{rivals * bool(top.confused_with)}",
     ]
 
 
@@ -112,25 +98,34 @@ def activity_page(
     opening: Page, figure: Figure, tables: Mapping[str, pd.DataFrame], facts: Mapping[str, Any]
 ) -> Page:
     edges = tables["edges"][_EDGE_COLUMNS].sort_values("support", ascending=False, kind="stable")
-    proposals, note, proposed = tables["proposals"], _PROPOSALS, "Proposed targets"
-    if len(proposals) > _MOST_PROPOSALS:
-        proposed += f" above {proposals.probability.iloc[_MOST_PROPOSALS]:.2g}"
-        note += (
-            f"\nThis page has the likeliest {_MOST_PROPOSALS:,} of the {len(proposals):,} in proposals.csv."
-        )
+    every, regulators, activities = tables["proposals"], tables["regulators"], tables["activities"]
+    proposals = every[every.probability >= _LEAST_PROBABILITY].head(_MOST_PROPOSALS)
+    least = proposals.probability.min() if len(proposals) == _MOST_PROPOSALS else _LEAST_PROBABILITY
+    note = f"{_PROPOSALS}\nThis page has those from {least:.2g} up. proposals.csv has all {len(every):,}."
+    # The only condition has the name of its file, which says nothing.
+    idle = ["condition"] * (activities.condition.nunique() == 1)
+    idle += ["time", "time_unit"] * (not activities.time.count())
+    # Under their own names these columns would be filters, which would miss a response away from the peak.
+    peaks = {name: f"peak_{name}" for name in ("condition", "direction")}
+    every_regulator = _short(regulators.drop(columns=idle, errors="ignore")).rename(columns=peaks)
+    where = _short(_clearest(regulators, activities).drop(columns=idle, errors="ignore"))
     listed = {
-        "Regulators": PageTable(
-            "All regulators", _short(tables["regulators"]), _REGULATORS, role="regulators"
-        ),
-        "Edges": PageTable("The network's edges", _short(edges), _EDGES, role="prior"),
-        "Proposals": PageTable(
-            "Edges that the network lacks", _short(proposals.head(_MOST_PROPOSALS)), note, role="proposals"
-        ),
+        "Regulators": [
+            *[PageTable("Who responds where", where, _RESPONSES, role="responses")] * bool(len(where)),
+            PageTable("All regulators", every_regulator, _REGULATORS, bool(len(where)), "regulators"),
+        ],
+        "Edges": [PageTable("The network's edges", _short(edges), _EDGES, role="prior")],
+        "Proposals": [PageTable("Edges that the network lacks", _short(proposals), note, role="proposals")],
     }
-    settings = pd.DataFrame({"name": list(facts), "value": list(map(str, facts.values()))})
+    # The first format's options name the folders of whoever ran it.
+    rows = [(name, str(fact)) for name, fact in facts.items() if name != "fit_options"]
+    settings, whole = (
+        pd.DataFrame(rows, columns=["name", "value"]),
+        heat_map(regulators, activities, facts["time_unit"]),
+    )
     sections = [
-        Section("Activities", [_CAPTION], "regulators", figure),
-        *(Section(title, tables=[table]) for title, table in listed.items()),
+        Section("Activities", [_CAPTION], "regulators", whole),
+        *(Section(title, tables=own) for title, own in listed.items()),
         Section(
             "Methods",
             [(_METHODS if "directions" in facts else _OTHER_METHODS).format_map(facts)],
@@ -140,9 +135,18 @@ def activity_page(
     ]
     data = _page_data(tables, facts["time_unit"]) | {
         "significant": facts["significant"],
-        "proposed": proposed,
+        "proposed": f"Proposed targets with a probability from {least:.2g}",
     }
-    return replace(opening, sections=sections, data=data, script="regulators.js")
+    return replace(
+        opening, figure=figure, caption=_FIRST_CAPTION, sections=sections, data=data, script="regulators.js"
+    )
+
+
+def _clearest(regulators: pd.DataFrame, activities: pd.DataFrame) -> pd.DataFrame:
+    keys, place = ["regulator", "condition", "direction"], pd.Index(regulators.regulator).get_indexer
+    found = responses(regulators, activities).sort_values("score", key=abs, ascending=False, kind="stable")
+    found = found.drop_duplicates(keys).sort_values("regulator", key=place, kind="stable")
+    return found.filter([*keys, "time", "activity", "lower", "upper", "q_value"])
 
 
 def _short(table: pd.DataFrame) -> pd.DataFrame:

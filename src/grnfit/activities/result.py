@@ -1,15 +1,16 @@
 """What `grnfit.activity` returns."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from grnfit.activities.summary import headline
-from grnfit.errors import InputError, plural
-from grnfit.results import Findings
+from grnfit.activities import summary
+from grnfit.errors import InputError, listing
+from grnfit.results import Abstract, Findings
 from grnfit.writing.formats import DATA, RECORD
 from grnfit.writing.records import Record
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from grnfit.page.parts import Page
 
-_ANY_FOLDER = Path("DIR")
 _SIGNS = {"edges": "known_sign", "proposals": "sign", "core": "sign"}
 
 
@@ -65,38 +65,61 @@ class Activities(Findings):
         return self.tables["core"]
 
     def __repr__(self) -> str:
-        return self.described(_ANY_FOLDER)
+        return self.described(Path("DIR"))
 
     def described(self, folder: Path) -> str:
-        """The summary, with the command that fits the core network once the result is saved in `folder`."""
-        return "\n".join([self.summary, *self._next_step(folder)])
+        """The finding, with the command that fits the core network once the result is saved in `folder`."""
+        return self._abstract(folder).text(self.common_names)
 
-    def _next_step(self, folder: Path) -> list[str]:
-        if self.core.empty or not self.data:
-            return []
-        size = f"{plural(self.core.regulator.nunique(), 'regulator')} and {plural(len(self.core), 'edge')}"
-        return [
-            f"To model the core network of {size} with differential equations, run:",
-            f"  grnfit fit {shlex.quote(str(folder))} -o core-fit",
-        ]
+    def plot(
+        self, regulators: str | Iterable[str] | None = None, conditions: str | Iterable[str] | None = None
+    ) -> "Figure":
+        """One comparison as ranked effects with their samples, and several as a heat map.
 
-    def _headline(self) -> str:
-        return headline(self.regulators, self.facts)
+        Args:
+            regulators: By identifier or common name, in the order to draw. By default, the strongest.
+            conditions: By default, all.
+        """
+        from grnfit.activities.figures import overview
 
-    def _draw(self) -> "Figure":
-        from grnfit.activities.figures import heat_map
+        scored = list(self.activities.regulator.unique())
+        known = {self.common_names.get(one, one): one for one in scored} | {one: one for one in scored}
+        rows = _chosen("regulator with a score", regulators, known)
+        columns = _chosen("condition", conditions, {one: one for one in self.activities.condition.unique()})
+        return self.common_names.in_figure(overview(self.tables, self.facts["time_unit"], rows, columns))
 
-        return heat_map(self.regulators, self.activities, self.facts["time_unit"])
+    def _abstract(self, folder: Path | None = None) -> Abstract:
+        """A page is given no `folder`, since it may be sent to others."""
+        step, command = summary.advice(self.regulators, self.facts), ""
+        if len(self.core) and self.data:
+            step = "Model when and how they regulate" + (":" if folder else ", from this report's folder:")
+            place = f"{shlex.quote(str(folder))} -o core-fit" if folder else ". -o ../core-fit"
+            command = f"grnfit fit {place}"
+        headline, leading = (
+            summary.headline(self.tables, self.facts),
+            summary.leading(self.tables, self.facts),
+        )
+        return Abstract(headline, leading, summary.checks(self.regulators, self.facts), step, command)
 
     def _opening(self) -> "Page":
         from grnfit.activities.report import opening
 
-        return opening(self.title, self.tables, self.facts, self._next_step(_ANY_FOLDER))
+        return opening(super()._opening(), self.tables, self.facts)
 
     def _page(self, figure: "Figure") -> "Page":
         from grnfit.activities.report import activity_page
 
         return activity_page(self._opening(), figure, self.tables, self.facts)
+
+
+def _chosen(noun: str, given: str | Iterable[str] | None, known: dict[str, str]) -> list[str]:
+    if given is None:
+        return []
+    names = [given] if isinstance(given, str) else list(map(str, given))
+    if not names or (absent := [name for name in names if name not in known]):
+        fault = f"No {noun} is named {listing(absent)}." if names else f"Name at least one {noun}."
+        raise InputError(f"{fault} Choose from: {listing(known)}.")
+    return list(dict.fromkeys(known[name] for name in names))
 
 
 KINDS = {Activities.kind: Activities}

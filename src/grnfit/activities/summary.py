@@ -1,14 +1,16 @@
 """The finding, in words."""
 
 from collections.abc import Mapping
+from textwrap import shorten
 
 import pandas as pd
 
 from grnfit.activities.constants import FEWEST_DIRECTIONS, FEWEST_TARGETS, FOLLOWS_MRNA, SIGNIFICANT
 from grnfit.errors import listing, plural
-from grnfit.results import Facts
+from grnfit.results import Check, Facts
 
-_NAMED, _TOGETHER, _SURE = 6, 4, 0.9
+_NAMED, _LEADING, _TOGETHER, _SURE = 6, 5, 4, 0.9
+_LONGEST_NAME = 40
 _FEW_TARGETS = 2 * FEWEST_TARGETS  # with fewer, two or three genes can make the whole score
 
 
@@ -32,7 +34,100 @@ def _leaders(regulators: pd.DataFrame) -> pd.DataFrame:
     return found[~finding_numbers(found).duplicated()]
 
 
-def headline(regulators: pd.DataFrame, facts: Facts) -> str:
+def responses(regulators: pd.DataFrame, activities: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `activities` in which a responding regulator stands out, each with its direction."""
+    own = (
+        responding(regulators).set_index("regulator").reindex(activities.regulator).set_axis(activities.index)
+    )
+    peak = (own.condition == activities.condition) & ((own.time == activities.time) | activities.time.isna())
+    # Results of the first format have a band for each time, and no q-value.
+    tested = "q_value" in activities
+    clear = activities.q_value <= SIGNIFICANT if tested else activities.lower * activities.upper > 0
+    direction = (activities.activity > 0).map({True: "up", False: "down"})
+    found = activities.assign(direction=direction.where(own.direction != "unknown", "unknown"))
+    return found[own.q_value.notna() & (clear | peak)]
+
+
+def _contrasts(activities: pd.DataFrame) -> int:
+    return activities.condition[activities.score != 0].nunique()
+
+
+def headline(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
+    """The two strongest findings, from two conditions where there are several, and the count."""
+    regulators, several = tables["regulators"], _contrasts(tables["activities"]) > 1
+    if (leaders := _leaders(regulators)).empty:
+        return _count(regulators, facts)
+    named = leaders.head(_LEADING).sort_values("condition", key=pd.Series.duplicated, kind="stable").head(2)
+    alike: dict[tuple[str, str], list[str]] = {}
+    for name, others, direction, condition in named[
+        ["regulator", "confused_with", "direction", "condition"]
+    ].to_numpy():
+        alike.setdefault((direction, condition), []).append(name + f" (or {_rivals(others)})" * bool(others))
+    states = [
+        f"{' and '.join(names)} {_state(direction, len(names))}" + f" in {_brief(condition)}" * several
+        for (direction, condition), names in alike.items()
+    ]
+    count, tested = len(responding(regulators)), facts["replicated"] or facts.get("from_statistics")
+    verb = ("respond{}" if tested else "stand{} out").format("s" * (count == 1))
+    return (
+        f"{' and '.join(states)}: {count:,} of {plural(int(regulators.score.count()), 'regulator')} {verb}."
+    )
+
+
+def _state(direction: str, count: int) -> str:
+    one, more = ("changes", "change") if direction == "unknown" else (f"is {direction}", f"are {direction}")
+    return one if count == 1 else more
+
+
+def _rivals(confused_with: str) -> str:
+    first, *others = confused_with.split("; ")
+    return first + f", or {plural(len(others), 'other')}" * bool(others)
+
+
+def _brief(name: str) -> str:
+    return shorten(name, _LONGEST_NAME, placeholder="…") if " " in name[:_LONGEST_NAME] else name
+
+
+def _when(time: float, unit: str) -> str:
+    unit = unit.removesuffix("s") if time == 1 and unit not in ("s", "ms") else unit
+    return "" if pd.isna(time) else f"{time:g} {unit}" if unit else f"time {time:g}"
+
+
+def leading(tables: Mapping[str, pd.DataFrame], facts: Facts) -> pd.DataFrame:
+    top = _leaders(tables["regulators"]).head(_LEADING)
+    columns = {
+        "regulator": top.regulator,
+        "direction": top.direction,
+        "condition": top.condition.map(_brief),
+        "clearest at": top.time.map(lambda time: _when(time, facts["time_unit"])),
+        "targets": top.targets.map("{:,}".format),
+        "q": top.q_value.map("{:.1g}".format),
+    }
+    idle = ["condition"] * (_contrasts(tables["activities"]) < 2) + ["clearest at"] * (not top.time.count())
+    return pd.DataFrame(columns).drop(columns=idle)
+
+
+def checks(regulators: pd.DataFrame, facts: Facts) -> list[Check]:
+    """Of the leading findings. `doubts` has the reasons in full."""
+    if (top := _leaders(regulators).head(_LEADING)).empty:
+        return []
+    noise: Check = (True, "The changes exceed the noise between replicates.")
+    if facts.get("from_statistics"):
+        noise = (None, "A table of statistics does not show the replicates.")
+    elif not facts["replicated"]:
+        noise = (False, "With no replicates, this describes these samples only.")
+    faults = {
+        "Other regulators share the changing targets of": top.confused_with != "",
+        "Very few targets stand behind": top.targets < _FEW_TARGETS,
+        "The data show no mRNA of": top.get("expressed", top.regulator.str[:0]) == "no",
+    }
+    found: list[Check] = [
+        (None, f"{fault} {listing(top.regulator[rows], 3)}.") for fault, rows in faults.items() if rows.any()
+    ]
+    return [noise, *(found or [(True, "Each regulator listed has enough targets of its own.")])]
+
+
+def _count(regulators: pd.DataFrame, facts: Facts) -> str:
     found, scored = responding(regulators), plural(int(regulators.score.notna().sum()), "regulator")
     if found.empty:
         return f"None of the {scored} that could be scored responds more than chance would give."
@@ -49,66 +144,61 @@ def headline(regulators: pd.DataFrame, facts: Facts) -> str:
 
 def summary(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     lines = [
-        headline(tables["regulators"], facts),
+        _count(tables["regulators"], facts),
         *(line for part in findings(tables, facts).values() for line in part),
-        *doubts(tables["regulators"], facts).values(),
+        *doubts(tables["regulators"], facts),
     ]
     return "\n".join(lines)
 
 
 def findings(tables: Mapping[str, pd.DataFrame], facts: Facts) -> dict[str, list[str]]:
     """Sentences, under the questions that they answer."""
-    several = tables["activities"].query("score != 0").condition.nunique() > 1
+    several = _contrasts(tables["activities"]) > 1
     found = {"Which regulators respond?": _on_regulators(tables["regulators"], facts, several)}
     if facts.get("directions", FEWEST_DIRECTIONS) < FEWEST_DIRECTIONS:
         too_few = (
             f"Single edges were not tested. That needs {FEWEST_DIRECTIONS + 1} or more times or conditions."
         )
-        return found | {"Which edges act?": [too_few]}
+        return found | {"Which edges are at work?": [too_few]}
     return found | {
-        "Which edges act?": _on_edges(tables["edges"], facts),
+        "Which edges are at work?": _on_edges(tables["edges"], facts),
         "Which edges are missing?": _on_proposals(tables["proposals"]),
     }
 
 
-def verdict(regulators: pd.DataFrame, facts: Facts) -> str:
-    """The finding, and whether to trust it."""
-    finding = headline(regulators, facts)
-    if responding(regulators).empty:
-        return finding
-    if faults := list(doubts(regulators, facts)):
-        return f"{finding} Treat this with caution: {faults[0]}."
-    return f"{finding} This can be trusted as far as it has been checked."
-
-
-def doubts(regulators: pd.DataFrame, facts: Facts) -> dict[str, str]:
-    """What weakens the finding, the gravest first: a clause for the verdict, and its sentence."""
-    top, found = _leaders(regulators).head(_NAMED), {}
+def doubts(regulators: pd.DataFrame, facts: Facts) -> list[str]:
+    """What weakens the finding, the gravest first."""
+    top, found = _leaders(regulators).head(_NAMED), []
     if len(top) and facts.get("from_statistics"):
-        found["a table of statistics does not show the replicates"] = (
+        found.append(
             "Here a q-value says that the targets change more than other genes. Only the samples could show "
             "whether they also move together between replicates, so give those if you have them."
         )
     elif len(top) and not facts["replicated"]:
-        found["the data have no replicates"] = (
-            "Without replicates, a response cannot be told from a difference between cultures."
-        )
-    if len(confused := top[top.confused_with != ""]):
-        pairs = (
-            f"{row.regulator} from {listing(row.confused_with.split('; '), 3)}"
-            for row in confused.itertuples()
-        )
-        found[f"{listing(confused.regulator, 3)} cannot be told from other regulators"] = (
+        found.append("Without replicates, a response cannot be told from a difference between cultures.")
+    rivals: dict[str, list[str]] = {}
+    for name, others in zip(top.regulator, top.confused_with, strict=True):
+        rivals[name] = [other for other in others.split("; ") if other and name not in rivals.get(other, ())]
+    if pairs := [f"{name} from {listing(others, 3)}" for name, others in rivals.items() if others]:
+        found.append(
             f"The data cannot tell {'; '.join(pairs)}. These share so many changing targets that the "
             "response may belong to either."
         )
     if len(thin := top[top.targets < _FEW_TARGETS]):
         counts = (f"{row.regulator} ({row.targets})" for row in thin.itertuples())
-        found[f"the response of {listing(thin.regulator, 3)} rests on very few targets"] = (
+        found.append(
             f"Very few measured targets stand behind {listing(counts)}, so two or three genes could make "
             "the whole response."
         )
     return found
+
+
+def advice(regulators: pd.DataFrame, facts: Facts) -> str:
+    if (found := responding(regulators)).empty:
+        return "Check that the network suits this organism and tissue, or add replicates."
+    if not (facts["replicated"] or facts.get("from_statistics")):
+        return "Repeat the experiment with replicates."
+    return f"Delete or knock down {found.regulator.iloc[0]}, and measure its targets beside the wild type."
 
 
 def _on_regulators(regulators: pd.DataFrame, facts: Facts, several: bool) -> list[str]:
@@ -141,10 +231,10 @@ def _described(finding: pd.DataFrame, unit: str, several: bool) -> str:
     row = responding(finding).iloc[0]
     named = finding[(finding.q_value <= SIGNIFICANT) | (finding.direction == row.direction)].head(_TOGETHER)
     states = ", or ".join(
-        " or ".join(names) + (" changes" if direction == "unknown" else f" is {direction}")
+        f"{' or '.join(names)} {_state(direction, 1)}"
         for direction, names in named.groupby("direction", sort=False).regulator
     )
-    when = "" if pd.isna(row.time) else f"{row.time:g} {unit}" if unit else f"time {row.time:g}"
+    when = _when(row.time, unit)
     return f"{states}{f' in {row.condition}' * several}{f' (targets at {when})' * bool(when)}"
 
 
@@ -157,10 +247,10 @@ def _on_edges(edges: pd.DataFrame, facts: Facts) -> list[str]:
             "against them."
         ]
     lines = [
-        f"{acting:,} of the {tested} with a measured target act in these data: "
+        f"{acting:,} of the {tested} with a measured target are at work in these data: "
         f"{count.get('activates', 0):,} activate, {count.get('represses', 0):,} repress, "
         f"and the sign of {count.get('acts', 0):,} is not settled.",
-        "The others may act under other conditions.",
+        "The others may work under other conditions.",
     ]
     if len(against := edges[edges.contradicts_known_sign]):
         lines.append(

@@ -75,12 +75,16 @@ def activity_table(experiment: Experiment, regulons: Regulons, found: Responses)
     return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
 
 
-def sample_table(experiment: Experiment, regulons: Regulons, found: Responses) -> pd.DataFrame:
-    """A time 0 that several courses share is listed once."""
+def sample_tables(experiment: Experiment, regulons: Regulons, found: Responses) -> dict[str, pd.DataFrame]:
+    """The samples' activities, where a time 0 that several courses share is listed once, and their groups."""
     samples, names = pd.Index(experiment.sample_names, name="sample"), np.array(regulons.names)[found.scored]
     table = pd.DataFrame(found.estimates.by_sample.T, samples, names.tolist())
+    groups = pd.DataFrame({"condition": experiment.labels, "time": experiment.times}).iloc[experiment.group]
     repeated = pd.DataFrame({"name": samples, "sum": np.nansum(experiment.values, axis=0)}).duplicated()
-    return table[~repeated.to_numpy()].reset_index(allow_duplicates=True)
+    return {
+        name: own[~repeated.to_numpy()].reset_index(allow_duplicates=True)
+        for name, own in {"sample_activities": table, "sample_groups": groups.set_axis(samples)}.items()
+    }
 
 
 def core_network(

@@ -2,15 +2,16 @@
 const [REGULATORS, PRIOR, PROPOSALS] =
   ["regulators", "prior", "proposals"].map((role) => DATA.tables.find((table) => table.role === role));
 const COURSE_NAMES = DATA.courses.map(([at]) => DATA.conditions[at]);
+const ONE_CONDITION = new Set(DATA.conditions).size === 1; // it then has the name of its file
 const NOT_IN_PANEL = new Set(["regulator", "sign_confidence", "contradicts_known_sign"]);
 // Activities are small, so the least range is narrower than a gene's.
 const changeScale = (what) => ({ label: `${what} (log2)`, unit: `${what} (log2)`, changes: true, least: 0.2 });
 
-function seriesOf(look, values, lower, upper) {
+function seriesOf(look, what, values, lower, upper) {
   const columns = DATA.courses[look], own = (row) => row && columns.map((at) => row[at]);
   const points = columns.filter((at) => values[at] !== null).map((at) =>
     ({ time: DATA.times[at], value: values[at], more: lower ? ` (${lower[at]} to ${upper[at]})` : "" }));
-  return { name: COURSE_NAMES[look], look, times: own(DATA.times), value: own(values), lower: own(lower), upper: own(upper), points };
+  return { name: ONE_CONDITION ? what : COURSE_NAMES[look], look, times: own(DATA.times), value: own(values), lower: own(lower), upper: own(upper), points };
 }
 
 // Chosen conditions share a chart. Otherwise each has a panel, all on one scale.
@@ -18,7 +19,7 @@ function seriesOf(look, values, lower, upper) {
 function courseCharts(name, { activity, lower, upper, mrna }) {
   const every = upTo(COURSE_NAMES.length), chosen = every.length === 1 ? every : chosenConditions(COURSE_NAMES);
   const kinds = [["activity", activity, lower, upper], ["own mRNA", mrna]]
-    .map(([what, ...rows]) => ({ what, all: every.map((look) => seriesOf(look, ...rows)) }))
+    .map(([what, ...rows]) => ({ what, all: every.map((look) => seriesOf(look, what, ...rows)) }))
     .filter(({ all }) => all.some(({ points }) => points.length));
   const band = "The activity has a 95% band.";
   if (chosen.length) {
@@ -40,12 +41,12 @@ function stateTable(name, { activity, lower, upper, mrna }) {
   const rows = [...DATA.states].sort((a, b) => Math.abs(activity[b]) - Math.abs(activity[a]));
   const table = { names: ["sample", "activity", "lower", "upper", "own_mRNA"], role: "",
     columns: [DATA.conditions, activity, lower, upper, mrna] };
-  return html("div", { id: "states" }, tableView(`The activity of ${name}`, table, rows, { brief: true }),
+  return html("div", { id: "states" }, tableView(`The activity of ${name}`, table, rows, { brief: true, hidden: new Set(ONE_CONDITION ? ["sample"] : []) }),
     note("Lower and upper are the activity's 95% interval."));
 }
 
 function described(regulator) {
-  const [targets, score, q, direction, others] = ["targets", "score", "q_value", "direction", "confused_with"]
+  const [targets, score, q, direction, others] = ["targets", "score", "q_value", "peak_direction", "confused_with"]
     .map((name) => column(REGULATORS, name)[regulator]);
   if (score === null) return `Not scored: too few of its targets were measured (${targets}).`;
   const finding = q > DATA.significant ? "No response was found"

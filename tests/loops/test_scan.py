@@ -66,7 +66,9 @@ def test_the_command_saves_all_that_the_figure_needs(command, files, found, tmp_
     assert record["format_version"] and record["summary"] == found.summary
     assert tables["loops"]["p_support"].to_numpy() == pytest.approx(found.table["p_support"])
     figure = KINDS[record["kind"]]._of(read_record(folder)).plot()
-    assert figure.axes[1].get_title() == f"Discoveries: {found.facts['discoveries']} of 40"
+    assert figure.axes[0].get_title() == f"Discoveries: {found.facts['discoveries']} of 40"
+    drawn = [[text.get_text() for text in axes.texts[:3]] for axes in figure.axes[1:]]
+    assert drawn == found.table[found.table.discovery][["x", "y", "z"]].to_numpy().tolist()[:6]
     assert "--overwrite" in command("loops", "scan", *files, "-o", folder).stderr
 
 

@@ -14,7 +14,9 @@ from grnfit.network import Network
 from grnfit.network.chain import deepest_chain
 from grnfit.sem.discovery.candidates import ModelSpace, renamed
 from grnfit.sem.discovery.search import folds_of
+from grnfit.sem.result import Discovery
 from grnfit.terminal.commands import example_files
+from grnfit.writing.records import read_record
 
 SMALL = Network.from_edges([("top", "YAL034W-A"), *(("YAL034W-A", gene) for gene in "abcde")])
 
@@ -45,6 +47,19 @@ def test_the_example_is_the_papers_model(shared):
     theirs = pd.read_csv(shared / "sem" / "gal" / "population_cov.csv", index_col=0)
     ours = pd.read_csv(example_files("gal")["cov"], index_col=0)
     np.testing.assert_allclose(ours.loc[theirs.index, theirs.columns], theirs, atol=1e-6)
+
+
+def test_a_path_that_most_tied_networks_lack_is_not_solid(example):
+    found = Discovery._of(read_record(example))
+    deleted, paths = found.tables["alternatives"].deleted, found.paths
+    lacking = [
+        deleted.str.contains(f"{path}(?:;|$)").mean() > 0.5 for path in paths.source + " -> " + paths.target
+    ]
+    arrows = [patch for patch in found.plot().axes[0].patches if hasattr(patch, "get_arrowstyle")]
+    assert any(lacking) and [arrow.get_linestyle() == ":" for arrow in arrows] == list(
+        lacking | (paths.weight.abs() < 1.96 * paths.se)
+    )
+    assert len(str(found).split()) <= 120 and found._opening().headline.startswith("Simulated")
 
 
 def test_signs_are_worded_as_associations(example):

@@ -10,11 +10,14 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from grnfit.loops.rank import LEVEL
+from grnfit.page.network import shortened
 from grnfit.page.style import GREY, MARKERS, PALETTE, short
 from grnfit.results import Facts
 
 Tables = Mapping[str, pd.DataFrame]
-_MOST_ROWS = 15
+_MOST_ROWS, _MOST_LOOPS = 15, 6
+_CORNERS = {"x": (0.25, 0.88), "y": (0.72, 0.5), "z": (0.25, 0.12)}
 _DOTTED: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": ":"}
 _P_VALUE = "p-value against random regulators"
 _BOOTSTRAPS = {
@@ -128,25 +131,26 @@ def _ranks(axes: Axes, facts: Facts) -> None:
 
 
 def scan_figure(tables: Tables, facts: Facts) -> Figure:
-    """The real loops' p-values beside those of loops with shuffled targets."""
+    """The loops that were found, or else the nearest, and all p-values beside those of shuffled loops."""
     real, shuffled = (np.sort(tables[name]["p_support"].to_numpy(float)) for name in ("loops", "shuffled"))
     fdr, found = facts["fdr"], int(facts["discoveries"])
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
-    spread, tail = figure.subplots(1, 2)
-    bins = np.linspace(0, 1, 21)
+    shown = tables["loops"].head(min(found, _MOST_LOOPS) or _MOST_LOOPS // 2)
+    figure = Figure(figsize=(8.5, 3.8), layout="constrained")
+    left, right = figure.subfigures(1, 2, width_ratios=[3, 2], squeeze=False)[0]
+    tail, across = right.subplots(), 2 if len(shown) == 4 else min(len(shown), 3)
+    for place, (_, loop) in enumerate(shown.iterrows(), 1):
+        _loop(left.add_subplot(-(-len(shown) // across), across, place), loop)
+    some = f"The first {len(shown)} of the {found:,} loops found" if found > len(shown) else "The loops found"
+    left.suptitle(some if found else "No loop stands out. These come nearest, and may be noise", size=10)
     for p, colour, label in ((shuffled, GREY, "shuffled targets"), (real, PALETTE[0], "real loops")):
         if len(p):
-            shares = np.histogram(p - 1e-12, bins)[0] / len(p)  # a bin holds its upper end
-            spread.stairs(shares, bins, color=colour, linewidth=1.5)
             tail.plot(np.arange(1, len(p) + 1) / len(p), p, ".", color=colour, markersize=4, label=label)
     ranks = np.arange(1, len(real) + 1) / len(real)
     if found:
         tail.plot(ranks[:found], real[:found], ".", color=PALETTE[1], label="discoveries")
     ends = np.array([min(0.5 / len(real), 0.1), 1])
-    spread.axhline(0.05, **_DOTTED)
     tail.plot(ends, ends, **_DOTTED, label="chance")
     tail.plot(ends, fdr * ends, color=PALETTE[1], linewidth=0.8, label=f"false discovery rate {fdr:g}")
-    spread.set(xlabel=_P_VALUE, ylabel="share of loops", title="Small p-values support a loop", xlim=(0, 1))
     tail.set(xscale="log", yscale="log", xlabel="rank, as a share of the loops", ylabel=_P_VALUE)
     tail.set(xlim=(ends[0], 1.1), ylim=(facts["smallest_p"] / 2, 1.3))
     for axis in (tail.xaxis, tail.yaxis):  # the default labels are formulas, which our style shows as typed
@@ -155,6 +159,25 @@ def scan_figure(tables: Tables, facts: Facts) -> Figure:
     tail.set_title(f"Discoveries: {found:,} of {len(real):,}")
     figure.legend(loc="outside lower center", ncols=5)
     return figure
+
+
+def _loop(axes: Axes, loop: pd.Series) -> None:
+    colour = PALETTE[1] if loop.discovery else GREY
+    box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour}
+    genes = {
+        role: axes.text(*place, shortened(str(loop[role])), ha="center", va="center", bbox=box, size=8)
+        for role, place in _CORNERS.items()
+    }
+    for start, end in ("xy", "xz", "yz"):
+        arrow: dict[str, Any] = {
+            "arrowstyle": "->",
+            "linestyle": "-" if loop[f"p_{start}{end}"] <= LEVEL else ":",
+        }
+        arrow |= {"patchA": genes[start].get_bbox_patch(), "patchB": genes[end].get_bbox_patch()}
+        axes.annotate("", _CORNERS[end], _CORNERS[start], arrowprops=arrow, zorder=4)
+    axes.set_title(f"{loop['type']}, q = {loop.q:.2g}", size=9)
+    axes.set(aspect="equal")
+    axes.set_axis_off()
 
 
 FIGURES: dict[str, Callable[..., Figure]]

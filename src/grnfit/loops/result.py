@@ -1,15 +1,27 @@
 """The results of `grnfit.loops`."""
 
+import math
 from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from grnfit.errors import FitError, plural
 from grnfit.loops.rank import LEVEL
-from grnfit.results import Facts, Findings
+from grnfit.results import Abstract, Check, Facts, Findings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from grnfit.page.parts import Section
+
+_LEADING = 5
+_SIGNS: Check = (None, "Signs describe mRNA, and need not mean activation or repression.")
+_SHUFFLES: dict[str, Check] = {
+    "sound": (True, "Loops with shuffled targets score as chance would."),
+    "conservative": (True, "Loops with shuffled targets score no better than chance."),
+    "liberal": (False, "Loops with shuffled targets score too well, so the q-values are too small."),
+    "unchecked": (None, "The network has too few other targets to check the p-values."),
+}
 
 
 class LoopFindings(Findings):
@@ -42,14 +54,36 @@ class LoopFit(LoopFindings):
     kind = "loop-fit"
     table_names = ("parameters", "types", "minima", "curves", "data", "contour")
 
-    def _is_sound(self) -> bool:
-        return self.facts["converged"] != "no"
-
-    def _headline(self) -> str:
+    def _abstract(self) -> Abstract:
         types, facts = self.tables["types"], self.facts
-        tied = ", but other types fit about as well" * int(types.plausible.sum() > 1)
+        if facts["converged"] == "no":
+            failed = (False, "Do not rely on its estimates, or on its type.")
+            return Abstract(
+                "The fit did not converge.",
+                pd.DataFrame(),
+                [failed],
+                "Try more --starts, or another --lambda.",
+            )
         edges = types.edges[0].translate(str.maketrans({"X": facts["x"], "Y": facts["y"], "Z": facts["z"]}))
-        return f"The loop {'that fits best' if len(types) > 1 else 'that was fitted'}: {edges}{tied}."
+        free = self.table[self.table.note != "held"]
+        bounded, tied = (free.lower > 0) & (free.upper < math.inf), int(types.plausible.sum()) - 1
+        shown = free[bounded].head(_LEADING)
+        leading = shown[["parameter"]].join(shown[["estimate", "lower", "upper"]].map("{:.3g}".format))
+        rivals: Check = (None, f"It cannot be told from {plural(tied, 'other type')}.")
+        checks = [
+            *[rivals if tied else (True, "It fits clearly better than the other types.")] * (len(types) > 1),
+            (
+                bool(bounded.all()) or None,
+                f"The 95% interval is bounded for {bounded.sum()} of {len(free)} parameters.",
+            ),
+            *[(False, "The solved equations miss the data: raise --lambda.")]
+            * (facts["solved_fits"] == "no"),
+            _SIGNS,
+        ]
+        headline = f"Type {facts['type']} {'fits best' if len(types) > 1 else 'was fitted'}: {edges}."
+        return Abstract(
+            headline, leading, checks, "A fit is no evidence for a loop, so run `grnfit loops test`."
+        )
 
     def _methods(self) -> tuple[str, "Section"]:
         facts = self.facts
@@ -66,16 +100,34 @@ class LoopTest(LoopFindings):
     kind = "loop-test"
     table_names = ("tests",)
 
-    def _headline(self) -> str:
-        facts, said = self.facts, []
+    def _abstract(self) -> Abstract:
+        facts, checks = self.facts, list[Check]()
+        x, y, z = facts["x"], facts["y"], facts["z"]
         if "p_support" in facts:
-            how = "explain" if facts["p_support"] <= LEVEL else "do not clearly explain"
-            said.append(f"{facts['x']} and {facts['y']} {how} {facts['z']} better than random genes do.")
+            how = "explain" if (clear := facts["p_support"] <= LEVEL) else "do not clearly explain"
+            checks.append((clear or None, f"{x} and {y} {how} {z} better than random genes do."))
         if "p_lack_of_fit" in facts:
-            misses = facts["p_lack_of_fit"] <= LEVEL
-            how = "misses the data by more than" if misses else "fits the data within"
-            said.append(f"The loop's model {how} the noise.")
-        return " ".join(said)
+            how = (
+                "fits the data within"
+                if (fits := facts["p_lack_of_fit"] > LEVEL)
+                else "misses the data by more than"
+            )
+            checks.append((fits, f"The loop's model {how} the noise."))
+        if "p_paper_bootstrap" in facts:
+            checks.append((None, "The paper's bootstrap is circular, and evidence of nothing."))
+        (_, headline), *checks = checks
+        checks += [(None, line) for line in self.summary.splitlines() if line.startswith("There is no p_")]
+        checks.append((None, "No test here shows the loop's shape, or a cause."))
+        tests = {
+            "p_support": f"both -> {z}",
+            "p_xy": f"{x} -> {y}",
+            "p_xz": f"{x} -> {z}",
+            "p_yz": f"{y} -> {z}",
+        }
+        tests |= {"p_lack_of_fit": "lack of fit", "p_paper_bootstrap": "paper's bootstrap"}
+        rows = [(test, f"{facts[name]:.2g}") for name, test in tests.items() if name in facts]
+        step = f"Delete {x} or {y}, and measure {z} beside the wild type."
+        return Abstract(headline, pd.DataFrame(rows, columns=["test", "p"]), checks, step)
 
     def _methods(self) -> tuple[str, "Section"]:
         tests = {
@@ -95,13 +147,31 @@ class LoopScan(LoopFindings):
     kind = "loop-scan"
     table_names = ("loops", "untested", "shuffled")
 
-    def _headline(self) -> str:
-        found, tested = self.facts["discoveries"], plural(int(self.facts["tested"]), "loop")
+    def _abstract(self) -> Abstract:
+        facts, top = self.facts, self.table[self.table.discovery].head(_LEADING)
+        found, tested = facts["discoveries"], plural(int(facts["tested"]), "loop")
         count, verb = f"{found:,.0f}" if found else "None", "stands" if found <= 1 else "stand"
-        return f"{count} of the {tested} tested {verb} out from chance."
+        headline = (
+            f"{count} of the {tested} tested {verb} out from chance (false discovery rate {facts['fdr']:g})."
+        )
+        checks = [_SHUFFLES[facts["null_check"]]]
+        if untested := facts["loops"] - facts["tested"]:
+            checks.append((None, f"{plural(int(untested), 'loop')} could not be tested (untested.csv)."))
+        if top.empty:
+            checks.append((None, "This does not show that the loops are inactive."))
+            return Abstract(headline, top, checks, "Measure more time points, or more conditions.")
+        checks.append((None, "This shows that X or Y explains Z, and not the loop's shape."))
+        leading = (
+            top[["x", "y", "z", "type"]]
+            .assign(q=top.q.map("{:.2g}".format))
+            .rename(columns=dict(zip("xyz", "XYZ", strict=True)))
+        )
+        return Abstract(
+            headline, leading, checks, f"Run `grnfit loops fit` on {', '.join(top.iloc[0][['x', 'y', 'z']])}."
+        )
 
     def _methods(self) -> tuple[str, "Section"]:
-        caption = "The network's loops against random regulators, with shuffled loops as a control."
+        caption = "A solid arrow beats random regulators on its own, and a dotted one does not."
         signed = " as far as its known signs allowed" if self.facts.get("narrowed") else ""
         return caption, self._methods_with(
             "Each loop of the network was ranked against random pairs of regulators from "

@@ -1,6 +1,6 @@
 """Path diagrams and the scree plot. In a diagram, lengths are in points, and y runs downwards."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import networkx as nx
 import numpy as np
@@ -25,8 +25,13 @@ _MOST_COVARIANCES, _FEWEST_EIGENVALUES = 40, 30
 
 
 @styled
-def path_diagram(parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = None) -> Figure:
-    """Genes as boxes and proteins as circles, from the columns lhs, op, rhs, est, se and std_all."""
+def path_diagram(
+    parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = None, disputed: Collection[str] = ()
+) -> Figure:
+    """Genes as boxes and proteins as circles, from the columns lhs, op, rhs, est, se and std_all.
+
+    The `disputed` paths, each as "source -> target", are those that most tied networks lack.
+    """
     latents = set(parameters.loc[parameters["op"] == "=~", "lhs"])
     rows = parameters[parameters["op"].isin(["=~", "~", "~~"])]
     names = list(dict.fromkeys([*rows["lhs"], *rows["rhs"]]))
@@ -55,7 +60,10 @@ def path_diagram(parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = 
 
     weights = links["weight"].to_numpy(float)
     colours = np.where(directed, np.where(weights < 0, _NEGATIVE, _POSITIVE), GREY)
-    unsure = links["unsure"].to_numpy(bool) & directed
+    unsure = (links["unsure"] | (links["start"] + " -> " + links["end"]).isin(disputed)).to_numpy(
+        bool
+    ) & directed
+    doubt = "95% interval includes zero" + ",\nor most tied networks lack it" * bool(disputed)
     for route, pair, weight, colour, one_way, spans_zero in zip(
         layout.routes, ends.T, weights, colours, directed, unsure, strict=True
     ):
@@ -66,11 +74,11 @@ def path_diagram(parameters: pd.DataFrame, shown_as: Mapping[str, str] | None = 
         signed = (f"{weight:+.2f}".replace("-", "\N{MINUS SIGN}") for weight in weights)
         texts = [f"({text})" if spans_zero else text for text, spans_zero in zip(signed, unsure, strict=True)]
         _label(axes, layout.routes, texts, np.where(directed, colours, INK), layout.centres, box)
-    _legend(axes, not directed.all(), bool(unsure.any()), note)
+    _legend(axes, not directed.all(), doubt * bool(unsure.any()), note)
     return figure
 
 
-def network_diagram(paths: pd.DataFrame, genes: list[str], title: str) -> Figure:
+def network_diagram(paths: pd.DataFrame, genes: list[str], title: str, disputed: Collection[str]) -> Figure:
     """What a search found, without its error covariances."""
     columns = ["source", "target", "weight", "se", "standardised"]
     rows = [
@@ -80,7 +88,9 @@ def network_diagram(paths: pd.DataFrame, genes: list[str], title: str) -> Figure
     rows += [(gene, "~~", gene, 1.0, 0.0, 1.0) for gene in genes]  # so that a gene with no path is drawn too
     factors = {*paths.source, *paths.target}.difference(genes)  # each is its regulator, "_" and a letter
     shown_as = {name: f"{shortened(name[:-1].rstrip('_'))}\nfactor {name[-1]}" for name in factors}
-    figure = path_diagram(pd.DataFrame(rows, columns=["lhs", "op", "rhs", "est", "se", "std_all"]), shown_as)
+    figure = path_diagram(
+        pd.DataFrame(rows, columns=["lhs", "op", "rhs", "est", "se", "std_all"]), shown_as, disputed
+    )
     figure.suptitle(title, y=1 - 0.08 / figure.get_figheight())
     return figure
 
@@ -195,15 +205,13 @@ def _label(
         axes.text(x, y, texts[index], size=7, color=colours[index], ha="center", va="center", bbox=backing)
 
 
-def _legend(axes: Axes, covariances: bool, unsure: bool, note: str) -> None:
+def _legend(axes: Axes, covariances: bool, doubt: str, note: str) -> None:
     keys = [
-        Line2D([], [], color=_POSITIVE, label="positive association"),
-        Line2D([], [], color=_NEGATIVE, label="negative association"),
+        Line2D([], [], color=_POSITIVE, label="move together"),
+        Line2D([], [], color=_NEGATIVE, label="move oppositely"),
     ]
-    if unsure:
-        keys.append(
-            Line2D([], [], color=INK, linestyle=":", alpha=_PALE_PATH, label="95% interval includes zero")
-        )
+    if doubt:
+        keys.append(Line2D([], [], color=INK, linestyle=":", alpha=_PALE_PATH, label=doubt))
     if covariances:
         keys.append(Line2D([], [], color=GREY, linestyle="--", linewidth=0.7, label="error covariance"))
     axes.legend(handles=keys, loc="lower center", ncols=2, fontsize=FONT, title=note, title_fontsize=FONT)

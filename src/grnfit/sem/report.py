@@ -26,10 +26,11 @@ _ADVICE = {
     NEGATIVE: "A negative variance points to a wrong model, or to too few profiles for so weak a signal.",
     BEYOND_ONE: "A correlation beyond 1 often means that two latents are one.",
 }
+CAPTION = "A dotted path, with its weight in brackets, is not settled."
 PATHS = (
     "Each path points the way that the model has it. Its sign is an association: the two ends move together "
     "(positive) or against each other (negative). A pale dotted path, with its weight in brackets, has a 95% "
-    "interval that includes zero: the data do not show that it exists.\n\n"
+    "interval that includes zero, or most tied networks lack it: the data do not show that it exists.\n"
     "Key to the words and tables on this page:\n"
     "Factor, or latent: something unmeasured that makes genes move together, such as an active protein. A "
     "search names the factors behind a regulator's targets after it, with _A and _B.\n"
@@ -58,10 +59,10 @@ _ASSUMPTIONS = (
 )
 
 
-def methods(done: str, version: str, seed: int) -> "Section":
+def methods(done: str, version: str, seed: int, key: str = "") -> "Section":
     from grnfit.page.parts import Section
 
-    text = [f"{done} The analysis used grnfit {version}, with seed {seed}.", _ASSUMPTIONS]
+    text = [f"{done} The analysis used grnfit {version}, with seed {seed}.", _ASSUMPTIONS, *key.splitlines()]
     return Section("Methods", text, references=[ABURATANI])
 
 

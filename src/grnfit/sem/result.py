@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
-from grnfit.errors import plural
-from grnfit.results import Findings
+from grnfit.errors import listing, plural
+from grnfit.numerics import confidence
+from grnfit.results import Abstract, Check, Findings
 from grnfit.sem import report
-from grnfit.sem.constants import REJECTED
+from grnfit.sem.constants import GOOD_CFI, GOOD_RMSEA, REJECTED
 from grnfit.sem.discovery.search import Procedure
 from grnfit.sem.moments import Likelihood
 from grnfit.writing.formats import ARCHIVE, RECORD
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from grnfit.page.parts import Section
+
+_LEADING = 5
+_SIGNS: Check = (None, "Signs need not mean activation or repression.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,15 +69,33 @@ class SemFit(Findings):
             figure.suptitle("Improper fit: do not rely on these weights")
         return figure
 
-    def _is_sound(self) -> bool:
-        return self.facts["proper"]
-
-    def _headline(self) -> str:
-        negation = "do not " * int(self.facts["pvalue"] > REJECTED)
-        return f"The data {negation}reject this model." if self.facts["df"] else ""
+    def _abstract(self) -> Abstract:
+        facts, rows = self.facts, self.parameters[self.parameters.op.isin(["=~", "~"])]
+        if not facts["proper"]:
+            headline = "This fit is improper or did not converge. Do not rely on its estimates."
+            return Abstract(headline, pd.DataFrame(), [(False, facts["problems"])], "Simplify the model.")
+        paths = (rows.lhs + " -> " + rows.rhs).where(rows.op == "=~", rows.rhs + " -> " + rows.lhs)
+        leading = _strongest(paths, rows.std_all)
+        if not facts["df"]:
+            headline = "The model has no degrees of freedom, so its fit cannot be tested."
+            return Abstract(headline, leading, [_SIGNS], "Add genes, or remove a path.")
+        kept, close = facts["pvalue"] > REJECTED, facts["cfi"] > GOOD_CFI and facts["rmsea"] < GOOD_RMSEA
+        measures = f"CFI {facts['cfi']:.3f}, RMSEA {facts['rmsea']:.3f}"
+        misfit = f"The misfit is {'small' if close else 'not small'} ({measures})."
+        test = f"chi-square {facts['chisq']:.1f} on {facts['df']} df"
+        return Abstract(
+            f"The data {'do not ' * bool(kept)}reject this model ({test}).",
+            leading,
+            [(True if close else None if kept else False, misfit), _SIGNS],
+            "Fit a rival model, since others may fit as well."
+            if kept
+            else "See modification_indices.csv for what the model lacks.",
+        )
 
     def _methods(self) -> tuple[str, "Section"]:
-        return report.PATHS, report.methods(self._done(), self.facts["version"], self.facts["seed"])
+        return report.CAPTION, report.methods(
+            self._done(), self.facts["version"], self.facts["seed"], report.PATHS
+        )
 
     def _done(self) -> str:
         return (
@@ -98,15 +121,36 @@ class Discovery(SemFit):
         from grnfit.sem.figures import network_diagram
 
         genes = [self.tables["stages"]["regulator"].iloc[0], *self.tables["targets"]["gene"]]
-        return network_diagram(self.paths, genes, f"The network found: a {self.facts['network_fit']} fit")
+        return network_diagram(
+            self.paths, genes, f"The network found: a {self.facts['network_fit']} fit", self._disputed()
+        )
 
-    def _headline(self) -> str:
-        how = "well" if self.facts["network_fit"] == "good" else "poorly"
-        factors = plural(self.facts["factors"], "unmeasured factor")
-        found = f"A network with {factors} fits the genes of the chain {self.facts['chain']} {how}."
-        rivals = plural(len(self.tables["alternatives"]), "other network")
-        tied = f" It is nearly tied with {rivals}, so not every path is settled."
-        return found + tied * bool(len(self.tables["alternatives"]))
+    def _disputed(self) -> list[str]:
+        """The paths that most tied networks lack."""
+        deleted = self.tables["alternatives"].deleted
+        lacking = Counter(path for paths in deleted for path in paths.split("; ") if path)
+        return [path for path, count in lacking.items() if 2 * count > len(deleted)]
+
+    def _abstract(self) -> Abstract:
+        facts, paths, good = self.facts, self.paths, self.facts["network_fit"] == "good"
+        names, rivals = paths.source + " -> " + paths.target, len(self.tables["alternatives"])
+        settled = ~names.isin(self._disputed()) & (paths.weight.abs() >= confidence.Z * paths.se)
+        misfit = f"CFI is {facts['network_cfi']:.3f}, and RMSEA {facts['network_rmsea']:.3f}."
+        tied = f"Nearly tied with {plural(rivals, 'other network')}; paths in doubt: {sum(~settled)}."
+        checks = [
+            *[(False, "The final fit is improper. Do not rely on its estimates.")] * (not facts["proper"]),
+            (good, misfit),
+            (None, tied) if rivals else (True, "The search met no other network that fits as well."),
+            _SIGNS,
+        ]
+        factors = plural(facts["factors"], "unmeasured factor")
+        headline = f"A network with {factors} fits the chain {facts['chain']} {'well' if good else 'poorly'}."
+        step = (
+            "Test the paths on new profiles."
+            if "bootstrap" in self.tables
+            else "Add --bootstrap 100 to see which paths recur."
+        )
+        return Abstract(headline, _strongest(names[settled], paths.standardised[settled]), checks, step)
 
     def _done(self) -> str:
         return (
@@ -133,12 +177,27 @@ class FactorAnalysis(Findings):
 
         return scree_plot(self.tables["eigenvalues"], self.facts["factors"])
 
-    def _is_sound(self) -> bool:
-        return self.facts["converged"] and not (self.table.communality >= 1).any()
-
-    def _headline(self) -> str:
-        factors = plural(self.facts["factors"], "factor")
-        return f"With {factors}, {self.table.communality.mean():.0%} of the variance is explained."
+    def _abstract(self) -> Abstract:
+        loadings, shares = self.loadings, self.table.communality
+        genes, count = loadings.shape
+        proper = bool(self.facts["converged"]) and not (shares >= 1).any()
+        faults = {
+            "This solution is improper or did not converge. Do not rely on it.": not proper,
+            f"{genes} genes cannot determine {count} factors.": (genes - count) ** 2 < genes + count,
+        }
+        checks: list[Check] = [(False, fault) for fault, found in faults.items() if found]
+        rows = [(name, listing(own.abs().nlargest(3).index)) for name, own in loadings.items()]
+        step = (
+            "Write the factors as a model for `grnfit sem fit`."
+            if count
+            else "Add profiles, or choose other genes."
+        )
+        return Abstract(
+            f"With {plural(count, 'factor')}, {shares.mean():.0%} of the variance is explained.",
+            pd.DataFrame(rows[:_LEADING], columns=["factor", "leading genes"]),
+            checks or [(True, "The solution is proper.")] * bool(count),
+            "Ask for fewer --factors." if checks else step,
+        )
 
     def _methods(self) -> tuple[str, "Section"]:
         done = (
@@ -147,6 +206,11 @@ class FactorAnalysis(Findings):
             "as in Aburatani (2011)."
         )
         return report.SCREE, report.methods(done, self.facts["version"], self.facts["seed"])
+
+
+def _strongest(paths: pd.Series, weights: pd.Series) -> pd.DataFrame:
+    top = weights.astype(float).abs().nlargest(_LEADING).index
+    return pd.DataFrame({"path": paths[top], "standardised weight": weights[top].map("{:+.2f}".format)})
 
 
 KINDS: dict[str, type[Findings]] = {kind.kind: kind for kind in (SemFit, Discovery, FactorAnalysis)}

@@ -181,8 +181,8 @@ def test_the_heat_map_has_every_responder():
 
 
 def test_plot_chooses_regulators_and_conditions(found):
-    axes = found.plot(["TF5", "TF0"], "weak").axes[0]
-    assert [label.get_text().split()[0] for label in axes.get_yticklabels()] == ["TF5", "TF0"]
+    axes = found.plot(["TF5", "TF10"], "weak").axes[0]
+    assert [label.get_text().split()[0] for label in axes.get_yticklabels()] == ["TF5", "TF10"]
     assert axes.images[0].get_array().shape[1] == found.activities.query("condition == 'weak'").time.nunique()
     with pytest.raises(grnfit.InputError, match="No condition is named week"):
         found.plot(conditions="week")

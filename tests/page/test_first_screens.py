@@ -21,7 +21,7 @@ COVARIANCE = ("--cov", example_files("gal")["cov"], "--n", 4013)
 )
 def test_the_finding_comes_first(command, visit, tmp_path, monkeypatch, arguments):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "model.lav").write_text("F =~ GAL1 + GAL2 + GAL7 + GAL10")
+    (tmp_path / "model.lav").write_text("F =~ GAL1 + GAL2 + GAL7 + GAL3")
     printed = command(*arguments, "-o", folder := tmp_path / "out").stdout
     assert len(printed.split()) <= 130 and "Next: " in printed
     page = visit(folder)

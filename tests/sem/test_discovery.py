@@ -57,7 +57,7 @@ def test_a_path_that_most_tied_networks_lack_is_not_solid(example):
     ]
     arrows = [patch for patch in found.plot().axes[0].patches if hasattr(patch, "get_arrowstyle")]
     assert any(lacking) and [arrow.get_linestyle() == ":" for arrow in arrows] == list(
-        lacking | (paths.weight.abs() < 1.96 * paths.se)
+        np.array(lacking) | (paths.weight.abs() < 1.96 * paths.se)
     )
     assert len(str(found).split()) <= 120 and found._opening().headline.startswith("Simulated")
 

@@ -38,9 +38,9 @@ def test_shapes_and_weights_are_all_there_and_apart():
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
-def test_the_legend_speaks_of_associations():
+def test_the_legend_claims_no_activation():
     labels = [text.get_text() for text in diagram(CYCLE).get_legend().get_texts()]
-    assert labels == ["positive association", "negative association", "error covariance"]
+    assert labels == ["move together", "move oppositely", "error covariance"]
 
 
 @pytest.mark.parametrize(

@@ -66,10 +66,11 @@ _EDGE_COLUMNS = [
 
 def opening(page: Page, tables: Mapping[str, pd.DataFrame], facts: Facts) -> Page:
     regulators = tables["regulators"]
+    test = advice(regulators, facts)
     cards = {
         "How sure is this?": _reasons(regulators, facts),
         **findings(tables, facts),
-        "What would test it?": [advice(regulators, facts)],
+        "What would test it?": [test] * (test != page.next_step),
     }
     files = listing(re.findall(r"(?:^|; )(.+?) \(SHA-256 \w+\)", facts["inputs"]), 3)
     cards["How sure is this?"] += [f"The files read were {files}."] * bool(files)

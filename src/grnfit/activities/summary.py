@@ -54,7 +54,7 @@ def _contrasts(activities: pd.DataFrame) -> int:
 
 def headline(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     """The two strongest findings, from two conditions where there are several, and the count."""
-    regulators, several = tables["regulators"], _contrasts(tables["activities"]) > 1
+    regulators, several = tables["regulators"], tables["activities"].condition.nunique() > 1
     if (leaders := _leaders(regulators)).empty:
         return _count(regulators, facts)
     named = leaders.head(_LEADING).sort_values("condition", key=pd.Series.duplicated, kind="stable").head(2)

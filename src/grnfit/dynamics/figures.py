@@ -32,30 +32,40 @@ _PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW, _LETTER = 2.3, 1.8, 0.2, 0.08  # inche
 _MOST_STRIPES, _SIGNIFICANT = 8, 0.05
 _MOST_REGULATORS = 48  # of a large network: so many can be read across a page
 _MOST_EDGES = 60
-_MOST_COLUMNS, _CLEAREST, _MOST_UNTIMED = 6, 3, 8
+_MOVES = dict(zip(ASSOCIATIONS, ("follows its mRNA", "opposes its mRNA"), strict=True))
+BRIEF_COLUMNS, _MOST_COLUMNS, _CLEAREST, _MOST_UNTIMED = 3, 6, 3, 8
 
 
 @styled
-def activities_figure(fit: LatentFit, regulators: Sequence[str] | None = None) -> Figure:
+def activities_figure(
+    fit: LatentFit,
+    regulators: Sequence[str] | None = None,
+    conditions: Sequence[str] | None = None,
+    brief: bool = False,
+) -> Figure:
     """A column for each regulator and condition, with the activity above the clearest targets.
 
     By default, the leading regulators where they change most. Those that are named get more conditions.
     """
     table = regulator_table(fit)
     leading = table.regulator[table.direction != "none"].tolist() or table.regulator.tolist()
-    shown = list(dict.fromkeys(map(fit.network.find, regulators))) if regulators else leading[:_MOST_COLUMNS]
+    most, rows = (BRIEF_COLUMNS, 2) if brief else (_MOST_COLUMNS, _CLEAREST)
+    shown = list(dict.fromkeys(map(fit.network.find, regulators))) if regulators else leading[:most]
     if idle := [gene for gene in shown if gene not in fit.acting]:
         raise InputError(f"{idle[0]} regulates no gene of this network, so it has no activity.")
-    room = _MOST_CONDITIONS if regulators else _MOST_COLUMNS // len(shown)
+    room = _MOST_CONDITIONS if regulators else most // len(shown)
     named = dict(zip(table.regulator, table.condition, strict=True))
-    columns = [(gene, one) for gene in shown for one in sorted(_compared(fit, gene, named[gene])[:room])]
-    edges = _clearest_edges(fit).groupby("regulator").head(_CLEAREST)
+    groups = {gene: _compared(fit, gene, named[gene], conditions) for gene in shown}
+    columns = [(gene, one) for gene in shown for one in sorted(groups[gene][: None if conditions else room])]
+    edges = _clearest_edges(fit).groupby("regulator").head(rows)
 
     across, blocks = min(len(columns), _MOST_COLUMNS), -(-len(columns) // _MOST_COLUMNS)
-    figure = Figure(figsize=(max(1.9 * across + 0.4, 6.5), 5.8 * blocks), layout="constrained")
-    heights = ([1.5] + [1] * _CLEAREST) * blocks
+    figure = Figure(
+        figsize=(max(1.9 * across + 0.4, 7), (3.9 if brief else 5.8) * blocks), layout="constrained"
+    )
+    heights = ([1.5] + [1] * rows) * blocks
     grid = figure.subplots(len(heights), across, squeeze=False, height_ratios=heights)
-    stacks = grid.reshape(blocks, -1, across).swapaxes(1, 2).reshape(-1, 1 + _CLEAREST)
+    stacks = grid.reshape(blocks, -1, across).swapaxes(1, 2).reshape(-1, 1 + rows)
     first: dict[str, list[Axes]] = {}
     for (gene, strains), stack in zip(columns, stacks, strict=False):
         own = edges[edges.regulator == gene]
@@ -65,10 +75,13 @@ def activities_figure(fit: LatentFit, regulators: Sequence[str] | None = None) -
                 panel.sharey(like)
         _draw_activity(fit, gene, own.target.tolist(), strains, panels)
         for panel, edge in zip(panels[1:], own.itertuples(), strict=True):
-            verb = f"{edge.verdict} " if edge.called else "not called: "
+            verb = f"{edge.verdict} " if edge.called else "unsure: "
             panel.set_title(f"{verb}{shortened(edge.target)}", size=8, pad=2, x=1, ha="right")
+            panel.set_ylabel("log2 mRNA", size=8)
     for panel in grid.flat:
         panel.set_visible(panel.has_data())
+    if brief:
+        return figure
     drawn = {
         "regulators": (shown, fit.acting),
         "conditions": ({one for _, some in columns for one in some}, fit.knots.times_of),
@@ -80,7 +93,6 @@ def activities_figure(fit: LatentFit, regulators: Sequence[str] | None = None) -
     ]
     title = "Activities" + ", with 95% bands," * bool(fit.uncertainty) + " above their clearest targets"
     figure.suptitle(title + f"\n({', '.join(parts)})" * bool(parts))
-    figure.supylabel("targets' log2 levels: measured (points) and fitted", size=9)
     return figure
 
 
@@ -93,7 +105,7 @@ def _clearest_edges(fit: LatentFit) -> pd.DataFrame:
     return edges[tested].sort_values(["called", "size"], ascending=False)
 
 
-def _compared(fit: LatentFit, gene: str, first: str) -> list[list[int]]:
+def _compared(fit: LatentFit, gene: str, first: str, chosen: Sequence[str] | None) -> list[list[int]]:
     """Groups of conditions: each course with the gene's own mutants, and then all that have no time.
 
     After the condition named `first` come those with such a mutant, then wild types by their change.
@@ -102,7 +114,8 @@ def _compared(fit: LatentFit, gene: str, first: str) -> list[list[int]]:
     groups: dict[int, list[int]] = {}
     for number, series in enumerate(conditions):
         usual = int(fit.knots.wild_types[number]) if gene in series.perturbed else number
-        groups.setdefault(usual if series.is_course else -1, []).append(number)
+        if not chosen or series.name in chosen:
+            groups.setdefault(usual if series.is_course else -1, []).append(number)
     ranks = {}
     for usual, group in groups.items():
         group.sort(key=lambda one: (one != usual, bool(conditions[one].perturbed)))
@@ -159,7 +172,8 @@ def _draw_activity(
     where = f"\n{short(conditions[0].name)}" * (timed and len(fit.expression.conditions) > 1)
     top.set_title(shortened(gene) + where, size=9.5, weight="bold")
     top.set_ylabel(
-        "activity (direction unknown)" if unknown else "activity" if latent else "log2 change of mRNA", size=8
+        "activity\n(direction unknown)" if unknown else "activity" if latent else "log2 change\nof mRNA",
+        size=8,
     )
     if timed and len(strains) > 1:
         top.legend(fontsize=7.5, handlelength=1)
@@ -175,15 +189,17 @@ def _draw_activity(
 
 
 @styled
-def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
+def curves_figure(
+    fit: Estimate, genes: Sequence[str] | None = None, chosen: Sequence[str] | None = None
+) -> Figure:
     """By default all genes, or in a large network the chief regulators or, with activities, targets.
 
     Time courses come first, and then any steady states, as measured against fitted.
     """
     network, conditions = fit.network, fit.expression.conditions
     shown = [network.find(gene) for gene in genes] if genes else _leading_genes(fit)
-    courses = [series for series in conditions if series.is_course]
-    any_steady = any(np.isinf(series.times).any() for series in conditions)
+    courses = [series for series in conditions if series.is_course and (not chosen or series.name in chosen)]
+    any_steady = not chosen and any(np.isinf(series.times).any() for series in conditions)
     columns = min(len(shown), int(np.ceil(np.sqrt(len(shown)) * 1.1)))
     width, names = max(columns * _PANEL_WIDTH + 0.7, 7.0), _short_names(courses[:_MOST_CONDITIONS])
     per_row = max(int(width / (0.7 + _LETTER * max(map(len, names), default=0))), 1)
@@ -192,19 +208,23 @@ def curves_figure(fit: Estimate, genes: Sequence[str] | None = None) -> Figure:
     figure = Figure(figsize=(width, sum(heights)))
     blocks = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
     part = f": {len(shown)} of {len(network.genes):,} genes" if len(shown) < len(network.genes) else ""
-    scale = fit.expression.scale.replace("-", " ")
+    scale = value_label(fit)
     if courses:
         panels = _panels(fit, blocks[0], shown, columns, legend_rows[0])
-        keys = dict(zip(names, _draw_courses(fit, courses, panels), strict=True))
+        keys = dict(zip(names, draw_courses(fit, courses, panels), strict=True))
         bands = ", with 95% bands" + (" for the first series" if len(courses) > _MOST_BANDS else "")
         some = f" (the first {len(keys)} of {len(courses)} conditions)" if len(keys) < len(courses) else ""
-        title = f"Measurements (points) and fitted curves{bands if fit.uncertainty else ''}{part}{some}"
+        title = f"Measurements (points) and model curves{bands if fit.uncertainty else ''}{part}{some}"
         _label(blocks[0], title, fit.expression.time_label, scale, keys, per_row)
     if any_steady:
         panels = _panels(fit, blocks[-1], shown, columns, 1)
-        keys = _draw_steady_states(fit, panels)
+        keys = draw_steady_states(fit, panels)
         _label(blocks[-1], f"Steady states{part}", fitted_label(fit), f"measured ({scale})", keys, 2)
     return figure
+
+
+def value_label(fit: Estimate) -> str:
+    return "normalised " * fit.expression.scale.counted + fit.expression.scale.unit
 
 
 def _panels(
@@ -240,7 +260,7 @@ def gene_marks(fit: Estimate) -> dict[str, list[str]]:
     table = gene_table(fit).set_index("gene")
     flags = {"follows its data": table.follows_data, "badly fitted": table.badly_fitted}
     if isinstance(fit, LatentFit):
-        flags = {"acts through its mRNA": table.follows_data, "not measured": table.rmse.isna()}
+        flags = {"read from its mRNA": table.follows_data, "not measured": table.rmse.isna()}
     return {gene: [mark for mark, flagged in flags.items() if flagged[gene]] for gene in table.index}
 
 
@@ -267,7 +287,7 @@ def _short_names(courses: list[Condition]) -> list[str]:
     return names
 
 
-def _draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
+def draw_courses(fit: Estimate, courses: list[Condition], panels: list[tuple[str, Axes]]) -> list[Line2D]:
     genes, keys = fit.network.genes, []
     for index, series in enumerate(courses[:_MOST_CONDITIONS]):
         colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
@@ -298,7 +318,7 @@ def _widened(low: float, high: float, scale: Scale) -> tuple[float, float]:
     return min(low, middle - 0.5), max(high, middle + 0.5)
 
 
-def _draw_steady_states(fit: Estimate, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
+def draw_steady_states(fit: Estimate, panels: list[tuple[str, Axes]]) -> dict[str, Line2D]:
     (measured, fitted, mutant), keys = fit.steady_states(), {}
     for gene, panel in panels:
         row = fit.network.genes.index(gene)
@@ -366,9 +386,10 @@ def stripes_of(fit: Estimate) -> Stripes | None:
         return None
     shown = later[np.linspace(0, later.size - 1, min(later.size, _MOST_STRIPES)).round().astype(int)]
     change, p = change[:, shown], p[:, shown]
-    unit = f" {fit.expression.time_unit or ''}".rstrip()
+    unit = f" (in {expression.time_unit})" * bool(expression.time_unit)
+    where = f" in {series.name}" * (len(expression.conditions) > 1)
     caption = (
-        f"Stripes show each gene's measured change from time {start:g} in {series.name}, at times "
+        f"Stripes show each gene's measured change from time {start:g}{where}, at "
         f"{', '.join(f'{time + start:g}' for time in times[shown])}{unit}: green is up, and purple down. "
     ) + (
         "Grey is not significant (moderated t test, p ≥ 0.05), or not measured."
@@ -383,28 +404,38 @@ def stripes_of(fit: Estimate) -> Stripes | None:
     return Stripes(change, caption)
 
 
+def ranked_edges(fit: Estimate) -> pd.DataFrame:
+    """The surest kind first: a large weight that means nothing must not crowd out a known sign."""
+    edges = edge_table(fit)
+    kinds = edge_kinds(edges.verdict, edges.association)
+    size = edges.weight.abs().where(kinds != "undetermined", edges.association_confidence)
+    edges = edges.assign(kind=kinds, layer=[EDGE_STYLES[kind].layer for kind in kinds], size=size)
+    return edges.sort_values(["layer", "size"], ascending=False).drop(columns=["layer", "size"])
+
+
 @styled
 def weights_figure(fit: Estimate) -> Figure:
-    every = edge_table(fit)
-    every["kind"] = edge_kinds(every.verdict, every.association)
-    # A large weight that means nothing must not crowd out a call.
-    ranked = every.assign(layer=[EDGE_STYLES[kind].layer for kind in every.kind], size=every.weight.abs())
-    edges = ranked.sort_values(["layer", "size"], ascending=False)[:_MOST_EDGES].sort_values("weight")
+    edges = ranked_edges(fit)[:_MOST_EDGES].sort_values("weight")
     figure = Figure(figsize=(7, 1.7 + 0.19 * len(edges)), layout="constrained")
+    axes = draw_weights(fit, figure, edges)
+    if len(edges) < len(fit.network.edges):
+        axes.set_title(f"{len(edges)} of {len(fit.network.edges):,} weights: the clearest")
+    return figure
+
+
+def draw_weights(fit: Estimate, figure: Figure | SubFigure, edges: pd.DataFrame) -> Axes:
+    """Rows of `ranked_edges`, from the bottom up."""
     axes, rows = figure.subplots(), np.arange(len(edges))
     for kind, look in EDGE_STYLES.items():
         if (chosen := (edges.kind == kind).to_numpy()).any():
             style: dict[str, Any] = {"color": look.colour, "alpha": look.opacity}
             width = 2.4 if kind in CALLS else 1.3
             axes.hlines(rows[chosen], edges.lower[chosen], edges.upper[chosen], linewidth=width, **style)
-            face = "white" if look.hollow else look.colour
-            axes.plot(edges.weight[chosen], rows[chosen], "o", mfc=face, ms=3.5 + width, label=kind, **style)
+            face, label = "white" if look.hollow else look.colour, _MOVES.get(kind, kind)
+            axes.plot(edges.weight[chosen], rows[chosen], "o", mfc=face, ms=3.5 + width, label=label, **style)
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     axes.set_yticks(rows, [f"{shortened(e.regulator)} → {shortened(e.target)}" for e in edges.itertuples()])
     axes.set(xlabel="weight" + ", with its 95% interval" * bool(fit.uncertainty), ylim=(-1, len(edges)))
-    if len(edges) < len(every):
-        kept = ", keeping calls and associations first" * bool(set(edges.kind) & {*CALLS, *ASSOCIATIONS})
-        axes.set_title(f"{len(edges)} of {len(every):,} weights: the largest{kept}")
     if fit.uncertainty and len(edges):
-        figure.legend(loc="outside lower center", ncols=3)
-    return figure
+        figure.legend(loc="outside lower center", ncols=2, fontsize=8)
+    return axes

@@ -166,13 +166,40 @@ class Result(BaseResult, Estimate):
 
         return fitted_graph(self)
 
+    def plot(
+        self, regulators: Sequence[str] | None = None, conditions: Sequence[str] | None = None
+    ) -> "Figure":
+        """The finding: the leading activities above their targets, or else the clearest edges.
+
+        Args:
+            regulators: Those to draw, in place of the leading ones.
+            conditions: Those to draw them in.
+        """
+        from grnfit.dynamics.report.pictures import finding_picture
+
+        chosen = [conditions] if isinstance(conditions, str) else conditions
+        return self.common_names.in_figure(finding_picture(self, self._genes(regulators), chosen)[0])
+
+    def plot_knockout(self, gene: str, condition: str | None = None) -> "Figure":
+        """The genes that the loss of `gene` changes most surely, beside the wild type.
+
+        Args:
+            condition: Where it is lost. By default, as `simulate` chooses.
+        """
+        from grnfit.dynamics.report.pictures import KnockoutPrediction
+
+        found = KnockoutPrediction.of(self, self.find(gene), condition)
+        for sentence in filter(None, [*found.caveats, failure(self)]):
+            notices.warning(sentence)
+        return self.common_names.in_figure(found.plot())
+
     def plot_activities(self, regulators: Sequence[str] | None = None) -> "Figure":
         """Each regulator's activity above its clearest targets. By default, those of the leading ones."""
         from grnfit.dynamics.figures import activities_figure
 
         if not isinstance(self, LatentFit):
             raise InputError(
-                "This fit has no activities: every regulator acts through its mRNA. Use plot_curves()."
+                "This fit has no activities: every regulator is read from its mRNA. Use plot_curves()."
             )
         return self.common_names.in_figure(activities_figure(self, self._genes(regulators)))
 

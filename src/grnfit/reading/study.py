@@ -27,7 +27,7 @@ from grnfit.reading.networks import as_bounds
 from grnfit.reading.options import FitInputs, GenomeInputs, Table
 from grnfit.reading.parameters import named_settings, read_settings, settings_in_use
 from grnfit.reading.rates import network_rates, rate_settings, read_rates
-from grnfit.reading.stimulus import read_window, with_treatments
+from grnfit.reading.stimulus import in_time_unit, read_window, with_treatments
 from grnfit.reading.tables import Request, Source
 from grnfit.reading.workbook import Workbook, read_workbook
 from grnfit.writing.formats import DATA
@@ -295,10 +295,11 @@ def gather(
         raise InputError(
             "Give expression data as well as the network, or the path of a GRNmap workbook alone."
         )
-    trust = options.pop("trust", None)
+    trust, unit = options.pop("trust", None), options.pop("time_unit", None)
     refuse_activities(options, "A workbook is fitted as GRNmap does")
     if idle := given(FitInputs, {**options, "regulators": None}):
         raise InputError(f"A workbook holds all of its own input, so leave out: {listing(idle)}.")
     workbook = read_workbook(network)
     named = [trust] if isinstance(trust, str) else trust or ()
-    return replace(workbook.study, trusted=tuple(map(workbook.study.network.find, named))), workbook
+    study, trusted = workbook.study, tuple(map(workbook.study.network.find, named))
+    return replace(study, expression=in_time_unit(study.expression, unit), trusted=trusted), workbook

@@ -23,9 +23,12 @@ def test_names_stay_text(visit, saved, fitted):
     page, genes = visit(saved), list(fitted.problem.network.genes)
     assert page.locator("#curves figcaption").all_text_contents() == genes
     assert page.locator("#network #node-0 text").text_content() == "<script>"
-    assert f"{genes[0]} activates {genes[1]}" in page.locator("#finding").inner_text()
-    assert page.locator("#curves .legend").inner_text().strip() == "<b>wt</b>"
-    assert (page.locator("script").count(), page.locator("img, b").count()) == (2, 0)
+    assert f"{genes[0]} activates {genes[1]}" in page.locator("#finding").text_content()
+    assert page.locator("#curves .legend").inner_text().strip() == "all samples"
+    assert (page.locator("script").count(), page.locator("img, b").count()) == (
+        2,
+        page.locator(".figure img").count(),
+    )
 
 
 def test_choosing_a_gene_shows_its_data_and_edges(visit, saved, fitted):
@@ -86,7 +89,7 @@ def test_a_large_regression_is_summarised_by_regulator(visit, tmp_path):
     assert (
         "ridge regression" in text and "Zhang" in text and "differential" not in text and "floor" not in text
     )
-    assert "associations only" in page.inner_text(".headline") and not re.search("activates|represses", text)
+    assert "only which genes move together" in text and not re.search(r"G\d+ (activates|represses)", text)
 
 
 @pytest.mark.parametrize(

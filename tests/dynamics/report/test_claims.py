@@ -27,12 +27,11 @@ def with_control(result, p):
 
 def test_an_association_is_a_hypothesis_and_never_a_call(unanchored):
     regulator, target = unanchored.problem.network.edges[0]
-    _, established, associated, advice, missing = cards_of(unanchored).values()
-    assert established == "No activation or repression is established for any of the 3 edges."
-    assert f"{target} moves with {regulator}" in associated
-    assert all(reason in missing for reason in unanchored.edges.reason) and "anchor" in missing
-    assert "against the wild type" in advice
-    assert "activates" not in unanchored._repr_html_() and "represses" not in unanchored._repr_html_()
+    page, edges = opening(unanchored, unanchored.edges), cards_of(unanchored)["What is known of the edges"]
+    assert page.headline.startswith("The data do not show whether any of the 3 edges")
+    assert f"{target} moves with {regulator}" in edges
+    assert all(reason in edges for reason in unanchored.edges.reason) and "--trust" in edges
+    assert f"{regulator} activates" not in edges and "activates" not in set(page.leading.effect)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +40,7 @@ def test_an_association_is_a_hypothesis_and_never_a_call(unanchored):
 def test_legends_tell_calls_from_associations(fitted, unanchored, draw):
     assert "activates" in words_in(draw(fitted))
     words = words_in(draw(unanchored))
-    assert "positive association" in words and not words & {"activates", "represses"}
+    assert words & {"positive association", "follows its mRNA"} and not words & {"activates", "represses"}
 
 
 def test_untested_weights_are_not_drawn_as_calls(fitted):
@@ -68,22 +67,21 @@ def test_what_is_sure_is_drawn_boldest_whatever_the_weights():
 def test_no_effect_is_established_and_not_missing(fitted):
     verdict = np.array(["activates", "no effect", "undetermined"])
     cards = cards_of(replace(fitted, calls=replace(fitted.calls, verdict=verdict)))
-    assert "1 of the 3 edges: 1 activation." in cards["What is established?"]
-    assert "no effect large enough to matter (1 edge)" in cards["What is established?"]
-    assert cards["Why are edges undetermined?"].startswith("1 edge could still")
+    for words in ("sign is shown for 1 edge", "Too weak to matter (1 edge)", "1 edge could still"):
+        assert words in cards["What is known of the edges"]
 
 
 def test_a_result_with_no_calls_asks_for_a_new_fit(unanchored):
     old = replace(unanchored, calls=None)
-    assert cards_of(old)["What to do next?"].count("Fit again first") == 1
+    assert opening(old, old.edges).next_step.startswith("Fit again first")
     methods = fit_methods(old).text[0]
-    assert "no anchor was looked for" in methods and "shuffles" not in methods
+    assert "No edge was tested" in methods and "shuffles" not in methods
 
 
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        ({}, ["settled before time 0", "as a baseline"], ["suddenly"]),
+        ({}, ["settled before time 0", "as a baseline", "included in this page's curves"], ["suddenly"]),
         ({"deletion": "sudden"}, ["removed suddenly"], ["settled"]),
         ({"objective": "paper"}, ["removed suddenly"], ["settled", "baseline"]),
     ],

@@ -31,7 +31,7 @@ def test_stripes_of_levels_are_against_the_first_time_and_untested_without_repli
     )
     stripes = stripes_of(grnfit.fit(grnfit.Network(genes, (genes,)), expression, starts=1, uncertainty=False))
     assert stripes.values == pytest.approx(np.array([[1, 2], [0, -2]]))
-    assert "from time 5 in wt, at times 10, 20" in stripes.caption and "no replicates" in stripes.caption
+    assert "from time 5, at 10, 20" in stripes.caption and "no replicates" in stripes.caption
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_given_sign_is_no_finding(awkward, tmp_path):
     sign = grnfit.Parameter("weight", gene=target, regulator=regulator, lower=0)
     grnfit.fit(*awkward, parameters=[sign], starts=2).save(tmp_path)
     text = text_of(tmp_path)
-    assert "of the 2 edges left open" in text and "The sign of 1 edge was given." in text
+    assert "of 1 edge was given, and is no finding" in text and "The sign of 1 edge was given." in text
     assert f"{regulator} activates {target}" not in text
 
 

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import grnfit
+from grnfit.dynamics.analyze.questions.random_networks import _verdict
+from grnfit.dynamics.report.checks import all_checks, verdict
 from grnfit.dynamics.report.opening import opening
-from grnfit.dynamics.report.page import _edges_shown, fit_page
+from grnfit.dynamics.report.page import fit_page
 from grnfit.dynamics.result import KINDS
 
 
@@ -68,9 +70,22 @@ def ranked(p, count):
 def test_the_worst_check_decides(sound, adequacy, analyses, start, reason):
     result = replace(sound, adequacy=replace(sound.adequacy, **adequacy))
     page = opening(result, result.edges, analyses)
-    assert page.headline.startswith(start) and reason in page.headline
-    assert ("no support" in " ".join(page.cards["What is established?"])) == (start == "Do not rely")
-    assert analyses or page.headline in repr(result)
+    said = verdict(result, all_checks(result, analyses))
+    assert said.startswith(start) and reason in said
+    assert page.checks[0].passed is {"This": True, "Trea": None, "Do n": False}[start[:4]]
+    assert start.startswith("This") or reason.removeprefix("not tell it") in page.checks[0].text
+    assert bool(page.warnings) == (start == "Do not rely")
+    assert analyses or said in repr(result)
+
+
+@pytest.mark.parametrize(("shuffled", "random"), [(0.2, 0.01), (0.01, 0.4), (0.2, 0.4), (0.01, 0.01)])
+def test_two_tests_of_the_wiring_give_one_statement(sound, shuffled, random):
+    result = replace(sound, adequacy=replace(sound.adequacy, p_wiring=shuffled))
+    found = replace(ranked(random, 99), summary=f"0 of 99 (p = 0.01). {_verdict(random, 99, 0)}")
+    page = opening(result, result.edges, [found])
+    (line,) = (check for check in page.checks if "wiring" in check.text or "random" in check.text)
+    assert line.passed == (max(shuffled, random) <= 0.05)
+    assert "this wiring" not in " ".join(page.cards["The checks in full"])
 
 
 def test_saved_analyses_reach_the_opening(fitted, tmp_path):
@@ -84,9 +99,9 @@ def test_saved_analyses_reach_the_opening(fitted, tmp_path):
     assert "has not been checked" not in top
 
 
-def test_the_title_names_the_files_and_conditions(fitted):
+def test_the_title_names_a_lone_file_and_no_lone_condition(fitted):
     title = opening(replace(fitted, checksums=(("heat.xlsx", "0"),)), fitted.edges).title
-    assert title.startswith("heat.xlsx: a network of 4 genes") and title.endswith("(<b>wt</b>)")
+    assert title == "heat.xlsx: 4 genes and 3 edges"
 
 
 def tables_of(result):
@@ -98,18 +113,11 @@ def test_noise_is_the_standard_deviation_between_replicates_everywhere(fitted):
     expected = np.std(0.05 * np.array([-1.5, -0.5, 0.5, 1.5]), ddof=1)
     assert tables_of(fitted)["Genes"].noise.to_numpy() == pytest.approx(expected)
     sentence = f"between replicates, is {expected:.2g} in log2 units"
-    assert sentence in repr(fitted) and sentence in fitted._repr_html_()
+    assert sentence in fitted.diagnostics and sentence in fitted._repr_html_()
 
 
-def test_a_sign_probability_below_a_half_is_put_in_words(unanchored):
-    result = replace(unanchored, calls=replace(unanchored.calls, confidence=np.array([0.2, 0.5, 0.7])))
-    edges = tables_of(result)["Edges"].sort_index()
-    assert edges.sign_confidence.tolist() == pytest.approx([np.nan, 0.5, 0.7], nan_ok=True)
-    assert "opposite sign to the weight (probability 0.80)" in edges.reason[0]
-    assert not edges.reason[1:].str.contains("opposite sign to the weight").any()
-
-
-def test_an_association_confidence_below_a_half_is_put_in_words(unanchored):
-    edges = _edges_shown(unanchored.edges.assign(association_confidence=[0.135, 0.5, 0.99]))
-    assert edges.association_confidence.isna().tolist() == [True, False, False]
-    assert edges.reason.str.contains("other plausible fits").tolist() == [True, False, False]
+def test_the_edges_on_the_page_hold_the_folders_values(unanchored):
+    unlikely = replace(unanchored.uncertainty, sign_confidence=unanchored.uncertainty.sign_confidence * 0.3)
+    calls = replace(unanchored.calls, confidence=np.array([0.2, 0.5, 0.7]))
+    result = replace(unanchored, calls=calls, uncertainty=unlikely)
+    pd.testing.assert_frame_equal(tables_of(result)["Edges"].sort_index(), result.edges)

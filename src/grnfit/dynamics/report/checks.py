@@ -1,5 +1,6 @@
 """Every check on a fit, its own and those of saved analyses, and the one verdict that the worst decides."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -10,7 +11,7 @@ from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions import cross_validation
 from grnfit.dynamics.analyze.questions.candidates import FITTED
 from grnfit.dynamics.tables import edge_table
-from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
+from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict, wiring_p
 from grnfit.errors import listing, plural
 from grnfit.inference.constants import MOST_UNEXPLAINED, NO_BETTER_THAN_SHUFFLED, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
@@ -20,10 +21,19 @@ from grnfit.inference.ridge import Regression
 
 _MOST_BADLY_FITTED = 0.2  # of the genes. Each is named and gets no call, so a few do not spoil the rest.
 _LONGEST_HALF_LIFE = 5.0  # times the longest course
-_WIRING = (
-    "Check the network and the genes' labels. With a whole genome's table, “grnfit activity” shows which "
-    "regulators and edges act in these data."
-)
+_WIRING = "Check the network and the genes' labels, as “grnfit activity” does with a whole genome's table."
+_SHUFFLED, _RANDOM = "shuffled wiring", "random networks"
+_PASSED = {
+    _SHUFFLED: "The network explains the data better than shuffled wiring.",
+    _RANDOM: "The network explains the data better than random networks.",
+    "fit to the data": "The curves have no serious misfit to the data.",
+    "cross-validation": "It predicts data that were left out.",
+    "random starts": "New random starts found no better fit.",
+    "recovery": "Its weights can be recovered from simulated data.",
+    "profile likelihood": "Profile likelihood confirms its clear weights.",
+    "edge deletion": "The fit needs at least one of its edges.",
+    "candidate networks": "No candidate network explains the data clearly better.",
+}
 
 
 class Grade(IntEnum):
@@ -46,16 +56,22 @@ class Check:
     fault: str = ""  # a clause for the verdict, if the check is doubtful or failed
     remedy: str = ""
 
+    @property
+    def line(self) -> str:
+        """The outcome in one short sentence."""
+        fault = re.sub(r"\bit\b", "this network", self.fault, count=1)
+        return _PASSED[self.name] if self.grade == Grade.PASSED else f"{fault[0].upper()}{fault[1:]}."
+
 
 def all_checks(fit: Estimate, analyses: Sequence[Analysis] = ()) -> list[Check]:
     """The worst first."""
     if not fit.was_estimated or not fit.converged:
         return []
     saved = [check for one in analyses if one.kind in _READERS for check in _READERS[one.kind](fit, one)]
-    control = _control(fit)
-    if is_supported(fit) is None and any(check.name == "random networks" and check.grade for check in saved):
-        control = replace(control, grade=Grade.NOT_POSSIBLE, remedy="")  # the same question has been answered
-    own = [*[control] * bool(fit.network.edges), *(_misfit(fit) if isinstance(fit, Fit) else ())]
+    random = [check for check in saved if check.name == _RANDOM]
+    saved = [check for check in saved if check.name != _RANDOM]
+    own = [_wiring(fit, *random)] if fit.network.edges else []
+    own += _misfit(fit) if isinstance(fit, Fit) else ()
     own += _of_activities(fit) if isinstance(fit, LatentFit) else ()
     return sorted([*saved, *own], key=lambda check: -check.grade)
 
@@ -82,11 +98,28 @@ def failure(fit: Estimate, analyses: Sequence[Analysis] = ()) -> str:
     return verdict(fit, checks) if checks and checks[0].grade == Grade.FAILED else ""
 
 
+def _wiring(fit: Estimate, random: Check | None = None) -> Check:
+    """The tests against shuffled wiring and random networks ask one question, and get one answer."""
+    control = _control(fit)
+    if not random or not random.grade:
+        return control
+    if is_supported(fit) is None:
+        return random
+    if random.grade == control.grade:
+        return replace(control, finding=f"{control.finding} {random.finding}")
+    worse, better = (control, random) if control.grade > random.grade else (random, control)
+    finding = (
+        f"The wiring is not established: it takes both tests, and the data tell it from {better.name} but "
+        f"not from {worse.name}. {random.finding} Against shuffled wiring, p = {wiring_p(fit):.2g}."
+    )
+    return replace(worse, finding=finding)
+
+
 def _control(fit: Estimate) -> Check:
-    name, supported = "shuffled wiring", is_supported(fit)
+    name, supported = _SHUFFLED, is_supported(fit)
     finding = "The whole fit has not been tested against shuffled wiring."
     if isinstance(fit, Regression):
-        fault = "a regression shows associations only, and is not tested against shuffled wiring"
+        fault = "a regression shows only which genes move together, and is not tested against shuffled wiring"
         return Check(name, Grade.DOUBTFUL, finding, fault)
     finding = whole_verdict(fit) or finding
     if not fit.uncertainty:
@@ -109,7 +142,7 @@ def _misfit(fit: Fit) -> Iterator[Check]:
         return
     name, finding = "fit to the data", " ".join(fit_quality(fit))
     remedy = (
-        "Look at the curves of the genes that are missed most (see Diagnostics). They may lack a regulator, "
+        "Look at the genes that are missed most, under Diagnostics. They may lack a regulator, "
         "or respond to the treatment directly (--stimulus)."
     )
     bad = int(fit.calls.badly_fitted.sum()) if fit.calls else 0
@@ -169,7 +202,12 @@ def _random_networks(fit: Estimate, found: Analysis) -> Iterator[Check]:
     grade = Grade.PASSED if found.facts["p"] <= SIGNIFICANT else Grade.FAILED
     grade = Grade.NOT_POSSIBLE if least_p > SIGNIFICANT else grade
     fault = "the data do not tell it from random networks"
-    yield Check("random networks", grade, found.summary, fault, _WIRING)
+    yield Check(_RANDOM, grade, random_networks_text(found), fault, _WIRING)
+
+
+def random_networks_text(found: Analysis) -> str:
+    """The analysis's numbers, without a judgement that the other test of the wiring may overrule."""
+    return re.sub(r" (The data support|These data do not tell) this wiring[^.]*\.", "", found.summary)
 
 
 def _starts(fit: Estimate, found: Analysis) -> Iterator[Check]:
@@ -203,10 +241,10 @@ def _profile(fit: Estimate, found: Analysis) -> Iterator[Check]:
     if len(profiled):
         lost = profiled.parameter[(profiled.lower <= 0) & (profiled.upper >= 0)].str.removeprefix("weight ")
         finding = (
-            f"Profile likelihood confirms {len(profiled) - len(lost)} of {len(profiled)} associations."
+            f"Profile likelihood confirms {len(profiled) - len(lost)} of {len(profiled)} clear weights."
             + f" Its interval includes zero for {listing(lost, 4)}." * bool(len(lost))
         )
-        fault = f"profile likelihood does not confirm {len(lost)} of its associations"
+        fault = f"profile likelihood does not confirm {len(lost)} of its clear weights"
         yield Check("profile likelihood", _doubtful_if(len(lost)), finding, fault)
 
 

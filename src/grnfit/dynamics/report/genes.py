@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from grnfit.dynamics.figures import gene_marks
+from grnfit.dynamics.figures import gene_marks, value_label
 from grnfit.dynamics.tables import band_among_points
 from grnfit.expression import Condition
 from grnfit.expression.scales import Scale
@@ -55,16 +55,16 @@ def gene_data(fit: Estimate) -> tuple[dict[str, Any], list[str]]:
         "notes": _notes(fit),
         "looks": {kind: look._asdict() for kind, look in EDGE_STYLES.items()},
         "ends": ends.tolist(),
-        "scale": _axis(expression.scale),
+        "scale": _axis(expression.scale, value_label(fit)),
         "time": expression.time_label,
         "courses": courses,
         "steady": steady,
     }, notes
 
 
-def _axis(scale: Scale) -> dict[str, Any]:
-    label = f"expression ({scale.unit})" if scale.logged else f"{scale.unit} (log axis)"
-    return {"unit": scale.unit, "label": label, "log": not scale.logged, "changes": scale.relative}
+def _axis(scale: Scale, unit: str) -> dict[str, Any]:
+    label = f"expression ({unit})" if scale.logged else f"{unit} (log axis)"
+    return {"unit": unit, "label": label, "log": not scale.logged, "changes": scale.relative}
 
 
 def _notes(fit: Estimate) -> dict[int, str]:
@@ -85,7 +85,7 @@ def _notes(fit: Estimate) -> dict[int, str]:
             edges = "into it" if follows[gene] else "into or out of it"
             sentences.append(
                 f"It is badly fitted: its equation{', which is not drawn,' * bool(follows[gene])} misses "
-                f"most of its measured change, so no edge {edges} is called."
+                f"most of its measured change, so no edge {edges} is given a sign."
             )
         notes[gene] = " ".join(sentences)
     return notes
@@ -96,7 +96,7 @@ def _course(fit: Estimate, series: Condition) -> dict[str, Any]:
     drawn, sampled = np.isfinite(curves.times), np.isfinite(series.times)
     parts = ("value", "lower", "upper") if fit.uncertainty else ("value",)
     return {
-        "name": series.name,
+        "name": series.name if len(fit.expression.conditions) > 1 else "all samples",
         "deleted": [fit.network.genes.index(gene) for gene in series.deleted if gene in fit.network.targets],
         "times": curves.times[drawn].tolist(),
         "sampled": series.times[sampled].tolist(),

@@ -21,7 +21,7 @@ from grnfit.page.parts import ABURATANI, CAO, DAHLQUIST, ZHANG, PageTable, Secti
 _PASSES = (
     f"The whole fit passes if at most {SIGNIFICANT:.0%} of the wirings score as well (here p = {{:.2g}}). "
     "Where the wiring did little or no better than a typical shuffle, only trusted regulators' edges could "
-    "get a verdict."
+    "be decided."
 )
 
 
@@ -30,8 +30,7 @@ def fit_methods(fit: Estimate) -> Section:
     assumptions = (
         "The model assumes that the network lists every regulator that matters, and it uses a regulator's "
         "mRNA in place of its activity. A factor that is switched on by phosphorylation or by moving to the "
-        "nucleus breaks this, and its weights may then vanish or take the wrong sign, however good the fit. "
-        "That is why a weight's sign alone is only an association."
+        "nucleus breaks this, and its weights may then vanish or take the wrong sign, however good the fit."
     )
     if isinstance(fit, LatentFit):
         steps, control, search = (
@@ -44,7 +43,7 @@ def fit_methods(fit: Estimate) -> Section:
             "The model assumes that a regulator's targets share one activity, that their half-lives are "
             "constant, and that most known signs are right. An activity is what the listed targets have in "
             "common, which may be the work of another factor with the same targets. Without the regulator's "
-            "mutant, a call shows that a target follows that activity, and not that it needs the regulator."
+            "mutant, a sign shows that a target follows that activity, and not that it needs the regulator."
         )
     elif isinstance(fit, Fit):
         steps = [_deletions(fit), _design(fit), _model(fit), _baselines(fit), _estimation(fit)]
@@ -78,12 +77,17 @@ def _data(fit: Estimate) -> str:
     logged = scale.counted or (isinstance(fit, LatentFit) and not scale.logged)
     one = "count" if scale.counted else "value"
     values = scale.words + f", compared with the model as log2 ({one} + {added})" * logged
+    genes = int((fit.counts > 0).sum()) + (fit.genome if isinstance(fit, LatentFit) else 0)
     used = (fit.versions or {}).get("grnfit") or version("grnfit")
     return (
         f"A network of {plural(len(network.genes), 'gene')} and "
         f"{plural(len(network.edges), 'edge')} was {'fitted to' if fit.was_estimated else 'compared with'} "
         f"{plural(fit.counts.sum(), 'value')} ({values}) "
         f"from {plural(len(conditions), 'condition')}, using grnfit {used}."
+    ) + scale.counted * (
+        " Each sample's counts were divided by its size factor (the median of ratios)"
+        + ", unless the table had under 100 genes and was taken as normalised" * (genes < 100)
+        + "."
     )
 
 
@@ -95,10 +99,10 @@ def _activities(fit: LatentFit) -> list[str]:
         else "that is smooth in time"
     )
     return [
-        f"{plural(len(fit.latent), 'regulator')} ({listing(fit.latent)}) acted through an unmeasured "
+        f"{plural(len(fit.latent), 'regulator')} ({listing(fit.latent)}) had an unmeasured "
         "activity (after Aburatani 2011), a free curve in each condition (after Cao and Zhao 2008) with a "
         "Gaussian process prior.",
-        f"The others ({listing(by_mrna)}) acted through their smoothed log2 mRNA." * bool(by_mrna),
+        f"The others ({listing(by_mrna)}) were read from their smoothed log2 mRNA." * bool(by_mrna),
         "A deleted regulator's activity was held at one level in its strain." * deleted,
         "Each target's relative level x follows dx/dt = d (2^u - x), where u is the weighted sum of its "
         "regulators' activities and d is its degradation rate.",
@@ -115,10 +119,10 @@ def _activities(fit: LatentFit) -> list[str]:
     ]
 
 
-def call_rule(fit: LatentFit) -> str:
+def _sign_rule(fit: LatentFit) -> str:
     rivals = "other genes" if fit.genome else "chance"
     return (
-        f"An edge was called where its target stood out from {rivals} with a probability of at least "
+        f"An edge was given a sign where its target stood out from {rivals} with a probability of at least "
         f"{constants.STANDS_OUT}, its weight's interval excluded zero, and the regulator's direction was "
         "shown by its mutant, by the known signs of its other targets, or by trust in its mRNA."
     )
@@ -181,7 +185,7 @@ def _baselines(fit: Fit) -> str:
         return ""
     return (
         "Ratios to the same time 0 share its error, which was estimated as a baseline for each gene "
-        "and is left out of the drawn curves."
+        "and is included in this page's curves, though not in trajectories.csv."
     )
 
 
@@ -198,7 +202,7 @@ def _model(fit: Fit) -> str:
             if fit.hyperparameters.reach
             else "named genes"
         )
-        text += f" A stimulus acted on {where}."
+        text += f" A stimulus drove {where}."
     if fit.starts:
         rates = table.free[table.of_kind(DEGRADATION)][~problem.is_unfitted]
         some = f"estimated for {plural(rates.sum(), 'gene')}, and held for the others"
@@ -237,8 +241,7 @@ def _intervals(fit: Estimate) -> str:
     return (
         f"95% intervals come from {fit.uncertainty.method}"
         + ", under a Gaussian likelihood with grnfit's standard prior" * standard
-        + ". An association was reported where a weight's interval excludes zero, with no correction for the "
-        "number of edges."
+        + ", with no correction for the number of edges."
     )
 
 
@@ -247,22 +250,20 @@ def _verdicts(fit: Estimate) -> str:
         return ""
     if isinstance(fit, LatentFit):
         return (
-            f"{call_rule(fit)} Trust was given to {listing(fit.trusted) or 'no regulator'}. An edge was "
+            f"{_sign_rule(fit)} Trust was given to {listing(fit.trusted) or 'no regulator'}. An edge was "
             "said to have no effect where the regulator's mutant showed that losing it changes the target "
             f"by under {NEGLIGIBLE_EFFECT} log2 units."
         )
     if not (isinstance(fit, Fit) and fit.calls):
-        why = "no anchor was looked for" if isinstance(fit, Fit) else fit.why_no_call
-        return f"No edge was called activating or repressing, because {why}."
+        return "No edge was tested for activation or repression."
     everyone = set(fit.trusted) >= {regulator for regulator, _ in fit.network.edges}
     trusted = "none" if not fit.trusted else "every regulator" if everyone else listing(fit.trusted)
     return (
-        "An edge was called activating or repressing where its sign had a probability of at least "
-        f"{CALL_CONFIDENCE} given an anchor for the direction of the regulator's activity. An anchor was the "
-        "regulator's own mutant measured against the wild type, "
-        f"or the assumption that its mRNA stands for its activity (made for {trusted}). An "
-        "anchored edge was said to have no effect where losing the regulator was shown to change the target "
-        f"by under {NEGLIGIBLE_EFFECT} log2 units. No verdict was given where the target was badly fitted, "
+        f"An edge was given a sign where that had a probability of at least {CALL_CONFIDENCE}, once the "
+        "direction of the regulator's activity was known: from its mutant measured against the wild type, or "
+        f"from the assumption that its mRNA stands for its activity (made for {trusted}). Such an "
+        "edge was said to have no effect where losing the regulator was shown to change the target "
+        f"by under {NEGLIGIBLE_EFFECT} log2 units. No edge was decided where the target was badly fitted, "
         "or the regulator was and did not follow its data."
     )
 

@@ -1,217 +1,153 @@
-"""A fit in plain words: whether to trust it, what is established or only associated, and what to do next."""
+"""The first screen of a fit: its finding, picture, checks and next step, with the details folded below."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from grnfit.dynamics import summary
 from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions.next_experiment import next_experiment
-from grnfit.dynamics.latent.summary import findings, on_drives, on_sources
 from grnfit.dynamics.report.checks import Check, Grade, all_checks, verdict
+from grnfit.dynamics.report.pictures import finding_picture
 from grnfit.dynamics.verdicts import CALLS, SIGNS, oriented_genes
 from grnfit.errors import FitError, InputError, listing, plural
-from grnfit.inference.constants import CALL_CONFIDENCE
+from grnfit.expression.profiles import profiles
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.ridge import Regression
-from grnfit.page.parts import Page
+from grnfit.page.parts import CheckLine, Page
+from grnfit.reading.examples import is_simulated
 from grnfit.tasks import running
 from grnfit.tasks.progress import unseen
 
-_NAMED, _MANY, _MOST_REASONS = 6, 30, 4
-_ESTABLISHED = "What is established?"
+_NAMED, _MANY, _MOST_REASONS = 6, 90, 4
+_MARKS = {Grade.PASSED: True, Grade.FAILED: False}
 
 
 def opening(fit: Estimate, edges: pd.DataFrame, analyses: Sequence[Analysis] = ()) -> Page:
     """`edges` has the strongest first. `analyses` are the saved ones of this fit."""
-    checks, unsure = all_checks(fit, analyses), edges[edges.verdict == "undetermined"]
+    checks, table = all_checks(fit, analyses), summary.leading(fit)
     failed = any(check.grade == Grade.FAILED for check in checks)
-    cards = {}
-    if isinstance(fit, LatentFit) and fit.converged:
-        cards["What do the regulators do?"] = [*findings(fit), f"{on_drives(fit)} {on_sources(fit)}".strip()]
-    cards["Why this verdict?"] = _reasons(checks)
-    if fit.uncertainty and len(edges):
-        cards[_ESTABLISHED] = _established(fit, edges, failed)
-        if len(unsure) and not isinstance(fit, LatentFit):
-            cards["What is only associated?"] = _associated(unsure, failed)
-    elif len(edges):
-        largest = (f"{edge.regulator} → {edge.target} ({edge.weight:+.2g})" for edge in edges.itertuples())
-        cards[_ESTABLISHED] = [
-            "Nothing. Without intervals, no edge can be called and no association can be tested.",
-            f"The largest weights: {listing(largest, _NAMED)}.",
-        ]
-    cards["What to do next?"] = _advice(fit, unsure, checks, analyses)
-    cards["Why are edges undetermined?"] = _missing(fit, unsure) if len(unsure) else []
-    shown = {
-        heading: [line.replace(" -> ", " → ") for line in lines] for heading, lines in cards.items() if lines
+    step, *advice = _advice(fit, edges, checks, analyses)
+    cards = {
+        "The checks in full": [f"{check.grade.label} ({check.name}). {check.finding}" for check in checks],
+        "What is known of the edges": list(_on_edges(fit, edges, failed)) if fit.uncertainty else [],
+        "Further steps": advice,
     }
-    unsettled = ["The fit did not converge. Do not rely on these estimates, which have no intervals."]
-    return Page(_title(fit, edges), verdict(fit, checks), shown, warnings=[] if fit.converged else unsettled)
-
-
-def _title(fit: Estimate, edges: pd.DataFrame) -> str:
-    files = listing((name for name, _ in fit.checksums), 3)
-    conditions = [series.name for series in fit.expression.conditions]
-    return (
-        f"{f'{files}: a' if files else 'A'} network of {plural(len(fit.network.genes), 'gene')} and "
-        f"{plural(len(edges), 'edge')}, against {plural(fit.counts.sum(), 'value')} "
-        f"in {plural(len(conditions), 'condition')} ({listing(conditions, _NAMED)})"
+    lines = [CheckLine(_MARKS.get(check.grade), check.line) for check in checks if check.grade]
+    warnings = {
+        "The fit did not converge. Do not rely on these estimates.": not fit.converged,
+        "Do not rely on this network as a whole: it fails a check below.": failed,
+    }
+    figure, caption = finding_picture(fit)
+    return Page(
+        _title(fit),
+        summary.headline(fit) if fit.converged else verdict(fit, checks),
+        {heading: [one.replace(" -> ", " → ") for one in text] for heading, text in cards.items() if text},
+        warnings=[warning for warning, holds in warnings.items() if holds],
+        figure=figure,
+        caption=caption,
+        leading=None if table.empty else table,
+        checks=[*dict.fromkeys(lines), *(CheckLine(None, line) for line in summary.open_questions(fit))],
+        next_step=step,
     )
 
 
-def _reasons(checks: Sequence[Check]) -> list[str]:
-    lines = [f"{check.grade.label} ({check.name}). {check.finding}" for check in checks]
-    return [*lines, *["The worst of these checks decides the verdict."] * (len(lines) > 1)]
+def _title(fit: Estimate) -> str:
+    data, network = fit.expression, fit.network
+    names = [series.name for series in data.conditions]
+    source = "Simulated data: " * is_simulated(data.genes, profiles(data))
+    source = source or "".join(f"{name}: " for name, _ in fit.checksums if len(fit.checksums) == 1)
+    where = f" in {listing(names) if len(names) <= 3 else plural(len(names), 'condition')}" * (len(names) > 1)
+    return f"{source}{plural(len(network.genes), 'gene')} and {plural(len(network.edges), 'edge')}{where}"
+
+
+def _on_edges(fit: Estimate, edges: pd.DataFrame, failed: bool) -> Iterator[str]:
+    edges = edges.assign(arrow=edges.regulator + " → " + edges.target)
+    signed, idle = edges[edges.verdict.isin(CALLS)], edges[edges.verdict == "no effect"]
+    unsure = edges[edges.verdict == "undetermined"]
+    if len(signed):
+        names = signed.regulator + " " + signed.verdict + " " + signed.target
+        yield f"The sign is shown for {plural(len(signed), 'edge')}: {listing(names, _NAMED)}."
+    if len(idle):
+        yield f"Too weak to matter ({plural(len(idle), 'edge')}): {listing(idle.arrow, _NAMED)}."
+    if len(reasons := pd.concat([signed, idle]).reason.value_counts()):
+        trusted = any("trusted" in why for why in reasons.index)
+        yield (
+            f"The evidence: {'; '.join(f'{why} ({count:,})' for why, count in reasons.items())}."
+            + " Trust is your word and was not tested: if it is misplaced, a sign can be reversed." * trusted
+            + " The whole fit fails a check, so each stands on that evidence alone." * failed
+            + " Among so many edges, some will be wrong by chance." * (len(edges) > _MANY)
+        )
+    if given := edges.verdict.isin(["fixed", "sign given"]).sum():
+        yield f"The sign or weight of {plural(given, 'edge')} was given, and is no finding."
+    if len(moving := unsure[unsure.association.isin(SIGNS)]) and not isinstance(fit, LatentFit):
+        moves = moving.association.map({"positive": " moves with ", "negative": " moves against "})
+        yield (
+            f"Worth testing ({plural(len(moving), 'edge')}): "
+            f"{listing(moving.target + moves + moving.regulator, _NAMED)}. A protein's activity can fall "
+            "while its mRNA rises, and then the true sign is the opposite."
+            + " Wrong wiring could have given these too."
+            * failed
+        )
+    if len(unsure):
+        yield f"{plural(len(unsure), 'edge')} could still activate, repress or do nothing."
+    for reason, count in unsure.reason.value_counts().head(_MOST_REASONS).items():
+        yield f"For {count:,} ({listing(unsure.arrow[unsure.reason == reason], 2)}): {reason}."
+    if not set(unsure.regulator) <= oriented_genes(fit) and not isinstance(fit, Regression):
+        yield (
+            "A sign needs the direction of the regulator's activity: from its mutant measured against the "
+            "wild type, from known signs of five targets (--signs), or from your word that its mRNA shows "
+            "it (--trust GENE)."
+        )
 
 
 def _advice(
-    fit: Estimate, unsure: pd.DataFrame, checks: Sequence[Check], analyses: Sequence[Analysis]
+    fit: Estimate, edges: pd.DataFrame, checks: Sequence[Check], analyses: Sequence[Analysis]
 ) -> list[str]:
+    """The most pressing step first, in one sentence."""
     saved = {found.kind: found for found in analyses}
     lines = [*dict.fromkeys(check.remedy for check in checks if check.grade > Grade.PASSED and check.remedy)]
+    planned = saved.get("next-experiment")
+    lines.append(planned.summary if planned else _experiment(fit, edges))
     if checks and not isinstance(fit, Regression) and fit.network.edges and "cross-validation" not in saved:
         lines.append(
             "Whether the network predicts new data has not been checked. Run “grnfit analyze "
-            "cross-validation” and then “grnfit report” on this folder, which may change the verdict."
+            "cross-validation” and then “grnfit report” on this folder."
         )
-    planned = saved.get("next-experiment")
-    return [*lines, *([planned.summary] if planned else _next_steps(fit, unsure))]
+    first, stop, rest = lines[0].replace("Best next experiment: d", "D").partition(". ")
+    return list(filter(None, [first + stop.strip(), rest, *lines[1:]]))
 
 
-def _established(fit: Estimate, edges: pd.DataFrame, failed: bool) -> list[str]:
-    given = edges.verdict.isin(["fixed", "sign given"]).sum()
-    called, idle = edges[edges.verdict.isin(CALLS)], edges[edges.verdict == "no effect"]
-    asked = plural(len(edges) - given, "edge") + " left open" * bool(given)
-    if given == len(edges):
-        lines = ["No edge's sign was left for the data to decide."]
-    elif called.empty:
-        lines = [f"No activation or repression is established for any of the {asked}."]
-    else:
-        counts = zip(
-            ((called.verdict == call).sum() for call in CALLS), ("activation", "repression"), strict=True
-        )
-        kinds = " and ".join(plural(count, noun) for count, noun in counts if count)
-        names = called.regulator + " " + called.verdict + " " + called.target
-        lines = [f"The sign is called for {len(called):,} of the {asked}: {kinds}.", _named(names, called)]
-    if len(idle):
-        lines.append(
-            f"Shown to have no effect large enough to matter ({plural(len(idle), 'edge')}): "
-            f"{listing(_arrows(idle), _NAMED)}."
-        )
-    if len(decided := pd.concat([called, idle])):
-        lines.append(_grounds(decided, len(edges), failed))
-    if given:
-        lines.append(f"The sign or weight of {plural(given, 'edge')} was given, and is no finding.")
-    return lines
-
-
-def _grounds(decided: pd.DataFrame, edges: int, failed: bool) -> str:
-    reasons = (
-        f"{reason} ({plural(count, 'edge')})" for reason, count in decided.reason.value_counts().items()
-    )
-    text = f"The evidence: {'; '.join(reasons)}."
-    if decided.reason.str.contains("trusted").any():
-        text += " Trust is your word and was not tested: where it is misplaced, a sign can be reversed."
-    if failed:
-        text += " The whole fit lends these verdicts no support, so each stands on that evidence alone."
-    return text + " Among so many edges, some verdicts will be wrong by chance." * (edges > 3 * _MANY)
-
-
-def _associated(unsure: pd.DataFrame, failed: bool) -> list[str]:
-    found = unsure[unsure.association.isin(SIGNS)]
-    if found.empty:
-        nearest = unsure.nlargest(1, "association_confidence")
-        return [
-            "None is clear: no undetermined edge has its whole 95% interval on one side of zero.",
-            f"The nearest is {_arrows(nearest).iloc[0]}, with an association confidence of "
-            f"{nearest.association_confidence.iloc[0]:.3f}. An association takes {CALL_CONFIDENCE}.",
-        ]
-    moves = found.association.map({"positive": " moves with ", "negative": " moves against "})
-    counts = ((sign, (found.association == sign).sum()) for sign in SIGNS)
-    return [
-        f"There {'is' if len(found) == 1 else 'are'} {plural(len(found), 'association')} to test, among "
-        f"{plural(len(unsure), 'undetermined edge')}: "
-        f"{' and '.join(f'{count:,} {sign}' for sign, count in counts if count)}.",
-        _named(found.target + moves + found.regulator, found),
-        "An association says how a target moves with its regulator's mRNA, within the model. It is a "
-        "hypothesis: a protein's activity can fall while its mRNA rises, and then the true sign is the "
-        "opposite." + " As the whole fit fails a check, wrong wiring could have given these too." * failed,
-    ]
-
-
-def _missing(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
-    reasons = unsure.reason.value_counts()
-    lines = [
-        f"{plural(len(unsure), 'edge')} could still activate, repress or do nothing. "
-        "That is no evidence that such an edge is absent."
-    ]
-    for reason, count in reasons.head(_MOST_REASONS).items():
-        examples = listing(_arrows(unsure[unsure.reason == reason]), 2)
-        lines.append(f"For {plural(count, 'edge')} ({examples}): {reason}.")
-    if others := reasons.iloc[_MOST_REASONS:].sum():
-        lines.append(f"The table of edges gives the reason for the other {plural(others, 'edge')}.")
-    if not set(unsure.regulator) <= oriented_genes(fit):
-        lines.append(
-            "A call needs an anchor, which fixes the direction of the regulator's activity: its mutant "
-            "measured against the wild type, or your word that its mRNA stands for its activity (--trust "
-            "GENE), which also needs an interval that excludes zero."
-            + " A regression uses neither." * isinstance(fit, Regression)
-            + " For a regulator with an activity, known signs of its targets serve too (--signs, --prior)."
-            * isinstance(fit, LatentFit)
-        )
-    return lines
-
-
-def _arrows(edges: pd.DataFrame) -> pd.Series:
-    return edges.regulator + " → " + edges.target
-
-
-def _named(names: Iterable[str], edges: pd.DataFrame) -> str:
-    leading = (f"{gene} ({count:,})" for gene, count in edges.regulator.value_counts().items())
-    text = f"{'Strongest first: ' * (len(edges) > 1)}{listing(names, _NAMED)}."
-    return text + f" By regulator: {listing(leading, 4)}." * (len(edges) > _MANY)
-
-
-def _next_steps(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
+def _experiment(fit: Estimate, edges: pd.DataFrame) -> str:
     if not fit.was_estimated:
-        return ["Fit the model first: experiments are ranked by what they would add to a fit."]
+        return "Fit the model, to test these values against the data."
     if not fit.converged:
         how = (
             "more --starts or a larger --alpha" if isinstance(fit, Fit) else "fewer regulators or --half-life"
         )
-        return [f"Fit again first, with {how}."]
+        return f"Fit again first, with {how}."
     if not isinstance(fit, Fit | LatentFit):
-        unranked = "Experiments are not ranked for a regression. With knockouts, try --method joint."
-        return [*_worth_deleting(fit, unsure), unranked]
+        return f"{_worth_deleting(fit, edges)}With knockouts, try --method joint."
     if not fit.uncertainty:
-        return ["Fit with intervals, or run “grnfit analyze next-experiment” on the result folder."]
+        return "Fit with intervals, or run “grnfit analyze next-experiment” on the result folder."
     if not fit.calls:
-        return [
-            "Fit again first: this result was saved before anchors were looked for, and its data may hold "
-            "some."
-        ]
+        return "Fit again first: this result was saved before signs were tested."
     if isinstance(fit, Fit) and fit.effort.large:
-        return [
-            *_worth_deleting(fit, unsure),
-            "This fit is too large to rank experiments here. Run “grnfit analyze next-experiment” on it "
-            "or, for thousands of parameters, on a fit of the part that interests you.",
-        ]
+        return f"{_worth_deleting(fit, edges)}Run “grnfit analyze next-experiment” to rank experiments."
     try:
         with running(workers=1, progress=unseen) as runner:
-            return [next_experiment(fit, runner=runner).summary]
+            return next_experiment(fit, runner=runner).summary
     except (InputError, FitError) as error:
-        return [f"Experiments could not be ranked. {error}"]
+        return f"No experiment could be ranked. {error}"
 
 
-def _worth_deleting(fit: Estimate, unsure: pd.DataFrame) -> list[str]:
-    """Where experiments are not ranked, a count still shows which mutants would test the most."""
-    testable = unsure.association.isin(SIGNS) & (unsure.regulator != unsure.target)
-    counts = unsure.regulator[testable & ~unsure.regulator.isin(oriented_genes(fit))].value_counts()
-    if counts.empty:
-        return []
-    leading = listing((f"{gene} ({count:,})" for gene, count in counts.items()), 4)
-    return [
-        "A regulator's mutant, measured against the wild type, tests its associations with other genes. "
-        f"The regulators with the most of these and no anchor: {leading}."
-    ]
+def _worth_deleting(fit: Estimate, edges: pd.DataFrame) -> str:
+    """Where experiments are not ranked, a count still shows which mutant would test the most."""
+    moving = edges[edges.association.isin(SIGNS) & (edges.regulator != edges.target)]
+    counts = moving.regulator[~moving.regulator.isin(oriented_genes(fit))].value_counts().head(1)
+    return "".join(
+        f"Measure a mutant of {gene} against the wild type, to test {plural(count, 'edge')}. "
+        for gene, count in counts.items()
+    )

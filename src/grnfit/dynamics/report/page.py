@@ -8,23 +8,29 @@ import pandas as pd
 
 from grnfit.dynamics import tables
 from grnfit.dynamics.analyze.analysis import Analysis
-from grnfit.dynamics.figures import activities_figure, fitted_network_figure, stripes_of
-from grnfit.dynamics.latent.summary import on_half_lives
+from grnfit.dynamics.figures import (
+    BRIEF_COLUMNS,
+    activities_figure,
+    fitted_network_figure,
+    ranked_edges,
+    stripes_of,
+)
+from grnfit.dynamics.latent.summary import on_drives, on_half_lives
 from grnfit.dynamics.latent.tables import regulator_table
+from grnfit.dynamics.report.checks import failure, random_networks_text
 from grnfit.dynamics.report.genes import gene_data
-from grnfit.dynamics.report.methods import call_rule, fit_methods
+from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
+from grnfit.dynamics.report.pictures import KnockoutPrediction, leading_knockout
 from grnfit.dynamics.verdicts import (
-    CALLS,
     error_units,
     fitted_label,
     how_found,
     noise_by_gene,
     parameter_warnings,
 )
-from grnfit.errors import listing
+from grnfit.errors import FitError, InputError, listing
 from grnfit.expression.parameters import BASELINE
-from grnfit.inference.constants import CALL_CONFIDENCE
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.latent.fit import LatentFit
@@ -36,26 +42,6 @@ _NOTES = {
     "levels": "The work and the errors at each level. mae is the median absolute error.",
     "stimulus": "How strongly the stimulus acts on each gene.",
 }
-_OTHER_SIGN = {
-    "sign_confidence": "the regulation may well have the opposite sign to the weight",
-    "association_confidence": "most other plausible fits give the weight the opposite sign",
-}
-_LINES = (
-    (
-        CALLS,
-        "Bold solid edges are established: red ones activate, blue ones repress, and wider ones have "
-        "larger weights.",
-    ),
-    (
-        ASSOCIATIONS,
-        "Dashed coloured edges are associations, whose true sign is not known: the target moves with the "
-        "regulator (amber) or against it (light blue).",
-    ),
-    (["sign given", "fixed"], "Solid grey edges had their sign or weight given."),
-    (["no effect"], "Dotted grey edges have no effect large enough to matter."),
-    (["undetermined"], "Thin dashed grey edges are undetermined: not even their heads are sure."),
-    (["not tested"], "No sign has been tested. Wider edges have larger weights."),
-)
 
 
 def fit_page(
@@ -63,9 +49,12 @@ def fit_page(
 ) -> Page:
     """`more` has further tables by name, and `left_out` a sentence on each analysis that is not shown."""
     fit = _if_converged(fit)
-    edges, genes = _strongest_first(fit), tables.gene_table(fit)
+    edges, genes = ranked_edges(fit).drop(columns="kind"), tables.gene_table(fit)
     data, no_room = gene_data(fit)
-    sections = [*([_activities(fit)] if isinstance(fit, LatentFit) else []), _network(fit, edges)]
+    sections = [_activities(fit)] if isinstance(fit, LatentFit) and fit.converged else []
+    if (gene := leading_knockout(fit)) and not failure(fit, analyses):
+        sections.append(_knockout(fit, gene))
+    sections.append(_network(fit))
     if len(genes) > MOST_GENES and len(edges):
         note = "Each regulator's targets, by what the data say of the edge. Choose one to see them."
         sections.append(Section("Regulators", tables=[PageTable("By regulator", _by_regulator(edges), note)]))
@@ -74,7 +63,7 @@ def fit_page(
     sections += [
         Section("Curves", [*_on_curves(fit, len(data["courses"]), bool(data["steady"])), *no_room], "curves"),
         _diagnostics(fit, genes, more),
-        *(found._section() for found in analyses),
+        *map(_analysis, analyses),
     ]
     if left_out:
         sections.append(Section("Analyses left out", left_out))
@@ -83,11 +72,9 @@ def fit_page(
 
 def fit_in_notebook(fit: Estimate) -> str:
     fit = _if_converged(fit)
-    edges = _strongest_first(fit)
-    if isinstance(fit, LatentFit):
-        return notebook_html(opening(fit, edges), activities_figure(fit), _filled(regulator_table(fit)))
-    figure = fitted_network_figure(fit) if len(fit.network.genes) <= MOST_GENES else None
-    return notebook_html(opening(fit, edges), figure, _edges_shown(edges))
+    edges = ranked_edges(fit).drop(columns="kind")
+    table = _filled(fit, regulator_table(fit) if isinstance(fit, LatentFit) else edges)
+    return notebook_html(opening(fit, edges).named(fit.common_names), None, fit.common_names.in_table(table))
 
 
 def _if_converged(fit: Estimate) -> Estimate:
@@ -95,69 +82,60 @@ def _if_converged(fit: Estimate) -> Estimate:
     return replace(cast(Fit, fit), uncertainty=None, adequacy=None, calls=None) if unsettled else fit
 
 
-def _strongest_first(fit: Estimate) -> pd.DataFrame:
-    edges = tables.edge_table(fit).sort_values("weight", key=abs, ascending=False, kind="stable")
-    rank = dict.fromkeys(CALLS, 0) | dict.fromkeys(ASSOCIATIONS, 1) | {"undetermined": 3}
-    kinds = _kinds(edges)
-    # The size of an undetermined weight means little.
-    distance = (1 - edges.association_confidence.fillna(0)).where(kinds == "undetermined", 0)
-    return edges.loc[(kinds.map(rank).fillna(2) + distance).sort_values(kind="stable").index]
-
-
-def _kinds(edges: pd.DataFrame) -> pd.Series:
-    return pd.Series(edge_kinds(edges.verdict, edges.association), edges.index)
-
-
-def _filled(table: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns that do not apply to this fit."""
+def _filled(fit: Estimate, table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that do not apply to this fit. A lone condition is only named after its file."""
+    table = table.drop(columns=["condition"] * (len(fit.expression.conditions) == 1), errors="ignore")
     return table.loc[:, (table.notna() & (table != "")).any()]
 
 
-def _edges_shown(edges: pd.DataFrame) -> pd.DataFrame:
-    """A probability below a half is evidence for the other sign, so the reason puts it in words."""
-    shown = edges.copy()
-    for column, words in _OTHER_SIGN.items():
-        against = edges[column] < 0.5 - 1e-9
-        notes = (f"; {words} (probability {1 - p:.2f})" for p in edges[column][against])
-        shown.loc[against, "reason"] = [
-            one + note for one, note in zip(shown.reason[against], notes, strict=True)
-        ]
-        shown[column] = edges[column].mask(against)
-    return _filled(shown)
-
-
 def _activities(fit: LatentFit) -> Section:
-    text = (
-        "The leading regulators are drawn in the conditions where they do most. An activity is inferred "
-        "from all of a regulator's targets, in a unit of its own, so compare its shape and not its height "
-        "with another's."
-    ) + (
+    regulators = regulator_table(fit)
+    text = "Each activity has a unit of its own, so compare shapes and not heights." + (
         " A dotted line marks the sampled time at which it has changed most. Each target lags behind it by "
         "about its own half-life."
     ) * bool(fit.expression.courses)
     note = (
-        "share_of_response is the part of all the targets' response that is credited to the regulator. The "
-        "direction and times are those of the condition where it carries most. activates and represses "
-        "count its called edges."
+        "share_of_response is the part of all the targets' response that is credited to the regulator, "
+        "where it carries most. activates and represses count its edges whose sign is shown."
     )
-    table = PageTable("What each regulator does", _filled(regulator_table(fit)), note)
-    return Section("Activities", [text, on_half_lives(fit)], figure=activities_figure(fit), tables=[table])
+    return Section(
+        "Activities",
+        list(filter(None, [text, on_drives(fit), on_half_lives(fit)])),
+        figure=activities_figure(fit) if (regulators.direction != "none").sum() > BRIEF_COLUMNS else None,
+        tables=[PageTable("What each regulator does", _filled(fit, regulators), note)],
+    )
 
 
-def _network(fit: Estimate, edges: pd.DataFrame) -> Section:
-    stripes, kinds = stripes_of(fit), set(_kinds(edges))
-    lines = (sentence for some, sentence in _LINES if kinds.intersection(some))
-    text = [
-        "Regulators stand above their targets. A pointed head is a positive weight and a blunt one a "
-        "negative weight. " + " ".join([*lines, "Choose a gene to see its curves, data and edges."])
-    ]
+def _knockout(fit: Estimate, gene: str) -> Section:
+    try:
+        found = KnockoutPrediction.of(fit, gene)
+    except (InputError, FitError) as error:
+        return Section("Knockout", [f"The loss of {gene} could not be simulated. {error}"])
+    caveats = (one.removesuffix(" Choose another with --condition.") for one in found.caveats)
+    return Section("Knockout", [" ".join([found.finding, *caveats])], figure=found.plot())
+
+
+def _analysis(found: Analysis) -> Section:
+    section = found._section()
+    return (
+        replace(section, text=[random_networks_text(found)]) if found.kind == "random-networks" else section
+    )
+
+
+def _network(fit: Estimate) -> Section:
+    stripes = stripes_of(fit)
+    text = "Regulators stand above their targets. Choose a gene to see its curves, data and edges."
     figure = fitted_network_figure(fit, stripes)
-    return Section("Network", [*text, stripes.caption] if stripes else text, "genes", figure)
+    return Section("Network", [text, stripes.caption] if stripes else [text], "genes", figure)
 
 
 def _by_regulator(edges: pd.DataFrame) -> pd.DataFrame:
     sizes = edges.weight.abs().groupby(edges.regulator)
-    counts = pd.get_dummies(_kinds(edges)).groupby(edges.regulator).sum()
+    counts = (
+        pd.get_dummies(pd.Series(edge_kinds(edges.verdict, edges.association), edges.index))
+        .groupby(edges.regulator)
+        .sum()
+    )
     verdicts = counts[[kind for kind in EDGE_STYLES if kind in counts and kind != "not tested"]]
     if set(ASSOCIATIONS) & set(verdicts):  # elsewhere these count as undetermined too
         verdicts = verdicts.rename(columns={"undetermined": "other undetermined"})
@@ -168,43 +146,22 @@ def _by_regulator(edges: pd.DataFrame) -> pd.DataFrame:
 
 
 def _weights(fit: Estimate, edges: pd.DataFrame) -> Section:
-    source = "activity (or mRNA, if it acts through that)" if isinstance(fit, LatentFit) else "mRNA"
-    text = [
-        f"A weight is positive if, within the model, the target moves with its regulator's {source}, and "
-        "negative if it moves against it. "
-        + (
-            "The line from lower to upper is its 95% interval. Where that excludes zero there is an "
-            "association, and association confidence is the probability of the weight's sign within the "
-            "model."
-            if fit.uncertainty
-            else "This result has no intervals."
-        )
-    ]
+    source = "activity" if isinstance(fit, LatentFit) else "mRNA"
+    text = [f"A weight is positive if the target moves with its regulator's {source}."]
     if fit.uncertainty:
-        rule = (
-            f". {call_rule(fit)}"
-            if isinstance(fit, LatentFit)
-            else f", and a call takes {CALL_CONFIDENCE}. A mutant can settle a verdict even where the "
-            "interval includes zero. A confidence is left empty where the opposite sign is the likelier, "
-            "and the reason then says so."
-        )
-        text.append(
-            "The verdict is on regulation itself, and the reason says what it rests on or lacks. Sign "
-            "confidence is the probability that the regulation has the weight's sign: it is 0.5 where "
-            f"nothing shows that{rule} Calls come first, then associations, then the "
-            "undetermined edges that come nearest to one. These have a hollow dot."
+        text[0] += (
+            " The line is its 95% interval. association_confidence is the probability of that sign within "
+            "the model, and sign_confidence that the regulation itself has it: 0.5 says nothing, and less "
+            "favours the opposite sign."
         )
     note = "Click a heading to sort, or a gene to see it."
-    return Section("Weights", text, tables=[PageTable("Edges", _edges_shown(edges), note, role="edges")])
+    return Section("Weights", text, tables=[PageTable("Edges", _filled(fit, edges), note, role="edges")])
 
 
 def _on_curves(fit: Estimate, courses: int, steady: bool) -> list[str]:
     text = []
     if courses and fit.table.of_kind(BASELINE).size:
-        text.append(
-            "All the ratios of a series share the error of their time 0. The lines are moved by the "
-            "estimate of that error, so they need not start at 0."
-        )
+        text.append("The lines include the estimated error of time 0, so they need not start at 0.")
     if steady:
         text.append(
             f"Steady states are drawn as measured against {fitted_label(fit)}. The diagonal is a perfect fit."
@@ -245,6 +202,8 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
         note += " noise is the standard deviation between its replicates, most of which rmse includes."
     if isinstance(fit, Fit) and (genes.follows_data & genes.rmse.notna()).any():
         note += " For a gene that follows its data, these are of its equation, which is not drawn."
+    if isinstance(fit, Fit):  # these keep their starting values, which are no estimates
+        genes.loc[fit.problem.is_unfitted, ["production", "degradation", "threshold"]] = float("nan")
     brief = ["gene", "rmse", "noise", "production", "degradation", "threshold"]
     brief += [flag for flag in ("follows_data", "badly_fitted") if genes[flag].any()]
     parameters = tables.parameter_table(fit).query("kind != 'weight'")
@@ -255,15 +214,15 @@ def _diagnostics(fit: Estimate, genes: pd.DataFrame, more: Mapping[str, pd.DataF
             brief += ["half_life", "half_life_lower", "half_life_upper", *fit.expression.unit_column]
             note += " The bounds of a half-life are its 95% interval." * bool(fit.uncertainty)
     shown = [
-        PageTable("Genes", _filled(genes[brief]), note),
+        PageTable("Genes", _filled(fit, genes[brief]), note),
         PageTable(
             "Other parameters",
-            _filled(parameters),
+            _filled(fit, parameters),
             "informed is the share of the prior's variance that the data remove." * bool(fit.uncertainty),
             folded=True,
         ),
         *(
-            PageTable(name.capitalize(), _filled(table), _NOTES[name], folded=True)
+            PageTable(name.capitalize(), _filled(fit, table), _NOTES[name], folded=True)
             for name, table in more.items()
         ),
     ]

@@ -302,4 +302,4 @@ def gather(
     workbook = read_workbook(network)
     named = [trust] if isinstance(trust, str) else trust or ()
     study, trusted = workbook.study, tuple(map(workbook.study.network.find, named))
-    return replace(study, expression=in_time_unit(study.expression, unit), trusted=trusted), workbook
+    return replace(study, genome=in_time_unit(study.genome, unit), trusted=trusted), workbook

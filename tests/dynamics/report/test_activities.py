@@ -130,6 +130,8 @@ def test_the_sentences_need_no_private_word(mixed, fitted):
     for fit in (mixed, fitted):
         page = page_of(fit)
         text = " ".join([words(fit), page.caption, page.next_step, *(one.text for one in page.checks)])
+        for reason in set(fit.edges.reason):  # a column's values are quoted as they are
+            text = text.replace(reason, "")
         assert not re.findall(
             r"\b(?:anchor\w*|call(?:s|ed)?|verdicts?|associations?|act(?:s|ed)|support)\b", text
         )

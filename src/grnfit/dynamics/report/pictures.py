@@ -60,7 +60,7 @@ def finding_picture(
 @styled
 def _edges_figure(fit: Estimate, edges: pd.DataFrame, conditions: Sequence[str] | None) -> Figure:
     figure = Figure(figsize=(7, 3.7), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(4, 3))
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(4, 3))[0]
     figures.draw_weights(fit, left, edges[:_EDGES][::-1]).set_title(
         f"{min(len(edges), _EDGES)} of {len(fit.network.edges):,} edges"
     )

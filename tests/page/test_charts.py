@@ -68,7 +68,7 @@ def test_the_legend_lists_what_is_drawn_and_coinciding_curves_are_named(panel):
 def test_a_point_shows_its_value_to_the_pointer_and_the_keyboard(panel):
     panel.get_by_label("Condition").select_option("wt")
     panel.locator(".point").first.hover()
-    assert re.fullmatch(r"wt\ntime \(min\w*\): 0\ncounts: 0", panel.page.text_content("#tip"))
+    assert re.fullmatch(r"wt\ntime \(min\w*\): 0\nnormalised counts: 0", panel.page.text_content("#tip"))
     panel.page.mouse.move(0, 0)
     assert panel.page.is_hidden("#tip")
     panel.get_by_label("Means of replicates").check()

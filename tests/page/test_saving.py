@@ -58,7 +58,7 @@ def test_a_chart_is_saved_with_its_title_and_legend(visit, strains):
     page.locator("#gene").get_by_label("Compare with").select_option("datf1")
     path = saved(page.locator("#gene"), "Save SVG")
     words = texts(path)
-    assert {"wt", "datf1", "counts (log axis)"} <= set(words) and "dpyp2" not in words
+    assert {"wt", "datf1", "normalised counts (log axis)"} <= set(words) and "dpyp2" not in words
     assert "</text><script>alert(1)</script>overtime" in "".join(words).replace(" ", "")
     with saved(page.locator("#gene"), "Save PNG").open("rb") as file:
         image = imread(file)

@@ -146,7 +146,7 @@ def fit_quality(fit: Fit) -> list[str]:
     if found:
         sentences.append(_against_noise(found))
     if fit.calls and (bad := np.array(fit.network.genes)[fit.calls.badly_fitted].tolist()):
-        sentences.append(f"Badly fitted, so that no edge into them is called: {listing(bad, 5)}.")
+        sentences.append(f"Badly fitted, so that no edge into them is given a sign: {listing(bad, 5)}.")
     if followed := fit.problem.model.followed:
         sentences.append(f"These regulators act through their smoothed measurements: {listing(followed, 5)}.")
     return sentences

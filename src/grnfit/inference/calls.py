@@ -74,8 +74,8 @@ def find_calls(fit: Fit, standard: Fit, genome: Expression | None = None) -> Cal
         "the regulator's mutant contradicts the weight's sign": contradicted,
         "genes that are no targets change as much in the mutant": from_mutant & shown,
         "the regulator's mutant shows no clear direct effect": from_mutant,
-        "the association is not clear enough": trusted[regulator],
-        "the regulator was not measured, and no mutant anchors it": ~measured[regulator],
+        "the weight's sign is not clear enough": trusted[regulator],
+        "the regulator was not measured, and no mutant shows its direction": ~measured[regulator],
         "a mutant cannot show what a gene does to itself": deleted[regulator] & (regulator == target),
         "the regulator's mutant was not measured against a wild type": deleted[regulator],
     }

@@ -129,7 +129,7 @@ class Fit(Estimate):
     simulation_times: tuple[float, ...] = ()  # where the user wants curves
     workbook: WorkbookSettings | None = None  # if the input was one
 
-    why_no_call = "fit again to look for an anchor"
+    why_no_call = "fit again to test the signs"
 
     @property
     def network(self) -> Network:

@@ -1,6 +1,7 @@
 """What a result of `activity` hands to a fit: its core network, and the data and names that it keeps."""
 
 import json
+import re
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -38,6 +39,7 @@ class CoreInput(NamedTuple):
     expression: Expression
     aliases: Aliases
     content: bytes  # of the file that holds the last two
+    checksums: tuple[tuple[str, str], ...]  # of the files that `activity` read
 
 
 def why_no_fit(data: Expression, from_statistics: bool) -> str:
@@ -89,7 +91,8 @@ def core_input(source: object) -> CoreInput | None:
         reason = f"Its {DATA} is missing. Run `grnfit activity` again, or {_BY_HAND}."
     if reason:
         raise InputError(f"Cannot fit {name}. {reason}")
-    return CoreInput(core, *_opened(content, name), content)
+    checksums = re.findall(r"(?:^|; )(.+?) \(SHA-256 (\w+)\)", facts.get("inputs", ""))
+    return CoreInput(core, *_opened(content, name), content, tuple(checksums))
 
 
 def _facts(folder: Path) -> Mapping[str, Any]:

@@ -279,7 +279,8 @@ def _core_study(core: CoreInput, expression: Table, options: FitInputs) -> Study
         )
     options = options | {"names": core.aliases, "scale": core.expression.scale}
     study = read_study(core.network, core.expression, **options)
-    return replace(study, checksums=(*study.checksums, (DATA, hashlib.sha256(core.content).hexdigest())))
+    kept = DATA, hashlib.sha256(core.content).hexdigest()
+    return replace(study, checksums=(*core.checksums, *study.checksums, kept))
 
 
 @takes(FitInputs)

@@ -24,7 +24,7 @@ def test_names_stay_text(visit, saved, fitted):
     assert page.locator("#curves figcaption").all_text_contents() == genes
     assert page.locator("#network #node-0 text").text_content() == "<script>"
     assert f"{genes[0]} activates {genes[1]}" in page.locator("#finding").text_content()
-    assert page.locator("#curves .legend").inner_text().strip() == "all samples"
+    assert page.locator("#curves .legend").text_content().strip() == "all samples"
     assert (page.locator("script").count(), page.locator("img, b").count()) == (
         2,
         page.locator(".figure img").count(),

@@ -102,6 +102,6 @@ def test_methods_state_the_anchors_and_the_control(fitted, unanchored):
 
 def test_the_ranking_shows_the_anchors_that_order_it(unanchored):
     found = grnfit.analyze.next_experiment(unanchored)
-    assert any("anchors 1" in words for words in words_in(found.plot()))
+    assert any("tests 1 sign" in words for words in words_in(found.plot()))
     old = replace(found, tables={**found.tables, "experiments": found.table.drop(columns="anchors")})
     assert not any("anchor" in words for words in words_in(old.plot()))

@@ -3,30 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-import pytest
 
 import grnfit
 from grnfit.dynamics.figures import stripes_of
 from grnfit.dynamics.report.page import fit_page
-from grnfit.expression.profiles import profiles
 from grnfit.page.parts import page_html
-from grnfit.reading.examples import is_simulated
 from grnfit.reading.study import gather, read_study
 from grnfit.terminal.commands import example_files
 
 
-@pytest.mark.parametrize("name", ["cold-shock", "feed-forward", "stress"])
-def test_simulated_examples_are_known_by_their_values(name):
-    files = example_files(name)
-    data = read_study(files["network"], files["expression"]).expression
-    assert is_simulated(data.genes, profiles(data)) == (name != "cold-shock")
-    assert not is_simulated(data.genes, profiles(data)[::-1])
-
-
-def test_a_covariance_is_known_too():
-    table = pd.read_csv(example_files("gal")["cov"], index_col=0)
-    assert is_simulated(list(table.index), table.to_numpy())
+def test_a_fit_of_a_simulated_examples_activity_says_so(cold_shock):
+    files = example_files("stress")
+    found = grnfit.fit(grnfit.activity(files["network"], files["expression"]), uncertainty=False)
+    assert fit_page(found, {}, [], []).title.startswith("Simulated data")
+    assert "Simulated" not in fit_page(grnfit.fit(**cold_shock, forward=True), {}, [], []).title
 
 
 def test_the_page_of_a_simulated_example_says_so_and_holds_no_path():

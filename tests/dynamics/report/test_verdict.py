@@ -85,7 +85,7 @@ def test_two_tests_of_the_wiring_give_one_statement(sound, shuffled, random):
     page = opening(result, result.edges, [found])
     (line,) = (check for check in page.checks if "wiring" in check.text or "random" in check.text)
     assert line.passed == (max(shuffled, random) <= 0.05)
-    assert "this wiring" not in " ".join(page.cards["The checks in full"])
+    assert "This test" not in " ".join(page.cards["The checks in full"])
 
 
 def test_saved_analyses_reach_the_opening(fitted, tmp_path):

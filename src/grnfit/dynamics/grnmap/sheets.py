@@ -166,5 +166,5 @@ def note_uncalled_signs(fit: Fit, name: str) -> None:
     if uncalled := np.count_nonzero(~np.isin(verdicts, [*CALLS, "fixed", "sign given"])):
         notices.warning(
             f"{name}: GRNsight draws every weight as activation or repression, but the fit calls neither for "
-            f"{uncalled:,} of {verdicts.size:,} edges. Those signs are associations at most."
+            f"{uncalled:,} of {verdicts.size:,} edges. Those signs show only how the mRNAs move together."
         )

@@ -207,7 +207,7 @@ def _random_networks(fit: Estimate, found: Analysis) -> Iterator[Check]:
 
 def random_networks_text(found: Analysis) -> str:
     """The analysis's numbers, without a judgement that the other test of the wiring may overrule."""
-    return re.sub(r" (The data support|These data do not tell) this wiring[^.]*\.", "", found.summary)
+    return re.sub(r" This test (favours|does not tell) the wiring[^.]*\.", "", found.summary)
 
 
 def _starts(fit: Estimate, found: Analysis) -> Iterator[Check]:

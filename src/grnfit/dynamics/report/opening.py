@@ -11,13 +11,12 @@ from grnfit.dynamics.report.checks import Check, Grade, all_checks, verdict
 from grnfit.dynamics.report.pictures import finding_picture
 from grnfit.dynamics.verdicts import CALLS, SIGNS, oriented_genes
 from grnfit.errors import FitError, InputError, listing, plural
-from grnfit.expression.profiles import profiles
 from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.ridge import Regression
 from grnfit.page.parts import CheckLine, Page
-from grnfit.reading.examples import is_simulated
+from grnfit.results import is_simulated
 from grnfit.tasks import running
 from grnfit.tasks.progress import unseen
 
@@ -57,7 +56,7 @@ def opening(fit: Estimate, edges: pd.DataFrame, analyses: Sequence[Analysis] = (
 def _title(fit: Estimate) -> str:
     data, network = fit.expression, fit.network
     names = [series.name for series in data.conditions]
-    source = "Simulated data: " * is_simulated(data.genes, profiles(data))
+    source = "Simulated data: " * is_simulated(" ".join(digest for _, digest in fit.checksums))
     source = source or "".join(f"{name}: " for name, _ in fit.checksums if len(fit.checksums) == 1)
     where = f" in {listing(names) if len(names) <= 3 else plural(len(names), 'condition')}" * (len(names) > 1)
     return f"{source}{plural(len(network.genes), 'gene')} and {plural(len(network.edges), 'edge')}{where}"

@@ -18,7 +18,7 @@ from grnfit.dynamics.analyze.mutants import advice, edge_shares, ranked_mutants
 from grnfit.dynamics.analyze.refits import effective_noise, last_time
 from grnfit.dynamics.simulation import usual_scenario
 from grnfit.dynamics.verdicts import edge_verdicts, oriented_genes
-from grnfit.errors import Faults, listing
+from grnfit.errors import Faults, listing, plural
 from grnfit.expression.parameters import WEIGHT
 from grnfit.inference.cost import Cost
 from grnfit.inference.fit import Fit
@@ -157,7 +157,11 @@ class NextExperiment(Analysis):
         )
         labels = [
             f"{length:.1%}"
-            + (f", anchors {count}" * bool(count) if narrows else f" ({place})" * (len(set(places)) > 1))
+            + (
+                f", tests {plural(count, 'sign')}" * bool(count)
+                if narrows
+                else f" ({place})" * (len(set(places)) > 1)
+            )
             for length, count, place in zip(lengths, anchors, places, strict=True)
         ]
         ranked_bars(ranking, table.experiment, lengths, colours, labels)
@@ -170,7 +174,7 @@ class NextExperiment(Analysis):
             if narrows
             else "share of the targets' response"
         )
-        order = ", by what they anchor" * (narrows and any(anchors))
+        order = ", by the signs that they test" * (narrows and any(anchors))
         ranking.set_title(f"Experiments{order}{shown(len(table), len(self.table))}")
 
         grid = self.tables["times"].pivot(
@@ -288,8 +292,8 @@ def next_experiment(
     summary = f"Best next experiment: {best.experiment}, at times {best.times.replace(';', ',')}. "
     if best.anchors:
         summary += (
-            "Measure it against the wild type, not against its own time 0: it then anchors "
-            f"{best.anchors} of {best.knockout}'s edges, so that their signs can be called. "
+            "Measure it against the wild type, not against its own time 0: it then tests the signs of "
+            f"{best.anchors} of {best.knockout}'s edges. "
             f"They carry {best.share_of_response:.0%} of the response. "
         )
     summary += (
@@ -297,7 +301,7 @@ def next_experiment(
         f"and most of all {listing(helped)}."
     )
     if len(table) > 1:
-        anchors = f"anchors {table.anchors[1]}, narrows by " * bool(table.anchors[1])
+        anchors = f"tests {plural(table.anchors[1], 'sign')}, narrows by " * bool(table.anchors[1])
         summary += f" Next best: {table.experiment[1]} ({anchors}{table.narrowing[1]:.0%})."
     if len(shortlist) < len(genes):
         summary += f" Of {len(genes)} knockouts, the {len(shortlist)} that matter most were tried."

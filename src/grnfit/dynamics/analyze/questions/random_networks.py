@@ -113,12 +113,12 @@ def _fit_network(
 
 def _verdict(p: float, count: int, copies_of_real: int) -> str:
     if p <= _SIGNIFICANT:
-        return "The data support this wiring over a random one."
+        return "This test favours the wiring over a random one."
     if 1 / (1 + count) > _SIGNIFICANT:
         return "So few networks cannot give p of 0.05 or less: that takes 19."
     if copies_of_real / (1 + count) > _SIGNIFICANT:
         return f"So few are possible that {copies_of_real - 1} are the real one, and p cannot reach 0.05."
-    return "These data do not tell this wiring from a random one."
+    return "This test does not tell the wiring from a random one."
 
 
 def _caveats(table: pd.DataFrame, others: int) -> str:

@@ -74,5 +74,5 @@ def test_a_point_shows_its_value_to_the_pointer_and_the_keyboard(panel):
     panel.get_by_label("Means of replicates").check()
     for _ in range(5):
         panel.locator(".chart").press("ArrowRight")
-    mean = re.search(r": 120\ncounts: (\d+) \(mean of 3\)", panel.page.text_content("#tip"))[1]
+    mean = re.search(r": 120\nnormalised counts: (\d+) \(mean of 3\)", panel.page.text_content("#tip"))[1]
     assert int(mean) == pytest.approx(8 + 5000 * (1 - np.exp(-4)) ** 2, rel=0.05)

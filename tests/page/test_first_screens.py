@@ -26,5 +26,5 @@ def test_the_finding_comes_first(command, visit, tmp_path, monkeypatch, argument
     assert len(printed.split()) <= 130 and "Next: " in printed
     page = visit(folder)
     assert f"Simulated data: {printed.splitlines()[0]}" in page.text_content("#finding")
-    assert page.locator("#finding .figure").first.bounding_box()["y"] < 300
+    assert page.locator("#finding .figure img").first.bounding_box()["y"] < 300
     assert page.locator("details tbody tr").count() and tmp_path.name not in page.content()

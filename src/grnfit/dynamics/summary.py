@@ -52,6 +52,8 @@ def headline(fit: Estimate) -> str:
     signs = f"Of {edges}, {' and '.join(_counted(count.get(verb, 0), verb) for verb in CALLS)}."
     if not fit.uncertainty:
         signs = f"The weights of {edges} were fitted with no intervals, so no sign is tested."
+    elif count.index.isin(["fixed", "sign given"]).all():
+        signs = f"The weights of {edges} were fitted, with the signs that were given."
     elif count.index.intersection(CALLS).empty:
         signs = f"The data do not show whether any of the {edges} activates or represses."
     return f"{latent.headline(fit)} {signs}" if isinstance(fit, LatentFit) else signs

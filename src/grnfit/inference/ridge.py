@@ -191,7 +191,7 @@ class Regression(Estimate):
     noise: ByGene
     squared_errors: ByGene
 
-    why_no_call = "a regression shows only which genes move together"
+    why_no_call = "a regression shows associations only"
 
     @cached_property
     def observation(self) -> Observation:

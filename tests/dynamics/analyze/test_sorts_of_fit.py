@@ -178,6 +178,7 @@ def test_a_given_sign_is_no_finding():
     assert "At a bound: weight B -> C." in result.diagnostics  # the true weight is negative
     assert result.edges.verdict.tolist() == ["sign given"] * 2
     assert result.edges.sign_confidence.isna().all()
-    assert "0 activate, 0 repress, 0 undetermined, 2 with a given sign" in str(result)
+    assert "0 activate, 0 repress, 0 undetermined, 2 with a given sign" in result.diagnostics
+    assert "with the signs that were given" in str(result)
     assert analyze.recovery(result, starts=2, steps=[10]).table.signs_right.isna().all()
     assert analyze.starts(result, starts=2).table.query("kind == 'weight'").same_sign.isna().all()

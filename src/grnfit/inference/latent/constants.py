@@ -20,10 +20,8 @@ TYPICAL_RATE_SPREAD = 1.0  # of the typical gene's log rate, about one that the 
 # Genes differ in more than their half-lives, so however many there are, one course leaves this error in the
 # typical log rate. Several courses divide its square.
 TYPICAL_RATE_ERROR = 1.5
-TIMES_FOR_A_RATE = (
-    2,
-    6,
-)  # a course with the first so many times after 0 shows no rate, and the second, fully
+# A course with as few times after 0 as the first shows no rate, and one with the second counts in full.
+TIMES_FOR_A_RATE = 2, 6
 
 # The search
 FEWEST_ITERATIONS, MOST_ITERATIONS = 6, 200

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import grnfit
+from benchmarks.simulated_activities import simulate
 from grnfit import read_expression
 from grnfit.expression.normalisation import in_log2
 from grnfit.expression.profiles import profiles
@@ -190,3 +191,24 @@ def test_a_sum_that_lacks_a_part_is_missing(write):
 
 def test_an_odd_sample_that_is_named_like_the_others_is_a_sample():
     assert profiles(read(counts().assign(drug_4=np.arange(120)))).shape[1] == 7
+
+
+def test_a_long_table_with_no_times_is_its_wide_twin():
+    truth = simulate(0, courses=1)
+    wide = truth.expression.filter(regex="_(0|60)_")
+    sheet = pd.DataFrame({"sample": wide.columns, "condition": ["control"] * 3 + ["treated"] * 3})
+    long = wide.reset_index().melt("gene", var_name="sample").merge(sheet)
+    expected = grnfit.activity(truth.signed, wide, samples=sheet, scale="log2").regulators
+    for inputs in ({"expression": long}, {"expression": long.drop(columns="condition"), "samples": sheet}):
+        pd.testing.assert_frame_equal(
+            grnfit.activity(truth.signed, scale="log2", **inputs).regulators, expected
+        )
+
+
+@pytest.mark.parametrize(
+    "headings", [("gene", "name"), ("gene", "symbol", "description"), ("ENSEMBL", "SYMBOL")]
+)
+def test_a_symbol_beside_a_column_of_genes_is_the_common_name(headings):
+    truth = simulate(0, courses=1)
+    names = pd.DataFrame([("R1", "PHO4", "a factor")[: len(headings)]], columns=list(headings))
+    assert grnfit.activity(truth.signed, names=names, **truth.inputs).common_names == {"R1": "PHO4"}

@@ -59,12 +59,18 @@ def headline(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
         return _count(regulators, facts)
     named = leaders.head(_LEADING).sort_values("condition", key=pd.Series.duplicated, kind="stable").head(2)
     alike: dict[tuple[str, str], list[str]] = {}
+    rows = tables["activities"]
+    rows = rows[rows.q_value <= SIGNIFICANT] if "q_value" in rows else rows[:0]
     for name, others, direction, condition in named[
         ["regulator", "confused_with", "direction", "condition"]
     ].to_numpy():
+        own = rows[(rows.regulator == name) & (rows.score * (-1 if direction == "down" else 1) > 0)]
+        # Naming one condition would suggest that it differs from the others.
+        condition = "" if own.condition.nunique() == tables["activities"].condition.nunique() else condition
         alike.setdefault((direction, condition), []).append(name + f" (or {_rivals(others)})" * bool(others))
     states = [
-        f"{' and '.join(names)} {_state(direction, len(names))}" + f" in {_brief(condition)}" * several
+        f"{' and '.join(names)} {_state(direction, len(names))}"
+        + f" in {_brief(condition)}" * bool(several and condition)
         for (direction, condition), names in alike.items()
     ]
     count, tested = len(responding(regulators)), facts["replicated"] or facts.get("from_statistics")

@@ -1,7 +1,7 @@
 """`grnfit.check`: read the input as a fit would, and say what is wrong with it or how it was understood."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
@@ -31,6 +31,7 @@ from grnfit.reading.expression.sheet import sample_template
 from grnfit.reading.networks import read_network
 from grnfit.reading.options import ExpressionInputs, FitInputs, NetworkLayout, Table
 from grnfit.reading.study import gather
+from grnfit.writing.common_names import CommonNames
 from grnfit.writing.csv_files import write_csv
 from grnfit.writing.folders import new_file
 
@@ -122,6 +123,7 @@ class InputSummary:
     parameters: ParameterTable | None = None
     questions: tuple[str, ...] = ()  # about what is probably a mistake
     latent: tuple[str, ...] | None = None  # the regulators that would act through an activity
+    common_names: CommonNames = field(default_factory=CommonNames)
 
     def __str__(self) -> str:
         lines = []
@@ -142,7 +144,7 @@ class InputSummary:
                 len(self.latent) < len({*dict(self.network.edges)})
             )
             lines.append(
-                f"These regulators would get an unmeasured activity: {listing(self.latent, 20)}.{rest}"
+                f"These regulators would get an unmeasured activity: {listing(self.latent, 5)}.{rest}"
             )
         elif self.latent is not None:
             lines.append("No regulator would get an unmeasured activity: each acts through its mRNA.")
@@ -153,7 +155,7 @@ class InputSummary:
                 lines.append(f"  {kind}: {free.sum():,} to estimate, {(~free).sum():,} held")
         if self.questions:
             lines += ["Please check:", *(f"  {question}" for question in self.questions)]
-        return "\n".join(lines)
+        return self.common_names.in_text("\n".join(lines))
 
 
 @takes(CheckOptions)
@@ -173,7 +175,9 @@ def check(network: Table = None, expression: Table = None, **options: Unpack[Che
     else:
         table = pose(replace(study, kinetics=kinetics or study.kinetics)).table
     questions = (*data_questions(study.expression), *rate_questions(study))
-    return InputSummary(study.network, study.expression, table, questions, study.latent)
+    return InputSummary(
+        study.network, study.expression, table, questions, study.latent, CommonNames(study.common_names)
+    )
 
 
 def check_network(network: Table, options: CheckOptions) -> InputSummary:

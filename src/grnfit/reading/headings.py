@@ -163,7 +163,8 @@ _OF_TEST = re.compile(
 )
 _QUANTITY = re.compile(
     r"(?<![^\W_])((raw|read|expected|est|norm(ali[sz]ed)?)?[ _.]?counts?|(num)?reads|(log2?)?([tc]pm|[fr]pkm)"
-    r"|(log2?[ _.]?)?(fc|fold[ _.]?change)|log2?[ _.]?ratio|lfc|normali[sz]ed|mean|avg|average)(?![^\W_])",
+    r"|(log2?[ _.]?)?(fc|fold[ _.]?change)|log2?[ _.]?ratio|lfc|raw|norm(ali[sz]ed)?|mean|avg|average)"
+    r"(?![^\W_])",
     re.IGNORECASE,
 )
 VALUE = ColumnRole(

@@ -27,6 +27,7 @@ _HEADINGS = {
         "locus tag",
         "gene id",
         "geneid",
+        "ensembl",
         "ensembl gene id",
         "gene stable id",
     ),
@@ -138,6 +139,9 @@ def _headed(table: Table, request: Request | None) -> tuple[Table, dict[str, int
         for role, headings in _HEADINGS.items()
         if (column := body.find_column(headings)) is not None
     }
+    symbol = body.find_column(tuple(one for one in _HEADINGS["standard"] if one != "gene"))
+    if "systematic" not in columns and symbol not in (None, columns.get("standard")):
+        columns |= {"systematic": columns["standard"], "standard": symbol}  # as in gene,symbol
     for kind, choice in choices.items():
         for at in choice.chosen(body.headings, request) if request else ():
             if at not in columns.values():

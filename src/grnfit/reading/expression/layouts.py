@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 
@@ -33,8 +34,10 @@ from grnfit.reading.headings import (
     split_quantity,
 )
 from grnfit.reading.names import Spellings, name_key, namesakes
-from grnfit.reading.tables import TOP, Table, check_cells, words
+from grnfit.reading.tables import TOP, Table, check_cells, read_frame, words
 from grnfit.reading.times import are_ordinals, parse_time
+
+_WIDEST_LONG = 12  # columns
 
 
 def read_blocks(table: Table, series_are_replicates: bool, advice: str) -> list[SampleBlock]:
@@ -72,6 +75,34 @@ def read_blocks(table: Table, series_are_replicates: bool, advice: str) -> list[
         )
     faults.raise_if_any()
     return blocks
+
+
+def with_row_per_sample(table: Table) -> Table:
+    """A long table with no times, as a row for each sample. Any other table stays as it is."""
+    import pandas as pd
+
+    top = table.rows(slice(TOP)).untitled(GENE.headings(table.request)).headed()
+    roles = [next(iter(role.columns(top)), None) for role in (GENE, SAMPLE, VALUE)]
+    if None in roles or top.width > _WIDEST_LONG or samples.time_column(top) is not None:
+        return table
+    gene, sample, value = cast(list[int], roles)
+    body, faults = table.untitled(GENE.headings(table.request)).headed(), Faults()
+    names, genes = body.column(sample), gene_column(body, gene, faults)
+    values = pd.Series(
+        body.columns([value]).measurements(faults)[:, 0], pd.MultiIndex.from_arrays([names, genes])
+    )
+    body.report_rows(
+        faults, np.flatnonzero(values.index.duplicated()), gene, "{cell} is listed twice for this sample."
+    )
+    faults.raise_if_any()
+    others = pd.DataFrame(
+        {body.headings[at]: body.column(at) for at in range(body.width) if at not in roles}, names
+    )
+    about = others.loc[:, others.groupby(level=0).nunique().max() == 1].groupby(level=0, sort=False).first()
+    if left := others.columns.difference(about.columns).tolist():
+        notices.warning(f"{table.name}: these columns are not used: {listing(left)}.")
+    frame = about.join(values.unstack(sort=False)).rename_axis(body.headings[sample])
+    return replace(read_frame(table.name, frame), request=table.request)
 
 
 def _mostly_times(labels: list[str]) -> bool:
@@ -261,7 +292,9 @@ def _long(table: Table, gene: int, time: int, value: int, faults: Faults) -> lis
         rows = group.rows
         distinct, time_codes = np.unique(times[rows], return_inverse=True)
         cells = parts[rows] * len(distinct) + time_codes
-        samples.question_columns(table.rows(rows), unused, cells, times[rows], faults)
+        samples.question_columns(table.rows(rows), unused, cells, times[rows], asked := Faults())
+        if asked.found:  # the rows would pass for repeats
+            raise InputError(*faults.found, *asked.found)
         if replicates is None:
             repeat = _occurrence(cells)
             if repeat.any():

@@ -17,7 +17,7 @@ from grnfit.options import takes
 from grnfit.reading.expression.datasets import each_source, open_expression
 from grnfit.reading.expression.design import with_control, with_shared_starts
 from grnfit.reading.expression.formats import ExpressionSource
-from grnfit.reading.expression.layouts import read_blocks
+from grnfit.reading.expression.layouts import read_blocks, with_row_per_sample
 from grnfit.reading.expression.references import in_named_groups, with_references
 from grnfit.reading.expression.samples import Intervention, SampleBlock, split_genes
 from grnfit.reading.expression.sheet import SampleSheet
@@ -234,14 +234,15 @@ def _blocks(
 ) -> list[SampleBlock]:
     table = dataset.table
     refuse_statistics(table)
+    table = table if table.request.needs_times else with_row_per_sample(table)
     if sheet is None and dataset.sheet:
         sheet = SampleSheet(dataset.sheet, faults)
     if sheet:
         blocks = sheet.blocks(table, dataset.path)
     elif dataset.facts or dataset.counter:
         raise InputError(
-            f"{table.name} needs a sample sheet to give each sample's condition or time. "
-            f"{dataset.sheet_advice}"
+            f"{'Each file' if dataset.counter else table.name} needs a sample sheet to give each "
+            f"sample's condition or time. {dataset.sheet_advice}"
             + f" If obs has them, give {CONDITION.advice} or {TIME.advice}."
             * (table.origin == "frame" and not dataset.counter)
         )

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grnfit.writing.csv_files import protect, write_csv
+from grnfit.writing.encoding import significant
 
 
 def written(table, **options):
@@ -45,3 +46,10 @@ def test_only_the_named_columns_are_rounded():
 def test_no_row_is_lost_between_blocks():
     table = pd.DataFrame({"gene": "A", "n": np.arange(100_001)})
     assert written(table) == by_pandas(table)
+
+
+@given(st.lists(st.floats(-1e300, 1e300)), st.integers(1, 10))
+def test_rounding_keeps_so_many_digits_and_moves_by_at_most_half_of_the_last(numbers, digits):
+    for number, found in zip(numbers, significant(np.array(numbers), digits).tolist(), strict=True):
+        assert found == float(f"{found:.{digits}g}")
+        assert abs(found - number) <= 0.5001 * 10.0 ** (1 - digits) * abs(number) + 5e-324

@@ -1,11 +1,11 @@
 """The page of `grnfit activity`."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -13,9 +13,9 @@ from grnfit.activities.figures import heat_map
 from grnfit.activities.summary import advice, doubts, findings, responding, responses
 from grnfit.activities.tables import Grid, time_label
 from grnfit.errors import listing, plural
-from grnfit.numerics import Floats
-from grnfit.page.parts import ABURATANI, Page, PageTable, Section, rounded
+from grnfit.page.parts import ABURATANI, Page, PageTable, Section
 from grnfit.results import Facts
+from grnfit.writing.encoding import significant
 
 _MOST_PROPOSALS, _LEAST_PROBABILITY = 30_000, 0.1
 _FIRST_CAPTION = "Each regulator's activity is read from its targets, and not from its own mRNA."
@@ -153,7 +153,7 @@ def _clearest(regulators: pd.DataFrame, activities: pd.DataFrame) -> pd.DataFram
 def _short(table: pd.DataFrame) -> pd.DataFrame:
     """The page shows three digits, and more would only add to its size."""
     numbers = table.select_dtypes(float).drop(columns="time", errors="ignore")
-    return table.assign(**{str(name): numbers[name].map(lambda x: rounded(x, 3)) for name in numbers})
+    return table.assign(**{str(name): significant(numbers[name].to_numpy(), 3) for name in numbers})
 
 
 def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, Any]:
@@ -163,13 +163,12 @@ def _page_data(tables: Mapping[str, pd.DataFrame], time_unit: str) -> dict[str, 
         "genes": list(map(str, tables["regulators"].regulator)),
         "scored": list(map(str, grid.regulators)),
         "conditions": grid.conditions,
-        "times": [rounded(time, 6) for time in grid.times],
+        "times": significant(grid.times, 6),
         "courses": [columns.tolist() for columns in grid.courses.values()],
         "states": grid.states.tolist(),
-        **{name: _rows(grid.values(name)) for name in ("activity", "lower", "upper", "mrna")},
+        **{
+            name: np.ascontiguousarray(grid.values(name).round(3))
+            for name in ("activity", "lower", "upper", "mrna")
+        },
         "time": time_label(time_unit),
     }
-
-
-def _rows(values: Floats) -> list[list[float | None]]:
-    return [[value if math.isfinite(value) else None for value in row] for row in values.round(3).tolist()]

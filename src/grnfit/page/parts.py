@@ -2,8 +2,6 @@
 
 import base64
 import io
-import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -12,14 +10,19 @@ from importlib.metadata import version
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+import orjson
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from grnfit.writing.common_names import CommonNames
+from grnfit.writing.encoding import significant
 
 _MOST_CELLS, _NOTEBOOK_ROWS = 200_000, 12
+_DIGITS = 6  # more would only fill the page
+_JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS  # NaN becomes null
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "grnfit"}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 DAHLQUIST = (
@@ -113,7 +116,7 @@ class Page:
 def page_html(page: Page) -> str:
     tables = [table for section in page.sections for table in section.tables]
     data = {"tables": list(map(_table_data, tables)), **page.data}
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    text = orjson.dumps(data, option=_JSON).decode().replace("<", "\\u003c")
     template = _templates().get_template("page.html")
     return template.render(page=page, tables=tables, data=Markup(text), version=version("grnfit"))
 
@@ -124,11 +127,6 @@ def notebook_html(page: Page, figure: Figure | None, table: pd.DataFrame) -> str
     more = max(len(table) - _NOTEBOOK_ROWS, 0)
     template = _templates().get_template("notebook.html")
     return template.render(page=replace(page, figure=page.figure or figure), table=Markup(rows), more=more)
-
-
-def rounded(number: float, digits: int = 4) -> float | None:
-    """JSON has no NaN or infinity, and more digits would only fill the page."""
-    return float(f"{number:.{digits}g}") if math.isfinite(number) else None
 
 
 @cache
@@ -174,14 +172,22 @@ def _data_url(figure: Figure) -> str:
 
 def _table_data(table: PageTable) -> dict[str, Any]:
     frame = table.frame if table.role else table.frame.head(_MOST_CELLS // max(table.frame.shape[1], 1))
-    columns = [[_cell(value) for value in column.tolist()] for _, column in frame.items()]
+    columns = [_cells(column) for _, column in frame.items()]
     names = list(map(str, frame.columns))
     return {"names": names, "columns": columns, "total": len(table.frame), "role": table.role}
 
 
+def _cells(column: pd.Series) -> Any:
+    if column.dtype.kind == "f" and not np.isinf(numbers := column.to_numpy(float, na_value=np.nan)).any():
+        return significant(numbers, _DIGITS)
+    if pd.api.types.infer_dtype(column) in ("string", "integer"):
+        return column.to_numpy(object, na_value=None).tolist()
+    return list(map(_cell, column.tolist()))
+
+
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return str(value) if math.isinf(value) else rounded(value, 6)
+        return str(value) if np.isinf(value) else float(f"{value:.{_DIGITS}g}")
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, str | int) else None if pd.isna(value) else str(value)

@@ -23,6 +23,18 @@ def plain_floats(numbers: Any) -> list[Any]:
     return list(cells.tolist())
 
 
+def significant(numbers: Floats, digits: int) -> Floats:
+    """Rounded to so many significant digits."""
+    with np.errstate(all="ignore"):
+        places = digits - 1 - np.floor(np.log10(np.abs(numbers)))
+        power = 10.0 ** np.abs(places)
+        found = np.where(places > 0, np.rint(numbers * power) / power, np.rint(numbers / power) * power)
+    # Larger powers of ten are not exact.
+    inexact = (np.abs(places) > 22) & np.isfinite(places)
+    found[inexact] = [float(f"{number:.{digits}g}") for number in numbers[inexact].tolist()]
+    return np.where(np.isfinite(places), found, numbers)
+
+
 def floats(cells: Any) -> Floats:
     """The inverse of `plain_floats`."""
     return np.array(cells, dtype=float)

@@ -1,5 +1,7 @@
 """How much of the response a regulator's mutant would put to the test."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -37,15 +39,19 @@ def ranked_mutants(
             "No regulator that is left to delete carries a response in a wild type's time course."
         )
     unanchored = (fit.verdicts.confidence == 0.5) & fit.table.free[: len(fit.network.edges)]
+
+    @cache
+    def losses(name: str) -> tuple[Floats, Floats]:
+        series = conditions[name]
+        later = np.unique(series.times[series.times > 0]) if times is None else times
+        mutants = Mutants(fit, list(conditions).index(name), later)
+        return later, mutants.lost_by_edge[:, mutants.course.wanted]
+
     rows, by_time, lost = [], [], []
     for one in regulators.to_dict("records"):
-        gene, series = one["regulator"], conditions[one["condition"]]
-        later = np.unique(series.times[series.times > 0]) if times is None else times
-        mutants = Mutants(fit, list(conditions).index(series.name), later)
+        gene, (later, by_edge) = one["regulator"], losses(one["condition"])
         own = fit.ends[1] == fit.acting.index(gene)
-        change = mutants.lost_response([gene], fit.stands_out)[
-            np.ix_(fit.ends[0][own], mutants.course.wanted)
-        ]
+        change = by_edge[own]
         size = np.sqrt(np.mean(change**2, axis=0))
         best = np.sort(np.argsort(-size, kind="stable")[:samples])
         lost.append(-change[:, best].mean(axis=1))
@@ -53,7 +59,7 @@ def ranked_mutants(
             {
                 "experiment": f"delete {gene}",
                 "knockout": gene,
-                "condition": series.name,
+                "condition": one["condition"],
                 "times": "; ".join(f"{time:g}" for time in later[best]),
                 "share_of_response": one["share_of_response"],
                 "anchors": int(np.sum(unanchored & own)),

@@ -35,7 +35,7 @@ def chosen_condition(fit: LatentFit, name: str | None, held: Held) -> int:
         mutants = Mutants(fit, number, fit.knots.times_of[number])
         if strains := mutants.measured(held):
             return len(strains), float(np.mean(mutants.change(held)[0] ** 2))
-        return 0, mutants.carried(held)[0]
+        return 0, mutants.carried(held)
 
     best = max(usual, key=merit) if held else usual[0]
     if len(usual) > 1:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.tables import dense_times, edge_table
+from grnfit.dynamics.verdicts import oriented_genes
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.fit import LatentFit
 from grnfit.inference.latent.knockouts import Mutants
@@ -37,26 +38,30 @@ def regulator_table(fit: LatentFit) -> pd.DataFrame:
         moving = [n for n, one in enumerate(conditions) if one.is_course or fit.knots.wild_types[n] != n]
         usual = [number for number in moving if not conditions[number].perturbed] or moving or [0]
         strains = [Mutants(fit, number, fit.knots.times_of[number]) for number in usual]
-        table = pd.DataFrame([_regulator(fit, row, strains) for row in range(len(fit.acting))])
+        carried = np.array([strain.carried_by_each() for strain in strains])
+        shares = carried / np.maximum([[strain.whole_response] for strain in strains], 1e-12)
+        oriented = oriented_genes(fit)
+        table = pd.DataFrame(
+            _regulator(strains[best], row, shares[best, row], fit.acting[row] in oriented)
+            for row, best in enumerate(carried.argmax(axis=0))
+        )
         for verdict in ("activates", "represses"):
             table[verdict] = table.regulator.map((edges.verdict == verdict).groupby(edges.regulator).sum())
         table.insert(2, "targets", table.regulator.map(edges.regulator.value_counts()))
-        table = table.sort_values("carried", ascending=False, kind="stable", ignore_index=True)
-        _REGULATORS[fit] = table.drop(columns="carried").assign(**fit.expression.unit_column)
+        table = table.iloc[np.argsort(-carried.sum(axis=0), kind="stable")].reset_index(drop=True)
+        _REGULATORS[fit] = table.assign(**fit.expression.unit_column)
     return _REGULATORS[fit].copy()
 
 
-def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, object]:
-    gene = fit.acting[row]
-    carried = np.array([strain.carried([gene]) for strain in strains])
-    strain = strains[best := int(np.argmax(carried[:, 0]))]
+def _regulator(strain: Mutants, row: int, share: float, oriented: bool) -> dict[str, object]:
+    fit, gene = strain.fit, strain.fit.acting[row]
     own, times = strain.course.own, strain.times
     change = fit.curves.value[row, own] - fit.curves.value[row, strain.start]
     scores = np.abs(change) / np.sqrt(fit.curves.variance[row, own] + 1e-12)
     clear = scores > constants.ORIENTED
     peak = int(np.argmax(np.abs(change) * clear))
     direction = "up" if change[peak] > 0 else "down"
-    if not fit.verdicts.oriented[fit.network.genes.index(gene)] and gene in fit.latent:
+    if not oriented and gene in fit.latent:
         direction = "unknown"
     # The early knot is held near the first sample's, so the data say no more than "by the first sample".
     sampled = np.isin(times, fit.expression.conditions[strain.condition].times)
@@ -68,8 +73,7 @@ def _regulator(fit: LatentFit, row: int, strains: list[Mutants]) -> dict[str, ob
     return {
         "regulator": gene,
         "acts_through": "activity" if gene in fit.latent else "mRNA",
-        "share_of_response": carried[best, 0] / max(carried[best, 1], 1e-12),
-        "carried": carried[:, 0].sum(),
+        "share_of_response": share,
         "condition": fit.expression.conditions[strain.condition].name,
         "direction": direction if moves else "none",
         "half_way_by": times[reached[0]] if timed else np.nan,

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from grnfit.expression import Expression
+from grnfit.expression.measurements import interpolation
 from grnfit.expression.noise import SumsOfSquares, replicate_scatter
 from grnfit.expression.parameters import DEGRADATION
 from grnfit.inference.estimate import Calls, Estimate
@@ -16,6 +17,8 @@ from grnfit.model.lag import Lag
 from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
 from grnfit.network import Network
 from grnfit.numerics import Flags, Floats, Ints, confidence
+
+ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +107,7 @@ class LatentFit(Estimate):
         """Bands come from variances, so there are no draws."""
         return np.zeros((0, len(self.table)))
 
-    @property
+    @cached_property
     def rates(self) -> ByGene:
         return self.values[self.table.of_kind(DEGRADATION)]
 
@@ -151,17 +154,14 @@ class LatentFit(Estimate):
     def course(self, condition: int, times: Floats) -> Course:
         own, known = np.flatnonzero(self.knots.condition == condition), self.knots.times_of[condition]
         grid = np.union1d(known, times)
-        timed = np.isfinite(known)
-        between = np.zeros((grid.size, own.size))
-        for column, unit in enumerate(np.eye(timed.sum())):
-            between[:, column] = np.interp(grid, known[timed], unit)
-        if not timed[-1]:
-            between[np.isinf(grid) | (not timed[0])] = ~timed
+        timed = known[np.isfinite(known)]
+        within = np.clip(grid, timed[0], timed[-1]) if timed.size else np.full(grid.size, np.inf)
+        between = interpolation(np.where(np.isin(grid, known), grid, within), known)
         return Course(grid, np.searchsorted(grid, times), own, between)
 
-    def response(self, course: Course, production: Floats) -> Floats:
-        """The log2 levels on the course's grid, where this is the log2 production there."""
-        return Lag.of(production, self.rates, np.diff(course.grid, prepend=-np.inf)).levels
+    def response(self, course: Course, production: Floats, genes: Ints | slice = ALL) -> Floats:
+        """The genes' log2 levels on the course's grid, where this is their log2 production there."""
+        return Lag.of(production, self.rates[genes], np.diff(course.grid, prepend=-np.inf)).levels
 
     def log_levels(self, condition: int, times: Floats) -> Floats:
         """The fitted log2 levels, as genes x times. They are NaN for a gene that was not measured."""

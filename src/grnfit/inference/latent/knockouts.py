@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from grnfit.inference.latent import constants
-from grnfit.inference.latent.fit import Course, LatentFit
-from grnfit.numerics import Floats, confidence
+from grnfit.inference.latent.fit import ALL, Course, LatentFit
+from grnfit.numerics import Floats, Ints, confidence
 
 _CASCADE = 4  # regulators that act by their mRNA, in a row, through which a change is passed on
 
@@ -64,8 +64,8 @@ class Mutants:
     def _response(self) -> Floats:
         return self._modelled - self.fit.by_gene(self.fit.weights) @ self._resting_activities + self._drive
 
-    def _moved(self, by: Floats) -> Floats:
-        return self.fit.response(self.course, self._production + by) - self._modelled
+    def _moved(self, by: Floats, genes: Ints | slice = ALL) -> Floats:
+        return self.fit.response(self.course, self._production[genes] + by, genes) - self._modelled[genes]
 
     def measured(self, held: Mapping[str, float]) -> list[int]:
         """The fitted strains that between them have as many of these changes as can be, each once."""
@@ -122,13 +122,22 @@ class Mutants:
         fit = self.fit
         own = np.isin(fit.acting, list(genes))[fit.ends[1]]
         moved = self._activities - self._resting_activities
-        credited = -self._moved(-(fit.by_gene(fit.weights * own) @ moved))
+        whole, lost = (fit.by_gene(fit.weights * share * own) @ moved for share in (1.0, acting))
+        return self._lost(ALL, whole, lost, fit.by_gene(acting * own).max(axis=1).toarray().ravel())
+
+    @cached_property
+    def lost_by_edge(self) -> Floats:
+        """Edges x the whole grid: what the target loses in the single mutant of the regulator."""
+        fit, (targets, regulators) = self.fit, self.fit.ends
+        whole = fit.weights[:, None] * (self._activities - self._resting_activities)[regulators]
+        return self._lost(targets, whole, fit.stands_out[:, None] * whole, fit.stands_out)
+
+    def _lost(self, genes: Ints | slice, whole: Floats, lost: Floats, acting: Floats) -> Floats:
+        """`whole` is the regulators' part in the production of each of these genes, of which `lost` goes."""
+        credited, response = -self._moved(-whole, genes), self._response[genes]
         # The drive is the rest of the same response, so it goes in the proportion that the regulator carries.
-        carried = np.sum(credited * self._response, axis=1) / np.maximum(
-            np.sum(self._response**2, axis=1), 1e-12
-        )
-        share = np.clip(carried, 0, 1) * fit.by_gene(acting * own).max(axis=1).toarray().ravel()
-        return self._moved(-(fit.by_gene(fit.weights * acting * own) @ moved)) - share[:, None] * self._drive
+        carried = np.sum(credited * response, axis=1) / np.maximum(np.sum(response**2, axis=1), 1e-12)
+        return self._moved(-lost, genes) - (np.clip(carried, 0, 1) * acting)[:, None] * self._drive[genes]
 
     def implied_rest(self, held: Mapping[str, float]) -> Floats:
         """Per gene: its change at rest, if each unmeasured mutant had the least activity that was seen.
@@ -143,15 +152,27 @@ class Mutants:
         fall *= -2 * fall > change.max(axis=1)  # a dip before a rise is within the estimate's own error
         return fit.by_gene(fit.weights * fit.stands_out) @ fall
 
-    def carried(self, genes: Collection[str]) -> tuple[float, float]:
-        """The sums of squares of the response that is these regulators', and of all the targets'."""
-        fit, sampled = (
-            self.fit,
-            np.isin(self.course.grid, self.fit.expression.conditions[self.condition].times),
-        )
-        response = self._response[:, sampled] * np.isin(np.arange(len(self._response)), fit.ends[0])[:, None]
-        lost = self.lost_response(genes, fit.stands_out)[:, sampled]
-        return max(-float(np.vdot(lost, response)), 0.0), float(np.vdot(response, response))
+    @cached_property
+    def _sampled_response(self) -> Floats:
+        """It is 0 between the samples, and for a gene that is no target."""
+        sampled = np.isin(self.course.grid, self.fit.expression.conditions[self.condition].times)
+        return self._response * np.outer(np.isin(np.arange(len(self._response)), self.fit.ends[0]), sampled)
+
+    @property
+    def whole_response(self) -> float:
+        """The sum of squares of all the targets' response."""
+        return float(np.sum(self._sampled_response**2))
+
+    def carried(self, genes: Collection[str]) -> float:
+        """The part of the `whole_response` that is these regulators' together."""
+        lost = self.lost_response(genes, self.fit.stands_out)
+        return max(-float(np.sum(lost * self._sampled_response)), 0.0)
+
+    def carried_by_each(self) -> Floats:
+        """What `carried` gives for each regulator alone."""
+        targets, regulators = self.fit.ends
+        by_edge = -np.sum(self.lost_by_edge * self._sampled_response[targets], axis=1)
+        return np.maximum(np.bincount(regulators, by_edge, len(self.fit.acting)), 0.0)
 
     def _predicted(self, held: Mapping[str, float], settled: bool) -> tuple[Floats, Floats]:
         fit = self.fit

@@ -1,5 +1,7 @@
 """Fits with activities, on simulations whose truth is known and on real data with measured answers."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ import grnfit
 from benchmarks import dynamics
 from benchmarks.simulated_activities import TIMES, simulate
 from grnfit.errors import InputError
+from grnfit.inference.latent import problem
+from grnfit.inference.latent.knockouts import Mutants
 
 CALLS = dynamics.CALLS
 
@@ -19,6 +23,26 @@ def test_a_small_seeded_run_of_the_simulator():
     assert scores["edges called wrongly"] < 0.03
     for inside in ("activities in the bands", "weights in the intervals", "half-lives in the intervals"):
         assert 0.85 <= scores[inside] <= 0.99, inside
+
+
+def test_neither_the_workers_nor_the_batches_change_the_answer(monkeypatch):
+    truth = simulate(12, courses=1, mutant=True)
+    fit = partial(grnfit.fit, truth.signed, **truth.inputs)
+    whole = fit()
+    monkeypatch.setattr(problem, "_BATCH", 2_000)
+    alone, shared = fit(workers=1), fit(workers=3)
+    for name, table in alone.tables.items():
+        pd.testing.assert_frame_equal(shared.tables[name], table, check_exact=True)
+        pd.testing.assert_frame_equal(whole.tables[name], table, rtol=1e-4, atol=1e-6)
+
+
+def test_what_each_regulator_carries_is_what_its_own_mutant_loses():
+    truth = simulate(13, courses=1)
+    shared_targets = truth.signed.query("regulator == 'R1'").assign(regulator="R2", sign=np.nan)
+    network = pd.concat([truth.signed, shared_targets]).drop_duplicates(["regulator", "target"])
+    fit = grnfit.fit(network, **truth.inputs)
+    mutants = Mutants(fit, 0, TIMES)
+    assert_allclose(mutants.carried_by_each(), [mutants.carried([gene]) for gene in fit.acting], atol=1e-9)
 
 
 def test_the_drive_vanishes_where_the_network_is_complete():

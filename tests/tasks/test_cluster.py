@@ -14,6 +14,7 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import grnfit
+from benchmarks import simulated_activities
 from grnfit.cli import app
 from grnfit.tasks import running
 
@@ -69,6 +70,12 @@ def test_a_fit_with_intervals_is_the_same(client, fit, address, on_threads):
 def test_a_hierarchical_fit_is_the_same(fit, address):
     fit = partial(fit, method="hierarchical", uncertainty=False)
     assert_frame_equal(fit(scheduler=address).parameters, fit().parameters, check_exact=True)
+
+
+def test_a_fit_with_activities_is_the_same(address):
+    truth = simulated_activities.simulate(0, courses=1, mutant=True)
+    fit = partial(grnfit.fit, truth.signed, **truth.inputs)
+    assert_frame_equal(fit(scheduler=address).parameters, fit().parameters)
 
 
 def test_an_analysis_and_a_simulation_are_the_same(address, on_threads):

@@ -20,6 +20,7 @@ class Lag(NamedTuple):
     kept: Floats  # the share of the level that is left from the knot before
     earlier: Floats  # of the rest, the share that answers to the production at the knot before
     lifetimes: Floats  # since the knot before
+    moving: list[int]  # the knots at which genes are not at rest
 
     @classmethod
     def of(cls, production: Floats, rates: Floats, steps: Floats) -> "Lag":
@@ -31,11 +32,11 @@ class Lag(NamedTuple):
         lost = -np.expm1(-np.abs(z))
         # The log of d times the integral of exp(p(s) - d (t - s)) over the step.
         made = logs + np.log(lifetimes * lost / np.abs(z)) - np.minimum(z, 0.0)
-        levels = made.T.copy()
-        for knot in np.flatnonzero(np.isfinite(steps)).tolist():
+        levels, moving = made.T.copy(), np.flatnonzero(np.isfinite(steps)).tolist()
+        for knot in moving:
             levels[knot] = np.logaddexp(levels[knot - 1] - lifetimes[:, knot], levels[knot])
         earlier = 1 / z + (z > 0) - np.sign(z) / lost
-        return cls(levels.T / _LN2, -np.expm1(made - levels.T), earlier, lifetimes)
+        return cls(levels.T / _LN2, -np.expm1(made - levels.T), earlier, lifetimes, moving)
 
     def response(self, changes: Floats) -> Floats:
         """How the levels answer to small changes of production, as genes x knots x changes."""
@@ -45,20 +46,24 @@ class Lag(NamedTuple):
     def adjoint(self, by_level: Floats) -> Floats:
         """From a function's slopes by the levels to those by the production."""
         carried = by_level.copy()
-        for knot in range(carried.shape[1] - 1, 0, -1):
+        for knot in reversed(self.moving):
             carried[:, knot - 1] += self.kept[:, knot] * carried[:, knot]
         made = (1 - self.kept) * carried
         return made * (1 - self.earlier) + np.roll(made * self.earlier, -1, axis=1)
 
     def by_production(self) -> Floats:
         """Genes x knots x knots."""
-        return self.response(np.eye(self.kept.shape[1]))
+        knots, new = np.arange(self.kept.shape[1]), 1 - self.kept
+        made = np.zeros((len(new), knots.size, knots.size))
+        made[:, knots, knots] = new * (1 - self.earlier)
+        made[:, knots, knots - 1] += new * self.earlier
+        return self._carried(made)
 
     def by_log_rate(self) -> Floats:
         made = (1 - self.kept) * (1 - self.earlier * self.lifetimes)
         return self._carried((made - self.kept * self.lifetimes)[..., None] / _LN2)
 
     def _carried(self, made: Floats) -> Floats:
-        for knot in range(1, made.shape[1]):
+        for knot in self.moving:
             made[:, knot] += self.kept[:, knot, None] * made[:, knot - 1]
         return made

@@ -1,9 +1,11 @@
 """From a study to a fit with activities: the search, then the intervals, the curves and the calls."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtr
 
 from grnfit.expression.measurements import interpolation
@@ -15,12 +17,13 @@ from grnfit.inference.latent import constants
 from grnfit.inference.latent.evidence import TargetScores
 from grnfit.inference.latent.fit import ActivityCurves, LatentFit, TypicalRate
 from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
-from grnfit.inference.latent.search import ActivitySystem, Point, search
-from grnfit.inference.latent.targets import diagonals, times
+from grnfit.inference.latent.search import Optimum, search
+from grnfit.inference.latent.targets import LinearisedTargets, diagonals, times
 from grnfit.model.parameters import ParameterTable
 from grnfit.numerics import Floats, Ints, confidence
 from grnfit.tasks import SERIAL, Runner
 
+_LAST_WORK = "Testing the targets"
 _LAST_STEPS, _SHARED_ERROR = 5, 0.7
 
 
@@ -37,8 +40,8 @@ class TargetEstimates(NamedTuple):
 
 def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: Runner = SERIAL) -> LatentFit:
     problem = LatentProblem.of(study)
-    point, equations, iterations = search(problem, runner)
-    evidence, network = TargetScores(point, equations), study.network
+    point, equations, covariances, iterations, converged = best = search(problem, runner)
+    evidence, network = TargetScores(point, equations, covariances), study.network
     genes, edges = len(network.genes), len(network.edges)
     # A mutant outranks the known signs. Weights and activities change sign together, so the fit stays.
     turned = np.where(evidence.by_mutant < 0, -1.0, 1.0)
@@ -47,7 +50,9 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
         equations.typical_step(point)[1],
         "given" if study.half_life else "measured" if np.isfinite(problem.log_rates).any() else "data",
     )
-    found = _targets(replace(point, weights=point.weights.copy()), equations, typical)
+    runner.report(_LAST_WORK, 0, 2)
+    found = _targets(best, typical)
+    runner.report(_LAST_WORK, 1, 2)
     own = np.append(np.arange(edges), len(problem.edges) + np.arange(genes))
     value, spread = found.value[own], np.sqrt(found.variance[own])
     stands_out = evidence.stands_out[(value[:edges] < 0) * 1, np.arange(edges)]
@@ -69,7 +74,7 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
         ),
     ]
     uncertainty, p_wiring = None, np.nan
-    if intervals and iterations < constants.MOST_ITERATIONS:
+    if intervals and converged:
         outward = np.append(np.sign(value[:edges]), np.zeros(genes))
         down, up = (
             confidence.Z * spread * np.where(outward == side, constants.OUTWARD, 1) for side in (-1, 1)
@@ -94,7 +99,7 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
         knots=replace(problem.knots, data=expression),
         acting=tuple(problem.regulators),
         latent=study.latent,
-        curves=_curves(point, equations, turned),
+        curves=_curves(best, turned),
         typical=typical,
         rest=found.rest[:genes],
         curve_variance=found.curve_variance[:genes],
@@ -107,43 +112,33 @@ def fit_activities(study: Study, seed: int = 0, intervals: bool = True, runner: 
         genome=problem.outside.size,
         prior_targets=len(problem.edges) - edges,
         iterations=iterations,
-        converged=iterations < constants.MOST_ITERATIONS,
+        converged=converged,
         seed=seed,
         uncertainty=uncertainty,
         trusted=study.trusted,
     )
 
 
-def _targets(point: Point, equations: ActivitySystem, typical: TypicalRate) -> TargetEstimates:
+def _targets(best: Optimum, typical: TypicalRate) -> TargetEstimates:
     """Each gene once more, with no regard to its known signs, and with the doubt of the activities."""
+    point = replace(best.point, weights=best.point.weights.copy())
     problem, edges_count = point.problem, len(point.weights)
-    variance, prior_variance = np.zeros((2, edges_count + len(problem.genes)))
-    modelled, rest, curve_variance = np.zeros((3, *problem.targets.mean.shape))
-    weights, covariances = problem.by_gene(point.weights)[:, : problem.free], equations.covariances
-    for genes, edges, batch in point.improve_targets(np.zeros(edges_count), _LAST_STEPS):
-        slopes, sizes = batch.lag.by_production(), problem.scales[genes] * point.shares[:-1]
-        doubt = (weights[genes].power(2) @ covariances.reshape(problem.free, -1)).reshape(slopes.shape)
-        tied = slopes.mT @ batch.weighted @ batch.covariance
-        by_typical = batch.covariance[:, -1] / constants.RATE_SPREAD**2
-        by_typical -= times(tied.mT, weights[genes] @ equations.by_typical)
-        # A gene may seem to fix its own rate, but it shares the model's error in the typical one.
-        by_typical[:, -1] = np.maximum(by_typical[:, -1], _SHARED_ERROR) * (batch.variance[:, -1] > 0)
-        own = (
-            diagonals(batch.covariance) + np.sum(tied * (doubt @ tied), 1) + typical.variance * by_typical**2
-        )
-        rows, real = np.c_[edges, edges_count + genes], np.c_[edges >= 0, genes >= 0]
-        variance[rows[real]], prior_variance[rows[real]] = own[real], batch.variance[real]
-
-        modelled[genes] = batch.lag.levels
-        rest[genes] = np.einsum("gj,jgk->gk", sizes[:, :-1], batch.pull @ problem.drives[:-1])
-        rest[genes] += UNKNOWN_LEVEL * batch.pull @ problem.knots.same_start
-        # The curve is the data less the errors that the misses imply, so it is as doubtful as those are.
-        errors = point.shares[-1] * problem.errors(genes) + sizes[:, -1:]
-        passed = batch.free_precision @ slopes
-        left = diagonals(batch.free_precision) - np.sum(passed * (passed @ doubt), axis=2)
-        seen = problem.targets.count[genes] > 0
-        known = np.clip(errors * (1 - errors * left), 0, errors) * seen
-        curve_variance[genes] = np.where(seen, known, known.max(axis=1, keepdims=True))
+    describe = partial(
+        _batch_estimates,
+        best.equations.weights,
+        best.covariances,
+        best.equations.by_typical,
+        point.shares,
+        typical,
+    )
+    variances, *curves = zip(
+        *point.improve_targets(np.zeros(edges_count), describe, _LAST_STEPS), strict=True
+    )
+    variance, prior_variance = both = np.zeros((2, edges_count + len(problem.genes)))
+    for batch, own in zip(problem.batches, variances, strict=True):
+        rows, real = np.c_[batch.edges, edges_count + batch.genes], np.c_[batch.edges >= 0, batch.genes >= 0]
+        both[:, rows[real]] = own[:, real]
+    modelled, rest, curve_variance = map(problem.in_order, curves)
     rest += problem.trend
     rest[~problem.targets.count.any(axis=1)] = np.nan
     return TargetEstimates(
@@ -154,6 +149,36 @@ def _targets(point: Point, equations: ActivitySystem, typical: TypicalRate) -> T
         rest @ _filling(problem).T,
         curve_variance,
     )
+
+
+def _batch_estimates(
+    weights: sparse.csr_array,
+    covariances: Floats,
+    activities_by_typical: Floats,
+    shares: Floats,
+    typical: TypicalRate,
+    fit: LinearisedTargets,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The variances of a batch's point and of its prior, and then its rows of the three curves."""
+    batch, prior_variance = fit.targets.batch, fit.targets.variance
+    slopes, sizes, weights = fit.lag.by_production(), batch.scales * shares[:-1], weights[batch.genes]
+    doubt = (weights.power(2) @ covariances.reshape(len(covariances), -1)).reshape(slopes.shape)
+    tied = slopes.mT @ fit.weighted @ fit.covariance
+    by_typical = fit.covariance[:, -1] / constants.RATE_SPREAD**2
+    by_typical -= times(tied.mT, weights @ activities_by_typical)
+    # A gene may seem to fix its own rate, but it shares the model's error in the typical one.
+    by_typical[:, -1] = np.maximum(by_typical[:, -1], _SHARED_ERROR) * (prior_variance[:, -1] > 0)
+    variance = diagonals(fit.covariance) + np.sum(tied * (doubt @ tied), 1) + typical.variance * by_typical**2
+
+    rest = np.einsum("gj,jgk->gk", sizes[:, :-1], fit.pull @ batch.drives[:-1])
+    rest += UNKNOWN_LEVEL * fit.pull @ batch.same_start
+    # The curve is the data less the errors that the misses imply, so it is as doubtful as those are.
+    errors, precision = shares[-1] * batch.errors + sizes[:, -1:], fit.free_precision()
+    passed, seen = precision @ slopes, batch.count > 0
+    left = diagonals(precision) - np.sum(passed * (passed @ doubt), axis=2)
+    known = np.clip(errors * (1 - errors * left), 0, errors) * seen
+    curve_variance = np.where(seen, known, known.max(axis=1, keepdims=True))
+    return np.array([variance, prior_variance]), fit.lag.levels, rest, curve_variance
 
 
 def _filling(problem: LatentProblem) -> Floats:
@@ -168,9 +193,8 @@ def _filling(problem: LatentProblem) -> Floats:
     return found
 
 
-def _curves(point: Point, equations: ActivitySystem, turned: Floats) -> ActivityCurves:
-    problem = point.problem
-    prior = np.einsum("rj,rjkl->rkl", point.curve_sizes, problem.curves)
+def _curves(best: Optimum, turned: Floats) -> ActivityCurves:
+    point, problem, prior = best.point, best.point.problem, best.point.prior_covariances
     variance, bridge, by_typical = np.zeros((3, *point.activities.shape))
     # What is 0 by definition has only rounding in it.
     moving = np.vstack([diagonals(prior) > 0, np.ones(problem.mrnas.shape, dtype=bool)])
@@ -178,17 +202,15 @@ def _curves(point: Point, equations: ActivitySystem, turned: Floats) -> Activity
     free = point.activities[: problem.free]
     unit = free / np.maximum(np.linalg.norm(free, axis=1, keepdims=True), 1e-12)
     across = np.eye(free.shape[1]) - unit[:, :, None] * unit[:, None]
-    along = np.sum(unit * times(equations.covariances, unit), axis=1) / np.maximum(
-        np.sum(free**2, axis=1), 1e-12
-    )
+    along = np.sum(unit * times(best.covariances, unit), axis=1) / np.maximum(np.sum(free**2, axis=1), 1e-12)
     shape = np.where(along[:, None, None] < constants.ORIENTED**-2, across, np.eye(free.shape[1]))
-    posterior, steps = shape @ equations.covariances @ shape, np.diff(np.eye(free.shape[1]), axis=0)
+    posterior, steps = shape @ best.covariances @ shape, np.diff(np.eye(free.shape[1]), axis=0)
     variance[: problem.free] = diagonals(posterior)
     bridge[: problem.free, 1:] = diagonals(steps @ (constants.ROUGH_SHARE * prior - posterior) @ steps.T)
     early = problem.knots.early
     for later, spread in enumerate(constants.EARLY_SPREAD):
         variance[: problem.free, early + later] += (spread * (free[:, early] - free[:, early - 1])) ** 2
-    by_typical[: problem.free] = times(shape, equations.by_typical)
+    by_typical[: problem.free] = times(shape, best.equations.by_typical)
     sign = turned[:, None] * moving
     return ActivityCurves(sign * point.activities + 0.0, moving * variance, bridge, sign * by_typical)
 

@@ -5,7 +5,7 @@ have been whitened away. Where there is a mutant, only the difference from the w
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -13,10 +13,10 @@ from scipy.special import ndtr, ndtri
 
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
-from grnfit.inference.latent.search import ActivitySystem, Point
+from grnfit.inference.latent.search import WORK, ActivitySystem, Point
 from grnfit.inference.latent.targets import diagonals, times
 from grnfit.model.lag import Lag
-from grnfit.numerics import Flags, Floats, confidence
+from grnfit.numerics import Flags, Floats, Ints, Packed, confidence
 from grnfit.numerics.empirical_null import FEWEST_CONTROLS, standing_out, upper_tail
 from grnfit.tasks import stream
 
@@ -31,12 +31,22 @@ def _largest(scores: Floats) -> Floats:
     return scores[np.argmax(np.abs(scores), axis=0), np.arange(scores.shape[1])]
 
 
+def _own_steps(
+    blocks: Floats, information: Packed, pulls: Floats, edges: tuple[Ints, Ints, Floats]
+) -> Floats:
+    """How far each edge's target has moved its regulator's activity."""
+    regulator, gene, weight = edges
+    precision = blocks[regulator] - weight**2 * information[gene]
+    return np.asarray(np.linalg.solve(precision, weight * pulls[gene, :, None]), dtype=float)[..., 0]
+
+
 @dataclass(frozen=True, eq=False)
 class TargetScores:
     """The targets' scores, from the activities at a point of the search."""
 
     point: Point
     equations: ActivitySystem
+    covariances: Floats  # of the activities
 
     @property
     def problem(self) -> LatentProblem:
@@ -74,15 +84,14 @@ class TargetScores:
 
     def _without_own_gene(self) -> Floats:
         """Per edge: the activity as the regulator's other targets show it, by one Newton step."""
-        problem, equations = self.problem, self.equations
-        found, free = (
-            self.point.activities[problem.regulator],
-            np.flatnonzero(problem.regulator < problem.free),
-        )
-        for edges in np.array_split(free, free.size // _CHUNK + 1):
-            gene, weight = problem.target[edges], self.point.weights[edges, None, None]
-            precision = equations.blocks[problem.regulator[edges]] - weight**2 * equations.information[gene]
-            found[edges] -= np.linalg.solve(precision, weight * equations.pulls[gene, :, None])[..., 0]
+        problem, point, equations = self.problem, self.point, self.equations
+        found, free = point.activities[problem.regulator], np.flatnonzero(problem.regulator < problem.free)
+        chunks = [
+            (problem.regulator[edges], problem.target[edges], point.weights[edges, None, None])
+            for edges in np.array_split(free, free.size // _CHUNK + 1)
+        ]
+        own_steps = partial(_own_steps, equations.blocks, equations.information, equations.pulls)
+        found[free] -= np.vstack(point.runner.map(WORK, own_steps, chunks))
         return found
 
     def _tested(self, regulator: int, activity: Floats) -> Floats:
@@ -101,7 +110,8 @@ class TargetScores:
         expected = problem.weight_size * np.sqrt(np.median(problem.size) / problem.size[problem.target])
         shapes = _OTHERS * expected[:, None] * activities @ self._responses.mT
         found = np.zeros(shapes.shape[:2])
-        for genes, edges in problem.batches:
+        for batch in problem.batches:
+            genes, edges = batch.genes, batch.edges
             design = shapes[:, edges] * (edges >= 0)[..., None]
             covariance = np.linalg.inv(design @ design.mT + np.eye(edges.shape[1]))
             left, fitted = diagonals(covariance), times(covariance, times(design, self.profiles[genes]))
@@ -157,7 +167,7 @@ class TargetScores:
         for regulator in np.flatnonzero(found[: self.problem.free]).tolist():
             mean = self.contrasts[regulator].mean(axis=0)
             score = mean @ self.point.activities[regulator]
-            spread = np.sqrt(mean @ self.equations.covariances[regulator] @ mean)
+            spread = np.sqrt(mean @ self.covariances[regulator] @ mean)
             found[regulator] = np.sign(score) * (abs(score) > constants.ORIENTED * spread)
         return found
 

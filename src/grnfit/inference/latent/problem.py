@@ -1,7 +1,9 @@
 """A study arranged for a fit with activities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from grnfit.inference.latent import constants
 from grnfit.inference.latent.knots import Knots
 from grnfit.inference.observation import Observation
 from grnfit.model.deletion import Deletion
-from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints, Packed
 from grnfit.numerics.empirical_null import FEWEST_CONTROLS
 
 UNKNOWN_LEVEL, _UNSEEN = 1e3, 1e9  # variances
@@ -25,6 +27,8 @@ _BATCH, _MOST_NUMBERS = 500_000, 200_000_000  # in an array of one batch, and of
 _OFFSET_QUANTILE = 0.01
 _MOSTLY, _SILENT = 0.8, 0.1  # of the typical gene's values, and of its variance
 _FIRST_NOISE, _WEAK_DIRECTIONS = 0.01, 0.35
+
+Array = TypeVar("Array", Floats, Packed)
 
 
 class LogObservation(Observation):
@@ -86,6 +90,34 @@ class Genome:
         seen = np.count_nonzero(self.count, axis=1)
         flat = self.variance < _SILENT * np.median(self.variance[self.variance > 0].tolist() or [1.0])
         return (seen >= _MOSTLY * np.median(seen)) & ~flat
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Genes with about as many regulators, and all that a task needs of the problem to fit them."""
+
+    genes: Ints
+    edges: Ints  # genes x places, filled up with -1
+    regulators: Ints  # of those edges
+    count: Floats  # genes x knots
+    mean: Floats
+    noise: Floats  # per gene, the variance of one value
+    scales: Floats  # genes x drives
+    drives: Floats
+    steps: Floats
+    same_start: Floats
+
+    @property
+    def errors(self) -> Floats:
+        """The variances of the means."""
+        return np.where(self.count > 0, self.noise[:, None] / np.maximum(self.count, 1), _UNSEEN)
+
+    def precisions(self, shares: Floats) -> Floats:
+        """Of all that the network does not explain. `shares` scales each drive, and then the noise."""
+        covariance = np.tensordot(shares[:-1] * self.scales, self.drives, 1)
+        covariance += UNKNOWN_LEVEL * self.same_start
+        np.einsum("gkk->gk", covariance)[:] += shares[-1] * self.errors
+        return np.asarray(np.linalg.inv(covariance), dtype=float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,8 +304,7 @@ class LatentProblem:
         return float(np.interp(later, constants.TIMES_FOR_A_RATE, (0, 1)).sum())
 
     @cached_property
-    def batches(self) -> list[tuple[Ints, Ints]]:
-        """Genes with about as many regulators, and their edges as genes x places, filled up with -1."""
+    def batches(self) -> list[Batch]:
         degree, order = (
             np.bincount(self.target, minlength=len(self.genes)),
             np.argsort(self.target, kind="stable"),
@@ -285,7 +316,29 @@ class LatentProblem:
             numbers = alike.size * max(places.size, self.knots.time.size) ** 2
             for genes in np.array_split(alike, min(-(-numbers // _BATCH), alike.size)):
                 edges = order.take(first[genes, None] + places, mode="clip")
-                found.append((genes, np.where(places < degree[genes, None], edges, -1)))
+                found.append(self._batch(genes, np.where(places < degree[genes, None], edges, -1)))
+        return found
+
+    def _batch(self, genes: Ints, edges: Ints) -> Batch:
+        count, mean, noise = self.targets.count[genes], self.targets.mean[genes], self.targets.noise[genes]
+        return Batch(
+            genes,
+            edges,
+            self.regulator[edges],
+            count,
+            mean,
+            noise,
+            self.scales[genes],
+            self.drives,
+            self.knots.steps,
+            self.knots.same_start,
+        )
+
+    def in_order(self, by_batch: Sequence[Array]) -> Array:
+        """The batches' rows, in the order of the genes."""
+        found = np.empty_like(by_batch[0], shape=(len(self.genes), *by_batch[0].shape[1:]), order="C")
+        for batch, rows in zip(self.batches, by_batch, strict=True):
+            found[batch.genes] = rows
         return found
 
     def by_gene(self, by_edge: Floats) -> sparse.csr_array:
@@ -293,15 +346,3 @@ class LatentProblem:
         return sparse.csr_array(
             (by_edge, (self.target, self.regulator)), (len(self.genes), len(self.regulators))
         )
-
-    def errors(self, genes: Ints) -> Floats:
-        """The variances of the means, as genes x knots."""
-        count = self.targets.count[genes]
-        return np.where(count > 0, self.targets.noise[genes, None] / np.maximum(count, 1), _UNSEEN)
-
-    def precisions(self, genes: Ints, shares: Floats) -> Floats:
-        """Of all that the network does not explain. `shares` scales each drive, and then the noise."""
-        covariance = np.tensordot(shares[:-1] * self.scales[genes], self.drives, 1)
-        covariance += UNKNOWN_LEVEL * self.knots.same_start
-        np.einsum("gkk->gk", covariance)[:] += shares[-1] * self.errors(genes)
-        return np.asarray(np.linalg.inv(covariance), dtype=float)

@@ -6,20 +6,22 @@ approximation, which leaves a system in the activities alone. The sizes of the d
 are learnt between steps, by MacKay's (1992) updates.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from grnfit.inference.latent import constants
-from grnfit.inference.latent.problem import LatentProblem
-from grnfit.inference.latent.targets import Targets, diagonals, times
+from grnfit.inference.latent.problem import Batch, LatentProblem
+from grnfit.inference.latent.targets import LinearisedTargets, Targets, diagonals, times
 from grnfit.numerics import Floats, Ints, Packed
 from grnfit.tasks import Runner
 
+WORK = "Fitting the activities"
 _EXACT = 1e-6  # the variance of an activity that is 0 by definition
 _FIRST_SHARE, _LEAST_SHARE = 0.2, 1e-4  # of a gene's size that is its drive
 _NEW_SHARES = 0.05  # a smaller change of them is not worth new precisions
@@ -28,12 +30,15 @@ _RATE_REACH = 2.0
 _CONJUGATE_STEPS = 15
 _NEIGHBOURS, _USUAL_ITERATIONS = 6, 20
 
+Outcome = TypeVar("Outcome")
+
 
 @dataclass(eq=False)
 class Point:
     """The state of the search."""
 
     problem: LatentProblem
+    runner: Runner
     activities: Floats  # regulators x knots
     weights: Floats
     log_rates: Floats
@@ -43,41 +48,56 @@ class Point:
     precisions: list[Floats]  # per batch, at those shares
 
     @classmethod
-    def start(cls, problem: LatentProblem) -> "Point":
+    def start(cls, problem: LatentProblem, runner: Runner) -> "Point":
         """No activity, and the expected weights. A regulon with no signs starts as if all activated."""
         typical, zeros = problem.typical_rate[0], np.zeros((problem.free, problem.knots.time.size))
         unsigned = np.bincount(problem.regulator, np.abs(problem.sign))[problem.regulator] == 0
         weights = problem.weight_size * (problem.sign + (unsigned & (problem.regulator < problem.free)))
         sizes = np.full(problem.curves.shape[:2], np.median(problem.size))
         shares = np.append(np.full(len(problem.drives), _FIRST_SHARE), 1.0)
-        precisions = [problem.precisions(genes, shares) for genes, _ in problem.batches]
-        rates = np.full(len(problem.genes), typical)
-        return cls(
-            problem, np.vstack([zeros, problem.mrnas]), weights, rates, typical, sizes, shares, precisions
+        rates, activities = np.full(len(problem.genes), typical), np.vstack([zeros, problem.mrnas])
+        point = cls(problem, runner, activities, weights, rates, typical, sizes, shares, [])
+        point._find_precisions()
+        return point
+
+    @property
+    def prior_covariances(self) -> Floats:
+        """Of the activities."""
+        return np.einsum("rj,rjkl->rkl", self.curve_sizes, self.problem.curves)
+
+    def _find_precisions(self) -> None:
+        self.precisions.clear()  # so that two sets are never held
+        self.precisions += self.runner.map(
+            WORK, partial(Batch.precisions, shares=self.shares), self.problem.batches
         )
 
-    def improve_targets(self, expected: Floats, steps: int = 1) -> Iterator[tuple[Ints, Ints, Targets]]:
-        """Move each batch of genes, and give it with its edges. `expected` has the weights' prior means."""
-        problem = self.problem
+    def improve_targets(
+        self, expected: Floats, describe: Callable[[LinearisedTargets], Outcome], steps: int = 1
+    ) -> list[Outcome]:
+        """Move and describe each batch of genes in a task. `expected` has the weights' prior means."""
+        problem, tasks = self.problem, []
         spread = (
             problem.weight_size**2
             * np.where(expected == 0, constants.UNSIGNED_SPREAD, constants.WEIGHT_SPREAD) ** 2
         )
-        for (genes, edges), precision in zip(problem.batches, self.precisions, strict=True):
-            real, known = edges >= 0, problem.log_rates[genes]
-            batch = Targets(
-                (self.activities[problem.regulator[edges]] * real[..., None]).mT,
-                problem.knots.steps,
-                problem.targets.mean[genes],
-                precision,
-                np.c_[expected[edges] * real, np.nan_to_num(known, nan=self.typical)],
-                np.c_[spread[edges] * real, np.isnan(known) * constants.RATE_SPREAD**2],
-                np.c_[self.weights[edges] * real, np.where(np.isnan(known), self.log_rates[genes], known)],
+        for batch, precision in zip(problem.batches, self.precisions, strict=True):
+            edges, real, known = batch.edges, batch.edges >= 0, problem.log_rates[batch.genes]
+            rates = np.where(np.isnan(known), self.log_rates[batch.genes], known)
+            tasks.append(
+                Targets(
+                    batch,
+                    (self.activities[batch.regulators] * real[..., None]).mT,
+                    precision,
+                    np.c_[expected[edges] * real, np.nan_to_num(known, nan=self.typical)],
+                    np.c_[spread[edges] * real, np.isnan(known) * constants.RATE_SPREAD**2],
+                    np.c_[self.weights[edges] * real, rates],
+                )
             )
-            for _ in range(steps):
-                batch = batch.improved()
-            self.weights[edges[real]], self.log_rates[genes] = batch.point[:, :-1][real], batch.point[:, -1]
-            yield genes, edges, batch
+        found = self.runner.map(WORK, partial(_improved, steps, describe), tasks)
+        for batch, (point, _) in zip(problem.batches, found, strict=True):
+            real = batch.edges >= 0
+            self.weights[batch.edges[real]], self.log_rates[batch.genes] = point[:, :-1][real], point[:, -1]
+        return [outcome for _, outcome in found]
 
     def learn_shares(self, squares: Floats, df: Floats) -> bool:
         """Replicates fix the noise. What else the genes miss is put down to drives. True if they changed."""
@@ -86,8 +106,48 @@ class Point:
         weight = self.shares * df
         if changed := bool(weight @ np.abs(np.log(shares / self.shares)) > _NEW_SHARES * weight.sum()):
             self.shares = shares
-            self.precisions = [self.problem.precisions(genes, shares) for genes, _ in self.problem.batches]
+            self._find_precisions()
         return changed
+
+
+def _improved(
+    steps: int, describe: Callable[[LinearisedTargets], Outcome], targets: Targets
+) -> tuple[Floats, Outcome]:
+    found = targets.improved(steps)
+    return found.point, describe(found)
+
+
+class _Terms(NamedTuple):
+    """What a batch of genes brings to an `ActivitySystem`."""
+
+    information: Packed  # this and the next two are by gene
+    pulls: Floats
+    with_rate: Floats
+    gradient: Floats  # the rest are sums over the genes, and this and the next are by regulator
+    damping: Floats
+    rate: Floats  # the typical log rate's gradient and information
+    evidence: Floats
+
+    @classmethod
+    def of(cls, regulators: int, typical: float, fit: LinearisedTargets) -> "_Terms":
+        targets, batch = fit.targets, fit.targets.batch
+        slopes, real = fit.lag.by_production(), batch.edges >= 0
+        pull, mixed = fit.pull - times(fit.weighted, fit.step), slopes.mT @ fit.weighted
+        tied, held = mixed @ fit.covariance, slopes.mT @ targets.precision @ slopes
+        # A doubtful weight costs in proportion to its activity, which keeps noise out of the activities.
+        gradient, owner = np.zeros((regulators, pull.shape[1])), batch.regulators[real]
+        np.subtract.at(gradient, owner, (fit.covariance[:, :-1, :-1] @ mixed.mT[:, :-1])[real])
+        doubt = diagonals(fit.covariance)[:, :-1][real], (owner, np.nonzero(real)[0])
+        tie = (targets.variance[:, -1] > 0) / constants.RATE_SPREAD**2
+        return cls(
+            (held - tied @ mixed.mT).astype(np.float32),
+            times(slopes.mT, pull) - fit.rate_doubt(),
+            tied[:, :, -1] * tie[:, None],
+            gradient,
+            sparse.csr_array(doubt, (regulators, len(held))) @ held.reshape(len(held), -1),
+            [(fit.point + fit.step)[:, -1] - typical, 1 - tie * fit.covariance[:, -1, -1]] @ tie,
+            _evidence(batch, pull, fit.free_precision()),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,34 +168,13 @@ class ActivitySystem:
     @classmethod
     def at(cls, point: Point, expected: Floats) -> "ActivitySystem":
         problem = point.problem
-        count, (every, knots), free = len(problem.genes), point.activities.shape, problem.free
-        information, (pulls, with_rate) = (
-            np.empty((count, knots, knots), np.float32),
-            np.zeros((2, count, knots)),
-        )
-        gradient, damping = np.zeros((every, knots)), np.zeros((every, knots * knots))
-        evidence, rate = np.zeros((2, point.shares.size)), np.zeros(2)
-        for genes, edges, batch in point.improve_targets(expected):
-            slopes, real, owner = batch.lag.by_production(), edges >= 0, problem.regulator[edges[edges >= 0]]
-            pull, mixed = batch.pull - times(batch.weighted, batch.step), slopes.mT @ batch.weighted
-            tied, held = mixed @ batch.covariance, slopes.mT @ batch.precision @ slopes
-            information[genes], pulls[genes] = held - tied @ mixed.mT, times(slopes.mT, pull)
-            pulls[genes] -= batch.rate_doubt
-            # A doubtful weight costs in proportion to its activity, which keeps noise out of the activities.
-            np.subtract.at(gradient, owner, (batch.covariance[:, :-1, :-1] @ mixed.mT[:, :-1])[real])
-            doubt = diagonals(batch.covariance)[:, :-1][real], (owner, np.nonzero(real)[0])
-            damping += sparse.csr_array(doubt, (every, genes.size)) @ held.reshape(genes.size, -1)
-            tie = (batch.variance[:, -1] > 0) / constants.RATE_SPREAD**2
-            with_rate[genes] = tied[:, :, -1] * tie[:, None]
-            rate += [
-                (batch.point + batch.step)[:, -1] - point.typical,
-                1 - tie * batch.covariance[:, -1, -1],
-            ] @ tie
-            evidence += _evidence(problem, genes, pull, batch.free_precision)
+        (every, knots), free = point.activities.shape, problem.free
+        terms = point.improve_targets(expected, partial(_Terms.of, every, point.typical))
+        parts = list(zip(*terms, strict=True))
+        information, pulls, with_rate = map(problem.in_order, parts[:3])
+        gradient, damping, rate, evidence = (reduce(np.add, part) for part in parts[3:])
         weights = problem.by_gene(point.weights)[:, :free]
-        prior = np.linalg.inv(
-            np.einsum("rj,rjkl->rkl", point.curve_sizes, problem.curves) + _EXACT * np.eye(knots)
-        )
+        prior = np.linalg.inv(point.prior_covariances + _EXACT * np.eye(knots)).astype(float)
         gradient = gradient[:free] + weights.T @ pulls - times(prior, point.activities[:free])
         damping = damping[:free].reshape(prior.shape)
         return cls(
@@ -151,30 +190,22 @@ class ActivitySystem:
             evidence,
         )
 
-    def _summed(self, by_gene: sparse.sparray) -> Floats:
-        """For each column, the genes' information times its entries."""
-        flat = by_gene.T.astype(np.float32) @ self.information.reshape(len(self.information), -1)
-        return flat.reshape(-1, *self.information.shape[1:])
-
     @cached_property
     def blocks(self) -> Floats:
         """Each activity's precision, where the others are held."""
-        return self._summed(self.weights.power(2)) + self.prior
+        return _summed(self.weights.power(2), self.information) + self.prior
 
-    @cached_property
-    def covariances(self) -> Floats:
+    def covariances(self, runner: Runner) -> Floats:
         """Each activity's, where those that share most targets with it are free too."""
-        weights, knots, found = self.weights.tocsc(), self.prior.shape[1], []
-        squares = (abs(weights).T @ abs(weights)).toarray()
+        squares, groups = (abs(self.weights).T @ abs(self.weights)).toarray(), []
         for own, overlap in enumerate(squares / np.sqrt(np.maximum(np.diag(squares), 1e-12))):
             near = np.argsort(-overlap, kind="stable")[:_NEIGHBOURS]
-            near = np.append(own, near[(overlap[near] > 0) & (near != own)])
-            rows = [self._summed(weights[:, near].multiply(weights[:, [one]])).astype(float) for one in near]
-            for place, one in enumerate(near):
-                rows[place][place] = self.blocks[one]
-            whole = np.vstack([np.hstack(list(row)) for row in rows])
-            found.append(np.linalg.solve(whole, np.eye(len(whole), knots))[:knots])
-        return np.array(found)
+            groups.append(np.append(own, near[(overlap[near] > 0) & (near != own)]))
+        return np.array(
+            runner.map(
+                WORK, partial(_covariance, self.weights.tocsc(), self.information, self.blocks), groups
+            )
+        )
 
     @cached_property
     def _preconditioner(self) -> Floats:
@@ -223,24 +254,54 @@ class ActivitySystem:
         return (squares + constants.CURVE_PRIOR_DF * usual) / (df + constants.CURVE_PRIOR_DF)
 
 
-def _evidence(problem: LatentProblem, genes: Ints, pull: Floats, precision: Floats) -> Floats:
-    scales, noise = problem.scales[genes].T, problem.errors(genes) * (problem.targets.count[genes] > 0)
+def _summed(by_gene: sparse.sparray, information: Packed) -> Packed:
+    """For each column, the genes' information times its entries."""
+    flat = by_gene.T.astype(np.float32) @ information.reshape(len(information), -1)
+    return flat.reshape(-1, *information.shape[1:])
+
+
+def _covariance(weights: sparse.csc_array, information: Packed, blocks: Floats, group: Ints) -> Floats:
+    """Of the first activity of the group, where the others in it are free."""
+    own, knots = weights[:, group].toarray(), blocks.shape[1]
+    first, second = np.triu_indices(group.size, 1)
+    whole, places = np.empty((group.size, knots, group.size, knots)), np.arange(group.size)
+    shared = _summed(sparse.csc_array(own[:, first] * own[:, second]), information)
+    whole[first, :, second], whole[second, :, first], whole[places, :, places] = shared, shared, blocks[group]
+    size = group.size * knots
+    return np.asarray(
+        np.linalg.solve(whole.reshape(size, size), np.eye(size, knots))[:knots], dtype=float
+    ).copy()
+
+
+def _evidence(batch: Batch, pull: Floats, precision: Floats) -> Floats:
+    scales, noise = batch.scales.T, batch.errors * (batch.count > 0)
     seen = np.array([(pull.T * scales[:, None]) @ pull, np.tensordot(scales, precision, 1)])
     of_noise = np.sum(noise * np.array([pull**2, diagonals(precision)]), axis=(1, 2))
-    return np.c_[np.sum(seen * problem.drives, axis=(2, 3)), of_noise]
+    return np.c_[np.sum(seen * batch.drives, axis=(2, 3)), of_noise]
 
 
-def search(problem: LatentProblem, runner: Runner) -> tuple[Point, ActivitySystem, int]:
-    """The best point, the equations there, and the number of steps: the most, if it did not settle."""
-    point, share, last, learning = Point.start(problem), 1.0, None, True
+class Optimum(NamedTuple):
+    """The end of the search."""
+
+    point: Point
+    equations: ActivitySystem
+    covariances: Floats  # activities x knots x knots
+    iterations: int
+    converged: bool
+
+
+def search(problem: LatentProblem, runner: Runner) -> Optimum:
+    # A step's tasks are too brief to count one by one, and their outcomes too large to keep for a resumption.
+    brief = Runner(runner.executor, guarded=False)
+    point, share, last, learning, converged = Point.start(problem, brief), 1.0, None, True, False
     for iteration in range(1, constants.MOST_ITERATIONS + 1):
-        runner.report("Fitting the activities", iteration - 1, max(iteration + 1, _USUAL_ITERATIONS))
+        runner.report(WORK, iteration - 1, max(iteration + 1, _USUAL_ITERATIONS))
         expected = problem.sign * problem.weight_size if last else point.weights.copy()
         equations = ActivitySystem.at(point, expected)
         shift, variance = equations.typical_step(point)
         step = equations.solve(equations.gradient)
-        gain = np.vdot(step, equations.gradient)
-        if not learning and (share * (gain + shift**2 / (variance or 1)) < constants.SETTLED * problem.free):
+        gain = np.vdot(step, equations.gradient) + shift**2 / (variance or 1)
+        if converged := not learning and bool(share * gain < constants.SETTLED * problem.free):
             break
         # The curvature is approximate, so steps shorten where they overshoot.
         overshot = last and np.vdot(last[0], equations.gradient) + last[1] * shift < -0.3 * last[2]
@@ -254,5 +315,5 @@ def search(problem: LatentProblem, runner: Runner) -> tuple[Point, ActivitySyste
         if last:
             learning = point.learn_shares(*equations.evidence) or iteration < constants.FEWEST_ITERATIONS
             point.curve_sizes = equations.curve_sizes(point)
-        last = step, shift / (variance or 1), gain + shift**2 / (variance or 1)
-    return point, equations, iteration
+        last = step, shift / (variance or 1), gain
+    return Optimum(point, equations, equations.covariances(brief), iteration, converged)

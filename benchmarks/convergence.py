@@ -24,9 +24,11 @@ def table():
     logging.disable(logging.WARNING)
     mouse = real_calls.DATA / "mouse-brain" / "network_628.csv"
     fits = {
-        "The yeast genome": partial(grnfit.fit, genome.NETWORK, genome.HEAT_SHOCK),
+        "The yeast genome": partial(grnfit.fit, genome.NETWORK, genome.HEAT_SHOCK, regulators="mrna"),
         "*B. subtilis*": lambda: real_calls.fit("bsubtilis")[0],
-        "Mouse brain, 628 edges": partial(grnfit.fit, mouse, **real_calls.DATA_SETS["mouse-brain"]()[1]),
+        "Mouse brain, 628 edges": partial(
+            grnfit.fit, mouse, regulators="mrna", **real_calls.DATA_SETS["mouse-brain"]()[1]
+        ),
     }
     rows = []
     for name, fit in fits.items():

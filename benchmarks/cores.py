@@ -25,9 +25,12 @@ def table():
         "db5: many starts and refits": partial(grnfit.fit, DB5),
         "400 simulated genes in feedback loops, one series": cyclic,
         "*B. subtilis*: 4,961 edges, many series": partial(
-            grnfit.fit, known[["regulator", "target"]], **files
+            grnfit.fit, known[["regulator", "target"]], regulators="mrna", **files
         ),
-        "The yeast genome, one series": partial(grnfit.fit, genome.NETWORK, genome.HEAT_SHOCK),
+        "*B. subtilis* with activities": partial(grnfit.fit, known, **files),
+        "The yeast genome, one series": partial(
+            grnfit.fit, genome.NETWORK, genome.HEAT_SHOCK, regulators="mrna"
+        ),
     }
     rows = []
     for name, fit in fits.items():

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -64,6 +65,16 @@ def listing(names: Iterable[str], most: int = 8) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
+def time_in_words(time: float, unit: str | None, digits: int = 6) -> str:
+    """'2 hours', '1 hour', or 'time 2' where there is no unit. It is empty for no time."""
+    if math.isnan(time):
+        return ""
+    number = f"{float(f'{time:.{digits}g}'):g}"
+    if not unit:
+        return f"time {number}"
+    return f"{number} {unit.removesuffix('s') if number == '1' and unit not in ('s', 'ms') else unit}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

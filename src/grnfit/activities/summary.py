@@ -6,7 +6,7 @@ from textwrap import shorten
 import pandas as pd
 
 from grnfit.activities.constants import FEWEST_DIRECTIONS, FEWEST_TARGETS, FOLLOWS_MRNA, SIGNIFICANT
-from grnfit.errors import listing, plural
+from grnfit.errors import listing, plural, time_in_words
 from grnfit.results import Check, Facts
 
 _NAMED, _LEADING, _TOGETHER, _SURE = 6, 5, 4, 0.9
@@ -94,18 +94,13 @@ def _brief(name: str) -> str:
     return shorten(name, _LONGEST_NAME, placeholder="…") if " " in name[:_LONGEST_NAME] else name
 
 
-def _when(time: float, unit: str) -> str:
-    unit = unit.removesuffix("s") if time == 1 and unit not in ("s", "ms") else unit
-    return "" if pd.isna(time) else f"{time:g} {unit}" if unit else f"time {time:g}"
-
-
 def leading(tables: Mapping[str, pd.DataFrame], facts: Facts) -> pd.DataFrame:
     top = _leaders(tables["regulators"]).head(_LEADING)
     columns = {
         "regulator": top.regulator,
         "direction": top.direction,
         "condition": top.condition.map(_brief),
-        "clearest at": top.time.map(lambda time: _when(time, facts["time_unit"])),
+        "clearest at": top.time.map(lambda time: time_in_words(time, facts["time_unit"])),
         "targets": top.targets.map("{:,}".format),
         "q": top.q_value.map("{:.1g}".format),
     }
@@ -240,7 +235,7 @@ def _described(finding: pd.DataFrame, unit: str, several: bool) -> str:
         f"{' or '.join(names)} {_state(direction, 1)}"
         for direction, names in named.groupby("direction", sort=False).regulator
     )
-    when = _when(row.time, unit)
+    when = time_in_words(row.time, unit)
     return f"{states}{f' in {row.condition}' * several}{f' (targets at {when})' * bool(when)}"
 
 

@@ -13,7 +13,7 @@ from grnfit.dynamics.latent.strain import LatentStrain, chosen_condition
 from grnfit.dynamics.options import SimulateOptions
 from grnfit.dynamics.strains import Equilibria, ReferenceStrain, SimulatedStrain
 from grnfit.dynamics.tables import curve_table, curve_times, dense_times
-from grnfit.errors import Faults, InputError, listing, notices, plural
+from grnfit.errors import Faults, InputError, listing, notices, plural, time_in_words
 from grnfit.expression import Condition
 from grnfit.expression.design import wild_types_of
 from grnfit.expression.measurements import Replicates
@@ -189,13 +189,9 @@ def _changes(name: str, rows: pd.DataFrame, genes: Sequence[str]) -> tuple[int, 
     ]
     for row in largest.head(_SHOWN).to_dict("records"):
         bounds = f"  [{row['change_lower']:+.2f}, {row['change_upper']:+.2f}]" * bool(banded)
-        time, unit = f"{row['time']:.4g}", row.get("time_unit", "").removesuffix("s" * (row["time"] == 1))
-        when = (
-            (f"at {time} {unit}" if unit else f"at time {time}")
-            if np.isfinite(row["time"])
-            else "at steady state"
-        )
-        lines.append(f"  {row['gene']}  {row['change']:+.2f}{bounds}  {when}")
+        timed = np.isfinite(row["time"])
+        when = time_in_words(row["time"], row.get("time_unit"), 4) if timed else "steady state"
+        lines.append(f"  {row['gene']}  {row['change']:+.2f}{bounds}  at {when}")
     return count, "\n".join(lines)
 
 

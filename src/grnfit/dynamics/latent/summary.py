@@ -1,23 +1,27 @@
 """A fit with activities in a few sentences, the finding first."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from grnfit.dynamics.latent.tables import regulator_table
-from grnfit.errors import listing
+from grnfit.dynamics.verdicts import oriented_genes
+from grnfit.errors import listing, time_in_words
 from grnfit.inference.latent.fit import LatentFit
 
 _NAMED, _TIMES = 5, ("half_way_by", "peak_time")
+_NO_CHANGE = "No regulator's activity changes clearly in a wild type."
 _OPEN = 3.0  # a typical half-life is left open where its interval reaches this many times further
 
 
 def _timed(fit: LatentFit, time: float, digits: int = 6) -> str:
-    number, unit = f"{float(f'{time:.{digits}g}'):g}", fit.expression.time_unit
-    return (
-        f"{number} {unit.removesuffix('s' * (number == '1'))}"
-        if unit
-        else f"{number} (in the data's unit of time)"
-    )
+    return time_in_words(time, fit.expression.time_unit or "(in the data's unit of time)", digits)
+
+
+def _is_open(fit: LatentFit) -> bool:
+    typical, _, upper = fit.typical.half_lives
+    return bool(fit.expression.courses and upper > _OPEN * typical)
 
 
 def _moving(fit: LatentFit) -> pd.DataFrame:
@@ -25,7 +29,7 @@ def _moving(fit: LatentFit) -> pd.DataFrame:
 
 
 def headline(fit: LatentFit) -> str:
-    return findings(fit)[0].partition(" It carries")[0]
+    return next((change for change, _ in _changes(fit)), _NO_CHANGE)
 
 
 def leading(fit: LatentFit) -> pd.DataFrame:
@@ -40,10 +44,8 @@ def leading(fit: LatentFit) -> pd.DataFrame:
 
 
 def open_questions(fit: LatentFit) -> list[str]:
-    typical, _, upper = fit.typical.half_lives
     lines = {
-        "The typical half-life is uncertain, and so is the timing: give --half-life.": upper > _OPEN * typical
-        and fit.expression.courses,
+        "The typical half-life is uncertain, and so is the timing: give --half-life.": _is_open(fit),
         "A target may only share its regulator's timing: fit the whole genome's table.": not fit.genome,
     }
     return [line for line, holds in lines.items() if holds]
@@ -51,7 +53,7 @@ def open_questions(fit: LatentFit) -> list[str]:
 
 def first_knockout(fit: LatentFit) -> str:
     """The strongest regulator whose loss can be predicted, which is surest where its activity rises."""
-    oriented = set(np.array(fit.network.genes)[fit.verdicts.oriented])
+    oriented = oriented_genes(fit)
     rising_first = _moving(fit).sort_values("direction", key=lambda one: one != "up", kind="stable")
     return next((gene for gene in rising_first.regulator if gene in oriented), "")
 
@@ -62,23 +64,26 @@ def _several(fit: LatentFit) -> bool:
 
 def findings(fit: LatentFit) -> list[str]:
     """A sentence on each of the regulators that carry most of the response."""
-    moving, conditions, several, lines = _moving(fit), fit.expression.conditions, _several(fit), []
+    lines = list(map(" ".join, _changes(fit)))
+    if (more := len(_moving(fit)) - _NAMED) > 0:
+        lines.append(f"regulators.csv has {more:,} more whose activity changes.")
+    return lines or [_NO_CHANGE]
+
+
+def _changes(fit: LatentFit) -> Iterator[tuple[str, str]]:
+    """How each leading regulator changes, and what it carries."""
+    moving, conditions, several = _moving(fit), fit.expression.conditions, _several(fit)
     usual = {one.name: conditions[at].name for one, at in zip(conditions, fit.knots.wild_types, strict=True)}
     for row in moving.head(_NAMED).to_dict("records"):
         what = f"The {row['acts_through']} of {row['regulator']}"
         verb = {"up": "rises", "down": "falls", "unknown": "changes, in a direction that nothing shows"}
-        start, peak = (
-            _timed(fit, row[name]) if fit.expression.time_unit else f"time {row[name]:g}" for name in _TIMES
-        )
+        start, peak = (time_in_words(row[name], fit.expression.time_unit) for name in _TIMES)
         when = f", most by {peak}"
         when = when if start == peak else f", half-way by {start} and most at {peak}"
         where, when = f" in {row['condition']}" * several, when * bool(np.isfinite(row["peak_time"]))
         where += f", against {usual[row['condition']]}" * bool(np.isnan(row["peak_time"]))
         share = f"It carries {row['share_of_response']:.0%} of the targets' response{' there' * several}."
-        lines.append(f"{what} {verb[row['direction']]}{where}{when}. {share}")
-    if len(moving) > _NAMED:
-        lines.append(f"regulators.csv has {len(moving) - _NAMED:,} more whose activity changes.")
-    return lines or ["No regulator's activity changes clearly in a wild type."]
+        yield f"{what} {verb[row['direction']]}{where}{when}.", share
 
 
 def on_half_lives(fit: LatentFit, remedy: bool = True) -> str:
@@ -97,7 +102,7 @@ def on_half_lives(fit: LatentFit, remedy: bool = True) -> str:
         "measured half-lives with --degradation, to remove it."
     )
     text = f"The typical half-life is {_timed(fit, typical, 2)}, between {ends}."
-    return text + advice * bool(remedy and upper > _OPEN * typical)
+    return text + advice * (remedy and _is_open(fit))
 
 
 def on_drives(fit: LatentFit) -> str:

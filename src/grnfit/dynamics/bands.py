@@ -16,6 +16,7 @@ from grnfit.numerics.integrator import ROUGH
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
 
 _MARGIN = 4.0  # the factor by which a prediction may go beyond all that was measured
+_BATCH_CELLS = 100_000
 _DETECTED = 0.01  # this quantile of the positive linear levels is taken as the limit of detection
 
 
@@ -33,32 +34,38 @@ class Band:
 def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
     if isinstance(fit, Regression):
         best = equilibrium(fit, scenario.held, fit.values)
-        drawn = (equilibrium(fit, scenario.held, values) for values in fit.plausible_values)
+        drawn = (equilibrium(fit, scenario.held, values) for values in draw_batches(fit, times))
     else:
         assert isinstance(fit, Fit)
         best = fit.problem.observe(fit.values, scenario, times)
-        drawn = (fit.drawn.observe(values, scenario, times, ROUGH) for values in fit.plausible_values)
+        drawn = (fit.drawn.observe(values, scenario, times, ROUGH) for values in draw_batches(fit, times))
     return bands_of(fit, times, best[None], ([curves[None]] for curves in drawn))[0]
 
 
+def draw_batches(fit: Estimate, times: Floats) -> list[Floats]:
+    """The plausible values, as many at a time as have curves of a modest size."""
+    draws, step = fit.plausible_values, _BATCH_CELLS // max(len(fit.network.genes) * times.size, 1) + 1
+    return [draws[first : first + step] for first in range(0, len(draws), step)]
+
+
 def equilibrium(fit: Regression, held: Mapping[str, float], values: Floats) -> Floats:
-    """As genes x one time. No logarithm stands for an absent gene."""
-    return fit.equilibrium(values, held)[:, None] * (np.nan if held and fit.expression.scale.logged else 1.0)
+    """As genes x one time, after any leading axis of draws. No logarithm stands for an absent gene."""
+    found = np.apply_along_axis(fit.equilibrium, -1, values, held)
+    return found[..., None] * (np.nan if held and fit.expression.scale.logged else 1.0)
 
 
 def bands_of(fit: Estimate, times: Floats, best: Floats, draws: Iterable[Sequence[Floats]]) -> list[Band]:
     """A band for each quantity of `best`, which is quantities x genes x times.
 
-    Each draw has such an array for each of the same alternatives, and a band holds the 95% of every one.
-    Only the outermost few curves are kept, since a genome's draws would fill gigabytes.
+    Each batch of `draws` is alternatives x quantities x draws x genes x times, and a band holds the 95% of
+    every alternative. Only the outermost few curves are kept, since a genome's draws would fill gigabytes.
     """
-    lowest = [np.full(1, np.inf)] * central_tail(len(fit.plausible_values))
+    tail, lowest = central_tail(len(fit.plausible_values)), list[Floats]()
     for curves in map(np.array, draws):
         # A draw that does not settle could be anywhere, so it counts as beyond both bounds.
-        both = np.fmax([curves, -curves], -np.inf)
-        for rank, kept in enumerate(lowest):
-            lowest[rank], both = np.minimum(kept, both), np.maximum(kept, both)
-    lower, upper = lowest[-1].min(axis=1) if fit.uncertainty else (np.nan, np.nan)
+        both = np.moveaxis(np.fmax([curves, -curves], -np.inf), -3, -1)
+        lowest = [np.sort(np.concatenate([*lowest, both], axis=-1))[..., :tail]]
+    lower, upper = lowest[0][..., -1].min(axis=1) if fit.uncertainty else (np.nan, np.nan)
     parts = zip(best, np.minimum(lower, best), np.maximum(-upper, best), strict=True)
     return [Band(times, *part) for part in parts]
 

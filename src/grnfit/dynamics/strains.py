@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from grnfit.dynamics.bands import Band, MeasuredRange, bands_of, equilibrium, with_model_error
+from grnfit.dynamics.bands import Band, MeasuredRange, bands_of, draw_batches, equilibrium, with_model_error
 from grnfit.dynamics.verdicts import CALLS, oriented_genes
 from grnfit.errors import listing, plural
 from grnfit.expression.design import wild_types_of
@@ -56,11 +56,22 @@ class _MrnaStrain:
     usual: Scenario
     times: Floats
 
-    def _estimate(self, held: Held) -> Curves:
+    def _at_estimate(self, held: Held) -> Curves:
         raise NotImplementedError
 
     def _draws(self, held: Held) -> Iterator[Curves]:
+        """For each of the `draw_batches`, with a leading axis of draws."""
         raise NotImplementedError
+
+    def _estimate(self, held: Held) -> Curves:
+        """A band and its caveats both need it."""
+        if (key := tuple(held.items())) not in self._estimates:
+            self._estimates[key] = self._at_estimate(held)
+        return self._estimates[key]
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[tuple[str, float], ...], Curves]:
+        return {}
 
     @cached_property
     def _range(self) -> MeasuredRange:
@@ -136,7 +147,7 @@ class _MrnaStrain:
 
         def with_change(curves: Curves) -> Floats:
             change = self._range.log2_change(*curves)
-            change[gone] = -np.inf if self.fit.expression.scale.logged else np.nan
+            change[..., gone, :] = -np.inf if self.fit.expression.scale.logged else np.nan
             return np.array([curves[1], np.where(moved[:, None], change, 0.0)])
 
         draws = (
@@ -185,11 +196,11 @@ class Equilibria(_MrnaStrain):
         usual = self.usual.held
         return equilibrium(self.fit, usual, values), equilibrium(self.fit, {**usual, **held}, values)
 
-    def _estimate(self, held: Held) -> Curves:
+    def _at_estimate(self, held: Held) -> Curves:
         return self._curves(held, self.fit.values)
 
     def _draws(self, held: Held) -> Iterator[Curves]:
-        return map(partial(self._curves, held), self.fit.plausible_values)
+        return map(partial(self._curves, held), draw_batches(self.fit, self.times))
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +210,7 @@ class ReferenceStrain(_MrnaStrain):
     fit: Fit
     settled: bool  # a strain is grown with its change
     best: Floats  # `seen_levels` at the estimate
-    drawn: list[Floats]  # and at each of the plausible values
+    drawn: list[Floats]  # and at each of the `draw_batches`
 
     @classmethod
     def of(
@@ -208,22 +219,24 @@ class ReferenceStrain(_MrnaStrain):
         """With no `runner`, it can `predict` but has no bands."""
         levels = partial(seen_levels, fit.drawn.system, scenario=usual, times=times, tolerance=ROUGH)
         drawn = (
-            runner.map("Simulating the unperturbed network", levels, fit.plausible_values) if runner else []
+            runner.map("Simulating the unperturbed network", levels, draw_batches(fit, times))
+            if runner
+            else []
         )
         best = seen_levels(fit.problem.system, fit.values, usual, times)
         # Where a strain ends does not depend on when the change was made.
         return cls(fit, usual, times, settled and bool(np.isfinite(times).any()), best, drawn)
 
-    def _estimate(self, held: Held) -> Curves:
+    def _at_estimate(self, held: Held) -> Curves:
         fit, released = self.fit, self._released(self.fit.problem, held)
-        scenario = self._scenario(held, self._moved_at_rest(held))
+        scenario = self._scenario(held, self._moved_at_rest(held) if self.settled else set())
         return self._curves(fit.problem, released, scenario, PRECISE, fit.values, self.best)
 
     def _draws(self, held: Held) -> Iterator[Curves]:
         """A resting effect that was not shown is still possible, so the bands hold it."""
         fit, scenario = self.fit, self._scenario(held, self.fit.problem.model.reached_by(held))
         curves = partial(self._curves, fit.drawn, self._released(fit.drawn, held), scenario, ROUGH)
-        return map(curves, fit.plausible_values, self.drawn)
+        return map(curves, draw_batches(fit, self.times), self.drawn)
 
     def caveats(self, held: Held) -> list[str]:
         reach, found = self.reach(held), super().caveats(held)
@@ -275,13 +288,17 @@ class ReferenceStrain(_MrnaStrain):
         before: Floats,
     ) -> Curves:
         """The effect is taken from the `released` equations, and laid over the fitted curves."""
-        usual, after = self.usual, before
-        if scenario.held != usual.held:
-            after = seen_levels(released.system, values, scenario, self.times, tolerance)
-        if released is not fitted:
-            unmoved = seen_levels(released.system, values, usual, self.times, tolerance)
-            held = np.isin(fitted.network.genes, list(scenario.held))[:, None]
-            after = np.where(held, after, _moved(fitted, before, unmoved, after))
+        usual, after, genes = self.usual, before.copy(), fitted.network.genes
+        changed = {gene: level for gene, level in scenario.held.items() if usual.held.get(gene) != level}
+        if reached := fitted.model.reached_by(changed).difference(scenario.held):
+            system, rows = released.system, np.isin(genes, list(reached))
+            moved = seen_levels(system, values, scenario, self.times, tolerance, reached)
+            if released is not fitted:
+                unmoved = seen_levels(system, values, usual, self.times, tolerance, reached)
+                moved = _moved(fitted, before, unmoved, moved)
+            after[..., rows, :] = moved[..., rows, :]
+        for gene, level in changed.items():
+            after[..., genes.index(gene), :] = level
         return fitted.as_measured(before, values, usual), fitted.as_measured(after, values, scenario)
 
 

@@ -295,7 +295,10 @@ class Problem:
     def observe(
         self, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
     ) -> Floats:
-        """The model's curves on the data's scale, as genes x times. A deleted gene is at 0, or log2 -inf."""
+        """The model's curves on the data's scale, as genes x times. A deleted gene is at 0, or log2 -inf.
+
+        `values` may have a leading axis of draws, which carries over.
+        """
         return self.as_measured(
             seen_levels(self.system, values, scenario, times, tolerance), values, scenario
         )
@@ -304,10 +307,11 @@ class Problem:
         found = levels.copy()
         for row in self.own_starts[self.table.condition[self.own_starts] == scenario.condition].tolist():
             if (gene := self.table.gene[row]) not in self.model.followed:
-                found[self.network.genes.index(gene)] /= values[row]
+                found[..., self.network.genes.index(gene), :] /= values[..., row, None]
         observed = self.observation.measured_values(self.observation.fitting_scale(found))
+        absent = -np.inf if self.observation.scale.logged else 0.0
         for gene in (gene for gene, level in scenario.held.items() if level == 0):
-            observed[self.network.genes.index(gene)] = -np.inf if self.observation.scale.logged else 0.0
+            observed[..., self.network.genes.index(gene), :] = absent
         return observed
 
     def predict(self, values: Values) -> Floats:

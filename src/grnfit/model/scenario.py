@@ -1,7 +1,8 @@
 """Simulating one condition."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -10,7 +11,7 @@ from grnfit.expression import Condition
 from grnfit.expression.parameters import DEGRADATION, INITIAL, PRODUCTION, THRESHOLD
 from grnfit.model.parameters import Values
 from grnfit.model.system import System, slots_of
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.integrator import FINE, PRECISE, ROUGH, integrate
 from grnfit.numerics.kinetics import productions
 from grnfit.numerics.step import ConditionEquations
@@ -85,57 +86,88 @@ class Scenario:
             held[numbers], curve[numbers] = level, -1
         return held, curve
 
-    def setting(self, system: System, values: Values) -> ConditionEquations:
-        filled = system.slot_values(values, self.condition)
-        setting = ConditionEquations(filled, np.ones(filled.size), *self.clamps(system), system.curves)
+    def settings(self, system: System, draws: Values) -> Iterator[ConditionEquations]:
+        """One for each row of `draws`."""
+        filled = system.slot_values(draws, self.condition)
+        shared = np.ones(filled.shape[1]), *self.clamps(system), system.curves
+        settings = (ConditionEquations(values, *shared) for values in filled)
         if not self.settled:
-            return setting
+            return settings
         before = {gene: level for gene, level in self.held.items() if gene not in self.settled}
-        unperturbed = Scenario(self.condition, before).setting(system, values)
-        return with_settled_start(system, setting, unperturbed, self.settled)
+        pairs = zip(settings, Scenario(self.condition, before).settings(system, draws), strict=True)
+        return (with_settled_start(system, *pair, self.settled) for pair in pairs)
 
     def grid(self, system: System, values: Values, times: Floats) -> tuple[Floats, Floats, Ints]:
-        """The integrator's times (from 0, with the break points), its drive, and where `times` lie in it."""
+        """The integrator's times (from 0, with the break points), its drive, and where `times` lie in it.
+
+        The first has the leading axes of `values`, since the time to settle depends on them.
+        """
         start, end = self.stimulus or (0.0, 0.0)
         moments = np.append([start, end], system.curves.breaks)
         breaks = moments[(moments > 0) & (moments < times.max(initial=0.0))]
         grid = np.unique(np.concatenate([[0.0], breaks, times]))
         drive = ((grid > start) & (grid <= end)).astype(float)
         where = np.searchsorted(grid, times)
+        grids = np.full((*values.shape[:-1], grid.size), grid)
         if np.isinf(grid[-1]):
-            grid[-1] = grid[-2] + LIFETIMES_TO_SETTLE / values[system.table.of_kind(DEGRADATION)].min()
-        return grid, drive, where
+            slowest = values[..., system.table.of_kind(DEGRADATION)].min(axis=-1)
+            grids[..., -1] = grid[-2] + LIFETIMES_TO_SETTLE / slowest
+        return grids, drive, where
 
 
 def levels(
     system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> Floats:
     """The equations' levels as genes x times. A time of `inf` is the steady state; NaN means not reached."""
-    return system.from_kernels(_run(system, values, scenario, times, tolerance, columns=0)[0]).T
+    ((found, _),) = _runs(system, values[None], scenario, times, tolerance)
+    return system.from_kernels(found).T
 
 
 def seen_levels(
-    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
+    system: System,
+    values: Values,
+    scenario: Scenario,
+    times: Floats,
+    tolerance: float = PRECISE,
+    wanted: Collection[str] | None = None,
 ) -> Floats:
-    """`levels` as the targets see them, so with a followed regulator at its smoothed measurements."""
-    return _run(system, values, scenario, times, tolerance, columns=0)[0].T[system.seen]
+    """`levels` as the targets see them, so with a followed regulator at its smoothed measurements.
+
+    `values` may have a leading axis of draws, which carries over. If only some genes are `wanted`, the levels
+    of the others mean nothing.
+    """
+    needed = None if wanted is None else system.upstream(system.seen_numbers(wanted))
+    runs = _runs(system, np.atleast_2d(values), scenario, times, tolerance, needed=needed)
+    found = np.array([found for found, _ in runs]).mT[:, system.seen]
+    return found.reshape(values.shape[:-1] + found.shape[1:])
 
 
 def sensitivities(
     system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float = PRECISE
 ) -> tuple[Floats, Floats]:
     """The levels, and their derivatives by each unknown's parameter as genes x times x unknowns."""
-    found, by_column = _run(system, values, scenario, times, tolerance, system.columns)
+    ((found, by_column),) = _runs(system, values[None], scenario, times, tolerance, system.columns)
     return system.from_kernels(found).T, system.by_unknown(by_column, scenario.condition)
 
 
-def _run(
-    system: System, values: Values, scenario: Scenario, times: Floats, tolerance: float, columns: int
-) -> tuple[Floats, Floats]:
-    grid, drive, where = scenario.grid(system, values, np.asarray(times, dtype=float))
-    setting = scenario.setting(system, values)
-    found, derivatives, reached = integrate(
-        system.wiring, setting, grid, drive, tolerance, _MOST_STEPS, columns
-    )
-    found[reached:] = np.nan
-    return found[where], derivatives[where].transpose(1, 0, 2)
+def _runs(
+    system: System,
+    draws: Values,
+    scenario: Scenario,
+    times: Floats,
+    tolerance: float,
+    columns: int = 0,
+    needed: Flags | None = None,
+) -> Iterator[tuple[Floats, Floats]]:
+    """The kernels' genes that are not `needed` are clamped, which saves solving their equations."""
+    grids, drive, where = scenario.grid(system, draws, np.asarray(times, dtype=float))
+    clamps: dict[str, Any] = {}
+    if needed is not None:
+        held, curve = scenario.clamps(system)
+        clamps = {"held": np.where(needed, held, 1.0), "curve": np.where(needed, curve, -1)}
+    for grid, setting in zip(grids, scenario.settings(system, draws), strict=True):
+        found, derivatives, reached = integrate(
+            system.wiring, setting._replace(**clamps), grid, drive, tolerance, _MOST_STEPS, columns
+        )
+        found[reached:] = np.nan
+        yield found[where], derivatives[where].transpose(1, 0, 2)

@@ -16,7 +16,7 @@ from grnfit.model.sources import Node
 from grnfit.model.splines import SmoothingSpline, pack_curves
 from grnfit.network import Network
 from grnfit.network.levels import solving_order
-from grnfit.numerics import Floats, Ints, Names
+from grnfit.numerics import Flags, Floats, Ints, Names
 from grnfit.numerics.terms import InputCurves
 from grnfit.numerics.wiring import SLOTS_PER_GENE, Wiring
 
@@ -81,6 +81,15 @@ class System:
     def seen(self) -> Ints:
         return np.array(self.seen_numbers(self.model.network.genes), dtype=np.int64)
 
+    def upstream(self, numbers: Sequence[int]) -> Flags:
+        """In the kernels' numbering: these genes, and all that act on them, directly or not."""
+        wiring, found = self.wiring, np.zeros(self.wiring.genes, dtype=bool)
+        target, new = np.repeat(np.arange(wiring.genes), np.diff(wiring.edge_start)), np.array(numbers, int)
+        while new.size:
+            found[new] = True
+            new = wiring.regulator[found[target] & ~found[wiring.regulator]]
+        return found
+
     def neighbours(self, genes: GeneNumbers) -> GeneNumbers:
         """The other end of each of their edges, outgoing and then incoming. A curve is -1."""
         gene, wiring = self.to_kernels(np.arange(self.position.size), -1), self.wiring
@@ -141,9 +150,11 @@ class System:
         )
 
     def slot_values(self, values: Values, condition: str) -> Floats:
-        filled = np.append(values, 0.0)[self.slot_rows(condition)]
+        """Leading axes of `values` carry over."""
+        rows = self.slot_rows(condition)
+        filled = np.where(rows >= 0, values.take(rows, axis=-1), 0.0)
         if self.model.delay:
-            filled[slots_of(self.wiring, DEGRADATION)[self.wiring.is_protein]] = 1 / self.model.delay
+            filled[..., slots_of(self.wiring, DEGRADATION)[self.wiring.is_protein]] = 1 / self.model.delay
         return filled
 
     def slot_unknowns(self, condition: str) -> Unknowns:

@@ -34,13 +34,17 @@ class Faults:
     def add(self, fault: str) -> None:
         self.found.append(fault)
 
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
+    def collecting(self) -> "Faults":
         """Keep the faults of an `InputError` raised in the block, and carry on after it."""
-        try:
-            yield
-        except InputError as error:
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, InputError):
             self.found.extend(error.faults)
+        return isinstance(error, InputError)
 
     def raise_if_any(self) -> None:
         if self.found:

@@ -161,8 +161,9 @@ def takes(group: type) -> Callable[[Function], Function]:
                 )
             faults = Faults()
             for name, (hint, option) in options.items():
-                with faults.collecting():
-                    named[name] = option.checked(name, hint, named.get(name))
+                if named.setdefault(name) is not None or option.default is not None:
+                    with faults.collecting():
+                        named[name] = option.checked(name, hint, named[name])
             faults.raise_if_any()
             return function(*arguments, **named)
 

@@ -13,7 +13,7 @@ from benchmarks.simulated import random_truth
 from grnfit import Condition, Expression, Network, Parameter
 from grnfit.cli import app
 from grnfit.dynamics.simulation import finding
-from grnfit.model.scenario import _run
+from grnfit.model.scenario import _runs
 from tests.dynamics.saved.test_saved_formats import old_json
 from tests.dynamics.test_calls import fit, regulon
 
@@ -77,11 +77,11 @@ def test_the_unperturbed_strain_is_integrated_once_for_all_knockouts(monkeypatch
     data = truth.measure(random, np.array([5.0, 10, 20, 40, 60]), 0.1, replicates=3)
     result, unperturbed = grnfit.fit(truth.network, data, degradation=truth.rates, starts=2), []
 
-    def counting(system, values, scenario, *others, **named):
-        unperturbed.append(not scenario.held)
-        return _run(system, values, scenario, *others, **named)
+    def counting(system, draws, scenario, *others, **named):
+        unperturbed.extend([not scenario.held] * len(draws))
+        return _runs(system, draws, scenario, *others, **named)
 
-    monkeypatch.setattr("grnfit.model.scenario._run", counting)
+    monkeypatch.setattr("grnfit.model.scenario._runs", counting)
     result.simulate(each_knockout=True, times=[10], workers=1)
     assert not result.problem.model.followed and result.uncertainty
     assert sum(unperturbed) == 1 + len(result.plausible_values)

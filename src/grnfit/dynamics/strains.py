@@ -16,6 +16,7 @@ from grnfit.inference.estimate import Estimate
 from grnfit.inference.fit import Fit
 from grnfit.inference.problem import Problem
 from grnfit.inference.ridge import Regression
+from grnfit.model.parameters import among
 from grnfit.model.scenario import Scenario, seen_levels
 from grnfit.numerics import Flags, Floats, confidence
 from grnfit.numerics.integrator import PRECISE, ROUGH
@@ -106,7 +107,7 @@ class _MrnaStrain:
         edges = edges_from(reached)
         doubted = (below({to for _, to in edges & some}, set()) for some in (unknown, unsized))
         groups = held, reached, below(set(held), unknown), *doubted
-        flags = [np.isin(network.genes, list(genes)) for genes in groups]
+        flags = [among(network.genes, genes) for genes in groups]
         return Reach(sorted({by for by, _ in edges & unknown}), *flags)
 
     def predict(self, held: Held) -> Curves:
@@ -134,7 +135,7 @@ class _MrnaStrain:
 
     @cached_property
     def _absent(self) -> Flags:
-        return np.isin(self.fit.network.genes, list(self.usual.held))
+        return among(self.fit.network.genes, self.usual.held)
 
     def band(self, held: Held) -> Band:
         reach = self.reach(held)
@@ -142,7 +143,7 @@ class _MrnaStrain:
         if (reach.reversible | reach.unsized).any():
             shares.append(np.select([reach.reversible, reach.unsized], [-1.0, 0.0], shares[0]))
 
-        gone = np.isin(self.fit.network.genes, [gene for gene in held if not held[gene]])
+        gone = among(self.fit.network.genes, [gene for gene in held if not held[gene]])
         moved = reach.reached & ~(gone & self._absent)
 
         def with_change(curves: Curves) -> Floats:
@@ -291,7 +292,7 @@ class ReferenceStrain(_MrnaStrain):
         usual, after, genes = self.usual, before.copy(), fitted.network.genes
         changed = {gene: level for gene, level in scenario.held.items() if usual.held.get(gene) != level}
         if reached := fitted.model.reached_by(changed).difference(scenario.held):
-            system, rows = released.system, np.isin(genes, list(reached))
+            system, rows = released.system, among(genes, reached)
             moved = seen_levels(system, values, scenario, self.times, tolerance, reached)
             if released is not fitted:
                 unmoved = seen_levels(system, values, usual, self.times, tolerance, reached)

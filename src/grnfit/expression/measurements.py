@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 from typing import Literal
 
 import numpy as np
@@ -74,7 +75,7 @@ class Condition:
     def __post_init__(self) -> None:
         object.__setattr__(self, "baseline", Baseline.named(self.baseline))  # users give its name
 
-    @property
+    @cached_property
     def is_course(self) -> bool:
         """Whether any sample has a time. Steady states have none."""
         return bool(np.isfinite(self.times).any())
@@ -170,12 +171,12 @@ class Expression:
         """The end of the longest course."""
         return max((float(one.times[np.isfinite(one.times)].max()) for one in self.courses), default=0.0)
 
-    @property
+    @cached_property
     def typical_rate(self) -> float:
         """A rate that the sampling can see: its lifetime is the geometric mean of a step and the span."""
         grids = (np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.courses)
-        steps = [np.median(np.diff(grid)) for grid in grids if grid.size > 1]
-        return float(1.0 / np.sqrt(np.median(steps) * self.span)) if steps else 1.0
+        steps = [median(np.diff(grid).tolist()) for grid in grids if grid.size > 1]
+        return float(1.0 / np.sqrt(median(steps) * self.span)) if steps else 1.0
 
     @property
     def time_label(self) -> str:

@@ -92,7 +92,7 @@ def _scores(problem: Problem, trades: list[tuple[str, frozenset[str]]]) -> Float
     apart = _apart(problem, trades)
     hyperparameters = initial_hyperparameters(apart, None)
     noise = np.fmin(np.sqrt(apart.noise.variance), hyperparameters.noise)
-    cost = replace(hyperparameters, noise=noise).cost(apart)
+    cost = hyperparameters.with_noise(noise).cost(apart)
     solution = cost.minimise(apart.to_point(apart.table.value), _ROUGHLY)
     charge = occam_factors(cost, solution)
     scores = (cost_by_gene(apart, cost, solution.point) + apart.system.per_gene(charge))[: len(trades)]

@@ -33,6 +33,8 @@ class Tolerances:
 
 
 EXPLORE = Tolerances(ROUGH, Stopping(1e-6, 300))
+# A lone start is sure to be polished, and long steps take it most of the way for less.
+LONE = Tolerances(ROUGH, Stopping(1e-9, 300))
 NEARBY = Tolerances(ROUGH, Stopping(1e-6, 300, initial_damping=0.2))  # from the minimum of a similar cost
 POLISH = Tolerances(FINE, Stopping(1e-9, 500))
 PERSEVERE = Tolerances(FINE, Stopping(1e-8, 10_000))
@@ -171,7 +173,7 @@ def _data(problem: Problem, per_value: Floats) -> ObservedMeans:
 def _space(problem: Problem, is_affinity: Flags) -> SearchSpace:
     table, system = problem.table, problem.system
     is_rate = (system.unknown_table.kind == PRODUCTION) & ~problem.logged & (system.unknown_table.lower >= 0)
-    typical = np.select([is_rate, is_affinity], [0.1 * problem.decay, 0.01], problem.units)
+    typical = np.where(is_rate, 0.1 * problem.decay, np.where(is_affinity, 0.01, problem.units))
     columns = int(system.place.max(initial=-1)) + 1
     lower, upper = problem.to_point(table.lower), problem.to_point(table.upper)
     return SearchSpace(

@@ -141,7 +141,7 @@ def fit_hierarchically(
         hits=0,
     )
     if not problem.objective.likelihood:
-        hyperparameters = replace(hyperparameters, noise=noise_at(problem, point, informed))
+        hyperparameters = hyperparameters.with_noise(noise_at(problem, point, informed))
     return Fit(problem, hyperparameters, (minimum,), starts, seed=seed, details=HierarchicalDetails(work))
 
 

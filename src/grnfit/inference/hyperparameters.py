@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -116,15 +117,35 @@ def update_rate_prior(before: RatePrior, deviations: Floats, informed: Floats) -
 
 
 @dataclass(frozen=True, eq=False)
+class DeferredNoise:
+    """Noise levels that a fit does not depend on, which are found only when something asks for them."""
+
+    find: Callable[[], ByGene]
+
+    @cached_property
+    def levels(self) -> ByGene:
+        return self.find()
+
+
+@dataclass(frozen=True, eq=False)
 class Hyperparameters:
     """The noise levels and the priors' strengths, which together set the balance of data and penalty."""
 
     alpha: float
-    noise: ByGene  # each gene's standard deviation; only `standard` weighs the data by it
+    noise_source: ByGene | DeferredNoise
     chosen: bool = False  # alpha came from the data
     reach: SpikeAndSlab | None = None  # of a stimulus whose genes are searched for
     rates: RatePrior = field(default_factory=RatePrior)
     baseline_share: float = USUAL_BASELINE_SHARE  # the variance of a shared time 0, over a value's
+
+    @property
+    def noise(self) -> ByGene:
+        """Each gene's standard deviation. Only `standard` weighs the data by it."""
+        source = self.noise_source
+        return source.levels if isinstance(source, DeferredNoise) else source
+
+    def with_noise(self, noise: ByGene | DeferredNoise) -> "Hyperparameters":
+        return replace(self, noise_source=noise)
 
     def depends_on_fit(self, problem: Problem, alpha: float | None) -> bool:
         return problem.objective.likelihood or alpha is None or self.reach is not None
@@ -141,8 +162,9 @@ class Hyperparameters:
         pooled = pooled_rates(problem)
         mean[pooled] += self.rates.centre
         precision[pooled] /= self.rates.variance
-        shared = _baselines(problem)
-        precision[shared] = 1 / (self.baseline_share * self.noise[problem.system.unknown_gene[shared]] ** 2)
+        if (shared := _baselines(problem)).any():
+            variance = self.noise[problem.system.unknown_gene[shared]] ** 2
+            precision[shared] = 1 / (self.baseline_share * variance)
         if self.reach:
             searched = searched_unknowns(problem)
             precision[searched] = likelihood_unit(problem, self.noise) / (
@@ -156,14 +178,22 @@ def _baselines(problem: Problem) -> Flags:
 
 
 def initial_hyperparameters(problem: Problem, alpha: float | None) -> Hyperparameters:
+    if alpha is not None and not problem.objective.likelihood:
+        return Hyperparameters(
+            alpha, DeferredNoise(partial(_first_noise, problem)), reach=first_reach(problem)
+        )
+    noise = _first_noise(problem)
+    alpha = _alpha_for(problem, noise, TYPICAL_WEIGHT**2) if alpha is None else alpha
+    return Hyperparameters(alpha, noise, reach=first_reach(problem))
+
+
+def _first_noise(problem: Problem) -> ByGene:
     """A guess made before any fit: the replicates' noise, or else half the spread of the data."""
     cells, guess = problem.cells, problem.cells.mean
     if problem.scatter.pooled == 0:
         level = np.sum(cells.mean * problem.scored, axis=0) / np.maximum(problem.scored.sum(axis=0), 1)
         guess = (cells.mean + level) / 2
-    noise = noise_levels(problem, guess, np.zeros(len(problem.network.genes)))
-    alpha = _alpha_for(problem, noise, TYPICAL_WEIGHT**2) if alpha is None else alpha
-    return Hyperparameters(alpha, noise, reach=first_reach(problem))
+    return noise_levels(problem, guess, np.zeros(len(problem.network.genes)))
 
 
 def likelihood_unit(problem: Problem, noise: ByGene) -> float:
@@ -256,7 +286,7 @@ def _updated(
     deviations, scaled = problem.prior.deviations(point) / problem.units, problem.prior.scaled
     pooled = pooled_rates(problem)
     rates = update_rate_prior(before.rates, deviations[pooled], informed[pooled])
-    after = replace(before, noise=noise_at(problem, point, informed), chosen=choose_alpha, rates=rates)
+    after = replace(before.with_noise(noise_at(problem, point, informed)), chosen=choose_alpha, rates=rates)
     if choose_alpha:
         squares = np.sum(deviations[scaled] ** 2) + PRIOR_EDGES * TYPICAL_WEIGHT**2
         variance = float(squares / (informed[scaled].sum() + PRIOR_EDGES))

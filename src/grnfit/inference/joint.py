@@ -12,6 +12,8 @@ from grnfit.inference.effort import effort_for
 from grnfit.inference.fit import Fit, LCurve
 from grnfit.inference.hierarchical import fit_hierarchically
 from grnfit.inference.hyperparameters import (
+    DeferredNoise,
+    Hyperparameters,
     informed_shares,
     initial_hyperparameters,
     maximise_evidence,
@@ -48,10 +50,9 @@ def fit_jointly(
         first, hyperparameters, hints = problem.to_point(staged.values), staged.hyperparameters, ()
         runner.report("Fitting jointly", 0, 1)
     if not hyperparameters.depends_on_fit(problem, alpha):
-        minima = search(problem, cost := hyperparameters.cost(problem), [*hints, first], starts, seed, runner)
-        squared = cost if problem.loss.squared else hyperparameters.cost(problem.with_squared_loss)
-        informed = informed_shares(squared, minima[0].point)
-        hyperparameters = replace(hyperparameters, noise=noise_at(problem, minima[0].point, informed))
+        minima = search(problem, hyperparameters.cost(problem), [*hints, first], starts, seed, runner)
+        noise = DeferredNoise(partial(_residual_noise, problem, hyperparameters, minima[0].point))
+        hyperparameters = hyperparameters.with_noise(noise)
         return Fit(problem, hyperparameters, tuple(minima), starts, seed=seed)
     hyperparameters, first = maximise_evidence(problem, hyperparameters, first, choose_alpha)
     minima = search(problem, hyperparameters.cost(problem), [*hints, first], starts, seed, runner)
@@ -59,6 +60,10 @@ def fit_jointly(
         hyperparameters, _ = maximise_evidence(problem, hyperparameters, minima[0].point, choose_alpha)
         minima = polish(problem, hyperparameters.cost(problem), minima, runner)
     return Fit(problem, hyperparameters, tuple(minima), starts, seed=seed)
+
+
+def _residual_noise(problem: Problem, hyperparameters: Hyperparameters, point: Floats) -> Floats:
+    return noise_at(problem, point, informed_shares(hyperparameters.cost(problem.with_squared_loss), point))
 
 
 def evaluate(problem: Problem, alpha: float | None) -> Fit:

@@ -23,7 +23,7 @@ from grnfit.inference.objectives import SQUARED, STANDARD, Loss, Objective
 from grnfit.inference.observation import observation_of
 from grnfit.inference.problem import Problem
 from grnfit.model.model import Model
-from grnfit.model.parameters import ByGene, ParameterTable, Values
+from grnfit.model.parameters import ByGene, ParameterTable, Values, among
 from grnfit.model.system import stimulus_owners
 from grnfit.network import Network
 from grnfit.numerics import Flags, Floats
@@ -54,9 +54,9 @@ def pose_model(
     ]
     table = _in_order(data, parts).with_settings(settings)
     # The threshold of a gene with no input would only repeat its production rate.
-    has_input = np.isin(table.gene, table.driven)
+    has_input = among(table.gene, table.driven)
     idle = (table.kind == THRESHOLD) & ~(has_input & kinetics.has_threshold)
-    given = np.isin(table.gene, model.given)
+    given = among(table.gene, model.given)
     table = replace(
         table,
         free=table.free & ~idle & ~given,
@@ -137,14 +137,14 @@ def _ratio_rows(model: Model, data: Expression) -> list[ParameterTable]:
 
     def baselines(some: list[Condition], name: str) -> ParameterTable:
         seen = [~np.isnan(series.values).all(axis=1) & ~data.is_deleted(series) for series in some]
-        fitted = np.any(seen, axis=0) & ~np.isin(genes, model.given)
+        fitted = np.any(seen, axis=0) & ~among(genes, model.given)
         return ParameterTable.rows(BASELINE, genes[fitted], 0.0, condition=name)
 
     for series in (series for series in courses if series not in sharing):
         found.append(baselines([series], series.name))
         if model.deletion.settled:
             moved = model.reached_by(series.deleted)
-            starts = genes[np.isin(genes, list(moved))]
+            starts = genes[among(genes, moved)]
             found.append(ParameterTable.rows(INITIAL, starts, 1.0, condition=series.name, lower=0.0))
     return [*found, baselines(sharing, "")] if sharing else found
 
@@ -240,4 +240,4 @@ def without_edges(problem: Problem) -> Problem:
 
 def _driven_thresholds(table: ParameterTable, network: Network) -> Flags:
     driven = [*(target for _, target in network.edges), *table.gene[table.kind == STIMULUS]]
-    return (table.kind == THRESHOLD) & np.isin(table.gene, driven)
+    return (table.kind == THRESHOLD) & among(table.gene, driven)

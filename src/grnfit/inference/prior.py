@@ -34,7 +34,7 @@ def prior_means(
 ) -> Point:
     table, intercept = system.unknown_table, system.kinetics.additive and objective.likelihood
     at_one_unit = (table.kind == INITIAL) | ((table.kind == PRODUCTION) & intercept)
-    usual = np.select([table.kind == DEGRADATION, at_one_unit], [typical_rate, units], 0.0)
+    usual = np.where(table.kind == DEGRADATION, typical_rate, at_one_unit * units)
     mean = np.where(np.isnan(table.prior_mean), usual, table.prior_mean)
     return np.where(logged, np.log(np.where(mean > 0, mean, 1.0)), mean)
 

@@ -16,7 +16,7 @@ from grnfit.inference.observation import Observation, smooth
 from grnfit.inference.prior import Prior, plain_prior, prior_means, standard_prior
 from grnfit.model.kinetics import Kinetics
 from grnfit.model.model import Model
-from grnfit.model.parameters import ByUnknown, ParameterTable, Point, Rows, Values
+from grnfit.model.parameters import ByUnknown, ParameterTable, Point, Rows, Values, among
 from grnfit.model.scenario import Scenario, levels, seen_levels
 from grnfit.model.sources import EQUATION, FollowedCurve, MeasuredCurve, Source
 from grnfit.model.system import System, build_system, slots_of
@@ -199,7 +199,7 @@ class Problem:
 
     @cached_property
     def is_input(self) -> Flags:
-        return np.isin(self.network.genes, self.model.given)
+        return among(self.network.genes, self.model.given)
 
     @cached_property
     def is_measured(self) -> Flags:
@@ -207,7 +207,7 @@ class Problem:
 
     @cached_property
     def is_followed(self) -> Flags:
-        return np.isin(self.network.genes, self.model.followed)
+        return among(self.network.genes, self.model.followed)
 
     @property
     def follows_data(self) -> Flags:
@@ -216,7 +216,7 @@ class Problem:
     @cached_property
     def is_unfitted(self) -> Flags:
         """Given genes, and followed ones on which nothing acts, so that their equation has no use."""
-        return self.is_input | (self.is_followed & ~np.isin(self.network.genes, self.table.driven))
+        return self.is_input | (self.is_followed & ~among(self.network.genes, self.table.driven))
 
     @cached_property
     def own_starts(self) -> Rows:
@@ -286,7 +286,7 @@ class Problem:
         return self._layout[0]
 
     def unfitted_in(self, series: Condition) -> Flags:
-        return self.is_unfitted | np.isin(self.network.genes, series.forced_genes)
+        return self.is_unfitted | among(self.network.genes, series.forced_genes)
 
     @cached_property
     def cells(self) -> Cells:

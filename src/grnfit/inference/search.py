@@ -10,7 +10,7 @@ import numpy as np
 from grnfit.errors import FitError, InputError
 from grnfit.expression.parameters import THRESHOLD, WEIGHT
 from grnfit.inference.constants import DRAWS, MOST_MINIMA, WORTH_KEEPING
-from grnfit.inference.cost import EXPLORE, PERSEVERE, POLISH, Cost, Tolerances, build_cost
+from grnfit.inference.cost import EXPLORE, LONE, PERSEVERE, POLISH, Cost, Tolerances, build_cost
 from grnfit.inference.effort import effort_for, refuse_if_too_large
 from grnfit.inference.problem import Problem
 from grnfit.model.parameters import Point, Values
@@ -52,7 +52,7 @@ def refine(cost: Cost, minimum: Minimum, accuracy: Tolerances = POLISH) -> Minim
 
 def local_fit(cost: Cost, start: Point) -> Minimum:
     """The minimum below one start: most of the way with long integration steps, the rest with short ones."""
-    return refine(cost, descend(cost, EXPLORE, start))
+    return refine(cost, descend(cost, LONE, start))
 
 
 def search(
@@ -70,7 +70,7 @@ def search(
         return _draw_start(problem, cost, found if index % 2 else [], stream(seed, "start", index))
 
     found = multistart(
-        partial(descend, cost, EXPLORE),
+        partial(descend, cost, LONE if starts == 1 else EXPLORE),
         draw,
         starts,
         per_round=cost.effort.at_once,

@@ -204,7 +204,7 @@ def posterior_cost(standard: Fit) -> Cost:
     """
     problem = standard.problem
     noise = effective_noise(problem, standard.values, standard.hyperparameters.noise)
-    cost = replace(standard.hyperparameters, noise=noise).cost(problem)
+    cost = standard.hyperparameters.with_noise(noise).cost(problem)
     if problem.observation.logarithmic or not problem.scatter.pooled:
         return cost
     cells, data = problem.cells, cost.target.data

@@ -1,7 +1,7 @@
 """The parameter table: a row per weight or rate, which every method reads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,12 @@ Values = Floats  # one for each row
 Unknowns = Ints  # the free rows, in the solver's order
 ByUnknown = Floats
 Point = Floats  # a value for each unknown, logged where the problem says so
+
+
+def among(names: Sequence[str] | Names, chosen: Iterable[str]) -> Flags:
+    """`np.isin` for names, which it would sort."""
+    listed = names.tolist() if isinstance(names, np.ndarray) else names
+    return np.fromiter(map(set(chosen).__contains__, listed), bool, len(listed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +57,13 @@ class ParameterTable:
     ) -> "ParameterTable":
         """A row of one kind for each gene."""
         gene = np.array(list(genes), dtype=str)
-        texts = (
-            np.full(gene.shape, np.array(text, dtype=str)) for text in (kind, gene, regulator, condition)
-        )
-        numbers = (np.full(gene.shape, number, dtype=float) for number in (value, lower, upper))
-        columns: list[Any] = [*texts, *numbers, np.full(gene.shape, free), np.full(gene.shape, np.nan)]
-        return cls(*columns)
+        columns: list[Any] = [np.array(kind), gene, np.array(regulator, str), np.array(condition)]
+        columns += [
+            *(np.array(one, float) for one in (value, lower, upper)),
+            np.array(free),
+            np.array(np.nan),
+        ]
+        return cls(*(column if column.ndim else column.repeat(gene.size) for column in columns))
 
     @classmethod
     def join(cls, tables: list["ParameterTable"]) -> "ParameterTable":
@@ -86,9 +93,9 @@ class ParameterTable:
         return np.argmax(self.kind[:, None] == np.array(Kind.all()), axis=1)
 
     @property
-    def driven(self) -> Names:
+    def driven(self) -> list[str]:
         """The genes that have an input, once for each."""
-        return self.gene[self.by_kind(lambda kind: kind.drives)]
+        return self.gene[self.by_kind(lambda kind: kind.drives)].tolist()
 
     @property
     def stimulated(self) -> list[str]:
@@ -107,17 +114,18 @@ class ParameterTable:
         return (self.kind == WEIGHT) & self.free & ((self.lower >= 0) | (self.upper <= 0))
 
     @cached_property
-    def _rows_by_gene(self) -> dict[tuple[str, str | None], list[int]]:
-        found: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+    def _rows_by_gene(self) -> dict[tuple[str, str], list[int]]:
+        found: dict[tuple[str, str], list[int]] = defaultdict(list)
         for row, (kind, gene) in enumerate(zip(self.kind.tolist(), self.gene.tolist(), strict=True)):
             found[kind, gene].append(row)
-            found[kind, None].append(row)
         return dict(found)
 
     def matching(self, setting: Parameter) -> list[int]:
+        kind, gene = setting.kind, setting.gene
+        rows = self.of_kind(kind).tolist() if gene is None else self._rows_by_gene.get((kind, gene), [])
         return [
             row
-            for row in self._rows_by_gene.get((setting.kind, setting.gene), [])
+            for row in rows
             if setting.regulator in (None, self.regulator[row])
             and setting.condition in (None, self.condition[row])
         ]
@@ -135,8 +143,8 @@ class ParameterTable:
                     faults.add(f"The model has no parameter '{setting.label}'.")
             for name in changed:
                 given = setting.fixed if name == "free" else getattr(setting, name)
-                if given is not None:
-                    columns[name][rows] = not given if name == "free" else given
+                for row in rows if given is not None else ():
+                    columns[name][row] = not given if name == "free" else given
         faults.raise_if_any()
         pinched = columns["free"] & (columns["lower"] == columns["upper"])
         columns["value"][pinched], columns["free"][pinched] = columns["lower"][pinched], False

@@ -136,6 +136,8 @@ class System:
 
     def curves_in(self, condition: str) -> Ints:
         """The curve that each gene follows, or -1. A new condition has those of the first measured one."""
+        if not self.inputs:
+            return np.full(self.wiring.genes, -1)
         genes, conditions = self._curve_owners
         numbers, own = np.full(self.wiring.genes, -1), np.flatnonzero(conditions == condition)
         followed, first = np.unique(genes, return_index=True)
@@ -174,7 +176,8 @@ def build_system(
     seen = tuple(sources[source].node(source, source == target) for source, target in network.edges)
     number, edge_number, graph = _number_graph(network, model.followed, seen)
     genes, edges = len(number), graph.regulator.size
-    owner = np.array([number[Node(gene)] for gene in table.gene.tolist()])
+    own_number = {gene: number[Node(gene)] for gene in network.genes}
+    owner = np.array([own_number[gene] for gene in table.gene.tolist()])
     slot = edges + SLOTS_PER_GENE * owner + table.by_kind(lambda kind: kind.slot or 0)
     weights = table.of_kind(WEIGHT)
     ends = zip(table.regulator[weights].tolist(), table.gene[weights].tolist(), strict=True)
@@ -199,7 +202,7 @@ def build_system(
         core_columns=core_columns,
         column=column,
     )
-    position = np.array([number[Node(gene)] for gene in network.genes])
+    position = np.array(list(own_number.values()))
     block_start = np.unique(first_unknown[graph.core_genes :])
     gene = np.zeros(genes, dtype=np.int64)
     gene[position] = np.arange(position.size)

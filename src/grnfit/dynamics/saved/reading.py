@@ -267,7 +267,7 @@ def _weighting(saved: Json, problem: Problem) -> Hyperparameters:
     noise, rates = saved["noise"], saved["rate_prior"]
     return Hyperparameters(
         alpha=float(saved["alpha"]),
-        noise=Lookup(noise["gene"], problem.network.genes).floats(noise["sd"]),
+        noise_source=Lookup(noise["gene"], problem.network.genes).floats(noise["sd"]),
         chosen=bool(saved["alpha_chosen"]),
         reach=saved["stimulus_reach"] and _reach(saved["stimulus_reach"], problem),
         rates=RatePrior(centre=float(rates["log_centre"]), variance=float(rates["log_variance"])),

@@ -40,13 +40,16 @@ def is_anndata(source: Any) -> bool:
 def _storage(path: Path) -> str | None:
     """How an AnnData is stored there, if one is. A pipe is not looked into, since that would empty it."""
     with suppress(OSError, EOFError, zlib.error):
-        if any((path / mark).is_file() for mark in (".zgroup", "zarr.json")):
+        if path.is_dir() and any((path / mark).is_file() for mark in (".zgroup", "zarr.json")):
             return "zarr"
         if path.is_file():
             with path.open("rb") as file:
                 if file.peek().startswith(_HDF5):
                     return "hdf5"
-                if gzip.GzipFile(fileobj=file).read(len(_HDF5)) == _HDF5:
+                if (
+                    file.peek().startswith(b"\x1f\x8b")
+                    and gzip.GzipFile(fileobj=file).read(len(_HDF5)) == _HDF5
+                ):
                     return "gzip"
     return None
 

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,9 +91,12 @@ def names_file(cell: str, path: Path, sample: str) -> bool:
 
 def _column(headings: list[str], *wanted: str) -> int | None:
     """The place of the first of the wanted headings, whatever its case and spaces."""
-    present = [words(heading).replace(" ", "") for heading in headings]
-    keys = (words(heading).replace(" ", "") for heading in wanted)
-    return next((present.index(key) for key in keys if key in present), None)
+    present = list(map(_plain, headings))
+    return next((present.index(key) for key in map(_plain, wanted) if key in present), None)
+
+
+def _plain(heading: str) -> str:
+    return words(heading).replace(" ", "")
 
 
 def _with_headings(table: Table, headings: dict[int, str]) -> Table:
@@ -283,10 +287,16 @@ def _limma(table: Table, _: Choices) -> ExpressionSource:
 
 
 def _headed_by(*marks: str, unless: Sequence[str] = ()) -> Callable[[Table], bool]:
-    return lambda table: (
-        all(_column(table.row(0), one) is not None for one in marks)
-        and all(_column(table.row(0), one) is None for one in unless)
-    )
+    wanted, unwanted = set(map(_plain, marks)), set(map(_plain, unless))
+
+    def fits(table: Table) -> bool:
+        worded = list(compress(table.row(0), np.isnan(table.numbers[0]).tolist()))
+        if len(worded) < len(wanted):
+            return False
+        present = set(map(_plain, worded))
+        return wanted <= present and unwanted.isdisjoint(present)
+
+    return fits
 
 
 class ExpressionFormat(NamedTuple):
@@ -299,8 +309,10 @@ class ExpressionFormat(NamedTuple):
 
 
 def _quantifier(program: str, ids: list[str], counts: str) -> ExpressionFormat:
+    is_headed = _headed_by(ids[0], counts, "tpm")
+
     def fits(table: Table) -> bool:
-        if not _headed_by(ids[0], counts, "tpm")(table):
+        if not is_headed(table):
             return False
         # The tables of several samples, one under another, are an ordinary long table.
         finest = _column(table.row(0), *reversed(ids))
@@ -325,15 +337,14 @@ FORMATS = (
 
 def plain_table(table: Table, choices: Choices) -> ExpressionSource:
     """What a table in any of the formats holds. Another is handed on with one row of headings."""
-    starts = (
+    rests = (table.rows(slice(row, None)) for row in range(min(len(table), _MOST_TITLES + 1)))
+    fitting = (
         (row, one)
-        for row in range(min(len(table), _MOST_TITLES + 1))
+        for row, rest in enumerate(rests)
         for one in FORMATS
-        if one.may_have_title or not row
+        if (one.may_have_title or not row) and one.fits(rest)
     )
-    row, known = next(
-        ((row, one) for row, one in starts if one.fits(table.rows(slice(row, None)))), (0, None)
-    )
+    row, known = next(fitting, (0, None))
     if choices.layer and not (known and known.has_layers):
         raise InputError(f"--layer is for AnnData, and {table.name} is a table. Leave it out.")
     if known:

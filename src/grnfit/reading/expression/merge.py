@@ -272,7 +272,7 @@ def refuse_statistics(table: Table) -> None:
 def source_names(sources: list[Any], noun: str = "condition") -> list[str]:
     """A name for each source: its file's stem, with the folder or the extension where stems are alike."""
     paths = [path_of(source) for source in sources]
-    for path, count in Counter(path.resolve() for path in paths if path).items():
+    for path, count in Counter(path.resolve() for path in paths if path and len(paths) > 1).items():
         if count > 1:
             raise InputError(f"{path} is given {count} times. Give each table once.")
     stems = [

@@ -292,9 +292,11 @@ def _unnumbered(header: Table, faults: Faults) -> list[str]:
         if is_mark and _value(base) != _value(label) and not np.isnan(_value(base)):
             renamed[base] = label
         originals.append(base if is_mark and (base in labels or base in renamed) else label)
+    if not renamed:
+        return originals
     steps = np.diff(list(map(_value, labels)))
     is_even = len(steps) > 1 and np.allclose(steps, steps[0])
-    if renamed and (set(renamed) == {"0"} or is_even or all(base not in runs for base in renamed)):
+    if set(renamed) == {"0"} or is_even or all(base not in runs for base in renamed):
         return labels
     for base, label in list(renamed.items())[:1]:
         if len(renamed) == 1 or are_all_first:

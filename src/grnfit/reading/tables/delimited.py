@@ -21,6 +21,7 @@ _NAMING = re.compile(
     r"(.* )?(gene|geneid|id|name|symbol|orf|probe|locus|sample|regulator|tf|source|from|target)s?"
     r"( [a-z]{2,})*"
 )
+_QUOTED = re.compile(r'"[^"]*"')
 _OTHER_KINDS = {
     "a web page": rb"\W*<(!doctype html|html|table)\b",
     "a PDF": rb"%PDF-",
@@ -65,8 +66,6 @@ def read_delimited(name: str, content: bytes) -> Table:
 
 
 def text_lines(name: str, content: bytes) -> list[str]:
-    from bs4 import UnicodeDammit
-
     for kind, start in _OTHER_KINDS.items():
         if re.match(start, content[:1000], re.IGNORECASE):
             raise InputError(f"{name} is {kind}, not a table. Save the table as CSV (UTF-8) or as .xlsx.")
@@ -74,17 +73,23 @@ def text_lines(name: str, content: bytes) -> list[str]:
     check_counts(name, lines=max(content.count(b"\n"), content.count(b"\r")))
     if len(content) > 1 << 24:
         check_cells(name, max(content.count(mark.encode()) for mark in SEPARATORS + " "))
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if decoded is None or "\0" in decoded:
+    if (utf8 := content if content.isascii() else _as_utf8(content)) is None or b"\0" in utf8:
         raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
     # Only CR and LF end a line, and the CSV reader decides which of those end a row.
-    return io.TextIOWrapper(io.BytesIO(decoded.encode()), "utf-8", newline="").readlines()
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="").readlines()
+
+
+def _as_utf8(content: bytes) -> bytes | None:
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return None if decoded is None else decoded.encode()
 
 
 def _separator(lines: list[str]) -> str:
     """The mark that splits most lines into equally many cells. Spaces count only where no other does."""
     sample = list(islice((line.strip("\r\n ") for line in lines if line.strip()), SAMPLE_LINES))
-    sample = [re.sub(r'"[^"]*"', "x", line) for line in sample if not line.startswith("#")]
+    sample = [_QUOTED.sub("x", line) for line in sample if not line.startswith("#")]
 
     def widths(separator: str) -> Counter[int]:
         marked = [line for line in sample if separator in line]

@@ -72,6 +72,8 @@ Selection = Ints | Flags | Sequence[int] | slice
 
 def words(heading: str) -> str:
     """A heading in plain lower-case words, less any remark in brackets: 'Half_Life (min)' is 'half life'."""
+    if heading.isascii() and heading.isalnum() and (heading.islower() or heading.isupper()):
+        return heading.lower()
     heading = re.sub(r"\(.*?\)|\[.*?\]", " ", heading)
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold()))
 
@@ -121,9 +123,8 @@ class Table:
 
     def rows(self, rows: Selection) -> "Table":
         rows = _as_slice(rows)
-        return replace(
-            self, text=self.text[rows], numbers=self.numbers[rows], row_numbers=self.row_numbers[rows]
-        )
+        cells = self.text[rows], self.numbers[rows], self.row_numbers[rows], self.column_numbers
+        return Table(self.name, self.origin, *cells, self.header, self.request)  # quicker than `replace`
 
     def without_rows(self, rows: Ints | Sequence[int]) -> "Table":
         return self.rows(np.delete(np.arange(len(self)), rows)) if len(rows) else self
@@ -212,6 +213,8 @@ class Table:
     def uncommented(self) -> "Table":
         """Without the rows that start with '# ', or with '#' and hold nothing else."""
         marked = np.flatnonzero(np.strings.startswith(self.text[:, 0], "#"))
+        if not marked.size:
+            return self
         lone = self.rows(marked).filled.sum(axis=1) == 1
         return self.without_rows(marked[lone | np.strings.startswith(self.text[marked, 0], "# ")])
 

@@ -56,7 +56,7 @@ def edge_deletion(fit: Fit, *, starts: int, seed: int, runner: Runner) -> EdgeDe
     check_work(fit.problem, len(edges) * (starts + _WARM_MINIMA), remedy)
     standard = as_standard(fit, runner)
     problem = standard.problem
-    hyperparameters = replace(standard.hyperparameters, noise=effective_noise(standard))
+    hyperparameters = standard.hyperparameters.with_noise(effective_noise(standard))
     hyperparameters = replace(
         hyperparameters, alpha=hyperparameters.alpha * hyperparameters.widening(problem), chosen=False
     )

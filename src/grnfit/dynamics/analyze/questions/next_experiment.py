@@ -367,7 +367,7 @@ def _standard_view(fit: Fit, runner: Runner) -> Fit:
     noise = noise_at(problem, best.point, informed)
     return Fit(
         problem,
-        replace(initial_hyperparameters(problem, None), noise=noise),
+        initial_hyperparameters(problem, None).with_noise(noise),
         (best,),
         fit.starts,
         seed=fit.seed,

@@ -3,11 +3,12 @@
 The log2 production p is linear between knots, so the solution is exact. Arrays are genes x knots.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from grnfit.numerics import Floats
+from grnfit.numerics import Floats, Ints
 
 _LN2 = np.log(2)
 _FOREVER = 1e9  # lifetimes
@@ -20,7 +21,7 @@ class Lag(NamedTuple):
     kept: Floats  # the share of the level that is left from the knot before
     earlier: Floats  # of the rest, the share that answers to the production at the knot before
     lifetimes: Floats  # since the knot before
-    moving: list[int]  # the knots at which genes are not at rest
+    moving: list[Ints]  # the second knots of all courses, then the third ones, and so on
 
     @classmethod
     def of(cls, production: Floats, rates: Floats, steps: Floats) -> "Lag":
@@ -32,9 +33,14 @@ class Lag(NamedTuple):
         lost = -np.expm1(-np.abs(z))
         # The log of d times the integral of exp(p(s) - d (t - s)) over the step.
         made = logs + np.log(lifetimes * lost / np.abs(z)) - np.minimum(z, 0.0)
-        levels, moving = made.T.copy(), np.flatnonzero(np.isfinite(steps)).tolist()
-        for knot in moving:
-            levels[knot] = np.logaddexp(levels[knot - 1] - lifetimes[:, knot], levels[knot])
+        places = np.arange(steps.size)
+        depth = places - np.maximum.accumulate(places * np.isinf(steps))
+        levels, moving = (
+            made.T.copy(),
+            [np.flatnonzero(depth == one) for one in range(1, depth.max(initial=0) + 1)],
+        )
+        for knots in moving:
+            levels[knots] = np.logaddexp(levels[knots - 1] - lifetimes.T[knots], levels[knots])
         earlier = 1 / z + (z > 0) - np.sign(z) / lost
         return cls(levels.T / _LN2, -np.expm1(made - levels.T), earlier, lifetimes, moving)
 
@@ -46,15 +52,15 @@ class Lag(NamedTuple):
     def adjoint(self, by_level: Floats) -> Floats:
         """From a function's slopes by the levels to those by the production."""
         carried = by_level.copy()
-        for knot in reversed(self.moving):
-            carried[:, knot - 1] += self.kept[:, knot] * carried[:, knot]
+        for knots in reversed(self.moving):
+            carried[:, knots - 1] += self.kept[:, knots] * carried[:, knots]
         made = (1 - self.kept) * carried
         return made * (1 - self.earlier) + np.roll(made * self.earlier, -1, axis=1)
 
-    def by_production(self) -> Floats:
+    def by_production(self, dtype: DTypeLike = float) -> NDArray[Any]:
         """Genes x knots x knots."""
         knots, new = np.arange(self.kept.shape[1]), 1 - self.kept
-        made = np.zeros((len(new), knots.size, knots.size))
+        made = np.zeros((len(new), knots.size, knots.size), dtype)
         made[:, knots, knots] = new * (1 - self.earlier)
         made[:, knots, knots - 1] += new * self.earlier
         return self._carried(made)
@@ -64,6 +70,7 @@ class Lag(NamedTuple):
         return self._carried((made - self.kept * self.lifetimes)[..., None] / _LN2)
 
     def _carried(self, made: Floats) -> Floats:
-        for knot in self.moving:
-            made[:, knot] += self.kept[:, knot, None] * made[:, knot - 1]
+        kept, by_knot = self.kept.T.astype(made.dtype)[..., None], made.swapaxes(0, 1)
+        for knots in self.moving:
+            by_knot[knots] += kept[knots] * by_knot[knots - 1]
         return made

@@ -8,7 +8,8 @@ are learnt between steps, by MacKay's (1992) updates.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
+from itertools import count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -123,28 +124,33 @@ class _Terms(NamedTuple):
     information: Packed  # this and the next two are by gene
     pulls: Floats
     with_rate: Floats
-    gradient: Floats  # the rest are sums over the genes, and this and the next are by regulator
-    damping: Floats
+    regulators: Ints  # those that act on the batch, by which the next two are
+    gradient: Floats
+    damping: Packed
     rate: Floats  # the typical log rate's gradient and information
     evidence: Floats
 
     @classmethod
-    def of(cls, regulators: int, typical: float, fit: LinearisedTargets) -> "_Terms":
+    def of(cls, typical: float, fit: LinearisedTargets) -> "_Terms":
         targets, batch = fit.targets, fit.targets.batch
-        slopes, real = fit.lag.by_production(), batch.edges >= 0
-        pull, mixed = fit.pull - times(fit.weighted, fit.step), slopes.mT @ fit.weighted
-        tied, held = mixed @ fit.covariance, slopes.mT @ targets.precision @ slopes
+        # Curvatures need no more than single precision, in which these products take a third of the time.
+        slopes, real = fit.lag.by_production(np.float32), batch.edges >= 0
+        pull, mixed = fit.pull - times(fit.weighted, fit.step), slopes.mT @ fit.weighted.astype(np.float32)
+        tied = mixed @ fit.covariance.astype(np.float32)
+        held = slopes.mT @ targets.precision.astype(np.float32) @ slopes
         # A doubtful weight costs in proportion to its activity, which keeps noise out of the activities.
-        gradient, owner = np.zeros((regulators, pull.shape[1])), batch.regulators[real]
+        regulators, owner = np.unique(batch.regulators[real], return_inverse=True)
+        gradient = np.zeros((regulators.size, pull.shape[1]))
         np.subtract.at(gradient, owner, (fit.covariance[:, :-1, :-1] @ mixed.mT[:, :-1])[real])
         doubt = diagonals(fit.covariance)[:, :-1][real], (owner, np.nonzero(real)[0])
         tie = (targets.variance[:, -1] > 0) / constants.RATE_SPREAD**2
         return cls(
-            (held - tied @ mixed.mT).astype(np.float32),
-            times(slopes.mT, pull) - fit.rate_doubt(),
+            held - tied @ mixed.mT,
+            fit.lag.adjoint(pull) - fit.rate_doubt(),
             tied[:, :, -1] * tie[:, None],
+            regulators,
             gradient,
-            sparse.csr_array(doubt, (regulators, len(held))) @ held.reshape(len(held), -1),
+            _summed(sparse.csr_array(doubt, (regulators.size, len(held))).T, held),
             [(fit.point + fit.step)[:, -1] - typical, 1 - tie * fit.covariance[:, -1, -1]] @ tie,
             _evidence(batch, pull, fit.free_precision()),
         )
@@ -169,21 +175,23 @@ class ActivitySystem:
     def at(cls, point: Point, expected: Floats) -> "ActivitySystem":
         problem = point.problem
         (every, knots), free = point.activities.shape, problem.free
-        terms = point.improve_targets(expected, partial(_Terms.of, every, point.typical))
-        parts = list(zip(*terms, strict=True))
-        information, pulls, with_rate = map(problem.in_order, parts[:3])
-        gradient, damping, rate, evidence = (reduce(np.add, part) for part in parts[3:])
+        terms = point.improve_targets(expected, partial(_Terms.of, point.typical))
+        information, pulls, with_rate = map(problem.in_order, zip(*(one[:3] for one in terms), strict=True))
+        gradient, damping = np.zeros((every, knots)), np.zeros((every, knots, knots))
+        for one in terms:
+            gradient[one.regulators] += one.gradient
+            damping[one.regulators] += one.damping
+        rate, evidence = np.sum([one.rate for one in terms], 0), np.sum([one.evidence for one in terms], 0)
         weights = problem.by_gene(point.weights)[:, :free]
         prior = np.linalg.inv(point.prior_covariances + _EXACT * np.eye(knots)).astype(float)
         gradient = gradient[:free] + weights.T @ pulls - times(prior, point.activities[:free])
-        damping = damping[:free].reshape(prior.shape)
         return cls(
             prior,
             weights,
             information,
             pulls,
             gradient,
-            damping,
+            damping[:free],
             weights.T @ with_rate,
             rate[0],
             rate[1],
@@ -257,7 +265,7 @@ class ActivitySystem:
 def _summed(by_gene: sparse.sparray, information: Packed) -> Packed:
     """For each column, the genes' information times its entries."""
     flat = by_gene.T.astype(np.float32) @ information.reshape(len(information), -1)
-    return flat.reshape(-1, *information.shape[1:])
+    return flat.reshape(len(flat), *information.shape[1:])
 
 
 def _covariance(weights: sparse.csc_array, information: Packed, blocks: Floats, group: Ints) -> Floats:
@@ -293,15 +301,16 @@ class Optimum(NamedTuple):
 def search(problem: LatentProblem, runner: Runner) -> Optimum:
     # A step's tasks are too brief to count one by one, and their outcomes too large to keep for a resumption.
     brief = Runner(runner.executor, guarded=False)
-    point, share, last, learning, converged = Point.start(problem, brief), 1.0, None, True, False
-    for iteration in range(1, constants.MOST_ITERATIONS + 1):
+    point, share, last, learning = Point.start(problem, brief), 1.0, None, True
+    for iteration in count(1):
         runner.report(WORK, iteration - 1, max(iteration + 1, _USUAL_ITERATIONS))
         expected = problem.sign * problem.weight_size if last else point.weights.copy()
         equations = ActivitySystem.at(point, expected)
         shift, variance = equations.typical_step(point)
         step = equations.solve(equations.gradient)
         gain = np.vdot(step, equations.gradient) + shift**2 / (variance or 1)
-        if converged := not learning and bool(share * gain < constants.SETTLED * problem.free):
+        converged = not learning and bool(share * gain < constants.SETTLED * problem.free)
+        if converged or iteration == constants.MOST_ITERATIONS:
             break
         # The curvature is approximate, so steps shorten where they overshoot.
         overshot = last and np.vdot(last[0], equations.gradient) + last[1] * shift < -0.3 * last[2]
@@ -316,4 +325,5 @@ def search(problem: LatentProblem, runner: Runner) -> Optimum:
             learning = point.learn_shares(*equations.evidence) or iteration < constants.FEWEST_ITERATIONS
             point.curve_sizes = equations.curve_sizes(point)
         last = step, shift / (variance or 1), gain
+        del equations  # before the next ones take as much memory
     return Optimum(point, equations, equations.covariances(brief), iteration, converged)

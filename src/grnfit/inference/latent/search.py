@@ -9,7 +9,6 @@ are learnt between steps, by MacKay's (1992) updates.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -302,7 +301,9 @@ def search(problem: LatentProblem, runner: Runner) -> Optimum:
     # A step's tasks are too brief to count one by one, and their outcomes too large to keep for a resumption.
     brief = Runner(runner.executor, guarded=False)
     point, share, last, learning = Point.start(problem, brief), 1.0, None, True
-    for iteration in count(1):
+    iteration = 0
+    while True:
+        iteration += 1
         runner.report(WORK, iteration - 1, max(iteration + 1, _USUAL_ITERATIONS))
         expected = problem.sign * problem.weight_size if last else point.weights.copy()
         equations = ActivitySystem.at(point, expected)
@@ -311,7 +312,7 @@ def search(problem: LatentProblem, runner: Runner) -> Optimum:
         gain = np.vdot(step, equations.gradient) + shift**2 / (variance or 1)
         converged = not learning and bool(share * gain < constants.SETTLED * problem.free)
         if converged or iteration == constants.MOST_ITERATIONS:
-            break
+            return Optimum(point, equations, equations.covariances(brief), iteration, converged)
         # The curvature is approximate, so steps shorten where they overshoot.
         overshot = last and np.vdot(last[0], equations.gradient) + last[1] * shift < -0.3 * last[2]
         share = max(share / 2, 0.02) if overshot else min(1.3 * share, 1.0)
@@ -326,4 +327,3 @@ def search(problem: LatentProblem, runner: Runner) -> Optimum:
             point.curve_sizes = equations.curve_sizes(point)
         last = step, shift / (variance or 1), gain
         del equations  # before the next ones take as much memory
-    return Optimum(point, equations, equations.covariances(brief), iteration, converged)

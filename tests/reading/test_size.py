@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import grnfit
-from grnfit.reading.expression import blocks, read_expression
+from grnfit.reading.expression import bands, blocks, read_expression
 from grnfit.reading.tables import files, read_frame, sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*[Zz]arr")
@@ -33,7 +33,8 @@ def cells(kind=sparse.csr_matrix):
 def test_cells_beyond_the_limits_are_pooled_and_scored_in_blocks(kind, suffix, tmp_path, monkeypatch):
     getattr(cells(kind), f"write_{suffix}")(path := tmp_path / f"cells.{suffix}")
     whole = grnfit.score(NETWORK, cells().to_df(), scale="counts")
-    monkeypatch.setattr(blocks, "BLOCK", 300)
+    monkeypatch.setattr(bands, "BLOCK", 60)
+    monkeypatch.setattr(bands, "BAND", 30)
     monkeypatch.setattr(files, "MAX_CELLS", 200)
     monkeypatch.setattr(files, "MAX_BYTES", 200)
     sums = cells().to_df().groupby(cells().obs.mouse).sum()
@@ -77,8 +78,9 @@ def test_a_missing_probe_does_not_count_in_its_genes_mean():
 def test_the_quantile_over_blocks_is_numpys(seed, share, digits):
     values = np.random.default_rng(seed).normal(2, 3, (20, 5)).round(digits)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK", 35)
-        found = blocks.BlockMatrix("", values, range(20), range(5)).positive_quantile(share)
+        patch.setattr(bands, "BLOCK", 15)
+        patch.setattr(bands, "BAND", 35)
+        found = blocks.BlockMatrix(bands.Bands("", values), range(20), range(5)).positive_quantile(share)
     assert found == pytest.approx(np.quantile(values[values > 0], share))
 
 

@@ -156,6 +156,7 @@ def commands_with_scheduler(command, *path):
 # A command that is missing here fails the test below.
 TINY_RUNS = {
     "activity": "--example stress --no-report -o OUT",
+    "score": "--example stress -o OUT.csv",
     "fit": "--network NETWORK --expression EXPRESSION --starts 2 --no-intervals --no-report -o OUT",
     "simulate": "FIT --knockout RAP1",
     "analyze candidates": "FIT NETWORK --starts 2",
@@ -192,7 +193,7 @@ def test_every_command_runs_on_the_cluster(client, address, command, tiny, tmp_p
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
     client.wait_for_workers(2)
-    files, before = tiny | {"OUT": tmp_path / "out"}, tasks_run()
+    files, before = tiny | {"OUT": tmp_path / "out", "OUT.csv": tmp_path / "out.csv"}, tasks_run()
     arguments = [files.get(word, word) for word in TINY_RUNS[name].split()]
     done = command(*name.split(), *arguments, "--scheduler", address)
     assert done.exit_code == 0, done.stderr

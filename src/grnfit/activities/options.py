@@ -1,13 +1,17 @@
-"""The options of `grnfit activity`."""
+"""The options of `grnfit activity` and `grnfit score`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from grnfit.options import Option
-from grnfit.reading.options import INPUT, GenomeInputs, Table
+from grnfit.reading.options import INPUT, GenomeInputs, MatrixInputs, Table
 from grnfit.tasks.options import RUNNING, Running
 
 EXAMPLE = "stress"
+
+
+class ScoreOptions(MatrixInputs, Running, total=False):
+    """The options of `score`."""
 
 
 class ActivityOptions(GenomeInputs, Running, total=False):

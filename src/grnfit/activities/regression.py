@@ -59,8 +59,11 @@ class RegulonRegression:
 
     def means(self, values: Floats) -> Floats:
         """The posterior means, as regulators x columns, from values as genes x columns."""
-        sums = self.design.T @ values - np.outer(self.design.sum(axis=0), values.mean(axis=0))
-        return self._from_sums @ sums
+        return self.means_from(self.design.T @ values, values.mean(axis=0))
+
+    def means_from(self, sums: Floats, averages: Floats) -> Floats:
+        """The same from X'y, as regulators x columns, and each column's average over the genes."""
+        return self._from_sums @ (sums - np.outer(self.design.sum(axis=0), averages))
 
     @cached_property
     def deviations(self) -> Floats:

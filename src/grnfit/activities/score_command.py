@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from grnfit.activities.options import EXAMPLE
+from grnfit.activities.options import EXAMPLE, ScoreOptions
 from grnfit.errors import InputError, needing_extra, plural
-from grnfit.reading.options import INPUT, MatrixInputs
+from grnfit.reading.options import INPUT
 from grnfit.terminal.commands import NetworkFile, Overwrite, command, credited_example, files_among
 
 
-@command(MatrixInputs)
+@command(ScoreOptions)
 def score(
-    options: MatrixInputs,
+    options: ScoreOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .csv or .h5ad to write.")],
     network: NetworkFile = None,
     expression: Annotated[

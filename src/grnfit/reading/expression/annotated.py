@@ -14,6 +14,7 @@ import numpy as np
 
 from grnfit.errors import InputError, listing, needing_extra, notices
 from grnfit.expression.scales import Scale
+from grnfit.reading.expression.bands import Bands
 from grnfit.reading.expression.blocks import BlockMatrix, ValueSummary
 from grnfit.reading.headings import CONDITION, SAMPLE, TIME
 from grnfit.reading.tables import Request, Table, check_cells, path_of, read_bytes, read_frame
@@ -78,7 +79,7 @@ def _of_object(name: str, data: Any, layer: str | None) -> AnnotatedMatrix:
     raw = None if data.raw is None else (data.raw.X, data.raw.var_names)
     matrix, genes, is_main = _chosen(name, (data.X, data.var_names), raw, data.layers, layer)
     log1p = data.uns.get("log1p") if is_main else None
-    return AnnotatedMatrix(BlockMatrix(name, matrix, data.obs_names, genes), data.obs, log1p)
+    return AnnotatedMatrix(BlockMatrix(Bands(name, matrix), data.obs_names, genes), data.obs, log1p)
 
 
 def _of_file(path: Path, layer: str | None, stack: ExitStack) -> AnnotatedMatrix:
@@ -100,7 +101,7 @@ def _of_file(path: Path, layer: str | None, stack: ExitStack) -> AnnotatedMatrix
     if tuple(matrix.shape) != (len(obs), len(genes)):
         raise ValueError("its matrix does not match obs and var")
     log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file and is_main else None
-    return AnnotatedMatrix(BlockMatrix(str(path), matrix, obs.index, genes), obs, log1p)
+    return AnnotatedMatrix(BlockMatrix(Bands(str(path), matrix), obs.index, genes), obs, log1p)
 
 
 def _whole(path: Path) -> Any:

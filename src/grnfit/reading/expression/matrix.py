@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from scipy import sparse
 from grnfit.errors import Faults, InputError, listing
 from grnfit.expression.scales import LOG2, LOG2_RATIO, Scale
 from grnfit.network import Network
+from grnfit.numerics import Ints
 from grnfit.reading.expression.annotated import is_anndata, log_base, open_anndata
-from grnfit.reading.expression.blocks import BlockMatrix
+from grnfit.reading.expression.bands import Bands
+from grnfit.reading.expression.blocks import BlockMatrix, like
 from grnfit.reading.expression.datasets import open_expression
 from grnfit.reading.expression.merge import LARGEST_LOG2, refuse_statistics
 from grnfit.reading.expression.samples import describing_columns
@@ -25,20 +28,21 @@ from grnfit.reading.naming import NameResolver, probe_means, read_aliases, recog
 from grnfit.reading.networks import Signs, read_edges, signs_of
 from grnfit.reading.options import MatrixInputs
 from grnfit.reading.tables import Request
+from grnfit.tasks import Runner
 
 _LARGEST_MEAN_RATIO = 2.0  # root mean square, over genes; their mean log2 levels differ by more
 
 
 @contextmanager
 def open_matrix(
-    network: Any, expression: Any, options: MatrixInputs
+    network: Any, expression: Any, options: MatrixInputs, runner: Runner
 ) -> Iterator[tuple[Network, Signs, BlockMatrix, Scale]]:
     with ExitStack() as stack:
-        yield _read(network, expression, options, stack)
+        yield _read(network, expression, options, runner, stack)
 
 
 def _read(
-    network: Any, expression: Any, options: MatrixInputs, stack: ExitStack
+    network: Any, expression: Any, options: MatrixInputs, runner: Runner, stack: ExitStack
 ) -> tuple[Network, Signs, BlockMatrix, Scale]:
     faults, scale, layer = Faults(), options["scale"], options["layer"]
     counted = bool(scale and Scale.named(scale).counted)
@@ -51,7 +55,7 @@ def _read(
                 request, genes=tuple(listed.genes), knows=knows, needs_times=False, counted=counted
             )
             samples, genes, values, log1p = *_table(expression, layer, scale, request, faults), None
-            matrix = BlockMatrix("The expression input", values, samples, genes)
+            matrix = BlockMatrix(Bands("The expression input", values), samples, genes)
         else:
             matrix, _, log1p = stack.enter_context(open_anndata("The AnnData", expression, layer))
             samples, genes = matrix.samples, list(map(str, matrix.genes))
@@ -65,7 +69,7 @@ def _read(
         if not len(samples) or not genes:
             faults.add("The expression data hold no values. Give named genes, and named columns of numbers.")
         faults.raise_if_any()
-    matrix = _one_column_each(genes, matrix, counted)
+    matrix = _one_column_each(genes, replace(matrix, runner=runner), counted)
     logged = log_base(matrix.name, matrix.summary, log1p, scale)
     return graph, signs, matrix, _scale(matrix, scale or (logged and LOG2))
 
@@ -112,23 +116,24 @@ def _one_column_each(genes: list[str], matrix: BlockMatrix, summed: bool) -> Blo
         return replace(matrix, genes=distinct)
     _ = matrix.summary  # a mean would hide a code for missing values
     codes = pd.Index(distinct).get_indexer(genes)
-    probes, sizes = (
-        sparse.csr_array((np.ones(codes.size), (np.arange(codes.size), codes))),
-        np.bincount(codes),
-    )
+    probes = sparse.csr_array((np.ones(codes.size), (np.arange(codes.size), codes)))
+    step = partial(_sums, probes) if summed else partial(_means, probes, np.bincount(codes))
+    return replace(matrix, genes=distinct).then(step)
 
-    def means(block: sparse.csr_array) -> sparse.csr_array:
-        gaps = block.copy()
-        gaps.data = np.isnan(block.data).astype(float)
-        block.data[gaps.data > 0] = 0.0
-        block, gaps = block @ probes, gaps @ probes
-        block.data /= sizes[block.indices]
-        # The mean of n - k probes is 1 + k / (n - k) times that of n, of which k were taken as 0.
-        seen = sizes[gaps.indices] - gaps.data
-        gaps.data /= np.where(seen > 0, seen, np.nan)
-        return block + block.multiply(gaps)
 
-    return replace(matrix, genes=distinct, mapped=(lambda block: block @ probes) if summed else means)
+def _sums(probes: sparse.csr_array, rows: slice, block: sparse.csr_array) -> sparse.csr_array:
+    return block @ probes
+
+
+def _means(probes: sparse.csr_array, sizes: Ints, rows: slice, block: sparse.csr_array) -> sparse.csr_array:
+    gaps = like(block, np.isnan(block.data).astype(float))
+    block.data[gaps.data > 0] = 0.0
+    block, gaps = block @ probes, gaps @ probes
+    block.data /= sizes[block.indices]
+    # The mean of n - k probes is 1 + k / (n - k) times that of n, of which k were taken as 0.
+    seen = sizes[gaps.indices] - gaps.data
+    gaps.data /= np.where(seen > 0, seen, np.nan)
+    return block + block.multiply(gaps)
 
 
 def _scale(matrix: BlockMatrix, stated: Any) -> Scale:
@@ -141,7 +146,7 @@ def _scale(matrix: BlockMatrix, stated: Any) -> Scale:
     elif not scale.logged and negative > (0 if scale.counted else 1 / 4):
         problem = f"{values.negative:,} are negative"
     elif not stated:
-        means = values.column_sums / len(matrix.samples)
+        means = matrix.moments.sums / len(matrix.samples)
         if negative < 1 / 10 or np.mean(means**2) > _LARGEST_MEAN_RATIO**2:
             problem = "few or none are negative" if negative < 1 / 10 else "the genes' means are far from 0"
     if problem:

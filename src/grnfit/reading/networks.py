@@ -1,6 +1,5 @@
 """Networks from tables, SIF, GMT and GraphML, and the known signs of their edges."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -136,15 +135,15 @@ def signs_of(listed: EdgeList, network: Network, naming: NameResolver, *, asked:
             raise InputError(f"{listed.name} {said.objection}")
         return {}
     gene = naming.renamed(listed.genes, listed.name)
-    found: dict[tuple[str, str], set[int]] = defaultdict(set)
+    found: dict[tuple[str, str], int] = {}  # 0 for an edge with both signs
     unclear = []
     for row, ((regulator, target), sign) in enumerate(zip(listed.pairs, said.values, strict=True)):
         edge = gene[regulator], gene[target]
         if sign:
-            found[edge].add(sign)
+            found[edge] = sign if found.get(edge, sign) == sign else 0
         elif sign is None and edge in edges:
             unclear.append((row, 0))
-    both = [" -> ".join(edge) for edge, signs in found.items() if len(signs) > 1 and edge in edges]
+    both = [" -> ".join(edge) for edge, sign in found.items() if not sign and edge in edges]
     if asked:
         if said.cells:
             said.cells.report(
@@ -164,4 +163,4 @@ def signs_of(listed: EdgeList, network: Network, naming: NameResolver, *, asked:
             )
     if both:
         notices.warning(f"{listed.name}: edges that are listed with both signs have none: {listing(both)}.")
-    return {edge: min(signs) for edge, signs in found.items() if len(signs) == 1 and edge in edges}
+    return {edge: sign for edge, sign in found.items() if sign and edge in edges}

@@ -21,6 +21,7 @@ from grnfit.reading.tables import Request, Table, check_cells, path_of, read_byt
 
 _HDF5 = b"\x89HDF"
 _LARGEST_LOG1P = 30.0  # of any count or depth
+_COPIED = 2**25  # values at a time
 _MOST_REPLICATES = 50  # of one description; more are single cells
 
 
@@ -87,9 +88,7 @@ def _of_file(path: Path, layer: str | None, stack: ExitStack) -> AnnotatedMatrix
     from anndata.io import read_elem, sparse_dataset
 
     if (storage := _storage(path)) == "zarr":
-        import zarr
-
-        file = zarr.open_group(str(path), mode="r")
+        file = _zarr_group(path)
     else:
         file = stack.enter_context(h5py.File(path if storage == "hdf5" else io.BytesIO(read_bytes(path))))
     if "encoding-type" not in file["obs"].attrs:  # the layout before AnnData 0.7
@@ -104,6 +103,12 @@ def _of_file(path: Path, layer: str | None, stack: ExitStack) -> AnnotatedMatrix
     return AnnotatedMatrix(BlockMatrix(Bands(str(path), matrix), obs.index, genes), obs, log1p)
 
 
+def _zarr_group(path: Path) -> Any:
+    import zarr
+
+    return zarr.open_group(str(path), mode="r")
+
+
 def _whole(path: Path) -> Any:
     import anndata
 
@@ -113,19 +118,40 @@ def _whole(path: Path) -> Any:
 
 
 def copy_with_obsm(path: Path, destination: Path, key: str, frame: Any) -> None:
-    """Write the AnnData as .h5ad with one more entry of obsm. An .h5ad is copied without being loaded."""
+    """Write the AnnData as .h5ad with one more entry of obsm. Its matrices are not loaded."""
     import h5py
     from anndata.io import write_elem
 
-    if _storage(path) == "hdf5":
+    if (storage := _storage(path)) == "hdf5":
         shutil.copyfile(path, destination)
-        with h5py.File(destination, "r+") as file:
-            if "encoding-type" in file.attrs and "obsm" in file:
-                write_elem(file["obsm"], key, frame)
-                return
+    with h5py.File(destination, "r+" if storage == "hdf5" else "w") as file:
+        if storage == "zarr" and "encoding-type" in (store := _zarr_group(path)).attrs:
+            _copy_group(store, file)
+        if "encoding-type" in file.attrs and "obsm" in file:
+            write_elem(file["obsm"], key, frame)
+            return
     data = _whole(path)
     data.obsm[key] = frame
     data.write_h5ad(destination)
+
+
+def _copy_group(source: Any, destination: Any) -> None:
+    """From Zarr to HDF5, which hold numbers alike but text in their own ways."""
+    from anndata.io import read_elem, write_elem
+
+    destination.attrs.update(source.attrs)
+    for key in source:
+        kind = (part := source[key]).attrs.get("encoding-type", "array")
+        if kind in ("dict", "raw", "csr_matrix", "csc_matrix"):
+            _copy_group(part, destination.create_group(key))
+        elif kind == "array" and getattr(part, "shape", None) and part.dtype.kind in "biuf":
+            copy = destination.create_dataset(key, part.shape, part.dtype)
+            copy.attrs.update(part.attrs)
+            step = max(_COPIED // max(math.prod(part.shape[1:]), 1), 1)
+            for at in range(0, part.shape[0], step):
+                copy[at : at + step] = part[at : at + step]
+        else:
+            write_elem(destination, key, read_elem(part))
 
 
 def _chosen(name: str, main: Any, raw: Any, layers: Any, layer: str | None) -> tuple[Any, Any, bool]:

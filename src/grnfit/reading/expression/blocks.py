@@ -160,10 +160,10 @@ def _summarise(blocks: Iterable[Block]) -> tuple[ValueSummary, dict[float, tuple
             seen, totals = data[~gaps], row_sums(block, np.where(gaps, 0.0, data))
         sums.append(totals)
         whole = whole and bool((seen == np.rint(seen)).all())
-        stored, negative = stored + seen.size, negative + np.count_nonzero(seen < 0)
+        stored, negative = stored + seen.size, negative + int(np.count_nonzero(seen < 0))
         data[coded] = np.nan
         least, largest = np.fmin.reduce(data, initial=least), np.fmax.reduce(data, initial=largest)
-    return ValueSummary(least, largest, whole, stored, int(negative), np.concatenate(sums)), codes
+    return ValueSummary(least, largest, whole, stored, negative, np.concatenate(sums)), codes
 
 
 def _moments(width: int, blocks: Iterable[Block]) -> tuple[Floats, Flags]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -34,7 +35,7 @@ def parse_number(text: str) -> float:
 
 def parse_numbers(cells: list[str]) -> Floats:
     """`parse_number` for many cells, at compiled speed for those that are plainly spelled."""
-    return try_array(cells, dtype=np.float64, on_fail=parse_number)
+    return try_array(cells, dtype=np.float64, on_fail=cache(parse_number))  # names repeat
 
 
 def drop_ambiguous(text: Texts, numbers: Floats, *, comma_expected: bool) -> None:

@@ -13,6 +13,7 @@ from scipy import sparse
 
 import grnfit
 from grnfit.activities.constants import PENALTY
+from grnfit.reading.expression import bands
 
 GENES = [f"G{at}" for at in range(120)]
 SIGNS = np.zeros((120, 3))
@@ -58,9 +59,12 @@ def test_scores_are_those_of_the_dense_regression(seed, relative, missing):
     random = np.random.default_rng(seed)
     logs = random.normal(1, 1, (12, 120)) * (random.random((12, 120)) < 0.9)
     logs[random.random(logs.shape) < missing] = np.nan
-    found = grnfit.score(
-        NETWORK, pd.DataFrame(logs, columns=GENES), scale="log2-ratio" if relative else "log2"
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bands, "BLOCK", 240)
+        patch.setattr(bands, "BAND", 600)
+        found = grnfit.score(
+            NETWORK, pd.DataFrame(logs, columns=GENES), scale="log2-ratio" if relative else "log2"
+        )
     same(found, expected(logs, relative))
     assert found.index.equals(pd.RangeIndex(12))
 

@@ -1,18 +1,22 @@
 """Large inputs: AnnData in blocks, and data frames whose numbers stay numbers."""
 
 import gzip
+import pickle
 import tracemalloc
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 import grnfit
 from grnfit.reading.expression import bands, blocks, read_expression
+from grnfit.reading.expression.annotated import copy_with_obsm, open_anndata
 from grnfit.reading.tables import files, read_frame, sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*[Zz]arr")
@@ -28,18 +32,89 @@ def cells(kind=sparse.csr_matrix):
     return anndata.AnnData(kind(values), obs, pd.DataFrame(index=GENES))
 
 
+def cut_small(monkeypatch):
+    """More bands than are held at once, some of which have two blocks."""
+    monkeypatch.setattr(bands, "BLOCK", 30)
+    monkeypatch.setattr(bands, "BAND", 30)
+
+
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_matrix, np.array])
 @pytest.mark.parametrize("suffix", ["h5ad", "zarr"])
 def test_cells_beyond_the_limits_are_pooled_and_scored_in_blocks(kind, suffix, tmp_path, monkeypatch):
     getattr(cells(kind), f"write_{suffix}")(path := tmp_path / f"cells.{suffix}")
     whole = grnfit.score(NETWORK, cells().to_df(), scale="counts")
-    monkeypatch.setattr(bands, "BLOCK", 60)
-    monkeypatch.setattr(bands, "BAND", 30)
+    cut_small(monkeypatch)
     monkeypatch.setattr(files, "MAX_CELLS", 200)
     monkeypatch.setattr(files, "MAX_BYTES", 200)
     sums = cells().to_df().groupby(cells().obs.mouse).sum()
     np.testing.assert_array_equal(read_expression(path, **POOLED).conditions[0].values, sums.T)
     np.testing.assert_allclose(grnfit.score(NETWORK, path, scale="counts"), whole)
+
+
+@pytest.mark.parametrize("scale", ["counts", "linear", "log2"])
+def test_scores_do_not_depend_on_the_workers_and_each_pass_reports(scale, tmp_path, monkeypatch):
+    cut_small(monkeypatch)
+    cells().write_h5ad(path := tmp_path / "cells.h5ad")
+    heard = {}
+    alone = grnfit.score(NETWORK, path, scale=scale, workers=1)
+    together = grnfit.score(
+        NETWORK,
+        path,
+        scale=scale,
+        workers=3,
+        progress=lambda work, *at: heard.setdefault(work, []).append(at),
+    )
+    assert_frame_equal(alone, together, check_exact=True)
+    assert "Scoring" in heard
+    for reports in heard.values():
+        assert reports == sorted(reports) and reports[0][0] == 0 and reports[-1][0] == reports[-1][1] > 24
+
+
+def test_a_band_travels_with_its_values_and_a_large_file_is_not_kept(tmp_path, monkeypatch):
+    cut_small(monkeypatch)
+    cells().write_h5ad(path := tmp_path / "cells.h5ad")
+    with open_anndata("", path, None) as (matrix, *_):
+        sent = [pickle.dumps(band) for band in matrix.bands.each]
+        assert all(band.values is None for band in matrix.bands.each)
+    path.unlink()
+    found = sparse.vstack([block for band in sent for _, block in pickle.loads(band)])
+    np.testing.assert_array_equal(found.toarray(), cells().X.toarray())
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_entries_may_be_unsorted_or_stored_in_parts(copies, monkeypatch):
+    cut_small(monkeypatch)
+    data = cells()
+    rows = np.split(np.arange(data.X.nnz), data.X.indptr[1:-1])
+    order = np.concatenate([np.tile(row[::-1], copies) for row in rows])
+    arrays = data.X.data[order] / copies, data.X.indices[order], data.X.indptr * copies
+    data.X = sparse.csr_matrix(arrays, data.shape)
+    wanted = grnfit.score(NETWORK, cells(np.array), scale="counts")
+    np.testing.assert_allclose(grnfit.score(NETWORK, data, scale="counts"), wanted)
+
+
+def test_an_index_beyond_the_genes_is_refused(tmp_path, faults):
+    cells().write_h5ad(path := tmp_path / "cells.h5ad")
+    with h5py.File(path, "r+") as file:
+        file["X/indices"][5] = 30
+    assert "cannot be read" in faults(grnfit.score, NETWORK, path, scale="counts")
+
+
+def test_a_zarr_store_is_copied_in_parts_with_all_that_it_holds(tmp_path, monkeypatch):
+    data = cells()
+    data.raw, data.layers["dense"], data.obsp["near"] = data, data.X.toarray(), sparse.eye(60, format="csc")
+    data.obs["kind"] = pd.Categorical(["a", "b"] * 30)
+    data.uns = {"note": "text", "deep": {"number": 2, "names": np.array(["x", "y"]), "none": np.zeros(0)}}
+    data.write_zarr(tmp_path / "cells.zarr")
+    monkeypatch.setattr("grnfit.reading.expression.annotated._COPIED", 100)
+    monkeypatch.delattr(anndata, "read_zarr")
+    copy_with_obsm(tmp_path / "cells.zarr", tmp_path / "copy.h5ad", "new", data.to_df())
+    copy = anndata.read_h5ad(tmp_path / "copy.h5ad")
+    for found in (copy.to_df(), copy.to_df("dense"), copy.raw.to_adata().to_df(), copy.obsm["new"]):
+        assert_frame_equal(found, data.to_df())
+    assert_frame_equal(copy.obs, data.obs)
+    np.testing.assert_equal(copy.uns, data.uns)
+    np.testing.assert_array_equal(copy.obsp["near"].toarray(), np.eye(60))
 
 
 def test_a_zarr_store_goes_through_the_commands(command, tmp_path, monkeypatch):
@@ -58,9 +133,10 @@ def test_gzipped_files_are_read_and_cut_ones_refused(tmp_path, write, faults):
     assert "not a readable AnnData" in faults(read_expression, write(path.read_bytes()[:3000]), **POOLED)
 
 
-def test_a_code_for_missing_values_is_not_pooled_away(faults):
+def test_a_code_for_missing_values_is_not_pooled_away(faults, monkeypatch):
+    cut_small(monkeypatch)
     data = cells(np.array)
-    data.X[7, 3] = 9999
+    data.X[7, 3] = data.X[40, 1] = 9999
     assert "G3 in c7: 9999 seems to be a code" in faults(read_expression, data, **POOLED)
 
 

@@ -5,17 +5,21 @@ import time
 from functools import partial
 from operator import call, getitem
 
+import anndata
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 import typer
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
+from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import grnfit
 from benchmarks import simulated_activities
 from grnfit.cli import app
+from grnfit.reading.expression import bands
 from grnfit.tasks import running
 
 
@@ -130,6 +134,18 @@ def refusal(command, tmp_path):
         return done.stderr
 
     return run
+
+
+def test_cells_in_a_file_are_scored_the_same(client, address, tmp_path, monkeypatch):
+    monkeypatch.setattr(bands, "BAND", 500)
+    genes = [f"G{at}" for at in range(30)]
+    values = sparse.csr_matrix(np.random.default_rng(0).poisson(1, (60, 30)))
+    anndata.AnnData(values, var=pd.DataFrame(index=genes)).write_h5ad(path := tmp_path / "cells.h5ad")
+    score = partial(
+        grnfit.score, pd.DataFrame({"regulator": "TF", "target": genes[:8]}), path, scale="counts"
+    )
+    for elsewhere in ({"scheduler": address}, {"executor": client}):
+        assert_frame_equal(score(**elsewhere), score(), check_exact=True)
 
 
 def test_bad_schedulers_are_refused(refusal, monkeypatch):

@@ -15,8 +15,8 @@ from grnfit.numerics import Ints
 
 BLOCK = 2**20  # values, counting zeros: so few stay in the processor's cache
 BAND = 3 * 2**20  # stored values
-_MOST_ROWS = 4096  # of a band, whose outcome may have a long row for each
-_AT_ONCE = 32  # bands that are in memory together, however many cores there are
+_MOST_ROWS = 2048  # of a band, whose outcome may have a long row for each
+_AT_ONCE = 24  # bands that are in memory together, however many cores there are
 _MERGED = 8  # bands that are read as one where a read unpacks much more than its own rows
 
 Block = tuple[slice, sparse.csr_array]

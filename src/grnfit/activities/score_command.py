@@ -1,6 +1,5 @@
 """`grnfit score`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from typer import Option
 from grnfit.activities.options import EXAMPLE, ScoreOptions
 from grnfit.errors import InputError, needing_extra, plural
 from grnfit.reading.options import INPUT
-from grnfit.tasks.progress import unseen
+from grnfit.tasks.progress import counting
 from grnfit.terminal.commands import NetworkFile, Overwrite, command, credited_example, files_among
 
 
@@ -49,19 +48,14 @@ def score(
     inputs = files_among(network, expression, *options.values())
     check_file(output, "score", overwrite, inputs)
     scores = scoring.score(network, expression[0], **options)
-    regulators, report = scores.columns, partial(options["progress"] or unseen, "Writing the scores")
-    written = 0
-
-    def wrote(cells: int) -> None:
-        nonlocal written
-        report((written := written + cells) // scores.shape[1], len(scores))
-
-    wrote(0)
+    regulators = scores.columns
     with new_file(output, "score", overwrite, inputs) as staging:
         if not as_anndata:
             scores.reset_index(names="sample", allow_duplicates=True, inplace=True)  # a copy may not fit
+            wrote = counting(options["progress"], "Writing the scores", scores.size)
             write_csv(scores, staging, rounded=regulators, wrote=wrote)
         elif is_anndata(expression[0]):
+            counting(options["progress"], "Copying the AnnData", 1)
             copy_with_obsm(expression[0], staging, "grnfit", scores)
         else:
             data = AnnData(scores)

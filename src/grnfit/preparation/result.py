@@ -14,7 +14,7 @@ from grnfit.expression.profiles import profiles, sample_table
 from grnfit.network import Network
 from grnfit.results import BaseResult
 from grnfit.tasks.options import Progress
-from grnfit.tasks.progress import unseen, usual_progress
+from grnfit.tasks.progress import counting, usual_progress
 from grnfit.writing.csv_files import write_csv
 
 
@@ -64,14 +64,9 @@ class Prepared(BaseResult):
 
     def _write_tables(self, folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         """Writing is most of a long run."""
-        done, total = 0, sum(table.size for table in tables.values())
+        total = sum(table.size for table in tables.values())
         with nullcontext(self._progress) if self._progress else usual_progress() as progress:
-
-            def wrote(cells: int) -> None:
-                nonlocal done
-                (progress or unseen)("Writing cells", done := done + cells, total)
-
-            wrote(0)
+            wrote = counting(progress, "Writing cells", total)
             for name, table in tables.items():
                 write_csv(
                     table, folder / f"{name}.csv", rounded=set(table.columns) - {"value", "time"}, wrote=wrote

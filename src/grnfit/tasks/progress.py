@@ -84,6 +84,18 @@ def unseen(work: str, done: int, total: int) -> None:
     """The `progress` of work that is never shown."""
 
 
+def counting(progress: Progress | None, work: str, total: int) -> Callable[[int], None]:
+    """Report the start of some work, and return what is told the size of each finished part."""
+    done = 0
+
+    def add(count: int) -> None:
+        nonlocal done
+        (progress or unseen)(work, done := done + count, total)
+
+    add(0)
+    return add
+
+
 def usual_progress() -> AbstractContextManager[Progress | None]:
     """A bar in a terminal, a line in a notebook, and nothing where the output goes to a file or a pipe."""
     from rich.console import Console

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from grnfit.expression.measurements import interpolation
 from grnfit.expression.parameters import DEGRADATION, WEIGHT
 from grnfit.expression.study import Study
 from grnfit.inference.constants import NEGLIGIBLE_EFFECT, NO_BETTER_THAN_SHUFFLED
@@ -16,6 +15,7 @@ from grnfit.inference.estimate import Calls, Uncertainty
 from grnfit.inference.latent import constants
 from grnfit.inference.latent.evidence import TargetScores
 from grnfit.inference.latent.fit import ActivityCurves, LatentFit, TypicalRate
+from grnfit.inference.latent.knots import between_knots
 from grnfit.inference.latent.problem import UNKNOWN_LEVEL, LatentProblem
 from grnfit.inference.latent.search import Optimum, search
 from grnfit.inference.latent.targets import LinearisedTargets, diagonals, times
@@ -187,9 +187,8 @@ def _filling(problem: LatentProblem) -> Floats:
     sampled = problem.targets.count.any(axis=0)
     for knot in np.flatnonzero(~sampled).tolist():
         if (own := np.flatnonzero(sampled & (knots.condition == knots.condition[knot]))).size:
-            time = np.clip(knots.time[[knot]], knots.time[own[0]], knots.time[own[-1]])
             found[knot] = 0.0
-            found[knot, own] = interpolation(time, knots.time[own])[0]
+            found[knot, own] = between_knots(knots.time[[knot]], knots.time[own])[0]
     return found
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from grnfit.expression import Expression
-from grnfit.expression.measurements import interpolation
 from grnfit.expression.noise import SumsOfSquares, replicate_scatter
 from grnfit.expression.parameters import DEGRADATION
 from grnfit.inference.estimate import Calls, Estimate
-from grnfit.inference.latent.knots import Knots
+from grnfit.inference.latent.knots import Knots, between_knots
 from grnfit.inference.observation import Observation
 from grnfit.model.lag import Lag
 from grnfit.model.parameters import ByGene, ParameterTable, Rows, Values
@@ -154,10 +153,7 @@ class LatentFit(Estimate):
     def course(self, condition: int, times: Floats) -> Course:
         own, known = np.flatnonzero(self.knots.condition == condition), self.knots.times_of[condition]
         grid = np.union1d(known, times)
-        timed = known[np.isfinite(known)]
-        within = np.clip(grid, timed[0], timed[-1]) if timed.size else np.full(grid.size, np.inf)
-        between = interpolation(np.where(np.isin(grid, known), grid, within), known)
-        return Course(grid, np.searchsorted(grid, times), own, between)
+        return Course(grid, np.searchsorted(grid, times), own, between_knots(grid, known))
 
     def response(self, course: Course, production: Floats, genes: Ints | slice = ALL) -> Floats:
         """The genes' log2 levels on the course's grid, where this is their log2 production there."""

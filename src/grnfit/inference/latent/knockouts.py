@@ -61,6 +61,10 @@ class Mutants:
         return self.fit.curves.value[:, [self.start]]
 
     @cached_property
+    def _since_rest(self) -> Floats:
+        return self._activities - self._resting_activities
+
+    @cached_property
     def _response(self) -> Floats:
         return self._modelled - self.fit.by_gene(self.fit.weights) @ self._resting_activities + self._drive
 
@@ -121,15 +125,14 @@ class Mutants:
         """On the whole grid, where each edge of these regulators loses the share `acting` of its part."""
         fit = self.fit
         own = np.isin(fit.acting, list(genes))[fit.ends[1]]
-        moved = self._activities - self._resting_activities
-        whole, lost = (fit.by_gene(fit.weights * share * own) @ moved for share in (1.0, acting))
+        whole, lost = (fit.by_gene(fit.weights * share * own) @ self._since_rest for share in (1.0, acting))
         return self._lost(ALL, whole, lost, fit.by_gene(acting * own).max(axis=1).toarray().ravel())
 
     @cached_property
     def lost_by_edge(self) -> Floats:
         """Edges x the whole grid: what the target loses in the single mutant of the regulator."""
         fit, (targets, regulators) = self.fit, self.fit.ends
-        whole = fit.weights[:, None] * (self._activities - self._resting_activities)[regulators]
+        whole = fit.weights[:, None] * self._since_rest[regulators]
         return self._lost(targets, whole, fit.stands_out[:, None] * whole, fit.stands_out)
 
     def _lost(self, genes: Ints | slice, whole: Floats, lost: Floats, acting: Floats) -> Floats:

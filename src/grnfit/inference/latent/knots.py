@@ -148,6 +148,13 @@ class Knots:
         return count, mean
 
 
+def between_knots(wanted: Floats, known: Floats) -> Floats:
+    """Wanted times x known ones, for a curve that stays level beyond its ends."""
+    timed = known[np.isfinite(known)]
+    within = np.clip(wanted, timed[0], timed[-1]) if timed.size else np.inf
+    return interpolation(np.where(np.isin(wanted, known), wanted, within), known)
+
+
 def _onset(series: Condition) -> float:
     return max(series.stimulus[0], 0.0) if series.stimulus else 0.0
 

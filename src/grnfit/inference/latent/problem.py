@@ -84,11 +84,15 @@ class Genome:
     def variance(self) -> Floats:
         return np.sum(self.centred**2, axis=1) / np.maximum(np.count_nonzero(self.count, axis=1), 1)
 
+    @property
+    def usual_variance(self) -> float:
+        return float(np.median(self.variance[self.variance > 0].tolist() or [1.0]))
+
     @cached_property
     def is_usable(self) -> Flags:
         """Whether a gene can show what chance gives: it has most of its values, and is not silent."""
         seen = np.count_nonzero(self.count, axis=1)
-        flat = self.variance < _SILENT * np.median(self.variance[self.variance > 0].tolist() or [1.0])
+        flat = self.variance < _SILENT * self.usual_variance
         return (seen >= _MOSTLY * np.median(seen)) & ~flat
 
 
@@ -220,8 +224,7 @@ class LatentProblem:
     @cached_property
     def size(self) -> Floats:
         """Per gene, a variance that scales its weights and its drive, so that none dominates."""
-        variance = self.targets.variance
-        return (variance + np.median(variance[variance > 0].tolist() or [1.0])) / 2
+        return (self.targets.variance + self.targets.usual_variance) / 2
 
     @cached_property
     def drives(self) -> Floats:

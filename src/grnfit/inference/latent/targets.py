@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from grnfit.inference.latent.fit import ALL
 from grnfit.inference.latent.problem import Batch
 from grnfit.model.lag import Lag
 from grnfit.numerics import Floats, Ints
@@ -32,10 +33,10 @@ class Targets(NamedTuple):
     variance: Floats  # 0 for a value that is held
     start: Floats
 
-    def lag(self, point: Floats, rows: Ints | slice = slice(None)) -> Lag:
+    def lag(self, point: Floats, rows: Ints | slice = ALL) -> Lag:
         return Lag.of(times(self.inputs[rows], point[:, :-1]), np.exp(point[:, -1]), self.batch.steps)
 
-    def tried(self, point: Floats, rows: Ints | slice = slice(None)) -> "Trial":
+    def tried(self, point: Floats, rows: Ints | slice = ALL) -> "Trial":
         lag, variance = self.lag(point, rows), self.variance[rows]
         misses, away = self.batch.mean[rows] - lag.levels, self.centre[rows] - point
         pull, prior_pull = (
@@ -52,7 +53,7 @@ class Targets(NamedTuple):
             point, left = found.point.copy(), np.arange(len(step))
             for share in _SHARES_TRIED:
                 moved = point[left] + share * step[left]
-                rows = left if left.size < len(step) else slice(None)
+                rows = left if left.size < len(step) else ALL
                 gains = self.tried(moved, rows).cost <= found.cost[left] + 1e-9
                 point[left[gains]], left = moved[gains], left[~gains]
                 if not left.size:

@@ -15,6 +15,7 @@ from grnfit import Condition, Expression
 from grnfit.activities.constants import BLOCK_CORRELATION
 from grnfit.activities.edges.coexpression import blocks_of, unit_rows
 from grnfit.numerics.factor_model import FactorHyperparameters, PriorEdges, WeightPosterior, fit_weights
+from grnfit.tasks import SERIAL
 
 REGULATORS, OPERONS, LENGTH, GENES = 10, 200, 4, 1_500
 OPERON = np.arange(OPERONS).repeat(LENGTH)
@@ -95,7 +96,7 @@ def test_a_prior_of_one_regulator_has_no_decoys_and_no_acting_edge(rows):
 def test_blocks_are_those_of_average_linkage(seed, genes, directions):
     profiles = unit_rows(np.random.default_rng(seed).normal(size=(genes, directions)))
     expected = fcluster(linkage(profiles, "average", "cosine"), 1 - BLOCK_CORRELATION, "distance")
-    found = blocks_of(profiles)
+    found = blocks_of(profiles, SERIAL)
     np.testing.assert_array_equal(found[:, None] == found, expected[:, None] == expected)
 
 

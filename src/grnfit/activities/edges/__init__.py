@@ -1,5 +1,6 @@
 """The edges: which of the prior's act in the response, with what weight and sign, and which it lacks."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from grnfit.numerics import Floats
 from grnfit.numerics.confidence import LOWER, UPPER
 from grnfit.numerics.factor_model import FactorHyperparameters, PriorEdges, WeightPosterior, fit_weights
 from grnfit.tasks import Runner
-from grnfit.tasks.threads import interruptibly
 
 _BELIEFS = FactorHyperparameters(constants.LIKELIHOOD_POWER, constants.WEIGHT_SIZE, constants.SIGN_TRUST)
 _PROPOSAL_COLUMNS = {"regulator": object, "target": object, "sign": "Int64", "probability": float}
@@ -42,9 +42,9 @@ def find_edges(
     else:
         values = experiment.values
         profiles = whitened(np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True)))
-        weights = _fit(profiles, regulons)
+        weights = _fit(profiles, regulons, runner)
         response = whitened(changes)[np.unique(regulons.target)]
-        block = interruptibly(blocks_of, response)
+        block = blocks_of(response, runner)
         evidence = gather_evidence(profiles, regulons, weights, block, runner)
         response_p = response_p_values(experiment, changes, regulons, weights.mean)
         support, q_value = edge_support(response, block, evidence.neighbours, regulons, response_p, runner)
@@ -55,12 +55,13 @@ def find_edges(
     return EdgeFindings(edges, proposals, changes.shape[1])
 
 
-def _fit(profiles: Floats, regulons: Regulons) -> WeightPosterior:
+def _fit(profiles: Floats, regulons: Regulons, runner: Runner) -> WeightPosterior:
     targets, row = np.unique(regulons.target, return_inverse=True)
     first = np.searchsorted(regulons.regulator, np.arange(len(regulons.names) + 1))
     standard = np.ascontiguousarray(profiles[targets], float) * profiles.shape[1] ** 0.5
-    return interruptibly(
-        fit_weights, standard, PriorEdges(first, row, regulons.known), _BELIEFS, constants.SWEEPS
+    links, swept = PriorEdges(first, row, regulons.known), partial(runner.report, "Fitting weights")
+    return fit_weights(
+        standard, links, _BELIEFS, constants.SWEEPS, lambda done: swept(done, constants.SWEEPS)
     )
 
 

@@ -1,5 +1,6 @@
 """Co-expression: whitened profiles, each gene's nearest neighbours, and blocks of genes that move as one."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,11 @@ from scipy import sparse
 
 from grnfit.activities.constants import BLOCK_CORRELATION, MOST_DIRECTIONS, WHITENING_FLOOR
 from grnfit.numerics import Floats, Ints
+from grnfit.tasks import Runner
 
 GENES_AT_ONCE = 500
+_MOST_EXACT = 1_500  # columns, beyond which only the leading directions are sought
+_SOUGHT, _ITERATIONS = 5 * MOST_DIRECTIONS // 4, 2
 
 
 def whitened(values: Floats) -> Floats:
@@ -16,16 +20,50 @@ def whitened(values: Floats) -> Floats:
 
     Growth and general stress move thousands of genes together, and would otherwise support any edge.
     """
-    square = np.mean(values**2, axis=1, keepdims=True)
-    scaled = values / np.sqrt(square + np.median(square) + 1e-300)
+    square = np.vecdot(values, values)[:, None] / values.shape[1]
+    weight = 1 / np.sqrt(square + np.median(square) + 1e-30)
+    if values.shape[1] > _MOST_EXACT and len(values) > _SOUGHT:
+        values = _in_leading_subspace(values, weight)
+    scaled = np.multiply(values, weight, dtype=float)
     spread, directions = np.linalg.eigh(scaled.T @ scaled)
     kept = np.flatnonzero(spread > 1e-9 * spread[-1])[-MOST_DIRECTIONS:]
     floor = WHITENING_FLOOR * spread[kept].sum() / max(kept.size, 1)
-    return unit_rows(values @ (directions[:, kept] / np.sqrt(spread[kept] + floor))).astype(np.float32)
+    return unit_rows(scaled @ (directions[:, kept] / np.sqrt(spread[kept] + floor))).astype(np.float32)
+
+
+def _in_leading_subspace(values: Floats, weight: Floats) -> Floats:
+    """The rows' coordinates in the subspace along which they vary most, once each is given its `weight`.
+
+    This is subspace iteration (Halko et al. 2011). It starts from the genes that vary most, with no seed.
+    """
+    values, squares = values.astype(np.float32, copy=False), (weight**2).astype(np.float32)
+    basis = values[np.argsort(weight[:, 0], kind="stable")[:_SOUGHT]].T
+    for _ in range(_ITERATIONS):
+        basis = np.linalg.qr(values.T @ (squares * (values @ np.linalg.qr(basis).Q))).Q
+    return values @ basis
 
 
 def unit_rows(rows: Floats) -> Floats:
-    return rows / np.sqrt(np.sum(rows**2, axis=1, keepdims=True) + 1e-30)
+    return rows / np.sqrt(np.vecdot(rows, rows)[:, None] + 1e-30)
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """For each row, the columns of its largest values, the largest first.
+
+    A long row is folded into groups. The `count` groups with the highest peaks hold all that is sought.
+    """
+    (rows, width), count = values.shape, min(count, values.shape[1])
+    if (size := int(np.sqrt(width / count))) < 3:
+        columns = np.argpartition(values, -count, axis=1)[:, -count:]
+        order = np.argsort(-np.take_along_axis(values, columns, axis=1), axis=1)
+    else:
+        groups = width // size
+        peaks = values[:, : size * groups].reshape(rows, size, groups).max(axis=1)
+        best = np.argpartition(peaks, -count, axis=1)[:, None, -count:] + groups * np.arange(size)[:, None]
+        others = np.broadcast_to(np.arange(size * groups, width), (rows, width % size))
+        columns = np.hstack([best.reshape(rows, size * count), others])
+        order = largest(values.take(columns + width * np.arange(rows)[:, None]), count)
+    return np.take_along_axis(columns, order, axis=1)
 
 
 class Neighbours(NamedTuple):
@@ -35,27 +73,34 @@ class Neighbours(NamedTuple):
     correlation: Floats
 
     @classmethod
-    def among(cls, correlation: Floats, nearness: Floats, count: int) -> "Neighbours":
-        count = min(count, nearness.shape[1])
-        gene = np.argpartition(nearness, -count, axis=1)[:, -count:]
-        gene = np.take_along_axis(gene, np.argsort(-np.take_along_axis(nearness, gene, axis=1)), axis=1)
+    def among(cls, correlation: Floats, count: int, either_way: bool = False) -> "Neighbours":
+        gene = largest(np.abs(correlation) if either_way else correlation, count)
         return cls(gene, np.take_along_axis(correlation, gene, axis=1).astype(float).clip(-0.999, 0.999))
 
-    def votes(self, members: sparse.csr_array, sharpness: float, side: int = 1) -> Floats:
+    def regulators(self, members: sparse.csr_array) -> sparse.csr_array:
+        """The row of `members` of each neighbour of each gene in turn."""
+        return members[self.gene.ravel()]
+
+    def votes(self, regulators: sparse.csr_array, sharpness: float, side: int = 1) -> Floats:
         """Genes x regulators: the share of the neighbours that each regulator has, the closer counting more.
 
         A neighbour's weight is (1 - correlation^2)^(-sharpness / 2). `side` is the sign of those that vote.
         """
         weight = np.exp(-sharpness / 2 * np.log1p(-(self.correlation**2)))
         shares = weight / weight.sum(axis=1, keepdims=True) * (side * self.correlation > 0)
-        first = np.arange(0, weight.size + 1, weight.shape[1])
-        ballots = sparse.csr_array(
-            (shares.ravel(), self.gene.ravel(), first), (len(weight), members.shape[0])
-        )
-        return (ballots @ members).toarray()
+        cast = regulators.data * shares.astype(np.float32).repeat(np.diff(regulators.indptr))
+        first = regulators.indptr[:: weight.shape[1]].copy()  # entries in one place are summed
+        return sparse.csr_array(
+            (cast, regulators.indices, first), (len(weight), regulators.shape[1])
+        ).toarray()
 
 
-def blocks_of(profiles: Floats) -> Ints:
+def block_members(block: Ints) -> sparse.csr_array:
+    """A row for each label of `blocks_of`, which marks the genes that have it."""
+    return sparse.csr_array((np.ones(block.size, bool), (block, np.arange(block.size))), (block.size,) * 2)
+
+
+def blocks_of(profiles: Floats, runner: Runner) -> Ints:
     """A label for each row: clusters by average linkage, down to a mean correlation of `BLOCK_CORRELATION`.
 
     The mean correlation between two clusters is the product of their mean profiles. Joining all that are each
@@ -64,12 +109,11 @@ def blocks_of(profiles: Floats) -> Ints:
     means, size, label = profiles.copy(), np.ones(len(profiles)), np.arange(len(profiles))
     nearest, closeness, growing, stale = label.copy(), np.zeros(label.size), label.copy(), label.copy()
     while stale.size:
-        others = means[growing].T
-        for part in np.split(stale, range(GENES_AT_ONCE, stale.size, GENES_AT_ONCE)):
-            correlation = means[part] @ others
-            correlation[np.arange(part.size), np.searchsorted(growing, part)] = -2.0
-            best = correlation.argmax(axis=1)
-            nearest[part], closeness[part] = growing[best], correlation[np.arange(part.size), best]
+        parts = np.split(np.searchsorted(growing, stale), range(GENES_AT_ONCE, stale.size, GENES_AT_ONCE))
+        work = runner if len(parts) > 1 else runner.inline
+        found = work.map("Grouping genes", partial(_nearest, means[growing]), parts)
+        best, closeness[stale] = map(np.concatenate, zip(*found, strict=True))
+        nearest[stale] = growing[best]
         growing = growing[closeness[growing] >= BLOCK_CORRELATION]
         kept = growing[(nearest[nearest[growing]] == growing) & (growing < nearest[growing])]
         joined, renamed = nearest[kept], np.arange(label.size)
@@ -79,3 +123,10 @@ def blocks_of(profiles: Floats) -> Ints:
         label, growing = renamed[label], np.setdiff1d(growing, joined)
         stale = growing[np.isin(nearest[growing], np.append(kept, joined))]
     return label
+
+
+def _nearest(means: Floats, rows: Ints) -> tuple[Ints, Floats]:
+    correlation, own = means[rows] @ means.T, np.arange(rows.size)
+    correlation[own, rows] = -2.0
+    best = correlation.argmax(axis=1)
+    return best, correlation[own, best]

@@ -5,12 +5,13 @@ like it are that regulator's targets. The gene itself is always left out of the 
 worth is learnt from the user's network.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from grnfit.activities.constants import (
     CANDIDATES,
@@ -20,7 +21,7 @@ from grnfit.activities.constants import (
     OMITTED_SHARE,
     PROPOSALS,
 )
-from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, unit_rows
+from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, block_members, largest, unit_rows
 from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
 from grnfit.numerics import Flags, Floats, Ints
@@ -50,22 +51,38 @@ class _Model:
 
     unit: Floats  # genes x directions, with rows of length 1
     activity: Floats  # regulators x directions
-    rest: Floats  # what the activities leave of `unit`
+    unit_activity: Floats  # with rows of length 1
     edges: Regulons
-    weights: WeightPosterior
+    loading: Floats  # per edge
+    # Of each regulon, and then of each edge's regulon without that edge: the sign that its weights lean to,
+    # its log size, how many of its edges act, and the sum of its squared weights.
+    traits: Floats
+    acting: float  # edges in all
     targets: Ints
+    of_targets: Floats  # their rows of `unit`
+    rest: Floats  # what the activities leave of those
     block: Ints  # per target
+    blocks: sparse.csr_array
     members: sparse.csr_array  # targets x regulators
 
 
 def gather_evidence(
     unit: Floats, edges: Regulons, weights: WeightPosterior, block: Ints, runner: Runner
 ) -> Evidence:
-    loadings, targets = edges.matrix(weights.mean), np.unique(edges.target)
+    def totals(by_edge: Floats) -> Floats:
+        whole = edges.per_regulator(by_edge)
+        return np.append(whole, whole[edges.regulator] - by_edge)
+
+    loading, acts, targets = weights.mean, weights.up + weights.down, np.unique(edges.target)
+    loadings, of_targets = edges.matrix(loading)[targets], unit[targets]
     gram = (loadings.T @ loadings).toarray() + _RIDGE * np.eye(len(edges.names))
-    activity = np.linalg.solve(gram, loadings.T @ unit)
+    activity = np.linalg.solve(gram, loadings.T @ of_targets)
+    leaning, size = totals(loading) / (totals(np.abs(loading)) + 0.3), totals(np.ones(loading.size))
+    traits = np.array([leaning, np.log(size + 0.5), np.maximum(totals(acts), 0), totals(loading**2)])
+    rest, members = of_targets - loadings @ activity, edges.matrix()[targets]
     model = _Model(
-        unit, activity, unit - loadings @ activity, edges, weights, targets, block, edges.matrix()[targets]
+        *(unit, activity, unit_rows(activity).astype(np.float32), edges, loading, traits, float(acts.sum())),
+        *(targets, of_targets, rest, block, block_members(block), members.astype(np.float32)),
     )
     parts = runner.map("Comparing genes", partial(_of_genes, model), range(0, len(unit), GENES_AT_ONCE))
     candidates, features, apart, correlation, *neighbours = map(np.concatenate, zip(*parts, strict=True))
@@ -73,55 +90,62 @@ def gather_evidence(
 
 
 def _of_genes(model: _Model, first: int) -> tuple[Ints, Floats, Floats, Floats, Ints, Floats]:
-    edges, genes = model.edges, np.arange(first, min(first + GENES_AT_ONCE, len(model.unit)))
-    own = np.flatnonzero((edges.target >= first) & (edges.target <= genes[-1]))
-    correlation, leaning, size, share = _following(model, genes, own)
-    likeness = model.unit[genes] @ model.unit[model.targets].T
-    among = np.flatnonzero(np.isin(genes, model.targets))
-    row = np.searchsorted(model.targets, genes[among])
+    genes = np.arange(first, min(first + GENES_AT_ONCE, len(model.unit)))
+    correlation, leaning, size, share = _following(model, genes)
+    row = np.arange(*np.searchsorted(model.targets, [first, first + GENES_AT_ONCE]))
+    among, likeness = model.targets[row] - first, model.unit[genes] @ model.of_targets.T
     likeness[among, row] = 0.0
-    near = Neighbours.among(likeness, likeness, NEIGHBOURS)
-    likeness = likeness[among] * (model.block[row, None] != model.block)
-    further = Neighbours.among(likeness, likeness, NEIGHBOURS)
-    log_share = np.log(share + 1e-3)
-    promise = log_share + 6 * np.sqrt(near.votes(model.members, _SHARPNESS[0])) + 0.5 * size
-    candidates = np.argsort(-promise, axis=1, kind="stable")[:, :CANDIDATES].copy()
-    by_pair = np.abs(correlation), correlation * leaning, size, share, log_share
-    following = np.dstack([np.take_along_axis(part, candidates, axis=1) for part in by_pair])
-    features = np.dstack([following, _voting(near, model.members, candidates)])
-    apart = np.dstack([following[among], _voting(further, model.members, candidates[among])])
+    near = Neighbours.among(likeness, NEIGHBOURS)
+    # Most genes have no other gene of their block among their neighbours.
+    further = Neighbours(*(part[among] for part in near))
+    again = (model.block[further.gene] == model.block[row, None]).any(axis=1)
+    likeness = likeness[among[again]]
+    likeness[model.blocks[model.block[row[again]]].nonzero()] = 0.0
+    further.gene[again], further.correlation[again] = Neighbours.among(likeness, NEIGHBOURS)
+    log_share, votes = np.log(share + 1e-3), _voting(near, model.members)
+    candidates = largest(log_share + 6 * votes[0] + 0.5 * size, CANDIDATES)
+
+    def chosen(kinds: Iterable[Floats], places: Ints) -> Floats:
+        return np.dstack([np.take_along_axis(kind, places, axis=1) for kind in kinds])
+
+    following = chosen([np.abs(correlation), correlation * leaning, size, share, log_share], candidates)
+    features = np.dstack([following, chosen(votes, candidates)])
+    apart = np.dstack([following[among], chosen(_voting(further, model.members), candidates[among])])
     return candidates, features, apart, np.take_along_axis(correlation, candidates, axis=1), *near
 
 
-def _voting(near: Neighbours, members: sparse.csr_array, candidates: Ints) -> Floats:
-    """Per gene and candidate: its votes, and the correlation of its nearest target and of anyone's."""
-    votes = [np.take_along_axis(near.votes(members, one), candidates, axis=1) for one in _SHARPNESS]
-    gene, regulator = np.broadcast_arrays(near.gene[:, None], candidates[..., None])
-    theirs = members[gene.ravel(), regulator.ravel()].reshape(gene.shape) if gene.size else gene
-    nearest = np.max(theirs * near.correlation[:, None], axis=2)
-    return np.dstack([*np.sqrt(votes), nearest, np.broadcast_to(near.correlation[:, :1], nearest.shape)])
+def _voting(near: Neighbours, members: sparse.csr_array) -> list[Floats]:
+    """Genes x regulators: the votes, and the correlation of its nearest target and of anyone's."""
+    theirs, correlation = near.regulators(members), near.correlation.astype(np.float32)
+    votes = [np.sqrt(near.votes(theirs, one)) for one in _SHARPNESS]
+    neighbour, nearest = np.arange(correlation.size).repeat(np.diff(theirs.indptr)), np.zeros_like(votes[0])
+    places = neighbour // correlation.shape[1] * nearest.shape[1] + theirs.indices
+    np.maximum.at(nearest.reshape(-1), places, correlation.take(neighbour))
+    return [*votes, nearest, np.broadcast_to(correlation[:, :1], nearest.shape)]
 
 
-def _following(model: _Model, genes: Ints, own: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+def _following(model: _Model, genes: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     """Genes x regulators: the correlation with its activity, the sign that its weights lean to, its log size,
     and the probability that it is the gene's main regulator."""
-    edges, unit, acts = model.edges, model.unit[genes], model.weights.up + model.weights.down
-    gene, regulator, loading = edges.target[own] - genes[0], edges.regulator[own], model.weights.mean
-
-    def without_the_gene(by_edge: Floats) -> Floats:
-        total = np.tile(edges.per_regulator(by_edge), (genes.size, 1))
-        total[gene, regulator] -= by_edge[own]
-        return total
-
-    correlation = unit @ unit_rows(model.activity).T
-    leverage = loading[own] / (without_the_gene(loading**2)[gene, regulator] + _RIDGE)
-    left_out = model.activity[regulator] - leverage[:, None] * model.rest[edges.target[own]]
-    correlation[gene, regulator] = np.sum(unit_rows(left_out) * unit[gene], axis=1)
-    leaning = without_the_gene(loading) / (without_the_gene(np.abs(loading)) + 0.3)
+    edges, unit, regulators = model.edges, model.unit[genes], len(model.activity)
+    own = np.flatnonzero((edges.target >= genes[0]) & (edges.target <= genes[-1]))
+    pair, without = (edges.target[own] - genes[0], edges.regulator[own]), model.traits[:, regulators + own]
+    leaning, size, acts = traits = (
+        model.traits[:3, None, :regulators].astype(np.float32).repeat(genes.size, axis=1)
+    )
+    traits[:, *pair] = without[:3]
+    correlation = unit @ model.unit_activity.T
+    leverage = model.loading[own] / (without[3] + _RIDGE)
+    rest = model.rest[np.searchsorted(model.targets, edges.target[own])]
+    correlation[pair] = np.vecdot(
+        unit_rows(model.activity[pair[1]] - leverage[:, None] * rest), unit[pair[0]]
+    )
     odds = -LIKELIHOOD_POWER * unit.shape[1] / 2 * np.log(np.maximum(1 - correlation**2, 1e-6))
-    odds += np.log((np.maximum(without_the_gene(acts), 0) + 0.1) * (1.05 + np.sign(correlation) * leaning))
-    total = np.logaddexp(logsumexp(odds, axis=1, keepdims=True), np.log(acts.sum() + 1) + _NO_REGULATOR)
-    return correlation, leaning, np.log(without_the_gene(np.ones(loading.size)) + 0.5), np.exp(odds - total)
+    odds += np.log((acts + 0.1) * (1.05 + np.sign(correlation) * leaning))
+    top = odds.max(axis=1, keepdims=True)
+    share = np.exp(np.maximum(odds - top, -60))  # smaller numbers are slow in single precision
+    share /= share.sum(axis=1, keepdims=True) + (model.acting + 1) * np.exp(_NO_REGULATOR - top)
+    return correlation, leaning, size, share
 
 
 def propose(regulons: Regulons, evidence: Evidence) -> tuple[Ints, Ints, Floats]:
@@ -130,8 +154,8 @@ def propose(regulons: Regulons, evidence: Evidence) -> tuple[Ints, Ints, Floats]
     The network's own targets show how often such evidence goes with an edge.
     """
     candidates, features = evidence.candidates, evidence.features
-    keys = candidates * regulons.genes + np.arange(regulons.genes)[:, None]
-    listed = np.isin(keys, regulons.regulator * regulons.genes + regulons.target)
+    pairs = np.arange(regulons.genes).repeat(candidates.shape[1]), candidates.ravel()
+    listed = regulons.matrix()[pairs].reshape(candidates.shape) > 0
     studied = np.bincount(regulons.target, minlength=regulons.genes) > 0
     model = log_odds(features[studied].reshape(-1, features.shape[-1]), listed[studied].ravel())
     # A logistic curve reaches 1, but the surest pairs of a real network fall short of that, most of all

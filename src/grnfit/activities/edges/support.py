@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import fdtrc
 
 from grnfit.activities import constants
-from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours
+from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, block_members
 from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
 from grnfit.expression.design import Experiment
@@ -62,10 +62,12 @@ class _Witnesses:
 
     response: Floats  # whitened
     block: Ints
+    blocks: sparse.csr_array
     mutual: sparse.csr_array  # targets x targets: each is among the other's nearest
     weight: sparse.csr_array  # a block's members in a regulon sum to 1
     signed: sparse.csr_array  # that times the known sign
     activity: Floats  # regulators x directions: the signed sum of the responses
+    sums: Floats  # per regulator: of `weight`, of `signed`, and of its size
 
 
 def edge_support(
@@ -109,8 +111,16 @@ def _witnesses(
     chosen = sparse.csr_array((np.ones(other.size), pairs), (targets.size,) * 2)
     keys = block[np.searchsorted(targets, regulons.target)] * len(regulons.names) + regulons.regulator
     _, key, count = np.unique(keys, return_inverse=True, return_counts=True)
-    weight, signed = (regulons.matrix(part / count[key])[targets] for part in (1, regulons.known))
-    return _Witnesses(response, block, chosen.multiply(chosen.T), weight, signed, signed.T @ response)
+    weight, signed = (
+        regulons.matrix((part / count[key]).astype(np.float32))[targets] for part in (1, regulons.known)
+    )
+    mutual, sums = (
+        chosen.multiply(chosen.T),
+        np.array([one.sum(axis=0) for one in (weight, signed, abs(signed))]),
+    )
+    return _Witnesses(
+        response, block, block_members(block), mutual, weight, signed, signed.T @ response, sums
+    )
 
 
 def _features(given: _Witnesses, row: Ints, regulons: Regulons, first: int) -> tuple[np.ndarray, ...]:
@@ -126,23 +136,22 @@ def _features(given: _Witnesses, row: Ints, regulons: Regulons, first: int) -> t
     pair = gene[kept], regulator[kept]
 
     correlation = given.response[part] @ given.response.T
-    is_mate = given.block[part, None] == given.block
-    is_mate[given.mutual[part].nonzero()] = True
-    mate = np.divmod(np.flatnonzero(is_mate), is_mate.shape[1])
-    alike = sparse.csr_array((correlation[mate], mate), is_mate.shape)
-    correlation[mate] = 0.0
+    alike = given.blocks[given.block[part]] + given.mutual[part]
+    mate = alike.nonzero()
+    alike.data, correlation[mate] = correlation[mate], 0.0
 
     # Sizes are those of the whole regulon. Without the target's block they would be one less for an edge than
     # for a decoy, and give it away. The edge's own sign is not used, or it could never be contradicted.
-    size = given.weight.sum(axis=0)[pair[1]]
-    leaning = given.signed.sum(axis=0)[pair[1]] / (size + 1)
+    size = given.sums[0, pair[1]]
+    leaning = given.sums[1, pair[1]] / (size + 1)
     # How the target follows the regulon's signed sum.
     z = given.response[part] @ given.activity.T - (alike @ given.signed).toarray()
-    z /= np.sqrt(abs(given.signed).sum(axis=0) + 1)
+    z /= np.sqrt(given.sums[2] + 1)
     # The regulon's share of the genes most like the target, or most opposed to it, which needs no signs.
-    near = Neighbours.among(correlation, np.abs(correlation), constants.WITNESSES)
-    like, opposed = (near.votes(given.weight, _SHARPNESS, side) for side in (1, -1))
-    enrichment = np.log(((like + opposed)[pair] + _FEW_VOTES) / (size / given.block.size + _FEW_VOTES))
+    near = Neighbours.among(correlation, constants.WITNESSES, either_way=True)
+    theirs = near.regulators(given.weight)
+    like, opposed = (near.votes(theirs, _SHARPNESS, side) for side in (1, -1))
+    enrichment = np.log((like[pair] + opposed[pair] + _FEW_VOTES) / (size / given.block.size + _FEW_VOTES))
     # Evidence counts for less where another regulator has more.
     strengths = np.abs(z), np.sqrt(like)
     kinds = [*(one[pair] for one in strengths), *(one.max(axis=1)[pair[0]] for one in strengths)]

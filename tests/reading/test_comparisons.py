@@ -39,15 +39,19 @@ def design(**columns):
 def compared(found):
     """The conditions that each changing one is against."""
     return {
-        found.labels[at]: {found.labels[other] for other in np.flatnonzero(found.reference[at])}
-        for at in np.flatnonzero(found.contrasts.any(axis=1))
+        found.labels[at]: {found.labels[other] for other in np.flatnonzero(reference(found)[at])}
+        for at in np.flatnonzero(found.compared)
     }
+
+
+def reference(found):
+    return found.references.weights[found.references.of_group]
 
 
 def t_values(found, label, time=np.nan):
     [at] = np.flatnonzero((np.array(found.labels) == label) & np.isclose(found.times, time, equal_nan=True))
-    variance = np.sum(found.residuals**2, axis=1) / found.residual_terms
-    return found.changes[:, at] / np.sqrt(variance * found.unscaled_variances[at])
+    variance = found.noise.unshrunk
+    return found.changes()[:, at] / np.sqrt(variance * found.unscaled_variances[at])
 
 
 def least_squares(table, cells, contrast, *factors):
@@ -74,7 +78,9 @@ def test_pairs_give_the_paired_t():
     found = experiment(table, samples=sheet, control="A")
     test = stats.ttest_rel(table.iloc[:, 4:], table.iloc[:, :4], axis=1)
     np.testing.assert_allclose(t_values(found, "b"), test.statistic)
-    np.testing.assert_allclose(found.unscaled_variances, found.contrasts**2 @ (1 / found.sizes))
+    np.testing.assert_allclose(
+        found.unscaled_variances, (np.eye(2) - reference(found)) ** 2 @ (1 / found.sizes)
+    )
     assert found.df == 3
 
 
@@ -129,7 +135,7 @@ def test_ratios_to_each_arms_start_give_what_the_levels_do():
 def test_a_gene_that_the_control_lacks_has_no_change():
     sheet, table = design(condition=list("aabb") * 2, time=np.repeat([0, 3], 4))
     table.iloc[0, :2] = np.nan
-    assert np.isnan(experiment(table, samples=sheet, control="a").changes[:, -1]).tolist() == [1, 0, 0, 0]
+    assert np.isnan(experiment(table, samples=sheet, control="a").changes()[:, -1]).tolist() == [1, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def activity(network: Table, expression: Table = None, **options: Unpack[Activit
     listed = pd.DataFrame(study.network.edges, columns=["regulator", "target"])
     listed["known_sign"] = pd.array([study.signs.get(edge) for edge in study.network.edges], "Int64")
     with running(**only(Running, options)) as runner:
-        responses = find_responses(experiment, regulons, errors, expressed.index[expressed == "no"])
+        responses = find_responses(experiment, regulons, errors, expressed.index[expressed == "no"], runner)
         edges = find_edges(listed, experiment, regulons, runner)
     found = {
         "regulators": tables.regulator_table(study.network, experiment, regulons, responses, expressed),
@@ -123,14 +123,14 @@ def _usable(data: Expression, silent: set[str]) -> Experiment:
     require_levels(data, "Correct them, or change --scale.")
     data = in_log2(data).without_perturbed()
     whole = Experiment(data)
-    values = whole.values
-    if values.shape[1] == 1 and not data.scale.relative:
+    if (samples := whole.group.size) == 1 and not data.scale.relative:
         raise InputError("Activities need at least 2 samples to compare, and there is 1.")
-    highest, lowest = np.fmax.reduce(values, 1), np.fmin.reduce(values, 1)
-    missing = np.isnan(values).mean(axis=1)
+    parts = [series.values for series in data.conditions]
+    highest, lowest = (end.reduce([end.reduce(part, 1) for part in parts]) for end in (np.fmax, np.fmin))
+    missing = 1 - sum(np.count_nonzero(~np.isnan(part), axis=1) for part in parts) / samples
     genes, usable = np.array(data.genes), (highest > lowest) & (missing < _MOST_MISSING)
     if data.scale.relative and not whole.df:  # each column is a whole comparison
-        usable = np.fmax(highest, -lowest) > 0 if values.shape[1] > 1 else missing == 0
+        usable = np.fmax(highest, -lowest) > 0 if samples > 1 else missing == 0
     if not (usable := usable & ~pd.Index(genes).isin(silent)).all():
         notices.warning(
             f"Left out, since they are not expressed, never change or lack half of their values: "
@@ -138,8 +138,8 @@ def _usable(data: Expression, silent: set[str]) -> Experiment:
         )
     if not usable.any():
         raise InputError("No gene changes between the samples. Check that the columns hold different data.")
-    experiment = Experiment(data.for_genes(genes[usable].tolist()))
-    if not experiment.contrasts.any():
+    experiment = whole if usable.all() else Experiment(data.for_genes(genes[usable].tolist()))
+    if not experiment.compared.any():
         raise InputError(
             "All samples are replicates of one state, so nothing changes. Give two times or conditions."
         )

@@ -94,15 +94,17 @@ def permutation_p(values: Floats, z: Floats, sizes: Floats) -> Floats:
     This is the saddlepoint approximation r* (Barndorff-Nielsen 1986) for both tails, and needs no seed.
     """
     values = (values - values.mean()) / max(values.std(), 1e-12)
-    counts, edges = np.histogram(values, _BINS)
-    centres = np.histogram(values, edges, weights=values)[0][counts > 0] / counts[counts > 0]
+    bins = (
+        ((values - values.min()) * (_BINS / max(np.ptp(values), 1e-12))).astype(np.intp).clip(max=_BINS - 1)
+    )
+    counts = np.bincount(bins)
+    centres = np.bincount(bins, values)[counts > 0] / counts[counts > 0]
     shares, reach, p = counts[counts > 0] / values.size, np.abs(z) / np.sqrt(sizes), np.zeros(z.shape)
     for points in (centres, -centres):
-        tilted = np.log(shares) + _TILTS[:, None] * points
-        cumulant = special.logsumexp(tilted, axis=1)
-        chances = np.exp(tilted - cumulant[:, None])
-        mean = chances @ points
-        spread = np.sqrt(np.maximum(chances @ points**2 - mean**2, 1e-12))
+        chances = shares * np.exp(np.maximum(_TILTS[:, None] * (points - points.max()), -600))
+        total = chances.sum(axis=1)
+        cumulant, mean = np.log(total) + _TILTS * points.max(), chances @ points / total
+        spread = np.sqrt(np.maximum(chances @ points**2 / total - mean**2, 1e-12))
         rate = np.interp(reach, mean, np.sqrt(2 * np.maximum(_TILTS * mean - cumulant, 1e-300)))
         root, ratio = np.sqrt(sizes) * rate, np.interp(reach, mean, _TILTS * spread) / rate
         p += special.ndtr(-root - np.log(np.maximum(ratio, 1e-3)) / np.maximum(root, 0.5))

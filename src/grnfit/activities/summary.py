@@ -36,16 +36,20 @@ def _leaders(regulators: pd.DataFrame) -> pd.DataFrame:
 
 def responses(regulators: pd.DataFrame, activities: pd.DataFrame) -> pd.DataFrame:
     """The rows of `activities` in which a responding regulator stands out, each with its direction."""
-    own = (
-        responding(regulators).set_index("regulator").reindex(activities.regulator).set_axis(activities.index)
-    )
-    peak = (own.condition == activities.condition) & ((own.time == activities.time) | activities.time.isna())
+    own = responding(regulators)
     # Results of the first format have a band for each time, and no q-value.
     tested = "q_value" in activities
     clear = activities.q_value <= SIGNIFICANT if tested else activities.lower * activities.upper > 0
-    direction = (activities.activity > 0).map({True: "up", False: "down"})
-    found = activities.assign(direction=direction.where(own.direction != "unknown", "unknown"))
-    return found[own.q_value.notna() & (clear | peak)]
+    rows = activities[activities.regulator.isin(own.regulator)]
+    own = (
+        own.set_index("regulator")[["condition", "time", "direction"]]
+        .reindex(rows.regulator)
+        .set_axis(rows.index)
+    )
+    peak = (own.condition == rows.condition) & ((own.time == rows.time) | rows.time.isna())
+    rows = rows[clear[rows.index] | peak]
+    direction = (rows.activity > 0).map({True: "up", False: "down"})
+    return rows.assign(direction=direction.where(own.direction[rows.index] != "unknown", "unknown"))
 
 
 def _contrasts(activities: pd.DataFrame) -> int:
@@ -54,7 +58,7 @@ def _contrasts(activities: pd.DataFrame) -> int:
 
 def headline(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     """The two strongest findings, from two conditions where there are several, and the count."""
-    regulators, several = tables["regulators"], tables["activities"].condition.nunique() > 1
+    regulators, conditions = tables["regulators"], tables["activities"].condition.nunique()
     if (leaders := _leaders(regulators)).empty:
         return _count(regulators, facts)
     named = leaders.head(_LEADING).sort_values("condition", key=pd.Series.duplicated, kind="stable").head(2)
@@ -66,11 +70,11 @@ def headline(tables: Mapping[str, pd.DataFrame], facts: Facts) -> str:
     ].to_numpy():
         own = rows[(rows.regulator == name) & (rows.score * (-1 if direction == "down" else 1) > 0)]
         # Naming one condition would suggest that it differs from the others.
-        condition = "" if own.condition.nunique() == tables["activities"].condition.nunique() else condition
+        condition = "" if own.condition.nunique() == conditions else condition
         alike.setdefault((direction, condition), []).append(name + f" (or {_rivals(others)})" * bool(others))
     states = [
         f"{' and '.join(names)} {_state(direction, len(names))}"
-        + f" in {_brief(condition)}" * bool(several and condition)
+        + f" in {_brief(condition)}" * bool(conditions > 1 and condition)
         for (direction, condition), names in alike.items()
     ]
     count, tested = len(responding(regulators)), facts["replicated"] or facts.get("from_statistics")

@@ -54,7 +54,7 @@ def regulator_table(
 def _own_changes(experiment: Experiment, names: np.ndarray) -> Floats:
     """Of each regulator's mRNA, and NaN where it was not measured."""
     rows = pd.Index(experiment.genes).get_indexer(names)
-    return np.where(rows[:, None] >= 0, experiment.changes[rows], np.nan)
+    return np.where(rows[:, None] >= 0, experiment.changes(rows), np.nan)
 
 
 def activity_table(experiment: Experiment, regulons: Regulons, found: Responses) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def activity_table(experiment: Experiment, regulons: Regulons, found: Responses)
         "q_value": found.q_values,
     }
     numbers["mrna"] = _own_changes(experiment, names)
-    return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()})
+    return pd.DataFrame(place | {name: part.ravel() for name, part in numbers.items()}, copy=False)
 
 
 def sample_tables(experiment: Experiment, regulons: Regulons, found: Responses) -> dict[str, pd.DataFrame]:
@@ -80,7 +80,8 @@ def sample_tables(experiment: Experiment, regulons: Regulons, found: Responses) 
     samples, names = pd.Index(experiment.sample_names, name="sample"), np.array(regulons.names)[found.scored]
     table = pd.DataFrame(found.estimates.by_sample.T, samples, names.tolist())
     groups = pd.DataFrame({"condition": experiment.labels, "time": experiment.times}).iloc[experiment.group]
-    repeated = pd.DataFrame({"name": samples, "sum": np.nansum(experiment.values, axis=0)}).duplicated()
+    sums = experiment.values.sum(axis=0, where=~np.isnan(experiment.values))
+    repeated = pd.DataFrame({"name": samples, "sum": sums}).duplicated()
     return {
         name: own[~repeated.to_numpy()].reset_index(allow_duplicates=True)
         for name, own in {"sample_activities": table, "sample_groups": groups.set_axis(samples)}.items()
@@ -144,4 +145,4 @@ def with_changes(
         .to_numpy()
     )
     row = pd.Index(experiment.genes).get_indexer(edges.target)
-    return edges.assign(change=np.where((peak >= 0) & (row >= 0), experiment.changes[row, peak], np.nan))
+    return edges.assign(change=np.where((peak >= 0) & (row >= 0), experiment.changes(row, peak), np.nan))

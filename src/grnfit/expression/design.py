@@ -1,8 +1,10 @@
 """An experiment's design: which samples are replicates, and what each group of them is compared with."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
@@ -10,12 +12,13 @@ from scipy.special import fdtrc
 from grnfit.errors import Faults, InputError, listing
 from grnfit.expression.measurements import Condition, Expression, Replicates, interpolation
 from grnfit.expression.noise import SumsOfSquares, shows_noise
-from grnfit.expression.profiles import profiles
+from grnfit.expression.profiles import by_rows, without_gaps
 from grnfit.numerics import Flags, Floats, Ints
 
 # Of time 0's squared means over what chance gives. Beyond the second, subtracting removes more than it adds.
 _BY_CONSTRUCTION, _WORTH_SUBTRACTING = 1e-3, 2.0
 _BEYOND_CHANCE = 1e-3
+_ALL = slice(None)
 
 
 def origin(data: Expression, series: Condition) -> Condition | None:
@@ -98,10 +101,12 @@ def _is_shared_start(series: Condition) -> bool:
     They do not if that time 0 is all zeros, or if its replicates lie about 0 as independent ratios would.
     Ratios to their own mean lie far closer to 0 than that, and ratios to anything else further away.
     """
-    start = series.replicates
+    if series.times.min() != 0:
+        return False
+    start = series.at(0)
     count, mean, scatter = start.count[:, 0], start.mean[:, 0], start.scatter[:, 0]
-    if start.times[0] != 0 or not scatter.any():
-        return bool(start.times[0] == 0 and mean.any())
+    if not scatter.any():
+        return bool(mean.any())
     noise = SumsOfSquares(scatter, np.maximum(count - 1.0, 0))
     ratio = count @ mean**2 / np.count_nonzero(count) / noise.pooled
     offset = (
@@ -118,6 +123,14 @@ class Group(NamedTuple):
     time: float  # inf where it has none
 
 
+class References(NamedTuple):
+    """The sums of groups that changes are counted from. Groups may share one. An empty one stands for 0."""
+
+    weights: Floats  # references x groups
+    averaged: Flags  # per reference: it is a mean of states, and not a control
+    of_group: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
     """All measured genes on the log2 scale, in groups of replicates, each with its reference."""
@@ -129,22 +142,38 @@ class Experiment:
         return self.data.genes
 
     @cached_property
-    def _samples(self) -> tuple[Floats, list[Group], Flags]:
-        """Of each sample that has any value: the values, the group, and whether it shows the noise."""
-        values, groups, noisy = profiles(self.data), list[Group](), []
-        for series in self.data.conditions:
-            labels = np.where(np.isinf(series.times), series.samples or series.name, series.name).tolist()
-            groups += map(Group, [series] * len(labels), labels, series.times.tolist())
-            noisy.append(
-                shows_noise(self.data, series)[np.searchsorted(series.replicates.times, series.times)]
-            )
-        kept = np.flatnonzero(~np.isnan(values).all(axis=0))
-        return values[:, kept], [groups[sample] for sample in kept], np.concatenate(noisy)[kept]
+    def _kept(self) -> list[Flags]:
+        """Per condition, the samples that have any value."""
+        return [~np.isnan(series.values).all(axis=0) for series in self.data.conditions]
 
-    @property
+    @cached_property
+    def _samples(self) -> list[Group]:
+        """The group of each sample."""
+        found = list[Group]()
+        for series, kept in zip(self.data.conditions, self._kept, strict=True):
+            labels = np.where(np.isinf(series.times), series.samples or series.name, series.name)[kept]
+            found += map(Group, [series] * len(labels), labels.tolist(), series.times[kept].tolist())
+        return found
+
+    @cached_property
+    def noisy(self) -> Flags:
+        """The samples that show the noise."""
+        shown = (
+            shows_noise(self.data, series)[np.unique(series.times, return_inverse=True)[1]]
+            for series in self.data.conditions
+        )
+        return np.concatenate(list(shown))[np.concatenate(self._kept)]
+
+    @cached_property
     def values(self) -> Floats:
         """Genes x samples, NaN where missing."""
-        return self._samples[0]
+        pairs = zip(self.data.conditions, self._kept, strict=True)
+        parts = [one.values if kept.all() else one.values[:, kept] for one, kept in pairs]
+        return np.hstack(parts) if len(parts) > 1 else parts[0]
+
+    def by_genes(self, function: Callable[[slice], Any]) -> Any:
+        """What `function` gives for all genes, a block of them at a time."""
+        return by_rows(function, len(self.genes), self.group.size)
 
     @cached_property
     def sample_names(self) -> tuple[str, ...]:
@@ -155,19 +184,19 @@ class Experiment:
             for name in (one.sample_names if len(one.sample_names) == one.times.size else one.samples)
             or (f"{one.name} {number + 1}" for number in range(one.times.size))
         ]
-        return tuple(names[at] for at in np.flatnonzero(~np.isnan(profiles(self.data)).all(axis=0)))
+        return tuple(names[at] for at in np.flatnonzero(np.concatenate(self._kept)))
 
     @cached_property
     def groups(self) -> list[Group]:
         """In the order of the conditions, and then of time."""
-        order = {key: place for place, key in enumerate(dict.fromkeys(one[:2] for one in self._samples[1]))}
-        return sorted(set(self._samples[1]), key=lambda one: (order[one[:2]], one.time))
+        order = {key: place for place, key in enumerate(dict.fromkeys(one[:2] for one in self._samples))}
+        return sorted(set(self._samples), key=lambda one: (order[one[:2]], one.time))
 
     @cached_property
     def group(self) -> Ints:
         """Each sample's place in `groups`."""
         place = {one: index for index, one in enumerate(self.groups)}
-        return np.array([place[one] for one in self._samples[1]])
+        return np.array([place[one] for one in self._samples])
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -183,19 +212,21 @@ class Experiment:
         return np.bincount(self.group).astype(float)
 
     @cached_property
-    def reference(self) -> Floats:
-        """Groups x groups: each group's change is against this sum of groups. An empty row stands for 0.
-
-        A group is against its control at the same time, if it names one, plus their difference at time 0
+    def references(self) -> References:
+        """A group is against its control at the same time, if it names one, plus their difference at time 0
         where it `compares_responses`. What a control does by itself is no response.
         """
-        names, same = np.array([one.series.name for one in self.groups]), np.eye(self.sizes.size)
-        found, responses = self._starts.copy(), same - self._starts
+        names, found = np.array([one.series.name for one in self.groups]), self._starts()
+        changed = {}
+
+        def rows(groups: Ints, less_start: bool = False) -> Floats:
+            return (groups[:, None] == np.arange(names.size)) - less_start * found[groups]
+
         # Without the samples that have no values.
         named = {
-            one.name: replace(one, times=one.times[kept], values=one.values[:, kept])
-            for one in self.data.conditions
-            if (kept := ~np.isnan(one.values).all(axis=0)).any()
+            one.name: one if kept.all() else replace(one, times=one.times[kept], values=one.values[:, kept])
+            for one, kept in zip(self.data.conditions, self._kept, strict=True)
+            if kept.any()
         }
         controls = {series.control for series in named.values()}
         for series in named.values():
@@ -203,23 +234,29 @@ class Experiment:
             if series.control:
                 if not (control := named.get(series.control)):
                     raise InputError(f"{series.control}, the control of {series.name}, has no values.")
-                compared = responses if compares_responses(self.data, series, control) else same
+                responses = compares_responses(self.data, series, control)
                 weights = control_weights(series, control, self.data.scale.relative)
-                found[own] = same[own] - compared[own] + weights @ compared[names == control.name]
+                theirs = rows(np.flatnonzero(names == control.name), responses)
+                changed[series.name] = responses * found[own] + weights @ theirs
                 if self.times[own[0]] == 0 and _same_start(series, control):
-                    found[own[0]] = same[own[0]]
+                    changed[series.name][0] = rows(own[:1])[0]
             elif series.name in controls:
-                found[own] = same[own]
-        return found
+                changed[series.name] = rows(own)
+        for name, own_rows in changed.items():
+            found[names == name] = own_rows
+        averaged, places = np.array([not one.series.control for one in self.groups]), dict[Any, int]()
+        first = [places.setdefault((averaged[at], row.tobytes()), at) for at, row in enumerate(found)]
+        distinct, of_group = np.unique(first, return_inverse=True)
+        return References(found[distinct], averaged[distinct], of_group)
 
-    @cached_property
     def _starts(self) -> Floats:
-        """The reference where there is no control. A time is against the start of its `origin`, and a lone
-        state against the wild type, or else against all the others.
+        """Groups x groups: the references where there is no control. A time is against the start of its
+        `origin`, and a lone state against the wild type, or else against all the others.
         """
         data, times = self.data, self.times
         names, found = np.array([one.series.name for one in self.groups]), np.zeros((times.size,) * 2)
-        lone = np.isnan(times) | np.array([np.sum(names == name) == 1 for name in names])
+        counts = Counter(names)
+        lone = np.isnan(times) | np.array([counts[name] == 1 for name in names])
         wild = lone & np.array([not (one.series.perturbed or one.series.control) for one in self.groups])
         usual = wild if wild.any() else lone if lone.sum() > 1 else np.arange(lone.size) == np.argmin(lone)
         for series in data.conditions:
@@ -232,16 +269,20 @@ class Experiment:
         return found
 
     @cached_property
-    def contrasts(self) -> Floats:
-        """Groups x groups, from the groups' means to their changes."""
-        return np.eye(self.sizes.size) - self.reference
+    def compared(self) -> Flags:
+        """The groups that are not their own reference."""
+        weights, _, own = self.references
+        return (weights[own, np.arange(own.size)] != 1) | (np.count_nonzero(weights, axis=1)[own] > 1)
 
     @cached_property
     def unscaled_variances(self) -> Floats:
-        """Per group: the variance of its change, over that of the `residuals`. It is c' (X'X)^-1 c of least
+        """Per group: the variance of its change, over that of one sample. It is c' (X'X)^-1 c of least
         squares, which is sum(c^2 / n) unless batches are unbalanced.
         """
-        found = self.contrasts**2 @ (1 / self.sizes)
+        weights, _, own = self.references
+        found = (1 - 2 * weights[own, np.arange(own.size)]) / self.sizes + np.sum(weights**2 / self.sizes, 1)[
+            own
+        ]
         errors = [
             one.series.batch_errors[np.searchsorted(one.series.replicates.times, one.time)]
             for one in self.groups
@@ -249,39 +290,67 @@ class Experiment:
         ]
         if len(errors) < len(self.groups):
             return found
-        return (found + np.sum((self.contrasts @ errors) ** 2, axis=1)) / self.data.imbalance
+        return (found + np.sum((errors - (weights @ errors)[own]) ** 2, axis=1)) / self.data.imbalance
 
-    @cached_property
-    def summary(self) -> Replicates:
+    def summary(self, genes: slice = _ALL) -> Replicates:
         """Each group's count, mean and scatter. Its `times` are the groups' places."""
-        return Condition("", self.group.astype(float), self.values).replicates
+        return Condition("", self.group.astype(float), self.values[genes]).replicates
 
     @cached_property
+    def _means_and_squares(self) -> tuple[Floats, Floats]:
+        squares = np.zeros(len(self.genes))
+        if np.array_equal(self.group, np.arange(self.group.size)):
+            return self.values, squares
+        noisy = np.bincount(self.group, self.noisy) > 0
+
+        def means(genes: slice) -> Floats:
+            found = self.summary(genes)
+            squares[genes] = found.scatter.sum(axis=1, where=noisy)
+            return np.where(found.count > 0, found.mean, np.nan)
+
+        return self.by_genes(means), squares
+
+    @property
     def means(self) -> Floats:
         """Genes x groups, NaN where a group has no value."""
-        return np.where(self.summary.count > 0, self.summary.mean, np.nan)
+        return self._means_and_squares[0]
 
     @cached_property
-    def changes(self) -> Floats:
-        """Genes x groups, NaN where either side has no value. A reference's own change is zero."""
-        weights = np.abs(self.reference)
-        lost = (self.summary.count == 0) @ weights.T
-        # A mean of several states can do without some of them, and a control cannot.
-        averaged = np.array([not one.series.control for one in self.groups])
-        share = np.where(
-            (lost == 0) | (averaged & ((self.summary.count > 0) @ weights.T > 0)), 1 - lost, np.nan
+    def levels(self) -> Floats:
+        """Each gene's mean over all samples."""
+        return self.by_genes(lambda genes: np.nanmean(self.values[genes], axis=1))
+
+    @cached_property
+    def _reference_levels(self) -> Floats:
+        """Genes x references. A mean of several states can do without some of them, and a control cannot."""
+        weights, averaged, _ = self.references
+
+        def levels(genes: slice) -> Floats:
+            gaps = np.isnan(means := self.means[genes])
+            lost, left = gaps @ np.abs(weights.T), ~gaps @ np.abs(weights.T)
+            share = np.where((lost == 0) | (averaged & (left > 0)), 1 - lost, np.nan)
+            return np.where(gaps, 0.0, means) @ weights.T / share
+
+        return self.by_genes(levels)
+
+    def changes(self, genes: slice | Ints = _ALL, groups: slice | Ints = _ALL) -> Floats:
+        """Genes x groups, or one for each pair of two arrays. It is NaN where either side has no value."""
+        own = self.references.of_group[groups]
+        levels = (
+            self._reference_levels[genes].take(own, 1)
+            if isinstance(groups, slice)
+            else self._reference_levels[genes, own]
         )
-        return self.means - self.summary.mean @ self.reference.T / share
+        return self.means[genes, groups] - levels
 
-    @cached_property
-    def residuals(self) -> Floats:
-        """Genes x samples: how far each replicate lies from its group's mean."""
-        return np.nan_to_num(self.values - self.means[:, self.group]) * self._samples[2]
+    def deviations(self, samples: slice | Ints) -> Floats:
+        """Genes x these samples: how far each lies from its group's mean, or 0 if it is missing."""
+        return without_gaps(self.values[:, samples] - self.means.take(self.group[samples], axis=1))
 
     @cached_property
     def residual_terms(self) -> int:
-        """What to divide the sum of squared `residuals` by. Correcting for batches has widened them."""
-        counted = self.group[self._samples[2]]
+        """What to divide the squared `deviations` of the `noisy` samples by."""
+        counted = self.group[self.noisy]
         return counted.size - np.unique(counted).size
 
     @property
@@ -290,15 +359,25 @@ class Experiment:
         return max(self.residual_terms - self.data.spent_freedom, min(self.residual_terms, 1))
 
     @cached_property
+    def noise(self) -> SumsOfSquares:
+        """Per gene, from the replicates."""
+        missing = self.by_genes(lambda genes: (np.isnan(self.values[genes]) & self.noisy).sum(axis=1))
+        return self.noise_of(self._means_and_squares[1], missing)
+
+    def noise_of(self, squares: Floats, missing: Ints | int = 0) -> SumsOfSquares:
+        """From sums of squared `deviations` over the `noisy` samples."""
+        terms, share = np.maximum(self.residual_terms - missing, 1), self.df / self.residual_terms
+        return SumsOfSquares(squares * share, np.full(squares.shape, terms * share))
+
+    @cached_property
     def gene_variances(self) -> Floats:
         """Of one value, from the replicates, moderated toward the genes of like level as limma's trend is."""
-        from scipy.ndimage import uniform_filter1d
-
-        terms = np.maximum(self.residual_terms - np.isnan(self.values[:, self._samples[2]]).sum(axis=1), 1)
-        variance, df = np.sum(self.residuals**2, axis=1) / terms, terms * self.df / self.residual_terms
+        variance, df = self.noise.unshrunk, self.noise.df
         trend = np.ones(variance.size)
         if (varied := variance[variance > 0]).size and not self.data.scale.relative:
-            order = np.argsort(np.nanmean(self.values, axis=1), kind="stable")
+            from scipy.ndimage import uniform_filter1d
+
+            order = np.argsort(self.levels, kind="stable")
             logs = np.log(np.maximum(variance, 1e-3 * np.median(varied)))
             trend[order] = np.exp(uniform_filter1d(logs[order], max(order.size // 10, 50)))
         return trend * np.nan_to_num(SumsOfSquares(variance * df / trend, df).moderated.variance)

@@ -106,6 +106,12 @@ class Condition:
             ),
         )
 
+    def at(self, time: float) -> Replicates:
+        """The replicates of one time alone, which cost little in a large table."""
+        return Condition(
+            self.name, self.times[self.times == time], self.values[:, self.times == time]
+        ).replicates
+
     @cached_property
     def replicates(self) -> Replicates:
         order = np.argsort(self.times, kind="stable")
@@ -163,7 +169,11 @@ class Expression:
     def without_perturbed(self) -> "Expression":
         """Without the values of each strain's deleted and forced genes, which no regulator has set."""
         return self.transformed(
-            lambda one: np.where(np.isin(self.genes, one.perturbed)[:, None], np.nan, one.values)
+            lambda one: (
+                np.where(np.isin(self.genes, one.perturbed)[:, None], np.nan, one.values)
+                if one.perturbed
+                else one.values
+            )
         )
 
     @property
@@ -214,5 +224,7 @@ class Expression:
         """The rows of these genes, in this order. A gene that was not measured gets a row of NaN."""
         position = {gene: row for row, gene in enumerate(self.genes)}
         rows = np.array([position.get(gene, -1) for gene in genes], dtype=np.int64)
-        cut = self.transformed(lambda series: np.where(rows[:, None] >= 0, series.values[rows], np.nan))
+        cut = self.transformed(lambda series: series.values[rows].astype(float, copy=False))
+        for series in cut.conditions:
+            series.values[rows < 0] = np.nan
         return replace(cut, genes=tuple(genes))

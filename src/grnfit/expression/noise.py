@@ -63,8 +63,8 @@ class SumsOfSquares:
 
 def shows_noise(data: Expression, series: Condition) -> Flags:
     """Per distinct time. A time 0 does not if it repeats another series', or was made the same throughout."""
-    summary, borrowed = series.replicates, data.borrowed_starts[data.conditions.index(series)]
-    return (summary.times != 0) | (summary.scatter.any(axis=0) & (not borrowed))
+    times, borrowed = np.unique(series.times), data.borrowed_starts[data.conditions.index(series)]
+    return (times != 0) | (0 in times and not borrowed and series.at(0).scatter.any())
 
 
 def replicate_scatter(data: Expression) -> SumsOfSquares:

@@ -1,7 +1,8 @@
 """All samples side by side, as one array of genes x profiles."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +11,31 @@ from grnfit.numerics import Floats, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_BLOCK = 2**20  # values that are worked on at once, so that temporary arrays stay small
+
+
+def blocks(count: int, width: int) -> list[slice]:
+    """Consecutive parts of `count` rows that each have `width` values."""
+    step = max(_BLOCK // max(width, 1), 1)
+    return [slice(at, min(at + step, count)) for at in range(0, max(count, 1), step)]
+
+
+def by_rows(function: Callable[[slice], Any], count: int, width: int) -> Any:
+    """What `function` gives for all rows, a block of them at a time."""
+    first, *others = blocks(count, width)
+    part = function(first)
+    whole = np.empty((count, *part.shape[1:]), part.dtype)
+    whole[first] = part
+    for rows in others:
+        whole[rows] = function(rows)
+    return whole
+
+
+def without_gaps(values: Floats) -> Floats:
+    """The same array, with 0 written over each NaN."""
+    values[np.isnan(values)] = 0.0
+    return values
 
 
 def profiles(expression: Expression) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from grnfit.expression.design import Experiment, origin, required_origins
-from grnfit.expression.measurements import Condition, Expression
+from grnfit.expression.measurements import Condition, Expression, Replicates
 from grnfit.expression.noise import SumsOfSquares, Variances
 from grnfit.expression.normalisation import require_logarithms
 from grnfit.numerics import Flags, Floats, Ints, confidence
@@ -80,12 +80,15 @@ def significance_counts(statistics: pd.DataFrame) -> pd.DataFrame:
 
 
 def benjamini_hochberg(p: Floats) -> Floats:
-    """Adjusted p-values. A NaN is no test, and stays NaN."""
-    from scipy import stats  # slow to load, and a report does without it
+    """Adjusted p-values, for each column apart. A NaN is no test, and stays NaN.
 
-    q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
-    q[tested] = stats.false_discovery_control(p[tested])
-    return q
+    SciPy's function takes no NaN, and its module takes longer to load than a small analysis to run.
+    """
+    order, q = np.argsort(p.T), np.empty(p.T.shape)
+    tests = np.count_nonzero(~np.isnan(p.T), axis=-1, keepdims=True)
+    scaled = np.take_along_axis(p.T, order, -1) * (tests / np.arange(1, len(p) + 1))
+    np.put_along_axis(q, order, np.fmin.accumulate(scaled[..., ::-1], axis=-1)[..., ::-1], -1)
+    return q.T
 
 
 def _comparisons(expression: Expression) -> list[_Changes]:
@@ -95,13 +98,14 @@ def _comparisons(expression: Expression) -> list[_Changes]:
     # These tests are of time: samples with none are one group, and a control is a series like any other.
     plain = tuple(replace(series, samples=(), control="") for series in expression.conditions)
     experiment = Experiment(replace(expression, conditions=plain))
-    return [_changes_in(experiment, series) for series in plain]
+    groups = experiment.summary()
+    return [_changes_in(experiment, groups, series) for series in plain]
 
 
-def _changes_in(experiment: Experiment, series: Condition) -> _Changes:
-    own, groups = series.replicates, experiment.summary
+def _changes_in(experiment: Experiment, groups: Replicates, series: Condition) -> _Changes:
+    own, references = series.replicates, experiment.references
     rows = [index for index, one in enumerate(experiment.groups) if one.series is series]
-    against = experiment.reference[rows].any(axis=0)
+    against = references.weights[references.of_group[rows]].any(axis=0)
     count, mean, scatter = (
         part[:, against].sum(axis=1, keepdims=True) for part in (groups.count, groups.mean, groups.scatter)
     )

@@ -114,7 +114,8 @@ def usable_rows(table: Table, gene: int, measured: list[int], *, once: bool = Tr
     if not request.genes:
         return table
     cells = table.columns(measured)
-    odd = np.argwhere(~np.isfinite(cells.numbers) & cells.filled)
+    odd = ~np.isfinite(cells.numbers)
+    odd = np.argwhere(odd & cells.filled if odd.any() else odd[:0])
     spellings = cells.text[odd[:, 0], odd[:, 1]].tolist()
     faulty = {
         row

@@ -146,9 +146,9 @@ def fingerprint(value: Any) -> str:
     return digest.hexdigest()
 
 
-def _pieces(value: Any) -> Iterator[bytes]:
+def _pieces(value: Any) -> Iterator[bytes | memoryview]:
     if hasattr(value, "dtype") and hasattr(value, "tobytes"):
-        yield from (f"{value.dtype.str}{value.shape}".encode(), value.tobytes())
+        yield from (f"{value.dtype.str}{value.shape}".encode(), value.ravel().data)  # with no copy
     elif isinstance(value, tuple) and all(isinstance(part, str) for part in value):
         yield repr(value).encode()  # at once, since a genome has many names
     elif isinstance(value, tuple | list):

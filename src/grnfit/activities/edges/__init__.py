@@ -12,7 +12,8 @@ from grnfit.activities.edges.proposals import Evidence, gather_evidence, propose
 from grnfit.activities.edges.support import edge_support, independent_changes, response_p_values
 from grnfit.activities.regulons import Regulons
 from grnfit.expression.design import Experiment
-from grnfit.numerics import Floats
+from grnfit.expression.profiles import without_gaps
+from grnfit.numerics import Floats, Packed
 from grnfit.numerics.confidence import LOWER, UPPER
 from grnfit.numerics.factor_model import FactorHyperparameters, PriorEdges, WeightPosterior, fit_weights
 from grnfit.tasks import Runner
@@ -33,26 +34,29 @@ def find_edges(
     given: pd.DataFrame, experiment: Experiment, regulons: Regulons, runner: Runner
 ) -> EdgeFindings:
     """`given` has the prior's regulator, target and known_sign. Nothing here is drawn at random."""
-    changes = independent_changes(experiment)
+    changes, directions = independent_changes(experiment)
     found: dict[str, Floats | float]
-    if changes.shape[1] < constants.FEWEST_DIRECTIONS:
+    if directions < constants.FEWEST_DIRECTIONS:
         positive, unknown = 0.5 + regulons.known * (constants.SIGN_TRUST - 0.5), np.nan
         found = {"weight": unknown, "lower": unknown, "upper": unknown, "support": 0.0, "q_value": 1.0}
         proposals = pd.DataFrame(columns=list(_PROPOSAL_COLUMNS)).astype(_PROPOSAL_COLUMNS)
     else:
-        values = experiment.values
-        profiles = whitened(np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True)))
+        profiles = whitened(experiment.by_genes(partial(_centred, experiment)))
         weights = _fit(profiles, regulons, runner)
         response = whitened(changes)[np.unique(regulons.target)]
         block = blocks_of(response, runner)
         evidence = gather_evidence(profiles, regulons, weights, block, runner)
-        response_p = response_p_values(experiment, changes, regulons, weights.mean)
+        response_p = response_p_values(experiment, changes, directions, regulons, weights.mean)
         support, q_value = edge_support(response, block, evidence.neighbours, regulons, response_p, runner)
         positive, found = _either_way_up(weights, regulons)
         found |= {"support": support, "q_value": q_value}
         proposals = _proposal_table(experiment, regulons, weights, evidence)
     edges = _edge_table(given, experiment, regulons, pd.DataFrame(found, range(positive.size)), positive)
-    return EdgeFindings(edges, proposals, changes.shape[1])
+    return EdgeFindings(edges, proposals, directions)
+
+
+def _centred(experiment: Experiment, genes: slice) -> Packed:
+    return without_gaps(experiment.values[genes] - experiment.levels[genes, None]).astype(np.float32)
 
 
 def _fit(profiles: Floats, regulons: Regulons, runner: Runner) -> WeightPosterior:

@@ -37,9 +37,9 @@ def _in_leading_subspace(values: Floats, weight: Floats) -> Floats:
     This is subspace iteration (Halko et al. 2011). It starts from the genes that vary most, with no seed.
     """
     values, squares = values.astype(np.float32, copy=False), (weight**2).astype(np.float32)
-    basis = values[np.argsort(weight[:, 0], kind="stable")[:_SOUGHT]].T
+    basis = np.linalg.qr(values[np.argsort(weight[:, 0], kind="stable")[:_SOUGHT]].T).Q
     for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(values.T @ (squares * (values @ np.linalg.qr(basis).Q))).Q
+        basis = np.linalg.qr(values.T @ (squares * (values @ basis))).Q
     return values @ basis
 
 

@@ -20,8 +20,9 @@ from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
 from grnfit.expression.design import Experiment
 from grnfit.expression.noise import SumsOfSquares
+from grnfit.expression.profiles import blocks
 from grnfit.expression.statistics import benjamini_hochberg
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Floats, Ints, Packed
 from grnfit.tasks import Runner
 
 _SHARPNESS = 8.0
@@ -29,31 +30,49 @@ _FEW_VOTES = 0.003  # keeps a ratio finite for a regulon with next to no witness
 _FOLDS, _MOST_TO_TRAIN = 5, 20_000  # edges, and as many decoys
 
 
-def independent_changes(experiment: Experiment) -> Floats:
-    """Genes x orthonormal contrasts, in each of which noise has the variance of one sample."""
-    variance, axes = np.linalg.eigh(experiment.contrasts / experiment.sizes @ experiment.contrasts.T)
-    kept, changes = variance > 1e-9, np.ma.masked_invalid(experiment.changes)
-    filled = np.where(np.isnan(experiment.changes), changes.mean(axis=1).filled(0)[:, None], changes.data)
-    return filled @ (axes[:, kept] / np.sqrt(variance[kept]))
+def independent_changes(experiment: Experiment) -> tuple[Packed, int]:
+    """The changes, turned so that noise has the variance of one sample in each direction; and their number.
+
+    In units of each group's noise, the contrasts are K = I - PQ, where the rank of PQ is at most the number
+    of references. Outside their span nothing needs to be turned.
+    """
+    (weights, _, own), root = experiment.references, np.sqrt(experiment.sizes)
+    left, right = (own[:, None] == np.arange(len(weights))) * root[:, None], weights / root
+    span = np.linalg.qr(np.hstack([left, right.T])).Q
+    axes, size, _ = np.linalg.svd(np.eye(span.shape[1]) - span.T @ left @ (right @ span))
+    axes, kept = span @ axes, size**2 > 1e-9
+    stretch = kept / np.maximum(size, 1e-9) - 1
+
+    def turned(genes: slice) -> Packed:
+        gaps = np.isnan(changes := experiment.changes(genes))
+        if gaps.any():
+            changes = np.where(gaps, np.ma.array(changes, mask=gaps).mean(axis=1).filled(0)[:, None], changes)
+        changes *= root
+        return (changes + changes @ axes * stretch @ axes.T).astype(np.float32)
+
+    return experiment.by_genes(turned), root.size - int(np.sum(~kept))
 
 
-def response_p_values(experiment: Experiment, changes: Floats, regulons: Regulons, weight: Floats) -> Floats:
+def response_p_values(
+    experiment: Experiment, changes: Packed, directions: int, regulons: Regulons, weight: Floats
+) -> Floats:
     """Per edge, the larger p-value of two F tests: that its target, and its regulator's activity, change
     by more than the replicates differ. Without replicates there is no such test, and it is 0."""
     if experiment.df <= 1:
         return np.zeros(weight.size)
 
-    def p_values(between: Floats, within: Floats, missing: Floats) -> Floats:
-        terms = np.maximum(experiment.residual_terms - missing, 1)
-        df = terms * experiment.df / experiment.residual_terms
-        noise = SumsOfSquares(np.sum(within**2, axis=1) * df / terms, df).moderated
-        return np.nan_to_num(fdtrc(between.shape[1], noise.df, np.mean(between**2, axis=1) / noise.variance))
+    def p_values(between: Packed, within: SumsOfSquares) -> Floats:
+        noise = within.moderated
+        return np.nan_to_num(
+            fdtrc(directions, noise.df, np.vecdot(between, between) / directions / noise.variance)
+        )
 
-    residuals, values = experiment.residuals, experiment.values
-    sums = regulons.matrix(weight / (np.nanstd(values, axis=1)[regulons.target] + 1e-30)).T
-    of_genes = p_values(changes, residuals, np.isnan(values).sum(axis=1))
-    of_regulators = p_values(sums @ changes, sums @ residuals, np.zeros(len(regulons.names)))
-    return np.maximum(of_genes[regulons.target], of_regulators[regulons.regulator])
+    spread = experiment.by_genes(lambda genes: np.nanstd(experiment.values[genes], axis=1))
+    sums = regulons.matrix(weight / (spread[regulons.target] + 1e-30)).T
+    parts = blocks(experiment.group.size, spread.size)
+    squares = sum((sums @ experiment.deviations(part)) ** 2 @ experiment.noisy[part] for part in parts)
+    of_regulators = p_values(sums.astype(np.float32) @ changes, experiment.noise_of(np.asarray(squares)))
+    return np.maximum(p_values(changes, experiment.noise)[regulons.target], of_regulators[regulons.regulator])
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +99,8 @@ def edge_support(
     targets, row = np.unique(regulons.target, return_inverse=True)
     describe = partial(_features, _witnesses(response, block, near, targets, regulons), row, regulons)
     parts = runner.map("Weighing edges", describe, range(0, targets.size, GENES_AT_ONCE))
-    edge, blocks, features = map(np.concatenate, zip(*parts, strict=True))
-    real, fold, score = edge >= 0, np.unique(blocks, return_inverse=True)[1] % _FOLDS, np.zeros(edge.size)
+    edge, labels, features = map(np.concatenate, zip(*parts, strict=True))
+    real, fold, score = edge >= 0, np.unique(labels, return_inverse=True)[1] % _FOLDS, np.zeros(edge.size)
     if real.all():  # every regulator has every target
         return np.zeros(edge.size), np.ones(edge.size)
     for held in (fold == index for index in range(_FOLDS)):  # no block has a say in how it is scored

@@ -35,6 +35,7 @@ from grnfit.reading.headings import (
 )
 from grnfit.reading.names import Spellings, name_key, namesakes
 from grnfit.reading.tables import TOP, Table, check_cells, read_frame, words
+from grnfit.reading.tables.table import as_slice
 from grnfit.reading.times import are_ordinals, parse_time
 
 _WIDEST_LONG = 12  # columns
@@ -166,7 +167,7 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock
     for group in samples.groups(table, faults) if stated else [ConditionRows("", (), None, np.array(kept))]:
         own = np.intersect1d(group.rows, kept).astype(int)
         named, times = tuple(names[sample] for sample in own), np.full(own.size, np.inf)
-        block = SampleBlock(group, genes, times, None, values[:, own], sample_names=named)
+        block = SampleBlock(group, genes, times, None, values[:, as_slice(own)], sample_names=named)
         blocks += [block if stated else replace(block, samples=named)] * bool(own.size)
     if wide.row_per_sample:
         labels = (
@@ -209,7 +210,7 @@ def _row_per_gene(table: Table, gene: int | None, faults: Faults, advice: str) -
     values = measured.measurements(faults)
     blocks = []
     for group in samples.groups(table, faults):
-        genes, own = gene_values(table.rows(group.rows), gene, values[group.rows], faults)
+        genes, own = gene_values(table.rows(group.rows), gene, values[as_slice(group.rows)], faults)
         blocks.append(SampleBlock(group, genes, times, unit, own, sample_names=tuple(measured.headings)))
     return blocks
 

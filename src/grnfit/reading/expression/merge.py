@@ -13,6 +13,7 @@ from grnfit.errors import Faults, InputError, listing, notices
 from grnfit.expression import Condition, Expression, Scale
 from grnfit.expression.corrections import corrected
 from grnfit.expression.scales import OWN, WILD_TYPE, Baseline
+from grnfit.numerics import Floats
 from grnfit.options import takes
 from grnfit.reading.expression.datasets import each_source, open_expression
 from grnfit.reading.expression.design import with_control, with_shared_starts
@@ -65,7 +66,11 @@ def _on_scale(expression: Expression, scale: Scale) -> Expression:
     faults, problem = Faults(), "too large for a logarithm" if scale.logged else "negative"
     for condition in expression.conditions:
         values = condition.values
-        wrong = np.abs(values) > LARGEST_LOG2 if scale.logged else (values < 0) & scale.counted
+        wrong = (
+            (values > LARGEST_LOG2) | (values < -LARGEST_LOG2)
+            if scale.logged
+            else (values < 0) & scale.counted
+        )
         if wrong.any():
             row, sample = np.argwhere(wrong)[0]
             faults.add(
@@ -83,22 +88,23 @@ def _when(condition: Condition, sample: int | np.intp) -> str:
 
 
 def _objection(condition: Condition, expression: Expression) -> str | None:
-    seen = np.isfinite(condition.values)
-    values, start = condition.values[seen], condition.values[seen & (condition.times == 0)]
-    if not values.size:
+    values, seen = condition.values, np.isfinite(condition.values)
+    start = values[:, condition.times == 0][seen[:, condition.times == 0]]
+    if not (count := np.count_nonzero(seen)):
         return None
-    if np.abs(values).max() > LARGEST_LOG2:
-        row, sample = np.unravel_index(np.nanargmax(np.abs(condition.values)), seen.shape)
-        return f"{expression.genes[row]} is {condition.values[row, sample]:g} {_when(condition, sample)}"
-    positive = values.min() >= 0
+    least, largest = values.min(where=seen, initial=np.inf), values.max(where=seen, initial=-np.inf)
+    if max(-least, largest) > LARGEST_LOG2:
+        row, sample = np.unravel_index(np.nanargmax(np.abs(values)), seen.shape)
+        return f"{expression.genes[row]} is {values[row, sample]:g} {_when(condition, sample)}"
+    positive = least >= 0
     if start.size and condition.baseline.own:
         level = start.mean()
-        if np.median(start) > 1 or (positive and level > min(0.5, values.mean() / 4)):
+        if np.median(start) > 1 or (positive and level > min(0.5, values.mean(where=seen) / 4)):
             return f"at time 0 they average {level:.3g}, where a log2 ratio is 0"
-    elif np.median(values) > 5:
-        return f"half of them are above {np.median(values):.3g}"
-    elif positive and values.size >= _ENOUGH_SIGNS and values.any():
-        return f"none of the {values.size:,} is negative"
+    elif 2 * np.count_nonzero(values > 5) >= count and (middle := np.median(values[seen])) > 5:
+        return f"half of them are above {middle:.3g}"
+    elif positive and count >= _ENOUGH_SIGNS and largest > 0:
+        return f"none of the {count:,} is negative"
     return None
 
 
@@ -299,18 +305,18 @@ def _condition(name: str, parts: list[SampleBlock], genes: Spellings, unit: str 
     if len(parts) > 1 and any(part.times.size > 1 for part in parts):
         notices.warning(f"Condition {name} is in {len(parts)} tables. Their samples were pooled.")
     position = {gene: row for row, gene in enumerate(genes.names)}
-    times, grids = [], []
+    times, values = list[Floats](), np.full((len(position), sum(part.times.size for part in parts)), np.nan)
     for part in parts:
         factor = SECONDS[part.unit] / SECONDS[unit] if part.unit and unit else 1
+        rows, first = [position[gene] for gene in genes.respell(part.genes)], sum(map(len, times))
+        values[rows, first : first + part.times.size] = part.values
         times.append(part.times * factor)
-        grids.append(np.full((len(position), len(part.times)), np.nan))
-        grids[-1][[position[gene] for gene in genes.respell(part.genes)]] = part.values
     deleted = tuple(genes.respell(parts[0].group.deleted))
     [design] = designs
     return Condition(
         name,
         np.concatenate(times),
-        np.hstack(grids),
+        values,
         deleted,
         scaled(design.stimulus, factor),
         next(iter(baselines), OWN),

@@ -25,6 +25,7 @@ from grnfit.reading.times import parse_time
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _LIMIT = re.compile(r"\b(low(er)?|upper|high|lo|hi|lwr|upr|[lu]c[lb]|ci|min|max|2 5|97 5)\b")
 _ENOUGH_GENES = 30  # to judge a column by its values
+_MOST_JUDGED = 2_000_000  # values; of a larger table, evenly spaced genes are judged
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,15 +140,19 @@ def of_one_quantity(wide: WideTable) -> WideTable:
 
 def question_unlike(wide: WideTable, values: Floats, faults: Faults) -> None:
     """Columns that nothing names as samples must look like one another. `values` is genes by samples."""
-    from scipy.stats import rankdata
+    import pandas as pd
 
-    values = values[np.isfinite(values[:, np.isfinite(values).any(axis=0)]).all(axis=1)]
+    seen = np.isfinite(values)
+    whole = np.flatnonzero((seen | ~seen.any(axis=0)).all(axis=1))
+    values = values[
+        whole[:: len(whole) // max(_MOST_JUDGED // max(values.shape[1], 1), _ENOUGH_GENES**2) + 1]
+    ]
     varied = np.flatnonzero(values.max(axis=0, initial=-np.inf) > values.min(axis=0, initial=np.inf))
     if len(values) < _ENOUGH_GENES or len(varied) < 2:
         return
     values, names = values[:, varied], np.array(wide.samples)[varied]
     sizes, negative = np.abs(values).mean(axis=0), (values < 0).mean(axis=0)
-    ranks = rankdata(values, axis=0)
+    ranks = pd.DataFrame(values).rank().to_numpy()
     ranks = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
     # Each column's mean rank correlation with the others. Levels agree in which genes are high.
     # One that does not is still a sample if it is named like one that does, as in a late stage of a series.

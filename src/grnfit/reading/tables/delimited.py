@@ -6,17 +6,34 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import itemgetter
+from typing import NamedTuple, cast
 
 import numpy as np
+from fastnumbers import try_array
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.reading.tables.files import check_cells, check_counts
-from grnfit.reading.tables.table import TEXT, Table, drop_ambiguous, parse_numbers, words
+from grnfit.numerics import Flags, Floats
+from grnfit.reading.tables.files import check_counts, check_table
+from grnfit.reading.tables.table import (
+    MISSING,
+    TEXT,
+    TOP,
+    PartialText,
+    Table,
+    Texts,
+    drop_ambiguous,
+    parse_number,
+    parse_numbers,
+    words,
+)
 from grnfit.writing.csv_files import unprotect
 
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200
 BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
+_EDGE = 20  # columns at either end that may hold names, such as 007, whose spelling matters
+_DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # it cannot be one that groups thousands
 _NAMING = re.compile(
     r"(.* )?(gene|geneid|id|name|symbol|orf|probe|locus|sample|regulator|tf|source|from|target)s?"
     r"( [a-z]{2,})*"
@@ -40,29 +57,91 @@ def read_delimited(name: str, content: bytes) -> Table:
         lines = [re.sub(r'^# +([^\s"]+)', r'"# \1"', line.strip()) for line in lines]
     starts: list[int] = []
     lengths: list[int] = []
-    texts, values = [], []
+    parts: list[_Part] = []
+    rows_above = 0  # that are no comments
     for block in _blocks(name, lines, separator, starts):
         lengths.extend(map(len, block))
-        cells = list(map(str.strip, chain.from_iterable(block)))
-        texts.append(np.array(cells, dtype=TEXT))
-        values.append(parse_numbers(cells))
-        check_cells(name, len(lengths) * max(map(len, block)))
-    width = max(lengths, default=0)
-    check_cells(name, len(lengths) * width)
-
-    text, numbers = np.zeros((len(lengths), width), dtype=TEXT), np.full((len(lengths), width), np.nan)
-    present = np.arange(width) < np.array(lengths, dtype=np.int64)[:, None]
-    if lengths:
-        text[present], numbers[present] = np.concatenate(texts), np.concatenate(values)
-    del texts, values
-    drop_ambiguous(text, numbers, comma_expected=separator == ";")
-    protected = np.strings.startswith(text, "'")
-    text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
-    table = Table(name, "text", text, numbers, np.array(starts, dtype=np.int64), np.arange(1, width + 1))
+        check_table(name, len(lengths) * max(parts[-1].worded.size if parts else 0, *map(len, block)))
+        parts.append(_Part.of(block, parts[-1] if parts else None, at_top=rows_above < TOP))
+        rows_above += sum(not row[0].startswith(("#", "!")) for row in block) if rows_above < TOP else 0
+    is_quoted = np.array([lines[start - 1].startswith('"') for start in starts])
+    del lines
+    text, numbers = _joined(parts, comma_expected=separator == ";")
+    rows, columns = np.array(starts, dtype=np.int64), np.arange(1, numbers.shape[1] + 1)
+    table = Table(name, "text", text, numbers, rows, columns)
     _mention_short_rows(table, np.array(lengths))
-    if (header := _short_header(table, np.array(lengths), lines)) is not None:
-        text[header], numbers[header] = np.roll(text[header], 1), np.roll(numbers[header], 1)
+    if (header := _short_header(table, np.array(lengths), is_quoted)) is not None:
+        top = text.top if isinstance(text, PartialText) else text
+        top[header], numbers[header] = np.roll(top[header], 1), np.roll(numbers[header], 1)
     return table
+
+
+class _Part(NamedTuple):
+    """Some rows. Below the top, a wide table's inner columns keep no text while they hold plain numbers."""
+
+    text: Texts  # of the `worded` columns, or of all at the top
+    numbers: Floats
+    worded: Flags
+    at_top: bool
+    has_decimals: bool  # the top has shown that a point is a decimal mark
+
+    @classmethod
+    def of(cls, block: list[list[str]], above: "_Part | None", at_top: bool) -> "_Part":
+        earlier, has_decimals = (above.worded, above.has_decimals) if above else (np.zeros(0, bool), False)
+        width = max(earlier.size, *map(len, block))
+        for row in block:
+            row += [""] * (width - len(row))
+        cells, worded = list(chain.from_iterable(block)), np.pad(earlier, (0, width - earlier.size))
+        worded[:_EDGE] = worded[-_EDGE:] = True
+        if at_top or worded.all():
+            cells = list(map(str.strip, cells))
+            has_decimals = has_decimals or (at_top and any(map(_DECIMAL_POINT.fullmatch, cells)))
+            text, numbers = np.array(cells, dtype=TEXT), parse_numbers(cells)
+            return cls(text.reshape(-1, width), numbers.reshape(-1, width), worded, at_top, has_decimals)
+        numbers = try_array(cells, dtype=np.float64, on_fail=np.nan)
+        odd = np.flatnonzero(
+            ~np.isfinite(numbers) if has_decimals else ~np.isfinite(numbers) | (numbers != np.floor(numbers))
+        )
+        for at in odd.tolist():
+            if (cell := cells[at].strip()).casefold() not in MISSING:
+                worded[at % width], numbers[at] = True, parse_number(cell)
+        kept = map(itemgetter(*np.flatnonzero(worded).tolist()), block)
+        text = np.array(list(map(str.strip, chain.from_iterable(kept))), dtype=TEXT)
+        return cls(text.reshape(len(block), -1), numbers.reshape(-1, width), worded, at_top, has_decimals)
+
+
+def _joined(parts: list[_Part], comma_expected: bool) -> tuple[Texts, Floats]:
+    """The parts are used up, so that no number is held twice."""
+    worded, end = parts[-1].worded if parts else np.zeros(0, bool), sum(len(part.numbers) for part in parts)
+    on_top = sum(len(part.numbers) for part in parts if part.at_top)
+    if end == on_top:
+        worded = np.ones_like(worded)
+    slots = np.where(worded, np.cumsum(worded) - 1, worded.sum())
+    stored = np.zeros((end, worded.sum() + (not worded.all())), dtype=TEXT)
+    top, numbers = (
+        np.zeros((on_top * (not worded.all()), worded.size), dtype=TEXT),
+        np.empty((end, worded.size)),
+    )
+    while parts:
+        part = parts.pop()
+        rows, width = slice(end - len(part.numbers), end), part.worded.size
+        numbers[rows, :width], numbers[rows, width:], end = part.numbers, np.nan, rows.start
+        if part.text.shape[1] < width:
+            stored[rows, slots[:width][part.worded]] = part.text
+        elif worded[:width].all():
+            stored[rows, :width] = part.text
+        else:
+            stored[rows, slots[:width][worded[:width]]] = part.text[:, worded[:width]]
+        if end < len(top):
+            top[rows, :width] = part.text
+    for text, place in ((stored[:, : worded.sum()], np.s_[:, worded]), (top, np.s_[: len(top)])):
+        drop_ambiguous(text, parsed := numbers[place], comma_expected=comma_expected)
+        numbers[place] = parsed
+        protected = np.strings.startswith(text, "'")
+        text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
+    return stored if worded.all() else cast(
+        Texts, PartialText(top, stored, slots, np.arange(len(stored)))
+    ), numbers
 
 
 def text_lines(name: str, content: bytes) -> list[str]:
@@ -70,9 +149,11 @@ def text_lines(name: str, content: bytes) -> list[str]:
         if re.match(start, content[:1000], re.IGNORECASE):
             raise InputError(f"{name} is {kind}, not a table. Save the table as CSV (UTF-8) or as .xlsx.")
     # Counted in the bytes, so that a file past the limits is refused before it is taken apart.
-    check_counts(name, lines=max(content.count(b"\n"), content.count(b"\r")))
+    check_counts(name, lines=max(content.count(end) if end in content else 0 for end in b"\n\r"))
     if len(content) > 1 << 24:
-        check_cells(name, max(content.count(mark.encode()) for mark in SEPARATORS + " "))
+        check_table(
+            name, max(content.count(mark) if mark in content else 0 for mark in (SEPARATORS + " ").encode())
+        )
     if (utf8 := content if content.isascii() else _as_utf8(content)) is None or b"\0" in utf8:
         raise InputError(f"{name} is neither text nor a spreadsheet. Save it as CSV (UTF-8) or as .xlsx.")
     # Only CR and LF end a line, and the CSV reader decides which of those end a row.
@@ -125,7 +206,7 @@ def _blocks(name: str, lines: list[str], separator: str, starts: list[int]) -> I
         yield block
 
 
-def _short_header(table: Table, lengths: np.ndarray, lines: list[str]) -> int | None:
+def _short_header(table: Table, lengths: np.ndarray, quoted: Flags) -> int | None:
     """The row of a header that R's write.table left one field short, with none above the rows' names.
 
     A table that has only lost its last heading has the same shape, so the first fields must show it too.
@@ -139,7 +220,7 @@ def _short_header(table: Table, lengths: np.ndarray, lines: list[str]) -> int | 
     names, filled = body.column(0), body.filled
     if not all(names) or len(set(names)) < len(names) or not filled[:, -1].any():
         return None
-    is_quoted = all(lines[table.row_numbers[row] - 1].startswith('"') for row in (header, header + 1))
+    is_quoted = quoted[header : header + 2].all()
     if all(map(str.isdecimal, names)):
         counts = names == [str(row + 1) for row in range(len(names))] and np.isnan(table.numbers[header, 0])
         is_r = is_quoted or counts or (table.width > 2 and body.is_text(1) and _names(corner))

@@ -44,6 +44,11 @@ def check_cells(name: str, count: int) -> None:
         )
 
 
+def check_table(name: str, cells: int) -> None:
+    """A table may have headings and a few other columns beside the most values that are allowed."""
+    check_cells(name, int(cells / 1.02))
+
+
 def check_counts(name: str, **counts: int) -> None:
     for what, count in counts.items():
         if count > MAX_COUNTS[what]:

@@ -2,20 +2,21 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
 from grnfit.errors import InputError, listing, notices
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Floats
 from grnfit.reading.tables.delimited import read_delimited
-from grnfit.reading.tables.files import check_cells, read_bytes
+from grnfit.reading.tables.files import check_table, read_bytes
 from grnfit.reading.tables.spreadsheets import Spreadsheet, is_spreadsheet
 from grnfit.reading.tables.table import (
     NO_REQUEST,
     TEXT,
+    PartialText,
     Request,
     Table,
     Texts,
@@ -34,9 +35,8 @@ _SERIES_HEADINGS = {
     "samples": ("sample", ""),
     "signs": ("regulator", "target", "sign"),
 }
-_WITH_ANNOTATION = 1.02  # a frame may have a few columns beside the most values that are allowed
 _BLOCK = 2**22  # cells that are converted at once
-_SMALL = 10_000  # cells, up to which an array of text is quicker than FrameText
+_SMALL = 10_000  # cells, up to which an array of text is quicker than PartialText
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series"
 
 
@@ -49,47 +49,9 @@ def as_frame(series: "pd.Series", what: str) -> "pd.DataFrame":
     return series.rename_axis(own[:-1]).to_frame("" if own[-1] is None else own[-1])
 
 
-@dataclass(frozen=True, eq=False)
-class FrameText:
-    """The text of a data frame's cells. It is indexed as an array is, and stores none for numeric columns."""
-
-    labels: Texts  # row 0
-    stored: Texts  # the columns that have text, and then an empty one that stands for all others
-    slots: Ints  # each column's place in `stored`
-    rows: Ints
-
-    def __getitem__(self, key: Any) -> Any:
-        down, across = key if isinstance(key, tuple) else (key, slice(None))
-        rows, slots = self.rows[down], self.slots[across]
-        if rows.ndim == slots.ndim == 1 and (isinstance(down, slice) or isinstance(across, slice)):
-            return FrameText(self.labels[across], self.stored, slots, rows)
-        rows, columns = np.broadcast_arrays(rows, np.arange(len(self.slots))[across])
-        cells = np.asarray(self.stored[rows, slots], dtype=TEXT)
-        cells[rows == 0] = self.labels[columns[rows == 0]]
-        return cells[()]
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Texts:
-        return self[self._grid]
-
-    @property
-    def _grid(self) -> Any:
-        return np.ix_(np.arange(len(self.rows)), np.arange(len(self.slots)))
-
-    def __eq__(self, text: object) -> Any:
-        equal = (self.stored[self.rows] == text).take(self.slots, axis=1)
-        equal[self.rows == 0] = self.labels == text
-        return equal
-
-    def __ne__(self, text: object) -> Any:
-        return ~(self == text)
-
-    def copy(self) -> Texts:
-        return np.asarray(self)
-
-
 def read_frame(name: str, frame: "pd.DataFrame") -> Table:
     """The frame with its column labels as row 0, and its index in front unless that only counts rows."""
-    check_cells(name, int(frame.size / _WITH_ANNOTATION))
+    check_table(name, frame.size)
     labels = [" ".join(map(str, label)) if isinstance(label, tuple) else label for label in frame.columns]
     numeric = np.array([kind.kind in "biuf" for kind in frame.dtypes], dtype=bool)
     levels = [level for level in range(frame.index.nlevels) if _holds_data(frame, level, numeric.all())]
@@ -125,7 +87,7 @@ def _table(name: str, labels: list[Any], numbers: Floats, cells: dict[int, Any],
         drop_ambiguous(own, parsed := numbers[where], comma_expected=False)
         numbers[where] = parsed
     rows = np.arange(len(numbers))
-    grid = FrameText(headings, text, slots, rows)
+    grid = PartialText(headings[None], text, slots, rows)
     whole = np.asarray(grid) if numbers.size <= _SMALL else cast(Texts, grid)
     return Table(name, "frame", whole, numbers, rows, np.arange(len(labels)) + first)
 

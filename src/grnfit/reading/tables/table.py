@@ -68,6 +68,40 @@ def _grouped_by_points(text: Texts, numbers: Floats) -> Flags:
     return points if are_mixed and fits[points].all() else nothing
 
 
+@dataclass(frozen=True, eq=False)
+class PartialText:
+    """The text of a large table. It is indexed as an array is, and stores none for columns of numbers."""
+
+    top: Texts  # the first rows, which have text in every column
+    stored: Texts  # the columns that have text, and then an empty one that stands for all others
+    slots: Ints  # each column's place in `stored`
+    rows: Ints
+
+    def __getitem__(self, key: Any) -> Any:
+        down, across = key if isinstance(key, tuple) else (key, slice(None))
+        rows, slots = self.rows[down], self.slots[across]
+        if rows.ndim == slots.ndim == 1 and (isinstance(down, slice) or isinstance(across, slice)):
+            return PartialText(self.top[:, across], self.stored, slots, rows)
+        rows, columns = np.broadcast_arrays(rows, np.arange(len(self.slots))[across])
+        cells, on_top = np.asarray(self.stored[rows, slots], dtype=TEXT), rows < len(self.top)
+        cells[on_top] = self.top[rows[on_top], columns[on_top]]
+        return cells[()]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Texts:
+        return self[np.ix_(np.arange(len(self.rows)), np.arange(len(self.slots)))]
+
+    def __eq__(self, text: object) -> Any:
+        equal, on_top = (self.stored == text)[self.rows].take(self.slots, axis=1), self.rows < len(self.top)
+        equal[on_top] = self.top[self.rows[on_top]] == text
+        return equal
+
+    def __ne__(self, text: object) -> Any:
+        return ~(self == text)
+
+    def copy(self) -> Texts:
+        return np.asarray(self)
+
+
 Selection = Ints | Flags | Sequence[int] | slice
 
 
@@ -123,7 +157,7 @@ class Table:
         return self.header.row(0) if self.header else [""] * self.width
 
     def rows(self, rows: Selection) -> "Table":
-        rows = _as_slice(rows)
+        rows = as_slice(rows)
         cells = self.text[rows], self.numbers[rows], self.row_numbers[rows], self.column_numbers
         return Table(self.name, self.origin, *cells, self.header, self.request)  # quicker than `replace`
 
@@ -131,7 +165,7 @@ class Table:
         return self.rows(np.delete(np.arange(len(self)), rows)) if len(rows) else self
 
     def columns(self, columns: Selection) -> "Table":
-        columns = _as_slice(columns)
+        columns = as_slice(columns)
         return replace(
             self,
             text=self.text[:, columns],
@@ -279,10 +313,12 @@ class Table:
     def leave_out_all_but(self, used: Collection[int | None], faults: Faults) -> None:
         self.leave_out([column for column in range(self.width) if column not in used], faults)
 
-    def values(self, faults: Faults, *, required: bool = False, finite: bool = True) -> Floats:
+    def values(
+        self, faults: Faults, *, required: bool = False, finite: bool = True, copy: bool = True
+    ) -> Floats:
         """Every cell as a number, NaN where it is missing or at fault."""
         absent = np.isnan(self.numbers)
-        cells = np.argwhere(absent & (self.text != ""))
+        cells = np.argwhere(absent & (self.text != "") if absent.any() else absent[:0])
         spellings = self.text[cells[:, 0], cells[:, 1]].tolist()
         strange = np.array([text.casefold() not in MISSING for text in spellings], dtype=bool)
         cells = cells[strange]
@@ -297,15 +333,17 @@ class Table:
             absent[cells[:, 0], cells[:, 1]] = False
             self.report(faults, np.argwhere(absent), "a number is needed here.")
         infinite = np.isinf(self.numbers) & finite
+        if not infinite.any():
+            return self.numbers.copy() if copy else self.numbers
         self.report(faults, np.argwhere(infinite), f"'{{cell}}' is not finite. {advice}")
         return np.where(infinite, np.nan, self.numbers)
 
     def measurements(self, faults: Faults) -> Floats:
-        """`values`, among which a code for a missing value, such as -999, is a fault."""
-        values = self.values(faults)
+        """`values` with no copy. A code for a missing value, such as -999, is a fault."""
+        values = self.values(faults, copy=False)
         if (codes := missing_codes(values)).any():
             self.report(faults, np.argwhere(codes), CODE_FAULT)
-            values[codes] = np.nan
+            return np.where(codes, np.nan, values)
         return values
 
     def names(self, column: int, faults: Faults, what: str = "gene") -> list[str]:
@@ -316,7 +354,7 @@ class Table:
         return names
 
 
-def _as_slice(chosen: Selection) -> Selection:
+def as_slice(chosen: Selection) -> Selection:
     """Consecutive positions as a slice, which copies no cells."""
     if isinstance(chosen, slice) or len(chosen) < 2 or (at := np.asarray(chosen)).dtype == bool:
         return chosen

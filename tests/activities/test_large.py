@@ -55,6 +55,7 @@ def test_no_table_depends_on_the_blocks_the_threads_or_the_compiler(monkeypatch,
     network = genome.network[["regulator", "target"] + ["sign"] * signed]
     whole = grnfit.activity(network, genome.expression, workers=1)
     monkeypatch.setattr(profiles, "_BLOCK", 1_300)
+    monkeypatch.setattr(coexpression, "_FEWEST_SEARCHES", 3)
     monkeypatch.setattr(factor_model, "_MOST_INTERPRETED", 0)
     for name, table in grnfit.activity(network, genome.expression, workers=2).tables.items():
         pd.testing.assert_frame_equal(table, whole.tables[name], rtol=1e-4, atol=1e-6)

@@ -62,7 +62,7 @@ def _centred(experiment: Experiment, genes: slice) -> Packed:
 def _fit(profiles: Floats, regulons: Regulons, runner: Runner) -> WeightPosterior:
     targets, row = np.unique(regulons.target, return_inverse=True)
     first = np.searchsorted(regulons.regulator, np.arange(len(regulons.names) + 1))
-    standard = np.ascontiguousarray(profiles[targets], float) * profiles.shape[1] ** 0.5
+    standard = profiles[targets] * profiles.shape[1] ** 0.5
     links, swept = PriorEdges(first, row, regulons.known), partial(runner.report, "Fitting weights")
     return fit_weights(
         standard, links, _BELIEFS, constants.SWEEPS, lambda done: swept(done, constants.SWEEPS)

@@ -10,9 +10,16 @@ from grnfit.activities.constants import BLOCK_CORRELATION, MOST_DIRECTIONS, WHIT
 from grnfit.numerics import Floats, Ints
 from grnfit.tasks import Runner
 
-GENES_AT_ONCE = 500
+_MOST_GENES, _MOST_PAIRS = 500, 7_000_000  # of one task
+_FEWEST_SEARCHES = 1_000
 _MOST_EXACT = 1_500  # columns, beyond which only the leading directions are sought
 _SOUGHT, _ITERATIONS = 5 * MOST_DIRECTIONS // 4, 2
+
+
+def gene_parts(count: int, others: int) -> list[slice]:
+    """The genes of each task, where each gene is compared with so many `others`."""
+    step = int(np.clip(_MOST_PAIRS // others, 16, _MOST_GENES))
+    return [slice(first, min(first + step, count)) for first in range(0, count, step)]
 
 
 def whitened(values: Floats) -> Floats:
@@ -107,21 +114,28 @@ def blocks_of(profiles: Floats, runner: Runner) -> Ints:
     other's nearest, round after round, gives the usual tree without holding all the pairs.
     """
     means, size, label = profiles.copy(), np.ones(len(profiles)), np.arange(len(profiles))
-    nearest, closeness, growing, stale = label.copy(), np.zeros(label.size), label.copy(), label.copy()
-    while stale.size:
-        parts = np.split(np.searchsorted(growing, stale), range(GENES_AT_ONCE, stale.size, GENES_AT_ONCE))
+    nearest, closeness, growing = label.copy(), np.ones(label.size), label.copy()
+    is_known, sought = np.zeros(label.size, bool), growing
+    while sought.size:
+        parts = [np.searchsorted(growing, sought[part]) for part in gene_parts(sought.size, growing.size)]
         work = runner if len(parts) > 1 else runner.inline
         found = work.map("Grouping genes", partial(_nearest, means[growing]), parts)
-        best, closeness[stale] = map(np.concatenate, zip(*found, strict=True))
-        nearest[stale] = growing[best]
+        best, closeness[sought] = map(np.concatenate, zip(*found, strict=True))
+        nearest[sought], is_known[sought] = growing[best], True
         growing = growing[closeness[growing] >= BLOCK_CORRELATION]
         kept = growing[(nearest[nearest[growing]] == growing) & (growing < nearest[growing])]
+        kept = kept[is_known[kept] & is_known[nearest[kept]]]
         joined, renamed = nearest[kept], np.arange(label.size)
         size[kept] += size[joined]
         means[kept] += (size[joined] / size[kept])[:, None] * (means[joined] - means[kept])
         renamed[joined] = kept
         label, growing = renamed[label], np.setdiff1d(growing, joined)
-        stale = growing[np.isin(nearest[growing], np.append(kept, joined))]
+        is_known[np.isin(nearest, np.append(kept, joined))] = False
+        # Joining brings no cluster closer. Those that were far can wait, or would be sought again and again.
+        sought = growing[~is_known[growing]]
+        sought = sought[
+            np.argsort(-closeness[sought], kind="stable")[: max(sought.size // 10, _FEWEST_SEARCHES)]
+        ]
     return label
 
 

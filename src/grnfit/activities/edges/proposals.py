@@ -21,7 +21,7 @@ from grnfit.activities.constants import (
     OMITTED_SHARE,
     PROPOSALS,
 )
-from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, block_members, largest, unit_rows
+from grnfit.activities.edges.coexpression import Neighbours, block_members, gene_parts, largest, unit_rows
 from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
 from grnfit.numerics import Flags, Floats, Ints
@@ -84,20 +84,20 @@ def gather_evidence(
         *(unit, activity, unit_rows(activity).astype(np.float32), edges, loading, traits, float(acts.sum())),
         *(targets, of_targets, rest, block, block_members(block), members.astype(np.float32)),
     )
-    parts = runner.map("Comparing genes", partial(_of_genes, model), range(0, len(unit), GENES_AT_ONCE))
+    parts = runner.map("Comparing genes", partial(_of_genes, model), gene_parts(len(unit), targets.size))
     candidates, features, apart, correlation, *neighbours = map(np.concatenate, zip(*parts, strict=True))
     return Evidence(candidates, features, apart, correlation, Neighbours(*neighbours))
 
 
-def _of_genes(model: _Model, first: int) -> tuple[Ints, Floats, Floats, Floats, Ints, Floats]:
-    genes = np.arange(first, min(first + GENES_AT_ONCE, len(model.unit)))
+def _of_genes(model: _Model, part: slice) -> tuple[Ints, Floats, Floats, Floats, Ints, Floats]:
+    genes = np.arange(part.start, part.stop)
     correlation, leaning, size, share = _following(model, genes)
-    row = np.arange(*np.searchsorted(model.targets, [first, first + GENES_AT_ONCE]))
-    among, likeness = model.targets[row] - first, model.unit[genes] @ model.of_targets.T
+    row = np.arange(*np.searchsorted(model.targets, [part.start, part.stop]))
+    among, likeness = model.targets[row] - part.start, model.unit[genes] @ model.of_targets.T
     likeness[among, row] = 0.0
     near = Neighbours.among(likeness, NEIGHBOURS)
     # Most genes have no other gene of their block among their neighbours.
-    further = Neighbours(*(part[among] for part in near))
+    further = Neighbours(*(one[among] for one in near))
     again = (model.block[further.gene] == model.block[row, None]).any(axis=1)
     likeness = likeness[among[again]]
     likeness[model.blocks[model.block[row[again]]].nonzero()] = 0.0

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import fdtrc
 
 from grnfit.activities import constants
-from grnfit.activities.edges.coexpression import GENES_AT_ONCE, Neighbours, block_members
+from grnfit.activities.edges.coexpression import Neighbours, block_members, gene_parts
 from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
 from grnfit.expression.design import Experiment
@@ -98,7 +98,7 @@ def edge_support(
     """
     targets, row = np.unique(regulons.target, return_inverse=True)
     describe = partial(_features, _witnesses(response, block, near, targets, regulons), row, regulons)
-    parts = runner.map("Weighing edges", describe, range(0, targets.size, GENES_AT_ONCE))
+    parts = runner.map("Weighing edges", describe, gene_parts(targets.size, targets.size))
     edge, labels, features = map(np.concatenate, zip(*parts, strict=True))
     real, fold, score = edge >= 0, np.unique(labels, return_inverse=True)[1] % _FOLDS, np.zeros(edge.size)
     if real.all():  # every regulator has every target
@@ -142,10 +142,10 @@ def _witnesses(
     )
 
 
-def _features(given: _Witnesses, row: Ints, regulons: Regulons, first: int) -> tuple[np.ndarray, ...]:
+def _features(given: _Witnesses, row: Ints, regulons: Regulons, part: slice) -> tuple[np.ndarray, ...]:
     """The edges of some targets and their decoys (numbered -1), with the block and the evidence of each."""
-    part, edges = slice(first, first + GENES_AT_ONCE), row.size
-    own = np.flatnonzero((row >= first) & (row < first + GENES_AT_ONCE))
+    first, edges = part.start, row.size
+    own = np.flatnonzero((row >= first) & (row < part.stop))
     # A decoy has the target of one edge, and the regulator of another. Even steps through the edges
     # give each regulator its share of them with no random draw.
     count = np.clip(constants.MOST_DECOYS // edges, 1, constants.DECOYS_PER_EDGE) + 1

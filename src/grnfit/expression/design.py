@@ -144,7 +144,7 @@ class Experiment:
     @cached_property
     def _kept(self) -> list[Flags]:
         """Per condition, the samples that have any value."""
-        return [~np.isnan(series.values).all(axis=0) for series in self.data.conditions]
+        return [np.asarray(~np.isnan(series.values).all(axis=0)) for series in self.data.conditions]
 
     @cached_property
     def _samples(self) -> list[Group]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from grnfit.activities.constants import BLOCK_CORRELATION, MOST_DIRECTIONS, WHITENING_FLOOR
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Floats, Ints, Packed
 from grnfit.tasks import Runner
 
 _MOST_GENES, _MOST_PAIRS = 500, 7_000_000  # of one task
@@ -22,7 +22,7 @@ def gene_parts(count: int, others: int) -> list[slice]:
     return [slice(first, min(first + step, count)) for first in range(0, count, step)]
 
 
-def whitened(values: Floats) -> Floats:
+def whitened(values: Floats | Packed) -> Floats:
     """Rows of length 1, whose products are correlations, in directions along which the genome varies evenly.
 
     Growth and general stress move thousands of genes together, and would otherwise support any edge.
@@ -38,7 +38,7 @@ def whitened(values: Floats) -> Floats:
     return unit_rows(scaled @ (directions[:, kept] / np.sqrt(spread[kept] + floor))).astype(np.float32)
 
 
-def _in_leading_subspace(values: Floats, weight: Floats) -> Floats:
+def _in_leading_subspace(values: Floats | Packed, weight: Floats) -> Floats:
     """The rows' coordinates in the subspace along which they vary most, once each is given its `weight`.
 
     This is subspace iteration (Halko et al. 2011). It starts from the genes that vary most, with no seed.

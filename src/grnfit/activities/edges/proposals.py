@@ -24,7 +24,7 @@ from grnfit.activities.constants import (
 from grnfit.activities.edges.coexpression import Neighbours, block_members, gene_parts, largest, unit_rows
 from grnfit.activities.edges.logistic import log_odds
 from grnfit.activities.regulons import Regulons
-from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints, Packed
 from grnfit.numerics.factor_model import WeightPosterior
 from grnfit.tasks import Runner
 
@@ -51,7 +51,7 @@ class _Model:
 
     unit: Floats  # genes x directions, with rows of length 1
     activity: Floats  # regulators x directions
-    unit_activity: Floats  # with rows of length 1
+    unit_activity: Packed  # with rows of length 1
     edges: Regulons
     loading: Floats  # per edge
     # Of each regulon, and then of each edge's regulon without that edge: the sign that its weights lean to,

@@ -3,10 +3,9 @@
 The log2 production p is linear between knots, so the solution is exact. Arrays are genes x knots.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from grnfit.numerics import Floats, Ints
 
@@ -57,10 +56,10 @@ class Lag(NamedTuple):
         made = (1 - self.kept) * carried
         return made * (1 - self.earlier) + np.roll(made * self.earlier, -1, axis=1)
 
-    def by_production(self, dtype: DTypeLike = float) -> NDArray[Any]:
+    def by_production(self) -> Floats:
         """Genes x knots x knots."""
         knots, new = np.arange(self.kept.shape[1]), 1 - self.kept
-        made = np.zeros((len(new), knots.size, knots.size), dtype)
+        made = np.zeros((len(new), knots.size, knots.size))
         made[:, knots, knots] = new * (1 - self.earlier)
         made[:, knots, knots - 1] += new * self.earlier
         return self._carried(made)
@@ -70,7 +69,7 @@ class Lag(NamedTuple):
         return self._carried((made - self.kept * self.lifetimes)[..., None] / _LN2)
 
     def _carried(self, made: Floats) -> Floats:
-        kept, by_knot = self.kept.T.astype(made.dtype)[..., None], made.swapaxes(0, 1)
+        kept, by_knot = self.kept.T[..., None], made.swapaxes(0, 1)
         for knots in self.moving:
             by_knot[knots] += kept[knots] * by_knot[knots - 1]
         return made

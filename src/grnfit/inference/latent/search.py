@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from grnfit.inference.latent import constants
-from grnfit.inference.latent.problem import Batch, LatentProblem
+from grnfit.inference.latent.problem import Array, Batch, LatentProblem
 from grnfit.inference.latent.targets import LinearisedTargets, Targets, diagonals, times
 from grnfit.numerics import Floats, Ints, Packed
 from grnfit.tasks import Runner
@@ -125,18 +125,16 @@ class _Terms(NamedTuple):
     with_rate: Floats
     regulators: Ints  # those that act on the batch, by which the next two are
     gradient: Floats
-    damping: Packed
+    damping: Floats
     rate: Floats  # the typical log rate's gradient and information
     evidence: Floats
 
     @classmethod
     def of(cls, typical: float, fit: LinearisedTargets) -> "_Terms":
         targets, batch = fit.targets, fit.targets.batch
-        # Curvatures need no more than single precision, in which these products take a third of the time.
-        slopes, real = fit.lag.by_production(np.float32), batch.edges >= 0
-        pull, mixed = fit.pull - times(fit.weighted, fit.step), slopes.mT @ fit.weighted.astype(np.float32)
-        tied = mixed @ fit.covariance.astype(np.float32)
-        held = slopes.mT @ targets.precision.astype(np.float32) @ slopes
+        slopes, real = fit.lag.by_production(), batch.edges >= 0
+        pull, mixed = fit.pull - times(fit.weighted, fit.step), slopes.mT @ fit.weighted
+        tied, held = mixed @ fit.covariance, slopes.mT @ targets.precision @ slopes
         # A doubtful weight costs in proportion to its activity, which keeps noise out of the activities.
         regulators, owner = np.unique(batch.regulators[real], return_inverse=True)
         gradient = np.zeros((regulators.size, pull.shape[1]))
@@ -144,8 +142,8 @@ class _Terms(NamedTuple):
         doubt = diagonals(fit.covariance)[:, :-1][real], (owner, np.nonzero(real)[0])
         tie = (targets.variance[:, -1] > 0) / constants.RATE_SPREAD**2
         return cls(
-            held - tied @ mixed.mT,
-            fit.lag.adjoint(pull) - fit.rate_doubt(),
+            (held - tied @ mixed.mT).astype(np.float32),
+            times(slopes.mT, pull) - fit.rate_doubt(),
             tied[:, :, -1] * tie[:, None],
             regulators,
             gradient,
@@ -261,9 +259,9 @@ class ActivitySystem:
         return (squares + constants.CURVE_PRIOR_DF * usual) / (df + constants.CURVE_PRIOR_DF)
 
 
-def _summed(by_gene: sparse.sparray, information: Packed) -> Packed:
+def _summed(by_gene: sparse.sparray, information: Array) -> Array:
     """For each column, the genes' information times its entries."""
-    flat = by_gene.T.astype(np.float32) @ information.reshape(len(information), -1)
+    flat = by_gene.T.astype(information.dtype) @ information.reshape(len(information), -1)
     return flat.reshape(len(flat), *information.shape[1:])
 
 

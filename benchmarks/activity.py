@@ -1,18 +1,17 @@
 """`grnfit activity` on real and simulated data, beside decoupler.
 
-python -m benchmarks.activity [regulators] [shuffled] [bands] [size]
+python -m benchmarks.activity [regulators] [shuffled] [bands]
 """
 
 import logging
 import sys
-import tempfile
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 import grnfit
-from benchmarks.common import DATA, run_command
+from benchmarks.common import DATA
 from benchmarks.simulated_genome import random_genome
 from grnfit.expression.normalisation import at_equal_depth
 
@@ -116,30 +115,8 @@ def bands():
     )
 
 
-def size():
-    with tempfile.TemporaryDirectory() as folder:
-        example = min(
-            run_command("fit", "--example", "cold-shock", "-o", f"{folder}/{run}")[0] for run in "ab"
-        )
-        for samples, count in ((100, 50_000), (1_000, 50_000), (100, 500_000)):
-            times = np.arange(samples // 4) * 10.0
-            genome = random_genome(np.random.default_rng(0), 20_000, 1_000, count, 0.1, times, 4)
-            genome.network[[*EDGE, "sign"]].to_csv(f"{folder}/network.csv", index=False)
-            table = as_frame(genome.expression).set_axis(
-                [f"{time:g}min_rep{at % 4 + 1}" for at, time in enumerate(times.repeat(4))], axis=1
-            )
-            table.round(3).to_csv(f"{folder}/expression.csv", index_label="gene")
-            files = "--network", f"{folder}/network.csv", "--expression", f"{folder}/expression.csv"
-            seconds, megabytes = run_command("activity", *files, "-o", f"{folder}/{samples}-{count}")
-            print(
-                f"{samples} samples, {count:,} edges: {seconds:.0f} s, "
-                f"{seconds / example:.1f} examples, {megabytes:.0f} MB",
-                flush=True,
-            )
-
-
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = (regulators, shuffled, bands, size)
+    parts = (regulators, shuffled, bands)
     for part in (part for part in parts if part.__name__ in sys.argv or not sys.argv[1:]):
         part()

@@ -1,4 +1,4 @@
-"""Whole calls of `grnfit.fit` on one thread and on two, by the clock."""
+"""Whole calls of `grnfit.fit` and `grnfit.activity` on one thread and on two, by the clock."""
 
 import logging
 import time
@@ -13,6 +13,7 @@ from benchmarks.common import DB5
 from benchmarks.coverage import DENSE
 from benchmarks.real_calls import DATA_SETS
 from benchmarks.simulated import random_truth
+from benchmarks.simulated_genome import random_genome
 
 
 def table():
@@ -21,7 +22,10 @@ def table():
     truth = random_truth(random, 400)
     cyclic = partial(grnfit.fit, truth.network, truth.measure(random, DENSE, 0.1, 3), degradation=truth.rates)
     known, files = DATA_SETS["bsubtilis"]()
+    large = random_genome(random, 30_000, 1_000, 150_000, 0.3, np.arange(50.0), 4, unrelated=True)
+    prior = large.network[["regulator", "target", "sign"]]
     fits = {
+        "`activity`: 30,000 simulated genes, 200 samples": partial(grnfit.activity, prior, large.expression),
         "db5: many starts and refits": partial(grnfit.fit, DB5),
         "400 simulated genes in feedback loops, one series": cyclic,
         "*B. subtilis*: 4,961 edges, many series": partial(
@@ -34,11 +38,12 @@ def table():
     }
     rows = []
     for name, fit in fits.items():
-        objectives, seconds = {fit().objective}, []  # the first call may compile
+        results, seconds = [fit().edges], []  # the first call may compile
         for workers in (1, 2):
             began = time.perf_counter()
-            objectives.add(fit(workers=workers).objective)
+            found = fit(workers=workers)
             seconds.append(time.perf_counter() - began)
-        assert len(objectives) == 1, f"{name} depends on the number of threads"
+            results.append(found.edges)
+        assert all(map(results[0].equals, results)), f"{name} depends on the number of threads"
         rows.append((name, *seconds, seconds[0] / seconds[1]))
-    return pd.DataFrame(rows, columns=["Fit", "One thread, s", "Two, s", "Speed-up"])
+    return pd.DataFrame(rows, columns=["Work", "One thread, s", "Two, s", "Speed-up"])

@@ -74,7 +74,7 @@ def table():
             profiles.mask(np.random.default_rng(1).random(profiles.shape) < share).to_csv(path, index=False)
             what = f"15 genes, a file of 12,000 profiles, {share:.0%} missing"
             rows.append(timed(what, lambda: grnfit.sem.fit(model, path)))
-    return pd.DataFrame(rows, columns=["SemModel", "Seconds", "Chi-square", "semopy takes"])
+    return pd.DataFrame(rows, columns=["Model", "Seconds", "Chi-square", "semopy takes"])
 
 
 if __name__ == "__main__":

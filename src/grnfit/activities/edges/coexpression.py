@@ -13,7 +13,7 @@ from grnfit.tasks import Runner
 _MOST_GENES, _MOST_PAIRS = 500, 7_000_000  # of one task
 _FEWEST_SEARCHES = 1_000
 _MOST_EXACT = 1_500  # columns, beyond which only the leading directions are sought
-_SOUGHT, _ITERATIONS = 5 * MOST_DIRECTIONS // 4, 2
+_SOUGHT, _ITERATIONS = 5 * MOST_DIRECTIONS // 4, 4
 
 
 def gene_parts(count: int, others: int) -> list[slice]:

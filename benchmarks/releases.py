@@ -35,7 +35,8 @@ class Work(NamedTuple):
     of: str = ""
     kept_as: str = ""  # later work names this result as `of`
     compared: bool = False
-    cold: bool = False
+    cold: bool = False  # each run has an empty cache
+    large: bool = False  # earlier work has filled the cache, and one run must do
 
 
 def files(folder, **names):
@@ -95,8 +96,12 @@ def workloads(folder, tenfold):
         "`activity`, the example, with an empty cache": Work("activity", stress, compared=True, cold=True),
         "`activity`, mouse brain": Work("activity", brain, compared=True),
         "`activity`, dexamethasone": Work("activity", hormone, kept_as="hormone"),
-        "`activity`, 20,000 genes by 5,000 samples": Work("activity", simulated("wide"), compared=True),
-        "`activity`, 60,000 genes and 500,000 edges": Work("activity", simulated("tall"), compared=True),
+        "`activity`, 20,000 genes by 5,000 samples": Work(
+            "activity", simulated("wide"), compared=True, large=True
+        ),
+        "`activity`, 60,000 genes and 500,000 edges": Work(
+            "activity", simulated("tall"), compared=True, large=True
+        ),
         "`score`, the example": Work("score", stress),
         "`score`, macrophages": Work("score", cells),
         "`check`, *B. subtilis*": Work("check", bacillus),
@@ -115,7 +120,7 @@ def workloads(folder, tenfold):
         "`analyze next-experiment`, dexamethasone": Work("analyze.next_experiment", {}, "receptor"),
         "`prep`, the example": Work("prep", {"expression": stress["expression"], "scale": "log2-ratio"}),
         "`prep`, 6,000 genes by 200 samples": Work("prep", counts),
-        "`loops scan`, the example": Work("loops.scan", {role: cold[role] for role in yeast}),
+        "`loops scan`, the example": Work("loops.scan", example("feed-forward", "expression")),
         "`loops scan`, 2,853 yeast loops": Work("loops.scan", yeast),
         "`sem discover`, the example": Work("sem.discover", example("gal", "cov") | {"n": 4013}),
     }
@@ -146,10 +151,11 @@ class Version:
         """The command's CPU seconds, seconds and megabytes, and the CPU seconds of the call."""
         work = work._replace(of=work.of and str(self.folder / work.of))
         is_file = work.function in ("score", "simulate")
-        output = self.folder / (work.kept_as or ("output.csv" if is_file else "output"))
+        output = self.folder / (work.kept_as or (f"{work.function}.csv" if is_file else "output"))
+        if not (work.cold or work.large):
+            self.run(work, "grnfit", *command_line(work, output))  # which may compile
         runs = [self.run(work, "grnfit", *command_line(work, output))]
-        if (is_brief := runs[0].cpu_seconds < BRIEF) or ("Compiling" in runs[0].output and not work.cold):
-            runs = [self.run(work, "grnfit", *command_line(work, output))]
+        is_brief = runs[0].cpu_seconds < BRIEF
         runs += [self.run(work, "grnfit", *command_line(work, output)) for _ in range(2 * is_brief)]
         shutil.rmtree(self.folder / "output", ignore_errors=True)
         call = [work.function, [work.of] * bool(work.of), work.options, 1 if work.cold else 1 + is_brief]

@@ -10,7 +10,7 @@ from scipy import stats
 
 from grnfit import Condition, Expression
 from grnfit.expression.noise import variance_prior
-from grnfit.expression.normalisation import choose_baseline, log_transform, subtract_baselines
+from grnfit.expression.normalisation import log_ratios, log_transform
 from grnfit.expression.statistics import any_change, significance_counts, time_statistics
 
 TIMES = np.repeat([0.0, 10, 30, 120], [3, 7, 6, 4])
@@ -50,7 +50,7 @@ def test_ratios_get_scipys_one_sample_test(seed):
         assert_allclose(at_time["q"], stats.false_discovery_control(at_time["p"]))
 
 
-@pytest.mark.parametrize("form", [lambda levels: levels, subtract_baselines])
+@pytest.mark.parametrize("form", [lambda levels: levels, log_ratios])
 def test_levels_and_their_ratios_get_scipys_two_sample_test_and_anova(form):
     values = with_gaps(1) + 8
     data = form(course(values, "log2"))
@@ -83,9 +83,7 @@ def test_a_mutant_is_tested_against_the_wild_types_start():
     wild, mutant = with_gaps(3), with_gaps(4)
     data = course(wild, "log2")
     data = replace(data, conditions=(*data.conditions, Condition("ko", TIMES, mutant, ("g0",))))
-    table = time_statistics(subtract_baselines(choose_baseline(data, "wild-type"))).query(
-        "condition == 'ko' and time == 0"
-    )
+    table = time_statistics(log_ratios(data, "wild-type")).query("condition == 'ko' and time == 0")
     expected = stats.ttest_ind(mutant[:, :3], wild[:, :3], axis=1, nan_policy="omit").pvalue
     assert_allclose(table["p"], expected)
 
@@ -110,7 +108,7 @@ def test_p_values_are_uniform_on_simulated_null_data(kind):
         "ratios": course(values),
         "equal variances": course(random.normal(size=values.shape)),
         "levels": course(values + 9, "log2"),
-        "subtracted": subtract_baselines(course(values + 9, "log2")),
+        "subtracted": log_ratios(course(values + 9, "log2")),
         "lone start": course(values[:, 2:] + 9, "log2", TIMES[2:]),
     }[kind]
     by_time = time_statistics(data).query("time == 120")

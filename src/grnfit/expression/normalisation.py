@@ -192,6 +192,11 @@ def choose_baseline(expression: Expression, baseline: str | None, stated: Collec
     return replace(expression, conditions=tuple(conditions))
 
 
+def log_ratios(levels: Expression, baseline: str | None = None) -> Expression:
+    """Log2 levels as ratios to time 0. With mutants, `baseline` says whose: "own" or "wild-type"."""
+    return subtract_baselines(choose_baseline(levels, baseline))
+
+
 def subtract_baselines(expression: Expression) -> Expression:
     """Log2 levels, less each gene's mean at time 0. A mutant's baseline must have been chosen."""
     if expression.scale.relative or not expression.scale.logged:

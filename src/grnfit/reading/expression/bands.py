@@ -35,7 +35,7 @@ class _Compressed(NamedTuple):
 
 
 @dataclass(eq=False)
-class Band:
+class RowBand:
     """Consecutive rows, read when they are needed. A pickle holds the values, so a worker needs no file."""
 
     name: str
@@ -80,13 +80,13 @@ class Bands:
         self.at_once = _AT_ONCE // self._merged
 
     @cached_property
-    def each(self) -> list[Band]:
+    def each(self) -> list[RowBand]:
         """Where they are cut depends on the matrix alone, and so no sum depends on the workers."""
         with _reading(self.name):
             sizes = np.maximum(self._row_sizes(), BAND // _MOST_ROWS)
         starts = np.unique(sizes.cumsum() // (self._merged * BAND), return_index=True)[1].tolist()
         cuts = pairwise([*starts, sizes.size])
-        return [Band(self.name, slice(*ends), self._stored.shape[1], self) for ends in cuts]
+        return [RowBand(self.name, slice(*ends), self._stored.shape[1], self) for ends in cuts]
 
     def read(self, rows: slice) -> Any:
         """As an array, or in compressed rows."""

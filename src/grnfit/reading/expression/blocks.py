@@ -10,7 +10,7 @@ from scipy import sparse
 
 from grnfit.errors import InputError
 from grnfit.numerics import Flags, Floats, Ints
-from grnfit.reading.expression.bands import Band, Bands, Block
+from grnfit.reading.expression.bands import Bands, Block, RowBand
 from grnfit.reading.tables.missing_codes import CODE_FAULT, code_like, is_outlying
 from grnfit.tasks import SERIAL, Runner
 
@@ -30,7 +30,7 @@ class ValueSummary(NamedTuple):
     row_sums: Floats
 
 
-class Moments(NamedTuple):
+class GeneMoments(NamedTuple):
     """What each gene's mean and variance follow from, and which samples have something to add to them."""
 
     sums: Floats
@@ -97,13 +97,13 @@ class BlockMatrix:
         return ValueSummary(least, largest, all(whole), sum(stored), sum(negative), row_sums)
 
     @cached_property
-    def moments(self) -> Moments:
+    def moments(self) -> GeneMoments:
         """It takes one pass."""
         by_gene, by_row = np.zeros((4, len(self.genes))), np.zeros((2, len(self.samples)), dtype=bool)
         for rows, (sums, flags) in self.map("Averaging the genes", partial(_moments, len(self.genes))):
             by_gene += sums
             by_row[:, rows] = flags
-        return Moments(*by_gene, *by_row)
+        return GeneMoments(*by_gene, *by_row)
 
     def positive_quantile(self, share: float) -> float:
         """NumPy's quantile of the positive values, by radix selection: such floats sort as their bits do."""
@@ -132,7 +132,7 @@ def row_sums(block: sparse.csr_array, data: np.ndarray) -> Floats:
     return sums
 
 
-def _blocks(steps: tuple[Step, ...], band: Band) -> Iterator[Block]:
+def _blocks(steps: tuple[Step, ...], band: RowBand) -> Iterator[Block]:
     for rows, block in band:
         for step in steps:
             block = step(rows, block)
@@ -140,7 +140,7 @@ def _blocks(steps: tuple[Step, ...], band: Band) -> Iterator[Block]:
 
 
 def _on_blocks(
-    function: Callable[[Iterable[Block]], Outcome], steps: tuple[Step, ...], band: Band
+    function: Callable[[Iterable[Block]], Outcome], steps: tuple[Step, ...], band: RowBand
 ) -> Outcome:
     return function(_blocks(steps, band))
 
@@ -167,7 +167,7 @@ def _summarise(blocks: Iterable[Block]) -> tuple[ValueSummary, dict[float, tuple
 
 
 def _moments(width: int, blocks: Iterable[Block]) -> tuple[Floats, Flags]:
-    """The fields of `Moments`: those per gene, and those per row."""
+    """The fields of `GeneMoments`: those per gene, and those per row."""
     by_gene, by_row = np.zeros((4, width)), []
     for _, block in blocks:
         ones, gaps = np.ones(block.shape[0]), np.isnan(block.data)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -119,4 +120,6 @@ def main() -> None:
     # and again at exit, took a fifth of a small fit's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # An idle thread of OpenBLAS would spin for long before it sleeps. This is log2 of the cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     app(prog_name="grnfit")

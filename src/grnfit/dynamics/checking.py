@@ -38,7 +38,7 @@ from grnfit.writing.folders import new_file
 _FAR_FROM_ZERO = 0.5  # log2 units, and beyond three standard errors
 _TOO_SLOW, _TOO_FAST = 0.2, 10.0  # lifetimes in the whole course, and in its shortest step
 _LEAST_LOSS = 1.0  # log2 units by which a deleted gene must be down
-_MOST_CONDITIONS = 20
+_MOST_CONDITIONS, _MOST_TIMES = 20, 8
 
 
 def data_questions(data: Expression) -> list[str]:
@@ -211,8 +211,12 @@ def write_samples(
 
 
 def _described(condition: Condition, unit: str | None) -> str:
-    times = listing(f"{time:g}" for time in np.unique(condition.times))
-    parts = [f"{len(condition.times):,} samples at {f'{times} {unit}' if unit else f'times {times}'}"]
+    times = [f"{time:g}" for time in np.unique(condition.times)]
+    if len(times) > _MOST_TIMES:
+        when = f"{len(times):,} times, {times[0]} to {times[-1]} {unit or ''}".rstrip()
+    else:
+        when = f"{', '.join(times)} {unit}" if unit else f"times {', '.join(times)}"
+    parts = [f"{len(condition.times):,} samples at {when}"]
     if np.isinf(condition.times).all():
         parts = [f"{plural(len(condition.times), 'sample')} at steady state"]
     if condition.stimulus:

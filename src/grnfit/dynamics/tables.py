@@ -194,9 +194,13 @@ def curve_table(fit: Estimate, label: str, bands: Mapping[str, Band]) -> pd.Data
 
 def trajectory_table(fit: Estimate) -> pd.DataFrame:
     def curves(series: Condition) -> Band:
-        if isinstance(fit, Fit) and fit.simulation_times:
-            return band(fit, Scenario.of(series), curve_times(fit))
-        return fitted_band(fit, series)
+        if not (isinstance(fit, Fit) and fit.simulation_times):
+            return fitted_band(fit, series)
+        times, dense = curve_times(fit), dense_times(fit, [series])
+        if not np.isin(times, dense).all():
+            return band(fit, Scenario.of(series), times)
+        found, at = fitted_band(fit, series), np.searchsorted(dense, times)  # which the report needs too
+        return Band(times, found.value[:, at], found.lower[:, at], found.upper[:, at])
 
     table = curve_table(
         fit, "condition", {series.name: curves(series) for series in fit.expression.conditions}

@@ -1,17 +1,18 @@
 """Symmetric matrices with a dense core and small leaf blocks that couple only to the core.
 
-A row holds its own_row in the core's columns, followed by those within its own leaf block. `block_start`
+A row holds its entries in the core's columns, followed by those within its own leaf block. `block_start`
 gives the first row of each leaf block and ends with the number of rows, so its first entry is the size of
 the core. With no leaves this is a plain dense matrix. Only the lower triangle is read.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.numerics import Floats, Ints
+from grnfit.numerics import Flags, Floats, Ints
 from grnfit.numerics.blas import add_gram, cholesky
-from grnfit.numerics.compiler import inlined, kernel, routine
+from grnfit.numerics.compiler import inlined, kernel, routine, template
 from grnfit.numerics.quads import multiply_add, quad, spread, total
 
 
@@ -104,6 +105,60 @@ def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, v
             for earlier in range(first, row):
                 vector[earlier] -= factor[row, core + earlier - first] * vector[row]
     return True
+
+
+class Reordering(NamedTuple):
+    """The same matrix with a smaller core, whose lone rows have each become a leaf block."""
+
+    order: Ints  # the former rows: those that stay in the core, the lone ones, and then the leaves
+    former_core: int
+    block_start: Ints
+    diagonal: Floats  # in the new order, as is the next
+    vector: Floats
+
+
+@template
+def new_reordering(block_start: Ints, lone: Flags) -> Reordering:
+    """`lone` marks rows of the core that are coupled neither to one another nor to a leaf."""
+    former = core = block_start[0]
+    for row in range(former):
+        core -= lone[row]
+    order, starts = np.zeros(lone.size, np.int64), np.zeros(former - core + block_start.size, np.int64)
+    moved = 0
+    for row in range(lone.size):
+        if lone[row]:
+            order[core + moved], starts[moved] = row, core + moved
+            moved += 1
+        else:
+            order[row - moved * (row < former)] = row
+    for block in range(block_start.size):
+        starts[moved + block] = block_start[block]
+    return Reordering(order, former, starts, np.zeros(lone.size), np.zeros(lone.size))
+
+
+@inlined
+def solve_reordered(
+    matrix: Floats, new: Reordering, diagonal: Floats, factor: Floats, vector: Floats
+) -> bool:
+    """`solve`, for less: its work grows with the cube of the core."""
+    order, former, core = new.order, new.former_core, new.block_start[0]
+    for row in range(vector.size):
+        new.diagonal[row], new.vector[row] = diagonal[order[row]], vector[order[row]]
+    if core < former:
+        for row in range(vector.size):
+            source = order[row]
+            for column in range(min(core, row + 1)):
+                factor[row, column] = matrix[max(source, order[column]), min(source, order[column])]
+            if row >= former:
+                for column in range(matrix.shape[1] - former):
+                    factor[row, core + column] = matrix[row, former + column]
+            elif row >= core:
+                factor[row, core] = matrix[source, source]
+        matrix = factor
+    solved = solve(matrix, new.block_start, new.diagonal, factor, new.vector)
+    for row in range(vector.size):
+        vector[order[row]] = new.vector[row]
+    return solved
 
 
 @routine

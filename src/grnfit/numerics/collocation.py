@@ -155,19 +155,29 @@ def _sweep(
 ) -> None:
     source, solution = sides
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
+        # Read once: the compiler cannot know that writing the solution leaves these alone.
+        edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
+        rows = _row(inverse, gene, 0), _row(inverse, gene, 1), _row(inverse, gene, 2), _row(inverse, gene, 3)
         for column in entries(columns):
             a, b, c, d = block_at(source, gene, column)
-            for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
+            for edge in edges:
                 if wiring.regulator[edge] != gene:
                     above = block_at(solution, wiring.regulator[edge], column)
                     a = multiply_add(slope[edge, 0], above[0], a)
                     b = multiply_add(slope[edge, 1], above[1], b)
                     c = multiply_add(slope[edge, 2], above[2], c)
                     d = multiply_add(slope[edge, 3], above[3], d)
-            for node in range(NODES):
-                early = multiply_add(a, inverse[gene, 0, node], b * inverse[gene, 1, node])
-                late = multiply_add(c, inverse[gene, 2, node], d * inverse[gene, 3, node])
-                put(solution, early + late, gene, node, column)
+            put(solution, combine((a, b, c, d), rows[0]), gene, 0, column)
+            put(solution, combine((a, b, c, d), rows[1]), gene, 1, column)
+            put(solution, combine((a, b, c, d), rows[2]), gene, 2, column)
+            put(solution, combine((a, b, c, d), rows[3]), gene, 3, column)
+
+
+@inlined
+def _row(inverse: Floats, gene: int, node: int) -> Quad:
+    return quad_of(
+        inverse[gene, 0, node], inverse[gene, 1, node], inverse[gene, 2, node], inverse[gene, 3, node]
+    )
 
 
 @routine

@@ -21,7 +21,7 @@ class SearchSpace(NamedTuple):
     upper: Floats
     typical: Floats  # a typical change, so that damping does not depend on units
     relative: Flags  # a typical change is the unknown's own size, where that is larger
-    layout: Ints  # the structure of the normal matrix, for its solver
+    layout: Any  # the structure of the normal matrix, for its solver
     diagonal_column: Ints  # where each row of the normal matrix keeps its diagonal entry
     matrix_columns: int
 

@@ -140,7 +140,9 @@ def _solve_levels(
     for iteration in range(_MOST_ITERATIONS):
         nonlinear, change = in_loop, 0.0
         for gene in genes:
-            residual, regulates_itself = _linearise(wiring, setting, drive, level[gene], step, scratch, gene)
+            residual, regulates_itself = _linearise(
+                wiring, setting, drive, level[gene], step, scratch, gene, iteration == 0
+            )
             nonlinear |= regulates_itself
             if whole_loop:
                 for node in range(NODES):
@@ -178,6 +180,7 @@ def _linearise(
     step: float,
     scratch: StepArrays,
     gene: int,
+    new_step: bool,
 ) -> tuple[Quad, bool]:
     """Write the inverse of a gene's block. Returns its Newton residual, and whether it regulates itself."""
     nodes, inverse = scratch.nodes, scratch.factors.inverse
@@ -191,7 +194,8 @@ def _linearise(
     for edge in range(wiring.edge_start[gene], wiring.edge_start[gene + 1]):
         if wiring.regulator[edge] == gene:
             loss, regulates_itself = decay - quad(nodes.slope, edge), True
-    invert_block(step, loss, inverse, gene)
+    if new_step or regulates_itself:  # otherwise the block has not changed
+        invert_block(step, loss, inverse, gene)
     return made - (decay * levels + slopes_of(levels - start) * (1.0 / step)), regulates_itself
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grnfit.numerics import Floats, Ints
-from grnfit.numerics.arrowhead import dot, quadratic_form, solve
+from grnfit.numerics.arrowhead import Reordering, dot, new_reordering, quadratic_form, solve_reordered
 from grnfit.numerics.compiler import entries, inlined, kernel, routine, template
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import SearchSpace, Solution, Stopping, levenberg_marquardt
@@ -63,8 +63,30 @@ def minimise(target: TrajectoryProblem, space: SearchSpace, start: Floats, stopp
     values, stretch = np.zeros(wiring.column.size), np.zeros(wiring.column.size)
     residual, jacobian = np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns))
     scratch = new_scratch(wiring, wiring.columns)
+    # A baseline moves only its own gene's residuals, and no two move the same.
+    lone = np.zeros(start.size, np.bool_)
+    for condition in range(schedule.grid_start.size - 1):
+        for gene in range(wiring.core_genes):
+            unknown = schedule.unknown[condition, gene_slot(wiring, gene, BASELINE)]
+            if unknown >= 0:
+                lone[unknown] = True
+    lower, upper, typical, relative, layout, diagonal_column, columns = space
+    both = layout, new_reordering(layout, lone)
+    reordered = SearchSpace(lower, upper, typical, relative, both, diagonal_column, columns)
     problem = target, _Workspace(values, stretch, residual, jacobian, scratch, new_buffer(wiring))
-    return levenberg_marquardt(_linearise, solve, quadratic_form, problem, space, start, stopping)
+    return levenberg_marquardt(_linearise, _solve, _quadratic_form, problem, reordered, start, stopping)
+
+
+@inlined
+def _solve(
+    matrix: Floats, layout: tuple[Ints, Reordering], diagonal: Floats, factor: Floats, vector: Floats
+) -> bool:
+    return solve_reordered(matrix, layout[1], diagonal, factor, vector)
+
+
+@inlined
+def _quadratic_form(matrix: Floats, layout: tuple[Ints, Reordering], vector: Floats) -> float:
+    return quadratic_form(matrix, layout[0], vector)
 
 
 @template

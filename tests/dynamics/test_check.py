@@ -111,3 +111,9 @@ def test_a_name_like_a_formula_survives_our_own_files(check, command):
     again = grnfit.check("out/edges.csv", "out/trajectories.csv")
     assert again.network.edges == (("=1+1", "B"), ("B", "C"))
     assert grnfit.read_expression("out/trajectories.csv").genes == ("=1+1", "B", "C")
+
+
+def test_many_times_are_given_as_a_range(check):
+    rows = "".join(f"{gene},0{',1' * 9}\n" for gene in "ABC")
+    done = check("--expression wt.csv", wt=f"gene,{','.join(f'{time} min' for time in range(10))}\n{rows}")
+    assert "wt: 10 samples at 10 times, 0 to 9 minutes" in done.stdout

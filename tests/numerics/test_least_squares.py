@@ -9,11 +9,13 @@ from scipy.optimize import least_squares
 from benchmarks.simulated import random_truth
 from grnfit import Parameter
 from grnfit.expression.study import Study
-from grnfit.inference.cost import build_cost
+from grnfit.inference.cost import Tolerances, build_cost
 from grnfit.inference.laplace import LaplaceCovariance
 from grnfit.inference.posing import pose
 from grnfit.inference.search import local_fit
 from grnfit.numerics.arrowhead import cholesky_factor
+from grnfit.numerics.integrator import FINE
+from grnfit.numerics.least_squares import Stopping
 
 seeds = st.integers(0, 10**6)
 
@@ -71,6 +73,30 @@ def test_scipy_cannot_improve_a_bounded_minimum(seed):
     assert found.converged
     assert np.isin(found.point, [-0.4, 0.6]).any()
     assert found.objective - cost.constant == pytest.approx(2 * theirs.cost, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_with_baselines_solves_the_dense_normal_equations(seed):
+    random = np.random.default_rng(seed)
+    truth = random_truth(random, 7, 1.3)
+    data = truth.measure(random, np.array([10.0, 30, 60]), 0.2, replicates=2, knockouts=["G1", "G2"])
+    problem = pose(Study(truth.network, data, tuple(truth.settings())))
+    core = problem.system.block_start[0]
+    assert (problem.system.unknown_table.kind[:core] == "baseline").any()
+    cost = build_cost(problem, 0.5)
+    start = local_fit(cost, problem.to_point(problem.table.value)).point
+    start = start + 1e-3 * random.normal(size=start.size)
+    undamped = Tolerances(FINE, Stopping(0.0, 1, initial_damping=1e-12))
+    newton = LaplaceCovariance.at(cost, start).solve(cost.at(start).gradient[None])[0]
+    assert_allclose(cost.minimise(start, undamped).point - start, -newton, atol=1e-8)
+
+
+@given(seeds)
+def test_the_cost_is_the_same_without_sensitivities(seed):
+    problem = simulated_problem(seed, "standard", size=2 + seed % 5)
+    cost, point = build_cost(problem, 0.5), problem.to_point(problem.table.value)
+    terms = residuals(problem, cost, point)
+    assert cost.rough_value(point) == pytest.approx(terms @ terms, rel=1e-3)
 
 
 def test_a_large_matrix_that_is_not_positive_has_no_factor():

@@ -96,11 +96,13 @@ class Cost:
         """The cost at a point, with its gradient and normal matrix."""
         return self.minimise(point, _EVALUATE)
 
-    def value_at(self, point: Point) -> float:
-        """The cost alone. With no columns, the kernel finds no sensitivities."""
+    def rough_value(self, point: Point) -> float:
+        """The cost alone, with long steps. With no columns, the kernel finds no sensitivities."""
         wiring = self.target.wiring
         wiring = wiring._replace(columns=0, core_columns=0, column=np.full(wiring.column.size, -1))
-        return replace(self, target=self.target._replace(wiring=wiring)).at(point).cost
+        return (
+            replace(self, target=self.target._replace(wiring=wiring)).minimise(point, EXPLORE.at_most(0)).cost
+        )
 
     def with_prior_precision(self, precision: Floats) -> Self:
         return replace(

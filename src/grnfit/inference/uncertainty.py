@@ -314,7 +314,7 @@ def _refit(
     copy = cost.with_means(means, penalty.mean + penalty.precision**-0.5 * deviates)
     if inputs:
         copy = with_other_curves(copy, inputs, random, noise_scale)
-    start = min(minima, key=copy.value_at) if len(minima) > 1 else minima[0]
+    start = min(minima, key=copy.rough_value) if len(minima) > 1 else minima[0]
     # The cost is about the number of its terms.
     tolerance = NEGLIGIBLE_GAIN / (np.count_nonzero(data.weight) + penalty.mean.size)
     return copy.minimise(start, replace(NEARBY, stopping=NEARBY.stopping._replace(tolerance=tolerance))).point

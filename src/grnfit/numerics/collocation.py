@@ -153,24 +153,31 @@ def invert(matrix: Floats, size: int) -> None:
 def _sweep(
     wiring: Wiring, slope: Floats, inverse: Floats, sides: RightSides, group: int, columns: Ints
 ) -> None:
-    source, solution = sides
     for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):
-        # Read once: the compiler cannot know that writing the solution leaves these alone.
-        edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
-        rows = _row(inverse, gene, 0), _row(inverse, gene, 1), _row(inverse, gene, 2), _row(inverse, gene, 3)
-        for column in entries(columns):
-            a, b, c, d = block_at(source, gene, column)
-            for edge in edges:
-                if wiring.regulator[edge] != gene:
-                    above = block_at(solution, wiring.regulator[edge], column)
-                    a = multiply_add(slope[edge, 0], above[0], a)
-                    b = multiply_add(slope[edge, 1], above[1], b)
-                    c = multiply_add(slope[edge, 2], above[2], c)
-                    d = multiply_add(slope[edge, 3], above[3], d)
-            put(solution, combine((a, b, c, d), rows[0]), gene, 0, column)
-            put(solution, combine((a, b, c, d), rows[1]), gene, 1, column)
-            put(solution, combine((a, b, c, d), rows[2]), gene, 2, column)
-            put(solution, combine((a, b, c, d), rows[3]), gene, 3, column)
+        _solve_gene(wiring, slope, inverse, sides, gene, columns)
+
+
+@inlined
+def _solve_gene(
+    wiring: Wiring, slope: Floats, inverse: Floats, sides: RightSides, gene: int, columns: Ints
+) -> None:
+    source, solution = sides
+    # Read once: the compiler cannot know that writing the solution leaves these alone.
+    edges = range(wiring.edge_start[gene], wiring.edge_start[gene + 1])
+    rows = _row(inverse, gene, 0), _row(inverse, gene, 1), _row(inverse, gene, 2), _row(inverse, gene, 3)
+    for column in entries(columns):
+        a, b, c, d = block_at(source, gene, column)
+        for edge in edges:
+            if wiring.regulator[edge] != gene:
+                above = block_at(solution, wiring.regulator[edge], column)
+                a = multiply_add(slope[edge, 0], above[0], a)
+                b = multiply_add(slope[edge, 1], above[1], b)
+                c = multiply_add(slope[edge, 2], above[2], c)
+                d = multiply_add(slope[edge, 3], above[3], d)
+        put(solution, combine((a, b, c, d), rows[0]), gene, 0, column)
+        put(solution, combine((a, b, c, d), rows[1]), gene, 1, column)
+        put(solution, combine((a, b, c, d), rows[2]), gene, 2, column)
+        put(solution, combine((a, b, c, d), rows[3]), gene, 3, column)
 
 
 @inlined
@@ -213,7 +220,8 @@ def solve_group(
     """Solve the linearised equations of one group, given the solution for the groups before it."""
     if wiring.torn_start[group + 1] > wiring.torn_start[group]:
         _solve_torn_genes(wiring, slope, factors, sides, group, columns)
-    _sweep(wiring, slope, factors.inverse, sides, group, columns)
+    for gene in range(wiring.group_start[group], wiring.group_start[group + 1]):  # a sweep, with no call
+        _solve_gene(wiring, slope, factors.inverse, sides, gene, columns)
 
 
 @routine

@@ -92,8 +92,15 @@ def design_for_strain(
         ]
         # A level that is never reached tells nothing.
         slopes.append(np.where(np.isfinite(scaled), scaled, 0.0).transpose(1, 0, 2))
-    return choose_times(
-        np.array(slopes) @ posteriors.root[:, None], posteriors.root[:, posteriors.wanted], samples
+    readings = _product(np.array(slopes), posteriors.root)
+    return choose_times(readings, posteriors.root[:, posteriors.wanted], samples)
+
+
+def _product(readings: Floats, matrices: Floats) -> Floats:
+    """Each draw's readings times its matrix, as one product for all of the times."""
+    draws, times, genes, size = readings.shape
+    return (readings.reshape(draws, times * genes, size) @ matrices).reshape(
+        draws, times, genes, matrices.shape[2]
     )
 
 
@@ -106,7 +113,7 @@ def choose_times(readings: Floats, wanted: Floats, samples: int) -> SamplingDesi
     # An unstable draw's readings grow without bound, and their own noise would be lost to rounding.
     readings = readings / np.maximum(np.abs(readings).max(axis=3, keepdims=True) / _SHARPEST, 1.0)
     own = readings @ _transposed(readings) + np.eye(readings.shape[2])
-    shared = readings @ _transposed(wanted)[:, None]
+    shared = _product(readings, _transposed(wanted))
     chosen: list[int] = []
     explained: list[Floats] = []  # each reading's covariance with what an earlier sample newly told
     removed, alone = np.zeros(wanted.shape[1]), np.zeros(0)
@@ -121,7 +128,7 @@ def choose_times(readings: Floats, wanted: Floats, samples: int) -> SamplingDesi
         removed += gains[best]
         if len(chosen) == min(samples, totals.size):
             return SamplingDesign(chosen, removed, alone)
-        cross = readings @ _transposed(readings[:, [best]])
+        cross = _product(readings, _transposed(readings[:, best]))
         for earlier in explained:
             cross -= earlier @ _transposed(earlier[:, [best]])
         explained.append(latest := cross @ _transposed(whiten[:, [best]]))

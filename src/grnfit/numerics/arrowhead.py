@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grnfit.numerics import Flags, Floats, Ints
+from grnfit.numerics import Floats, Ints
 from grnfit.numerics.blas import add_gram, cholesky
 from grnfit.numerics.compiler import inlined, kernel, routine, template
 from grnfit.numerics.quads import multiply_add, quad, spread, total
@@ -77,11 +77,17 @@ def factorise(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Float
     return cholesky(factor, core)
 
 
-@routine
+@template
 def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, vector: Floats) -> bool:
     """Replace `vector` by (matrix + diagonal)^-1 vector, with `factor` as scratch space."""
-    if not factorise(matrix, block_start, diagonal, factor):
-        return False
+    positive = factorise(matrix, block_start, diagonal, factor)
+    if positive:
+        _substitute(factor, block_start, vector)
+    return positive
+
+
+@routine
+def _substitute(factor: Floats, block_start: Ints, vector: Floats) -> None:
     core = block_start[0]
     for block in range(block_start.size - 1):
         first = block_start[block]
@@ -104,7 +110,6 @@ def solve(matrix: Floats, block_start: Ints, diagonal: Floats, factor: Floats, v
             vector[row] = (vector[row] - dot(factor[row], vector, core)) / factor[row, core + row - first]
             for earlier in range(first, row):
                 vector[earlier] -= factor[row, core + earlier - first] * vector[row]
-    return True
 
 
 class Reordering(NamedTuple):
@@ -117,9 +122,9 @@ class Reordering(NamedTuple):
     vector: Floats
 
 
-@template
-def new_reordering(block_start: Ints, lone: Flags) -> Reordering:
-    """`lone` marks rows of the core that are coupled neither to one another nor to a leaf."""
+@routine
+def new_reordering(block_start: Ints, lone: Ints) -> Reordering:
+    """`lone` is 1 for rows of the core that are coupled neither to one another nor to a leaf."""
     former = core = block_start[0]
     for row in range(former):
         core -= lone[row]
@@ -136,29 +141,39 @@ def new_reordering(block_start: Ints, lone: Flags) -> Reordering:
     return Reordering(order, former, starts, np.zeros(lone.size), np.zeros(lone.size))
 
 
-@inlined
+@template
 def solve_reordered(
     matrix: Floats, new: Reordering, diagonal: Floats, factor: Floats, vector: Floats
 ) -> bool:
     """`solve`, for less: its work grows with the cube of the core."""
+    source = factor if _reorder(matrix, new, diagonal, factor, vector) else matrix
+    solved = solve(source, new.block_start, new.diagonal, factor, new.vector)
+    _put_back(new, vector)
+    return solved
+
+
+@routine
+def _reorder(matrix: Floats, new: Reordering, diagonal: Floats, into: Floats, vector: Floats) -> bool:
+    """Returns whether any row moves. If none does, the matrix is not copied."""
     order, former, core = new.order, new.former_core, new.block_start[0]
     for row in range(vector.size):
         new.diagonal[row], new.vector[row] = diagonal[order[row]], vector[order[row]]
-    if core < former:
-        for row in range(vector.size):
-            source = order[row]
-            for column in range(min(core, row + 1)):
-                factor[row, column] = matrix[max(source, order[column]), min(source, order[column])]
-            if row >= former:
-                for column in range(matrix.shape[1] - former):
-                    factor[row, core + column] = matrix[row, former + column]
-            elif row >= core:
-                factor[row, core] = matrix[source, source]
-        matrix = factor
-    solved = solve(matrix, new.block_start, new.diagonal, factor, new.vector)
+    for row in range(vector.size if core < former else 0):
+        source = order[row]
+        for column in range(min(core, row + 1)):
+            into[row, column] = matrix[max(source, order[column]), min(source, order[column])]
+        if row >= former:
+            for column in range(matrix.shape[1] - former):
+                into[row, core + column] = matrix[row, former + column]
+        elif row >= core:
+            into[row, core] = matrix[source, source]
+    return core < former
+
+
+@routine
+def _put_back(new: Reordering, vector: Floats) -> None:
     for row in range(vector.size):
-        vector[order[row]] = new.vector[row]
-    return solved
+        vector[new.order[row]] = new.vector[row]
 
 
 @routine

@@ -63,28 +63,33 @@ def minimise(target: TrajectoryProblem, space: SearchSpace, start: Floats, stopp
     values, stretch = np.zeros(wiring.column.size), np.zeros(wiring.column.size)
     residual, jacobian = np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns))
     scratch = new_scratch(wiring, wiring.columns)
-    # A baseline moves only its own gene's residuals, and no two move the same.
-    lone = np.zeros(start.size, np.bool_)
-    for condition in range(schedule.grid_start.size - 1):
-        for gene in range(wiring.core_genes):
-            unknown = schedule.unknown[condition, gene_slot(wiring, gene, BASELINE)]
-            if unknown >= 0:
-                lone[unknown] = True
     lower, upper, typical, relative, layout, diagonal_column, columns = space
-    both = layout, new_reordering(layout, lone)
+    both = layout, new_reordering(layout, _baselines(wiring, schedule))
     reordered = SearchSpace(lower, upper, typical, relative, both, diagonal_column, columns)
     problem = target, _Workspace(values, stretch, residual, jacobian, scratch, new_buffer(wiring))
     return levenberg_marquardt(_linearise, _solve, _quadratic_form, problem, reordered, start, stopping)
 
 
-@inlined
+@routine
+def _baselines(wiring: Wiring, schedule: SimulationSchedule) -> Ints:
+    """1 for those in the core. Each moves only its own gene's residuals, and no two move the same."""
+    found = np.zeros(schedule.place.size, np.int64)
+    for condition in range(schedule.grid_start.size - 1):
+        for gene in range(wiring.core_genes):
+            unknown = schedule.unknown[condition, gene_slot(wiring, gene, BASELINE)]
+            if unknown >= 0:
+                found[unknown] = 1
+    return found
+
+
+@template
 def _solve(
     matrix: Floats, layout: tuple[Ints, Reordering], diagonal: Floats, factor: Floats, vector: Floats
 ) -> bool:
     return solve_reordered(matrix, layout[1], diagonal, factor, vector)
 
 
-@inlined
+@template
 def _quadratic_form(matrix: Floats, layout: tuple[Ints, Reordering], vector: Floats) -> float:
     return quadratic_form(matrix, layout[0], vector)
 

@@ -88,7 +88,8 @@ def is_ready(compiled: Callable[..., Any]) -> bool:
 def routine(function: Function, inlined: bool = False) -> Function:
     """Compile a function that only compiled code calls. It gets each array as a view (see `views`).
 
-    The caller keeps the arrays alive during the call, so a routine may return a view only to another routine.
+    The caller keeps the arrays alive during the call, so a routine may return a view only to another routine,
+    but see `as_views`.
     """
     if _INTERPRETED:
         return function
@@ -132,3 +133,17 @@ def _entries(view: Any) -> Any:
 
 
 entries = iter if _INTERPRETED else inlined(_entries)
+
+
+@inlined
+def as_views(arrays: Any) -> Any:
+    """For a kernel, which then counts no references. That takes long to compile where there are many.
+
+    Python keeps the kernel's arguments alive. Arrays that it made itself need `keep_alive`.
+    """
+    return arrays
+
+
+@inlined
+def keep_alive(arrays: Any) -> None:
+    """Numba frees an array after its last use, so this is called after the last use of its view."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from grnfit.numerics import Floats, Ints
 from grnfit.numerics.arrowhead import Reordering, dot, new_reordering, quadratic_form, solve_reordered
-from grnfit.numerics.compiler import entries, inlined, kernel, routine, template
+from grnfit.numerics.compiler import as_views, entries, inlined, keep_alive, kernel, routine, template
 from grnfit.numerics.integrator import advance
 from grnfit.numerics.least_squares import SearchSpace, Solution, Stopping, levenberg_marquardt
 from grnfit.numerics.products import NormalEquations, ProductBuffer, Residuals, add_products, new_buffer
@@ -57,17 +57,25 @@ class _Workspace(NamedTuple):
 @kernel
 def minimise(target: TrajectoryProblem, space: SearchSpace, start: Floats, stopping: Stopping) -> Solution:
     """The local minimum below `start`. With no iterations allowed, this evaluates the cost there."""
+    given, (lower, upper, typical, relative, layout, diagonal_column, columns) = as_views((target, space))
+    owned = _new_workspace(given), new_reordering(layout, _baselines(given.wiring, given.schedule))
+    workspace, reordering = as_views(owned)
+    reordered = SearchSpace(lower, upper, typical, relative, (layout, reordering), diagonal_column, columns)
+    problem = given, workspace
+    found = levenberg_marquardt(_linearise, _solve, _quadratic_form, problem, reordered, start, stopping)
+    keep_alive(owned)
+    return found
+
+
+@template
+def _new_workspace(target: TrajectoryProblem) -> _Workspace:
     wiring, schedule, longest = target.wiring, target.schedule, 0
     for condition in range(schedule.grid_start.size - 1):
         longest = max(longest, schedule.grid_start[condition + 1] - schedule.grid_start[condition])
     values, stretch = np.zeros(wiring.column.size), np.zeros(wiring.column.size)
     residual, jacobian = np.zeros((longest, wiring.genes)), np.zeros((longest, wiring.genes, wiring.columns))
     scratch = new_scratch(wiring, wiring.columns)
-    lower, upper, typical, relative, layout, diagonal_column, columns = space
-    both = layout, new_reordering(layout, _baselines(wiring, schedule))
-    reordered = SearchSpace(lower, upper, typical, relative, both, diagonal_column, columns)
-    problem = target, _Workspace(values, stretch, residual, jacobian, scratch, new_buffer(wiring))
-    return levenberg_marquardt(_linearise, _solve, _quadratic_form, problem, reordered, start, stopping)
+    return _Workspace(values, stretch, residual, jacobian, scratch, new_buffer(wiring))
 
 
 @routine

@@ -25,7 +25,7 @@ from grnfit.sem.options import EXAMPLE_PROFILES
 from grnfit.terminal.commands import CommandGroup, Figures, Overwrite
 from grnfit.terminal.console import reporting
 
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
 
 app = typer.Typer(
     cls=CommandGroup,
@@ -116,10 +116,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Windows' cp1252 has no Greek letters, for one
-    # The libraries make a million objects that live to the end. Searching them for garbage, as they load
-    # and again at exit, took a fifth of a small fit's time.
+    # The libraries and the compiler make millions of objects that live to the end. Searching them for
+    # garbage, as they load and again at exit, took a fifth of a small fit's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     # An idle thread of OpenBLAS would spin for long before it sleeps. This is log2 of the cycles.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Once it has freed a large block, glibc reuses smaller ones without new page faults: see mallopt(3).
+    bytes(1 << 24)
     app(prog_name="grnfit")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from grnfit.model.scenario import Scenario
 from grnfit.numerics import Flags, Floats, confidence
 from grnfit.numerics.integrator import ROUGH
 from grnfit.numerics.terms import NEGLIGIBLE_LEVEL
+from grnfit.tasks.threads import interruptibly
 
 _MARGIN = 4.0  # the factor by which a prediction may go beyond all that was measured
 _BATCH_CELLS = 100_000
@@ -38,7 +40,9 @@ def band(fit: Estimate, scenario: Scenario, times: Floats) -> Band:
     else:
         assert isinstance(fit, Fit)
         best = fit.problem.observe(fit.values, scenario, times)
-        drawn = (fit.drawn.observe(values, scenario, times, ROUGH) for values in draw_batches(fit, times))
+        # On the main thread, each draw's call of the kernel would have to hold Ctrl-C back.
+        observe = partial(interruptibly, fit.drawn.observe)
+        drawn = (observe(values, scenario, times, ROUGH) for values in draw_batches(fit, times))
     return bands_of(fit, times, best[None], ([curves[None]] for curves in drawn))[0]
 
 

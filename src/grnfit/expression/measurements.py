@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 from typing import Literal
 
@@ -184,8 +185,8 @@ class Expression:
     @cached_property
     def typical_rate(self) -> float:
         """A rate that the sampling can see: its lifetime is the geometric mean of a step and the span."""
-        grids = (np.union1d(0.0, series.times[np.isfinite(series.times)]) for series in self.courses)
-        steps = [median(np.diff(grid).tolist()) for grid in grids if grid.size > 1]
+        grids = (sorted({0.0, *series.times.tolist()} - {np.inf}) for series in self.courses)
+        steps = [median(end - start for start, end in pairwise(grid)) for grid in grids if len(grid) > 1]
         return float(1.0 / np.sqrt(median(steps) * self.span)) if steps else 1.0
 
     @property

@@ -41,7 +41,8 @@ def prior_means(
 
 def plain_prior(mean: Point, objective: Objective) -> Prior:
     """The same penalty on every unknown."""
-    ones, identity = np.ones(mean.size), sparse.eye_array(mean.size, format="csr")
+    ones, places = np.ones(mean.size), np.arange(mean.size + 1, dtype=np.int32)
+    identity = sparse.csr_array((ones, places[:-1], places), (mean.size, mean.size))  # `eye_array` is slower
     return Prior(identity, mean, ones * objective.share(mean.size), ones.astype(bool))
 
 

@@ -123,6 +123,8 @@ class ParameterTable:
     def matching(self, setting: Parameter) -> list[int]:
         kind, gene = setting.kind, setting.gene
         rows = self.of_kind(kind).tolist() if gene is None else self._rows_by_gene.get((kind, gene), [])
+        if setting.regulator is None and setting.condition is None:
+            return rows
         return [
             row
             for row in rows

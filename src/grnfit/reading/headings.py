@@ -40,7 +40,9 @@ class ColumnRole:
 
     def _rank(self, heading: str, request: Request) -> int | None:
         """How well a heading fits: -1 if the user chose it, then from 0 up. None if it does not."""
-        if roles := [role for role, chosen in request.columns if chosen.casefold() == heading.casefold()]:
+        if request.columns and (
+            roles := [role for role, chosen in request.columns if chosen.casefold() == heading.casefold()]
+        ):
             return -1 if self.name in roles else None
         return self._ranks.get(_key(heading, self._has_unit))
 
@@ -49,7 +51,9 @@ class ColumnRole:
 
     def chosen(self, headings: list[str], request: Request) -> list[int]:
         """The positions of the headings to which the user gave this role."""
-        found = [at for at, one in enumerate(headings) if request.columns and self._rank(one, request) == -1]
+        if not request.columns:
+            return []
+        found = [at for at, one in enumerate(headings) if self._rank(one, request) == -1]
         request.found.update((self.name, headings[at].casefold()) for at in found)
         return found
 

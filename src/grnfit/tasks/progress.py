@@ -1,5 +1,6 @@
 """Progress as someone who waits sees it: how far the work is, and how long it will take."""
 
+import builtins
 import math
 import sys
 import threading
@@ -102,7 +103,7 @@ def usual_progress() -> AbstractContextManager[Progress | None]:
 
     if threading.current_thread() is not threading.main_thread():
         return nullcontext()
-    if Console().is_jupyter:
+    if hasattr(builtins, "get_ipython") and Console().is_jupyter:  # the first is far quicker to ask
         return _notebook_line()
     return bar() if all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr)) else nullcontext()
 

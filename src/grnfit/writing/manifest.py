@@ -14,8 +14,11 @@ def checksum(path: Path) -> str:
     if path.is_dir():  # a Zarr store
         parts = sorted(f"{part.name} {checksum(part)}" for part in path.iterdir())
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 16):  # `file_digest` first clears a buffer far larger than most tables
+            digest.update(block)
+    return digest.hexdigest()
 
 
 MANIFEST = "grnfit-files.txt"

@@ -290,10 +290,10 @@ def _headed_by(*marks: str, unless: Sequence[str] = ()) -> Callable[[Table], boo
     wanted, unwanted = set(map(_plain, marks)), set(map(_plain, unless))
 
     def fits(table: Table) -> bool:
-        worded = list(compress(table.row(0), np.isnan(table.numbers[0]).tolist()))
-        if len(worded) < len(wanted):
+        worded = np.isnan(table.numbers[0]).tolist()
+        if sum(worded) < len(wanted):
             return False
-        present = set(map(_plain, worded))
+        present = set(map(_plain, compress(table.row(0), worded)))
         return wanted <= present and unwanted.isdisjoint(present)
 
     return fits

@@ -91,7 +91,8 @@ class _Part(NamedTuple):
         width = max(earlier.size, *map(len, block))
         for row in block:
             row += [""] * (width - len(row))
-        cells, worded = list(chain.from_iterable(block)), np.pad(earlier, (0, width - earlier.size))
+        cells, worded = list(chain.from_iterable(block)), np.zeros(width, bool)
+        worded[: earlier.size] = earlier
         worded[:_EDGE] = worded[-_EDGE:] = True
         if at_top or worded.all():
             cells = list(map(str.strip, cells))
@@ -242,6 +243,8 @@ def _mention_short_rows(table: Table, lengths: np.ndarray) -> None:
     if not len(table):
         return
     usual = np.bincount(lengths).argmax()
+    if lengths.min() == usual:
+        return
     short = np.flatnonzero((lengths < usual) & (np.arange(len(table)) > np.argmax(lengths == usual)))
     short = short[np.isfinite(table.numbers[short]).any(axis=1)]
     if len(short):

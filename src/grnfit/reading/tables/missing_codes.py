@@ -18,6 +18,8 @@ _BEYOND_ALL, _BEYOND_LINE = 3, 10  # times the farthest other value: of all, and
 def code_like(values: Floats) -> Flags:
     """Which values are spelled like a code, in single precision too."""
     found = (values >= 99) | (values <= -9)
+    if not found.any():
+        return found
     large = np.clip(values[found], -1e30, 1e30).astype(np.float32)
     found[found] = _CODES[np.searchsorted(_CODES[:-1], large)] == large
     return found

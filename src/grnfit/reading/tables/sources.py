@@ -116,6 +116,8 @@ def _cells(column: Any) -> tuple[Texts, Floats]:
 
 
 def path_of(source: object) -> Path | None:
+    if isinstance(source, Path):
+        return source.expanduser()
     return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
 
 

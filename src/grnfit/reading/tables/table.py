@@ -55,7 +55,7 @@ def _grouped_by_points(text: Texts, numbers: Floats) -> Flags:
     """Among counts such as 432 and 778, of which none reaches 1000, 1.063 may be a thousand and more."""
     nothing = np.zeros(numbers.shape, dtype=bool)
     hundreds = (numbers >= 100) & (numbers == np.floor(numbers))
-    if not (hundreds[1:].sum(axis=0) > 1).any():
+    if not hundreds.any() or not (hundreds[1:].sum(axis=0) > 1).any():
         return nothing
     mark = np.strings.find(text, ".")
     points = np.isfinite(numbers) & (mark >= 0)

@@ -41,7 +41,7 @@ class Variant(str):
 
     @classmethod
     def all(cls) -> list[Self]:
-        return cast(list[Self], list(cls._members.values()))
+        return cast("list[Self]", list(cls._members.values()))
 
     @classmethod
     def named(cls, name: object) -> Self:

@@ -24,7 +24,8 @@ def stacked_header(table: Table) -> tuple[Table, Table | None]:
     top, request = table.rows(slice(TOP)), table.request
     numeric = np.isfinite(top.numbers)
     # Measurements begin with the first row that has a name, which is no heading, and then numbers.
-    start = next((row for row in range(min(len(top), _MOST_ROWS)) if _is_gene_row(top, row)), 0)
+    # A first row of numbers can only be headings.
+    start = next((row for row in range(1, min(len(top), _MOST_ROWS)) if _is_gene_row(top, row)), 0)
     if start < 2 or (numeric[start:, 0].all() and not GENE.among(top.column(0)[:start], request)):
         return table, None
     above = [top.row(row) for row in range(start)]
@@ -94,8 +95,7 @@ def _is_gene_row(table: Table, row: int) -> bool:
     is_heading = any(role.fits(name, table.request) for role in (GENE, TIME, REPLICATE, CONDITION))
     is_name = name.casefold() not in MISSING and (table.request.knows(name) or not is_heading)
     others = table.numbers[row, 1:]
-    # A first row of numbers can only be headings.
-    return row > 0 and is_name and 2 * np.isfinite(others).sum() >= max(table.filled[row, 1:].sum(), 1)
+    return is_name and 2 * np.isfinite(others).sum() >= max(table.filled[row, 1:].sum(), 1)
 
 
 def _role(cells: list[str], corner: str, table: Table) -> str:

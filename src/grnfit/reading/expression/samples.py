@@ -233,11 +233,12 @@ def _question_midnight(
     table: Table, labels: list[str], times: Floats, unit: str | None, faults: Faults, heading: str = ""
 ) -> bool:
     """Times of day that fall by half a day or more may have passed midnight, so they cannot be sorted."""
+    if not all(_CLOCK.search(f"{words(heading)} {label}") for label in labels):
+        return False
     hours = times * SECONDS[unit or "hours"] / SECONDS["hours"]
     steps = np.diff(hours)
     falls = np.flatnonzero(steps < 0)
-    is_clock = all(_CLOCK.search(f"{words(heading)} {label}") for label in labels) and (hours <= 24).all()
-    if asks := bool(is_clock and len(falls) and (steps[falls] <= -12).all()):
+    if asks := bool((hours <= 24).all() and len(falls) and (steps[falls] <= -12).all()):
         before, after = labels[falls[0]], labels[falls[0] + 1]
         faults.add(
             f"{table.name}: {after} comes after {before}, so it may be on the next day. If it is, count the "

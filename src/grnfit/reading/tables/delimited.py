@@ -113,6 +113,9 @@ class _Part(NamedTuple):
 
 def _joined(parts: list[_Part], comma_expected: bool) -> tuple[Texts, Floats]:
     """The parts are used up, so that no number is held twice."""
+    if len(parts) == 1 and parts[0].at_top:
+        _settle(parts[0].text, parts[0].numbers, comma_expected)
+        return parts[0].text, parts[0].numbers
     worded, end = parts[-1].worded if parts else np.zeros(0, bool), sum(len(part.numbers) for part in parts)
     on_top = sum(len(part.numbers) for part in parts if part.at_top)
     if end == on_top:
@@ -136,13 +139,18 @@ def _joined(parts: list[_Part], comma_expected: bool) -> tuple[Texts, Floats]:
         if end < len(top):
             top[rows, :width] = part.text
     for text, place in ((stored[:, : worded.sum()], np.s_[:, worded]), (top, np.s_[: len(top)])):
-        drop_ambiguous(text, parsed := numbers[place], comma_expected=comma_expected)
+        _settle(text, parsed := numbers[place], comma_expected)
         numbers[place] = parsed
-        protected = np.strings.startswith(text, "'")
-        text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
     return stored if worded.all() else cast(
         Texts, PartialText(top, stored, slots, np.arange(len(stored)))
     ), numbers
+
+
+def _settle(text: Texts, numbers: Floats, comma_expected: bool) -> None:
+    """In place: drop the ambiguous numbers, and the apostrophes that mark text."""
+    drop_ambiguous(text, numbers, comma_expected=comma_expected)
+    if (protected := np.strings.startswith(text, "'")).any():
+        text[protected] = [unprotect(cell) for cell in text[protected].tolist()]
 
 
 def text_lines(name: str, content: bytes) -> list[str]:
@@ -173,8 +181,10 @@ def _separator(lines: list[str]) -> str:
     sample = list(islice((line.strip("\r\n ") for line in lines if line.strip()), SAMPLE_LINES))
     sample = [_QUOTED.sub("x", line) for line in sample if not line.startswith("#")]
 
+    whole = "".join(sample)
+
     def widths(separator: str) -> Counter[int]:
-        marked = [line for line in sample if separator in line]
+        marked = [line for line in sample if separator in line] if separator in whole else []
         marks = (
             len(re.findall(" +", line)) if separator == " " else line.count(separator) for line in marked
         )

@@ -114,15 +114,21 @@ class ParameterTable:
         return (self.kind == WEIGHT) & self.free & ((self.lower >= 0) | (self.upper <= 0))
 
     @cached_property
-    def _rows_by_gene(self) -> dict[tuple[str, str], list[int]]:
-        found: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for row, (kind, gene) in enumerate(zip(self.kind.tolist(), self.gene.tolist(), strict=True)):
-            found[kind, gene].append(row)
-        return dict(found)
+    def _rows_by_gene(self) -> dict[str, dict[str, list[int]]]:
+        """By kind, for those that have been asked for."""
+        return {}
+
+    def _rows_of(self, kind: str, gene: str) -> list[int]:
+        if kind not in self._rows_by_gene:
+            rows, found = self.of_kind(kind), defaultdict(list)
+            for row, name in zip(rows.tolist(), self.gene[rows].tolist(), strict=True):
+                found[name].append(row)
+            self._rows_by_gene[kind] = found
+        return self._rows_by_gene[kind].get(gene, [])
 
     def matching(self, setting: Parameter) -> list[int]:
         kind, gene = setting.kind, setting.gene
-        rows = self.of_kind(kind).tolist() if gene is None else self._rows_by_gene.get((kind, gene), [])
+        rows = self.of_kind(kind).tolist() if gene is None else self._rows_of(kind, gene)
         if setting.regulator is None and setting.condition is None:
             return rows
         return [

@@ -1,6 +1,7 @@
 """The penalty, as independent Gaussian terms that are linear in the unknowns."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -41,9 +42,13 @@ def prior_means(
 
 def plain_prior(mean: Point, objective: Objective) -> Prior:
     """The same penalty on every unknown."""
-    ones, places = np.ones(mean.size), np.arange(mean.size + 1, dtype=np.int32)
-    identity = sparse.csr_array((ones, places[:-1], places), (mean.size, mean.size))  # `eye_array` is slower
-    return Prior(identity, mean, ones * objective.share(mean.size), ones.astype(bool))
+    ones = np.ones(mean.size)
+    return Prior(_identity(mean.size), mean, ones * objective.share(mean.size), ones.astype(bool))
+
+
+@lru_cache(maxsize=8)
+def _identity(size: int) -> sparse.csr_array:
+    return sparse.eye_array(size, format="csr")
 
 
 def standard_prior(

@@ -233,7 +233,9 @@ class Problem:
         """Per unknown: whether it is the logarithm of its parameter."""
         additive, likelihood = self.kinetics.additive, self.objective.likelihood
         logged = self.system.unknown_table.by_kind(lambda kind: kind.logged(additive, likelihood))
-        return logged | np.isin(self.system.unknown_rows, self.own_starts)
+        unknowns = self.system.unknowns_of(self.own_starts)
+        logged[unknowns[unknowns >= 0]] = True
+        return logged
 
     @cached_property
     def units(self) -> ByUnknown:

@@ -34,13 +34,22 @@ class Journal:
     """
 
     def __init__(self) -> None:
-        self._folder = platformdirs.user_cache_path("grnfit") / "unfinished"
         self._begun = time.monotonic()
         self._touched: set[str] = set()
-        self._resumed = self.has_earlier = False
-        _forget_old(self._folder)
+        self._resumed = False
+
+    @cached_property
+    def _folder(self) -> Path:
+        """It is looked for only by a run that has tasks worth a record."""
+        _forget_old(folder := platformdirs.user_cache_path("grnfit") / "unfinished")
+        return folder
+
+    @cached_property
+    def has_earlier(self) -> bool:
+        """Every batch asks before it records anything."""
         with suppress(OSError), os.scandir(self._folder) as entries:
-            self.has_earlier = any(entries)
+            return any(entries)
+        return False
 
     @property
     def is_due(self) -> bool:

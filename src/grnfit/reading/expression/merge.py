@@ -99,7 +99,8 @@ def _objection(condition: Condition, expression: Expression) -> str | None:
     positive = least >= 0
     if start.size and condition.baseline.own:
         level = start.mean()
-        if np.median(start) > 1 or (positive and level > min(0.5, values.mean(where=seen) / 4)):
+        mostly_high = 2 * np.count_nonzero(start > 1) >= start.size and np.median(start) > 1
+        if mostly_high or (positive and level > min(0.5, values.mean(where=seen) / 4)):
             return f"at time 0 they average {level:.3g}, where a log2 ratio is 0"
     elif 2 * np.count_nonzero(values > 5) >= count and (middle := np.median(values[seen])) > 5:
         return f"half of them are above {middle:.3g}"

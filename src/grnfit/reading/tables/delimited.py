@@ -184,12 +184,14 @@ def _separator(lines: list[str]) -> str:
     whole = "".join(sample)
 
     def widths(separator: str) -> Counter[int]:
-        marked = [line for line in sample if separator in line] if separator in whole else []
+        marked = [line for line in sample if separator in line]
         marks = (
             len(re.findall(" +", line)) if separator == " " else line.count(separator) for line in marked
         )
         return Counter(marks)
 
+    if len(present := [mark for mark in SEPARATORS + " " if mark in whole]) == 1:
+        return present[0]
     counts = {separator: widths(separator) for separator in SEPARATORS}
     best = max(counts, key=lambda separator: max(counts[separator].values(), default=0))
     spaced = max(widths(" ").values(), default=0)

@@ -317,8 +317,10 @@ class Table:
         self, faults: Faults, *, required: bool = False, finite: bool = True, copy: bool = True
     ) -> Floats:
         """Every cell as a number, NaN where it is missing or at fault."""
+        if np.isfinite(self.numbers).all():
+            return self.numbers.copy() if copy else self.numbers
         absent = np.isnan(self.numbers)
-        cells = np.argwhere(absent & (self.text != "") if absent.any() else absent[:0])
+        cells = np.argwhere(absent & (self.text != ""))
         spellings = self.text[cells[:, 0], cells[:, 1]].tolist()
         strange = np.array([text.casefold() not in MISSING for text in spellings], dtype=bool)
         cells = cells[strange]
@@ -358,7 +360,7 @@ def as_slice(chosen: Selection) -> Selection:
     """Consecutive positions as a slice, which copies no cells."""
     if isinstance(chosen, slice) or len(chosen) < 2 or (at := np.asarray(chosen)).dtype == bool:
         return chosen
-    return slice(at[0], at[-1] + 1) if at[0] >= 0 and (np.diff(at) == 1).all() else chosen
+    return slice(at[0], at[-1] + 1) if at[0] >= 0 and (at[1:] == at[:-1] + 1).all() else chosen
 
 
 def _spelled(text: Texts, numbers: Floats) -> list[str]:

@@ -56,7 +56,7 @@ def measure(name, tool):
         fit()
         warm = time.process_time() - began
         if warm < 1:
-            warm = median_time(fit, min(int(2 / warm), 30), time.process_time)[0]
+            warm = median_time(fit, int(2 / warm), time.process_time)[0]
     return {"Objective": objective, "Cold, s": cold, "Warm, s": warm}
 
 

@@ -37,3 +37,11 @@ def test_any_cell_is_read_as_with_all_text(spelling, corner, odd):
     table, found = read(text, 3)
     assert isinstance(table.text, PartialText)
     assert found == read(text, WIDTH)[1]
+
+
+@pytest.mark.parametrize("label", ["none", "ND", "-", "?"])
+def test_an_inner_label_that_could_stand_for_a_missing_value_is_kept(label):
+    rows = [[f"s{at}", *["2.5"] * 24, label, *["2.5"] * 24] for at in range(ROWS)]
+    header = ["sample", *(f"a{at}" for at in range(24)), "treatment", *(f"b{at}" for at in range(24))]
+    table = read("\n".join(map(",".join, [header, *rows])), 3)[0]
+    assert table.headed().column(25) == [label] * ROWS

@@ -16,7 +16,6 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.numerics import Flags, Floats
 from grnfit.reading.tables.files import check_counts, check_table
 from grnfit.reading.tables.table import (
-    MISSING,
     TEXT,
     TOP,
     PartialText,
@@ -33,6 +32,8 @@ SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200
 BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
 _EDGE = 20  # columns at either end that may hold names, such as 007, whose spelling matters
+# Other spellings of a missing value, such as none or -, may name a treatment, and so keep their text.
+_NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 _DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # it cannot be one that groups thousands
 _NAMING = re.compile(
     r"(.* )?(gene|geneid|id|name|symbol|orf|probe|locus|sample|regulator|tf|source|from|target)s?"
@@ -104,7 +105,7 @@ class _Part(NamedTuple):
             ~np.isfinite(numbers) if has_decimals else ~np.isfinite(numbers) | (numbers != np.floor(numbers))
         )
         for at in odd.tolist():
-            if (cell := cells[at].strip()).casefold() not in MISSING:
+            if (cell := cells[at].strip()).casefold() not in _NO_LABEL:
                 worded[at % width], numbers[at] = True, parse_number(cell)
         kept = map(itemgetter(*np.flatnonzero(worded).tolist()), block)
         text = np.array(list(map(str.strip, chain.from_iterable(kept))), dtype=TEXT)

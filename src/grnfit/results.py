@@ -278,13 +278,6 @@ class Findings(BaseResult):
         ]
         return replace(self._opening(), figure=figure, caption=caption, sections=sections)
 
-    def _section(self) -> "Section":
-        """As part of another page."""
-        from grnfit.page.parts import Section
-
-        tables = [*self._result_tables(opened=0), *self._fact_tables()]
-        return Section(self.title, self.summary.splitlines(), "", self.plot(), tables)
-
     def _result_tables(self, opened: int) -> list["PageTable"]:
         from grnfit.page.parts import PageTable
 

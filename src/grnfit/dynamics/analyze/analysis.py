@@ -13,6 +13,8 @@ from grnfit.results import Facts, Findings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from grnfit.page.parts import Section
+
 Drawing: TypeAlias = "Figure"  # a question can name this without loading Matplotlib
 ANALYSES = "analyses"  # their folder, within the fit's
 
@@ -29,6 +31,17 @@ class Analysis(Findings):
 
     def _place(self, folder: Path) -> Path:
         return folder / ANALYSES / self.kind
+
+    @property
+    def _in_report(self) -> str:
+        """The summary as its fit's page gives it."""
+        return self.summary
+
+    def _section(self) -> "Section":
+        from grnfit.page.parts import Section
+
+        tables = [*self._result_tables(opened=0), *self._fact_tables()]
+        return Section(self.title, self._in_report.splitlines(), "", self.plot(), tables)
 
     def _draw(self) -> Drawing:
         from matplotlib.figure import Figure

@@ -11,7 +11,7 @@ from grnfit.dynamics.analyze.analysis import Analysis
 from grnfit.dynamics.analyze.questions import cross_validation
 from grnfit.dynamics.analyze.questions.candidates import FITTED
 from grnfit.dynamics.tables import edge_table
-from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict, wiring_p
+from grnfit.dynamics.verdicts import SIGNS, fit_quality, is_supported, whole_verdict
 from grnfit.errors import listing, plural
 from grnfit.inference.constants import MOST_UNEXPLAINED, NO_BETTER_THAN_SHUFFLED, SIGNIFICANT
 from grnfit.inference.estimate import Estimate
@@ -110,7 +110,7 @@ def _wiring(fit: Estimate, random: Check | None = None) -> Check:
     worse, better = (control, random) if control.grade > random.grade else (random, control)
     finding = (
         f"The wiring is not established: it takes both tests, and the data tell it from {better.name} but "
-        f"not from {worse.name}. {random.finding} Against shuffled wiring, p = {wiring_p(fit):.2g}."
+        f"not from {worse.name}. {random.finding} Against shuffled wiring, p = {fit.p_wiring:.2g}."
     )
     return replace(worse, finding=finding)
 
@@ -202,12 +202,7 @@ def _random_networks(fit: Estimate, found: Analysis) -> Iterator[Check]:
     grade = Grade.PASSED if found.facts["p"] <= SIGNIFICANT else Grade.FAILED
     grade = Grade.NOT_POSSIBLE if least_p > SIGNIFICANT else grade
     fault = "the data do not tell it from random networks"
-    yield Check(_RANDOM, grade, random_networks_text(found), fault, _WIRING)
-
-
-def random_networks_text(found: Analysis) -> str:
-    """The analysis's numbers, without a judgement that the other test of the wiring may overrule."""
-    return re.sub(r" This test (favours|does not tell) the wiring[^.]*\.", "", found.summary)
+    yield Check(_RANDOM, grade, found._in_report, fault, _WIRING)
 
 
 def _starts(fit: Estimate, found: Analysis) -> Iterator[Check]:

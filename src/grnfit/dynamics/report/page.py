@@ -17,7 +17,7 @@ from grnfit.dynamics.figures import (
 )
 from grnfit.dynamics.latent.summary import on_drives, on_half_lives
 from grnfit.dynamics.latent.tables import regulator_table
-from grnfit.dynamics.report.checks import failure, random_networks_text
+from grnfit.dynamics.report.checks import failure
 from grnfit.dynamics.report.genes import gene_data
 from grnfit.dynamics.report.methods import fit_methods
 from grnfit.dynamics.report.opening import opening
@@ -63,7 +63,7 @@ def fit_page(
     sections += [
         Section("Curves", [*_on_curves(fit, len(data["courses"]), bool(data["steady"])), *no_room], "curves"),
         _diagnostics(fit, genes, more),
-        *map(_analysis, analyses),
+        *(found._section() for found in analyses),
     ]
     if left_out:
         sections.append(Section("Analyses left out", left_out))
@@ -113,13 +113,6 @@ def _knockout(fit: Estimate, gene: str) -> Section:
         return Section("Knockout", [f"The loss of {gene} could not be simulated. {error}"])
     caveats = (one.removesuffix(" Choose another with --condition.") for one in found.caveats)
     return Section("Knockout", [" ".join([found.finding, *caveats])], figure=found.plot())
-
-
-def _analysis(found: Analysis) -> Section:
-    section = found._section()
-    return (
-        replace(section, text=[random_networks_text(found)]) if found.kind == "random-networks" else section
-    )
 
 
 def _network(fit: Estimate) -> Section:

@@ -23,12 +23,19 @@ from grnfit.tasks import SERIAL, Runner, stream
 
 _NULLS = {"edges": (same_edge_count, "number of edges"), "degrees": (same_degrees, "in- and out-degrees")}
 _SIGNIFICANT, _LEAST_TRIES, _MOST_NETWORKS = 0.05, 20, 10_000
+_FAVOURS = "This test favours the wiring over a random one."
+_CANNOT_TELL = "This test does not tell the wiring from a random one."
 
 
 class RandomNetworks(Analysis):
     """A permutation test of the network's evidence against that of rewired networks."""
 
     kind, heading = "random-networks", "The network against random ones"
+
+    @property
+    def _in_report(self) -> str:
+        """Without a judgement that the other test of the wiring may overrule."""
+        return self.summary.replace(f" {_FAVOURS}", "").replace(f" {_CANNOT_TELL}", "")
 
     def _fill(self, figure: Drawing) -> None:
         """The real network among the random ones."""
@@ -113,12 +120,12 @@ def _fit_network(
 
 def _verdict(p: float, count: int, copies_of_real: int) -> str:
     if p <= _SIGNIFICANT:
-        return "This test favours the wiring over a random one."
+        return _FAVOURS
     if 1 / (1 + count) > _SIGNIFICANT:
         return "So few networks cannot give p of 0.05 or less: that takes 19."
     if copies_of_real / (1 + count) > _SIGNIFICANT:
         return f"So few are possible that {copies_of_real - 1} are the real one, and p cannot reach 0.05."
-    return "This test does not tell the wiring from a random one."
+    return _CANNOT_TELL
 
 
 def _caveats(table: pd.DataFrame, others: int) -> str:

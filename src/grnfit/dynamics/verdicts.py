@@ -82,15 +82,8 @@ def uninformed(fit: Estimate) -> list[int]:
     return sorted(rows[(fit.uncertainty.informed < UNINFORMED) & ~idle[rows]].tolist())
 
 
-def wiring_p(fit: Estimate) -> float:
-    """Of the control against shuffled wiring. It is NaN where that was not run."""
-    if isinstance(fit, Fit):
-        return fit.adequacy.p_wiring if fit.adequacy else np.nan
-    return fit.p_wiring if isinstance(fit, LatentFit) else np.nan
-
-
 def is_supported(fit: Estimate) -> bool | None:
-    return None if np.isnan(p := wiring_p(fit)) else bool(p <= SIGNIFICANT)
+    return None if np.isnan(p := fit.p_wiring) else bool(p <= SIGNIFICANT)
 
 
 def whole_verdict(fit: Estimate) -> str:
@@ -104,11 +97,11 @@ def whole_verdict(fit: Estimate) -> str:
     if supported:
         return (
             "The whole fit passes its control: the wiring explains the data better than shuffled wiring "
-            f"({_p(wiring_p(fit))})."
+            f"({_p(fit.p_wiring)})."
         )
     return (
         "The whole fit fails its control: the data do not tell its wiring from shuffled wiring "
-        f"({_p(wiring_p(fit))})."
+        f"({_p(fit.p_wiring)})."
     )
 
 

@@ -84,6 +84,8 @@ class Estimate:
         def counts(self) -> Ints: ...
         @property
         def squared_errors(self) -> ByGene: ...
+        @property
+        def p_wiring(self) -> float: ...  # of the control against shuffled wiring, or NaN if none was run
 
     @property
     def converged(self) -> bool:

@@ -176,6 +176,10 @@ class Fit(Estimate):
         return self.minima[0].converged
 
     @property
+    def p_wiring(self) -> float:
+        return self.adequacy.p_wiring if self.adequacy else np.nan
+
+    @property
     def was_estimated(self) -> bool:
         return bool(self.starts)
 

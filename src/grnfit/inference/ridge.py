@@ -192,6 +192,7 @@ class Regression(Estimate):
     squared_errors: ByGene
 
     why_no_call = "a regression shows associations only"
+    p_wiring = np.nan
 
     @cached_property
     def observation(self) -> Observation:

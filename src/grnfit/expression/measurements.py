@@ -75,6 +75,8 @@ class Condition:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "baseline", Baseline.named(self.baseline))  # users give its name
+        if np.asarray(self.values).dtype.kind in "iu":  # which cannot hold NaN or infinity
+            object.__setattr__(self, "values", np.asarray(self.values, float))
 
     @cached_property
     def is_course(self) -> bool:

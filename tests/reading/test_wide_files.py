@@ -45,3 +45,9 @@ def test_an_inner_label_that_could_stand_for_a_missing_value_is_kept(label):
     header = ["sample", *(f"a{at}" for at in range(24)), "treatment", *(f"b{at}" for at in range(24))]
     table = read("\n".join(map(",".join, [header, *rows])), 3)[0]
     assert table.headed().column(25) == [label] * ROWS
+
+
+def test_labels_that_are_numbers_keep_their_spelling_beside_other_labels():
+    rows = [[f"s{at}", *["2.5"] * 22, "liver", "01", "0.50", *["2.5"] * 24] for at in range(ROWS)]
+    table = read("\n".join(map(",".join, [[f"c{at}" for at in range(WIDTH)], *rows])), 3)[0].headed()
+    assert (table.column(24), table.column(25)) == (["01"] * ROWS, ["0.50"] * ROWS)

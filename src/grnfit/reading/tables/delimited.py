@@ -16,6 +16,7 @@ from grnfit.errors import InputError, listing, notices
 from grnfit.numerics import Flags, Floats
 from grnfit.reading.tables.files import check_counts, check_table
 from grnfit.reading.tables.table import (
+    MISSING,
     TEXT,
     TOP,
     PartialText,
@@ -31,7 +32,7 @@ from grnfit.writing.csv_files import unprotect
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200
 BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
-_EDGE = 20  # columns at either end that may hold names, such as 007, whose spelling matters
+_EDGE = 20  # columns at either end, or beside one of words, that may hold names such as 007
 # Other spellings of a missing value, such as none or -, may name a treatment, and so keep their text.
 _NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 _DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # it cannot be one that groups thousands
@@ -99,6 +100,10 @@ class _Part(NamedTuple):
             cells = list(map(str.strip, cells))
             has_decimals = has_decimals or (at_top and any(map(_DECIMAL_POINT.fullmatch, cells)))
             text, numbers = np.array(cells, dtype=TEXT), parse_numbers(cells)
+            if 2 * (named := np.flatnonzero(np.isnan(numbers[-width:]))).size < width:  # it is no header
+                for at in named.tolist():
+                    if cells[at - width].casefold() not in MISSING:
+                        worded[max(at - _EDGE, 0) : at + _EDGE + 1] = True
             return cls(text.reshape(-1, width), numbers.reshape(-1, width), worded, at_top, has_decimals)
         numbers = try_array(cells, dtype=np.float64, on_fail=np.nan)
         odd = np.flatnonzero(

@@ -2,7 +2,8 @@
 
 Cold is the first fit with whatever must be built or compiled for it, and warm the median of later ones, both
 in CPU time. The ratios are to `grnfit.fit`, which also reads the files and poses the problem on every call.
-The peers, like grnfit's descent alone, are handed a problem that is ready.
+The peers, like grnfit's descent alone, are handed a problem that is ready. The tools take turns for several
+rounds, since a machine's speed drifts.
 """
 
 import json
@@ -29,6 +30,7 @@ from grnfit.terminal.commands import example_files
 
 PEERS = {"CasADi": peers.casadi_fit, "AMICI": peers.amici_fit, "SciPy": peers.scipy_fit}
 PUBLIC, DESCENT = "grnfit.fit", "grnfit's descent alone"
+ROUNDS = 5
 
 
 def posed(name):
@@ -64,13 +66,14 @@ def table():
     rows = []
     with tempfile.TemporaryDirectory() as cache:
         for name in ("cold-shock", "db5"):
-            for tool in (PUBLIC, DESCENT, *(peer for peer in PEERS if find_spec(peer.lower()))):
+            for tool in ROUNDS * (PUBLIC, DESCENT, *(peer for peer in PEERS if find_spec(peer.lower()))):
                 # grnfit compiles once for all networks, so only the first one pays for it.
                 run = run_module(__spec__.name, name, tool, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache)
                 rows.append(
                     {"Problem": name, "Tool": tool, **json.loads(run.last_line), "Peak MB": run.megabytes}
                 )
-    found = pd.DataFrame(rows)
+    summary = {"Objective": "max", "Cold, s": "first", "Warm, s": "median", "Peak MB": "max"}
+    found = pd.DataFrame(rows).groupby(["Problem", "Tool"], sort=False, as_index=False).agg(summary)
     public = found.groupby("Problem")["Warm, s"].transform("first")
     found[f"Warm, over {PUBLIC}"] = found["Warm, s"] / public
     return found.assign(Objective=found.Objective.map("{:.5f}".format))

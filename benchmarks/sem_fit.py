@@ -27,7 +27,7 @@ def beside_semopy():
     their_text = text.replace("NA*", "").replace("~~ 1*", "~~ ")
 
     def theirs():
-        model = semopy.SemModel(their_text)
+        model = semopy.Model(their_text)
         return GAL_N * model.fit(cov=cov, n_samples=GAL_N).fun, model
 
     def theirs_whole():

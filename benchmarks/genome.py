@@ -74,6 +74,7 @@ def measure(method, multiple):
 
 
 def table(multiples=(1,)):
+    measure("hierarchical", 1)  # which may compile
     return pd.DataFrame(
         measure(method, multiple) for multiple in multiples for method in ("hierarchical", "joint")
     )

@@ -131,8 +131,8 @@ def command_line(work, output):
     for name, value in work.options.items():
         value = ":".join(map(str, value)) if isinstance(value, tuple) else value
         words += [f"--{name.replace('_', '-')}", *[value] * (value is not True)]
-    writes = work.function != "check" and not work.function.startswith("analyze")
-    return [*words, *filter(None, [work.of]), *(("-o", output, "--overwrite") if writes else ())]
+    where = {"check": (), "analyze": ("--overwrite",)}.get(words[0], ("-o", output, "--overwrite"))
+    return [*words, *filter(None, [work.of]), *where]
 
 
 class Version:

@@ -39,7 +39,7 @@ def measure(genes, edges_per_gene, time_points):
     def iterate():
         """The model at a point, and the factor from which a step follows."""
         matrix = cost.minimise(start, EXPLORE.at_most(0)).matrix
-        return cholesky_factor(matrix, cost.space.layout, np.ones(start.size))
+        cholesky_factor(matrix, cost.space.layout, np.ones(start.size))
 
     with running(workers=1):
         iteration, _ = median_time(iterate, 1 if genes > 400 else 3)

@@ -81,6 +81,9 @@ def workloads(folder, tenfold):
         genome.scaled_bsubtilis(1, folder),
         {"network": genome.NETWORK, "expression": genome.HEAT_SHOCK},
     )
+    candida = files(
+        DATA / "glabrata", network="network.tsv", expression="counts.tsv.gz", samples="samples.tsv"
+    )
     dream = files(
         DREAM4,
         network="DREAM4_GoldStandard_InSilico_Size100_1.tsv",
@@ -110,6 +113,7 @@ def workloads(folder, tenfold):
         "`fit`, db5": Work("fit", {}, str(DB5), "db5", compared=True),
         "`fit`, DREAM4's 100 genes": Work("fit", dream, kept_as="dream", compared=True),
         "`fit`, dexamethasone": Work("fit", {}, "hormone", "receptor"),
+        "`fit`, *C. glabrata*'s thousand edges": Work("fit", candida | {"scale": "counts"}),
         "`fit`, *B. subtilis*": Work("fit", bacillus, compared=True),
         "`fit`, ten times its targets": Work("fit", tenfold),
         "`simulate`, dexamethasone without NR3C1": Work("simulate", {"knockout": "NR3C1"}, "receptor"),

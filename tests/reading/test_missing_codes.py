@@ -44,3 +44,56 @@ def test_counts_that_happen_to_be_999_are_values(seed):
     random = np.random.default_rng(seed)
     counts = random.negative_binomial(3, 3 / (3 + random.lognormal(5, 2, (5000, 1))), (5000, 12))
     assert not missing_codes(counts.astype(float)).any()
+
+
+def simulated_counts(seed, genes, samples, log_mean=5.5, log_sd=2.0):
+    random = np.random.default_rng(seed)
+    means = random.lognormal(log_mean, log_sd, (genes, 1))
+    return random.negative_binomial(10, 10 / (10 + means), (genes, samples)).astype(float)
+
+
+def quantile_normalised(values):
+    return np.sort(values, axis=0).mean(axis=1)[values.argsort(axis=0).argsort(axis=0)]
+
+
+UNEVENLY_SPREAD = {
+    "levels near 1000": lambda seed: simulated_counts(seed, 2000, 100, log_mean=6.9, log_sd=0.2),
+    "quantile normalised": lambda seed: quantile_normalised(simulated_counts(seed, 2000, 60)).round(),
+    "multiples of nine": lambda seed: 9 * simulated_counts(seed, 5000, 24, log_mean=3.5),
+    "differences": lambda seed: np.diff(simulated_counts(seed, 20_000, 24)),
+}
+
+
+@pytest.mark.parametrize("make", UNEVENLY_SPREAD.values(), ids=UNEVENLY_SPREAD)
+def test_values_that_crowd_or_repeat_are_not_codes(make):
+    tables = [make(seed) for seed in range(8)]
+    assert any((table == 999).any() for table in tables)
+    assert not any(missing_codes(table).any() for table in tables)
+
+
+@pytest.mark.parametrize("make", UNEVENLY_SPREAD.values(), ids=UNEVENLY_SPREAD)
+@pytest.mark.parametrize("code", [999, -999, 9999])
+def test_a_code_among_values_that_crowd_or_repeat_is_found(make, code):
+    values = make(0)
+    values.flat[::101] = code
+    np.testing.assert_array_equal(missing_codes(values), values == code)
+
+
+def test_a_large_table_of_counts_is_read():
+    counts = simulated_counts(0, 20_000, 1000)
+    frame = pd.DataFrame(counts, [f"g{at}" for at in range(20_000)], np.arange(1000) // 100)
+    assert (counts == 999).sum() > 3000
+    assert len(read_expression(frame.rename_axis("gene"), scale="counts").genes) == 20_000
+
+
+def test_one_code_in_a_genome_is_found_if_its_gene_is_far_lower():
+    counts = simulated_counts(0, 20_000, 24)
+    gene = np.flatnonzero(counts.max(axis=1) < 50)[0]
+    counts[gene, 5] = 9999
+    assert np.argwhere(missing_codes(counts)).tolist() == [[gene, 5]]
+
+
+def test_one_sample_may_stand_out_where_that_is_usual():
+    counts = np.ones((1500, 6))
+    counts[np.arange(1500), np.arange(1500) % 6] = np.arange(500, 2000)
+    assert not missing_codes(counts).any()

@@ -13,6 +13,7 @@ _SIZES = [float(digit * length) for digit in "789" for length in range(3, 10)]
 _SIZES += [99, 99.9, 99.99, 997, 998, 999.9, 999.99, 9997, 9998, 9999.9, 9999.99]
 _CODES = np.sort(np.array([-9, *_SIZES, *(-size for size in _SIZES)], dtype=np.float32))
 _BEYOND_ALL, _BEYOND_LINE = 3, 10  # times the farthest other value: of all, and of one row or column
+_NEIGHBOURS = 50  # distinct values on each side of a code
 
 
 def code_like(values: Floats) -> Flags:
@@ -37,21 +38,44 @@ def missing_codes(values: Floats) -> Flags:
     like = code_like(values)
     if not like.any():
         return like
-    others, found = np.isfinite(values) & ~like, np.zeros_like(like)
-    low = [values.min(axis, where=others, initial=np.inf) for axis in (1, 0)]
-    high = [values.max(axis, where=others, initial=-np.inf) for axis in (1, 0)]
-    rows, columns = np.nonzero(like)
-    spelled = values[rows, columns]
-    for code in np.unique(spelled).tolist():
-        at = rows[spelled == code], columns[spelled == code]
-        if is_outlying(code, low[0].min(), high[0].max()):
-            found[at] = True
-        elif abs(code) >= 999 or code <= -99:
-            # The Poisson chance of so many, if each whole number within a factor of 2 is as likely.
-            ends = sorted((code / 2, code * 2))
-            near = np.count_nonzero(others & (values > ends[0]) & (values < ends[1]))
-            chance = special.gammainc(at[0].size, (near + 1) / (ends[1] - ends[0]))
-            reach = [(high[axis] if code > 0 else -low[axis])[at[axis]] for axis in (0, 1)]
-            apart = [np.isfinite(one) & (abs(code) > _BEYOND_LINE * one) for one in reach]
-            found[at] = (chance < 1e-6 and at[0].size > 2) | ((chance < 0.02) & (apart[0] | apart[1]))
+    others, spelled = np.isfinite(values) & ~like, values[like]
+    least, largest = values.min(where=others, initial=np.inf), values.max(where=others, initial=-np.inf)
+    found = np.isin(spelled, [code for code in np.unique(spelled) if is_outlying(code, least, largest)])
+    for sign, smallest in ((1, 999), (-1, 99)):
+        if (doubted := ~found & (sign * spelled >= smallest)).any():
+            sizes = values if sign > 0 else -values
+            peers, spikes = others & (sizes > smallest / 2), _spikes(sizes, others)
+            found[doubted] = _too_common(sign * spelled[doubted], sizes[peers], fewest=3, level=1e-6)
+            doubted &= spikes[like]
+            found[doubted] |= _too_common(
+                sign * spelled[doubted], sizes[peers & spikes], fewest=1, level=1e-3
+            )
+    cells = np.zeros_like(like)
+    cells[like] = found
+    return cells
+
+
+def _too_common(suspects: Floats, peers: Floats, *, fewest: int, level: float) -> Flags:
+    """Which suspects occur too often for chance, by a Poisson test against their peers of like size."""
+    distinct, counts = np.unique(peers, return_counts=True)
+    codes = []
+    for code, count in zip(*np.unique(suspects, return_counts=True), strict=True):
+        low, place, high = np.searchsorted(distinct, [code / 2, code, code * 2])
+        if_even = counts[low:high].sum() / (code * 2 - code / 2)  # each whole number being as likely
+        # Values are seldom spread evenly, and they repeat after rounding or quantile normalisation, so a
+        # code must also outnumber each of its neighbours. A pair among those may be chance.
+        commonest = counts[max(place - _NEIGHBOURS, low) : min(place + _NEIGHBOURS, high)].max(initial=0)
+        if count >= fewest and special.gammainc(count, max(if_even, commonest - 2)) < level:
+            codes.append(code)
+    return np.isin(suspects, codes)
+
+
+def _spikes(values: Floats, others: Flags) -> Flags:
+    """The cells far above the rest of their row or column, in which only the `others` count."""
+    found = np.zeros_like(others)
+    for axis in (0, 1):
+        largest = values.max(axis, where=others, initial=-np.inf, keepdims=True)
+        second = values.max(axis, where=others & (values < largest), initial=-np.inf, keepdims=True)
+        for cells, rest in ((~others, largest), (others, second)):
+            found |= cells & np.isfinite(rest) & (values > _BEYOND_LINE * rest)
     return found

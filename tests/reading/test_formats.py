@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grnfit import read_expression
+from grnfit import read_expression, read_network
 from grnfit.reading.expression.sheet import sample_template
 from grnfit.reading.study import read_study
 from grnfit.reading.tables import read_table
@@ -155,3 +155,10 @@ def test_a_header_that_r_left_short(text, write):
 )
 def test_a_header_that_lost_its_last_heading_stays(text, write):
     assert read_table(write(text), "table").row(0) == [*text.splitlines()[0].split(","), ""]
+
+
+def test_a_matrix_from_r_that_a_spreadsheet_padded_is_asked_about(write, faults):
+    found = faults(read_network, write("A,B,\nC,1,0\nD,0,1\n"), orientation="rows-are-targets")
+    assert "If 'A' is a gene" in found and "one cell to the right" in found
+    moved = read_network(write(",A,B\nC,1,0\nD,0,1\n"), orientation="rows-are-targets")
+    assert set(moved.edges) == {("A", "C"), ("B", "D")}

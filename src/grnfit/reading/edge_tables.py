@@ -201,6 +201,11 @@ def _is_matrix(table: Table) -> bool:
 def _matrix(table: Table, asked: Orientation | None, faults: Faults) -> EdgeList:
     if table.lacks_corner and table.headings[0] in table.column(0):
         table = table.with_corner()
+    elif table.lacks_corner and not corner_orientation(table.headings[0]):
+        raise InputError(
+            f"{table.name}: the last column has no heading. If '{table.headings[0]}' is a gene, the header "
+            "starts too early, as R writes it: move it one cell to the right. Otherwise name the last column."
+        )
     orientation: Orientation = "rows-are-targets"  # still find the faults in the cells if it is not known
     with faults.collecting():
         orientation = settled_orientation(table.name, corner_orientation(table.headings[0]), asked)

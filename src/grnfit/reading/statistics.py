@@ -1,8 +1,10 @@
 """Tables of differential expression, as DESeq2, limma, edgeR and scanpy write them."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -19,13 +21,23 @@ from grnfit.reading.experiment import files_among, read_experiment
 from grnfit.reading.expression.datasets import each_source
 from grnfit.reading.expression.merge import LARGEST_LOG2, joined, source_names
 from grnfit.reading.gene_labels import count_known, row_genes, usable_rows
-from grnfit.reading.headings import CHANGE, CONTRAST, ERROR, GENE, P_VALUE, SQUARED_STATISTIC, STATISTIC
+from grnfit.reading.headings import (
+    CHANGE,
+    CONTRAST,
+    ERROR,
+    GENE,
+    IGNORED,
+    P_VALUE,
+    SQUARED_STATISTIC,
+    STATISTIC,
+)
 from grnfit.reading.names import name_key, positions, repeats
 from grnfit.reading.options import GenomeInputs
-from grnfit.reading.tables import Request, Source, Table, read_table
+from grnfit.reading.tables import NO_REQUEST, Request, Source, Table, read_table
 
 _ROLES = CHANGE, ERROR, STATISTIC, SQUARED_STATISTIC, P_VALUE
 _USABLE = "column", "orientation", "names", "signs"
+_ENOUGH_GENES = 30  # to judge a table by its values
 _SELECTED_P = 0.2  # a whole genome has genes with a larger p-value
 
 
@@ -102,6 +114,7 @@ def _contrast(table: Table, name: str, group: int | None) -> Expression:
     if not (naming := [at for at in naming if at not in (group, *used)]):
         raise InputError(f"{table.name} has no column of gene names. Add one, or give {GENE.advice}.")
     gene = max(naming, key=partial(count_known, table))
+    _refuse_further_contrasts(table, gene)
     table = usable_rows(table, gene, used)
     table.leave_out([at for at, heading in enumerate(table.headings) if not heading and at != gene], faults)
     genes, values = row_genes(table, gene, faults), _estimates(table, columns, faults)
@@ -109,6 +122,27 @@ def _contrast(table: Table, name: str, group: int | None) -> Expression:
     if np.isnan(values[:, 1]).all():
         raise InputError(f"{table.name}: no gene has both a change and a measure of its error in {name}.")
     return Expression(tuple(genes), (Condition(name, np.full(3, np.inf), values),))
+
+
+def _refuse_further_contrasts(table: Table, gene: int) -> None:
+    """Beside the first, as in logFC.1 and P.Value.1, or under it with no known heading."""
+    headings, genes = table.headings, table.column(gene)
+    changes, *tests = ([headings[at] for at in role.among(headings, NO_REQUEST)] for role in _ROLES)
+    for change, other in product(changes, headings):
+        twins = {other.replace(change, test) for test in chain(*tests)} if change in other else set()
+        if other != change and twins & set(headings) and headings.index(other) not in IGNORED.columns(table):
+            raise InputError(
+                f"{table.name} has contrasts side by side ('{change}' and '{other}'). Give each as a file of "
+                f"its own, or keep only the first with --column ignore={shlex.quote(other)}."
+            )
+    distinct = len(set(genes))
+    for at, heading in enumerate(headings if 3 * distinct < 2 * len(genes) else ()):
+        cells = table.column(at)
+        if len(set(cells)) < distinct and len(set(zip(genes, cells, strict=True))) == len(genes):
+            raise InputError(
+                f"{table.name} has several rows for each gene, which differ in '{heading}'. If that names "
+                f"the contrasts, give --column contrast={shlex.quote(heading)}."
+            )
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -140,7 +174,16 @@ def _estimates(table: Table, columns: list[int | None], faults: Faults) -> Float
     level = table.find_column(["base mean"])
     # A gene with no counts has no change at all, and the same test statistic.
     silent = (change == 0) & (p == 1) if level is None else read(level) == 0
-    if np.fmax.reduce(p) < _SELECTED_P:
+    is_selected = np.fmax.reduce(p) < _SELECTED_P
+    if np.isfinite(change).sum() >= _ENOUGH_GENES and not (
+        (change < 0).any() and (is_selected or (np.abs(change) < 1).any())
+    ):
+        faults.add(
+            f"{table.name}: no change is {'between -1 and 1' if (change < 0).any() else 'negative'}, so "
+            "these are fold changes and not their logarithms, or only some of the genes. Give the log2 "
+            "changes of all genes."
+        )
+    elif is_selected:
         notices.warning(
             f"{table.name} seems to list only the significant genes. Each regulon is compared with the genes "
             "that do not change, so give the whole table."

@@ -97,3 +97,11 @@ def test_one_sample_may_stand_out_where_that_is_usual():
     counts = np.ones((1500, 6))
     counts[np.arange(1500), np.arange(1500) % 6] = np.arange(500, 2000)
     assert not missing_codes(counts).any()
+
+
+def test_minus_nine_among_log_ratios_is_a_code_only_if_it_recurs():
+    ratios = np.random.default_rng(0).normal(0, [[0.1], [2]] * 500, (1000, 4))
+    ratios[0, 0] = -9
+    assert not missing_codes(ratios).any()
+    ratios[::40, 1] = -9
+    np.testing.assert_array_equal(missing_codes(ratios), ratios == -9)

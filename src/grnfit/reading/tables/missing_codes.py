@@ -41,12 +41,12 @@ def missing_codes(values: Floats) -> Flags:
     others, spelled = np.isfinite(values) & ~like, values[like]
     least, largest = values.min(where=others, initial=np.inf), values.max(where=others, initial=-np.inf)
     found = np.isin(spelled, [code for code in np.unique(spelled) if is_outlying(code, least, largest)])
-    for sign, smallest in ((1, 999), (-1, 99)):
+    for sign, smallest in ((1, 999), (-1, 9)):
         if (doubted := ~found & (sign * spelled >= smallest)).any():
             sizes = values if sign > 0 else -values
             peers, spikes = others & (sizes > smallest / 2), _spikes(sizes, others)
             found[doubted] = _too_common(sign * spelled[doubted], sizes[peers], fewest=3, level=1e-6)
-            doubted &= spikes[like]
+            doubted &= spikes[like] & (spelled != -9)  # one log ratio can be as low
             found[doubted] |= _too_common(
                 sign * spelled[doubted], sizes[peers & spikes], fewest=1, level=1e-3
             )

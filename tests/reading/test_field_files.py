@@ -36,6 +36,13 @@ def study(write):
         "tf,confidence,target,mor\nAAA1,A,BBB1,1\nBBB1,B,CCC1,-1\n",
         "source,TF,target,effect\nChIP,AAA1,BBB1,activator\nChIP,BBB1,CCC1,repressor\n",
         "TF,target,importance,regulation,rho\nAAA1(+),BBB1,3.2,1,0.4\nBBB1(+),CCC1,1.1,-1,-0.2\n",
+        "regulon,target\nAAA1(+),BBB1\nBBB1(-),CCC1\n",
+        "AAA1(+)\tna\tBBB1\nBBB1(-)\tna\tCCC1\tAAA1\nBBB1(+)\tna\tAAA1\n",
+        "Regulator\tTarget\tMoA\tlikelihood\nAAA1\tBBB1\t0.6\t0.3\nBBB1\tCCC1\t-0.9\t0.1\n",
+        ",,Enrichment,Enrichment\n,,Context,TargetGenes\nTF,MotifID,,\n"
+        "AAA1,m1,\"frozenset({'activating', 'top50'})\",\"[('BBB1', 1.5)]\"\n"
+        "AAA1,m2,\"frozenset({'activating'})\",\"[('BBB1', np.float64(1.5))]\"\n"
+        "BBB1,m3,\"frozenset({'repressing'})\",\"[('CCC1', 0.4)]\"\n",
         "regulatoryGene,targetGene,weight\nAAA1,BBB1,0.2\nBBB1,CCC1,-0.1\n",
         "AAA1\tBBB1\tActivation\t11\nBBB1\tCCC1\tRepression\t12;13\nAAA1\tCCC1\tActivation\t14\n"
         "AAA1\tCCC1\tRepression\t15\nAAA1\tBBB1\tUnknown\t16\n",
@@ -57,6 +64,10 @@ def test_scores_are_not_signs(write):
     prior = write("TF,target,importance\nAAA1,BBB1,3.2\nBBB1,CCC1,1\n", "prior.csv")
     assert not read_genome(prior, write(DATA)).signs
     assert len(read_genome(prior, write(DATA), column={"sign": "importance"}).signs) == 2
+
+
+def test_p_values_of_0_are_not_flags(write):
+    assert len(read_network(write("Regulator,Target,MI,pvalue\nA,B,0.3,0.0\nA,C,0.2,0.0\n")).edges) == 2
 
 
 def test_column_names_a_role_and_must_be_used(write, faults, study):

@@ -1,5 +1,7 @@
 """Which columns are samples, what tells samples apart, and which rows are one gene."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,7 +41,17 @@ def counts():
 
 @pytest.mark.parametrize(
     "heading",
-    ["txStart", "start_position", "Gene end (bp)", "exonic_length", "a_vs_b.adj.P.Val", "CI.L", "x_FDR"],
+    [
+        "txStart",
+        "start_position",
+        "Gene end (bp)",
+        "exonic_length",
+        "a_vs_b.adj.P.Val",
+        "CI.L",
+        "x_FDR",
+        "exonic_size",
+        "Pr(>F)",
+    ],
 )
 def test_annotation_is_known_by_its_heading(heading, caplog):
     assert_array_equal(profiles(read(counts().assign(**{heading: np.arange(120)}))), counts())
@@ -81,6 +93,41 @@ def test_a_column_unlike_the_others_is_a_question(table, scale, faults):
     assert "--column ignore" in message
 
 
+def test_means_beside_their_samples_are_left_out(caplog):
+    assert_array_equal(profiles(read(counts().assign(ctrl_mean=1.5, drug_mean=2.5))), counts())
+    assert "ctrl_mean" in caplog.text
+
+
+def test_norm_may_name_samples():
+    table = counts().set_axis([f"{kind}_{at}" for kind in ("norm", "tumour") for at in (1, 2, 3)], axis=1)
+    assert [one.name for one in read(table, control="norm").conditions] == ["norm", "tumour"]
+
+
+def score(table, **options):
+    network = pd.DataFrame({"regulator": "G0", "target": [f"G{at}" for at in range(1, 9)], "sign": 1})
+    return grnfit.score(network, table, scale="counts", **options)
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (counts().add_prefix("abundance."), "value=abundance"),
+        (counts().add_prefix("norm."), "value=norm"),
+        (counts().sum(axis=1).rename("Sum"), "'Sum'"),
+        (pd.DataFrame({"a_lo": counts().ctrl_1, "a_hi": counts().ctrl_1 + 1}), "confidence limits"),
+    ],
+)
+def test_score_asks_about_columns_that_are_no_samples(more, cause, faults):
+    assert cause in faults(score, counts().join(more))
+
+
+def test_score_takes_one_quantity_and_cells_of_any_size():
+    cells = counts().assign(tiny=np.arange(120) == 50).astype(int)
+    both = cells.add_prefix("counts.").join((cells / 7).add_prefix("abundance."))
+    assert_array_equal(score(both, column={"value": "counts"}), score(cells))
+    assert len(score(cells)) == 7
+
+
 def test_size_factors_a_thousandfold_apart_are_a_question(faults):
     table = counts() * [1, 1, 1, 1, 1, 2000]
     sheet = pd.DataFrame({"sample": NAMES, "condition": [name[:4] for name in NAMES]})
@@ -105,6 +152,34 @@ def test_a_dose_in_a_sheet_is_never_pooled(heading, cells, faults):
     assert f"'{heading}'" in faults(read, counts(), samples=sheet)
 
 
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("description", ["", "", "low", "low", "high", "high"]),
+        ("description", [f"title: {dose} nM, rep {at}" for at, dose in enumerate([0, 0, 1, 1, 5, 5])]),
+        ("title", [f"drug {dose}uM rep{at % 2}" for at, dose in enumerate([0, 0, 1, 1, 5, 5])]),
+    ],
+)
+def test_doses_in_free_text_are_not_pooled(heading, cells, faults):
+    sheet = pd.DataFrame({"sample": NAMES, "time": [0, 0, 1, 1, 1, 1], heading: cells})
+    assert f"'{heading}'" in faults(read, counts(), samples=sheet)
+
+
+@pytest.mark.parametrize(
+    "cells", [["", "", "low RIN", "", "", ""], [f"mouse {one}, 5 nM" for one in "abcdef"]]
+)
+def test_remarks_on_single_samples_are_no_question(cells):
+    sheet = pd.DataFrame({"sample": NAMES, "time": [0, 0, 0, 1, 1, 1], "description": cells})
+    assert_array_equal(profiles(read(counts(), samples=sheet)), counts())
+
+
+def test_the_advice_on_a_second_factor_keeps_the_first(faults):
+    sheet = pd.DataFrame({"sample": NAMES, "treatment": ["ctrl"] * 2 + ["drug"] * 4, "line": list("aaaabb")})
+    advised = re.findall(r"--column (condition=\w+)", faults(read, counts(), samples=sheet))
+    found = read(counts(), samples=sheet, column=advised, control="ctrl a")
+    assert [one.name for one in found.conditions] == ["ctrl a", "drug a", "drug b"]
+
+
 @pytest.mark.parametrize("layout", ["timed", "untimed", "long", "numbered", "stacked"])
 def test_a_dose_in_the_table_is_never_pooled(layout, faults):
     rows = counts().T.reset_index(drop=True).assign(dose=[0, 0, 0, 1, 10, 100], time=[0, 0, 0, 1, 1, 1])
@@ -120,17 +195,32 @@ def test_a_dose_in_the_table_is_never_pooled(layout, faults):
 
 @pytest.mark.parametrize(
     "labels",
-    ["CT18,CT22,CT2,CT6", "20:00,22:00,0:00,2:00", "ZT0,ZT8,ZT16,ZT0", "ZT20_r1,ZT20_r2,ZT0_r1,ZT0_r2"],
+    [
+        *("CT18,CT22,CT2,CT6", "20:00,22:00,0:00,2:00", "ZT0,ZT8,ZT16,ZT0", "ZT20_r1,ZT20_r2,ZT0_r1,ZT0_r2"),
+        *("16h,20h,0h,4h", "22,22,0,2", "2100,2230,0000,0400", "2200,0,200,400"),
+    ],
 )
 def test_clock_times_that_pass_midnight_are_a_question(labels, write, faults):
     assert "next day" in faults(read_expression, write(f"gene,{labels}\nA,1,2,3,4\n"))
+
+
+def test_times_that_pass_noon_are_a_question(write, faults):
+    assert "11h and then 13h" in faults(read_expression, write("gene,9:00,11:00,1:00,3:00\nA,1,2,3,4\n"))
+
+
+def test_even_hours_that_start_over_are_replicates(write):
+    [found] = read_expression(write("gene,0,8,16,0,8,16\nA,0,2,3,0,5,6\n")).conditions
+    assert sorted(found.times) == [0, 0, 8, 8, 16, 16]
 
 
 def test_so_they_are_in_a_column(write, faults):
     assert "next day" in faults(read_expression, write("ZT,A\n16,1\n20,2\n0,3\n4,4\n"))
 
 
-@pytest.mark.parametrize("labels", ["ZT0,ZT12,ZT20,ZT4", "ZT0_r1,ZT12_r1,ZT0_r2,ZT12_r2", "16h,20h,0h,4h"])
+@pytest.mark.parametrize(
+    "labels",
+    ["ZT0,ZT12,ZT20,ZT4", "ZT0_r1,ZT12_r1,ZT0_r2,ZT12_r2", "2h,6h,20h,0h", "0,12,0,12", "1440,0,15,30"],
+)
 def test_other_orders_are_sorted(labels, write):
     assert read_expression(write(f"gene,{labels}\nA,1,2,3,4\n")).conditions[0].times.min() == 0
 
@@ -156,6 +246,15 @@ def test_transcripts_outside_the_network_add_up_too():
     assert_array_equal(profiles(found), counts().groupby(np.arange(120) // 2).sum())
 
 
+def test_gencodes_long_names_are_known_by_their_transcripts():
+    ids = [f"ENST{at:011}" for at in range(120)]
+    names = pd.DataFrame({"TXNAME": ids, "GENEID": [f"G{at // 2}" for at in range(120)]})
+    found = read(
+        counts().set_axis([f"{one}.2|ENSG00000000001.4|-|-|X-201|X|900|" for one in ids]), names=names
+    )
+    assert_array_equal(profiles(found), counts().groupby(np.arange(120) // 2).sum())
+
+
 def test_a_total_is_no_gene(write):
     assert read_expression(write("gene,0,1\nA,1,2\nTOTAL,1,2\n")).genes == ("A",)
     assert read_expression(write("time,A,Total\n0,1,1\n1,2,2\n")).genes == ("A",)
@@ -167,6 +266,17 @@ def test_hr_is_a_gene_among_genes_and_a_time_before_them():
     rows = counts().T.reset_index(drop=True)
     rows.insert(0, "Hr", [0, 0, 0, 1, 1, 1])
     assert read(rows).conditions[0].times.max() == 1
+
+
+@pytest.mark.parametrize("names", [{"G2": "Hr"}, {"G2": "Hr", "G3": "Cpm"}, {"G2": "Cpm", "G3": "Hr"}])
+def test_a_gene_named_like_a_heading_may_come_first(names):
+    rows = counts().iloc[[*range(2, 120), 0, 1]].T.rename(columns=names)
+    assert_array_equal(profiles(read(rows)), rows.T)
+
+
+def test_an_unreadable_network_does_not_put_the_data_at_fault(write, faults):
+    message = faults(grnfit.activity, write(",A,B\nC,1,0\nD,0,1\n"), counts(), scale="counts")
+    assert "--orientation" in message and "times" not in message
 
 
 def test_a_refusal_does_not_blame_a_column_that_was_never_looked_for(write, faults):

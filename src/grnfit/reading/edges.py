@@ -12,11 +12,11 @@ import numpy as np
 from grnfit.errors import Faults, listing, notices
 from grnfit.network import Network
 from grnfit.numerics import Flags
-from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT
+from grnfit.reading.headings import ACTIVATES, EDGE, IGNORED, RELATION, REPRESSES, SIGN, WEIGHT, is_annotation
 from grnfit.reading.names import PROTEIN, Spellings, name_key
 from grnfit.reading.tables import MISSING, Table, parse_number, path_of, words
 
-_REGULON = re.compile(r"(.+?)(?:_extended)?[ _]?\((?:[-+]|\d+g)\)")  # as SCENIC writes: Sox2(+), Sox2 (25g)
+_REGULON = re.compile(r"(.+?)(?:_extended)?[ _]?\((?:([-+])|\d+g)\)")  # as SCENIC writes: Sox2(+), Sox2 (25g)
 NO_SIGNS = (
     "has no signs. It needs three columns, headed regulator, target and sign, or --column sign=HEADING."
 )
@@ -85,7 +85,8 @@ class EdgeList:
     def by_genes(self) -> "EdgeList":
         """With a regulator that is named as a protein (Cin5p) or a regulon (Sox2(+)) named as its gene."""
         regulators = {regulator for regulator, _ in self.pairs}
-        meant = {name: found[1] for name in regulators if (found := _REGULON.fullmatch(name))}
+        regulons = {name: found for name in regulators if (found := _REGULON.fullmatch(name))}
+        meant = {name: found[1] for name, found in regulons.items()}
         if proteins := set(filter(PROTEIN.fullmatch, regulators)) - {target for _, target in self.pairs}:
             keys, is_custom = set(map(name_key, self.genes)), 2 * len(proteins) > len(regulators)
             meant |= {
@@ -95,8 +96,16 @@ class EdgeList:
             return self
         pairs = listing((f"{name} is {meant[name]}" for name in self.genes if name in meant), 4)
         notices.warning(f"{self.name}: regulators were named after their genes: {pairs}.")
+
+        def signs() -> EdgeSigns:
+            """The file's own, or else those in the regulons' names."""
+            marks = {name: found[2] for name, found in regulons.items() if found[2]}
+            own = self.signs()
+            return signs_in([marks.get(by, "") for by, _ in self.pairs]) if own.objection and marks else own
+
         return replace(
             self,
+            signs=signs,
             genes=distinct(meant.get(name, name) for name in self.genes),
             pairs=[(meant.get(a, a), meant.get(b, b)) for a, b in self.pairs],
         )
@@ -191,7 +200,8 @@ def refuse_unread_flags(table: Table, unused: list[int], mark: int | None, fault
     if (mark is not None and EDGE.fits(table.headings[mark], table.request)) or sign_columns(table) - {mark}:
         return
     flagged = {}
-    for column in set(unused) - set(IGNORED.columns(table)):
+    tests = (at for at, heading in enumerate(table.headings) if is_annotation(heading))  # a p-value may be 0
+    for column in set(unused) - {*IGNORED.columns(table), *tests}:
         missing = np.array([cell.casefold() in MISSING for cell in table.column(column)])
         if (column or table.headings[0]) and (_flags(table, column) | missing).all() and not missing.all():
             flagged[column] = ~_yes(table, column) & ~missing

@@ -109,6 +109,8 @@ def read_parts(
         listed = read_edges(network, options.get("orientation"), request, data_follow=True)
     with faults.collecting():
         aliases = read_aliases(options["names"], request)
+    if genome and not (listed and aliases):  # a genome is read by its network's names
+        raise InputError(*faults.found)
     if listed and aliases:
         every = (gene for one in (listed, *listed.others) for gene in one.genes)
         knows = recogniser(aliases, every)

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 
+import numpy as np
+
 from grnfit.errors import InputError, listing, suggestion
+from grnfit.numerics import Floats
 from grnfit.reading.tables import Request, Table, words
 from grnfit.reading.times import without_unit
 
@@ -93,7 +96,7 @@ class ColumnRole:
 
 
 def _is_gene(table: Table, column: int) -> bool:
-    """Whether a column such as Hr or Cpm stands among those of genes, and not before or after them."""
+    """Whether a column such as Hr or Cpm is a gene's, by its place among those of genes or by its values."""
     headings, request = table.headings, table.request
     heading = headings[column]
     if not column or heading.casefold() not in _ALSO_GENES or not table.has_numbers(column):
@@ -107,8 +110,18 @@ def _is_gene(table: Table, column: int) -> bool:
     others = (one for one in headings if one != heading and len(one) > 1)
     if not (any(map(request.knows, others)) if request.genes else table.width > _MOST_DESCRIPTIONS):
         return False
-    is_last = heading.islower() and not any(map(measures, range(column, table.width)))
-    return heading in request.genes or (any(map(measures, range(column))) and not is_last)
+    follows, precedes = (any(map(measures, side)) for side in (range(column), range(column, table.width)))
+    if heading in request.genes or (follows and precedes):
+        return True
+    if TIME.fits(heading, request):
+        return not heading.islower() and not _is_schedule(table.numbers[:, column])
+    return not heading.islower() and (follows or VALUE.fits(heading, request))
+
+
+def _is_schedule(values: Floats) -> bool:
+    """Whether numbers rise, or each comes equally often, as the times of an experiment do."""
+    counts = np.unique(values, return_counts=True)[1]
+    return len(counts) > 1 and bool((np.diff(values) >= 0).all() or counts.min() == counts.max() > 1)
 
 
 def heading_words(heading: str) -> set[str]:
@@ -120,7 +133,7 @@ def heading_words(heading: str) -> set[str]:
 def is_annotation(heading: str) -> bool:
     """Whether a heading is of a gene's place or size, or of a test, as are gene_start and heat_padj."""
     plain = words(heading)
-    return bool(_OF_GENE.fullmatch(plain) or _OF_TEST.search(plain))
+    return bool(_OF_GENE.fullmatch(plain) or _OF_TEST.search(plain)) or "Pr(>" in heading
 
 
 def split_quantity(heading: str) -> tuple[str, str]:
@@ -157,8 +170,8 @@ ANNOTATION = ColumnRole(
 _OF_GENE = re.compile(
     r"((gene|tx|transcript|cds|exons?|exonic|feature|genomic|chr|chrom|effective|eff|merged|union|total|mean"
     r"|median|percent|percentage|pct|n|num|ncbi) ?)*(chr|chrom|chromosome|start|end|stop|strand|length|len"
-    r"|width|gc|tss|position|exons|entrez(gene)?|tax|taxon|version)( ?(position|pos|site|name|content|percent"
-    r"|bp|kb|id|gene))*"
+    r"|size|width|gc|tss|position|exons|entrez(gene)?|tax|taxon|version)( ?(position|pos|site|name|content"
+    r"|percent|bp|kb|id|gene))*"
 )
 _OF_TEST = re.compile(
     r"\b([pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|adj(usted)? ?p|fdr|lfc ?se|std ?err(or)?|standard error"
@@ -167,8 +180,8 @@ _OF_TEST = re.compile(
 )
 _QUANTITY = re.compile(
     r"(?<![^\W_])((raw|read|expected|est|norm(ali[sz]ed)?)?[ _.]?counts?|(num)?reads|(log2?)?([tc]pm|[fr]pkm)"
-    r"|(log2?[ _.]?)?(fc|fold[ _.]?change)|log2?[ _.]?ratio|lfc|raw|norm(ali[sz]ed)?|mean|avg|average)"
-    r"(?![^\W_])",
+    r"|(log2?[ _.]?)?(fc|fold[ _.]?change)|log2?[ _.]?ratio|lfc|raw|norm(ali[sz]ed)?|mean|avg|average"
+    r"|abundance)(?![^\W_])",
     re.IGNORECASE,
 )
 VALUE = ColumnRole(
@@ -210,7 +223,7 @@ REGULATOR, TARGET = ColumnRole("regulator"), ColumnRole("target")
 SIGN = ColumnRole(
     "sign",
     "effect, mode, mor, mode of regulation, regulation, regulatory effect, regulation type, function, "
-    "association type, tf mode, mode of action, regulation mode, regulation sign, activation repression",
+    "association type, tf mode, mode of action, moa, regulation mode, regulation sign, activation repression",
 )
 ACTIVATES = ColumnRole("activates", "is stimulation, is activation, consensus stimulation")
 REPRESSES = ColumnRole("represses", "is inhibition, is repression, consensus inhibition")

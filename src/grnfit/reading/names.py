@@ -23,7 +23,7 @@ DATE_FAULT = (
 
 
 PROTEIN = re.compile(r"[A-Z][a-zA-Z]{2,}\d+[cw]?p")  # as yeast's are written: Cin5p
-_ACCESSION = re.compile(r"(?:gene[:-])?(ens[a-z]*\d{11}|[nx][mr]_\d+|fbgn\d+|wbgene\d+)(?:\.\d+)?")
+_ACCESSION = re.compile(r"(?:gene[:-])?(ens[a-z]*\d{11}|[nx][mr]_\d+|fbgn\d+|wbgene\d+)(?:\.\d+)?(?:\|.*)?")
 _NO_HYPHENS = dict.fromkeys(map(ord, "-\u2010\u2011\u2012\u2013\u2212"))
 
 
@@ -38,7 +38,7 @@ def name_key(name: str) -> str:
 
 
 def loose_key(name: str) -> str:
-    """Without what leaves the gene the same: hyphens, an accession's version, or a protein's p."""
+    """Without what leaves the gene the same: hyphens, what follows an accession, or a protein's p."""
     key = name_key(name[:-1] if name.endswith("p") and PROTEIN.fullmatch(name) else name)
     if found := _ACCESSION.fullmatch(key):
         return found[1]

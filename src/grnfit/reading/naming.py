@@ -160,7 +160,7 @@ def _headed(table: Table, request: Request | None) -> tuple[Table, dict[str, int
 
 
 def _unversioned(key: str) -> str:
-    return loose_key(key) if "." in key and "-" not in key else key
+    return loose_key(key) if "|" in key or ("." in key and "-" not in key) else key
 
 
 def _split(cell: str) -> list[str]:

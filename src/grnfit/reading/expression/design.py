@@ -1,6 +1,7 @@
 """Experimental design from a sample sheet: interventions, controls, batches and a shared time 0."""
 
 import re
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -166,12 +167,23 @@ def question_other_columns(
         is_measure = np.isfinite(table.numbers[:, column]).all() and 2 * len(set(cells)) > len(cells)
         by_number = _distinct([re.sub(r"\d+", "", cell) for cell in cells], sets) == len(sets)
         is_name = len(set(cells)) == len(cells) and (numbered or by_number)
-        if (is_measure or is_name) and not samples.may_be_dose(table, column):
+        # A description is free text, so only words that some of the samples share make groups.
+        said = ([cells[row] for row in rows if cells[row]] for rows in sets)
+        is_remark = words(heading) == "description" and not any(1 < len(set(one)) < len(one) for one in said)
+        doses = list(map(samples.doses_in, cells))
+        is_dose = _distinct(doses, sets) > len(sets) if any(doses) else samples.may_be_dose(table, column)
+        if (is_measure or is_name or is_remark) and not is_dose:
             continue
+        differing = next((rows for rows in sets if len({doses[row] for row in rows}) > 1), differing)
         shown = listing(dict.fromkeys(table.rows(differing).column(column)), 3)
         faults.add(
-            f"{table.name}: samples of one condition and time differ in '{heading}' ({shown}). Say what "
-            f"that column is with --column condition='{heading}', batch='{heading}' or ignore='{heading}'."
+            f"{table.name}: samples of one condition and time differ in '{heading}' ({shown}). "
+            + (
+                "Add a column 'dose' that holds only the amount"
+                if is_dose and any(doses) and list(map(name_key, cells)) != list(map(name_key, doses))
+                else f"If those are conditions, give {samples.as_condition(table, heading)}"
+            )
+            + f". Otherwise give --column batch={shlex.quote(heading)} or ignore={shlex.quote(heading)}."
         )
 
 

@@ -13,12 +13,10 @@ from grnfit.reading.expression import samples
 from grnfit.reading.expression.references import replicate_stems
 from grnfit.reading.expression.samples import ConditionRows, SampleBlock
 from grnfit.reading.expression.wide import (
-    SUMMARIES,
     WideTable,
     first_names,
     nonempty_samples,
-    of_one_quantity,
-    question_unlike,
+    read_unlisted,
     sample_columns,
 )
 from grnfit.reading.gene_labels import gene_column, gene_values, naming_column, usable_rows
@@ -150,17 +148,9 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock
         label = 0 if idle[0] else None
         used = {label, *samples.describing_columns(table)}
         wide = WideTable(table, True, label, [at for at in wide.measured if not idle[at] and at not in used])
-    elif SUMMARIES.isdisjoint(map(words, wide.samples)):
-        wide = of_one_quantity(wide)
-    (genes, values), names = wide.read(used, faults), wide.samples
-    if not wide.row_per_sample:
-        question_unlike(wide, values, faults)
-        names = [split_quantity(name)[0] or name for name in names]
+    wide, genes, values = read_unlisted(wide, used, faults, takes_sheet=True)
+    names = wide.samples if wide.row_per_sample else _without_quantity(wide.samples)
     names = [name or f"sample {number}" for number, name in enumerate(names, 1)]
-    if totals := [name for name in names if words(name) in SUMMARIES]:
-        faults.add(
-            f"{table.name}: '{totals[0]}' seems to sum up other samples. Delete it, or rename the sample."
-        )
     kept = nonempty_samples(table, values)
     stated = wide.row_per_sample and CONDITION.columns(table)
     blocks = []
@@ -179,6 +169,16 @@ def _untimed(table: Table, gene: int | None, faults: Faults) -> list[SampleBlock
         others = sorted({*range(table.width)} - {*used, *wide.measured, *REPLICATE.columns(table)})
         samples.question_columns(table, others, codes, codes.astype(float), faults)
     return blocks
+
+
+def _without_quantity(names: list[str]) -> list[str]:
+    """Less a quantity that all of them name, as in ctrl_1_TPM."""
+    parts = list(map(split_quantity, names))
+    return (
+        [stem or name for (stem, _), name in zip(parts, names, strict=True)]
+        if all(said for _, said in parts)
+        else names
+    )
 
 
 def _describes(table: Table, column: int, heading: str) -> bool:

@@ -20,7 +20,7 @@ from grnfit.reading.expression.blocks import BlockMatrix, like
 from grnfit.reading.expression.datasets import open_expression
 from grnfit.reading.expression.merge import LARGEST_LOG2, refuse_statistics
 from grnfit.reading.expression.samples import describing_columns
-from grnfit.reading.expression.wide import WideTable, first_names
+from grnfit.reading.expression.wide import WideTable, first_names, read_unlisted
 from grnfit.reading.gene_labels import naming_column
 from grnfit.reading.headings import BATCH, GENE, REPLICATE, SAMPLE, TIME, requesting
 from grnfit.reading.names import exact_key, namesakes, repeats
@@ -100,7 +100,7 @@ def _table(
         faults.add(
             f"{table.name} starts with the gene {table.headings[0]}. Add a header that names the samples."
         )
-    genes, values = wide.read({wide.label}, faults)
+    wide, genes, values = read_unlisted(wide, {wide.label}, faults, takes_sheet=False)
     samples = pd.Index([name or str(at) for at, name in enumerate(wide.samples, 1)], name="sample")
     if isinstance(source, pd.DataFrame) and not wide.row_per_sample:
         samples = source.columns[table.column_numbers[wide.measured] - 1]

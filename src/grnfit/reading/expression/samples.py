@@ -45,7 +45,8 @@ _MOST_ARMS = 20
 _AMOUNT = r"(?:[pnu\u00b5\u03bcm] ?(?:m|mol|g)|gy|i?u)(?:[ /](?:per )?(?:[umd]? ?l|kg))?"
 _DOSE_HEADING = re.compile(rf"\b(?:doses?|dosage|conc|concentration|moi|temperature)\b|\w {_AMOUNT}$")
 _DOSE_CELL = re.compile(rf"\d ?{_AMOUNT}$", re.IGNORECASE)
-_CLOCK = re.compile(r"(?<![a-z])[zc]t(?![a-z])|\d:\d\d|clock|time of day", re.IGNORECASE)
+_DOSE_IN_TEXT = re.compile(rf"(?<![a-z\d.])[\d.]+ ?{_AMOUNT}(?![^\W_])", re.IGNORECASE)
+_CLOCK = re.compile(r"(?<![a-z])[zc]t(?![a-z])|\d:\d\d|clock|time of day| [0-2]\d[0-5]\d$", re.IGNORECASE)
 _NO_DELETION = MISSING | _WILD_TYPE
 _BASELINES: dict[str, Baseline] = {OWN: OWN, **dict.fromkeys(_WILD_TYPE, WILD_TYPE)}
 
@@ -226,23 +227,33 @@ def heading_times(table: Table, faults: Faults, advice: str = "") -> tuple[Float
 
 def _replicate_mark(label: str) -> str:
     """What a label says beside its clock time, less the number that pandas or R gives a repeat."""
-    return re.sub(r"(?i)[zc]t[ ._]?[\d.]+|\d+(:\d\d)+(\.\d+)?", "", label)
+    return re.sub(r"(?i)[zc]t[ ._]?[\d.]+|\d+(:\d\d)+(\.\d+)?|^[\d.]+|[\d.]+(?= ?h)", "", label)
 
 
 def _question_midnight(
     table: Table, labels: list[str], times: Floats, unit: str | None, faults: Faults, heading: str = ""
 ) -> bool:
-    """Times of day that fall by half a day or more may have passed midnight, so they cannot be sorted."""
-    if not all(_CLOCK.search(f"{words(heading)} {label}") for label in labels):
+    """Times that fall by half the clock or more may have gone round it, so they cannot be sorted.
+
+    Either their labels are those of a clock, or they would then be evenly spaced.
+    """
+    if not (falls := np.flatnonzero(np.diff(times) < 0)).size:
         return False
+    is_clock = all(_CLOCK.search(f"{words(heading)} {label}") for label in labels)
     hours = times * SECONDS[unit or "hours"] / SECONDS["hours"]
+    if unit is None and times.max() >= 1200:  # as in 2230
+        hours = times // 100 + times % 100 / 60
+    period = 12 if is_clock and ":" in labels[0] and 1 <= hours.min() <= hours.max() < 13 else 24
     steps = np.diff(hours)
-    falls = np.flatnonzero(steps < 0)
-    if asks := bool((hours <= 24).all() and len(falls) and (steps[falls] <= -12).all()):
+    onward = steps[steps != 0] % period
+    is_one_round = len(set(hours.tolist())) > len(onward) > 1  # times that come again are replicates
+    is_even = is_one_round and np.allclose(onward, onward[0]) and 0 < onward[0] < period / 2
+    if asks := bool(hours.max() <= 24 and (steps[falls] <= -period / 2).all() and (is_clock or is_even)):
         before, after = labels[falls[0]], labels[falls[0] + 1]
         faults.add(
-            f"{table.name}: {after} comes after {before}, so it may be on the next day. If it is, count the "
-            f"hours on past 24 ({hours[falls[0] + 1] + 24:g} for {after}), here or in a sample sheet. "
+            f"{table.name}: {after} comes after {before}, so it may be "
+            f"{'on the next day' if period == 24 else 'past noon or midnight'}. If it is, count the hours on "
+            f"({hours[falls[0]]:g}h and then {hours[falls[0] + 1] + period:g}h), here or in a sample sheet. "
             "If it is not, put the samples in order of time."
         )
     return asks
@@ -339,6 +350,17 @@ def may_be_dose(table: Table, column: int) -> bool:
     return bool(is_round and levels[-1] >= 50 * levels[0] and (np.diff(levels) != 1).any())
 
 
+def doses_in(text: str) -> str:
+    """The amounts that a text states, as in 'drug 10 nM rep2'."""
+    return ";".join(_DOSE_IN_TEXT.findall(text)).replace(" ", "")
+
+
+def as_condition(table: Table, heading: str) -> str:
+    """The options that add a column to the conditions. One alone would put the others out."""
+    headings = [*(table.headings[at] for at in CONDITION.columns(table)), heading]
+    return " ".join(f"--column condition={shlex.quote(one)}" for one in headings)
+
+
 def question_columns(table: Table, unused: Iterable[int], alike: Ints, times: Floats, faults: Faults) -> None:
     """Rows with one code in `alike` are to be pooled. A column that parts them may be an arm or a dose."""
     if len(np.unique(alike)) == len(alike):
@@ -355,7 +377,7 @@ def question_columns(table: Table, unused: Iterable[int], alike: Ints, times: Fl
         if parts > len(np.unique(alike)) and (is_arm or is_named or may_be_dose(table, column)):
             faults.add(
                 f"{table.name}: the column '{heading}' ({listing(levels.tolist(), 3)}) tells apart rows that "
-                f"would be pooled. Give --column condition={shlex.quote(heading)}, or replicate= or ignore= "
+                f"would be pooled. Give {as_condition(table, heading)}, or replicate= or ignore= "
                 "in the same way."
             )
 

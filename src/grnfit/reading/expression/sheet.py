@@ -77,9 +77,9 @@ class SampleSheet:
         if column is None or not samples.states_design(table):
             raise InputError(f"{table.name}: fill in the name of each sample, and its condition or time.")
         file = table.find_column(_FILE)
-        known = {column, time, file, table.find_column(["description"]), *REPLICATE.columns(table)}
+        known = {column, time, file, *REPLICATE.columns(table)}
         known |= {*samples.describing_columns(table), *design.design_columns(table)}
-        table.leave_out_all_but(known, faults)
+        table.leave_out_all_but({*known, table.find_column(["description"])}, faults)
         for at, heading in enumerate(table.headings if time is None else ()):
             if at not in known and _says(heading, _TIME_WORDS) and len(set(table.column(at))) > 1:
                 faults.add(

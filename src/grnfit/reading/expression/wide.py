@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from grnfit.errors import Faults, InputError, listing, notices
-from grnfit.numerics import Floats
+from grnfit.numerics import Flags, Floats
 from grnfit.reading.gene_labels import (
     TALLY,
     column_genes,
@@ -18,12 +19,13 @@ from grnfit.reading.gene_labels import (
     usable_rows,
 )
 from grnfit.reading.headings import ANNOTATION, GENE, IGNORED, SAMPLE, VALUE, is_annotation, split_quantity
-from grnfit.reading.names import name_key
+from grnfit.reading.names import name_key, positions
 from grnfit.reading.tables import Table, words
 from grnfit.reading.times import parse_time
 
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _LIMIT = re.compile(r"\b(low(er)?|upper|high|lo|hi|lwr|upr|[lu]c[lb]|ci|min|max|2 5|97 5)\b")
+_MEANS = "mean", "avg", "average"
 _ENOUGH_GENES = 30  # to judge a column by its values
 _MOST_JUDGED = 2_000_000  # values; of a larger table, evenly spaced genes are judged
 
@@ -118,30 +120,51 @@ def sample_columns(table: Table, gene: int) -> list[int]:
     ]
 
 
-def of_one_quantity(wide: WideTable) -> WideTable:
+def read_unlisted(
+    wide: WideTable, used: Collection[int | None], faults: Faults, *, takes_sheet: bool
+) -> tuple[WideTable, list[str], Floats]:
+    """The samples, genes and values, where neither a sheet nor times say which columns are samples."""
+    advice = f"Leave out what is no sample with {IGNORED.advice}"
+    advice += ", or list the samples in --samples." if takes_sheet else "."
+    totals = [name for name in wide.samples if words(name) in SUMMARIES]
+    if totals and wide.samples[1:]:
+        faults.add(f"{wide.table.name}: '{totals[0]}' seems to sum up other samples. Delete or rename it.")
+    elif not wide.row_per_sample:
+        wide = _of_one_quantity(wide, advice)
+    genes, values = wide.read(used, faults)
+    if not wide.row_per_sample:
+        # Single cells differ widely, and with no sheet nothing could vouch for them.
+        for names, reason in islice(_unlike(wide.samples, values, alike_in_level=takes_sheet), 1):
+            faults.add(f"{wide.table.name}: the values under {listing(map(repr, names))} {reason}. {advice}")
+    return wide, genes, values
+
+
+def _of_one_quantity(wide: WideTable, advice: str) -> WideTable:
     """The columns of one quantity, where headings name several, as do ctrl_count and ctrl_TPM."""
     request, headings = wide.table.request, wide.samples
-    said = [words(split_quantity(heading)[1]) for heading in headings]
+    stems, spelled = zip(*map(split_quantity, headings), strict=True) if headings else ((), ())
+    said = list(map(words, spelled))
     for role, choice in request.columns:
         if role == VALUE.name and words(choice) in said:
             request.found.add((role, choice.casefold()))
             return wide.take([at for at, one in enumerate(said) if one == words(choice)], genes=False)
-    if len(examples := dict(zip(said[::-1], headings[::-1], strict=True))) > 1:
-        options = [
-            f"--column value={shlex.quote(split_quantity(one)[1])}" for key, one in examples.items() if key
-        ]
+    if len(set(stems)) == len(stems):  # norm_1 may be a normal tissue, and RAW_1 a cell line
+        said = ["" if one in ("norm", "raw") else one for one in said]
+    means = {at for at, one in enumerate(said) if one in _MEANS}
+    rest = [at for at in range(len(said)) if at not in means]
+    if means and all(stems[mean] and any(stems[mean] in headings[at] for at in rest) for mean in means):
+        return _of_one_quantity(wide.take(rest, genes=False), advice)  # as ctrl_mean beside ctrl_1
+    if len(firsts := [places[0] for places in positions(said).values()]) > 1:
+        options = [f"--column value={shlex.quote(spelled[at])}" for at in firsts if said[at]]
         raise InputError(
-            f"{wide.table.name}: the columns {listing(map(repr, examples.values()))} seem to hold different "
-            f"quantities. Keep those of one with {' or '.join(options)}, leave one out with "
-            f"{IGNORED.advice}, or list the samples in --samples."
+            f"{wide.table.name}: the columns {listing(repr(headings[at]) for at in firsts)} seem to hold "
+            f"different quantities. Keep those of one with {' or '.join(options)}. {advice}"
         )
     return wide
 
 
-def question_unlike(wide: WideTable, values: Floats, faults: Faults) -> None:
-    """Columns that nothing names as samples must look like one another. `values` is genes by samples."""
-    import pandas as pd
-
+def _unlike(samples: list[str], values: Floats, *, alike_in_level: bool) -> Iterator[tuple[list[str], str]]:
+    """The columns that do not look like the others, and why. `values` is genes by samples."""
     seen = np.isfinite(values)
     whole = np.flatnonzero((seen | ~seen.any(axis=0)).all(axis=1))
     values = values[
@@ -150,31 +173,32 @@ def question_unlike(wide: WideTable, values: Floats, faults: Faults) -> None:
     varied = np.flatnonzero(values.max(axis=0, initial=-np.inf) > values.min(axis=0, initial=np.inf))
     if len(values) < _ENOUGH_GENES or len(varied) < 2:
         return
-    values, names = values[:, varied], np.array(wide.samples)[varied]
+    values, names = values[:, varied], np.array(samples)[varied]
     sizes, negative = np.abs(values).mean(axis=0), (values < 0).mean(axis=0)
-    ranks = pd.DataFrame(values).rank().to_numpy()
-    ranks = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
-    # Each column's mean rank correlation with the others. Levels agree in which genes are high.
-    # One that does not is still a sample if it is named like one that does, as in a late stage of a series.
-    agreement = (ranks.T @ ranks.sum(axis=1) / len(ranks) - 1) / (len(names) - 1)
-    shapes = np.array([re.sub(r"\d+", "", name) for name in names])
-    agrees = agreement >= np.median(agreement) / 3
     limits = [at for at, name in enumerate(names) if _LIMIT.search(words(name))]
     ordered = [(a, b) for a in limits for b in limits if (values[:, a] < values[:, b]).all()]
     reasons = {
-        "differ a thousandfold in size from the others": np.abs(np.log10(sizes / np.median(sizes))) > 3,
+        "differ a thousandfold in size from the others": alike_in_level
+        & (np.abs(np.log10(sizes / np.median(sizes))) > 3),
         "are never negative, as the others are": (negative == 0) & (np.mean(negative > 0.25) >= 1 / 4),
-        "do not rank the genes as the others do": ~np.isin(shapes, shapes[agrees])
-        & (np.median(agreement) > 0.4 and negative.mean() < 0.25),
+        "do not rank the genes as the others do": _ranks_otherwise(names, values)
+        if alike_in_level and negative.mean() < 0.25
+        else np.zeros(len(names), dtype=bool),
         "may be confidence limits": np.isin(np.arange(len(names)), ordered),
     }
-    for reason, odd in reasons.items():
-        if odd.any():
-            faults.add(
-                f"{wide.table.name}: the values under {listing(map(repr, names[odd].tolist()))} {reason}. "
-                f"Leave out what is no sample with {IGNORED.advice}, or list the samples in --samples."
-            )
-            return
+    yield from ((names[odd].tolist(), reason) for reason, odd in reasons.items() if odd.any())
+
+
+def _ranks_otherwise(names: Iterable[str], values: Floats) -> Flags:
+    """By each column's mean rank correlation with the others, since levels agree in which genes are high."""
+    import pandas as pd
+
+    ranks = pd.DataFrame(values).rank().to_numpy()
+    ranks = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
+    agreement = (ranks.T @ ranks.sum(axis=1) / len(ranks) - 1) / (values.shape[1] - 1)
+    # One that disagrees is still a sample if it is named like one that agrees, as late in a series.
+    shapes = np.array([re.sub(r"\d+", "", name) for name in names])
+    return ~np.isin(shapes, shapes[agreement >= np.median(agreement) / 3]) & (np.median(agreement) > 0.4)
 
 
 def first_names(table: Table) -> int:

@@ -86,7 +86,7 @@ def test_counts_score_alike_in_every_form_and_are_not_changed(kind, tmp_path):
 
 
 def test_a_sparse_matrix_is_never_made_dense():
-    values = sparse.random_array((3000, 4000), density=0.01, format="csr", rng=0).sign()
+    values = sparse.csr_array((np.random.default_rng(0).random((3000, 4000)) < 0.01).astype(float))
     data = anndata.AnnData(values, var=pd.DataFrame(index=[f"G{at}" for at in range(4000)]))
     grnfit.score(NETWORK, cells(), scale="counts")  # so that imports are not counted
     tracemalloc.start()

@@ -1,6 +1,7 @@
 """Headings, names and shapes of the field's tools, beyond those in cases/."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from grnfit.options import takes
@@ -157,3 +158,18 @@ def test_points_that_may_group_thousands_are_asked_about(write, faults):
         read_expression(write("gene,time,value\nA,120,1.063\nA,240,2.513\n")).conditions[0].values.max()
         == 2.513
     )
+
+
+@pytest.mark.parametrize("form", ["file", "frame", "numbered rows"])
+def test_pyscenics_motifs_are_read_however_they_were_saved(form, write):
+    targets = [(f"TARGET{at}", 1 / 3) for at in range(5000)]  # longer than csv's default limit on a cell
+    motifs = pd.DataFrame(
+        {
+            ("Enrichment", "Context"): [frozenset({"activating"})] * 2,
+            ("Enrichment", "TargetGenes"): [targets] * 2,
+        },
+        pd.MultiIndex.from_product([["AAA1"], ["m1", "m2"]], names=["TF", "MotifID"]),
+    )
+    saved = {"file": motifs.to_csv(), "numbered rows": motifs.droplevel(0, axis=1).reset_index().to_csv()}
+    found = read_network(write(saved[form]) if form in saved else motifs)
+    assert set(found.edges) == {("AAA1", target) for target, _ in targets}

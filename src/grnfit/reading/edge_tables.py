@@ -48,6 +48,7 @@ _CHOOSE = f"{REGULATOR.advice} and {TARGET.advice}"
 _TOTAL = re.compile(r"((grand|row|col|column) )?(totals?|sums?)|(in|out) ?degree|all")
 _UNDIRECTED = re.compile(r"(gene|node|protein|interactor|name|id|column|col|var|v) ?[12ab]?")
 _SEVERAL = re.compile(r".*(;|,(?!\d)).*")  # ARG5,6 is one name
+_SCORED_TARGET = re.compile(r"\('([^']+)', (?:np\.float\d+\()?[-\d]")
 # In lower case, na and nan are fly genes.
 _NO_GENE = re.compile(r"Total|TOTAL|NA|NaN|NULL|#?N/A|#[A-Z]+[!?]|[-.?]")
 
@@ -94,7 +95,32 @@ def corner_orientation(corner: str) -> Orientation | None:
     return "rows-are-targets" if rows_are_targets else "rows-are-regulators"
 
 
+def _scenic_regulons(table: Table, faults: Faults) -> EdgeList | None:
+    """Those in the table of motifs that `pyscenic ctx` writes. A regulon joins the targets of its motifs."""
+    if table.first_row(lambda cells: "MotifID" in cells) is None:
+        return None
+    top = (cell for row in range(min(len(table), TOP)) for cell in enumerate(table.row(row)))
+    column = {cell.removeprefix("Enrichment "): at for at, cell in top}  # its header has three rows
+    if not {"TF", "TargetGenes", "Context"} <= column.keys():
+        return None
+    table = table.rows(
+        np.flatnonzero([cell.startswith("[(") for cell in table.column(column["TargetGenes"])])
+    )
+    regulators = gene_column(table, column["TF"], faults, "regulator")
+    rows = zip(regulators, table.column(column["TargetGenes"]), table.column(column["Context"]), strict=True)
+    found = dict.fromkeys(
+        (regulator, target, "-" if "'repressing'" in context else "+")
+        for regulator, targets, context in rows
+        for target in _SCORED_TARGET.findall(targets)
+    )
+    edges, signs = [edge[:2] for edge in found], [edge[2] for edge in found]
+    return EdgeList(table.name, distinct(chain(*edges)), edges, partial(signs_in, signs)) if edges else None
+
+
 def table_network(table: Table, orientation: Orientation | None, faults: Faults) -> EdgeList:
+    if regulons := _scenic_regulons(table, faults):
+        settled_orientation(table.name, "rows-are-regulators", orientation)
+        return regulons
     table = table.unnumbered()
     if table.width < 2 or not len(table):
         raise InputError(f"{table.name}: a network needs two columns, regulator and target.")

@@ -1,4 +1,4 @@
-"""Networks that are no tables: SIF (`source relation target ...`), GMT, pySCENIC's regulons and GraphML."""
+"""Networks that are no tables: SIF (`source relation target [more targets]`), GMT gene sets, and GraphML."""
 
 import io
 import math
@@ -19,7 +19,6 @@ _RELATION = re.compile(
 _HEADINGS = {"source", "target", "regulator", "from"}  # a file with a header is a table
 _DESCRIPTION = re.compile(r"|na|none|https?:.*|.+ .+", re.I)
 _SOURCE, _SCORE = re.compile(r"( (?!\()|_(?=[A-Z]{3})).*"), re.compile(r",\d+\.\d*$")
-_SCORED_TARGET = re.compile(r"\('([^']+)', (?:np\.float\d+\()?[-\d]")
 _NAME_ATTRIBUTES = ("name", "shared name", "label")
 
 
@@ -100,22 +99,6 @@ def read_gmt(name: str, lines: list[str]) -> tuple[list[str], list[tuple[str, st
     if shortened:
         notices.warning(f"{name}: sets were taken as their regulators: {listing(shortened, 3)}.")
     return [gene for edge in edges for gene in edge], edges
-
-
-def is_scenic(lines: list[str]) -> bool:
-    """Whether this is the table of enriched motifs that `pyscenic ctx` writes."""
-    return {"TF", "MotifID", "TargetGenes"} <= set(re.findall(r"\w+", "".join(lines[:3])))
-
-
-def read_scenic(lines: list[str]) -> tuple[list[str], list[tuple[str, str]], list[str]]:
-    """As `read_sif`. A regulon joins the targets of all its motifs."""
-    found = dict.fromkeys(
-        (re.split(r"[,;\t]", line, maxsplit=1)[0].strip('"'), target, "-" if "'repressing'" in line else "+")
-        for line in lines
-        for target in _SCORED_TARGET.findall(line)
-    )
-    edges = [(regulator, target) for regulator, target, _ in found]
-    return [gene for edge in edges for gene in edge], edges, [sign for *_, sign in found]
 
 
 def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:

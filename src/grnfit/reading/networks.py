@@ -11,16 +11,7 @@ from grnfit.expression.parameters import WEIGHT, Parameter
 from grnfit.network import Network
 from grnfit.reading.edge_tables import ASK_ORIENTATION, settled_orientation, table_network
 from grnfit.reading.edges import EdgeList, distinct, signs_in
-from grnfit.reading.graph_files import (
-    is_gmt,
-    is_graphml,
-    is_scenic,
-    is_sif,
-    read_gmt,
-    read_graphml,
-    read_scenic,
-    read_sif,
-)
+from grnfit.reading.graph_files import is_gmt, is_graphml, is_sif, read_gmt, read_graphml, read_sif
 from grnfit.reading.headings import requesting
 from grnfit.reading.names import DATE_FAULT, dates
 from grnfit.reading.naming import NameResolver
@@ -80,8 +71,6 @@ def _graph_file(path: Path, content: bytes, asked: Orientation | None, faults: F
         genes, edges, directed = read_graphml(name, content)
     elif is_gmt(path, lines := text_lines(name, content)):
         (genes, edges), directed = read_gmt(name, lines), True
-    elif is_scenic(lines):
-        (genes, edges, relations), directed = read_scenic(lines), True
     elif is_sif(path, lines):
         (genes, edges, relations), directed = read_sif(name, lines, faults), True
     else:

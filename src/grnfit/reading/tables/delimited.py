@@ -32,6 +32,7 @@ from grnfit.writing.csv_files import unprotect
 SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas may be decimal
 SAMPLE_LINES = 200
 BLOCK_CELLS = 100_000  # so few cells at a time are Python objects
+_LONGEST_CELL = 2_000_000  # characters; pySCENIC writes all of a regulon's targets in one
 _EDGE = 20  # columns at either end, or beside one of words, that may hold names such as 007
 # Other spellings of a missing value, such as none or -, may name a treatment, and so keep their text.
 _NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
@@ -206,6 +207,7 @@ def _separator(lines: list[str]) -> str:
 
 def _blocks(name: str, lines: list[str], separator: str, starts: list[int]) -> Iterator[list[list[str]]]:
     """Rows that hold something, a block at a time. The line on which each starts is added to `starts`."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     block: list[list[str]] = []
     size, start = 0, 1

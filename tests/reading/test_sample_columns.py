@@ -98,6 +98,31 @@ def test_means_beside_their_samples_are_left_out(caplog):
     assert "ctrl_mean" in caplog.text
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "FC_1 FC_2 FC_3 HC_1 HC_2 HC_3",
+        "low_1 average_1 high_1 low_2 average_2 high_2",
+        "AVG_1 AVG_2 AVG_3 mock_1 mock_2 mock_3",
+        "TCGA-FC-7708 TCGA-FC-7961 TCGA-EJ-5494 TCGA-EJ-5495 TCGA-G9-6329 TCGA-CH-5737",
+        "p1_norm p1_tumour p2_norm p2_tumour p3_norm p3_tumour",
+    ],
+)
+def test_a_quantitys_word_may_be_part_of_a_name(names):
+    assert_array_equal(score(counts().set_axis(names.split(), axis=1)), score(counts()))
+
+
+@pytest.mark.parametrize("heading", ["drug_FC", "FC_drug", "FC_6h_vs_0h", "log2(FC)", "average_risk"])
+def test_one_column_of_another_quantity_is_not_offered_as_the_data(heading, faults):
+    message = faults(score, counts().assign(**{heading: counts().ctrl_1}))
+    assert f"'{heading}'" in message and "value=" not in message
+
+
+def test_raw_beside_normalised_is_a_question_however_the_samples_are_spelled(faults):
+    both = counts().add_prefix("Sample_").add_suffix("_raw").join(counts().add_suffix("_norm"))
+    assert "value=raw" in faults(read, both)
+
+
 def test_norm_may_name_samples():
     table = counts().set_axis([f"{kind}_{at}" for kind in ("norm", "tumour") for at in (1, 2, 3)], axis=1)
     assert [one.name for one in read(table, control="norm").conditions] == ["norm", "tumour"]
@@ -157,6 +182,7 @@ def test_a_dose_in_a_sheet_is_never_pooled(heading, cells, faults):
     [
         ("description", ["", "", "low", "low", "high", "high"]),
         ("description", [f"title: {dose} nM, rep {at}" for at, dose in enumerate([0, 0, 1, 1, 5, 5])]),
+        ("description", [f"weight: 2{at} mg, glucose: {at + 1}00 mg/dl" for at in range(6)]),
         ("title", [f"drug {dose}uM rep{at % 2}" for at, dose in enumerate([0, 0, 1, 1, 5, 5])]),
     ],
 )
@@ -166,7 +192,12 @@ def test_doses_in_free_text_are_not_pooled(heading, cells, faults):
 
 
 @pytest.mark.parametrize(
-    "cells", [["", "", "low RIN", "", "", ""], [f"mouse {one}, 5 nM" for one in "abcdef"]]
+    "cells",
+    [
+        ["", "", "low RIN", "", "", ""],
+        [f"mouse {one}, 5 nM" for one in "abcdef"],
+        *([text.format(at) for at in range(6)] for text in ("tumor size: 1{} mm", "RNA input: 9{} ng")),
+    ],
 )
 def test_remarks_on_single_samples_are_no_question(cells):
     sheet = pd.DataFrame({"sample": NAMES, "time": [0, 0, 0, 1, 1, 1], "description": cells})
@@ -208,6 +239,13 @@ def test_times_that_pass_noon_are_a_question(write, faults):
     assert "11h and then 13h" in faults(read_expression, write("gene,9:00,11:00,1:00,3:00\nA,1,2,3,4\n"))
 
 
+@pytest.mark.parametrize(
+    ("labels", "times"), [("12h,18h,24h,6h", [6, 12, 18, 24]), ("1:00,8:00,1:00,8:00", [60, 60, 480, 480])]
+)
+def test_elapsed_hours_are_no_clock(labels, times, write):
+    assert sorted(read_expression(write(f"gene,{labels}\nA,1,2,3,4\n")).conditions[0].times) == times
+
+
 def test_even_hours_that_start_over_are_replicates(write):
     [found] = read_expression(write("gene,0,8,16,0,8,16\nA,0,2,3,0,5,6\n")).conditions
     assert sorted(found.times) == [0, 0, 8, 8, 16, 16]
@@ -219,7 +257,10 @@ def test_so_they_are_in_a_column(write, faults):
 
 @pytest.mark.parametrize(
     "labels",
-    ["ZT0,ZT12,ZT20,ZT4", "ZT0_r1,ZT12_r1,ZT0_r2,ZT12_r2", "2h,6h,20h,0h", "0,12,0,12", "1440,0,15,30"],
+    [
+        *("ZT0,ZT12,ZT20,ZT4", "ZT0_r1,ZT12_r1,ZT0_r2,ZT12_r2", "2h,6h,20h,0h", "0,12,0,12", "1440,0,15,30"),
+        *("6h,12h,18h,0h", "600,1200,1800,0"),
+    ],
 )
 def test_other_orders_are_sorted(labels, write):
     assert read_expression(write(f"gene,{labels}\nA,1,2,3,4\n")).conditions[0].times.min() == 0
@@ -272,6 +313,15 @@ def test_hr_is_a_gene_among_genes_and_a_time_before_them():
 def test_a_gene_named_like_a_heading_may_come_first(names):
     rows = counts().iloc[[*range(2, 120), 0, 1]].T.rename(columns=names)
     assert_array_equal(profiles(read(rows)), rows.T)
+
+
+def test_hr_that_may_be_either_is_a_question(faults):
+    rows = counts().T.reset_index(drop=True)
+    rows.insert(0, "Hr", [0, 2, 6, 0, 2, 2])
+    rows.insert(0, "condition", list("aaabbb"))
+    assert "--column time=Hr" in faults(read, rows)
+    assert read(rows, column={"time": "Hr"}).conditions[0].times.tolist() == [0, 2, 6]
+    assert read(rows.assign(time=[0, 1, 3] * 2)).conditions[0].times.tolist() == [0, 1, 3]
 
 
 def test_an_unreadable_network_does_not_put_the_data_at_fault(write, faults):

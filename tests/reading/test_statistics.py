@@ -32,6 +32,12 @@ def test_contrasts_side_by_side_are_a_question(faults):
     assert scores(contrast().assign(logFC_shrunk=0.1)) == scores(contrast())
 
 
+def test_a_chosen_contrast_takes_no_error_from_another(faults):
+    both = contrast().assign(lfcSE=np.linspace(0.1, 9, 100)).join(contrast(1), rsuffix=".1")
+    assert scores(both, column={"change": "logFC.1", "p-value": "pvalue.1"}) == scores(contrast(1))
+    assert "side by side" in faults(scores, both, column=["change=logFC.1", "ignore=logFC.1"])
+
+
 def test_stacked_contrasts_are_told_their_option(faults):
     both = pd.concat([contrast(seed).assign(timepoint=f"{seed}h") for seed in (0, 1)])
     assert "--column contrast=timepoint" in faults(scores, both)

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from grnfit.errors import InputError, listing, suggestion
-from grnfit.numerics import Floats
 from grnfit.reading.tables import Request, Table, words
 from grnfit.reading.times import without_unit
 
@@ -114,14 +113,25 @@ def _is_gene(table: Table, column: int) -> bool:
     if heading in request.genes or (follows and precedes):
         return True
     if TIME.fits(heading, request):
-        return not heading.islower() and not _is_schedule(table.numbers[:, column])
+        is_alone = not any(TIME.fits(one, request) for one in headings if one != heading)
+        return not heading.islower() and not (is_alone and _is_schedule(table, column))
     return not heading.islower() and (follows or VALUE.fits(heading, request))
 
 
-def _is_schedule(values: Floats) -> bool:
+def _is_schedule(table: Table, column: int) -> bool:
     """Whether numbers rise, or each comes equally often, as the times of an experiment do."""
+    values, heading = table.numbers[:, column], table.headings[column]
     counts = np.unique(values, return_counts=True)[1]
-    return len(counts) > 1 and bool((np.diff(values) >= 0).all() or counts.min() == counts.max() > 1)
+    if len(counts) < 2 or (values < 0).any():
+        return False
+    if (np.diff(values) >= 0).all() or counts.min() == counts.max() > 1:
+        return True
+    if 4 * len(counts) <= 3 * len(values):  # low counts repeat as times do
+        raise InputError(
+            f"{table.name}: '{heading}' may be the time or a gene. Give --column time={heading}, or leave it "
+            f"out with --column ignore={heading}."
+        )
+    return False
 
 
 def heading_words(heading: str) -> set[str]:

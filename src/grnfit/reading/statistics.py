@@ -100,6 +100,9 @@ def _read_tables(sources: list[Any], labels: list[str], request: Request) -> Exp
 
 def _contrast(table: Table, name: str, group: int | None) -> Expression:
     faults, columns = Faults(), [role.column(table) for role in _ROLES]
+    chosen = [bool(role.chosen(table.headings, table.request)) for role in _ROLES]
+    if is_settled := chosen[0] and any(chosen[1:]):  # the other columns may be of another contrast
+        columns = [column if is_chosen else None for column, is_chosen in zip(columns, chosen, strict=True)]
     used = [column for column in columns if column is not None]
     if columns[0] is None or len(used) < 2:
         raise InputError(
@@ -114,7 +117,9 @@ def _contrast(table: Table, name: str, group: int | None) -> Expression:
     if not (naming := [at for at in naming if at not in (group, *used)]):
         raise InputError(f"{table.name} has no column of gene names. Add one, or give {GENE.advice}.")
     gene = max(naming, key=partial(count_known, table))
-    _refuse_further_contrasts(table, gene)
+    if not is_settled:
+        _refuse_contrasts_beside(table)
+    _refuse_stacked_contrasts(table, gene)
     table = usable_rows(table, gene, used)
     table.leave_out([at for at, heading in enumerate(table.headings) if not heading and at != gene], faults)
     genes, values = row_genes(table, gene, faults), _estimates(table, columns, faults)
@@ -124,19 +129,25 @@ def _contrast(table: Table, name: str, group: int | None) -> Expression:
     return Expression(tuple(genes), (Condition(name, np.full(3, np.inf), values),))
 
 
-def _refuse_further_contrasts(table: Table, gene: int) -> None:
-    """Beside the first, as in logFC.1 and P.Value.1, or under it with no known heading."""
-    headings, genes = table.headings, table.column(gene)
+def _refuse_contrasts_beside(table: Table) -> None:
+    """As in logFC.1 and P.Value.1. A column that is ignored but also chosen is still in doubt."""
+    headings = table.headings
+    ignored = set(IGNORED.columns(table)) - set(CHANGE.columns(table))
     changes, *tests = ([headings[at] for at in role.among(headings, NO_REQUEST)] for role in _ROLES)
     for change, other in product(changes, headings):
         twins = {other.replace(change, test) for test in chain(*tests)} if change in other else set()
-        if other != change and twins & set(headings) and headings.index(other) not in IGNORED.columns(table):
+        if other != change and twins & set(headings) and headings.index(other) not in ignored:
             raise InputError(
                 f"{table.name} has contrasts side by side ('{change}' and '{other}'). Give each as a file of "
-                f"its own, or keep only the first with --column ignore={shlex.quote(other)}."
+                f"its own, or keep only the first with --column ignore={shlex.quote(other)}. For another, "
+                f"give {CHANGE.advice}, and error=, statistic= or p-value= in the same way."
             )
+
+
+def _refuse_stacked_contrasts(table: Table, gene: int) -> None:
+    genes = table.column(gene)
     distinct = len(set(genes))
-    for at, heading in enumerate(headings if 3 * distinct < 2 * len(genes) else ()):
+    for at, heading in enumerate(table.headings if 3 * distinct < 2 * len(genes) else ()):
         cells = table.column(at)
         if len(set(cells)) < distinct and len(set(zip(genes, cells, strict=True))) == len(genes):
             raise InputError(

@@ -46,6 +46,8 @@ _AMOUNT = r"(?:[pnu\u00b5\u03bcm] ?(?:m|mol|g)|gy|i?u)(?:[ /](?:per )?(?:[umd]? 
 _DOSE_HEADING = re.compile(rf"\b(?:doses?|dosage|conc|concentration|moi|temperature)\b|\w {_AMOUNT}$")
 _DOSE_CELL = re.compile(rf"\d ?{_AMOUNT}$", re.IGNORECASE)
 _DOSE_IN_TEXT = re.compile(rf"(?<![a-z\d.])[\d.]+ ?{_AMOUNT}(?![^\W_])", re.IGNORECASE)
+# What was measured in a sample, as in 'tumor size: 12 mm'.
+_MEASURE = re.compile(r"\b(size|diameter|weight|mass|input|yield)\s*:[^;,]*", re.IGNORECASE)
 _CLOCK = re.compile(r"(?<![a-z])[zc]t(?![a-z])|\d:\d\d|clock|time of day| [0-2]\d[0-5]\d$", re.IGNORECASE)
 _NO_DELETION = MISSING | _WILD_TYPE
 _BASELINES: dict[str, Baseline] = {OWN: OWN, **dict.fromkeys(_WILD_TYPE, WILD_TYPE)}
@@ -243,11 +245,16 @@ def _question_midnight(
     hours = times * SECONDS[unit or "hours"] / SECONDS["hours"]
     if unit is None and times.max() >= 1200:  # as in 2230
         hours = times // 100 + times % 100 / 60
-    period = 12 if is_clock and ":" in labels[0] and 1 <= hours.min() <= hours.max() < 13 else 24
     steps = np.diff(hours)
+    is_one_round = len(set(hours.tolist())) > np.count_nonzero(steps)  # times that come again are replicates
+    is_dial = is_clock and is_one_round and ":" in labels[0] and 1 <= hours.min() <= hours.max() < 13
+    period = 12 if is_dial else 24
     onward = steps[steps != 0] % period
-    is_one_round = len(set(hours.tolist())) > len(onward) > 1  # times that come again are replicates
-    is_even = is_one_round and np.allclose(onward, onward[0]) and 0 < onward[0] < period / 2
+    is_even = (
+        is_one_round and len(onward) > 1 and np.allclose(onward, onward[0]) and 0 < onward[0] < period / 2
+    )
+    # No clock shows 24, and in 6, 12, 18, 0 a control is listed last.
+    is_even = is_even and hours.max() < 24 and not (hours[-1] == 0 and hours[0] == onward[0])
     if asks := bool(hours.max() <= 24 and (steps[falls] <= -period / 2).all() and (is_clock or is_even)):
         before, after = labels[falls[0]], labels[falls[0] + 1]
         faults.add(
@@ -341,9 +348,8 @@ def names_dose(heading: str) -> bool:
 def may_be_dose(table: Table, column: int) -> bool:
     """By its heading, its cells' units, or a few round numbers that start at 0 or span a wide range."""
     cells = set(table.column(column))
-    if names_dose(table.headings[column]) or 2 * sum(bool(_DOSE_CELL.search(one)) for one in cells) >= len(
-        cells
-    ):
+    amounts = [one for one in cells if _DOSE_CELL.search(_MEASURE.sub("", one))]
+    if names_dose(table.headings[column]) or 2 * len(amounts) >= len(cells):
         return True
     levels = np.unique(table.numbers[:, column])
     is_round = len(levels) <= _MOST_ARMS and all(float(f"{one:.3g}") == one >= 0 for one in levels.tolist())
@@ -352,7 +358,7 @@ def may_be_dose(table: Table, column: int) -> bool:
 
 def doses_in(text: str) -> str:
     """The amounts that a text states, as in 'drug 10 nM rep2'."""
-    return ";".join(_DOSE_IN_TEXT.findall(text)).replace(" ", "")
+    return ";".join(_DOSE_IN_TEXT.findall(_MEASURE.sub("", text))).replace(" ", "")
 
 
 def as_condition(table: Table, heading: str) -> str:

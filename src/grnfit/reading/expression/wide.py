@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -26,6 +27,10 @@ from grnfit.reading.times import parse_time
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _LIMIT = re.compile(r"\b(low(er)?|upper|high|lo|hi|lwr|upr|[lu]c[lb]|ci|min|max|2 5|97 5)\b")
 _MEANS = "mean", "avg", "average"
+# A quantity's word may name a tissue, a cell line or a drug, as in FC_1, RAW_1 and TCGA-FC-7708.
+_ALSO_NAMES = *_MEANS, "fc", "lfc", "cpm", "tpm", "raw", "norm", "abundance"
+_NUMBERED = re.compile(r"(?!.*(?i:vs|log)).*(\d|[ACGT]{8}).*")
+_REPLICATE = re.compile(r"(.+?)(?:[\W_]*(?:r|rep|replicate)?[\W_]*\d+|[\W_][a-z])", re.IGNORECASE)
 _ENOUGH_GENES = 30  # to judge a column by its values
 _MOST_JUDGED = 2_000_000  # values; of a larger table, evenly spaced genes are judged
 
@@ -148,17 +153,29 @@ def _of_one_quantity(wide: WideTable, advice: str) -> WideTable:
         if role == VALUE.name and words(choice) in said:
             request.found.add((role, choice.casefold()))
             return wide.take([at for at, one in enumerate(said) if one == words(choice)], genes=False)
-    if len(set(stems)) == len(stems):  # norm_1 may be a normal tissue, and RAW_1 a cell line
-        said = ["" if one in ("norm", "raw") else one for one in said]
-    means = {at for at, one in enumerate(said) if one in _MEANS}
-    rest = [at for at in range(len(said)) if at not in means]
-    if means and all(stems[mean] and any(stems[mean] in headings[at] for at in rest) for mean in means):
-        return _of_one_quantity(wide.take(rest, genes=False), advice)  # as ctrl_mean beside ctrl_1
-    if len(firsts := [places[0] for places in positions(said).values()]) > 1:
-        options = [f"--column value={shlex.quote(spelled[at])}" for at in firsts if said[at]]
+    if not any(said):
+        return wide
+    # Headings speak of the same samples if they share a stem, or if one names the others' group.
+    groups = {found[1] for stem in stems if (found := _REPLICATE.fullmatch(stem))}
+    rest = [at for at, one in enumerate(said) if not (one in _MEANS and stems[at] in groups)]
+    if len(rest) < len(said):  # as ctrl_mean beside ctrl_1
+        return _of_one_quantity(wide.take(rest, genes=False), advice)
+    uses, is_tissue = Counter(stems), set(said) <= {"", "norm"}
+    for at, (stem, one) in enumerate(zip(stems, said, strict=True)):
+        is_numbered = _NUMBERED.fullmatch(stem) and not headings[at].endswith(spelled[at])
+        if one in _ALSO_NAMES and uses[stem] == 1 and stem not in groups and (is_numbered or is_tissue):
+            said[at] = ""
+    if len(kinds := positions(said)) > 1:
+        options = " or ".join(
+            f"--column value={shlex.quote(spelled[at])}"
+            for one, (at, *_) in kinds.items()
+            if one and (uses[stems[at]] > 1 or all(said))
+        )
         raise InputError(
-            f"{wide.table.name}: the columns {listing(repr(headings[at]) for at in firsts)} seem to hold "
-            f"different quantities. Keep those of one with {' or '.join(options)}. {advice}"
+            f"{wide.table.name}: the columns {listing(repr(headings[at]) for at, *_ in kinds.values())} seem "
+            "to hold different quantities. "
+            + (f"Keep those of one with {options}" if options else "If they do not, rename them")
+            + f". {advice}"
         )
     return wide
 
@@ -180,7 +197,8 @@ def _unlike(samples: list[str], values: Floats, *, alike_in_level: bool) -> Iter
     reasons = {
         "differ a thousandfold in size from the others": alike_in_level
         & (np.abs(np.log10(sizes / np.median(sizes))) > 3),
-        "are never negative, as the others are": (negative == 0) & (np.mean(negative > 0.25) >= 1 / 4),
+        "are never negative, as the others are": (negative == 0)
+        & (alike_in_level and np.mean(negative > 0.25) >= 1 / 4),
         "do not rank the genes as the others do": _ranks_otherwise(names, values)
         if alike_in_level and negative.mean() < 0.25
         else np.zeros(len(names), dtype=bool),

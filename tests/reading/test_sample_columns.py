@@ -98,6 +98,12 @@ def test_means_beside_their_samples_are_left_out(caplog):
     assert "ctrl_mean" in caplog.text
 
 
+@pytest.mark.parametrize("mark", ["{}", "_biorep{}"])
+def test_a_mean_knows_its_replicates_by_any_mark(mark):
+    names = [tissue + mark.format(at) for tissue in ("liver", "tumor") for at in (1, 2, 3)]
+    assert_array_equal(score(counts().set_axis(names, axis=1).assign(liver_mean=1.5)), score(counts()))
+
+
 @pytest.mark.parametrize(
     "names",
     [

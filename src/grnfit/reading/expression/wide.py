@@ -22,7 +22,7 @@ from grnfit.reading.gene_labels import (
 from grnfit.reading.headings import ANNOTATION, GENE, IGNORED, SAMPLE, VALUE, is_annotation, split_quantity
 from grnfit.reading.names import name_key, positions
 from grnfit.reading.tables import Table, words
-from grnfit.reading.times import parse_time
+from grnfit.reading.times import parse_time, without_replicate
 
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _LIMIT = re.compile(r"\b(low(er)?|upper|high|lo|hi|lwr|upr|[lu]c[lb]|ci|min|max|2 5|97 5)\b")
@@ -30,7 +30,6 @@ _MEANS = "mean", "avg", "average"
 # A quantity's word may name a tissue, a cell line or a drug, as in FC_1, RAW_1 and TCGA-FC-7708.
 _ALSO_NAMES = *_MEANS, "fc", "lfc", "cpm", "tpm", "raw", "norm", "abundance"
 _NUMBERED = re.compile(r"(?!.*(?i:vs|log)).*(\d|[ACGT]{8}).*")
-_REPLICATE = re.compile(r"(.+?)(?:[\W_]*(?:r|rep|replicate)?[\W_]*\d+|[\W_][a-z])", re.IGNORECASE)
 _ENOUGH_GENES = 30  # to judge a column by its values
 _MOST_JUDGED = 2_000_000  # values; of a larger table, evenly spaced genes are judged
 
@@ -156,7 +155,7 @@ def _of_one_quantity(wide: WideTable, advice: str) -> WideTable:
     if not any(said):
         return wide
     # Headings speak of the same samples if they share a stem, or if one names the others' group.
-    groups = {found[1] for stem in stems if (found := _REPLICATE.fullmatch(stem))}
+    groups = {group for stem in stems if (group := without_replicate(stem)[0]) not in ("", stem)}
     rest = [at for at, one in enumerate(said) if not (one in _MEANS and stems[at] in groups)]
     if len(rest) < len(said):  # as ctrl_mean beside ctrl_1
         return _of_one_quantity(wide.take(rest, genes=False), advice)

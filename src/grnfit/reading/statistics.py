@@ -135,8 +135,9 @@ def _refuse_contrasts_beside(table: Table) -> None:
     ignored = set(IGNORED.columns(table)) - set(CHANGE.columns(table))
     changes, *tests = ([headings[at] for at in role.among(headings, NO_REQUEST)] for role in _ROLES)
     for change, other in product(changes, headings):
-        twins = {other.replace(change, test) for test in chain(*tests)} if change in other else set()
-        if other != change and twins & set(headings) and headings.index(other) not in ignored:
+        if other == change or change not in other or headings.index(other) in ignored:
+            continue
+        if any(other.replace(change, test) in headings for test in chain(*tests)):
             raise InputError(
                 f"{table.name} has contrasts side by side ('{change}' and '{other}'). Give each as a file of "
                 f"its own, or keep only the first with --column ignore={shlex.quote(other)}. For another, "
@@ -147,7 +148,9 @@ def _refuse_contrasts_beside(table: Table) -> None:
 def _refuse_stacked_contrasts(table: Table, gene: int) -> None:
     genes = table.column(gene)
     distinct = len(set(genes))
-    for at, heading in enumerate(table.headings if 3 * distinct < 2 * len(genes) else ()):
+    if 3 * distinct >= 2 * len(genes):
+        return
+    for at, heading in enumerate(table.headings):
         cells = table.column(at)
         if len(set(cells)) < distinct and len(set(zip(genes, cells, strict=True))) == len(genes):
             raise InputError(

@@ -3,9 +3,8 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
@@ -136,10 +135,9 @@ def read_unlisted(
     elif not wide.row_per_sample:
         wide = _of_one_quantity(wide, advice)
     genes, values = wide.read(used, faults)
-    if not wide.row_per_sample:
-        # Single cells differ widely, and with no sheet nothing could vouch for them.
-        for names, reason in islice(_unlike(wide.samples, values, alike_in_level=takes_sheet), 1):
-            faults.add(f"{wide.table.name}: the values under {listing(map(repr, names))} {reason}. {advice}")
+    # Single cells differ widely, and with no sheet nothing could vouch for them.
+    if not wide.row_per_sample and (doubt := _unlike(wide.samples, values, alike_in_level=takes_sheet)):
+        faults.add(f"{wide.table.name}: {doubt}. {advice}")
     return wide, genes, values
 
 
@@ -179,7 +177,7 @@ def _of_one_quantity(wide: WideTable, advice: str) -> WideTable:
     return wide
 
 
-def _unlike(samples: list[str], values: Floats, *, alike_in_level: bool) -> Iterator[tuple[list[str], str]]:
+def _unlike(samples: list[str], values: Floats, *, alike_in_level: bool) -> str | None:
     """The columns that do not look like the others, and why. `values` is genes by samples."""
     seen = np.isfinite(values)
     whole = np.flatnonzero((seen | ~seen.any(axis=0)).all(axis=1))
@@ -188,22 +186,27 @@ def _unlike(samples: list[str], values: Floats, *, alike_in_level: bool) -> Iter
     ]
     varied = np.flatnonzero(values.max(axis=0, initial=-np.inf) > values.min(axis=0, initial=np.inf))
     if len(values) < _ENOUGH_GENES or len(varied) < 2:
-        return
+        return None
     values, names = values[:, varied], np.array(samples)[varied]
-    sizes, negative = np.abs(values).mean(axis=0), (values < 0).mean(axis=0)
+    reasons = _unlike_in_level(names, values) if alike_in_level else {}
     limits = [at for at, name in enumerate(names) if _LIMIT.search(words(name))]
     ordered = [(a, b) for a in limits for b in limits if (values[:, a] < values[:, b]).all()]
+    reasons["may be confidence limits"] = np.isin(np.arange(len(names)), ordered)
+    for reason, odd in reasons.items():
+        if odd.any():
+            return f"the values under {listing(map(repr, names[odd].tolist()))} {reason}"
+    return None
+
+
+def _unlike_in_level(names: Iterable[str], values: Floats) -> dict[str, Flags]:
+    sizes, negative = np.abs(values).mean(axis=0), (values < 0).mean(axis=0)
     reasons = {
-        "differ a thousandfold in size from the others": alike_in_level
-        & (np.abs(np.log10(sizes / np.median(sizes))) > 3),
-        "are never negative, as the others are": (negative == 0)
-        & (alike_in_level and np.mean(negative > 0.25) >= 1 / 4),
-        "do not rank the genes as the others do": _ranks_otherwise(names, values)
-        if alike_in_level and negative.mean() < 0.25
-        else np.zeros(len(names), dtype=bool),
-        "may be confidence limits": np.isin(np.arange(len(names)), ordered),
+        "differ a thousandfold in size from the others": np.abs(np.log10(sizes / np.median(sizes))) > 3,
+        "are never negative, as the others are": (negative == 0) & (np.mean(negative > 0.25) >= 1 / 4),
     }
-    yield from ((names[odd].tolist(), reason) for reason, odd in reasons.items() if odd.any())
+    if negative.mean() < 0.25:
+        reasons["do not rank the genes as the others do"] = _ranks_otherwise(names, values)
+    return reasons
 
 
 def _ranks_otherwise(names: Iterable[str], values: Floats) -> Flags:
